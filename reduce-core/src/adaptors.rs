@@ -1,0 +1,120 @@
+//! `map` and `filter`. Each wraps the reducer after it, so a backend sees one reducer.
+
+use reduce_derive::{Reducible, device};
+
+use crate::function::{Callable, Function};
+use crate::{Reducer, Reducible};
+
+/// The adaptors between the items `T` of an input and a reducer.
+///
+/// This trait is sealed.
+pub trait Pipeline<T: Reducible>: sealed::Sealed {
+    /// What the reducer receives.
+    type Item: Reducible;
+
+    /// Whether an item may be left out.
+    #[doc(hidden)]
+    const SKIPS: bool;
+
+    /// A reducer of `T` that runs the adaptors and then `reducer`.
+    #[doc(hidden)]
+    fn fuse<R: Reducer<Self::Item>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Direct {}
+    impl<P, F> Sealed for super::Map<P, F> {}
+    impl<P, F> Sealed for super::Filter<P, F> {}
+}
+
+/// No adaptors.
+#[derive(Clone, Copy, Debug)]
+pub struct Direct;
+
+impl<T: Reducible> Pipeline<T> for Direct {
+    type Item = T;
+    const SKIPS: bool = false;
+
+    #[inline]
+    fn fuse<R: Reducer<T>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+        reducer
+    }
+}
+
+/// A pipeline, and then a function of each item.
+#[derive(Clone, Copy)]
+pub struct Map<P, F>(pub P, pub F);
+
+impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Map<P, F> {
+    type Item = F::Output;
+    const SKIPS: bool = P::SKIPS;
+
+    #[inline]
+    fn fuse<R: Reducer<F::Output>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+        self.0.fuse(Mapped { function: self.1.as_field(), inner: reducer })
+    }
+}
+
+/// A pipeline, and then a test of each item.
+#[derive(Clone, Copy)]
+pub struct Filter<P, F>(pub P, pub F);
+
+impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline<T>
+    for Filter<P, F>
+{
+    type Item = P::Item;
+    const SKIPS: bool = true;
+
+    #[inline]
+    fn fuse<R: Reducer<P::Item>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+        self.0.fuse(Filtered { function: self.1.as_field(), inner: reducer })
+    }
+}
+
+/// Declares a reducer that differs from its `inner` one only in `push`.
+macro_rules! adaptor {
+    ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }) => {
+        #[derive(Clone, Copy, Reducible)]
+        struct $name<F, R> {
+            function: F,
+            inner: R,
+        }
+
+        #[device]
+        impl<T: Reducible, F: $function, R: Reducer<$item>> Reducer<T> for $name<F, R> {
+            type State = R::State;
+            type Output = R::Output;
+            const ANY_ORDER: bool = R::ANY_ORDER;
+            const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
+
+            fn identity(&self) -> R::State {
+                self.inner.identity()
+            }
+
+            $($push)+
+
+            fn merge(&self, state: &mut R::State, next: &R::State) {
+                self.inner.merge(state, next);
+            }
+
+            fn finish(&self, state: R::State) -> R::Output {
+                self.inner.finish(state)
+            }
+        }
+    };
+}
+
+adaptor!(Mapped<F: Callable<T>, R: Reducer<F::Output>> {
+    fn push(&self, state: &mut R::State, item: T, index: usize) {
+        self.inner.push(state, self.function.call(item), index);
+    }
+});
+
+adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
+    fn push(&self, state: &mut R::State, item: T, index: usize) {
+        if self.function.call(item) {
+            self.inner.push(state, item, index);
+        }
+    }
+});

@@ -1,0 +1,114 @@
+//! The compound types of `core` and of `num_complex`.
+
+use std::marker::PhantomData;
+use std::mem::offset_of;
+
+use num_complex::Complex;
+
+use super::{Feed, Field, Reducible, Shape, Sink, Type, Value, Zeroed};
+use crate::twin::Composite;
+
+// SAFETY: it is one reference to a `T`.
+unsafe impl<T: Value> Value for &T {
+    const TYPE: Type = T::TYPE.borrowed();
+}
+
+// SAFETY: it is one reference to a `T`.
+unsafe impl<T: Value> Value for &mut T {
+    const TYPE: Type = T::TYPE.borrowed();
+}
+
+// SAFETY: an array's elements lie side by side.
+unsafe impl<T: Value, const N: usize> Value for [T; N] {
+    const TYPE: Type = Type::of(&Shape::Array(T::TYPE, N));
+}
+
+// SAFETY: both walks visit the elements in order.
+unsafe impl<T: Reducible, const N: usize> Reducible for [T; N] {
+    #[inline(always)]
+    fn scatter(&self, sink: &mut impl Sink) {
+        for element in self {
+            element.scatter(sink);
+        }
+    }
+
+    #[inline(always)]
+    fn gather(feed: &mut impl Feed) -> Self {
+        std::array::from_fn(
+            #[inline(always)]
+            |_| T::gather(feed),
+        )
+    }
+}
+
+impl<T, const N: usize> Composite for [T; N] {}
+
+// SAFETY: this shape is not plain, so nothing reads its bytes.
+unsafe impl<T: Value> Value for Option<T> {
+    const TYPE: Type = Type::of(&Shape::Option(T::TYPE));
+}
+
+// SAFETY: both walks visit a value and then the flag, as `Shape::Option` says.
+unsafe impl<T: Reducible> Reducible for Option<T> {
+    #[inline(always)]
+    fn scatter(&self, sink: &mut impl Sink) {
+        match *self {
+            Some(value) => value,
+            None => T::all_zeros(),
+        }
+        .scatter(sink);
+        sink.put(self.is_some());
+    }
+
+    #[inline(always)]
+    fn gather(feed: &mut impl Feed) -> Self {
+        let value = T::gather(feed);
+        feed.take::<bool>().then_some(value)
+    }
+}
+
+impl<T> Composite for Option<T> {}
+
+/// What the derive would write, given the fields' types and a constructor to gather into.
+macro_rules! structure {
+    ($name:literal, $ty:ty, [$($parameter:ident),*], { $($member:tt: $field:ty),* },
+     |$feed:pat_param| $gather:expr) => {
+        // SAFETY: rustc supplies the layout.
+        unsafe impl<$($parameter: Value),*> Value for $ty {
+            const TYPE: Type = Type::of(&Shape::structure::<Self>($name, &[$(Field {
+                name: stringify!($member),
+                ty: <$field>::TYPE,
+                offset: offset_of!(Self, $member),
+            }),*]));
+        }
+
+        // SAFETY: both walks visit the fields in the order of the list above.
+        unsafe impl<$($parameter: Reducible),*> Reducible for $ty {
+            #[inline(always)]
+            fn scatter(&self, _sink: &mut impl Sink) {
+                $(self.$member.scatter(_sink);)*
+            }
+
+            #[inline(always)]
+            fn gather($feed: &mut impl Feed) -> Self {
+                $gather
+            }
+        }
+
+        impl<$($parameter),*> Composite for $ty {}
+    };
+}
+
+structure!("Complex", Complex<T>, [T], { re: T, im: T },
+    |feed| Complex::new(T::gather(feed), T::gather(feed)));
+structure!("PhantomData", PhantomData<T>, [T], {}, |_| PhantomData);
+structure!("Unit", (), [], {}, |_| {});
+
+macro_rules! tuple {
+    ($($member:tt $parameter:ident)+) => {
+        structure!("Tuple", ($($parameter,)+), [$($parameter),+], { $($member: $parameter),+ },
+            |feed| ($($parameter::gather(feed),)+));
+    };
+}
+
+for_each_tuple!(tuple);

@@ -1,0 +1,110 @@
+//! Plain data: its layout, and a walk over the scalars in it.
+
+mod foreign;
+mod layout;
+mod scalar;
+
+pub use layout::{Field, Shape, Type};
+pub use scalar::{Kind, Scalar};
+
+use crate::twin::{Builder, Call, Callee, Emit};
+
+/// Anything that device code can hold: [`Reducible`] data, and references to it.
+///
+/// # Safety
+///
+/// `TYPE` must describe `Self`: a GPU reads memory by it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in device code",
+    note = "for a struct of your own, add `#[derive(Clone, Copy, Reducible)]`"
+)]
+pub unsafe trait Value {
+    /// The description.
+    #[doc(hidden)]
+    const TYPE: Type;
+}
+
+/// Plain data whose layout every backend knows.
+///
+/// It is implemented for integers, `bool`, `f16`, `bf16`, `f32`, `f64` and `Complex`, and for
+/// arrays, tuples and `Option`s of such data. Derive it for a struct: neither `repr(C)` nor the
+/// absence of padding is needed.
+///
+/// Rust leaves the layout of `Option` unspecified, so a type that holds one can be a state, an
+/// output or the result of a `map`, but not the item of an input array.
+///
+/// # Safety
+///
+/// Use the derive. What a hand-written impl must uphold is not part of the stable API.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Reducible`",
+    note = "for a struct of your own, add `#[derive(Clone, Copy, Reducible)]`"
+)]
+pub unsafe trait Reducible: Value + Copy + Send + Sync {
+    /// Hands over exactly the scalars that `TYPE` lists, in its order.
+    #[doc(hidden)]
+    fn scatter(&self, sink: &mut impl Sink);
+
+    /// The inverse of `scatter`. Any scalars of the right kinds must give a valid value.
+    #[doc(hidden)]
+    fn gather(feed: &mut impl Feed) -> Self;
+}
+
+/// Takes a value apart.
+pub trait Sink {
+    /// Receives the next scalar.
+    fn put<S: Scalar>(&mut self, scalar: S);
+}
+
+/// Puts a value together.
+pub trait Feed {
+    /// Supplies the next scalar.
+    fn take<S: Scalar>(&mut self) -> S;
+}
+
+/// The value whose scalars are all zero, to stand where there is no real one yet.
+pub(crate) trait Zeroed: Reducible {
+    #[inline(always)]
+    fn all_zeros() -> Self {
+        struct Zeros;
+
+        impl Feed for Zeros {
+            #[inline(always)]
+            fn take<S: Scalar>(&mut self) -> S {
+                S::from_word(0)
+            }
+        }
+
+        Self::gather(&mut Zeros)
+    }
+
+    fn all_zeros_on_device() -> Call<Self, impl Emit + use<Self>> {
+        Call::new(|_: &mut Builder| Ok(Callee::constant(Self::all_zeros())))
+    }
+}
+
+impl<T: Reducible> Zeroed for T {}
+
+impl Sink for Vec<u128> {
+    fn put<S: Scalar>(&mut self, scalar: S) {
+        self.push(scalar.to_word());
+    }
+}
+
+/// The bits of each scalar in `value`, with every NaN made the same.
+///
+/// Two results are "the same bits" exactly if these are equal.
+pub fn bits<T: Reducible>(value: &T) -> Vec<u128> {
+    struct Canonical(Vec<u128>);
+
+    impl Sink for Canonical {
+        fn put<S: Scalar>(&mut self, scalar: S) {
+            let is_nan = scalar.partial_cmp(&scalar).is_none();
+            self.0.push(if is_nan { u128::MAX } else { scalar.to_word() });
+        }
+    }
+
+    let mut sink = Canonical(Vec::new());
+    value.scatter(&mut sink);
+    sink.0
+}

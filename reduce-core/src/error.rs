@@ -1,0 +1,60 @@
+//! The one error type.
+
+/// Why a reduction gave no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The reducer needs an item, as `Max` does, and the input or its filter left none.
+    #[error("nothing to reduce: wrap the reducer in `Optional` to get `None` instead")]
+    Empty,
+
+    /// A type is over one of the documented size limits.
+    #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]
+    TooLarge {
+        /// What the type is used as: "item", "state" or "reducer".
+        role: &'static str,
+        /// The type's name.
+        name: &'static str,
+        /// Its size.
+        bytes: usize,
+        /// The largest size that works.
+        limit: usize,
+    },
+
+    /// Code that runs only on the CPU was given to a GPU. The text names the code and the fix.
+    #[error("cannot run on a GPU: {0}")]
+    HostOnly(String),
+
+    /// Device code indexed an array out of bounds. On the CPU this is a panic.
+    #[error("device code indexed an array out of bounds")]
+    BadIndex,
+
+    /// Device code divided an integer by zero, or the least one by -1. On the CPU this is a panic.
+    #[error("device code divided an integer by zero, or the least one by -1")]
+    BadDivision,
+
+    /// The data lies on a GPU that the chosen engine does not run on.
+    #[error("the data is on CUDA device {data}, but the engine is {engine}: leave out `.on(..)`")]
+    WrongEngine {
+        /// The ordinal of the GPU that holds the data.
+        data: usize,
+        /// A description of the engine.
+        engine: String,
+    },
+
+    /// `REDUCIBLE_BACKEND` holds this text, which names no backend.
+    #[error("REDUCIBLE_BACKEND is {0:?}: set it to cpu, cuda or auto")]
+    UnknownBackend(String),
+
+    /// The driver, the device or NVRTC is missing or too old. The text says what to install.
+    #[error("CUDA is unavailable: {0}")]
+    Unavailable(String),
+
+    /// The GPU had no room for this many bytes.
+    #[error("the GPU has no room for {0} more bytes")]
+    OutOfMemory(usize),
+
+    /// The driver or NVRTC failed. The text holds its report.
+    #[error("CUDA failed: {0}")]
+    Cuda(String),
+}

@@ -1,0 +1,154 @@
+//! The closures that adaptors take: `device_fn!`s for every backend, and plain ones for the CPU.
+
+use std::marker::PhantomData;
+
+use reduce_derive::device;
+
+use crate::data::{Feed, Shape, Sink, Type, Value};
+use crate::twin::{Builder, Call, Callee, Emit, Slot, conjure, slot};
+use crate::{Error, Reducible};
+
+/// A closure from `A`: one made by `device_fn!`, or a plain `Fn(A) -> _ + Sync` for the CPU.
+///
+/// This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "this is not a closure that takes `{A}`",
+    note = "items arrive by value: write `device_fn!(|item: {A}| ..)`"
+)]
+pub trait Function<A: Reducible>: sealed::Sealed<A> {
+    /// What it returns.
+    type Output: Reducible;
+
+    /// The closure as a field for a reducer.
+    #[doc(hidden)]
+    fn as_field(&self) -> impl Callable<A, Output = Self::Output>;
+}
+
+mod sealed {
+    pub trait Sealed<A> {}
+}
+
+/// A closure that is plain data.
+#[device]
+pub trait Callable<A: Reducible>: Reducible {
+    /// What it returns.
+    type Output: Reducible;
+
+    /// Calls it.
+    fn call(&self, argument: A) -> Self::Output;
+}
+
+/// What `device_fn!` makes: the captured values `C`. The types hold all the rest: `F` is the
+/// closure, which takes the captures as its first parameter, and `E` emits its twin.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct DeviceFn<C, F, E>(C, PhantomData<fn() -> (F, E)>);
+
+/// The call that `device_fn!` expands to.
+pub fn device_fn<C, A, R, F, E>(captures: C, _closure: F, _emitter: E) -> DeviceFn<C, F, E>
+where
+    C: Reducible,
+    F: Fn(&C, A) -> R + Copy,
+    E: Fn(&mut Builder, Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
+{
+    DeviceFn(captures, PhantomData)
+}
+
+// SAFETY: the struct is transparent.
+unsafe impl<C: Reducible, F, E> Value for DeviceFn<C, F, E> {
+    const TYPE: Type = C::TYPE;
+}
+
+// SAFETY: its scalars are those of `C`.
+unsafe impl<C: Reducible, F: Copy, E: Copy> Reducible for DeviceFn<C, F, E> {
+    fn scatter(&self, sink: &mut impl Sink) {
+        self.0.scatter(sink);
+    }
+
+    fn gather(feed: &mut impl Feed) -> Self {
+        Self(C::gather(feed), PhantomData)
+    }
+}
+
+impl<C: Reducible, A: Reducible, R: Reducible, F, E> Callable<A> for DeviceFn<C, F, E>
+where
+    F: Fn(&C, A) -> R + Copy,
+    E: Fn(&mut Builder, Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
+{
+    type Output = R;
+
+    #[inline(always)]
+    fn call(&self, argument: A) -> R {
+        conjure::<F>()(&self.0, argument)
+    }
+
+    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<C, A, R, F, E>> {
+        Call::new(|builder: &mut Builder| conjure::<E>()(builder, slot(), slot()))
+    }
+}
+
+impl<C, A, F, E> sealed::Sealed<A> for DeviceFn<C, F, E> {}
+
+impl<C, A: Reducible, F, E> Function<A> for DeviceFn<C, F, E>
+where
+    Self: Callable<A>,
+{
+    type Output = <Self as Callable<A>>::Output;
+
+    #[inline]
+    fn as_field(&self) -> impl Callable<A, Output = <Self as Callable<A>>::Output> {
+        *self
+    }
+}
+
+/// A plain closure, borrowed so that it is `Copy`.
+struct HostFn<'a, F>(&'a F);
+
+impl<F> Clone for HostFn<'_, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F> Copy for HostFn<'_, F> {}
+
+// SAFETY: this shape is not plain, so nothing reads its bytes.
+unsafe impl<F> Value for HostFn<'_, F> {
+    const TYPE: Type = Type::of(&Shape::HostClosure);
+}
+
+// SAFETY: it has no scalars.
+unsafe impl<F: Sync> Reducible for HostFn<'_, F> {
+    fn scatter(&self, _: &mut impl Sink) {}
+
+    fn gather(_: &mut impl Feed) -> Self {
+        unreachable!("only states and outputs are gathered, and this type is in neither")
+    }
+}
+
+impl<'a, A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Callable<A> for HostFn<'a, F> {
+    type Output = R;
+
+    #[inline(always)]
+    fn call(&self, argument: A) -> R {
+        self.0(argument)
+    }
+
+    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<'a, A, R, F>> {
+        Call::new(|_: &mut Builder| {
+            let closure = std::any::type_name::<F>();
+            Err(Error::HostOnly(format!("wrap `{closure}` in `device_fn!(|item: T| ..)`")))
+        })
+    }
+}
+
+impl<A, R, F: Fn(A) -> R> sealed::Sealed<A> for F {}
+
+impl<A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Function<A> for F {
+    type Output = R;
+
+    #[inline]
+    fn as_field(&self) -> impl Callable<A, Output = R> {
+        HostFn(self)
+    }
+}

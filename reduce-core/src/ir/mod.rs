@@ -1,0 +1,136 @@
+//! The typed IR: a reducer and all that it calls, as monomorphic functions over typed locals.
+//!
+//! Rust's evaluation order, auto-ref, patterns and overloading are already resolved here, so a
+//! backend prints each statement as it stands.
+
+mod primitive;
+
+pub use primitive::Primitive;
+
+use crate::data::Type;
+use crate::twin::{Builder, twin_of};
+use crate::{Error, Reducer, Reducible};
+
+/// A reducer's code.
+#[derive(Debug)]
+pub struct Program {
+    /// Every function, each after those that it calls.
+    pub functions: Vec<Function>,
+    /// The type of the input's items.
+    pub item: Type,
+    /// The type of the reducer itself.
+    pub reducer: Type,
+    /// `Reducer::State`.
+    pub state: Type,
+    /// `Reducer::Output`.
+    pub output: Type,
+    /// `Reducer::ANY_ORDER`.
+    pub any_order: bool,
+    /// Where `identity`, `push`, `merge` and `finish` stand among the functions.
+    pub entries: [usize; 4],
+}
+
+impl Program {
+    /// Lowers `R`, or names the part of it that only the CPU can run.
+    pub fn of<T: Reducible, R: Reducer<T>>() -> Result<Self, Error> {
+        let mut builder = Builder::default();
+        let entries = builder.entries([
+            twin_of(|r: &R| r.identity_on_device()),
+            twin_of(|(r, state, item): (&R, &mut R::State, T)| r.push_on_device(state, item, 0)),
+            twin_of(|(r, a, b): (&R, &mut R::State, &R::State)| r.merge_on_device(a, b)),
+            twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
+        ])?;
+        Ok(Self {
+            functions: builder.into_functions(),
+            item: T::TYPE,
+            reducer: R::TYPE,
+            state: <R::State as crate::data::Value>::TYPE,
+            output: <R::Output as crate::data::Value>::TYPE,
+            any_order: R::ANY_ORDER,
+            entries,
+        })
+    }
+}
+
+/// One instantiation of a device function.
+#[derive(Debug)]
+pub struct Function {
+    /// Its name in Rust, which need not be unique.
+    pub name: &'static str,
+    /// The type of each local. All live as long as the call, and start with no value.
+    pub locals: Vec<Type>,
+    /// How many of the first locals are parameters.
+    pub parameters: usize,
+    /// The type of its result.
+    pub result: Type,
+    /// Its statements.
+    pub body: Vec<Statement>,
+}
+
+/// A step of a function.
+#[derive(Debug)]
+pub enum Statement {
+    /// Stores a result.
+    Assign(Place, Operation),
+    /// Runs the first list if the `bool` is true, and else the second.
+    If(Place, Vec<Statement>, Vec<Statement>),
+    /// Repeats its body until a `Break` with its label.
+    Loop(Label, Vec<Statement>),
+    /// Leaves the function with any value if there has been a fault. It opens each loop that is
+    /// not counted, which the stand-in for a failed operation might keep from ending.
+    StopAfterFault,
+    /// Leaves a loop.
+    Break(Label),
+    /// Starts a loop's next turn.
+    Continue(Label),
+    /// Leaves the function.
+    Return(Place),
+}
+
+/// Tells the loops of a function apart.
+pub type Label = usize;
+
+/// What gives a value. Its type is that of the place that receives it.
+#[derive(Debug)]
+pub enum Operation {
+    /// The value in a place.
+    Copy(Place),
+    /// A reference to a place.
+    Borrow(Place),
+    /// The bits of each scalar, in the order of `Reducible::scatter`.
+    Constant(Vec<u128>),
+    /// An array full of one value.
+    Repeat(Place),
+    /// An operation on scalars.
+    Primitive(Primitive, Vec<Place>),
+    /// A call of the function with this number.
+    Call(usize, Vec<Place>),
+    /// The index if it is below the length, and else a fault and zero.
+    CheckIndex(Place, usize),
+}
+
+/// A local, or something reached from one.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The local's number.
+    pub local: usize,
+    /// The way from there, each step with the type that it starts from.
+    pub path: Vec<(Type, Step)>,
+    /// The type of what is reached.
+    pub ty: Type,
+}
+
+/// One step into a value.
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// Through a reference.
+    Deref,
+    /// To a struct's field or an array's element, by position.
+    Member(usize),
+    /// To an array's element, by the checked index in this local.
+    Index(usize),
+    /// To the value of an `Option`.
+    Value,
+    /// To the flag of an `Option`.
+    IsSome,
+}

@@ -1,0 +1,49 @@
+//! What every backend of `reducible` shares: the traits, the order and its oracle, the built-in
+//! reducers, and the typed IR that device code is lowered to.
+
+// Generated code names everything through `::reducible`.
+extern crate self as reducible;
+
+/// Calls `$each!` with the numbers and type parameters of the tuples of one to eight members.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        $each!(0 A);
+        $each!(0 A 1 B);
+        $each!(0 A 1 B 2 C);
+        $each!(0 A 1 B 2 C 3 D);
+        $each!(0 A 1 B 2 C 3 D 4 E);
+        $each!(0 A 1 B 2 C 3 D 4 E 5 F);
+        $each!(0 A 1 B 2 C 3 D 4 E 5 F 6 G);
+        $each!(0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H);
+    };
+}
+
+pub mod adaptors;
+mod backend;
+pub mod data;
+mod error;
+pub mod function;
+pub mod ir;
+mod monoid;
+mod number;
+pub mod order;
+mod reducer;
+pub mod reducers;
+#[doc(hidden)]
+mod twin;
+
+pub use backend::{Backend, assert_readable, check_sizes};
+pub use data::Reducible;
+pub use error::Error;
+pub use monoid::Monoid;
+pub use reducer::Reducer;
+
+/// What generated code calls into.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::data::{Feed, Field, Shape, Sink, Type, Value};
+    pub use crate::function::device_fn;
+    pub use crate::ir::Primitive;
+    pub use crate::monoid::{Merge, operators};
+    pub use crate::twin::*;
+}

@@ -1,0 +1,48 @@
+//! The `Reducer` trait.
+
+use reduce_derive::device;
+
+use crate::Reducible;
+
+/// Turns items of type `T` into a state, and the state into an output.
+///
+/// Each leaf of 16 consecutive items starts from [`identity`](Self::identity) and
+/// [`push`](Self::push)es them left to right. Neighbouring states are then
+/// [`merge`](Self::merge)d, left with right, in a fixed tree. So `merge` must be associative,
+/// up to rounding, and need not commute.
+///
+/// Put `#[device]` on the impl to run it on a GPU. The reducer's fields are kernel arguments:
+/// a new value compiles nothing.
+#[device]
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot reduce items of type `{T}`")]
+pub trait Reducer<T: Reducible>: Reducible {
+    /// What is known about a run of items.
+    type State: Reducible;
+
+    /// The result.
+    type Output: Reducible;
+
+    /// Whether the result is exactly the same for any order and grouping of the items.
+    ///
+    /// If so, a backend walks them as it likes, which is often faster. This holds for integer
+    /// sums, counts and extremes. It does not hold for float sums.
+    const ANY_ORDER: bool = false;
+
+    /// Whether there is no result without an item.
+    ///
+    /// If so, and nothing was pushed, the call gives `Error::Empty` and
+    /// [`finish`](Self::finish) is not called.
+    const NEEDS_ITEMS: bool = false;
+
+    /// The state of no items. Merging it into any state must change nothing.
+    fn identity(&self) -> Self::State;
+
+    /// Adds `item`, which stands at `index` in the input, after the items of `state`.
+    fn push(&self, state: &mut Self::State, item: T, index: usize);
+
+    /// Adds the items of `next` after those of `state`.
+    fn merge(&self, state: &mut Self::State, next: &Self::State);
+
+    /// The result for the items of `state`. It runs where the data is.
+    fn finish(&self, state: Self::State) -> Self::Output;
+}

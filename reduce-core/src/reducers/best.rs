@@ -1,0 +1,108 @@
+//! The first item with the least or greatest key: `ArgMin`, `ArgMax` and the `_by_key` pair.
+
+use reduce_derive::{Reducible, device};
+
+use super::extreme::{Direction, Max, Min};
+use crate::data::Zeroed;
+use crate::function::Callable;
+use crate::number::Ordered;
+use crate::{Reducer, Reducible};
+
+/// The index and value of the least item, ordered as for [`Min`].
+///
+/// The first of equals wins, and so does the first NaN. No items give `Error::Empty`.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct ArgMin;
+
+/// The index and value of the greatest item, ordered as for [`Max`].
+///
+/// The first of equals wins, and so does the first NaN. No items give `Error::Empty`.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct ArgMax;
+
+/// The first item whose key under `F` wins in the direction `D`, which is [`Min`] or [`Max`].
+#[derive(Clone, Copy, Reducible)]
+pub struct ByKey<D, F>(pub D, pub F);
+
+/// The winning key so far, and what came with it.
+///
+/// This is an `Option` spelt out, so that an update is a few selections and no branch.
+#[derive(Clone, Copy, Reducible)]
+pub struct Best<K, V> {
+    key: K,
+    value: V,
+    found: bool,
+}
+
+#[device]
+impl<K: Ordered, V: Reducible> Best<K, V> {
+    fn none<D: Direction>() -> Self {
+        Best { key: D::worst(), value: V::all_zeros(), found: false }
+    }
+
+    fn of(key: K, value: V) -> Self {
+        Best { key, value, found: true }
+    }
+
+    /// An empty `next` holds the worst key, so it displaces nothing that was found.
+    fn absorb<D: Direction>(&mut self, next: &Self) {
+        let winner = D::winner(self.key, next.key);
+        if !self.found | self.key.lost_to(winner) {
+            self.value = next.value;
+        }
+        self.key = winner;
+        self.found |= next.found;
+    }
+}
+
+macro_rules! indexed {
+    ($($name:ident: $direction:ident),+) => {$(
+        #[device]
+        impl<T: Ordered> Reducer<T> for $name {
+            type State = Best<T, usize>;
+            type Output = (usize, T);
+            const NEEDS_ITEMS: bool = true;
+
+            fn identity(&self) -> Self::State {
+                Best::none::<$direction>()
+            }
+
+            fn push(&self, state: &mut Self::State, item: T, index: usize) {
+                state.absorb::<$direction>(&Best::of(item, index));
+            }
+
+            fn merge(&self, state: &mut Self::State, next: &Self::State) {
+                state.absorb::<$direction>(next);
+            }
+
+            fn finish(&self, state: Self::State) -> (usize, T) {
+                (state.value, state.key)
+            }
+        }
+    )+};
+}
+
+indexed!(ArgMin: Min, ArgMax: Max);
+
+#[device]
+impl<T: Reducible, D: Direction, F: Callable<T, Output: Ordered>> Reducer<T> for ByKey<D, F> {
+    type State = Best<F::Output, T>;
+    type Output = T;
+    const NEEDS_ITEMS: bool = true;
+
+    fn identity(&self) -> Self::State {
+        Best::none::<D>()
+    }
+
+    fn push(&self, state: &mut Self::State, item: T, _index: usize) {
+        state.absorb::<D>(&Best::of(self.1.call(item), item));
+    }
+
+    fn merge(&self, state: &mut Self::State, next: &Self::State) {
+        state.absorb::<D>(next);
+    }
+
+    fn finish(&self, state: Self::State) -> T {
+        state.value
+    }
+}

@@ -1,0 +1,32 @@
+//! `Count`.
+
+use reduce_derive::{Reducible, device};
+
+use crate::{Reducer, Reducible};
+
+/// The number of items that no filter left out.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Count;
+
+#[device]
+impl<T: Reducible> Reducer<T> for Count {
+    type State = usize;
+    type Output = usize;
+    const ANY_ORDER: bool = true;
+
+    fn identity(&self) -> usize {
+        0
+    }
+
+    fn push(&self, state: &mut usize, _item: T, _index: usize) {
+        *state += 1;
+    }
+
+    fn merge(&self, state: &mut usize, next: &usize) {
+        *state += *next;
+    }
+
+    fn finish(&self, state: usize) -> usize {
+        state
+    }
+}

@@ -1,0 +1,67 @@
+//! `Min` and `Max`.
+
+use reduce_derive::{Reducible, device};
+
+use crate::number::Ordered;
+use crate::{Reducer, Reducible};
+
+/// The least item. NaN propagates, and -0 is below +0. No items give `Error::Empty`.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Min;
+
+/// The greatest item. NaN propagates, and -0 is below +0. No items give `Error::Empty`.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Max;
+
+/// Which end of the order wins.
+#[device]
+pub trait Direction: Reducible {
+    /// The value that beats no other.
+    fn worst<T: Ordered>() -> T;
+
+    fn winner<T: Ordered>(a: T, b: T) -> T;
+}
+
+macro_rules! extremes {
+    ($($name:ident: $worst:ident, $winner:ident;)+) => {$(
+        #[device]
+        impl Direction for $name {
+            fn worst<T: Ordered>() -> T {
+                T::$worst
+            }
+
+            fn winner<T: Ordered>(a: T, b: T) -> T {
+                a.$winner(b)
+            }
+        }
+
+        #[device]
+        impl<T: Ordered> Reducer<T> for $name {
+            type State = T;
+            type Output = T;
+            const ANY_ORDER: bool = true;
+            const NEEDS_ITEMS: bool = true;
+
+            fn identity(&self) -> T {
+                Self::worst()
+            }
+
+            fn push(&self, state: &mut T, item: T, _index: usize) {
+                *state = Self::winner(*state, item);
+            }
+
+            fn merge(&self, state: &mut T, next: &T) {
+                *state = Self::winner(*state, *next);
+            }
+
+            fn finish(&self, state: T) -> T {
+                state
+            }
+        }
+    )+};
+}
+
+extremes! {
+    Min: GREATEST, lesser;
+    Max: LEAST, greater;
+}

@@ -1,0 +1,78 @@
+//! Many states, stored as one array per scalar field, which is the form that vectorises.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use reduce_core::Reducible;
+use reduce_core::data::{Feed, Scalar, Sink};
+
+/// Room for `N` values of `S`, where `N` is a multiple of 64, so that every column is aligned.
+///
+/// The spare word is for flags, which Rust may hide in a niche and which get a column here.
+#[repr(align(64))]
+pub struct Columns<S, const N: usize>(MaybeUninit<[(S, u64); N]>);
+
+impl<S: Reducible, const N: usize> Columns<S, N> {
+    /// Whether the scalars of `S` fit.
+    pub const FITS: bool = S::TYPE.packed_size() <= size_of::<(S, u64)>() && N.is_multiple_of(64);
+
+    pub const EMPTY: Self = Self(MaybeUninit::uninit());
+
+    /// # Safety
+    ///
+    /// `row < N`.
+    #[inline(always)]
+    pub unsafe fn set(&mut self, row: usize, value: &S) {
+        const { assert!(Self::FITS) };
+        debug_assert!(row < N);
+        value.scatter(&mut Cursor::<N> {
+            column: self.0.as_mut_ptr().cast(),
+            row,
+            of: PhantomData,
+        });
+    }
+
+    /// # Safety
+    ///
+    /// The row has been set.
+    #[inline(always)]
+    pub unsafe fn get(&self, row: usize) -> S {
+        let column = self.0.as_ptr().cast_mut().cast();
+        S::gather(&mut Cursor::<N> { column, row, of: PhantomData })
+    }
+}
+
+/// One row's walk from column to column. Once inlined, its offsets are constants.
+struct Cursor<'a, const N: usize> {
+    column: *mut u8,
+    row: usize,
+    of: PhantomData<&'a ()>,
+}
+
+impl<const N: usize> Cursor<'_, N> {
+    #[inline(always)]
+    fn next<S>(&mut self) -> *mut S {
+        let column = self.column.cast::<S>();
+        // SAFETY: a `Reducible` walks exactly the scalars of its type, whose columns fit.
+        unsafe {
+            self.column = column.add(N).cast();
+            column.add(self.row)
+        }
+    }
+}
+
+impl<const N: usize> Sink for Cursor<'_, N> {
+    #[inline(always)]
+    fn put<S: Scalar>(&mut self, scalar: S) {
+        // SAFETY: only `set` uses a cursor as a sink, with the columns borrowed mutably.
+        unsafe { self.next::<S>().write(scalar) }
+    }
+}
+
+impl<const N: usize> Feed for Cursor<'_, N> {
+    #[inline(always)]
+    fn take<S: Scalar>(&mut self) -> S {
+        // SAFETY: the caller of `get` has set this row, with a scalar of this kind here.
+        unsafe { self.next::<S>().read() }
+    }
+}

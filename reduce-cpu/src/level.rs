@@ -1,0 +1,83 @@
+//! The instruction sets that a reducer is compiled for, and which of them this chip has.
+
+use std::sync::OnceLock;
+
+/// An instruction set. Holding one proves that this chip has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Level(Isa);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Isa {
+    /// Plain Rust, vectorised for the target's baseline: NEON on 64-bit Arm.
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Sse2,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+/// Declares `$present`, and `$compile!` to compile a function for exactly the features that it
+/// tests.
+#[cfg(target_arch = "x86_64")]
+macro_rules! feature_set {
+    ($d:tt, $present:ident, $compile:ident: $($feature:tt)+) => {
+        fn $present() -> bool {
+            $(is_x86_feature_detected!($feature))&&+
+        }
+
+        macro_rules! $compile {
+            ($d function:item) => { $(#[target_feature(enable = $feature)])+ $d function };
+        }
+
+        pub(crate) use $compile;
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+feature_set!($, has_avx2, for_avx2: "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "popcnt");
+#[cfg(target_arch = "x86_64")]
+feature_set!($, has_avx512, for_avx512:
+    "avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt");
+
+impl Level {
+    /// Every level that this chip has, from the narrowest to the widest.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let levels = [
+            (Isa::Portable, true),
+            #[cfg(target_arch = "x86_64")]
+            (Isa::Sse2, true),
+            #[cfg(target_arch = "x86_64")]
+            (Isa::Avx2, has_avx2()),
+            #[cfg(target_arch = "x86_64")]
+            (Isa::Avx512, has_avx512()),
+        ];
+        levels.into_iter().filter_map(|(isa, is_present)| is_present.then_some(Self(isa)))
+    }
+
+    /// The widest level that this chip has.
+    #[inline]
+    pub fn best() -> Self {
+        static BEST: OnceLock<Level> = OnceLock::new();
+        *BEST.get_or_init(|| Self::available().last().unwrap_or(Self(Isa::Portable)))
+    }
+
+    /// The instruction set's usual name.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Isa::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Isa::Sse2 => "SSE2",
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => "AVX2",
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 => "AVX-512",
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn isa(self) -> Isa {
+        self.0
+    }
+}

@@ -1,0 +1,32 @@
+//! The CPU backend of `reducible`: rayon over nodes of the tree, and vector lanes over leaves.
+//!
+//! `threads` cuts the input into tasks. `walk` cuts a task into tiles. `lanes` reduces a tile
+//! with one leaf in each vector lane, which `transpose` arranges, and keeps states in `columns`.
+
+mod columns;
+mod lanes;
+mod level;
+mod threads;
+mod transpose;
+mod walk;
+
+pub use level::Level;
+
+use reduce_core::{Backend, Error, Reducer, Reducible};
+
+/// Reduces host slices in the current rayon pool.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu(pub Level);
+
+impl Backend for Cpu {
+    type Items<'a, T: 'a> = &'a [T];
+
+    #[inline]
+    fn reduce<T: Reducible, R: Reducer<T>>(
+        &self,
+        items: &[T],
+        reducer: &R,
+    ) -> Result<R::Output, Error> {
+        Ok(reducer.finish(threads::reduce(self.0, reducer, items)))
+    }
+}

@@ -1,0 +1,59 @@
+//! One thread's descent of the tree, down to tiles for the vector lanes or to single leaves.
+
+use reduce_core::order::LEAF;
+use reduce_core::{Reducer, Reducible};
+
+use crate::Level;
+use crate::lanes::{self, BATCH, TILE};
+
+/// The state of `items`, which make up one node of the tree and begin at the index `start`.
+pub fn node<T: Reducible, R: Reducer<T>>(
+    level: Level,
+    reducer: &R,
+    items: &[T],
+    start: usize,
+) -> R::State {
+    let len = items.len();
+    // A constant condition, so that the lanes are not even compiled for large types.
+    if const { lanes::fit::<T, R::State>() } {
+        if len.is_power_of_two() && (BATCH..=TILE).contains(&len) {
+            return lanes::tile(level, reducer, items, start);
+        }
+    }
+    let has_tiles = const { lanes::fit::<T, R::State>() } && len >= BATCH;
+    if len <= LEAF || (R::ANY_ORDER && !has_tiles) {
+        return in_sequence(reducer, items, start);
+    }
+    join(reducer, items, |half, offset| node(level, reducer, half, start + offset))
+}
+
+/// Merges the two children of the node over `parts`, each given by `child(parts, offset)`.
+///
+/// The left child is the largest whole tree that leaves something for the right one. Built from
+/// the top like this, the tree is the one in which an odd last node moves up.
+#[inline(always)]
+pub fn join<T: Reducible, R: Reducer<T>, P>(
+    reducer: &R,
+    parts: &[P],
+    child: impl Fn(&[P], usize) -> R::State,
+) -> R::State {
+    let (left, right) = parts.split_at(parts.len().next_power_of_two() / 2);
+    let mut state = child(left, 0);
+    merge(reducer, &mut state, &child(right, left.len()));
+    state
+}
+
+// These two are functions of their own, so that the temporaries of user code, which can be many
+// times a large state, are not part of each frame of the recursion.
+
+fn merge<T: Reducible, R: Reducer<T>>(reducer: &R, state: &mut R::State, next: &R::State) {
+    reducer.merge(state, next);
+}
+
+fn in_sequence<T: Reducible, R: Reducer<T>>(reducer: &R, items: &[T], start: usize) -> R::State {
+    let mut state = reducer.identity();
+    for (offset, &item) in items.iter().enumerate() {
+        reducer.push(&mut state, item, start + offset);
+    }
+    state
+}

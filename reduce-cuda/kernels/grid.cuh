@@ -1,0 +1,48 @@
+// The top of the tree, in the same launch: of each group of neighbouring nodes, the last to
+// arrive merges the group and carries it up a level. No block ever waits for another.
+
+namespace rs {
+
+// Returns whether this warp ends with the root, in lane 0's `node`.
+//
+// One warp of each block calls this, with the block's node in lane 0. A group is `WARP * FAN`
+// nodes. `nodes` has room for the nodes of every level, and `tickets` has a zero for each group,
+// which is zero again afterwards.
+template <u32 FAN, class Op>
+DEVICE bool grid_reduce(Op& op, typename Op::State& node, typename Op::State* nodes, u32* tickets) {
+    constexpr u32 GROUP = WARP * FAN;
+    u32 position = blockIdx.x;
+#pragma unroll 1
+    for (u32 count = gridDim.x; count > 1;) {
+        const u32 group = position / GROUP, size = share(count, group * GROUP, GROUP);
+
+        bool is_last = false;
+        if (lane_id() == 0) {
+            copy(nodes[position], node);
+            // Releases this node before the ticket, and acquires the others after it.
+            __threadfence();
+            is_last = atomicInc(tickets + group, size - 1) == size - 1;
+            if (is_last) __threadfence();
+        }
+        if (!__shfl_sync(ALL_LANES, is_last, 0)) return false;
+        __syncwarp();
+
+        // A lane with too few nodes rereads the last, so that no read waits for a branch.
+        typename Op::State mine[FAN];
+#pragma unroll
+        for (u32 i = 0; i < FAN; i++) {
+            copy(mine[i], nodes[group * GROUP + min(lane_id() * FAN + i, size - 1)]);
+        }
+        thread_reduce(op, mine, share(size, lane_id() * FAN, FAN));
+        warp_reduce(op, mine[0], ceil_div(size, FAN));
+        copy(node, mine[0]);
+
+        nodes += count;
+        count = ceil_div(count, GROUP);
+        tickets += count;
+        position = group;
+    }
+    return true;
+}
+
+}  // namespace rs

@@ -1,0 +1,205 @@
+// Rust's scalars, and each primitive of the IR with Rust's meaning.
+//
+// No header is included, because NVRTC can be installed without any. Floats rely on
+// `--fmad=false`.
+
+#define DEVICE __device__ __forceinline__
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+#ifdef __CUDACC_RTC_INT128__
+typedef unsigned __int128 u128;
+typedef __int128 i128;
+#endif
+typedef float f32;
+typedef double f64;
+struct f16 { u16 bits; };
+struct bf16 { u16 bits; };
+
+namespace rs {
+
+// What a thread records in place of a panic. The numbers are those of `launch.rs`.
+enum Fault : u32 { NO_FAULT, BAD_INDEX, BAD_DIVISION };
+
+template <class A, class B> constexpr bool is_same = false;
+template <class A> constexpr bool is_same<A, A> = true;
+template <class T> constexpr bool is_half = is_same<T, f16> || is_same<T, bf16>;
+template <class T> constexpr bool is_float = is_same<T, f32> || is_same<T, f64> || is_half<T>;
+
+// The unsigned type in which an integer wraps. C++ would promote a narrow one to a signed `int`.
+template <int BYTES> struct Word { typedef u32 Type; };
+template <> struct Word<8> { typedef u64 Type; };
+#ifdef __CUDACC_RTC_INT128__
+template <> struct Word<16> { typedef u128 Type; };
+#endif
+template <class T> using Wrapping = typename Word<sizeof(T)>::Type;
+
+template <class T> constexpr bool is_signed = T(-1) < T(0);
+template <class T> constexpr T least = T(Wrapping<T>(is_signed<T>) << (8 * sizeof(T) - 1));
+template <class T> constexpr T greatest = T(~least<T>);
+
+template <class To, class From> DEVICE To transmute(From from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+// The type that a scalar computes in, and the way back.
+template <class T> DEVICE T wide(T x) { return x; }
+DEVICE f32 wide(bf16 x) { return __uint_as_float(u32(x.bits) << 16); }
+DEVICE f32 wide(f16 x) {
+    f32 result;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(x.bits));
+    return result;
+}
+
+template <class T, class Wide> DEVICE T narrow(Wide x) {
+    if constexpr (is_same<T, f16>) {
+        f16 result;
+        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result.bits) : "f"(x));
+        return result;
+    } else if constexpr (is_same<T, bf16>) {
+        u32 bits = __float_as_uint(x);
+        u32 nearest_even = bits + 0x7fff + (bits >> 16 & 1);
+        return {u16((x != x ? bits | 0x400000 : nearest_even) >> 16)};
+    } else {
+        return T(x);
+    }
+}
+
+template <class To, class From> DEVICE To cast(From x) {
+    if constexpr (is_float<From> && !is_float<To>) {
+        return x != x                    ? To(0)
+               : x <= From(least<To>)    ? least<To>
+               : x >= From(greatest<To>) ? greatest<To>
+                                         : To(x);
+    } else {
+        return narrow<To>(wide(x));
+    }
+}
+
+#define ARITHMETIC(name, op)                                                 \
+    template <class T> DEVICE T name(T a, T b) {                             \
+        if constexpr (is_float<T>) return narrow<T>(wide(a) op wide(b));     \
+        else return T(Wrapping<T>(a) op Wrapping<T>(b));                     \
+    }
+ARITHMETIC(add, +)
+ARITHMETIC(sub, -)
+ARITHMETIC(mul, *)
+ARITHMETIC(bit_and, &)
+ARITHMETIC(bit_or, |)
+ARITHMETIC(bit_xor, ^)
+
+#define COMPARISON(name, op) \
+    template <class T> DEVICE bool name(T a, T b) { return wide(a) op wide(b); }
+COMPARISON(eq, ==)
+COMPARISON(ne, !=)
+COMPARISON(lt, <)
+COMPARISON(le, <=)
+COMPARISON(gt, >)
+COMPARISON(ge, >=)
+
+#define ROUNDING(name) \
+    template <class T> DEVICE T name(T x) { return narrow<T>(::name(wide(x))); }
+ROUNDING(sqrt)
+ROUNDING(floor)
+ROUNDING(ceil)
+ROUNDING(round)
+ROUNDING(trunc)
+
+template <class T> DEVICE bool divides(u32& fault, T a, T b) {
+    bool is_defined = b != 0 && !(is_signed<T> && a == least<T> && b == T(-1));
+    if (!is_defined) fault = BAD_DIVISION;
+    return is_defined;
+}
+
+template <class T> DEVICE T div(u32& fault, T a, T b) {
+    if constexpr (is_float<T>) return narrow<T>(wide(a) / wide(b));
+    else return divides(fault, a, b) ? T(a / b) : T(0);
+}
+
+template <class T> DEVICE T rem(u32& fault, T a, T b) {
+    if constexpr (is_float<T>) return narrow<T>(::fmod(wide(a), wide(b)));
+    else return divides(fault, a, b) ? T(a % b) : T(0);
+}
+
+DEVICE u64 check_index(u32& fault, u64 index, u64 len) {
+    if (index < len) return index;
+    fault = BAD_INDEX;
+    return 0;
+}
+
+template <class T, class Count> DEVICE T shl(T x, Count count) {
+    return T(Wrapping<T>(x) << (u32(count) & (8 * sizeof(T) - 1)));
+}
+
+template <class T, class Count> DEVICE T shr(T x, Count count) {
+    return T(x >> (u32(count) & (8 * sizeof(T) - 1)));
+}
+
+template <class T> DEVICE T neg(T x) {
+    if constexpr (is_float<T>) return narrow<T>(-wide(x));
+    else return sub(T(0), x);
+}
+
+template <class T> DEVICE T bit_not(T x) { return T(~x); }
+DEVICE bool bit_not(bool x) { return !x; }
+
+template <class T> DEVICE T abs(T x) {
+    if constexpr (is_float<T>) return narrow<T>(::fabs(wide(x)));
+    else return x < 0 ? neg(x) : x;
+}
+
+template <class T> DEVICE bool is_nan(T x) { return ne(x, x); }
+template <class T> DEVICE bool is_finite(T x) { return ::isfinite(wide(x)); }
+template <class T> DEVICE bool is_infinite(T x) { return ::isinf(wide(x)); }
+template <class T> DEVICE bool is_sign_negative(T x) { return ::signbit(wide(x)); }
+
+template <class T> DEVICE T copysign(T x, T sign) {
+    return narrow<T>(::copysign(wide(x), wide(sign)));
+}
+
+template <class T> DEVICE T mul_add(T a, T b, T c) {
+    return narrow<T>(::fma(wide(a), wide(b), wide(c)));
+}
+
+// `min` and `max` ignore a NaN. For a tie of zeros, the half floats keep `a`, and std leaves the
+// others open.
+template <class T> DEVICE T min(T a, T b) { return is_nan(a) || lt(b, a) ? b : a; }
+template <class T> DEVICE T max(T a, T b) { return is_nan(a) || gt(b, a) ? b : a; }
+DEVICE f32 min(f32 a, f32 b) { return ::fmin(a, b); }
+DEVICE f32 max(f32 a, f32 b) { return ::fmax(a, b); }
+
+// `minimum` and `maximum` propagate a NaN, and put -0 below +0.
+template <class T> DEVICE T minimum(T a, T b) {
+    return is_nan(b) | lt(b, a) | (eq(a, b) & is_sign_negative(b)) ? b : a;
+}
+
+template <class T> DEVICE T maximum(T a, T b) {
+    return is_nan(b) | gt(b, a) | (eq(a, b) & is_sign_negative(a)) ? b : a;
+}
+
+#if __CUDA_ARCH__ >= 800
+#define EXTREME(name, instruction, T, Register, constraint)                             \
+    DEVICE T name(T a, T b) {                                                           \
+        Register result, x = transmute<Register>(a), y = transmute<Register>(b);        \
+        asm(instruction ".NaN." #T " %0, %1, %2;"                                       \
+            : "=" constraint(result) : constraint(x), constraint(y));                   \
+        return transmute<T>(result);                                                    \
+    }
+EXTREME(minimum, "min", f32, f32, "f")
+EXTREME(maximum, "max", f32, f32, "f")
+EXTREME(minimum, "min", f16, u16, "h")
+EXTREME(maximum, "max", f16, u16, "h")
+EXTREME(minimum, "min", bf16, u16, "h")
+EXTREME(maximum, "max", bf16, u16, "h")
+#endif
+
+}  // namespace rs

@@ -1,0 +1,48 @@
+// One thread's part of the tree.
+//
+// From here on, `Op` is a reducer: it has the types `Item` and `State`, and `identity`, `push`
+// and `merge`.
+
+namespace rs {
+
+constexpr u32 LEAF = 16;
+
+template <class T> DEVICE T ceil_div(T a, T b) { return (a + b - 1) / b; }
+
+// How many of `total` things fall into the part of `size` that begins at `first`.
+DEVICE u32 share(u64 total, u64 first, u32 size) {
+    return total > first ? u32(min(total - first, u64(size))) : 0;
+}
+
+// Merges the first `count` of `N` neighbouring nodes into `nodes[0]`.
+template <class Op, u32 N>
+DEVICE void thread_reduce(Op& op, typename Op::State (&nodes)[N], u32 count) {
+#pragma unroll
+    for (u32 distance = 1; distance < N; distance *= 2) {
+#pragma unroll
+        for (u32 left = 0; left + distance < N; left += 2 * distance) {
+            if (left + distance < count) op.merge(nodes[left], nodes[left + distance]);
+        }
+    }
+}
+
+// Pushes `count` items from the index `first` on, straight from global memory. This takes any
+// item and any count, but is slow: neighbouring lanes read far apart.
+template <class Op>
+DEVICE void push_from_memory(Op& op, typename Op::State& state, const typename Op::Item* items,
+                             u64 first, u32 count) {
+#pragma unroll 1
+    for (u32 i = 0; i < count; i++) op.push(state, items[first + i], first + i);
+}
+
+// Starts the reads that `push_from_memory` would wait for one by one.
+template <class Item> DEVICE void prefetch(const Item* items, u32 count) {
+    constexpr u32 SECTOR = 32, MOST_BYTES = 512;
+    u32 bytes = min(count * u32(sizeof(Item)), MOST_BYTES);
+#pragma unroll 1
+    for (u32 offset = 0; offset < bytes; offset += SECTOR) {
+        asm volatile("prefetch.global.L1 [%0];" ::"l"((const u8*)items + offset));
+    }
+}
+
+}  // namespace rs

@@ -1,0 +1,36 @@
+// A warp's part of the tree. All 32 lanes call each function together.
+
+namespace rs {
+
+constexpr u32 WARP = 32;
+constexpr u32 ALL_LANES = 0xffffffff;
+
+DEVICE u32 lane_id() { return threadIdx.x % WARP; }
+
+// Reads a scalar from the lane `source`.
+struct FromLane {
+    u32 source;
+
+    template <class T> DEVICE T operator()(T scalar) const {
+        u32 words[(sizeof(T) + 3) / 4] = {};
+        memcpy(words, &scalar, sizeof scalar);
+#pragma unroll
+        for (u32& word : words) word = __shfl_sync(ALL_LANES, word, source);
+        memcpy(&scalar, words, sizeof scalar);
+        return scalar;
+    }
+};
+
+// Merges the neighbouring nodes of the first `count` lanes into that of lane 0.
+//
+// Only real nodes are merged, so user code never sees a value that the CPU would not show it.
+template <class Op> DEVICE void warp_reduce(Op& op, typename Op::State& node, u32 count) {
+    const u32 lane = lane_id();
+    for (u32 distance = 1; distance < count; distance *= 2) {
+        typename Op::State right;
+        each(right, node, FromLane{lane ^ distance});
+        if ((lane & (2 * distance - 1)) == 0 && (lane | distance) < count) op.merge(node, right);
+    }
+}
+
+}  // namespace rs

@@ -1,0 +1,210 @@
+//! C++ functions, statement for statement.
+
+use reduce_core::data::{Kind, Shape, Type};
+use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
+
+use super::identifier;
+use super::types::{Types, is_empty, member_name};
+use crate::layout::Layout;
+
+/// The C++ name of the function with this number.
+pub fn name(program: &Program, number: usize) -> String {
+    identifier(program.functions[number].name, format_args!("f{number}"))
+}
+
+/// The definition of the function with this number. Its first parameter records any fault.
+pub fn print(program: &Program, number: usize, types: &mut Types) -> String {
+    let function = &program.functions[number];
+    let mut locals = (function.locals.iter().enumerate())
+        .map(|(local, &ty)| format!("{} v{local}", types.name(ty)));
+    let parameters: String =
+        locals.by_ref().take(function.parameters).map(|p| format!(", {p}")).collect();
+    let locals: String = locals.map(|local| format!("    {local};\n")).collect();
+    let (result, name) = (types.name(function.result), name(program, number));
+
+    let text = format!("DEVICE {result} {name}(u32& fault{parameters}) {{\n{locals}");
+    let mut printer = Printer { program, types, text, depth: 0 };
+    printer.block(&function.body);
+    printer.text + "}\n\n"
+}
+
+struct Printer<'a> {
+    program: &'a Program,
+    types: &'a mut Types,
+    text: String,
+    depth: usize,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([&"    ".repeat(self.depth), line.as_ref(), "\n"]);
+    }
+
+    fn block(&mut self, statements: &[Statement]) {
+        self.depth += 1;
+        statements.iter().for_each(|statement| self.statement(statement));
+        self.depth -= 1;
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Assign(place, operation) => self.assign(place, operation),
+            Statement::If(condition, then, otherwise) => {
+                let condition = self.place(condition);
+                self.line(format!("if ({condition}) {{"));
+                self.block(then);
+                self.line("} else {");
+                self.block(otherwise);
+                self.line("}");
+            }
+            Statement::Loop(label, body) => {
+                self.line("for (;;) {");
+                self.block(body);
+                self.line(format!("continue{label}:;"));
+                self.line("}");
+                self.line(format!("break{label}:;"));
+            }
+            Statement::StopAfterFault => self.line("if (fault) return {};"),
+            Statement::Break(label) => self.line(format!("goto break{label};")),
+            Statement::Continue(label) => self.line(format!("goto continue{label};")),
+            Statement::Return(place) => {
+                let value = self.value(place);
+                self.line(format!("return {value};"));
+            }
+        }
+    }
+
+    fn assign(&mut self, place: &Place, operation: &Operation) {
+        if is_empty(place.ty) {
+            if let Operation::Call(number, arguments) = operation {
+                let call = self.call(*number, arguments);
+                self.line(call + ";");
+            }
+            return;
+        }
+        let target = self.place(place);
+        let value = match operation {
+            Operation::Copy(source) => self.place(source),
+            Operation::Borrow(source) => format!("&{}", self.place(source)),
+            Operation::Constant(words) => return self.constant(&target, place.ty, &mut &words[..]),
+            Operation::Repeat(element) => {
+                let element = self.place(element);
+                return self
+                    .line(format!("for (auto& element : {target}.at) element = {element};"));
+            }
+            Operation::Primitive(primitive, operands) => {
+                self.primitive(*primitive, operands, place.ty)
+            }
+            Operation::Call(number, arguments) => self.call(*number, arguments),
+            Operation::CheckIndex(index, len) => {
+                format!("rs::check_index(fault, {}, {len})", self.place(index))
+            }
+        };
+        self.line(format!("{target} = {value};"));
+    }
+
+    fn call(&mut self, number: usize, arguments: &[Place]) -> String {
+        let arguments: String = arguments.iter().map(|a| format!(", {}", self.value(a))).collect();
+        format!("{}(fault{arguments})", name(self.program, number))
+    }
+
+    fn primitive(&mut self, primitive: Primitive, operands: &[Place], result: Type) -> String {
+        let operands = operands.iter().map(|o| self.place(o)).collect::<Vec<_>>().join(", ");
+        let helper = match primitive {
+            Primitive::Not => "bit_not".into(),
+            _ => snake_case(&format!("{primitive:?}")),
+        };
+        match primitive {
+            Primitive::Div | Primitive::Rem => format!("rs::{helper}(fault, {operands})"),
+            Primitive::Cast | Primitive::Transmute => format!("rs::{helper}<{result}>({operands})"),
+            _ => format!("rs::{helper}({operands})"),
+        }
+    }
+
+    /// Stores the scalars of `ty` from the front of `words`.
+    fn constant(&mut self, target: &str, ty: Type, words: &mut &[u128]) {
+        match *ty.shape {
+            _ if is_empty(ty) => {}
+            Shape::Scalar(kind) => {
+                let word = words.split_off_first().expect("a constant has all its scalars");
+                self.line(format!("{target} = {};", literal(kind, *word)));
+            }
+            Shape::Array(element, len) => {
+                let (first, count) = (*words, scalar_count(element));
+                if first[..count * len].chunks(count).all(|other| other == &first[..count]) {
+                    let name = format!("element{}", self.depth);
+                    self.line(format!("for (auto& {name} : {target}.at) {{"));
+                    self.depth += 1;
+                    self.constant(&name, element, words);
+                    self.depth -= 1;
+                    self.line("}");
+                    *words = &first[count * len..];
+                } else {
+                    (0..len)
+                        .for_each(|i| self.constant(&format!("{target}.at[{i}]"), element, words));
+                }
+            }
+            _ => {
+                for (position, member) in Layout::of(ty).members.iter().enumerate() {
+                    let name = member_name(member, position);
+                    self.constant(&format!("{target}.{name}"), member.ty, words);
+                }
+            }
+        }
+    }
+
+    fn value(&mut self, place: &Place) -> String {
+        if is_empty(place.ty) { "{}".into() } else { self.place(place) }
+    }
+
+    fn place(&mut self, place: &Place) -> String {
+        let mut text = format!("v{}", place.local);
+        if is_empty(place.ty) || place.path.iter().any(|&(from, _)| is_empty(from)) {
+            return format!("rs::nowhere<{}>()", self.types.name(place.ty));
+        }
+        for &(from, step) in &place.path {
+            let member =
+                |position: usize| member_name(&Layout::of(from).members[position], position);
+            text = match (step, from.shape) {
+                (Step::Deref, _) => format!("(*{text})"),
+                (Step::Index(local), _) => format!("{text}.at[v{local}]"),
+                (Step::Member(position), Shape::Array(..)) => format!("{text}.at[{position}]"),
+                (Step::Member(position), _) => format!("{text}.{}", member(position)),
+                (Step::Value, _) => format!("{text}.{}", member(0)),
+                (Step::IsSome, _) => format!("{text}.{}", member(1)),
+            };
+        }
+        text
+    }
+}
+
+fn literal(kind: Kind, word: u128) -> String {
+    let bits = match kind.size() {
+        16 => format!("u128({:#x}ull) << 64 | {:#x}ull", word >> 64, word as u64),
+        _ => format!("{word:#x}ull"),
+    };
+    match kind {
+        Kind::Float(_) | Kind::BrainFloat => {
+            format!("rs::transmute<{kind}>({}({bits}))", Kind::Unsigned(kind.size()))
+        }
+        _ => format!("{kind}({bits})"),
+    }
+}
+
+fn scalar_count(ty: Type) -> usize {
+    match *ty.shape {
+        Shape::Scalar(_) => 1,
+        Shape::Array(element, len) => len * scalar_count(element),
+        _ => Layout::of(ty).members.iter().map(|member| scalar_count(member.ty)).sum(),
+    }
+}
+
+fn snake_case(camel: &str) -> String {
+    let words = camel.char_indices().flat_map(|(at, c)| {
+        (at > 0 && c.is_ascii_uppercase())
+            .then_some('_')
+            .into_iter()
+            .chain([c.to_ascii_lowercase()])
+    });
+    words.collect()
+}

@@ -1,0 +1,81 @@
+//! C++ types, each with the layout of its Rust one.
+
+use std::collections::HashMap;
+
+use reduce_core::data::{Shape, Type};
+
+use super::identifier;
+use crate::layout::{Layout, Member};
+
+/// The structs defined so far.
+#[derive(Default)]
+pub struct Types {
+    names: HashMap<Type, String>,
+    definitions: String,
+}
+
+/// Whether a value of this type has no bytes.
+pub fn is_empty(ty: Type) -> bool {
+    Layout::of(ty).size == 0
+}
+
+/// The C++ name of the member at `position`.
+pub fn member_name(member: &Member, position: usize) -> String {
+    identifier(member.name, format_args!("m{position}"))
+}
+
+impl Types {
+    /// The C++ type for `ty`, defined if this is its first use.
+    pub fn name(&mut self, ty: Type) -> String {
+        match *ty.shape {
+            _ if ty.references > 0 => {
+                self.name(Type::of(ty.shape)) + &"*".repeat(ty.references.into())
+            }
+            _ if is_empty(ty) => "rs::Unit".into(),
+            Shape::Scalar(kind) => kind.to_string(),
+            Shape::Array(element, len) => format!("rs::Array<{}, {len}>", self.name(element)),
+            _ => self.names.get(&ty).cloned().unwrap_or_else(|| self.define(ty)),
+        }
+    }
+
+    pub fn into_definitions(self) -> String {
+        self.definitions
+    }
+
+    fn define(&mut self, ty: Type) -> String {
+        let Layout { size, align, members } = Layout::of(ty);
+        let mut members: Vec<_> =
+            members.iter().enumerate().filter(|(_, m)| !is_empty(m.ty)).collect();
+        members.sort_by_key(|(_, member)| member.offset);
+
+        let (mut fields, mut checks, mut copies) = (String::new(), Vec::new(), String::new());
+        let mut end = 0_usize;
+        for (position, member) in members {
+            let (name, offset, layout) =
+                (member_name(member, position), member.offset, Layout::of(member.ty));
+            if end.next_multiple_of(layout.align) < offset {
+                fields += &format!("    u8 padding{position}[{}];\n", offset - end);
+            }
+            fields += &format!("    {} {name};\n", self.name(member.ty));
+            copies += &format!("    each(to.{name}, from.{name}, f);\n");
+            checks.push((name, offset));
+            end = offset + layout.size;
+        }
+
+        let rust = if let Shape::Struct { name, .. } = ty.shape { name } else { "Option" };
+        let name = identifier(rust, format_args!("t{}", self.names.len()));
+        let checks: String = (checks.iter())
+            .map(|(field, offset)| {
+                format!("static_assert(OFFSET_OF({name}, {field}) == {offset});\n")
+            })
+            .collect();
+        self.definitions += &format!(
+            "struct alignas({align}) {name} {{\n{fields}}};\n\
+             static_assert(sizeof({name}) == {size});\n{checks}\
+             template <class F> DEVICE void each({name}& to, const {name}& from, F f) {{\n\
+             {copies}}}\n\n"
+        );
+        self.names.insert(ty, name.clone());
+        name
+    }
+}

@@ -1,0 +1,79 @@
+//! The CUDA backend of `reducible`.
+//!
+//! `emit` prints a reducer's IR as CUDA C++ and puts it between the templates in `kernels/`,
+//! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it, and `launch` runs it.
+
+mod context;
+mod driver;
+mod emit;
+mod launch;
+mod layout;
+mod memory;
+mod nvrtc;
+mod plan;
+mod scratch;
+
+pub use emit::source;
+pub use launch::Pending;
+pub use memory::{DeviceBuffer, DeviceItems};
+pub use nvrtc::Nvrtc;
+pub use plan::Tuning;
+
+use std::sync::Arc;
+
+use cudarc::driver::CudaStream;
+use reduce_core::{Backend, Error, Reducer, Reducible};
+
+use crate::context::Context;
+
+/// Reduces data in one GPU's memory, on one stream.
+#[derive(Clone)]
+pub struct Cuda {
+    stream: Arc<CudaStream>,
+    context: &'static Context,
+    tuning: Tuning,
+}
+
+impl Cuda {
+    /// Opens the GPU `ordinal`, with a stream of its own.
+    pub fn new(ordinal: usize) -> Result<Self, Error> {
+        Self::on_stream(driver::open(ordinal)?)
+    }
+
+    /// Works on a stream of the user's, in order with whatever else is on it.
+    pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
+        Ok(Self { context: Context::of(stream.context())?, stream, tuning: Tuning::DEFAULT })
+    }
+
+    /// The same GPU and stream, with another launch shape. Results keep their bits.
+    pub fn with_tuning(self, tuning: Tuning) -> Self {
+        Self { tuning, ..self }
+    }
+
+    /// The stream that all work goes to.
+    pub fn stream(&self) -> &Arc<CudaStream> {
+        &self.stream
+    }
+
+    /// The GPU's ordinal.
+    pub fn ordinal(&self) -> usize {
+        self.stream.context().ordinal()
+    }
+
+    /// The GPU's product name.
+    pub fn name(&self) -> &str {
+        &self.context.name
+    }
+}
+
+impl Backend for Cuda {
+    type Items<'a, T: 'a> = &'a DeviceItems<'a, T>;
+
+    fn reduce<T: Reducible, R: Reducer<T>>(
+        &self,
+        items: &DeviceItems<T>,
+        reducer: &R,
+    ) -> Result<R::Output, Error> {
+        self.launch(items, reducer)?.wait()
+    }
+}

@@ -1,0 +1,152 @@
+//! The shape of a kernel and of its launch. Neither ever changes a result's bits.
+
+use reduce_core::ir::Program;
+use reduce_core::order::LEAF;
+
+use crate::layout::Layout;
+
+const WARP: usize = 32;
+
+/// The unit of a copy to shared memory. An input that is not aligned to it is *skewed*.
+pub const WORD: usize = 16;
+
+/// The shared memory that a block has without asking for more.
+const SHARED_BYTES: usize = 48 << 10;
+
+/// A larger step would not fit a lane's registers.
+const MOST_STEP_BYTES: usize = 512;
+
+/// A larger state lies in local memory, where unrolled code only takes long to compile.
+const MOST_REGISTER_BYTES: usize = 256;
+
+/// What a lane may spend on states that wait to be merged.
+const WAITING_STATE_BYTES: usize = 192;
+
+/// The values that decide a kernel's speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tuning {
+    /// Warps in a block: a power of two.
+    pub warps: usize,
+    /// A lane's bytes in a tile. More of them mean fewer merges across the warp.
+    pub span_bytes: usize,
+    /// A lane's items in a tile, at most. Each is one inlined `push`.
+    pub span_items: usize,
+    /// A lane's bytes in one copy to shared memory. They all pass through its registers at once.
+    pub step_bytes: usize,
+    /// The copies that a warp keeps in flight.
+    pub stages: usize,
+    /// A block's bytes, once the GPU is full. Larger blocks take fewer tickets, and smaller ones
+    /// end closer together.
+    pub block_bytes: usize,
+    /// The blocks for each multiprocessor that count as full.
+    pub blocks_per_multiprocessor: usize,
+    /// The nodes that a lane merges at each level of the grid: a power of two.
+    pub fan: usize,
+}
+
+impl Tuning {
+    /// Measured on an H100.
+    pub const DEFAULT: Self = Self {
+        warps: 4,
+        span_bytes: 256,
+        span_items: 64,
+        step_bytes: 256,
+        stages: 1,
+        block_bytes: 128 << 10,
+        blocks_per_multiprocessor: 8,
+        fan: 8,
+    };
+}
+
+/// The `Plan` of the kernel templates, which say what each value means.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub warps: usize,
+    pub leaves: usize,
+    pub step_items: usize,
+    pub stages: usize,
+    pub fan: usize,
+    pub staged: bool,
+    pub skewed: bool,
+    /// Whether the reducer's functions are inlined into the templates.
+    pub inlined: bool,
+    item_bytes: usize,
+    state_bytes: usize,
+    tuning: Tuning,
+}
+
+/// One launch.
+pub struct Grid {
+    pub blocks: usize,
+    /// The items of each warp.
+    pub run: usize,
+    /// The room for the nodes of all levels, and their groups' tickets.
+    pub node_bytes: usize,
+    pub tickets: usize,
+}
+
+/// The greatest power of two that is at most `limit`, or 1.
+fn power_within(limit: usize) -> usize {
+    1 << limit.max(1).ilog2()
+}
+
+impl Plan {
+    pub fn new(program: &Program, tuning: Tuning, skewed: bool) -> Self {
+        let item_bytes = Layout::of(program.item).size;
+        let state_bytes = Layout::of(program.state).size.max(1);
+        let waiting = power_within(WAITING_STATE_BYTES / state_bytes);
+
+        let span = (tuning.span_bytes / item_bytes).min(tuning.span_items);
+        let leaves = power_within(span / LEAF).min(waiting);
+        let whole_words = WORD >> item_bytes.trailing_zeros().min(WORD.ilog2());
+        let step_items =
+            power_within(tuning.step_bytes / item_bytes).clamp(whole_words, leaves * LEAF);
+
+        let inlined = state_bytes <= MOST_REGISTER_BYTES;
+        let staged = inlined && step_items * item_bytes <= MOST_STEP_BYTES;
+        let skewed = skewed && staged;
+        let pitch = (step_items * item_bytes / WORD + usize::from(skewed)) | 1;
+        let slot_bytes = WORD * if staged { WARP * pitch } else { 1 };
+        let stages = tuning.stages.min(SHARED_BYTES / (slot_bytes + state_bytes + WORD)).max(1);
+        let warp_bytes = stages * slot_bytes + state_bytes.next_multiple_of(WORD);
+        let warps = tuning.warps.min(power_within(SHARED_BYTES / warp_bytes));
+
+        let fan = tuning.fan.min(waiting);
+        Self {
+            warps,
+            leaves,
+            step_items,
+            stages,
+            fan,
+            staged,
+            skewed,
+            inlined,
+            item_bytes,
+            state_bytes,
+            tuning,
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.warps * WARP
+    }
+
+    pub fn grid(&self, len: usize, multiprocessors: usize) -> Grid {
+        let tile = WARP * self.leaves * LEAF;
+        let tile_in_each_warp = self.warps * tile;
+        // A large state gets a long block, so that the nodes stay small beside the input.
+        let block_bytes = self.tuning.block_bytes.max(self.state_bytes << 10);
+        let full = multiprocessors * self.tuning.blocks_per_multiprocessor;
+        let tiles = (block_bytes / self.item_bytes).min(len / full) / tile_in_each_warp;
+        let run = tile * power_within(tiles).min(WARP);
+
+        let blocks = len.div_ceil(self.warps * run).max(1);
+        let (mut level, mut nodes, mut tickets) = (blocks, 0, 0);
+        while level > 1 {
+            nodes += level;
+            level = level.div_ceil(WARP * self.fan);
+            tickets += level;
+        }
+        Grid { blocks, run, node_bytes: nodes * self.state_bytes, tickets }
+    }
+}

@@ -1,0 +1,51 @@
+//! `#[device]` and `device_fn!`.
+//!
+//! A macro sees tokens and no types, so rustc has to supply them. Beside each function goes a
+//! *twin* with the same parameters, which rustc therefore resolves as it resolves the function.
+//! A twin holds the body three times over:
+//!
+//! - the *shadow* is the user's Rust with each call replaced by a call of its twin. It is
+//!   type-checked and never run. Zero-sized *slots* wrap the expressions whose types matter.
+//! - the *tree* is the body's syntax as constant data, shared by all instantiations.
+//! - the *facts* are what the slots learnt: types, constants and callees. The tree numbers them.
+//!
+//! reduce-core's `twin` module lowers a tree and its facts to the typed IR.
+
+mod body;
+mod call;
+mod closure;
+mod control;
+mod expression;
+mod item;
+mod operator;
+mod pattern;
+
+pub use closure::Closure;
+pub use item::{expand, mirror};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Error, Ident, Result};
+
+/// A local name that cannot meet any of the user's.
+pub fn local(name: &str) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+fn twin_name(name: &Ident) -> Ident {
+    format_ident!("{}_on_device", name, span = name.span())
+}
+
+/// Whether Rust's naming conventions make this a type or a constant.
+fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+/// The lints have already seen the original of everything that a twin repeats.
+fn allow_lints() -> TokenStream {
+    quote!(#[allow(warnings, unused, nonstandard_style, clippy::all, clippy::pedantic)])
+}
+
+fn refuse<T>(tokens: impl ToTokens, message: &str) -> Result<T> {
+    Err(Error::new_spanned(tokens, message))
+}

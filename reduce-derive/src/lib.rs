@@ -1,0 +1,65 @@
+//! The macros of `reducible`, which re-exports and documents them. They know no backend.
+
+mod device;
+mod model;
+mod monoid;
+mod reducible;
+
+use proc_macro::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{DeriveInput, Error, Ident, Item, ItemImpl, parse_macro_input};
+
+/// The path of the module that generated code calls into.
+struct Support;
+
+impl ToTokens for Support {
+    fn to_tokens(&self, tokens: &mut proc_macro2::TokenStream) {
+        tokens.extend(quote!(::reducible::__private));
+    }
+}
+
+/// Derives `Reducible` for a struct whose fields are all `Reducible`.
+#[proc_macro_derive(Reducible)]
+pub fn derive_reducible(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    reducible::derive(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Derives `Monoid` field by field, from `#[monoid(..)]` attributes.
+#[proc_macro_derive(Monoid, attributes(monoid))]
+pub fn derive_monoid(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    monoid::derive(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Lets a function, an `impl` block or a trait run on a GPU as well as on the CPU.
+#[proc_macro_attribute]
+pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(arguments as syn::parse::Nothing);
+    let item = parse_macro_input!(item as Item);
+    // After an error the item itself is kept, so that its callers raise no errors of their own.
+    device::expand(item.clone())
+        .unwrap_or_else(|error| {
+            [item.into_token_stream(), error.into_compile_error()].into_iter().collect()
+        })
+        .into()
+}
+
+/// Makes a closure that runs on a GPU as well as on the CPU.
+#[proc_macro]
+pub fn device_fn(input: TokenStream) -> TokenStream {
+    let closure = parse_macro_input!(input as device::Closure);
+    closure.expand().unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Gives twins to the code of another crate, from a restatement of that code.
+///
+/// It goes on an operator impl, or, with the name of an extension trait to declare, on an
+/// inherent impl. The restatement itself is dropped.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn mirror(extension: TokenStream, item: TokenStream) -> TokenStream {
+    let extension = parse_macro_input!(extension as Option<Ident>);
+    let item = parse_macro_input!(item as ItemImpl);
+    device::mirror(extension, &item).unwrap_or_else(Error::into_compile_error).into()
+}

@@ -1,0 +1,33 @@
+//! What both derives need to know about a struct.
+
+use syn::{Data, DeriveInput, Error, Field, Generics, Member, Result, WherePredicate};
+
+/// The fields of the struct, each with the name or number that selects it.
+pub fn fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<Vec<(Member, &'a Field)>> {
+    match &input.data {
+        Data::Struct(data) => Ok(data.fields.members().zip(&data.fields).collect()),
+        _ => Err(Error::new_spanned(
+            &input.ident,
+            format!("`{derive}` can only be derived for a struct"),
+        )),
+    }
+}
+
+/// The struct's generics with `bounds` added.
+///
+/// A struct without parameters gets none, so that a wrong field is reported where it stands.
+pub fn bounded(input: &DeriveInput, bounds: impl IntoIterator<Item = WherePredicate>) -> Generics {
+    let mut generics = input.generics.clone();
+    if !generics.params.is_empty() {
+        generics.make_where_clause().predicates.extend(bounds);
+    }
+    generics
+}
+
+/// The name under which the IR knows a field.
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => syn::ext::IdentExt::unraw(name).to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
+}

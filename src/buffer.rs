@@ -1,0 +1,52 @@
+//! Items that stay with an engine.
+
+use std::fmt;
+
+use reduce_cuda::{Cuda, DeviceBuffer};
+
+use crate::source::Location;
+use crate::{Engine, Error, Reducible, Source};
+
+/// Items that [`Engine::upload`] copied to where that engine runs. They are reduced there.
+pub struct Buffer<T>(pub(crate) Storage<T>);
+
+pub(crate) enum Storage<T> {
+    Host(Vec<T>, Engine),
+    Device(DeviceBuffer<T>, Cuda),
+}
+
+impl<T> Buffer<T> {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Storage::Host(items, _) => items.len(),
+            Storage::Device(items, _) => items.count(),
+        }
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl<T: Reducible> Source for Buffer<T> {
+    type Item = T;
+
+    fn locate(&self) -> Result<Location<'_, T>, Error> {
+        Ok(match &self.0 {
+            Storage::Host(items, engine) => Location::Host(items, Some(engine)),
+            Storage::Device(items, cuda) => Location::Device(items.items(), cuda.clone()),
+        })
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = match &self.0 {
+            Storage::Host(..) => "host memory",
+            Storage::Device(_, cuda) => cuda.name(),
+        };
+        f.debug_struct("Buffer").field("len", &self.len()).field("in", &place).finish()
+    }
+}

@@ -1,0 +1,167 @@
+//! The choice of backend.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use reduce_core::Backend;
+use reduce_cpu::{Cpu, Level};
+use reduce_cuda::Cuda;
+
+use crate::buffer::Storage;
+use crate::source::Location;
+use crate::{Buffer, Error, Reducer, Reducible};
+
+/// Where reductions run. The choice never changes a result.
+///
+/// It is cheap to clone, and any number of threads can share one.
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let engine = Engine::cuda(0).unwrap_or_else(|_| Engine::cpu());
+/// let resident = engine.upload(&[1.5_f32, 2.0])?;
+/// assert_eq!(over(&resident).sum()?, 3.5);
+/// assert_eq!(over(&[1, 2, 3]).on(&engine).max()?, 3);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Engine(Choice);
+
+#[derive(Clone)]
+enum Choice {
+    Cpu,
+    Cuda(Arc<Cuda>),
+    Auto,
+}
+
+impl Engine {
+    /// The CPU: the current rayon pool, and the widest vectors that the chip has.
+    pub fn cpu() -> Self {
+        Self(Choice::Cpu)
+    }
+
+    /// The NVIDIA GPU `ordinal`, counted from 0. Host data is copied to it for each call.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`] if the driver, that GPU or NVRTC is missing or too old.
+    pub fn cuda(ordinal: usize) -> Result<Self, Error> {
+        Ok(Self(Choice::Cuda(Arc::new(Cuda::new(ordinal)?))))
+    }
+
+    /// Wherever the data is: host data on the CPU, and data on a GPU on that GPU.
+    ///
+    /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory.
+    pub fn auto() -> Self {
+        Self(Choice::Auto)
+    }
+
+    /// The default engine: `REDUCIBLE_BACKEND` is `cpu`, `cuda` (GPU 0) or `auto`, and unset or
+    /// empty means `auto`. The variable is read once in a process.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownBackend`] for any other value, and those of [`cuda`](Self::cuda).
+    pub fn from_env() -> Result<Self, Error> {
+        Self::default_engine().cloned()
+    }
+
+    #[inline]
+    fn default_engine() -> Result<&'static Self, Error> {
+        static DEFAULT: OnceLock<Result<Engine, Error>> = OnceLock::new();
+        let read = || {
+            let value = std::env::var_os("REDUCIBLE_BACKEND").unwrap_or_default();
+            match &*value.to_string_lossy() {
+                "" | "auto" => Ok(Self::auto()),
+                "cpu" => Ok(Self::cpu()),
+                "cuda" => Self::cuda(0),
+                other => Err(Error::UnknownBackend(other.to_owned())),
+            }
+        };
+        DEFAULT.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+
+    /// Copies `items` to where this engine runs, so that later reductions need no copy.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`] if the GPU has no room.
+    pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
+        const { reduce_core::assert_readable::<T>() };
+        static FIRST_GPU: OnceLock<Option<Cuda>> = OnceLock::new();
+        let gpu = match &self.0 {
+            Choice::Cpu => None,
+            Choice::Cuda(cuda) => Some(&**cuda),
+            Choice::Auto => FIRST_GPU.get_or_init(|| Cuda::new(0).ok()).as_ref(),
+        };
+        Ok(Buffer(match gpu {
+            Some(cuda) => Storage::Device(cuda.upload(items)?, cuda.clone()),
+            None => Storage::Host(items.to_vec(), Self::cpu()),
+        }))
+    }
+
+    /// The backend for items at `location`, given the engine that the user `named`.
+    #[inline]
+    pub(crate) fn route<'a, T>(
+        named: Option<&'a Self>,
+        location: &'a Location<T>,
+    ) -> Result<Route<'a, T>, Error> {
+        match location {
+            Location::Host(items, owner) => {
+                Ok(match &named.or(*owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
+                    Choice::Cpu | Choice::Auto => Route::Cpu(items),
+                    Choice::Cuda(cuda) => Route::Upload(items, cuda),
+                })
+            }
+            Location::Device(items, cuda) => match named {
+                Some(engine) if !engine.reaches(cuda) => {
+                    Err(Error::WrongEngine { data: cuda.ordinal(), engine: engine.to_string() })
+                }
+                _ => Ok(Route::Resident(items, cuda)),
+            },
+        }
+    }
+
+    fn reaches(&self, gpu: &Cuda) -> bool {
+        match &self.0 {
+            Choice::Cpu => false,
+            Choice::Cuda(own) => own.ordinal() == gpu.ordinal(),
+            Choice::Auto => true,
+        }
+    }
+}
+
+/// Items, and the backend that will reduce them.
+pub(crate) enum Route<'a, T> {
+    Cpu(&'a [T]),
+    Upload(&'a [T], &'a Cuda),
+    Resident(&'a reduce_cuda::DeviceItems<'a, T>, &'a Cuda),
+}
+
+impl<T: Reducible> Route<'_, T> {
+    #[inline]
+    pub(crate) fn run<R: Reducer<T>>(self, reducer: &R) -> Result<R::Output, Error> {
+        match self {
+            Self::Cpu(items) => Cpu(Level::best()).reduce(items, reducer),
+            Self::Upload(items, cuda) => cuda.reduce(&cuda.upload(items)?.items(), reducer),
+            Self::Resident(items, cuda) => cuda.reduce(items, reducer),
+        }
+    }
+}
+
+/// Names the hardware, as in `CPU (AVX2)`. The text is for people, and may change.
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match &self.0 {
+            Choice::Cpu => format!("CPU ({})", Level::best().name()),
+            Choice::Cuda(cuda) => format!("CUDA {} ({})", cuda.ordinal(), cuda.name()),
+            Choice::Auto => "auto".to_owned(),
+        })
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Engine({self})")
+    }
+}

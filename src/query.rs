@@ -1,0 +1,180 @@
+//! `over`, its adaptors and its terminals.
+
+use reduce_core::adaptors::{Direct, Filter, Map};
+use reduce_core::reducers::{ByKey, Ordered};
+
+use crate::{
+    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Min, Monoid, Optional, Pipeline,
+    Product, Reducer, Source, Sum,
+};
+
+/// Starts a reduction over the items of `source`.
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let xs = vec![1.0, 4.0, 2.5];
+/// let total: f32 = over(&xs).sum()?;
+/// assert_eq!(total, 7.5);
+/// assert_eq!(over(&xs).reduce((Min, ArgMax))?, (1.0, (1, 4.0)));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+///
+/// Every backend reads the items in place, and Rust does not say how an `Option` lies in memory.
+/// So an item type that holds one does not build:
+///
+/// ```compile_fail,E0080
+/// reducible::over(&[Some(1), None]).count();
+/// ```
+pub fn over<S: Source>(source: S) -> Query<S, Direct> {
+    const { reduce_core::assert_readable::<S::Item>() };
+    Query { source, pipeline: Direct, engine: None }
+}
+
+/// A source `S` and the adaptors `P` after it. Nothing runs until a terminal is called, and then
+/// everything runs in one pass.
+///
+/// Each terminal computes in one fixed order, so its result has the same bits on every backend,
+/// for any number of threads. Each gives an [`Error`] if the engine is unavailable or cannot run
+/// the code.
+#[derive(Clone)]
+#[must_use = "a query does nothing until a terminal such as `sum` is called"]
+pub struct Query<S, P> {
+    source: S,
+    pipeline: P,
+    engine: Option<Engine>,
+}
+
+/// What `R` makes of the items that the pipeline `P` gives for the source `S`.
+type Reduced<S, P, R> =
+    Result<<R as Reducer<<P as Pipeline<<S as Source>::Item>>::Item>>::Output, Error>;
+
+impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
+    /// Runs on `engine` instead of [the default one](Engine::from_env).
+    ///
+    /// Data on a GPU is always reduced there, and an engine that runs elsewhere is an error.
+    pub fn on(self, engine: &Engine) -> Self {
+        Self { engine: Some(engine.clone()), ..self }
+    }
+
+    /// Replaces each item with `function` of it.
+    pub fn map<F: Function<P::Item>>(self, function: F) -> Query<S, Map<P, F>> {
+        Query { source: self.source, pipeline: Map(self.pipeline, function), engine: self.engine }
+    }
+
+    /// Skips each item for which `keep` is false.
+    ///
+    /// A skipped item keeps its place: indices still count it, and a float sum may differ in its
+    /// last bits from that of the kept items alone.
+    pub fn filter<F: Function<P::Item, Output = bool>>(self, keep: F) -> Query<S, Filter<P, F>> {
+        Query { source: self.source, pipeline: Filter(self.pipeline, keep), engine: self.engine }
+    }
+
+    /// Runs any reducer, or a tuple of up to eight.
+    pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<R::Output, Error> {
+        reduce_core::check_sizes::<S::Item, P::Item, R::State>()?;
+        let location = self.source.locate()?;
+        let route = Engine::route(self.engine.as_ref(), &location)?;
+        // Only after a filter does it take a flag in the state to know that nothing was pushed.
+        if const { R::NEEDS_ITEMS && P::SKIPS } {
+            route.run(&self.pipeline.fuse(Optional(reducer)))?.ok_or(Error::Empty)
+        } else if R::NEEDS_ITEMS && location.is_empty() {
+            Err(Error::Empty)
+        } else {
+            route.run(&self.pipeline.fuse(reducer))
+        }
+    }
+
+    /// The [`Sum`], which widens integers and half floats.
+    pub fn sum(self) -> Reduced<S, P, Sum>
+    where
+        Sum: Reducer<P::Item>,
+    {
+        self.reduce(Sum)
+    }
+
+    /// The [`Product`].
+    pub fn product(self) -> Reduced<S, P, Product>
+    where
+        Product: Reducer<P::Item>,
+    {
+        self.reduce(Product)
+    }
+
+    /// The least item: see [`Min`].
+    pub fn min(self) -> Reduced<S, P, Min>
+    where
+        Min: Reducer<P::Item>,
+    {
+        self.reduce(Min)
+    }
+
+    /// The greatest item: see [`Max`].
+    pub fn max(self) -> Reduced<S, P, Max>
+    where
+        Max: Reducer<P::Item>,
+    {
+        self.reduce(Max)
+    }
+
+    /// The index and value of the first least item: see [`ArgMin`].
+    pub fn argmin(self) -> Reduced<S, P, ArgMin>
+    where
+        ArgMin: Reducer<P::Item>,
+    {
+        self.reduce(ArgMin)
+    }
+
+    /// The index and value of the first greatest item: see [`ArgMax`].
+    pub fn argmax(self) -> Reduced<S, P, ArgMax>
+    where
+        ArgMax: Reducer<P::Item>,
+    {
+        self.reduce(ArgMax)
+    }
+
+    /// The first item with the least `key`, which is a number or a `bool`, ordered as for
+    /// [`ArgMin`].
+    pub fn min_by_key<F: Function<P::Item, Output: Ordered>>(
+        self,
+        key: F,
+    ) -> Result<P::Item, Error> {
+        self.reduce(ByKey(Min, key.as_field()))
+    }
+
+    /// The first item with the greatest `key`, which is a number or a `bool`, ordered as for
+    /// [`ArgMax`].
+    pub fn max_by_key<F: Function<P::Item, Output: Ordered>>(
+        self,
+        key: F,
+    ) -> Result<P::Item, Error> {
+        self.reduce(ByKey(Max, key.as_field()))
+    }
+
+    /// The number of items that no filter skipped.
+    pub fn count(self) -> Result<usize, Error> {
+        self.reduce(Count)
+    }
+
+    /// All items combined by their [`Monoid`](trait@Monoid), or its identity for no items.
+    pub fn combine(self) -> Result<P::Item, Error>
+    where
+        P::Item: Monoid,
+    {
+        self.reduce(Combine)
+    }
+}
+
+/// The one reducer that a backend gets for the adaptors of `query` and `reducer`.
+pub fn fuse<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+    query: &Query<S, P>,
+    reducer: R,
+) -> impl Reducer<S::Item, Output = R::Output> {
+    query.pipeline.fuse(reducer)
+}
+
+impl<S, P> std::fmt::Debug for Query<S, P> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Query").field("engine", &self.engine).finish_non_exhaustive()
+    }
+}
