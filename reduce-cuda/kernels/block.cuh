@@ -8,7 +8,7 @@ namespace rs {
 // hold anything before the call.
 template <class Op>
 DEVICE void block_reduce(Op& op, typename Op::State& node, u32 count, typename Op::State* storage) {
-    const u32 warp = threadIdx.x / WARP;
+    const u32 warp = warp_id();
     if (lane_id() == 0 && warp < count) copy(storage[warp], node);
     __syncthreads();
     if (warp == 0) {

@@ -2,7 +2,24 @@
 
 namespace rs {
 
-template <class T, u64 N> struct Array { T at[N]; };
+template <class T, u64 N, bool BULKY = (N > 128 || N * sizeof(T) > 512)> struct Array { T at[N]; };
+
+// The compiler unrolls every implicit copy, however long, and then takes minutes over it.
+template <class T, u64 N> struct Array<T, N, true> {
+    T at[N];
+
+    Array() = default;
+    DEVICE Array(const Array& other) { *this = other; }
+    DEVICE void operator=(const Array& other) {
+#pragma unroll 4
+        for (u32 i = 0; i < N; i++) at[i] = other.at[i];
+    }
+};
+
+template <class T, u64 N, bool BULKY> DEVICE void fill(Array<T, N, BULKY>& array, T element) {
+#pragma unroll(BULKY ? 4 : N)
+    for (u32 i = 0; i < N; i++) array.at[i] = element;
+}
 
 // Every type without bytes. C++ gives it one, so it is left out of structs.
 struct Unit {};
@@ -20,7 +37,7 @@ template <class F> DEVICE void each(Unit&, const Unit&, F) {}
 
 template <class T, u64 N, class F>
 DEVICE void each(Array<T, N>& to, const Array<T, N>& from, F f) {
-#pragma unroll(sizeof to <= 256 ? N : 1)
+#pragma unroll(N <= 64 && sizeof to <= 256 ? N : 1)
     for (u32 i = 0; i < N; i++) each(to.at[i], from.at[i], f);
 }
 

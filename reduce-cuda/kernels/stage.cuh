@@ -77,14 +77,20 @@ template <class Item, class Plan> struct Stage {
 private:
     DEVICE void request(u32 step) {
         if (step < steps) {
-            const uint4* from = source + step / STEPS * WARP * SPAN_WORDS + step % STEPS * STEP_WORDS;
+            const uint4* from = source + step / STEPS * WARP * SPAN_WORDS;
+            from += step % STEPS * STEP_WORDS;
             uint4* to = storage.words[step % Plan::STAGES];
 #pragma unroll
-            for (u32 i = 0; i < COPIED; i++) {
-                // Written so that, where a row divides the warp, `i` only adds a constant.
-                u32 slot = i * WARP % COPIED + lane_id();
-                u32 row = i * WARP / COPIED + slot / COPIED, column = slot % COPIED;
-                start_copy(to + row * PITCH + column, from + row * SPAN_WORDS + column);
+            for (u32 i = 0; i < STEP_WORDS; i++) {
+                // Whole rows are added last, so that they become each instruction's constant.
+                const u32 rows = i * WARP / STEP_WORDS, slot = i * WARP % STEP_WORDS + lane_id();
+                const u32 row = slot / STEP_WORDS, column = slot % STEP_WORDS;
+                start_copy(to + (row * PITCH + column) + rows * PITCH,
+                           from + (row * SPAN_WORDS + column) + rows * SPAN_WORDS);
+            }
+            if constexpr (Plan::SKEWED) {
+                start_copy(to + lane_id() * PITCH + STEP_WORDS,
+                           from + lane_id() * SPAN_WORDS + STEP_WORDS);
             }
         }
         // An empty group keeps the count of `await_copy_groups` right.

@@ -7,6 +7,10 @@ constexpr u32 ALL_LANES = 0xffffffff;
 
 DEVICE u32 lane_id() { return threadIdx.x % WARP; }
 
+// The shuffle shows the compiler that all lanes agree, so that branches on it need no fallback
+// for a divergent warp.
+DEVICE u32 warp_id() { return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); }
+
 // Reads a scalar from the lane `source`.
 struct FromLane {
     u32 source;

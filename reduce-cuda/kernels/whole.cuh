@@ -10,7 +10,7 @@ reduce_whole(Reducer reducer, const Op::Item* __restrict__ items, u64 len, u32 r
     __shared__ Op::State warp_nodes[Plan::WARPS];
     __shared__ Run::Staging::Storage stages[Plan::WARPS];
 
-    const u32 warp = threadIdx.x / WARP;
+    const u32 warp = warp_id();
     Op op{&reducer, NO_FAULT};
     Op::State node;
     const u64 block_first = u64(blockIdx.x) * Plan::WARPS * run, first = block_first + warp * run;

@@ -54,6 +54,15 @@ impl Layout {
     }
 }
 
+/// How many scalars a value of this type is made of.
+pub fn scalar_count(ty: Type) -> usize {
+    match *ty.shape {
+        Shape::Scalar(_) => 1,
+        Shape::Array(element, len) => len * scalar_count(element),
+        _ => Layout::of(ty).members.iter().map(|member| scalar_count(member.ty)).sum(),
+    }
+}
+
 /// Converts the values of one type, scalar by scalar, so that no padding is read.
 pub struct Codec {
     /// The size in C++, where no type is empty.

@@ -3,7 +3,7 @@
 use reduce_core::ir::Program;
 use reduce_core::order::LEAF;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, scalar_count};
 
 const WARP: usize = 32;
 
@@ -18,6 +18,7 @@ const MOST_STEP_BYTES: usize = 512;
 
 /// A larger state lies in local memory, where unrolled code only takes long to compile.
 const MOST_REGISTER_BYTES: usize = 256;
+const MOST_REGISTER_SCALARS: usize = 64;
 
 /// What a lane may spend on states that wait to be merged.
 const WAITING_STATE_BYTES: usize = 192;
@@ -102,7 +103,8 @@ impl Plan {
         let step_items =
             power_within(tuning.step_bytes / item_bytes).clamp(whole_words, leaves * LEAF);
 
-        let inlined = state_bytes <= MOST_REGISTER_BYTES;
+        let inlined = state_bytes <= MOST_REGISTER_BYTES
+            && scalar_count(program.state) <= MOST_REGISTER_SCALARS;
         let staged = inlined && step_items * item_bytes <= MOST_STEP_BYTES;
         let skewed = skewed && staged;
         let pitch = (step_items * item_bytes / WORD + usize::from(skewed)) | 1;
@@ -136,7 +138,7 @@ impl Plan {
         let tile_in_each_warp = self.warps * tile;
         // A large state gets a long block, so that the nodes stay small beside the input.
         let block_bytes = self.tuning.block_bytes.max(self.state_bytes << 10);
-        let full = multiprocessors * self.tuning.blocks_per_multiprocessor;
+        let full = (multiprocessors * self.tuning.blocks_per_multiprocessor).max(1);
         let tiles = (block_bytes / self.item_bytes).min(len / full) / tile_in_each_warp;
         let run = tile * power_within(tiles).min(WARP);
 

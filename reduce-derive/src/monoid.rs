@@ -39,9 +39,10 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
     let generics = model::bounded(input, bounds);
     let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let (merged, next) = (device::local("merged"), device::local("next"));
+    let next = device::local("next");
     device::expand(parse_quote! {
         #[automatically_derived]
+        #[allow(unused_mut)]
         impl #impl_generics ::reducible::Monoid for #name #type_generics #where_clause {
             const ANY_ORDER: bool = true #(&& #merges::ANY_ORDER)*;
 
@@ -49,10 +50,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 Self { #(#members: #merges::neutral()),* }
             }
 
-            fn combine(self, #next: Self) -> Self {
-                let mut #merged = self;
-                #(#merges::absorb(&mut #merged.#members, &#next.#members);)*
-                #merged
+            fn combine(mut self, #next: Self) -> Self {
+                #(#merges::absorb(&mut self.#members, &#next.#members);)*
+                self
             }
         }
     })

@@ -5,7 +5,7 @@ use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
 
 use super::identifier;
 use super::types::{Types, is_empty, member_name};
-use crate::layout::Layout;
+use crate::layout::{Layout, scalar_count};
 
 /// The C++ name of the function with this number.
 pub fn name(program: &Program, number: usize) -> String {
@@ -89,8 +89,7 @@ impl Printer<'_> {
             Operation::Constant(words) => return self.constant(&target, place.ty, &mut &words[..]),
             Operation::Repeat(element) => {
                 let element = self.place(element);
-                return self
-                    .line(format!("for (auto& element : {target}.at) element = {element};"));
+                return self.line(format!("rs::fill({target}, {element});"));
             }
             Operation::Primitive(primitive, operands) => {
                 self.primitive(*primitive, operands, place.ty)
@@ -132,12 +131,8 @@ impl Printer<'_> {
             Shape::Array(element, len) => {
                 let (first, count) = (*words, scalar_count(element));
                 if first[..count * len].chunks(count).all(|other| other == &first[..count]) {
-                    let name = format!("element{}", self.depth);
-                    self.line(format!("for (auto& {name} : {target}.at) {{"));
-                    self.depth += 1;
-                    self.constant(&name, element, words);
-                    self.depth -= 1;
-                    self.line("}");
+                    self.constant(&format!("{target}.at[0]"), element, words);
+                    self.line(format!("rs::fill({target}, {target}.at[0]);"));
                     *words = &first[count * len..];
                 } else {
                     (0..len)
@@ -188,14 +183,6 @@ fn literal(kind: Kind, word: u128) -> String {
             format!("rs::transmute<{kind}>({}({bits}))", Kind::Unsigned(kind.size()))
         }
         _ => format!("{kind}({bits})"),
-    }
-}
-
-fn scalar_count(ty: Type) -> usize {
-    match *ty.shape {
-        Shape::Scalar(_) => 1,
-        Shape::Array(element, len) => len * scalar_count(element),
-        _ => Layout::of(ty).members.iter().map(|member| scalar_count(member.ty)).sum(),
     }
 }
 

@@ -10,9 +10,7 @@ impl Lowering<'_> {
     pub(super) fn control(&mut self, node: &Node) -> Flow<Place> {
         match *node {
             Node::Block(statements, tail) => {
-                for statement in statements {
-                    self.expression(statement)?;
-                }
+                self.run(statements)?;
                 self.expression(tail).map(|value| self.snapshot(value))
             }
             Node::Let(ref pattern, value, otherwise) => {
@@ -62,8 +60,17 @@ impl Lowering<'_> {
 
     /// Returns the value of `node` from the function.
     pub(super) fn leave(&mut self, node: &Node) -> Flow<Place> {
+        // Returning copies the value, so a block need not.
+        if let Node::Block(statements, tail) = node {
+            self.run(statements)?;
+            return self.leave(tail);
+        }
         let value = self.coerced(node, self.result)?;
         self.jump(Statement::Return(value))
+    }
+
+    fn run(&mut self, statements: &[Node]) -> Flow<()> {
+        statements.iter().try_for_each(|statement| self.expression(statement).map(drop))
     }
 
     fn jump(&mut self, jump: Statement) -> Flow<Place> {

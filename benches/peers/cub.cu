@@ -1,0 +1,153 @@
+// The GPU's peers, as a shared library: CUB, and kernels that only read.
+//
+// Every entry queues its work on a stream and returns a CUDA status. Where there are several ways
+// to do a job, each is a `variant`, and the benchmark keeps the fastest. A variant past the last
+// returns -1.
+
+#include <cub/device/device_reduce.cuh>
+#include <cuda_fp16.h>
+
+using u64 = unsigned long long;
+using Reduce = cub::DeviceReduce;
+
+struct Call {
+    const void* items;
+    u64 bytes;
+    void* output;
+    void* scratch;
+    size_t scratch_bytes;
+    cudaStream_t stream;
+    int variant;
+
+    template <class T> const T* as() const { return static_cast<const T*>(items); }
+    template <class T> int count() const { return int(bytes / sizeof(T)); }
+};
+
+constexpr int NO_SUCH_VARIANT = -1;
+
+template <class Item, class State, class Op> int reduce(Call c, Op op, State identity) {
+    return Reduce::Reduce(c.scratch, c.scratch_bytes, c.as<Item>(), (State*)c.output,
+                          c.count<Item>(), op, identity, c.stream);
+}
+
+template <class Item, class State, class Op, class Map>
+int map_reduce(Call c, Op op, Map map, State identity) {
+    return Reduce::TransformReduce(c.scratch, c.scratch_bytes, c.as<Item>(), (State*)c.output,
+                                   c.count<Item>(), op, map, identity, c.stream);
+}
+
+template <class T> struct Add {
+    __device__ T operator()(T a, T b) const { return a + b; }
+};
+
+template <class T> struct Convert {
+    template <class Item> __device__ T operator()(Item x) const { return x; }
+};
+
+template <class Item, class Wide> int sum(Call c) {
+    switch (c.variant) {
+        case 0: return reduce<Item>(c, Add<Wide>{}, Wide(0));
+        case 1: return map_reduce<Item>(c, cuda::std::plus<>{}, Convert<Wide>{}, Wide(0));
+        case 2:
+            // `Sum` does not compile for halves with a float result.
+            if constexpr (!cuda::std::is_same_v<Item, __half>) {
+                return Reduce::Sum(c.scratch, c.scratch_bytes, c.as<Item>(), (Wide*)c.output,
+                                   c.count<Item>(), c.stream);
+            }
+        default: return NO_SUCH_VARIANT;
+    }
+}
+
+extern "C" int sum_u8(Call c) { return sum<unsigned char, u64>(c); }
+extern "C" int sum_f16(Call c) { return sum<__half, float>(c); }
+extern "C" int sum_f32(Call c) { return sum<float, float>(c); }
+extern "C" int sum_f64(Call c) { return sum<double, double>(c); }
+
+struct AddComplex {
+    __device__ float2 operator()(float2 a, float2 b) const { return {a.x + b.x, a.y + b.y}; }
+};
+
+extern "C" int sum_complex(Call c) {
+    return c.variant ? NO_SUCH_VARIANT : reduce<float2>(c, AddComplex{}, float2{0, 0});
+}
+
+// It has no rule for NaN or for signed zeros.
+extern "C" int argmax(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return Reduce::ArgMax(c.scratch, c.scratch_bytes, c.as<float>(), (float*)c.output,
+                          (long long*)c.output + 1, c.count<float>(), c.stream);
+}
+
+struct Detection {
+    float rectangle[4], score;
+    unsigned label;
+};
+
+// CUB reorders operands, so this is some best box, and not the first.
+struct Better {
+    __device__ Detection operator()(Detection a, Detection b) const {
+        return a.score < b.score ? b : a;
+    }
+};
+
+extern "C" int best_box(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return reduce<Detection>(c, Better{}, Detection{{}, -INFINITY, 0});
+}
+
+struct Bounds {
+    float3 lo, hi;
+    u64 n;
+};
+
+struct BoundsOfPoint {
+    __device__ Bounds operator()(float3 p) const { return {p, p, 1}; }
+};
+
+// `fminf` ignores NaN, which costs no more than propagating it.
+struct Union {
+    __device__ Bounds operator()(Bounds a, Bounds b) const {
+        return {{fminf(a.lo.x, b.lo.x), fminf(a.lo.y, b.lo.y), fminf(a.lo.z, b.lo.z)},
+                {fmaxf(a.hi.x, b.hi.x), fmaxf(a.hi.y, b.hi.y), fmaxf(a.hi.z, b.hi.z)},
+                a.n + b.n};
+    }
+};
+
+extern "C" int bounds(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    Bounds none{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0};
+    return map_reduce<float3>(c, Union{}, BoundsOfPoint{}, none);
+}
+
+constexpr int READ_THREADS = 256;
+
+// The store all but never happens, but keeps the compiler from dropping the loads.
+template <int LOADS> __global__ void read_words(const uint4* words, unsigned* output) {
+    words += u64(blockIdx.x) * READ_THREADS * LOADS + threadIdx.x;
+    unsigned mixed = 0;
+#pragma unroll
+    for (int i = 0; i < LOADS; i++) {
+        uint4 word = __ldg(words + i * READ_THREADS);
+        mixed ^= word.x ^ word.y ^ word.z ^ word.w;
+    }
+    if (mixed == 0x9e3779b9) *output = mixed;
+}
+
+// The size must be a multiple of 64 KiB.
+template <int LOADS> int read_all(Call c) {
+    unsigned blocks = c.count<uint4>() / (READ_THREADS * LOADS);
+    read_words<LOADS><<<blocks, READ_THREADS, 0, c.stream>>>(c.as<uint4>(), (unsigned*)c.output);
+    return cudaGetLastError();
+}
+
+extern "C" int bare_read(Call c) {
+    switch (c.variant) {
+        case 0: return read_all<2>(c);
+        case 1: return read_all<4>(c);
+        case 2: return read_all<8>(c);
+        case 3: return read_all<16>(c);
+        default: return NO_SUCH_VARIANT;
+    }
+}
+
+extern "C" int cub_version() { return CUB_VERSION; }

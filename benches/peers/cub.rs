@@ -1,0 +1,99 @@
+//! Builds and loads `cub.cu`, so that CUB runs in this process, on our stream and our data.
+
+use std::ffi::{c_int, c_void};
+use std::path::PathBuf;
+use std::process::Command;
+
+use libloading::Library;
+use reduce_cuda::{Cuda, DeviceBuffer};
+
+use crate::Fallible;
+
+/// The `Call` of `cub.cu`.
+#[repr(C)]
+struct Call {
+    items: u64,
+    bytes: u64,
+    output: u64,
+    scratch: u64,
+    scratch_bytes: usize,
+    stream: *mut c_void,
+    variant: c_int,
+}
+
+const NO_SUCH_VARIANT: c_int = -1;
+const OUTPUT_BYTES: usize = 256;
+const SCRATCH_BYTES: usize = 1 << 20;
+
+pub struct Peers {
+    library: Library,
+    cuda: Cuda,
+    memory: DeviceBuffer<u8>,
+}
+
+impl Peers {
+    /// Loads the library that `CUB_PEER` names, or else builds it with nvcc.
+    pub fn load(cuda: &Cuda) -> Fallible<Self> {
+        let folder = tempfile::tempdir()?;
+        let path = match std::env::var_os("CUB_PEER") {
+            Some(built) => PathBuf::from(built),
+            None => {
+                let (source, built) = (folder.path().join("cub.cu"), folder.path().join("cub.so"));
+                std::fs::write(&source, include_str!("cub.cu"))?;
+                let status = Command::new("nvcc")
+                    .args([
+                        "-O3",
+                        "-std=c++17",
+                        "-arch=native",
+                        "-shared",
+                        "-Xcompiler=-fPIC",
+                        "-o",
+                    ])
+                    .args([&built, &source])
+                    .status()
+                    .map_err(|error| format!("nvcc, which builds CUB, did not start: {error}"))?;
+                status.success().then_some(built).ok_or("nvcc failed")?
+            }
+        };
+        // SAFETY: it is `cub.cu`, whose only initialiser is that of the CUDA runtime.
+        let library = unsafe { Library::new(&path) }?;
+        let memory = cuda.upload(&vec![0; OUTPUT_BYTES + SCRATCH_BYTES])?;
+        Ok(Self { library, cuda: cuda.clone(), memory })
+    }
+
+    pub fn version(&self) -> Fallible<String> {
+        // SAFETY: this is the function's signature.
+        let version = unsafe { self.library.get::<extern "C" fn() -> c_int>("cub_version") }?();
+        Ok(format!("{}.{}.{}", version / 100_000, version / 100 % 1000, version % 100))
+    }
+
+    /// Queues one variant of `entry`, and returns whether there is such a variant.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` bytes lie at the device address `items` until the stream has been waited for.
+    pub unsafe fn queue(
+        &self,
+        entry: &str,
+        variant: c_int,
+        items: u64,
+        bytes: usize,
+    ) -> Fallible<bool> {
+        let output = self.memory.items().address();
+        let call = Call {
+            items,
+            bytes: bytes as u64,
+            output,
+            scratch: output + OUTPUT_BYTES as u64,
+            scratch_bytes: SCRATCH_BYTES,
+            stream: self.cuda.stream().cu_stream().cast(),
+            variant,
+        };
+        // SAFETY: every entry has this signature, and all the memory in `call` exists.
+        match unsafe { self.library.get::<unsafe extern "C" fn(Call) -> c_int>(entry)?(call) } {
+            0 => Ok(true),
+            NO_SUCH_VARIANT => Ok(false),
+            status => Err(format!("the peer {entry} failed with CUDA status {status}").into()),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
+//!
+//! The argument `cpu` or `gpu` picks one half. `docs/performance.md` gives the method.
+
+mod cpu;
+mod cub;
+mod gpu;
+#[path = "../workloads.rs"]
+mod workloads;
+
+type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
+
+const GIB: usize = 1 << 30;
+
+fn main() -> Fallible<()> {
+    let skips = |half: &str| std::env::args().any(|argument| argument == half);
+    let noise = workloads::noise(GIB);
+    if !skips("cpu") {
+        match reduce_cuda::Cuda::new(0) {
+            Ok(cuda) => gpu::table(cuda, &noise)?,
+            Err(error) => println!("The GPU is not measured. {error}"),
+        }
+    }
+    if !skips("gpu") {
+        cpu::table(&noise)?;
+    }
+    Ok(())
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// A ratio, and how it stands against its target if it has one.
+fn judged(ratio: f64, target: Option<f64>) -> String {
+    match target {
+        Some(target) => {
+            format!("{ratio:.3} ({} {target})", if ratio >= target { "meets" } else { "MISSES" })
+        }
+        None => format!("{ratio:.3}"),
+    }
+}
