@@ -3,6 +3,15 @@
 
 namespace rs {
 
+// The counter's value, after which it goes up by one, or back to zero from `last`. Earlier writes
+// are released before it, and those of earlier tickets are acquired after it.
+DEVICE u32 take_ticket(u32* counter, u32 last) {
+    u32 ticket;
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(ticket) : "l"(counter), "r"(last) : "memory");
+    return ticket;
+}
+
 // Returns whether this warp ends with the root, in lane 0's `node`.
 //
 // One warp of each block calls this, with the block's node in lane 0. A group is `WARP * FAN`
@@ -19,10 +28,7 @@ DEVICE bool grid_reduce(Op& op, typename Op::State& node, typename Op::State* no
         bool is_last = false;
         if (lane_id() == 0) {
             copy(nodes[position], node);
-            // Releases this node before the ticket, and acquires the others after it.
-            __threadfence();
-            is_last = atomicInc(tickets + group, size - 1) == size - 1;
-            if (is_last) __threadfence();
+            is_last = take_ticket(tickets + group, size - 1) == size - 1;
         }
         if (!__shfl_sync(ALL_LANES, is_last, 0)) return false;
         __syncwarp();

@@ -2,8 +2,8 @@
 //
 // In a tile, each lane has a span of `Plan::LEAVES` leaves. Read directly, neighbouring lanes
 // would be a span apart. So the warp copies a step of every span to shared memory, with
-// neighbouring lanes on neighbouring words, and each lane then reads its own row. A ring of
-// `Plan::STAGES` slots keeps later steps in flight.
+// neighbouring lanes on neighbouring words, and each lane then reads its own row. The next step
+// is on its way while the lane works on this one from its registers.
 
 namespace rs {
 
@@ -16,17 +16,12 @@ DEVICE void start_copy(uint4* to_shared, const uint4* from_global) {
 #endif
 }
 
-DEVICE void close_copy_group() {
+// Waits for the copies of the whole warp.
+DEVICE void await_copies() {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.commit_group;" ::: "memory");
+    asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
-}
-
-// Waits until at most `PENDING` of this thread's latest groups are unfinished.
-template <u32 PENDING> DEVICE void await_copy_groups() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
-#endif
+    __syncwarp();
 }
 
 template <class Item, class Plan> struct Stage {
@@ -37,80 +32,82 @@ template <class Item, class Plan> struct Stage {
     static constexpr u32 STEP_WORDS = SPAN_WORDS / STEPS;
     // Copies are of aligned words. If the input is not aligned, a step overlaps one word more.
     static constexpr u32 COPIED = STEP_WORDS + Plan::SKEWED;
-    // An odd pitch puts the rows of any eight neighbouring lanes in different banks.
-    static constexpr u32 PITCH = COPIED | 1;
 
-    // One warp's shared memory.
-    struct Storage { uint4 words[Plan::STAGES][Plan::STAGED ? WARP * PITCH : 1]; };
+    // One warp's shared memory: a row for each lane, and then the extra words.
+    struct alignas(Plan::STAGED ? 128 : WORD) Storage {
+        uint4 words[Plan::STAGED ? WARP * COPIED : 1];
+    };
 
-    Storage& storage;
+    uint4* words;
     const uint4* source;
-    u32 skew, steps, taken;
+    u32 skew, steps, requested = 0;
 
     // Starts on `tiles` whole tiles at `items`.
     DEVICE Stage(Storage& storage, const Item* items, u32 tiles)
-        : storage(storage), skew(Plan::SKEWED ? u64(items) % WORD : 0), steps(tiles * STEPS),
-          taken(0) {
+        : words(storage.words), skew(Plan::SKEWED ? u64(items) % WORD : 0), steps(tiles * STEPS) {
         source = (const uint4*)((const u8*)items - skew);
-#pragma unroll
-        for (u32 step = 0; step < Plan::STAGES; step++) request(step);
+        request();
     }
 
     // This lane's items of the next step.
     DEVICE void take(Item (&items)[Plan::STEP_ITEMS]) {
-        await_copy_groups<Plan::STAGES - 1>();
-        __syncwarp();
+        await_copies();
         uint4 row[COPIED];
 #pragma unroll
-        for (u32 i = 0; i < COPIED; i++) {
-            row[i] = storage.words[taken % Plan::STAGES][lane_id() * PITCH + i];
+        for (u32 i = 0; i < STEP_WORDS; i++) {
+            row[i] = (words + position(lane_id(), i % ALIKE))[i - i % ALIKE];
         }
+        if constexpr (Plan::SKEWED) row[STEP_WORDS] = words[WARP * STEP_WORDS + lane_id()];
         __syncwarp();
-        request(taken++ + Plan::STAGES);
+        request();
 
-        u32 words[4 * COPIED];
-        memcpy(words, row, sizeof row);
-        if constexpr (Plan::SKEWED) straighten(words);
-        memcpy(items, words, sizeof items);
+        u32 quarters[4 * COPIED];
+        memcpy(quarters, row, sizeof row);
+        if constexpr (Plan::SKEWED) straighten(quarters);
+        memcpy(items, quarters, sizeof items);
     }
 
 private:
-    DEVICE void request(u32 step) {
-        if (step < steps) {
-            const uint4* from = source + step / STEPS * WARP * SPAN_WORDS;
-            from += step % STEPS * STEP_WORDS;
-            uint4* to = storage.words[step % Plan::STAGES];
+    // Eight lanes read at once, and eight words cover the banks. This many of their rows begin in
+    // the same bank.
+    static constexpr u32 ALIKE = STEP_WORDS % 8 ? STEP_WORDS & -STEP_WORDS : 8;
+
+    // Where a word lies. Each of those rows orders its words in its own way. Padding would part
+    // them too, but a copy is slower if its target is not aligned like its source.
+    static DEVICE u32 position(u32 row, u32 column) {
+        return row * STEP_WORDS + (column ^ (row / (8 / ALIKE) % ALIKE));
+    }
+
+    DEVICE void request() {
+        if (requested == steps) return;
+        const uint4* from = source + requested / STEPS * WARP * SPAN_WORDS;
+        from += requested++ % STEPS * STEP_WORDS;
 #pragma unroll
-            for (u32 i = 0; i < STEP_WORDS; i++) {
-                // Whole rows are added last, so that they become each instruction's constant.
-                const u32 rows = i * WARP / STEP_WORDS, slot = i * WARP % STEP_WORDS + lane_id();
-                const u32 row = slot / STEP_WORDS, column = slot % STEP_WORDS;
-                start_copy(to + (row * PITCH + column) + rows * PITCH,
-                           from + (row * SPAN_WORDS + column) + rows * SPAN_WORDS);
-            }
-            if constexpr (Plan::SKEWED) {
-                start_copy(to + lane_id() * PITCH + STEP_WORDS,
-                           from + lane_id() * SPAN_WORDS + STEP_WORDS);
-            }
+        for (u32 i = 0; i < STEP_WORDS; i++) {
+            // Whole rows are added last, so that they become each instruction's constant.
+            const u32 rows = i * WARP / STEP_WORDS, slot = i * WARP % STEP_WORDS + lane_id();
+            const u32 row = slot / STEP_WORDS, column = slot % STEP_WORDS;
+            start_copy(words + position(row + rows % 8, column) + rows / 8 * 8 * STEP_WORDS,
+                       from + (row * SPAN_WORDS + column) + rows * SPAN_WORDS);
         }
-        // An empty group keeps the count of `await_copy_groups` right.
-        close_copy_group();
+        if constexpr (Plan::SKEWED) {
+            start_copy(words + WARP * STEP_WORDS + lane_id(),
+                       from + lane_id() * SPAN_WORDS + STEP_WORDS);
+        }
     }
 
     // Drops the first `skew` bytes, one bit of `skew` at a time: registers have no run-time index.
-    DEVICE void straighten(u32 (&words)[4 * COPIED]) const {
+    DEVICE void straighten(u32 (&q)[4 * COPIED]) const {
         constexpr u32 KEPT = 4 * STEP_WORDS;
 #pragma unroll
-        for (u32 i = 0; i < KEPT + 2; i++) words[i] = skew & 8 ? words[i + 2] : words[i];
+        for (u32 i = 0; i < KEPT + 2; i++) q[i] = skew & 8 ? q[i + 2] : q[i];
         if constexpr (alignof(Item) < 8) {
 #pragma unroll
-            for (u32 i = 0; i < KEPT + 1; i++) words[i] = skew & 4 ? words[i + 1] : words[i];
+            for (u32 i = 0; i < KEPT + 1; i++) q[i] = skew & 4 ? q[i + 1] : q[i];
         }
         if constexpr (alignof(Item) < 4) {
 #pragma unroll
-            for (u32 i = 0; i < KEPT; i++) {
-                words[i] = __funnelshift_r(words[i], words[i + 1], skew % 4 * 8);
-            }
+            for (u32 i = 0; i < KEPT; i++) q[i] = __funnelshift_r(q[i], q[i + 1], skew % 4 * 8);
         }
     }
 };

@@ -4,7 +4,10 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+use cudarc::driver::sys::CUdevice_attribute::{
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+};
 use cudarc::driver::{CudaContext, CudaFunction};
 use cudarc::nvrtc::Ptx;
 use reduce_core::Error;
@@ -12,9 +15,9 @@ use reduce_core::ir::Program;
 
 use crate::driver::{self, failed};
 use crate::layout::Codec;
-use crate::plan::{Plan, Tuning};
+use crate::plan::Plan;
 use crate::scratch::Scratch;
-use crate::{Nvrtc, emit};
+use crate::{Nvrtc, Tuning, emit};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
@@ -24,6 +27,7 @@ pub struct Context {
     pub cuda: Arc<CudaContext>,
     pub name: String,
     pub multiprocessors: usize,
+    pub tuning: Tuning,
     architecture: i32,
     nvrtc: &'static Nvrtc,
     kernels: Mutex<HashMap<Key, &'static Slot>>,
@@ -70,8 +74,16 @@ impl Context {
         let unknown = failed("querying the GPU");
         let name = cuda.name().map_err(&unknown)?;
         let (major, minor) = cuda.compute_capability().map_err(&unknown)?;
-        let multiprocessors =
-            cuda.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT).map_err(&unknown)?;
+        let attribute = |which| {
+            cuda.attribute(which).map(|value| u64::from(value.unsigned_abs())).map_err(&unknown)
+        };
+        let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        // The clock is in kHz and the width in bits, and memory transfers twice in each cycle.
+        let bandwidth = 2
+            * 1000
+            * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?
+            * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?
+            / 8;
         let architecture = 10 * major + minor;
         if architecture < OLDEST_ARCHITECTURE {
             return Err(Error::Unavailable(format!(
@@ -87,7 +99,8 @@ impl Context {
         Ok(Self {
             cuda: cuda.clone(),
             name,
-            multiprocessors: multiprocessors.unsigned_abs() as usize,
+            multiprocessors: multiprocessors as usize,
+            tuning: Tuning::for_bandwidth(bandwidth / multiprocessors),
             architecture,
             nvrtc,
             kernels: Mutex::default(),

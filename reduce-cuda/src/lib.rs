@@ -12,12 +12,13 @@ mod memory;
 mod nvrtc;
 mod plan;
 mod scratch;
+mod tuning;
 
 pub use emit::source;
 pub use launch::Pending;
 pub use memory::{DeviceBuffer, DeviceItems};
 pub use nvrtc::Nvrtc;
-pub use plan::Tuning;
+pub use tuning::Tuning;
 
 use std::sync::Arc;
 
@@ -42,7 +43,8 @@ impl Cuda {
 
     /// Works on a stream of the user's, in order with whatever else is on it.
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
-        Ok(Self { context: Context::of(stream.context())?, stream, tuning: Tuning::DEFAULT })
+        let context = Context::of(stream.context())?;
+        Ok(Self { stream, context, tuning: context.tuning })
     }
 
     /// The same GPU and stream, with another launch shape. Results keep their bits.

@@ -3,6 +3,7 @@
 use reduce_core::ir::Program;
 use reduce_core::order::LEAF;
 
+use crate::Tuning;
 use crate::layout::{Layout, scalar_count};
 
 const WARP: usize = 32;
@@ -10,8 +11,8 @@ const WARP: usize = 32;
 /// The unit of a copy to shared memory. An input that is not aligned to it is *skewed*.
 pub const WORD: usize = 16;
 
-/// The shared memory that a block has without asking for more.
-const SHARED_BYTES: usize = 48 << 10;
+/// The shared memory that a block has without asking for more, less some for alignment.
+const SHARED_BYTES: usize = (48 << 10) - 128;
 
 /// A larger step would not fit a lane's registers.
 const MOST_STEP_BYTES: usize = 512;
@@ -23,49 +24,12 @@ const MOST_REGISTER_SCALARS: usize = 64;
 /// What a lane may spend on states that wait to be merged.
 const WAITING_STATE_BYTES: usize = 192;
 
-/// The values that decide a kernel's speed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tuning {
-    /// Warps in a block: a power of two.
-    pub warps: usize,
-    /// A lane's bytes in a tile. More of them mean fewer merges across the warp.
-    pub span_bytes: usize,
-    /// A lane's items in a tile, at most. Each is one inlined `push`.
-    pub span_items: usize,
-    /// A lane's bytes in one copy to shared memory. They all pass through its registers at once.
-    pub step_bytes: usize,
-    /// The copies that a warp keeps in flight.
-    pub stages: usize,
-    /// A block's bytes, once the GPU is full. Larger blocks take fewer tickets, and smaller ones
-    /// end closer together.
-    pub block_bytes: usize,
-    /// The blocks for each multiprocessor that count as full.
-    pub blocks_per_multiprocessor: usize,
-    /// The nodes that a lane merges at each level of the grid: a power of two.
-    pub fan: usize,
-}
-
-impl Tuning {
-    /// Measured on an H100.
-    pub const DEFAULT: Self = Self {
-        warps: 4,
-        span_bytes: 256,
-        span_items: 64,
-        step_bytes: 256,
-        stages: 1,
-        block_bytes: 128 << 10,
-        blocks_per_multiprocessor: 8,
-        fan: 8,
-    };
-}
-
 /// The `Plan` of the kernel templates, which say what each value means.
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     pub warps: usize,
     pub leaves: usize,
     pub step_items: usize,
-    pub stages: usize,
     pub fan: usize,
     pub staged: bool,
     pub skewed: bool,
@@ -107,10 +71,9 @@ impl Plan {
             && scalar_count(program.state) <= MOST_REGISTER_SCALARS;
         let staged = inlined && step_items * item_bytes <= MOST_STEP_BYTES;
         let skewed = skewed && staged;
-        let pitch = (step_items * item_bytes / WORD + usize::from(skewed)) | 1;
-        let slot_bytes = WORD * if staged { WARP * pitch } else { 1 };
-        let stages = tuning.stages.min(SHARED_BYTES / (slot_bytes + state_bytes + WORD)).max(1);
-        let warp_bytes = stages * slot_bytes + state_bytes.next_multiple_of(WORD);
+        let row_words = step_items * item_bytes / WORD + usize::from(skewed);
+        let stage_bytes = WORD * if staged { WARP * row_words } else { 1 };
+        let warp_bytes = stage_bytes + state_bytes.next_multiple_of(WORD);
         let warps = tuning.warps.min(power_within(SHARED_BYTES / warp_bytes));
 
         let fan = tuning.fan.min(waiting);
@@ -118,7 +81,6 @@ impl Plan {
             warps,
             leaves,
             step_items,
-            stages,
             fan,
             staged,
             skewed,

@@ -35,12 +35,11 @@ static QUICK: LazyLock<bool> =
 const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
     // Tiny blocks, and so several levels of tickets.
-    Tuning { warps: 1, span_bytes: 0, block_bytes: 0, fan: 1, stages: 1, ..Tuning::DEFAULT },
-    // Long runs of tiles, through a ring of small steps.
+    Tuning { warps: 1, span_bytes: 0, block_bytes: 0, fan: 1, ..Tuning::DEFAULT },
+    // Long runs of tiles, in small steps.
     Tuning {
         warps: 2,
         step_bytes: 32,
-        stages: 3,
         block_bytes: 1 << 30,
         blocks_per_multiprocessor: 0,
         ..Tuning::DEFAULT

@@ -9,7 +9,8 @@ mod types;
 use reduce_core::ir::Program;
 
 use self::types::Types;
-use crate::plan::{Plan, Tuning};
+use crate::Tuning;
+use crate::plan::Plan;
 
 /// The name of the `__global__` function.
 pub const KERNEL: &str = "reduce_whole";
@@ -39,7 +40,7 @@ pub fn with_plan(program: &Program, plan: &Plan) -> String {
     let [identity, push, merge, finish] = program.entries.map(|n| function::name(program, n));
     let (definitions, any_order) = (types.into_definitions(), program.any_order);
 
-    let Plan { warps, leaves, step_items, stages, fan, staged, skewed, inlined, .. } = plan;
+    let Plan { warps, leaves, step_items, fan, staged, skewed, inlined, .. } = plan;
     let method = if *inlined { "DEVICE" } else { "__device__ __noinline__" };
     let kernel = include_str!("../../kernels/whole.cuh");
     format!(
@@ -67,7 +68,7 @@ struct Op {{
 
 struct Plan {{
     static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
-    static constexpr u32 STEP_ITEMS = {step_items}, STAGES = {stages};
+    static constexpr u32 STEP_ITEMS = {step_items};
     static constexpr bool STAGED = {staged}, SKEWED = {skewed};
 }};
 

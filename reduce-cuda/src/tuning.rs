@@ -1,0 +1,47 @@
+//! The values that decide a kernel's speed, each with its reason. None changes a result's bits.
+
+/// The choices from which a kernel's shape follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tuning {
+    /// Warps in a block, at most: a power of two. Shared memory usually allows fewer.
+    pub warps: usize,
+    /// A lane's bytes in a tile. More of them mean fewer merges across the warp.
+    pub span_bytes: usize,
+    /// A lane's items in a tile, at most. Each is one inlined `push`, which takes time to compile.
+    pub span_items: usize,
+    /// A lane's bytes in one copy to shared memory. They all pass through its registers at once.
+    /// A step shorter than the span reads memory with gaps, which is slower.
+    pub step_bytes: usize,
+    /// A block's bytes, once the GPU is full. Long blocks take fewer tickets. Short ones keep the
+    /// reads of the whole GPU close together, which memory serves faster.
+    pub block_bytes: usize,
+    /// The blocks for each multiprocessor that count as full.
+    pub blocks_per_multiprocessor: usize,
+    /// The nodes that a lane merges at each level of the grid: a power of two. More of them mean
+    /// fewer levels, but a longer wait for the last.
+    pub fan: usize,
+}
+
+impl Tuning {
+    /// The best on an H100. Its blocks are one tile in each warp.
+    pub const DEFAULT: Self = Self {
+        warps: 8,
+        span_bytes: 256,
+        span_items: 128,
+        step_bytes: 256,
+        block_bytes: 32 << 10,
+        blocks_per_multiprocessor: 8,
+        fan: 4,
+    };
+
+    /// For a GPU whose memory delivers this many bytes a second to each multiprocessor.
+    ///
+    /// A ticket takes a fixed time, so faster memory needs longer blocks to hide it. An H100 has
+    /// 25 GB/s and is 2% faster with short blocks. An H200 has 36 and is 10% faster with long ones.
+    pub(crate) fn for_bandwidth(bytes_per_second: u64) -> Self {
+        match bytes_per_second {
+            ..30_000_000_000 => Self::DEFAULT,
+            _ => Self { block_bytes: 128 << 10, ..Self::DEFAULT },
+        }
+    }
+}
