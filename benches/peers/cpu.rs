@@ -166,14 +166,8 @@ fn row<T: Pod, A, B>(
 type Mixed = std::num::Wrapping<u64>;
 
 /// Ways to read memory and no more. The fastest counts.
-const READS: [fn(&[u64]) -> Mixed; 6] = [
-    read::<1, 0>,
-    read::<1, 2048>,
-    read::<1, 8192>,
-    read::<2, 2048>,
-    read::<4, 0>,
-    read::<4, 1024>,
-];
+const READS: [fn(&[u64]) -> Mixed; 6] =
+    [read::<1, 0>, read::<1, 4096>, read::<4, 0>, read::<4, 1024>, read::<8, 0>, read::<8, 1024>];
 
 /// Reads one word of each cache line, which moves the whole line, along `STREAMS` parts at once,
 /// and prefetches `AHEAD` bytes on.

@@ -82,13 +82,10 @@ macro_rules! ordered_floats {
 ordered_floats!(f16, bf16, f32, f64);
 
 /// The CPU's side of `Primitive::Minimum` and `Primitive::Maximum`, free of branches.
-trait Extremes: Copy + std::ops::Neg<Output = Self> {
+trait Extremes {
     fn ieee_minimum(self, other: Self) -> Self;
 
-    #[inline(always)]
-    fn ieee_maximum(self, other: Self) -> Self {
-        -(-self).ieee_minimum(-other)
-    }
+    fn ieee_maximum(self, other: Self) -> Self;
 }
 
 macro_rules! native_extremes {
@@ -101,6 +98,15 @@ macro_rules! native_extremes {
                 let a = if self < other { self } else { other };
                 let b = if other < self { other } else { self };
                 Self::from_bits(a.to_bits() | b.to_bits())
+            }
+
+            /// Here a tie needs the bits that both have, and a NaN is set apart.
+            #[inline(always)]
+            fn ieee_maximum(self, other: Self) -> Self {
+                let a = if self > other { self } else { other };
+                let b = if other > self { other } else { self };
+                let nan = if self.is_nan() | other.is_nan() { !0 } else { 0 };
+                Self::from_bits(a.to_bits() & b.to_bits() | nan)
             }
         }
     )+};

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use reduce_core::Reducible;
 use reduce_core::data::{Feed, Scalar, Sink};
 
-/// Room for `N` values of `S`, where `N` is a multiple of 64, so that every column is aligned.
+/// Room for `N` values of `S`, where `N` is a multiple of 16, so that every column is aligned.
 ///
 /// The spare word is for flags, which Rust may hide in a niche and which get a column here.
 #[repr(align(64))]
@@ -14,7 +14,7 @@ pub struct Columns<S, const N: usize>(MaybeUninit<[(S, u64); N]>);
 
 impl<S: Reducible, const N: usize> Columns<S, N> {
     /// Whether the scalars of `S` fit.
-    pub const FITS: bool = S::TYPE.packed_size() <= size_of::<(S, u64)>() && N.is_multiple_of(64);
+    pub const FITS: bool = S::TYPE.packed_size() <= size_of::<(S, u64)>() && N.is_multiple_of(16);
 
     pub const EMPTY: Self = Self(MaybeUninit::uninit());
 

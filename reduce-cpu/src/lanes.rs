@@ -4,67 +4,75 @@
 //! the compiler's loop vectoriser: no turn depends on another, and each field of each turn lies
 //! next to that of the turn before.
 
+use std::mem::MaybeUninit;
+
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
+use crate::batch::{Batch, CHUNK, CHUNK_LEAVES, LANES, STREAMS};
 use crate::columns::Columns;
 use crate::level::Isa;
-use crate::transpose::{LANES, Transposed, prefetch_ahead};
+use crate::transpose::{Portable, Transposed, Vector};
 
-/// The items that are transposed together.
-pub const BATCH: usize = LANES * LEAF;
-
-/// The leaves of a tile. The last merges of a tile fill no vector, so it should be large.
+/// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
 const LEAVES: usize = 256;
 
-/// The items of a whole tile.
-pub const TILE: usize = LEAVES * LEAF;
+/// The most items that a tile has in each stream.
+pub const LONGEST: usize = LEAVES / STREAMS * LEAF;
 
 /// Whether a batch of items and a tile of states stay near the first-level cache.
 pub const fn fit<T, S: Reducible>() -> bool {
     size_of::<T>() <= 64 && size_of::<S>() <= 192 && Columns::<S, LEAVES>::FITS
 }
 
-/// The state of `items`: a power of two of them, from [`BATCH`] to [`TILE`].
+/// A node of the tree in each stream. All have the same power of two of items, at least `CHUNK`.
+#[derive(Clone, Copy)]
+pub struct Tile<'a, T> {
+    /// Stream `s` is `items[s * stride..][..len]`.
+    pub items: &'a [T],
+    pub stride: usize,
+    pub len: usize,
+    /// The index of `items[0]`.
+    pub start: usize,
+}
+
+/// The state of each stream of a tile whose `len` is at most [`LONGEST`].
+///
+/// In any order, the items are shared among the states in some other way.
 pub fn tile<T: Reducible, R: Reducer<T>>(
     level: Level,
     reducer: &R,
-    items: &[T],
-    start: usize,
-) -> R::State {
-    macro_rules! version {
-        ($($compile:ident)::+, $name:ident) => {
-            $($compile)::+! {
+    tile: Tile<T>,
+) -> [R::State; STREAMS] {
+    /// Compiles [`reduce`], with all that it calls, for one instruction set, and calls it.
+    macro_rules! run {
+        ($vector:ty $(, $compile:path)?) => {{
+            run! { @with [$($compile)?]
                 #[inline(never)]
-                fn $name<T: Reducible, R: Reducer<T>>(l: Level, r: &R, x: &[T], at: usize) -> R::State {
-                    reduce(l, r, x, at)
+                unsafe fn version<T: Reducible, R: Reducer<T>>(
+                    reducer: &R,
+                    tile: Tile<T>,
+                ) -> [R::State; STREAMS] {
+                    // SAFETY: passed on from the caller.
+                    unsafe { reduce::<$vector, T, R>(reducer, tile) }
                 }
             }
-        };
+            // SAFETY: the level proves that the chip has the instruction set.
+            unsafe { version(reducer, tile) }
+        }};
+        (@with [] $function:item) => { $function };
+        (@with [$compile:path] $function:item) => { $compile! { $function } };
     }
-    macro_rules! for_baseline {
-        ($function:item) => {
-            $function
-        };
-    }
-
-    version!(for_baseline, baseline);
-    #[cfg(target_arch = "x86_64")]
-    version!(crate::level::for_avx2, avx2);
-    #[cfg(target_arch = "x86_64")]
-    version!(crate::level::for_avx512, avx512);
 
     match level.isa() {
-        // SAFETY: the level proves that the chip has the features.
+        Isa::Portable => run!(Portable),
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx512 => unsafe { avx512(level, reducer, items, start) },
-        // SAFETY: as above.
+        Isa::Sse2 => run!(std::arch::x86_64::__m128i),
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 => unsafe { avx2(level, reducer, items, start) },
+        Isa::Avx2 => run!(std::arch::x86_64::__m256i, crate::level::for_avx2),
         #[cfg(target_arch = "x86_64")]
-        Isa::Sse2 => baseline(level, reducer, items, start),
-        Isa::Portable => baseline(level, reducer, items, start),
+        Isa::Avx512 => run!(std::arch::x86_64::__m512i, crate::level::for_avx512),
     }
 }
 
@@ -79,55 +87,80 @@ macro_rules! for_each_position {
     })+};
 }
 
+/// # Safety
+///
+/// The chip has the instruction set of `V`.
 #[inline(always)]
-fn reduce<T: Reducible, R: Reducer<T>>(
-    level: Level,
+unsafe fn reduce<V: Vector, T: Reducible, R: Reducer<T>>(
     reducer: &R,
-    items: &[T],
-    start: usize,
-) -> R::State {
-    assert!(items.len().is_power_of_two() && (BATCH..=TILE).contains(&items.len()));
-    let (mut a, mut b) = (Columns::<R::State, LEAVES>::EMPTY, Columns::EMPTY);
-    let (mut nodes, mut parents) = (&mut a, &mut b);
-    let mut room = std::mem::MaybeUninit::uninit();
+    tile: Tile<T>,
+) -> [R::State; STREAMS] {
+    let Tile { items, stride, len, start } = tile;
+    assert!(len.is_power_of_two() && (CHUNK..=LONGEST).contains(&len));
+    let stream = |s: usize| items[s * stride..][..len].as_chunks::<CHUNK>().0;
+    let streams = [stream(0), stream(1), stream(2), stream(3)];
+    let lane_starts: [usize; LANES] =
+        std::array::from_fn(|lane| lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF);
 
-    for (number, batch) in items.as_chunks::<BATCH>().0.iter().enumerate() {
-        let (first_leaf, start) = (number * LANES, start + number * BATCH);
+    // The leaves of each stream follow those of the one before.
+    let mut nodes = Columns::<R::State, LEAVES>::EMPTY;
+    for chunk in 0..len / CHUNK {
+        let batch =
+            Batch([&streams[0][chunk], &streams[1][chunk], &streams[2][chunk], &streams[3][chunk]]);
+        let start = start + chunk * CHUNK;
         if const { R::ANY_ORDER && T::TYPE.scalar().is_some() } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
-            prefetch_ahead(batch);
+            (0..Batch::<T>::LINES).for_each(|line| batch.prefetch(line));
             for lane in 0..LANES {
                 let mut state = reducer.identity();
                 for_each_position!(POSITION => {
-                    let offset = POSITION * LANES + lane;
-                    reducer.push(&mut state, batch[offset], start + offset);
+                    let (stream, offset) = (POSITION % STREAMS, POSITION / STREAMS * LANES + lane);
+                    reducer.push(&mut state, batch.0[stream][offset], start + stream * stride + offset);
                 });
-                // SAFETY: a tile has at most `LEAVES` leaves.
-                unsafe { nodes.set(first_leaf + lane, &state) };
+                // SAFETY: the tile has at most `LEAVES` leaves.
+                unsafe { nodes.set(chunk * LANES + lane, &state) };
             }
         } else {
-            let leaves = Transposed::new(level, batch, &mut room);
-            for lane in 0..LANES {
-                let mut state = reducer.identity();
-                for_each_position!(POSITION => {
-                    let item = leaves.item::<POSITION>(lane);
-                    reducer.push(&mut state, item, start + lane * LEAF + POSITION);
-                });
-                // SAFETY: a tile has at most `LEAVES` leaves.
-                unsafe { nodes.set(first_leaf + lane, &state) };
+            let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<_, LANES>::EMPTY);
+            // SAFETY: the caller vouches for `V`. Each lane's row is set before it is read, and
+            // the tile has at most `LEAVES` leaves.
+            unsafe {
+                let leaves = Transposed::new::<V>(&batch, &mut room);
+                for (lane, lane_start) in lane_starts.iter().enumerate() {
+                    let mut state = reducer.identity();
+                    for_each_position!(POSITION => {
+                        let item = leaves.item::<POSITION>(lane);
+                        reducer.push(&mut state, item, start + lane_start + POSITION);
+                    });
+                    states.set(lane, &state);
+                }
+                for stream in 0..STREAMS {
+                    let row = stream * (len / LEAF) + chunk * CHUNK_LEAVES;
+                    for leaf in 0..CHUNK_LEAVES {
+                        nodes.set(row + leaf, &states.get(stream * CHUNK_LEAVES + leaf));
+                    }
+                }
             }
         }
     }
 
-    let mut count = items.len() / LEAF;
-    while count > 1 {
-        count /= 2;
-        // SAFETY: the first `2 * count` nodes are set.
-        unsafe { merge_pairs(reducer, nodes, parents, count) };
-        std::mem::swap(&mut nodes, &mut parents);
+    // Two levels a turn, so that the compiler knows which buffer is read and which is written.
+    let (mut parents, mut count) = (Columns::EMPTY, STREAMS * len / LEAF);
+    // SAFETY: every leaf is set, and each level sets as many rows as the next one reads.
+    unsafe {
+        let roots = loop {
+            merge_pairs(reducer, &nodes, &mut parents, count / 2);
+            if count / 2 == STREAMS {
+                break &parents;
+            }
+            count /= 4;
+            merge_pairs(reducer, &parents, &mut nodes, count);
+            if count == STREAMS {
+                break &nodes;
+            }
+        };
+        std::array::from_fn(|stream| roots.get(stream))
     }
-    // SAFETY: one node is left.
-    unsafe { nodes.get(0) }
 }
 
 /// Sets the first `count` parents.
@@ -142,7 +175,8 @@ unsafe fn merge_pairs<T: Reducible, R: Reducer<T>>(
     parents: &mut Columns<R::State, LEAVES>,
     count: usize,
 ) {
-    for parent in 0..count {
+    // The bound shows the compiler that no column runs into the next.
+    for parent in 0..count.min(LEAVES / 2) {
         let (left, right) =
             if R::ANY_ORDER { (parent, parent + count) } else { (2 * parent, 2 * parent + 1) };
         // SAFETY: both are below `2 * count`, which is at most `LEAVES`.

@@ -1,8 +1,10 @@
 //! The CPU backend of `reducible`: rayon over nodes of the tree, and vector lanes over leaves.
 //!
 //! `threads` cuts the input into tasks. `walk` cuts a task into tiles. `lanes` reduces a tile
-//! with one leaf in each vector lane, which `transpose` arranges, and keeps states in `columns`.
+//! `batch` by `batch`, with one leaf in each vector lane, which `transpose` arranges, and keeps
+//! the states in `columns`.
 
+mod batch;
 mod columns;
 mod lanes;
 mod level;

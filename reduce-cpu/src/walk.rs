@@ -4,7 +4,8 @@ use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
-use crate::lanes::{self, BATCH, TILE};
+use crate::batch::{BATCH, STREAMS};
+use crate::lanes::{self, Tile};
 
 /// The state of `items`, which make up one node of the tree and begin at the index `start`.
 pub fn node<T: Reducible, R: Reducer<T>>(
@@ -16,8 +17,14 @@ pub fn node<T: Reducible, R: Reducer<T>>(
     let len = items.len();
     // A constant condition, so that the lanes are not even compiled for large types.
     if const { lanes::fit::<T, R::State>() } {
-        if len.is_power_of_two() && (BATCH..=TILE).contains(&len) {
-            return lanes::tile(level, reducer, items, start);
+        if len.is_power_of_two() && len >= BATCH {
+            let quarter = len / STREAMS;
+            let tile = Tile { items, stride: quarter, len: quarter, start };
+            let [mut a, b, mut c, d] = streams(level, reducer, tile);
+            merge(reducer, &mut a, &b);
+            merge(reducer, &mut c, &d);
+            merge(reducer, &mut a, &c);
+            return a;
         }
     }
     let has_tiles = const { lanes::fit::<T, R::State>() } && len >= BATCH;
@@ -25,6 +32,24 @@ pub fn node<T: Reducible, R: Reducer<T>>(
         return in_sequence(reducer, items, start);
     }
     join(reducer, items, |half, offset| node(level, reducer, half, start + offset))
+}
+
+/// Descends four subtrees in step, so that memory is read along four streams.
+fn streams<T: Reducible, R: Reducer<T>>(
+    level: Level,
+    reducer: &R,
+    tile: Tile<T>,
+) -> [R::State; STREAMS] {
+    if tile.len <= lanes::LONGEST {
+        return lanes::tile(level, reducer, tile);
+    }
+    let left = Tile { len: tile.len / 2, ..tile };
+    let right = Tile { items: &tile.items[left.len..], start: tile.start + left.len, ..left };
+    let mut states = streams(level, reducer, left);
+    for (state, next) in states.iter_mut().zip(&streams(level, reducer, right)) {
+        merge(reducer, state, next);
+    }
+    states
 }
 
 /// Merges the two children of the node over `parts`, each given by `child(parts, offset)`.

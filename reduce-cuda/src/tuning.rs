@@ -28,7 +28,7 @@ impl Tuning {
         warps: 8,
         span_bytes: 256,
         span_items: 128,
-        step_bytes: 256,
+        step_bytes: 384,
         block_bytes: 32 << 10,
         blocks_per_multiprocessor: 8,
         fan: 4,

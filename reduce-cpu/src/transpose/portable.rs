@@ -1,24 +1,19 @@
-//! A vector in plain Rust, for every chip.
+//! A vector in plain Rust, for every chip, and for items with padding.
 
 use std::mem::MaybeUninit;
 
 use super::Vector;
 
-type Words = [MaybeUninit<u32>; 4];
+/// It may hold any bytes.
+pub type Portable = [MaybeUninit<u32>; 4];
 
-impl Vector for Words {
+impl Vector for Portable {
     const PIECES: usize = 1;
 
     #[inline(always)]
-    unsafe fn load(from: *const u8, _stride: usize) -> Self {
-        // SAFETY: the caller gives a piece, and `MaybeUninit` may hold padding.
-        unsafe { from.cast::<Self>().read_unaligned() }
-    }
-
-    #[inline(always)]
-    unsafe fn store(self, to: *mut u8) {
-        // SAFETY: the caller gives aligned room.
-        unsafe { to.cast::<Self>().write(self) }
+    unsafe fn load(piece: impl Fn(usize) -> *const u8) -> Self {
+        // SAFETY: the caller gives a piece.
+        unsafe { piece(0).cast::<Self>().read_unaligned() }
     }
 
     #[inline(always)]
@@ -30,12 +25,4 @@ impl Vector for Words {
     unsafe fn zip64(self, b: Self) -> [Self; 2] {
         [[self[0], self[1], b[0], b[1]], [self[2], self[3], b[2], b[3]]]
     }
-}
-
-/// # Safety
-///
-/// As for [`super::transpose`].
-pub unsafe fn transpose(from: *const u8, to: *mut u8, leaf_bytes: usize, wide: bool) {
-    // SAFETY: passed on from the caller.
-    unsafe { super::transpose::<Words>(from, to, leaf_bytes, wide) }
 }
