@@ -86,6 +86,9 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The [`Sum`], which widens integers and half floats.
+    ///
+    /// If the items are integer literals without a suffix, name the result's type, as in
+    /// `let total: i64 = over(&[1, 2]).sum()?`: rustc makes them `i32` too late to infer it.
     pub fn sum(self) -> Reduced<S, P, Sum>
     where
         Sum: Reducer<P::Item>,

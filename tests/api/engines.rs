@@ -1,0 +1,115 @@
+//! The choice of engine, and what a machine without CUDA is told.
+
+use std::process::Command;
+
+use reducible::Error;
+use reducible::prelude::*;
+
+/// Runs `check` in a new process with these variables, because each is read only once. It must
+/// print nothing.
+fn in_environment(variables: &[(&str, &str)], check: impl FnOnce()) {
+    if std::env::var_os("IN_CHILD").is_some() {
+        println!("<child>");
+        check();
+        return println!("</child>");
+    }
+    let thread = std::thread::current();
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args([thread.name().unwrap(), "--exact", "--include-ignored", "--nocapture"])
+        .env_remove("REDUCIBLE_BACKEND")
+        .envs(variables.iter().copied().chain([("IN_CHILD", "1")]))
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(stdout.contains("<child>\n</child>") && stderr.is_empty(), "{stdout}\n{stderr}");
+}
+
+/// A machine with a driver then has no GPU, and one without stays as it is.
+const NO_GPU: (&str, &str) = ("CUDA_VISIBLE_DEVICES", "");
+
+fn assert_says_what_to_install<T>(result: Result<T, Error>) {
+    assert!(matches!(result.err(), Some(Error::Unavailable(text)) if text.contains("install")));
+}
+
+#[test]
+fn without_cuda_the_default_engine_works_and_says_nothing() {
+    in_environment(&[NO_GPU], || {
+        assert_eq!(over(&[1_i32, 2, 3]).sum(), Ok(6));
+        assert_eq!(over(Engine::auto().upload(&[1_i32, 2, 3]).unwrap()).sum(), Ok(6));
+        assert_eq!(Engine::from_env().unwrap().to_string(), "auto");
+        assert_says_what_to_install(Engine::cuda(0));
+    });
+}
+
+#[test]
+fn asking_for_absent_cuda_is_never_a_fallback() {
+    in_environment(&[NO_GPU, ("REDUCIBLE_BACKEND", "cuda")], || {
+        assert_says_what_to_install(over(&[1_i32, 2, 3]).sum());
+        assert_eq!(over(&[1_i32, 2, 3]).on(&Engine::cpu()).sum(), Ok(6));
+    });
+}
+
+#[test]
+fn the_variable_can_choose_the_cpu() {
+    in_environment(&[("REDUCIBLE_BACKEND", "cpu")], || {
+        assert!(Engine::from_env().unwrap().to_string().starts_with("CPU"));
+    });
+}
+
+#[test]
+fn an_unknown_backend_is_named() {
+    in_environment(&[("REDUCIBLE_BACKEND", "vulkan")], || {
+        let expected = r#"REDUCIBLE_BACKEND is "vulkan": set it to cpu, cuda or auto"#;
+        assert_eq!(over(&[1]).sum().unwrap_err().to_string(), expected);
+    });
+}
+
+#[test]
+fn a_wrong_path_to_nvrtc_is_named() {
+    in_environment(&[("REDUCIBLE_NVRTC", "absent/libnvrtc.so")], || {
+        let error = reduce_cuda::Nvrtc::load(None).err().unwrap();
+        assert!(error.to_string().contains("absent/libnvrtc.so"), "{error}");
+        assert_says_what_to_install(Engine::cuda(0));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_variable_can_choose_the_gpu() {
+    in_environment(&[("REDUCIBLE_BACKEND", "cuda")], || {
+        assert_eq!(over(&[1_i32, 2, 3]).sum(), Ok(6));
+        assert!(matches!(over(&[1]).map(|x: i32| x).sum(), Err(Error::HostOnly(_))));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn data_on_the_gpu_is_reduced_only_there() -> Result<(), Error> {
+    let resident = Engine::auto().upload(&[1_i32, 2, 3])?;
+    assert_eq!(over(&resident).on(&Engine::auto()).sum()?, 6);
+    assert_eq!(over(&resident).on(&Engine::cuda(0)?).sum()?, 6);
+    assert!(matches!(
+        over(&resident).on(&Engine::cpu()).sum(),
+        Err(Error::WrongEngine { data: 0, .. })
+    ));
+    assert!(Engine::cuda(999).unwrap_err().to_string().contains("there is no GPU 999"));
+    Ok(())
+}
+
+on_each_engine! {
+    fn threads_share_an_engine_and_no_scratch(engine) {
+        let (len, calls) = if cfg!(debug_assertions) { (1 << 17, 10) } else { (1 << 22, 500) };
+        std::thread::scope(|scope| {
+            for value in 1..=4_u32 {
+                let engine = engine.clone();
+                scope.spawn(move || {
+                    let xs = engine.upload(&vec![value; len]).unwrap();
+                    for _ in 0..calls {
+                        assert_eq!(over(&xs).sum(), Ok(len as u64 * u64::from(value)));
+                    }
+                });
+            }
+        });
+    }
+}

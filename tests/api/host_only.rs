@@ -1,0 +1,139 @@
+//! Code that a GPU cannot run, or that would panic: each case is an error that names the cause.
+
+use std::ops::Add;
+
+use reduce_core::ir::Program;
+use reducible::__private::fuse;
+use reducible::Error;
+use reducible::prelude::*;
+
+/// Why `reducer` cannot be lowered. This is the step that a GPU call fails in, and needs no GPU.
+fn refusal<T: Reducible, R: Reducer<T>>(_reducer: R) -> String {
+    match Program::of::<T, R>() {
+        Err(error @ Error::HostOnly(_)) => error.to_string(),
+        other => panic!("expected a refusal, found {other:?}"),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Reducible)]
+struct Plain(u64);
+
+impl Monoid for Plain {
+    fn identity() -> Self {
+        Plain(0)
+    }
+
+    fn combine(self, next: Self) -> Self {
+        Plain([self.0, next.0].iter().sum())
+    }
+}
+
+impl Add for Plain {
+    type Output = Self;
+
+    fn add(self, next: Self) -> Self {
+        self.combine(next)
+    }
+}
+
+#[device]
+fn halvings(x: u64) -> u64 {
+    if x == 0 { 0 } else { halvings(x / 2) + 1 }
+}
+
+#[device]
+fn twice<T: Add<Output = T> + Copy>(x: T) -> T {
+    x + x
+}
+
+mod hidden {
+    #[allow(unused_imports)]
+    use super::*;
+
+    /// It hides the device function of this name, but not that function's twin.
+    fn halvings(x: u64) -> u64 {
+        x
+    }
+
+    #[device]
+    pub fn call(x: u64) -> u64 {
+        halvings(x)
+    }
+}
+
+#[test]
+fn an_impl_without_device_runs_on_the_cpu_alone() {
+    assert_eq!(over(&[Plain(2), Plain(3)]).on(&Engine::cpu()).combine(), Ok(Plain(5)));
+    let expected =
+        "cannot run on a GPU: add `#[device]` to `impl Monoid for api::host_only::Plain`";
+    assert_eq!(refusal::<Plain, _>(Combine), expected);
+}
+
+#[test]
+fn each_refusal_names_its_fix() {
+    let xs = || over([0_u64; 0]);
+    let refusals = [
+        (refusal(fuse(&xs().map(|x: u64| x + 1), Sum)), "in `device_fn!("),
+        (
+            refusal(fuse(&xs().map(device_fn!(|x: u64| halvings(x))), Sum)),
+            "`halvings`, it is recursive",
+        ),
+        (
+            refusal(fuse(&xs().map(device_fn!(|x: u64| twice(Plain(x)).0)), Sum)),
+            "`Add` is used on `Plain`",
+        ),
+        (
+            refusal(fuse(&xs().map(device_fn!(|x: u64| hidden::call(x))), Sum)),
+            "`api::host_only::hidden::halvings`",
+        ),
+    ];
+    for (found, expected) in refusals {
+        assert!(found.contains(expected), "{found}");
+    }
+}
+
+#[test]
+#[should_panic = "index out of bounds"]
+fn a_panic_on_the_cpu_reaches_the_caller() {
+    let (table, mut xs) = ([1, 2], vec![0_usize; 200_000]);
+    xs[150_000] = 2;
+    let _ = over(&xs).on(&Engine::cpu()).map(device_fn!([table] |i: usize| table[i])).sum();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn host_code_is_an_error_on_the_gpu() -> Result<(), Error> {
+    let gpu = Engine::cuda(0)?;
+    assert!(matches!(over(&[1]).on(&gpu).map(|x: i32| x).sum(), Err(Error::HostOnly(_))));
+    assert!(matches!(over(&[Plain(1)]).on(&gpu).combine(), Err(Error::HostOnly(_))));
+
+    let table = [1_u32; 1000];
+    let error = over(&[1]).on(&gpu).map(device_fn!([table] |i: usize| table[i])).sum().unwrap_err();
+    assert!(matches!(error, Error::TooLarge { role: "reducer", bytes: 4000, .. }), "{error}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_fault_is_an_error_and_the_gpu_lives_on() -> Result<(), Error> {
+    let (gpu, table) = (Engine::cuda(0)?, [5_i32, 0, -1]);
+    // With the stand-in for a failed division, the loop would never end.
+    let quotient = device_fn!([table] |(dividend, at): (i32, usize)| {
+        let mut result = 0;
+        while result == 0 {
+            result = dividend / table[at];
+        }
+        result
+    });
+    let mut xs = vec![(10, 0); 100_000];
+    for (bad, expected) in [
+        ((10, 3), Error::BadIndex),
+        ((10, 1), Error::BadDivision),
+        ((i32::MIN, 2), Error::BadDivision),
+    ] {
+        xs[77_777] = bad;
+        assert_eq!(over(&xs).on(&gpu).map(quotient).sum(), Err(expected));
+        assert_eq!(over(&xs[..77_777]).on(&gpu).map(quotient).sum(), Ok(155_554));
+    }
+    Ok(())
+}
