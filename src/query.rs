@@ -72,7 +72,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 
     /// Runs any reducer, or a tuple of up to eight.
     pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<R::Output, Error> {
-        reduce_core::check_sizes::<S::Item, P::Item, R::State>()?;
+        reduce_core::check_sizes::<S::Item, P::Item, R>()?;
         let location = self.source.locate()?;
         let route = Engine::route(self.engine.as_ref(), &location)?;
         // Only after a filter does it take a flag in the state to know that nothing was pushed.

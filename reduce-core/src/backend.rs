@@ -25,9 +25,9 @@ const ITEM_LIMIT: usize = 8 << 10;
 /// Leaves room for the key, the index or the flag that a built-in keeps beside a full-sized item.
 const STATE_LIMIT: usize = ITEM_LIMIT + 256;
 
-/// Refuses items and states too large for a thread's stack, on every backend alike.
+/// Refuses items, states and outputs too large for a thread's stack, on every backend alike.
 #[inline]
-pub fn check_sizes<Input, Mapped, State>() -> Result<(), Error> {
+pub fn check_sizes<Input, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<(), Error> {
     #[inline]
     fn check<T>(role: &'static str, limit: usize) -> Result<(), Error> {
         match size_of::<T>() {
@@ -37,7 +37,8 @@ pub fn check_sizes<Input, Mapped, State>() -> Result<(), Error> {
     }
     check::<Input>("item", ITEM_LIMIT)?;
     check::<Mapped>("item", ITEM_LIMIT)?;
-    check::<State>("state", STATE_LIMIT)
+    check::<R::State>("state", STATE_LIMIT)?;
+    check::<R::Output>("output", STATE_LIMIT)
 }
 
 /// In a `const` block, fails the build unless every backend can read a `T` from an input.

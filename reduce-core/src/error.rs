@@ -11,7 +11,7 @@ pub enum Error {
     /// A type is over one of the documented size limits.
     #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]
     TooLarge {
-        /// What the type is used as: "item", "state" or "reducer".
+        /// What the type is used as: "item", "state", "output" or "reducer".
         role: &'static str,
         /// The type's name.
         name: &'static str,

@@ -22,7 +22,7 @@ pub const BATCH: usize = LANES * LEAF;
 const CACHE_LINE: usize = 64;
 
 /// How far ahead of a stream's chunk memory is asked for, at least.
-const PREFETCH_BYTES: usize = 1024;
+const PREFETCH_BYTES: usize = 512;
 
 /// Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
 pub struct Batch<'a, T>(pub [&'a [T; CHUNK]; STREAMS]);

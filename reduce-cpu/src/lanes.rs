@@ -98,15 +98,14 @@ unsafe fn reduce<V: Vector, T: Reducible, R: Reducer<T>>(
     let Tile { items, stride, len, start } = tile;
     assert!(len.is_power_of_two() && (CHUNK..=LONGEST).contains(&len));
     let stream = |s: usize| items[s * stride..][..len].as_chunks::<CHUNK>().0;
-    let streams = [stream(0), stream(1), stream(2), stream(3)];
+    let chunks = stream(0).iter().zip(stream(1)).zip(stream(2).iter().zip(stream(3)));
     let lane_starts: [usize; LANES] =
         std::array::from_fn(|lane| lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF);
 
     // The leaves of each stream follow those of the one before.
     let mut nodes = Columns::<R::State, LEAVES>::EMPTY;
-    for chunk in 0..len / CHUNK {
-        let batch =
-            Batch([&streams[0][chunk], &streams[1][chunk], &streams[2][chunk], &streams[3][chunk]]);
+    for (chunk, ((a, b), (c, d))) in chunks.enumerate() {
+        let batch = Batch([a, b, c, d]);
         let start = start + chunk * CHUNK;
         if const { R::ANY_ORDER && T::TYPE.scalar().is_some() } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.

@@ -4,7 +4,10 @@ use std::sync::OnceLock;
 
 /// An instruction set. Holding one proves that this chip has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Level(Isa);
+pub struct Level {
+    isa: Isa,
+    is_intel: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Isa {
@@ -44,6 +47,10 @@ feature_set!($, has_avx512, for_avx512:
 impl Level {
     /// Every level that this chip has, from the narrowest to the widest.
     pub fn available() -> impl Iterator<Item = Self> {
+        #[cfg(target_arch = "x86_64")]
+        let is_intel = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
+        #[cfg(not(target_arch = "x86_64"))]
+        let is_intel = false;
         let levels = [
             (Isa::Portable, true),
             #[cfg(target_arch = "x86_64")]
@@ -53,19 +60,21 @@ impl Level {
             #[cfg(target_arch = "x86_64")]
             (Isa::Avx512, has_avx512()),
         ];
-        levels.into_iter().filter_map(|(isa, is_present)| is_present.then_some(Self(isa)))
+        levels
+            .into_iter()
+            .filter_map(move |(isa, is_present)| is_present.then_some(Self { isa, is_intel }))
     }
 
     /// The widest level that this chip has.
     #[inline]
     pub fn best() -> Self {
         static BEST: OnceLock<Level> = OnceLock::new();
-        *BEST.get_or_init(|| Self::available().last().unwrap_or(Self(Isa::Portable)))
+        *BEST.get_or_init(|| Self::available().last().expect("every chip has the portable level"))
     }
 
     /// The instruction set's usual name.
     pub fn name(self) -> &'static str {
-        match self.0 {
+        match self.isa {
             Isa::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Isa::Sse2 => "SSE2",
@@ -78,6 +87,13 @@ impl Level {
 
     #[inline(always)]
     pub(crate) fn isa(self) -> Isa {
-        self.0
+        self.isa
+    }
+
+    /// How far apart the streams of a thread lie, at most. A Xeon reads fastest when they are a
+    /// few pages apart, and a Zen core the longer each goes on.
+    #[inline(always)]
+    pub(crate) fn longest_stream_bytes(self) -> usize {
+        if self.is_intel { 16 << 10 } else { usize::MAX }
     }
 }

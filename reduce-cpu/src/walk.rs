@@ -16,22 +16,28 @@ pub fn node<T: Reducible, R: Reducer<T>>(
 ) -> R::State {
     let len = items.len();
     // A constant condition, so that the lanes are not even compiled for large types.
-    if const { lanes::fit::<T, R::State>() } {
-        if len.is_power_of_two() && len >= BATCH {
-            let quarter = len / STREAMS;
-            let tile = Tile { items, stride: quarter, len: quarter, start };
-            let [mut a, b, mut c, d] = streams(level, reducer, tile);
-            merge(reducer, &mut a, &b);
-            merge(reducer, &mut c, &d);
-            merge(reducer, &mut a, &c);
-            return a;
+    if const { lanes::fit::<T, R::State>() } && len >= BATCH {
+        if len.is_power_of_two() && size_of_val(items) / STREAMS <= level.longest_stream_bytes() {
+            return in_quarters(level, reducer, items, start);
         }
-    }
-    let has_tiles = const { lanes::fit::<T, R::State>() } && len >= BATCH;
-    if len <= LEAF || (R::ANY_ORDER && !has_tiles) {
+    } else if len <= LEAF || R::ANY_ORDER {
         return in_sequence(reducer, items, start);
     }
     join(reducer, items, |half, offset| node(level, reducer, half, start + offset))
+}
+
+fn in_quarters<T: Reducible, R: Reducer<T>>(
+    level: Level,
+    reducer: &R,
+    items: &[T],
+    start: usize,
+) -> R::State {
+    let len = items.len() / STREAMS;
+    let [mut a, b, mut c, d] = streams(level, reducer, Tile { items, stride: len, len, start });
+    merge(reducer, &mut a, &b);
+    merge(reducer, &mut c, &d);
+    merge(reducer, &mut a, &c);
+    a
 }
 
 /// Descends four subtrees in step, so that memory is read along four streams.

@@ -11,6 +11,7 @@ use reduce_core::{Error, Reducer, Reducible};
 
 use crate::context::{Context, Kernel, Key, lock};
 use crate::driver::failed;
+use crate::layout::Layout;
 use crate::plan::WORD;
 use crate::scratch::{Addresses, Scratch};
 use crate::{Cuda, DeviceItems};
@@ -45,12 +46,13 @@ impl Cuda {
         const { reduce_core::assert_readable::<T>() };
         let skewed = !items.address.is_multiple_of(WORD as CUdeviceptr);
         let key = Key { types: typeid::of::<(T, R)>(), tuning: self.tuning, skewed };
-        let kernel = self.context.kernel(key, Program::of::<T, R>)?;
-
-        let (name, bytes) = (type_name::<R>(), kernel.reducer.size);
-        if bytes > REDUCER_LIMIT {
-            return Err(Error::TooLarge { role: "reducer", name, bytes, limit: REDUCER_LIMIT });
-        }
+        let kernel = self.context.kernel(key, || match Layout::of(R::TYPE).size {
+            ..=REDUCER_LIMIT => Program::of::<T, R>(),
+            bytes => {
+                let name = type_name::<R>();
+                Err(Error::TooLarge { role: "reducer", name, bytes, limit: REDUCER_LIMIT })
+            }
+        })?;
         let mut argument = [0; REDUCER_LIMIT];
         kernel.reducer.encode(reducer, &mut argument);
 

@@ -1,5 +1,8 @@
 //! What both derives need to know about a struct.
 
+use std::collections::HashSet;
+
+use quote::quote;
 use syn::{Data, DeriveInput, Error, Field, Generics, Member, Result, WherePredicate};
 
 /// The fields of the struct, each with the name or number that selects it.
@@ -19,7 +22,9 @@ pub fn fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<Vec<(Member, &
 pub fn bounded(input: &DeriveInput, bounds: impl IntoIterator<Item = WherePredicate>) -> Generics {
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
-        generics.make_where_clause().predicates.extend(bounds);
+        let mut seen = HashSet::new();
+        let distinct = bounds.into_iter().filter(|bound| seen.insert(quote!(#bound).to_string()));
+        generics.make_where_clause().predicates.extend(distinct);
     }
     generics
 }

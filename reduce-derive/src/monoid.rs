@@ -42,7 +42,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let next = device::local("next");
     device::expand(parse_quote! {
         #[automatically_derived]
-        #[allow(unused_mut)]
+        #[allow(private_bounds, unused_mut)]
         impl #impl_generics ::reducible::Monoid for #name #type_generics #where_clause {
             const ANY_ORDER: bool = true #(&& #merges::ANY_ORDER)*;
 

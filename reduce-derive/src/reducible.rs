@@ -12,16 +12,16 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let fields = model::fields(input, "Reducible")?;
     refuse_packed(input)?;
 
-    let parameters = input.generics.type_params().map(|parameter| {
-        let name = &parameter.ident;
-        parse_quote!(#name: ::reducible::Reducible)
-    });
-    // A parameter's bound covers `[T; 3]` and its like, but not `T::Output`.
+    // Fields are bounded and parameters are not, so a parameter may be a mere marker.
+    let (name, (_, type_generics, _)) = (&input.ident, input.generics.split_for_impl());
+    let plain = parse_quote! {
+        #name #type_generics: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync
+    };
     let types = fields.iter().map(|(_, field)| {
         let ty = &field.ty;
         parse_quote!(#ty: ::reducible::Reducible)
     });
-    let generics = model::bounded(input, parameters.chain(types));
+    let generics = model::bounded(input, types.chain([plain]));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
 
     let (mut layouts, mut scatters, mut gathers) = (vec![], vec![], vec![]);
@@ -38,18 +38,20 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         gathers.push(quote!(#member: #reducible::gather(#feed)));
     }
 
-    let (name, text) = (&input.ident, input.ident.to_string());
+    let text = name.to_string();
     let this = quote!(#name #type_generics #where_clause);
     // Both unsafe impls hold by construction: rustc supplies the layout, and each walk visits
     // the fields in the order in which the layout lists them.
     Ok(quote! {
         #[automatically_derived]
+        #[allow(private_bounds)]
         unsafe impl #impl_generics #Support::Value for #this {
             const TYPE: #Support::Type =
                 #Support::Type::of(&#Support::Shape::structure::<Self>(#text, &[#(#layouts),*]));
         }
 
         #[automatically_derived]
+        #[allow(private_bounds)]
         unsafe impl #impl_generics ::reducible::Reducible for #this {
             #[inline(always)]
             fn scatter(&self, #sink: &mut impl #Support::Sink) {
@@ -63,6 +65,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         #[automatically_derived]
+        #[allow(private_bounds)]
         impl #impl_generics #Support::Composite for #this {}
     })
 }

@@ -93,7 +93,7 @@ fn every_kind_of_host_source_is_accepted() -> Result<(), Error> {
 
 #[test]
 fn plain_closures_run_on_the_cpu_and_may_own_anything() -> Result<(), Error> {
-    let words = vec!["a".to_owned(), "three".to_owned(), "of".to_owned()];
+    let words = ["a", "three", "of"].map(String::from);
     let lengths = over(&[0_usize, 1, 2]).on(&Engine::cpu()).map(move |i: usize| words[i].len());
     assert_eq!(lengths.filter(|len: usize| len > 1).min_by_key(|len: usize| len)?, 2);
     Ok(())

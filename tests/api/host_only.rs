@@ -46,6 +46,12 @@ fn twice<T: Add<Output = T> + Copy>(x: T) -> T {
     x + x
 }
 
+#[device]
+fn repoint(target: &mut &u64) -> u64 {
+    *target = &7;
+    0
+}
+
 mod hidden {
     #[allow(unused_imports)]
     use super::*;
@@ -72,7 +78,9 @@ fn an_impl_without_device_runs_on_the_cpu_alone() {
 #[test]
 fn each_refusal_names_its_fix() {
     let xs = || over([0_u64; 0]);
+    let dangling = device_fn!(|x: u64| repoint(&mut &x));
     let refusals = [
+        (refusal(fuse(&xs().map(dangling), Sum)), "`repoint`, a reference to a local value"),
         (refusal(fuse(&xs().map(|x: u64| x + 1), Sum)), "in `device_fn!("),
         (
             refusal(fuse(&xs().map(device_fn!(|x: u64| halvings(x))), Sum)),
@@ -107,9 +115,9 @@ fn host_code_is_an_error_on_the_gpu() -> Result<(), Error> {
     assert!(matches!(over(&[1]).on(&gpu).map(|x: i32| x).sum(), Err(Error::HostOnly(_))));
     assert!(matches!(over(&[Plain(1)]).on(&gpu).combine(), Err(Error::HostOnly(_))));
 
-    let table = [1_u32; 1000];
+    let table = [1_u32; 10_000];
     let error = over(&[1]).on(&gpu).map(device_fn!([table] |i: usize| table[i])).sum().unwrap_err();
-    assert!(matches!(error, Error::TooLarge { role: "reducer", bytes: 4000, .. }), "{error}");
+    assert!(matches!(error, Error::TooLarge { role: "reducer", bytes: 40_000, .. }), "{error}");
     Ok(())
 }
 
@@ -125,6 +133,16 @@ fn a_fault_is_an_error_and_the_gpu_lives_on() -> Result<(), Error> {
         }
         result
     });
+    // Nor, for centuries, would this one.
+    let total = device_fn!([table] |count: usize| {
+        let mut total = 0;
+        for turn in 0..count {
+            total += table[turn / 2];
+        }
+        total
+    });
+    assert_eq!(over(&[2, usize::MAX]).on(&gpu).map(total).sum(), Err(Error::BadIndex));
+
     let mut xs = vec![(10, 0); 100_000];
     for (bad, expected) in [
         ((10, 3), Error::BadIndex),

@@ -88,6 +88,18 @@ struct Nested<M> {
     empty: Totals<f32, 0>,
 }
 
+/// Nearly all padding.
+#[derive(Clone, Copy, Reducible, Monoid)]
+#[repr(align(1024))]
+struct Sparse(#[monoid(sum)] f32);
+
+/// A marker, which is not `Reducible` itself.
+#[derive(Clone, Copy)]
+struct Metres;
+
+#[derive(Clone, Copy, Reducible)]
+struct Length<Unit>(f32, PhantomData<Unit>);
+
 /// Names that C++ could not take as they are.
 #[derive(Clone, Copy, Reducible)]
 struct Größe {
@@ -108,6 +120,12 @@ cases! {
         agree(target, |rng| Gaps(any(rng), any(rng), any(rng), any(rng)), Combine);
     }
 
+    fn odd_layouts(target) {
+        agree(target, |rng| Sparse(any(rng)), Combine);
+        let query = over([Length(0.0, PhantomData)]).map(device_fn!(|l: Length<Metres>| l.0));
+        agree(target, |rng| Length(any(rng), PhantomData), fuse(&query, Sum));
+    }
+
     fn bitwise(target) {
         let sample = |rng: &mut Rng| {
             let rare = u64::from(rng.u32(..300) == 0) << rng.u32(..64);
@@ -118,7 +136,7 @@ cases! {
 
     fn first_and_last(target) {
         let query = over([0; 0]).map(device_fn!(|x: u32| {
-            let rare = if x % 50 == 0 { Some((x, x > 1 << 31)) } else { None };
+            let rare = if x % 50 == 7 { Some((x, x > 1 << 31)) } else { None };
             Ends { first: rare, last: rare }
         }));
         agree(target, any, fuse(&query, Combine));

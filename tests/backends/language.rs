@@ -66,7 +66,7 @@ impl<T: Float> Add for Vector<T> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self::Output {
-        Vector { x: self.x + other.x, y: self.y + other.y }
+        Self::Output { x: self.x + other.x, y: self.y + other.y }
     }
 }
 
@@ -124,6 +124,24 @@ fn evaluation_order(h: u64) -> ([u64; 6], [u64; 3]) {
     slots[bump(&mut n) as usize % 3] += n;
     let skipped = n > 1000 && bump(&mut n) > 0 || bump(&mut n) == 0;
     ([sum, pair.0, pair.1, copy, n, skipped as u64], slots)
+}
+
+/// Between primitives, `+=` evaluates its right side first. In generic code it is a call, which
+/// does not.
+#[device]
+fn compound_order<T: Copy + AddAssign>(x: T) -> [T; 2] {
+    let (mut slots, mut at) = ([x; 2], 0);
+    slots[at] += {
+        at += 1;
+        x
+    };
+    [slots[0], slots[at]]
+}
+
+#[device]
+#[allow(overflowing_literals)]
+fn 全部() -> i32 {
+    0xffff_ffff
 }
 
 #[device]
@@ -236,7 +254,7 @@ cases! {
 
     fn control_flow(target) {
         same_function(target, &inputs(), device_fn!(|(x, h): (f32, u64)| {
-            (evaluation_order(h), loops(h), patterns(x, h))
+            (evaluation_order(h), compound_order(x), 全部(), loops(h), patterns(x, h))
         }));
     }
 

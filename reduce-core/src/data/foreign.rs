@@ -69,6 +69,22 @@ unsafe impl<T: Reducible> Reducible for Option<T> {
 
 impl<T> Composite for Option<T> {}
 
+// SAFETY: it has no bytes and no fields.
+unsafe impl<T: ?Sized> Value for PhantomData<T> {
+    const TYPE: Type = Type::of(&Shape::structure::<Self>("PhantomData", &[]));
+}
+
+// SAFETY: it has no scalars.
+unsafe impl<T: ?Sized + Send + Sync> Reducible for PhantomData<T> {
+    #[inline(always)]
+    fn scatter(&self, _: &mut impl Sink) {}
+
+    #[inline(always)]
+    fn gather(_: &mut impl Feed) -> Self {
+        Self
+    }
+}
+
 /// What the derive would write, given the fields' types and a constructor to gather into.
 macro_rules! structure {
     ($name:literal, $ty:ty, [$($parameter:ident),*], { $($member:tt: $field:ty),* },
@@ -101,7 +117,6 @@ macro_rules! structure {
 
 structure!("Complex", Complex<T>, [T], { re: T, im: T },
     |feed| Complex::new(T::gather(feed), T::gather(feed)));
-structure!("PhantomData", PhantomData<T>, [T], {}, |_| PhantomData);
 structure!("Unit", (), [], {}, |_| {});
 
 macro_rules! tuple {

@@ -76,8 +76,8 @@ pub enum Statement {
     If(Place, Vec<Statement>, Vec<Statement>),
     /// Repeats its body until a `Break` with its label.
     Loop(Label, Vec<Statement>),
-    /// Leaves the function with any value if there has been a fault. It opens each loop that is
-    /// not counted, which the stand-in for a failed operation might keep from ending.
+    /// Leaves the function with any value if there has been a fault. It opens each loop without
+    /// a constant count, which the stand-in for a failed operation might keep from ending.
     StopAfterFault,
     /// Leaves a loop.
     Break(Label),

@@ -10,7 +10,7 @@ use num_complex::Complex;
 use num_traits::{Float, Num, One, PrimInt, Zero};
 use reduce_derive::mirror;
 
-pub use super::overload::{OfComposite as _, OfOverloaded as _, OfScalars as _};
+pub use super::overload::{OfBuiltIns as _, OfComposite as _, OfOverloaded as _, OfScalars as _};
 use super::{Builder, Call, Callee, Emit};
 use crate::Reducible;
 use crate::data::Value;

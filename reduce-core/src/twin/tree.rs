@@ -18,6 +18,8 @@ pub enum Fact<'a> {
     Type(Type),
     Constant(Type, &'a dyn Constant),
     Callee(Twin),
+    /// Both operands are of rustc's own scalar types, even before generics are filled in.
+    BuiltIn,
     /// The operator has no `#[device]` impl, so its operands must be scalars.
     NotOverloaded,
 }
@@ -85,6 +87,16 @@ pub enum Node {
 }
 
 impl Node {
+    /// Whether it is made of constants alone.
+    pub(super) fn is_constant(&self) -> bool {
+        match self {
+            Self::Constant(_) => true,
+            Self::Cast(inner, _) => inner.is_constant(),
+            Self::Operator(_, _, operands) => operands.iter().all(Self::is_constant),
+            _ => false,
+        }
+    }
+
     /// Whether evaluating it certainly writes to no variable.
     pub(super) fn only_reads(&self) -> bool {
         match self {
@@ -105,6 +117,21 @@ pub struct Arm {
 pub enum Pattern {
     Any,
     Bind(usize),
+    /// Binds by value, whatever the binding mode. These two mean the same:
+    ///
+    /// ```edition2021
+    /// # extern crate reduce_core as reducible;
+    /// # use reducible::adaptors::{Direct, Map, Pipeline};
+    /// # use reducible::{Reducer, ir::Program, reducers::Sum};
+    /// # use reduce_derive::device_fn;
+    /// # fn ir<R: Reducer<(u8,)>>(_: R) -> String {
+    /// #     format!("{:?}", Program::of::<(u8,), R>().unwrap())
+    /// # }
+    /// let implicit = device_fn!(|pair: (u8,)| { let (mut a,) = &pair; a += 1; a });
+    /// let explicit = device_fn!(|pair: (u8,)| { let &(mut a,) = &pair; a += 1; a });
+    /// assert_eq!(ir(Map(Direct, implicit).fuse(Sum)), ir(Map(Direct, explicit).fuse(Sum)));
+    /// ```
+    BindCopy(usize),
     Deref(&'static Pattern),
     Members(&'static [(&'static str, Pattern)]),
     Some(&'static Pattern),

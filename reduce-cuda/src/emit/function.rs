@@ -9,7 +9,7 @@ use crate::layout::{Layout, scalar_count};
 
 /// The C++ name of the function with this number.
 pub fn name(program: &Program, number: usize) -> String {
-    identifier(program.functions[number].name, format_args!("f{number}"))
+    identifier(program.functions[number].name, format_args!("fn{number}"))
 }
 
 /// The definition of the function with this number. Its first parameter records any fault.

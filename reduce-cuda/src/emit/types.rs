@@ -7,6 +7,9 @@ use reduce_core::data::{Shape, Type};
 use super::identifier;
 use crate::layout::{Layout, Member};
 
+/// A larger struct is copied scalar by scalar, for the reason that `rs::Array` gives.
+const BULKY_BYTES: usize = 512;
+
 /// The structs defined so far.
 #[derive(Default)]
 pub struct Types {
@@ -69,8 +72,17 @@ impl Types {
                 format!("static_assert(OFFSET_OF({name}, {field}) == {offset});\n")
             })
             .collect();
+        if size > BULKY_BYTES {
+            fields += &format!(
+                "    {name}() = default;\n    \
+                 DEVICE {name}(const {name}& from) {{ *this = from; }}\n    \
+                 DEVICE void operator=(const {name}& from) {{ rs::copy(*this, from); }}\n"
+            );
+        }
         self.definitions += &format!(
-            "struct alignas({align}) {name} {{\n{fields}}};\n\
+            "struct {name};\n\
+             template <class F> DEVICE void each({name}&, const {name}&, F);\n\
+             struct alignas({align}) {name} {{\n{fields}}};\n\
              static_assert(sizeof({name}) == {size});\n{checks}\
              template <class F> DEVICE void each({name}& to, const {name}& from, F f) {{\n\
              {copies}}}\n\n"

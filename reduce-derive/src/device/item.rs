@@ -60,12 +60,12 @@ fn free_function(mut function: ItemFn) -> Result<TokenStream> {
     let check = quote!(#Support::same_function::<__Called, Self>()?;);
     let twin = twin(&[], quote!(#vis), &signature, &emitter(sig, block, &check)?);
 
-    let conditions: Vec<_> = conditions(attrs).collect();
+    let inherited: Vec<_> = inherited(attrs).collect();
     Ok(quote! {
         #function
-        #(#conditions)* #[doc(hidden)] #allow
+        #(#inherited)* #[doc(hidden)] #allow
         #vis struct #name<__Called> { called: ::core::marker::PhantomData<__Called> }
-        #(#conditions)*
+        #(#inherited)*
         impl<__Called> #name<__Called> { #twin }
     })
 }
@@ -117,22 +117,26 @@ fn overload(block: &ItemImpl) -> Result<TokenStream> {
         None if method.sig.inputs.len() == 1 => parse_quote!(()),
         None => parse_quote!(Self),
     };
-    // `Self::Output` would name nothing in the new impl.
-    let mut signature = method.sig.clone();
-    if let ReturnType::Type(_, result) = &mut signature.output {
-        **result = parse_quote!(<Self as #path>::Output);
-    }
-    let emitter = emitter(&signature, &method.block, &quote!())?;
+    let on_block = inherited(&block.attrs);
+    let output = match method.sig.output {
+        ReturnType::Default => quote!(()),
+        ReturnType::Type(..) => quote!(<Self as #path>::Output),
+    };
+    let (emitter, on_method) =
+        (emitter(&method.sig, &method.block, &quote!())?, inherited(&method.attrs));
 
     let mut generics = block.generics.clone();
     require_reducible(&mut generics, &block.generics);
     let (generics, _, where_clause) = generics.split_for_impl();
     let (operator, ty, allow) = (&segment.ident, &block.self_ty, allow_lints());
     Ok(quote! {
-        #allow
+        #allow #(#on_block)*
         impl #generics #Support::Overload<#Support::overload::#operator, #right> for #ty
         #where_clause
         {
+            type Output = #output;
+
+            #(#on_method)*
             fn twin() -> #Support::Twin { #Support::Call::<(), _>::new(#emitter).twin() }
         }
     })
@@ -175,9 +179,9 @@ fn twin(
     signature: &Signature,
     emitter: &TokenStream,
 ) -> TokenStream {
-    let (conditions, allow) = (conditions(attributes), allow_lints());
+    let (inherited, allow) = (inherited(attributes), allow_lints());
     quote! {
-        #(#conditions)* #[doc(hidden)] #allow
+        #(#inherited)* #[doc(hidden)] #allow
         #visibility #signature { #Support::Call::new(#emitter) }
     }
 }
@@ -236,12 +240,16 @@ fn emitter(signature: &Signature, block: &Block, check: &TokenStream) -> Result<
 /// The CPU backend vectorises a reducer only if all of it is inlined into the loop.
 fn inline(attributes: &mut Vec<Attribute>) {
     if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
+        attributes.push(parse_quote!(#[allow(clippy::inline_always)]));
         attributes.push(parse_quote!(#[inline(always)]));
     }
 }
 
-fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+/// The attributes that a twin shares with its original.
+fn inherited(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attributes
+        .iter()
+        .filter(|attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name)))
 }
 
 fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {

@@ -81,7 +81,7 @@ impl Body {
     /// The fact that says which `#[device]` impl, if any, an operator means.
     fn overload(&mut self, name: &Ident, left: &Ident, right: TokenStream, span: Span) -> usize {
         self.fact(quote_spanned! {span=>
-            (&&&#Support::Operands(#Support::overload::#name, #left, #right)).overload_fact()
+            (&&&&#Support::Operands(#Support::overload::#name, #left, #right)).overload_fact()
         })
     }
 }

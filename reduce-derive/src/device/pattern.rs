@@ -25,11 +25,12 @@ impl Body {
             Pat::Wild(_) => quote!(Any),
             Pat::Ident(name) if name.ident == "None" => quote!(None),
             Pat::Path(name) if ends_in(&name.path, "None") => quote!(None),
-            Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, .. })
+            Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, mutability, .. })
                 if !is_capitalised(ident) =>
             {
                 let number = self.declare(ident.clone());
-                quote!(Bind(#number))
+                // Before edition 2024, `mut` copies even what lies below a reference.
+                if mutability.is_some() { quote!(BindCopy(#number)) } else { quote!(Bind(#number)) }
             }
             Pat::Reference(reference) => {
                 let inner = self.pattern(&reference.pat)?;

@@ -42,10 +42,7 @@ impl Lowering<'_> {
                 self.count(pattern, bounds, inclusive, body)
             }
             Node::Loop(body) => self.repeat(|lowering| {
-                // No reference will do as "any value".
-                if !lowering.result.borrows() {
-                    lowering.statements.push(Statement::StopAfterFault);
-                }
+                lowering.stop_after_fault();
                 lowering.expression(body)
             }),
             Node::Break(depth) => self.break_out(depth),
@@ -122,6 +119,13 @@ impl Lowering<'_> {
         self.expression(guard).map(|held| Some(self.snapshot(held)))
     }
 
+    fn stop_after_fault(&mut self) {
+        // No reference will do as "any value".
+        if !self.result.borrows() {
+            self.statements.push(Statement::StopAfterFault);
+        }
+    }
+
     fn repeat(&mut self, body: impl FnOnce(&mut Self) -> Flow<Place>) -> Flow<Place> {
         self.labels += 1;
         self.loops.push((self.labels, false));
@@ -140,6 +144,7 @@ impl Lowering<'_> {
         inclusive: bool,
         body: &Node,
     ) -> Flow<Place> {
+        let is_fixed = start.is_constant() && end.is_constant();
         let next = self.expression(start).map(|start| self.snapshot(start))?;
         let end = self.expression(end).map(|end| self.snapshot(end))?;
         let compare = |lowering: &mut Self, comparison| {
@@ -148,6 +153,9 @@ impl Lowering<'_> {
         // `..=` may end at the type's maximum, where the counter wraps, so it looks ahead.
         let more = inclusive.then(|| compare(self, Primitive::Le)).transpose()?;
         self.repeat(|lowering| {
+            if !is_fixed {
+                lowering.stop_after_fault();
+            }
             let goes_on = more.clone().map_or_else(|| compare(lowering, Primitive::Lt), Ok)?;
             lowering.choose(goes_on, |l| Ok(l.unit()), |l| l.break_out(0))?;
             if let Some(more) = &more {

@@ -41,10 +41,17 @@ impl Lowering<'_> {
                 Fact::Callee(twin) => self.call(twin, operands),
                 _ => self.operator(operator, operands),
             },
-            Node::Update(operator, fact, operands) => match self.facts[fact] {
-                Fact::Callee(twin) => self.call(twin, operands),
-                _ => self.update(operator, operands),
-            },
+            Node::Update(operator, fact, operands @ [target, value]) => {
+                let (value, place) = match self.facts[fact] {
+                    Fact::Callee(twin) => return self.call(twin, operands),
+                    Fact::BuiltIn => self.value_then_place(value, target)?,
+                    _ => self.place_then_value(value, target)?,
+                };
+                let updated =
+                    self.primitive(operator, vec![place.clone(), value.peeled()], place.ty)?;
+                self.assign(&place, Operation::Copy(updated));
+                Ok(self.unit())
+            }
             Node::Call(fact, arguments) => {
                 let Fact::Callee(twin) = self.facts[fact] else {
                     unreachable!("fact {fact} is a callee");
@@ -83,8 +90,8 @@ impl Lowering<'_> {
     ) -> Flow<Place> {
         match operands.iter().find(|operand| operand.ty.scalar().is_none()) {
             Some(operand) => self.refuse(format!(
-                "`{primitive:?}` is used on `{}`, which is no number: name the type instead of a \
-                 type parameter, and add `#[device]` to its impl",
+                "`{primitive:?}` is used on `{}`, which is no number: use it field by field, or on \
+                 the type by its own name, with `#[device]` on its impl",
                 operand.ty
             )),
             None => Ok(self.compute(result, Operation::Primitive(primitive, operands))),
@@ -111,11 +118,11 @@ impl Lowering<'_> {
         self.primitive(operator, operands, result)
     }
 
-    fn update(&mut self, operator: Primitive, [target, value]: &[Node; 2]) -> Flow<Place> {
-        let (value, place) = self.value_then_place(value, target)?;
-        let updated = self.primitive(operator, vec![place.clone(), value.peeled()], place.ty)?;
-        self.assign(&place, Operation::Copy(updated));
-        Ok(self.unit())
+    /// A call of `AddAssign` or its like borrows its left side first.
+    fn place_then_value(&mut self, value: &Node, target: &Node) -> Flow<(Place, Place)> {
+        let place = self.expression(target)?;
+        let place = if value.only_reads() { place } else { self.borrow(place).peeled() };
+        Ok((self.expression(value)?, place))
     }
 
     /// An assignment evaluates its right side first.

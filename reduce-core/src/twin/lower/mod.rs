@@ -63,8 +63,11 @@ pub(super) fn function(
         return Err(error);
     }
     // Rust would promote `&1.0` to a static. Here it would dangle.
-    if result.borrows() && lowering.borrows_local {
-        return Err(lowering.builder.refuse("a returned reference must come from a parameter"));
+    let holds_reference = |ty: &Type| ty.references > 1 || Type::of(ty.shape).borrows();
+    let may_escape =
+        result.borrows() || parameters.iter().any(|ty| ty.references > 0 && holds_reference(ty));
+    if may_escape && lowering.borrows_local {
+        return Err(lowering.builder.refuse("a reference to a local value might outlive the call"));
     }
     let Lowering { locals, statements: body, .. } = lowering;
     Ok(Function { name: tree.name, locals, parameters: parameters.len(), result, body })

@@ -13,7 +13,7 @@ impl Lowering<'_> {
     pub(super) fn matches(&mut self, pattern: &Pattern, place: Place) -> Flow<Test> {
         match *pattern {
             // A temporary becomes the variable, and anything else is copied into one.
-            Pattern::Bind(variable) => {
+            Pattern::Bind(variable) | Pattern::BindCopy(variable) => {
                 let value = self.snapshot(place);
                 self.variables.insert(variable, value.local);
                 Ok(None)
@@ -45,7 +45,7 @@ impl Lowering<'_> {
                 let reference = self.borrow(place);
                 self.matches(pattern, reference)
             }
-            Pattern::Bind(_) => self.matches(pattern, place),
+            Pattern::Bind(_) | Pattern::BindCopy(_) => self.matches(pattern, place),
             Pattern::Deref(inner) => self.destructure(inner, self.deref(place)?, false),
             Pattern::Members(members) => members.iter().try_fold(None, |test, (name, inner)| {
                 let member = self.member(place.clone(), name)?;
