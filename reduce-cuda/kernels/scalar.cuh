@@ -5,6 +5,10 @@
 
 #define DEVICE __device__ __forceinline__
 
+#if __CUDA_ARCH__ >= 800 && !ONLY_SM_75
+#define HAS_SM_80
+#endif
+
 typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
@@ -186,7 +190,7 @@ template <class T> DEVICE T maximum(T a, T b) {
     return is_nan(b) | gt(b, a) | (eq(a, b) & is_sign_negative(a)) ? b : a;
 }
 
-#if __CUDA_ARCH__ >= 800
+#ifdef HAS_SM_80
 #define EXTREME(name, instruction, T, Register, constraint)                             \
     DEVICE T name(T a, T b) {                                                           \
         Register result, x = transmute<Register>(a), y = transmute<Register>(b);        \

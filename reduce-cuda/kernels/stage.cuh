@@ -8,7 +8,7 @@
 namespace rs {
 
 DEVICE void start_copy(uint4* to_shared, const uint4* from_global) {
-#if __CUDA_ARCH__ >= 800
+#ifdef HAS_SM_80
     asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;"
                  ::"r"(u32(__cvta_generic_to_shared(to_shared))), "l"(from_global) : "memory");
 #else
@@ -18,7 +18,7 @@ DEVICE void start_copy(uint4* to_shared, const uint4* from_global) {
 
 // Waits for the copies of the whole warp.
 DEVICE void await_copies() {
-#if __CUDA_ARCH__ >= 800
+#ifdef HAS_SM_80
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
     __syncwarp();

@@ -37,7 +37,7 @@ pub struct Plan {
     pub inlined: bool,
     item_bytes: usize,
     state_bytes: usize,
-    tuning: Tuning,
+    pub tuning: Tuning,
 }
 
 /// One launch.

@@ -20,6 +20,8 @@ pub struct Tuning {
     /// The nodes that a lane merges at each level of the grid: a power of two. More of them mean
     /// fewer levels, but a longer wait for the last.
     pub fan: usize,
+    /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
+    pub only_sm_75: bool,
 }
 
 impl Tuning {
@@ -32,6 +34,7 @@ impl Tuning {
         block_bytes: 32 << 10,
         blocks_per_multiprocessor: 8,
         fan: 4,
+        only_sm_75: false,
     };
 
     /// For a GPU whose memory delivers this many bytes a second to each multiprocessor.

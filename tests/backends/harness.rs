@@ -34,8 +34,8 @@ static QUICK: LazyLock<bool> =
 /// Launch shapes that reach, with short inputs, what the default reaches only with long ones.
 const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
-    // Tiny blocks, and so several levels of tickets.
-    Tuning { warps: 1, span_bytes: 0, block_bytes: 0, fan: 1, ..Tuning::DEFAULT },
+    // Tiny blocks, and so several levels of tickets. They also run the code for old GPUs.
+    Tuning { warps: 1, span_bytes: 0, block_bytes: 0, fan: 1, only_sm_75: true, ..Tuning::DEFAULT },
     // Long runs of tiles, in small steps.
     Tuning {
         warps: 2,

@@ -42,9 +42,11 @@ pub fn with_plan(program: &Program, plan: &Plan) -> String {
 
     let Plan { warps, leaves, step_items, fan, staged, skewed, inlined, .. } = plan;
     let method = if *inlined { "DEVICE" } else { "__device__ __noinline__" };
+    let only_sm_75 = u8::from(plan.tuning.only_sm_75);
     let kernel = include_str!("../../kernels/whole.cuh");
     format!(
-        "{TEMPLATES}
+        "#define ONLY_SM_75 {only_sm_75}
+{TEMPLATES}
 {definitions}{functions}typedef {reducer} Reducer;
 
 struct Op {{
