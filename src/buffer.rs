@@ -4,15 +4,15 @@ use std::fmt;
 
 use reduce_cuda::{Cuda, DeviceBuffer};
 
-use crate::source::Location;
-use crate::{Engine, Error, Reducible, Source};
+use crate::inputs::Inputs;
+use crate::{Engine, Error, Reducible};
 
 /// Items that [`Engine::upload`] copied to where that engine runs. They are reduced there.
 pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {
     Host(Vec<T>, Engine),
-    Device(DeviceBuffer<T>, Cuda),
+    Device(DeviceBuffer, Cuda),
 }
 
 impl<T> Buffer<T> {
@@ -30,14 +30,19 @@ impl<T> Buffer<T> {
     }
 }
 
-impl<T: Reducible> Source for Buffer<T> {
-    type Item = T;
+impl<T: Reducible> Buffer<T> {
+    pub(crate) fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+        match &self.0 {
+            Storage::Host(items, engine) => inputs.add_on_host(items, Some(engine)),
+            Storage::Device(items, cuda) => inputs.add_on_device(items.array(), cuda),
+        }
+    }
 
-    fn locate(&self) -> Result<Location<'_, T>, Error> {
-        Ok(match &self.0 {
-            Storage::Host(items, engine) => Location::Host(items, Some(engine)),
-            Storage::Device(items, cuda) => Location::Device(items.items(), cuda.clone()),
-        })
+    pub(crate) fn host_items(&self) -> Option<&[T]> {
+        match &self.0 {
+            Storage::Host(items, _) => Some(items),
+            Storage::Device(..) => None,
+        }
     }
 }
 

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use reduce_core::Backend;
-use reduce_cpu::{Cpu, Level};
+use reduce_cpu::Level;
 use reduce_cuda::Cuda;
 
 use crate::buffer::Storage;
-use crate::source::Location;
-use crate::{Buffer, Error, Reducer, Reducible};
+use crate::inputs::Inputs;
+use crate::{Buffer, Error, Reducible};
 
 /// Where reductions run. The choice never changes a result.
 ///
@@ -49,7 +48,7 @@ impl Engine {
         Ok(Self(Choice::Cuda(Arc::new(Cuda::new(ordinal)?))))
     }
 
-    /// Wherever the data is: host data on the CPU, and data on a GPU on that GPU.
+    /// Wherever the data is: host data and ranges on the CPU, and data on a GPU on that GPU.
     ///
     /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory.
     pub fn auto() -> Self {
@@ -87,38 +86,37 @@ impl Engine {
     ///
     /// [`Error::OutOfMemory`] if the GPU has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
-        const { reduce_core::assert_readable::<T>() };
-        static FIRST_GPU: OnceLock<Option<Cuda>> = OnceLock::new();
+        const { reduce_core::input::assert_readable::<T>() };
         let gpu = match &self.0 {
             Choice::Cpu => None,
-            Choice::Cuda(cuda) => Some(&**cuda),
-            Choice::Auto => FIRST_GPU.get_or_init(|| Cuda::new(0).ok()).as_ref(),
+            Choice::Cuda(cuda) => Some(Cuda::clone(cuda)),
+            Choice::Auto => Self::first_gpu(),
         };
         Ok(Buffer(match gpu {
-            Some(cuda) => Storage::Device(cuda.upload(items)?, cuda.clone()),
+            Some(cuda) => Storage::Device(cuda.upload(items)?, cuda),
             None => Storage::Host(items.to_vec(), Self::cpu()),
         }))
     }
 
-    /// The backend for items at `location`, given the engine that the user `named`.
+    pub(crate) fn first_gpu() -> Option<Cuda> {
+        static FIRST: OnceLock<Option<Cuda>> = OnceLock::new();
+        FIRST.get_or_init(|| Cuda::new(0).ok()).clone()
+    }
+
+    /// The GPU that reduces `inputs`, given the engine that the user `named`. `None` is the CPU.
     #[inline]
-    pub(crate) fn route<'a, T>(
-        named: Option<&'a Self>,
-        location: &'a Location<T>,
-    ) -> Result<Route<'a, T>, Error> {
-        match location {
-            Location::Host(items, owner) => {
-                Ok(match &named.or(*owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
-                    Choice::Cpu | Choice::Auto => Route::Cpu(items),
-                    Choice::Cuda(cuda) => Route::Upload(items, cuda),
+    pub(crate) fn gpu_for(named: Option<&Self>, inputs: &Inputs) -> Result<Option<Cuda>, Error> {
+        match (&inputs.gpu, named) {
+            (Some(gpu), Some(engine)) if !engine.reaches(gpu) => {
+                Err(Error::WrongEngine { data: gpu.ordinal(), engine: engine.to_string() })
+            }
+            (Some(gpu), _) => Ok(Some(gpu.clone())),
+            (None, _) => {
+                Ok(match &named.or(inputs.owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
+                    Choice::Cpu | Choice::Auto => None,
+                    Choice::Cuda(gpu) => Some(Cuda::clone(gpu)),
                 })
             }
-            Location::Device(items, cuda) => match named {
-                Some(engine) if !engine.reaches(cuda) => {
-                    Err(Error::WrongEngine { data: cuda.ordinal(), engine: engine.to_string() })
-                }
-                _ => Ok(Route::Resident(items, cuda)),
-            },
         }
     }
 
@@ -127,24 +125,6 @@ impl Engine {
             Choice::Cpu => false,
             Choice::Cuda(own) => own.ordinal() == gpu.ordinal(),
             Choice::Auto => true,
-        }
-    }
-}
-
-/// Items, and the backend that will reduce them.
-pub(crate) enum Route<'a, T> {
-    Cpu(&'a [T]),
-    Upload(&'a [T], &'a Cuda),
-    Resident(&'a reduce_cuda::DeviceItems<'a, T>, &'a Cuda),
-}
-
-impl<T: Reducible> Route<'_, T> {
-    #[inline]
-    pub(crate) fn run<R: Reducer<T>>(self, reducer: &R) -> Result<R::Output, Error> {
-        match self {
-            Self::Cpu(items) => Cpu(Level::best()).reduce(items, reducer),
-            Self::Upload(items, cuda) => cuda.reduce(&cuda.upload(items)?.items(), reducer),
-            Self::Resident(items, cuda) => cuda.reduce(items, reducer),
         }
     }
 }

@@ -1,9 +1,16 @@
 #![doc = include_str!("../README.md")]
 
+// Generated code names everything through `::reducible`.
+extern crate self as reducible;
+
+mod borrowed;
 mod buffer;
+pub mod check;
 mod engine;
+mod inputs;
 mod query;
 mod source;
+mod trial;
 
 pub use buffer::Buffer;
 pub use engine::Engine;
@@ -46,9 +53,12 @@ pub use reduce_derive::device;
 /// # Ok::<(), reducible::Error>(())
 /// ```
 ///
-/// The parameter needs its type. Captured variables are listed in brackets and are copied: they
-/// become kernel arguments, so a new value compiles nothing. The body is
-/// [device code](macro@device).
+/// The parameter needs its type. The body is [device code](macro@device).
+///
+/// Captured variables are listed in brackets. They become kernel arguments, so a new value
+/// compiles nothing. [`Reducible`](trait@Reducible) values are copied. A slice, a `Vec`, a
+/// [`Buffer`] or a cudarc slice is borrowed, and the body sees it as a `&[T]`. Items on the host
+/// are copied to a GPU for each call, and items on a GPU make the reduction run there.
 ///
 pub use reduce_derive::device_fn;
 pub use source::Source;
@@ -68,4 +78,10 @@ pub mod __private {
     pub use reduce_core::__private::*;
 
     pub use crate::query::fuse;
+
+    pub mod capture {
+        pub use reduce_core::capture::CapturesByCopy as _;
+
+        pub use crate::borrowed::CapturesByBorrow as _;
+    }
 }

@@ -1,11 +1,16 @@
 //! `over`, its adaptors and its terminals.
 
-use reduce_core::adaptors::{Direct, Filter, Map};
+use reduce_core::Backend;
+use reduce_core::adaptors::{Direct, Enumerate, Filter, Map};
+use reduce_core::function::NoNan;
 use reduce_core::reducers::{ByKey, Ordered};
+use reduce_cpu::{Cpu, Level};
 
+use crate::inputs::Located;
+use crate::source::{Masked, Row};
 use crate::{
     ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Min, Monoid, Optional, Pipeline,
-    Product, Reducer, Source, Sum,
+    Product, Reducer, Source, Sum, trial,
 };
 
 /// Starts a reduction over the items of `source`.
@@ -17,6 +22,10 @@ use crate::{
 /// let total: f32 = over(&xs).sum()?;
 /// assert_eq!(total, 7.5);
 /// assert_eq!(over(&xs).reduce((Min, ArgMax))?, (1.0, (1, 4.0)));
+///
+/// // Ranges and tuples are sources too, and make no temporary array.
+/// let weighted = over((1..=3, &xs)).map(device_fn!(|(n, x): (u8, f32)| f32::from(n) * x));
+/// assert_eq!(weighted.sum()?, 16.5);
 /// # Ok::<(), reducible::Error>(())
 /// ```
 ///
@@ -27,7 +36,6 @@ use crate::{
 /// reducible::over(&[Some(1), None]).count();
 /// ```
 pub fn over<S: Source>(source: S) -> Query<S, Direct> {
-    const { reduce_core::assert_readable::<S::Item>() };
     Query { source, pipeline: Direct, engine: None }
 }
 
@@ -40,9 +48,9 @@ pub fn over<S: Source>(source: S) -> Query<S, Direct> {
 #[derive(Clone)]
 #[must_use = "a query does nothing until a terminal such as `sum` is called"]
 pub struct Query<S, P> {
-    source: S,
+    pub(crate) source: S,
     pipeline: P,
-    engine: Option<Engine>,
+    pub(crate) engine: Option<Engine>,
 }
 
 /// What `R` makes of the items that the pipeline `P` gives for the source `S`.
@@ -70,18 +78,56 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         Query { source: self.source, pipeline: Filter(self.pipeline, keep), engine: self.engine }
     }
 
+    /// Pairs each item with its index in the source. Skipped items count.
+    pub fn enumerate(self) -> Query<S, Enumerate<P>> {
+        Query { source: self.source, pipeline: Enumerate(self.pipeline), engine: self.engine }
+    }
+
+    /// Skips each item whose place in `mask` is false, as [`filter`](Self::filter) does.
+    ///
+    /// The mask is as long as the source, and lies where that lies. Wherever it stands among the
+    /// adaptors, none of them is run for an item that it skips.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[4, 9, 5]).mask(&[true, false, true]).argmax()?, (2, 5));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn mask<M: Source<Item = bool>>(self, mask: M) -> Query<Masked<S, M>, P> {
+        Query { source: Masked(self.source, mask), pipeline: self.pipeline, engine: self.engine }
+    }
+
+    /// Skips each item that is NaN or holds one in any field, as [`filter`](Self::filter) does.
+    pub fn skip_nan(self) -> Query<S, Filter<P, NoNan>> {
+        self.filter(NoNan)
+    }
+
     /// Runs any reducer, or a tuple of up to eight.
     pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<R::Output, Error> {
-        reduce_core::check_sizes::<S::Item, P::Item, R>()?;
-        let location = self.source.locate()?;
-        let route = Engine::route(self.engine.as_ref(), &location)?;
-        // Only after a filter does it take a flag in the state to know that nothing was pushed.
-        if const { R::NEEDS_ITEMS && P::SKIPS } {
-            route.run(&self.pipeline.fuse(Optional(reducer)))?.ok_or(Error::Empty)
-        } else if R::NEEDS_ITEMS && location.is_empty() {
-            Err(Error::Empty)
+        reduce_core::check_sizes::<S::Table, P::Item, R>()?;
+        if const { Self::needs_flag::<R>() } {
+            self.run(&fuse(&self, Optional(reducer)), false)?.ok_or(Error::Empty)
         } else {
-            route.run(&self.pipeline.fuse(reducer))
+            self.run(&fuse(&self, reducer), R::NEEDS_ITEMS)
+        }
+    }
+
+    /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
+    pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
+        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS)
+    }
+
+    #[inline]
+    fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
+        let located = Located::new(&self.source, reducer)?;
+        match (Engine::gpu_for(self.engine.as_ref(), &located.inputs)?, located.on_host()) {
+            _ if needs_rows && located.len() == 0 => Err(Error::Empty),
+            (Some(gpu), _) => located.on_gpu(&gpu, |rows| {
+                let output = gpu.reduce(rows, reducer)?;
+                trial::ensure(&gpu, rows, reducer).map(|()| output)
+            }),
+            (None, rows) => Cpu(Level::best()).reduce(&rows.expect("nothing is on a GPU"), reducer),
         }
     }
 
@@ -168,12 +214,13 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 }
 
-/// The one reducer that a backend gets for the adaptors of `query` and `reducer`.
+/// The one reducer that a backend gets for the source and adaptors of `query`, and `reducer`.
+#[inline]
 pub fn fuse<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     query: &Query<S, P>,
     reducer: R,
-) -> impl Reducer<S::Item, Output = R::Output> {
-    query.pipeline.fuse(reducer)
+) -> impl Reducer<Row<S>, Output = R::Output> {
+    query.source.fuse(query.pipeline.fuse(reducer))
 }
 
 impl<S, P> std::fmt::Debug for Query<S, P> {

@@ -1,84 +1,241 @@
 //! What `over` accepts.
 
+use std::marker::PhantomData;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DeviceSlice};
-use reduce_cuda::{Cuda, DeviceItems};
+use reduce_core::adaptors::decoded;
+use reduce_core::decode::{Counter, Decode, Masking, Step, Stored};
+use reduce_core::input::{Array, Table};
+use reduce_cuda::{Cuda, DeviceArray};
 
-use crate::{Engine, Error, Reducible};
+use crate::inputs::Inputs;
+use crate::{Error, Reducer, Reducible};
 
-/// A sequence of items: a slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), a cudarc slice
-/// or view, or a reference, `Box` or `Arc` to one of those.
+/// The most items in a range. A GPU's grid has room for no more.
+const LONGEST_RANGE: usize = 1 << 44;
+
+/// What a backend reads for one item of `S`.
+pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
+
+/// A sequence of items.
+///
+/// - A slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), or a cudarc slice or view.
+/// - A range of integers, `a..b` or `a..=b`, which takes no memory.
+/// - A tuple of up to six equally long sources, whose items are tuples.
+/// - A reference, `Box` or `Arc` to any of those.
 ///
 /// This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a sequence of `Reducible` items",
-    note = "`over` takes slices, arrays, vectors, uploaded buffers, and cudarc slices and views"
+    note = "`over` takes slices, arrays, vectors, uploaded buffers, cudarc slices and views, \
+            integer ranges, and tuples of up to six of those"
 )]
 pub trait Source {
     /// The type of its items.
     type Item: Reducible;
 
-    // No other crate can name the result, which seals the trait.
+    /// The arrays that it reads.
     #[doc(hidden)]
-    fn locate(&self) -> Result<Location<'_, Self::Item>, Error>;
-}
+    type Table: Table;
 
-/// Where a source's items are.
-pub enum Location<'a, T> {
-    /// In host memory, with the engine that they were uploaded to, if any.
-    Host(&'a [T], Option<&'a Engine>),
-    Device(DeviceItems<'a, T>, Cuda),
-}
+    /// Whether an item may be left out.
+    #[doc(hidden)]
+    const SKIPS: bool = false;
 
-impl<T> Location<'_, T> {
-    pub(crate) fn is_empty(&self) -> bool {
-        match self {
-            Self::Host(items, _) => items.is_empty(),
-            Self::Device(items, _) => items.is_empty(),
-        }
+    /// Adds its arrays. No other crate can name the parameter, which seals the trait.
+    #[doc(hidden)]
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error>;
+
+    /// Its items, if it is one array in host memory.
+    #[doc(hidden)]
+    fn on_host(&self) -> Option<&[Self::Item]> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = Self::Item>;
+
+    /// A reducer of rows that gives `reducer` the items.
+    #[doc(hidden)]
+    #[inline]
+    fn fuse<R: Reducer<Self::Item>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<Row<Self>, Output = R::Output> {
+        decoded(self.decoder(), reducer)
     }
 }
 
-macro_rules! on_host {
-    ($([$($generics:tt)*] $ty:ty),+) => {$(
+/// `impl Source` for one array, with the methods that say where it is.
+macro_rules! array {
+    ($(#[$doc:meta])* [$($generics:tt)*] $ty:ty { $($methods:tt)+ }) => {
+        $(#[$doc])*
         impl<T: Reducible, $($generics)*> Source for $ty {
             type Item = T;
+            type Table = Array<T>;
+
+            $($methods)+
+
+            fn decoder(&self) -> impl Decode<Row = T, Item = T> {
+                Stored(PhantomData)
+            }
 
             #[inline]
-            fn locate(&self) -> Result<Location<'_, T>, Error> {
-                Ok(Location::Host(self, None))
+            fn fuse<R: Reducer<T>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+                reducer
             }
         }
-    )+};
+    };
+}
+
+macro_rules! on_host {
+    ($([$($generics:tt)*] $ty:ty),+) => {$(array!([$($generics)*] $ty {
+        #[inline]
+        fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+            inputs.add_on_host(self, None)
+        }
+
+        fn on_host(&self) -> Option<&[T]> {
+            Some(self)
+        }
+    });)+};
 }
 
 on_host!([] [T], [] Vec<T>, [const N: usize] [T; N]);
 
 macro_rules! on_device {
-    ($($ty:ty),+) => {$(
+    ($($ty:ty),+) => {$(array!(
         /// It is reduced on its own stream, after the work that is already queued there.
-        impl<T: Reducible> Source for $ty {
-            type Item = T;
-
-            fn locate(&self) -> Result<Location<'_, T>, Error> {
+        [] $ty {
+            fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+                const { reduce_core::input::assert_readable::<T>() };
                 let cuda = Cuda::on_stream(DeviceSlice::stream(self).clone())?;
-                Ok(Location::Device(DeviceItems::of(self), cuda))
+                inputs.add_on_device(DeviceArray::of(self), &cuda)
+            }
+        }
+    );)+};
+}
+
+on_device!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
+
+array!([] crate::Buffer<T> {
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+        self.add_to(inputs)
+    }
+
+    fn on_host(&self) -> Option<&[T]> {
+        self.host_items()
+    }
+});
+
+macro_rules! ranges {
+    ($($ty:ty, |$range:ident| $bounds:expr, $included:literal;)+) => {$(
+        impl<I: Step> Source for $ty {
+            type Item = I;
+            type Table = ();
+
+            fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+                let $range = self;
+                inputs.add_length(if self.is_empty() { 0 } else { length($bounds, $included)? })
+            }
+
+            fn decoder(&self) -> impl Decode<Row = (), Item = I> {
+                let $range = self;
+                Counter($bounds.0)
             }
         }
     )+};
 }
 
-on_device!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
+ranges! {
+    Range<I>, |range| (range.start, range.end), 0;
+    RangeInclusive<I>, |range| (*range.start(), *range.end()), 1;
+}
+
+/// `end - start + included`, for `start <= end`.
+fn length<I: Step>((start, end): (I, I), included: u128) -> Result<usize, Error> {
+    // In two's complement, the difference is right even if it is too large for `I`.
+    let word = |bound: I| bound.to_u128().or(bound.to_i128().map(i128::cast_unsigned)).unwrap_or(0);
+    let len = word(end).wrapping_sub(word(start)).saturating_add(included);
+    usize::try_from(len)
+        .ok()
+        .filter(|&len| len <= LONGEST_RANGE)
+        .ok_or(Error::TooLong(LONGEST_RANGE))
+}
+
+macro_rules! tuple {
+    ($($member:tt $parameter:ident)+) => {
+        impl<$($parameter: Source),+> Source for ($($parameter,)+) {
+            type Item = ($($parameter::Item,)+);
+            type Table = ($($parameter::Table,)+);
+
+            #[inline]
+            fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+                $(self.$member.locate(inputs)?;)+
+                Ok(())
+            }
+
+            #[inline]
+            fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = Self::Item> {
+                ($(self.$member.decoder(),)+)
+            }
+        }
+    };
+}
+
+tuple!(0 A);
+tuple!(0 A 1 B);
+tuple!(0 A 1 B 2 C);
+tuple!(0 A 1 B 2 C 3 D);
+tuple!(0 A 1 B 2 C 3 D 4 E);
+tuple!(0 A 1 B 2 C 3 D 4 E 5 F);
+
+/// A source and its mask. Only a query holds one, so none is ever the member of a tuple.
+#[derive(Clone, Copy)]
+pub struct Masked<S, M>(pub(crate) S, pub(crate) M);
+
+impl<S: Source, M: Source<Item = bool>> Source for Masked<S, M> {
+    type Item = S::Item;
+    type Table = (S::Table, M::Table);
+    const SKIPS: bool = true;
+
+    #[inline]
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+        self.0.locate(inputs)?;
+        self.1.locate(inputs)
+    }
+
+    #[inline]
+    fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = S::Item> {
+        Masking(self.0.decoder(), self.1.decoder())
+    }
+}
 
 macro_rules! behind {
     ($($ty:ty),+) => {$(
         impl<S: Source + ?Sized> Source for $ty {
             type Item = S::Item;
+            type Table = S::Table;
 
             #[inline]
-            fn locate(&self) -> Result<Location<'_, S::Item>, Error> {
-                (**self).locate()
+            fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+                (**self).locate(inputs)
+            }
+
+            fn on_host(&self) -> Option<&[S::Item]> {
+                (**self).on_host()
+            }
+
+            #[inline]
+            fn decoder(&self) -> impl Decode<Row = Row<S>, Item = S::Item> {
+                (**self).decoder()
+            }
+
+            #[inline]
+            fn fuse<R: Reducer<S::Item>>(&self, reducer: R) -> impl Reducer<Row<S>, Output = R::Output> {
+                (**self).fuse(reducer)
             }
         }
     )+};

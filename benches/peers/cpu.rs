@@ -116,6 +116,31 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
         NONE,
         |xs: &[Affine]| over(xs).on(cpu).combine(),
         |xs| xs.par_iter().copied().reduce(Affine::identity, Affine::combine),
+    )?;
+    row(
+        noise,
+        "dot product f32",
+        NONE,
+        |xs: &[f32]| {
+            over(xs.split_at(xs.len() / 2))
+                .on(cpu)
+                .map(device_fn!(|(a, b): (f32, f32)| a * b))
+                .sum()
+        },
+        |xs| xs.split_at(xs.len() / 2).into_par_iter().map(|(a, b)| a * b).sum::<f32>(),
+    )?;
+    let (items, mask) = crate::masked(noise, GIB);
+    row(
+        noise,
+        "masked sum f32",
+        NONE,
+        |_: &[f32]| over(items).on(cpu).mask(&mask).sum(),
+        |_| {
+            (items, &mask)
+                .into_par_iter()
+                .map(|(&x, &keep)| if keep { x } else { 0.0 })
+                .sum::<f32>()
+        },
     )
 }
 

@@ -6,6 +6,8 @@
 
 #include <cub/device/device_reduce.cuh>
 #include <cuda_fp16.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
 
 using u64 = unsigned long long;
 using Reduce = cub::DeviceReduce;
@@ -13,6 +15,9 @@ using Reduce = cub::DeviceReduce;
 struct Call {
     const void* items;
     u64 bytes;
+    // The second array, if there is one.
+    const void* other;
+    u64 other_bytes;
     void* output;
     void* scratch;
     size_t scratch_bytes;
@@ -119,11 +124,60 @@ extern "C" int bounds(Call c) {
     return map_reduce<float3>(c, Union{}, BoundsOfPoint{}, none);
 }
 
+struct Multiply {
+    __device__ float operator()(thrust::tuple<float, float> pair) const {
+        return thrust::get<0>(pair) * thrust::get<1>(pair);
+    }
+};
+
+struct Keep {
+    __device__ float operator()(thrust::tuple<float, bool> pair) const {
+        return thrust::get<1>(pair) ? thrust::get<0>(pair) : 0.0f;
+    }
+};
+
+// Reads four items of each array at once, which CUB does not do through a zip iterator.
+template <class Other, class Map> struct Fours {
+    struct alignas(4 * sizeof(Other)) Others { Other at[4]; };
+    const float4* items;
+    const Others* others;
+
+    __device__ float operator()(int i) const {
+        float4 a = items[i];
+        Others b = others[i];
+        return Map{}({a.x, b.at[0]}) + Map{}({a.y, b.at[1]}) + Map{}({a.z, b.at[2]}) +
+               Map{}({a.w, b.at[3]});
+    }
+};
+
+template <class Other, class Map> int zipped_sum(Call c) {
+    auto sum = [&](auto items, int count, auto map) {
+        return Reduce::TransformReduce(c.scratch, c.scratch_bytes, items, (float*)c.output, count,
+                                       cuda::std::plus<>{}, map, 0.0f, c.stream);
+    };
+    typedef Fours<Other, Map> Wide;
+    switch (c.variant) {
+        case 0:
+            return sum(thrust::make_zip_iterator(c.as<float>(), (const Other*)c.other),
+                       c.count<float>(), Map{});
+        case 1:
+            return sum(thrust::counting_iterator<int>(0), c.count<float4>(),
+                       Wide{c.as<float4>(), (const typename Wide::Others*)c.other});
+        default: return NO_SUCH_VARIANT;
+    }
+}
+
+extern "C" int dot(Call c) { return zipped_sum<float, Multiply>(c); }
+extern "C" int masked_sum(Call c) { return zipped_sum<bool, Keep>(c); }
+
 constexpr int READ_THREADS = 256;
 
 // The store all but never happens, but keeps the compiler from dropping the loads.
-template <int LOADS> __global__ void read_words(const uint4* words, unsigned* output) {
-    words += u64(blockIdx.x) * READ_THREADS * LOADS + threadIdx.x;
+template <int LOADS>
+__global__ void read_words(const uint4* words, unsigned blocks, const uint4* other, unsigned* output) {
+    const bool is_first = blockIdx.x < blocks;
+    words = (is_first ? words : other) + threadIdx.x +
+            u64(blockIdx.x - (is_first ? 0 : blocks)) * READ_THREADS * LOADS;
     unsigned mixed = 0;
 #pragma unroll
     for (int i = 0; i < LOADS; i++) {
@@ -133,10 +187,12 @@ template <int LOADS> __global__ void read_words(const uint4* words, unsigned* ou
     if (mixed == 0x9e3779b9) *output = mixed;
 }
 
-// The size must be a multiple of 64 KiB.
+// Each size is rounded down to whole blocks.
 template <int LOADS> int read_all(Call c) {
     unsigned blocks = c.count<uint4>() / (READ_THREADS * LOADS);
-    read_words<LOADS><<<blocks, READ_THREADS, 0, c.stream>>>(c.as<uint4>(), (unsigned*)c.output);
+    unsigned more = c.other_bytes / (sizeof(uint4) * READ_THREADS * LOADS);
+    read_words<LOADS><<<blocks + more, READ_THREADS, 0, c.stream>>>(
+        c.as<uint4>(), blocks, (const uint4*)c.other, (unsigned*)c.output);
     return cudaGetLastError();
 }
 

@@ -14,6 +14,8 @@ use crate::Fallible;
 struct Call {
     items: u64,
     bytes: u64,
+    other: u64,
+    other_bytes: u64,
     output: u64,
     scratch: u64,
     scratch_bytes: usize,
@@ -28,7 +30,7 @@ const SCRATCH_BYTES: usize = 1 << 20;
 pub struct Peers {
     library: Library,
     cuda: Cuda,
-    memory: DeviceBuffer<u8>,
+    memory: DeviceBuffer,
 }
 
 impl Peers {
@@ -57,7 +59,7 @@ impl Peers {
         };
         // SAFETY: it is `cub.cu`, whose only initialiser is that of the CUDA runtime.
         let library = unsafe { Library::new(&path) }?;
-        let memory = cuda.upload(&vec![0; OUTPUT_BYTES + SCRATCH_BYTES])?;
+        let memory = cuda.upload(&vec![0_u8; OUTPUT_BYTES + SCRATCH_BYTES])?;
         Ok(Self { library, cuda: cuda.clone(), memory })
     }
 
@@ -71,18 +73,21 @@ impl Peers {
     ///
     /// # Safety
     ///
-    /// `bytes` bytes lie at the device address `items` until the stream has been waited for.
+    /// Each of `arrays` is a device address and the bytes that lie there until the stream has been
+    /// waited for. They are the one or two that the entry reads.
     pub unsafe fn queue(
         &self,
         entry: &str,
         variant: c_int,
-        items: u64,
-        bytes: usize,
+        arrays: &[(u64, u64)],
     ) -> Fallible<bool> {
-        let output = self.memory.items().address();
+        let output = self.memory.array().address();
+        let ((items, bytes), (other, other_bytes)) = (arrays[0], *arrays.get(1).unwrap_or(&(0, 0)));
         let call = Call {
             items,
-            bytes: bytes as u64,
+            bytes,
+            other,
+            other_bytes,
             output,
             scratch: output + OUTPUT_BYTES as u64,
             scratch_bytes: SCRATCH_BYTES,

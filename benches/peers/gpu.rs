@@ -5,15 +5,17 @@ use cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT;
 use reduce_core::Backend;
 use reduce_core::data::bits;
 use reduce_core::function::Function;
+use reduce_core::input::{self, Rows};
 use reduce_core::reducers::ByKey;
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::Cuda;
+use reduce_cuda::{Cuda, DeviceRows, Tuning};
 use reducible::__private::fuse;
 use reducible::half::f16;
 use reducible::num_complex::Complex32;
 use reducible::prelude::*;
 
 use crate::cub::Peers;
+use crate::operators::{Above, Top};
 use crate::workloads::{self, Affine, Bounds, Detection, Drawdown, Matrix, Stats};
 use crate::{Fallible, GIB, judged, median};
 
@@ -27,6 +29,8 @@ enum Target {
     Cub(&'static str),
     /// CUB cannot keep the order. We want 0.85 of a bare read at 1 GiB.
     Ordered,
+    /// The entry of `cub.cu` for two arrays. We want 0.90 of a bare read at 1 GiB.
+    Zipped(&'static str),
     None,
 }
 
@@ -35,10 +39,19 @@ struct Table<'a> {
     peers: Peers,
     noise: &'a [u64],
     lines: [Vec<String>; SIZES.len()],
+    beside_cxx: Vec<String>,
+}
+
+/// The operator of this name in `by_hand.cuh`.
+macro_rules! by_hand {
+    ($name:literal) => {
+        concat!(include_str!("by_hand.cuh"), "using namespace ", $name, ";")
+    };
 }
 
 pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<()> {
-    let mut table = Table { peers: Peers::load(&cuda)?, cuda, noise, lines: Default::default() };
+    let peers = Peers::load(&cuda)?;
+    let mut table = Table { peers, cuda, noise, lines: Default::default(), beside_cxx: vec![] };
     let score = device_fn!(|d: Detection| d.score);
     let bounds = over([[0.0; 3]; 0]).map(device_fn!(|p: [f32; 3]| Bounds::of(p)));
     let stats = over([0.0; 0]).map(device_fn!(|x: f32| Stats::of(x)));
@@ -57,6 +70,23 @@ pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<()> {
     table.row::<Matrix>("matrix chain", Target::Ordered, Combine)?;
     table.row("drawdown", Target::Ordered, fuse(&drawdown, Combine))?;
 
+    let (items, others) = workloads::items::<f32>(noise, GIB).split_at(GIB / 8);
+    let products = over((items, others)).map(device_fn!(|(a, b): (f32, f32)| a * b));
+    table.zipped("dot product f32", "dot", items, others, fuse(&products, Sum))?;
+    let (items, mask) = crate::masked(noise, GIB);
+    table.zipped(
+        "masked sum f32",
+        "masked_sum",
+        items,
+        &mask,
+        fuse(&over(items).mask(&mask), Sum),
+    )?;
+
+    table.beside_cxx::<f32>("count above a limit", by_hand!("above"), Above { limit: 0.5 })?;
+    table.beside_cxx::<Affine>("affine chain", by_hand!("affine"), Combine)?;
+    table.beside_cxx("drawdown", by_hand!("drawdown"), fuse(&drawdown, Combine))?;
+    table.beside_cxx::<f32>("top 3, with iterators", by_hand!("top"), Top::<3>)?;
+
     for ((bytes, _), lines) in SIZES.iter().zip(&table.lines) {
         let (gpu, cub) = (table.cuda.name(), table.peers.version()?);
         println!("\n{gpu}, CUB {cub}, {} MiB resident, device time\n", bytes >> 20);
@@ -65,6 +95,9 @@ pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<()> {
         );
         println!("|---|---|---|---|---|---|---|\n{}", lines.join("\n"));
     }
+    println!("\nThe same kernel, with the operator in Rust and in CUDA C++\n");
+    println!("| Reduction | MiB | Rust, µs | C++, µs | Of C++ |\n|---|---|---|---|---|");
+    println!("{}", table.beside_cxx.join("\n"));
     Ok(())
 }
 
@@ -75,27 +108,59 @@ impl Table<'_> {
         target: Target,
         reducer: impl Reducer<T>,
     ) -> Fallible<()> {
-        // The spare items keep the bare read, which takes whole words, within the buffer.
-        let host = workloads::items::<T>(self.noise, GIB);
-        let buffer = self.cuda.upload(&[host, &host[..1]].concat())?;
-        let on_gpu = self.cuda.reduce(&buffer.items().slice(0..host.len()), &reducer)?;
-        if bits(&on_gpu) != bits(&Cpu(Level::best()).reduce(host, &reducer)?) {
+        let items = workloads::items::<T>(self.noise, GIB);
+        let buffer = self.cuda.upload(items)?;
+        self.measure(name, target, &Rows::of(items), &buffer.rows(), &[size_of::<T>()], reducer)
+    }
+
+    fn zipped<A: Reducible, B: Reducible>(
+        &mut self,
+        name: &str,
+        entry: &'static str,
+        items: &[A],
+        others: &[B],
+        reducer: impl Reducer<(A, B)>,
+    ) -> Fallible<()> {
+        let (first, second) = (self.cuda.upload(items)?, self.cuda.upload(others)?);
+        let (host, rows) = (Rows::of(items).zip(Rows::of(others)), first.rows().zip(second.rows()));
+        self.measure(
+            name,
+            Target::Zipped(entry),
+            &host,
+            &rows,
+            &[size_of::<A>(), size_of::<B>()],
+            reducer,
+        )
+    }
+
+    /// `sizes` has that of each array's items.
+    fn measure<L: input::Table>(
+        &mut self,
+        name: &str,
+        target: Target,
+        host: &Rows<L>,
+        rows: &DeviceRows<L>,
+        sizes: &[usize],
+        reducer: impl Reducer<L::Row>,
+    ) -> Fallible<()> {
+        if bits(&self.cuda.reduce(rows, &reducer)?)
+            != bits(&Cpu(Level::best()).reduce(host, &reducer)?)
+        {
             return Err(format!("{name}: the GPU and the CPU differ").into());
         }
 
         for (size, &(bytes, launches)) in SIZES.iter().enumerate() {
-            // Each launch reads another part, so that none finds its data in the L2 cache. Parts
-            // start on a multiple of 256 bytes, as an allocation does.
-            let len = bytes / size_of::<T>();
-            let parts: Vec<_> = (0..=launches)
-                .map(|launch| launch % (GIB / bytes) * (len - len % 256))
-                .map(|start| buffer.items().slice(start..start + len))
-                .collect();
+            let parts = parts(rows, bytes, launches);
+            let arrays = |part: &DeviceRows<L>| {
+                let arrays = part.arrays().iter().zip(sizes);
+                arrays
+                    .map(|(array, size)| (array.address(), (array.count() * size) as u64))
+                    .collect()
+            };
+            let arrays: Vec<Vec<_>> = parts.iter().map(arrays).collect();
             let peer = |entry: &str, variant| {
-                // SAFETY: each part lies in `buffer`, and `time` waits for the stream.
-                let queue = |n: usize| unsafe {
-                    self.peers.queue(entry, variant, parts[n].address(), bytes)
-                };
+                // SAFETY: each part lies in `rows`, and `time` waits for the stream.
+                let queue = |n: usize| unsafe { self.peers.queue(entry, variant, &arrays[n]) };
                 Fallible::Ok(match queue(0)? {
                     true => Some(self.time(launches, queue)?),
                     false => None,
@@ -104,27 +169,57 @@ impl Table<'_> {
             let variants = |entry| {
                 (0..).map_while(|v| peer(entry, v).transpose()).collect::<Fallible<Vec<_>>>()
             };
+            let (entry, of_cub, of_read) = match target {
+                Target::Cub(entry) => (Some(entry), Some(0.93), None),
+                Target::Ordered => (None, None, Some(0.85)),
+                Target::Zipped(entry) => (Some(entry), None, Some(0.9)),
+                Target::None => (None, None, None),
+            };
 
             // The contestants take turns, so that a drift of the clocks touches all alike.
             let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
             for _ in 0..ROUNDS {
                 ours.push(self.time(launches, |n| Ok(self.cuda.launch(&parts[n], &reducer)?))?);
                 read.push(variants("bare_read")?);
-                cub.push(if let Target::Cub(entry) = target { variants(entry)? } else { vec![] });
+                cub.push(entry.map_or(Ok(vec![]), variants)?);
             }
 
             let (ours, cub) = (median(ours), fastest(&cub));
             let read = fastest(&read).ok_or("the bare read has no variant")?;
-            let counts = |target| (bytes == GIB).then_some(target);
-            let of_read =
-                judged(read / ours, counts(0.85).filter(|_| matches!(target, Target::Ordered)));
+            let of_read = judged(read / ours, of_read.filter(|_| bytes == GIB));
             let (cub, of_cub) = cub.map_or_else(Default::default, |cub| {
-                (format!("{cub:.1}"), judged(cub / ours, counts(0.93)))
+                (format!("{cub:.1}"), judged(cub / ours, of_cub.filter(|_| bytes == GIB)))
             });
-            let rate = bytes as f64 / ours / 1e3;
+            let rate = (parts[0].count() * L::BYTES) as f64 / ours / 1e3;
             self.lines[size].push(format!(
                 "| {name} | {ours:.1} | {rate:.0} | {cub} | {read:.1} | {of_cub} | {of_read} |"
             ));
+        }
+        Ok(())
+    }
+
+    /// We want 0.97 of the speed that the same kernel has with `operator` in place of `reducer`.
+    fn beside_cxx<T: Reducible + Pod>(
+        &mut self,
+        name: &str,
+        operator: &'static str,
+        reducer: impl Reducer<T>,
+    ) -> Fallible<()> {
+        let buffer = self.cuda.upload(workloads::items::<T>(self.noise, GIB))?;
+        let tuning = Tuning { hand_written: Some(operator), ..self.cuda.tuning() };
+        let (rows, by_hand) = (buffer.rows::<T>(), self.cuda.clone().with_tuning(tuning));
+        if bits(&self.cuda.reduce(&rows, &reducer)?) != bits(&by_hand.reduce(&rows, &reducer)?) {
+            return Err(format!("{name}: Rust and C++ differ").into());
+        }
+        for (bytes, launches) in SIZES {
+            let (parts, mut rust, mut cxx) = (parts(&rows, bytes, launches), vec![], vec![]);
+            for _ in 0..ROUNDS {
+                rust.push(self.time(launches, |n| Ok(self.cuda.launch(&parts[n], &reducer)?))?);
+                cxx.push(self.time(launches, |n| Ok(by_hand.launch(&parts[n], &reducer)?))?);
+            }
+            let (rust, cxx) = (median(rust), median(cxx));
+            let (size, ratio) = (bytes >> 20, judged(cxx / rust, Some(0.97)));
+            self.beside_cxx.push(format!("| {name} | {size} | {rust:.1} | {cxx:.1} | {ratio} |"));
         }
         Ok(())
     }
@@ -143,6 +238,18 @@ impl Table<'_> {
         let end = stream.record_event(Some(CU_EVENT_DEFAULT))?;
         Ok(f64::from(start.elapsed_ms(&end)?) * 1e3 / launches as f64)
     }
+}
+
+/// A part of about `bytes` for each launch and one more, so that none finds its data in the L2
+/// cache. Each array of each starts on a multiple of 256 bytes, as an allocation does.
+fn parts<'a, L: input::Table>(
+    rows: &'a DeviceRows<L>,
+    bytes: usize,
+    launches: usize,
+) -> Vec<DeviceRows<'a, L>> {
+    let len = bytes / L::BYTES / 256 * 256;
+    let starts = (0..=launches).map(|launch| launch % (GIB / bytes) * len);
+    starts.map(|start| rows.part(start..start + len)).collect()
 }
 
 /// The least of the variants' medians over the rounds.

@@ -5,6 +5,7 @@
 mod cpu;
 mod cub;
 mod gpu;
+mod operators;
 #[path = "../workloads.rs"]
 mod workloads;
 
@@ -25,6 +26,12 @@ fn main() -> Fallible<()> {
         cpu::table(&noise)?;
     }
     Ok(())
+}
+
+/// Items and a mask that keeps half of them at random, of `bytes` together.
+fn masked(noise: &[u64], bytes: usize) -> (&[f32], Vec<bool>) {
+    let items = workloads::items::<f32>(noise, bytes / 5 * 4);
+    (items, items.iter().map(|item| item.to_bits() & 0x100 == 0).collect())
 }
 
 fn median(mut samples: Vec<f64>) -> f64 {

@@ -1,7 +1,10 @@
-//! `map` and `filter`. Each wraps the reducer after it, so a backend sees one reducer.
+//! `map`, `filter` and `enumerate`. Each wraps the reducer after it, so a backend sees one reducer.
+
+use std::marker::PhantomData;
 
 use reduce_derive::{Reducible, device};
 
+use crate::decode::{Decode, Numbered};
 use crate::function::{Callable, Function};
 use crate::{Reducer, Reducible};
 
@@ -26,6 +29,7 @@ mod sealed {
     impl Sealed for super::Direct {}
     impl<P, F> Sealed for super::Map<P, F> {}
     impl<P, F> Sealed for super::Filter<P, F> {}
+    impl<P> Sealed for super::Enumerate<P> {}
 }
 
 /// No adaptors.
@@ -72,6 +76,29 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline
     }
 }
 
+/// A pipeline, and then each item with its index.
+#[derive(Clone, Copy)]
+pub struct Enumerate<P>(pub P);
+
+impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
+    type Item = (usize, P::Item);
+    const SKIPS: bool = P::SKIPS;
+
+    #[inline]
+    fn fuse<R: Reducer<Self::Item>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+        self.0.fuse(decoded(Numbered(PhantomData), reducer))
+    }
+}
+
+/// A reducer of rows that gives `reducer` their items.
+#[inline]
+pub fn decoded<D: Decode, R: Reducer<D::Item>>(
+    decoder: D,
+    reducer: R,
+) -> impl Reducer<D::Row, Output = R::Output> {
+    Decoded { function: decoder, inner: reducer }
+}
+
 /// Declares a reducer that differs from its `inner` one only in `push`.
 macro_rules! adaptor {
     ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }) => {
@@ -115,6 +142,14 @@ adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
     fn push(&self, state: &mut R::State, item: T, index: usize) {
         if self.function.call(item) {
             self.inner.push(state, item, index);
+        }
+    }
+});
+
+adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
+    fn push(&self, state: &mut R::State, row: T, index: usize) {
+        if self.function.keeps(&row, index) {
+            self.inner.push(state, self.function.item(row, index), index);
         }
     }
 });

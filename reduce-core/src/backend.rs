@@ -2,20 +2,22 @@
 
 use std::any::type_name;
 
+use crate::data::Value;
+use crate::input::{MOST_ARRAYS, Table};
 use crate::{Error, Reducer, Reducible};
 
 /// Runs any reducer in the one [order](crate::order).
 pub trait Backend {
-    /// A sequence of items in memory that this backend reads.
-    type Items<'a, T: 'a>;
+    /// The arrays of `L`, in memory that this backend reads.
+    type Input<'a, L>;
 
-    /// The output of `reducer` over `items`.
+    /// The output of `reducer` over the rows of `input`.
     ///
     /// Adaptors and `NEEDS_ITEMS` are already folded into `reducer`, so its `finish` is always
     /// called.
-    fn reduce<T: Reducible, R: Reducer<T>>(
+    fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
-        items: Self::Items<'_, T>,
+        input: &Self::Input<'_, L>,
         reducer: &R,
     ) -> Result<R::Output, Error>;
 }
@@ -27,7 +29,7 @@ const STATE_LIMIT: usize = ITEM_LIMIT + 256;
 
 /// Refuses items, states and outputs too large for a thread's stack, on every backend alike.
 #[inline]
-pub fn check_sizes<Input, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<(), Error> {
+pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<(), Error> {
     #[inline]
     fn check<T>(role: &'static str, limit: usize) -> Result<(), Error> {
         match size_of::<T>() {
@@ -35,17 +37,13 @@ pub fn check_sizes<Input, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<(),
             bytes => Err(Error::TooLarge { role, name: type_name::<T>(), bytes, limit }),
         }
     }
-    check::<Input>("item", ITEM_LIMIT)?;
+    const {
+        assert!(L::ARRAYS <= MOST_ARRAYS, "a reduction reads at most 16 arrays, masks included");
+        let borrows = R::State::TYPE.borrows() || R::Output::TYPE.borrows();
+        assert!(!borrows, "a state or an output cannot hold a slice: keep an index instead");
+    }
+    check::<L::Row>("item", ITEM_LIMIT)?;
     check::<Mapped>("item", ITEM_LIMIT)?;
     check::<R::State>("state", STATE_LIMIT)?;
     check::<R::Output>("output", STATE_LIMIT)
-}
-
-/// In a `const` block, fails the build unless every backend can read a `T` from an input.
-pub const fn assert_readable<T: Reducible>() {
-    assert!(
-        T::TYPE.is_plain(),
-        "an input's items cannot hold an `Option`: store a flag, and build the `Option` in `map`"
-    );
-    assert!(size_of::<T>() > 0, "an input's items cannot be zero-sized");
 }

@@ -33,6 +33,49 @@ pub enum Error {
     #[error("device code divided an integer by zero, or the least one by -1")]
     BadDivision,
 
+    /// Device code panicked, as in a failed `assert!` or `unwrap`. The CPU gives the message.
+    #[error("device code panicked: run it on `Engine::cpu()` to see where")]
+    Panicked,
+
+    /// Two backends gave different results, in `check::backends_agree` or in the trial of a new
+    /// kernel. The text shows both.
+    #[error(
+        "the backends disagree ({0}): look for a method without `#[device]` that hides one \
+         with it, a hand-written `==`, or a false `ANY_ORDER`"
+    )]
+    Disagreement(String),
+
+    /// `check::laws` found items on which the reducer breaks a law.
+    #[error("the reducer breaks the law of {law}: {example}")]
+    BrokenLaw {
+        /// "identity", "associativity", "push against merge" or "ANY_ORDER".
+        law: &'static str,
+        /// The items, and the two results that should be the same.
+        example: String,
+    },
+
+    /// Two inputs of one reduction, such as the members of a tuple or a mask, differ in length.
+    #[error("the inputs differ in length: one has {first} items, and another {other}")]
+    UnequalLengths {
+        /// The length of the first input.
+        first: usize,
+        /// The first length that differs from it.
+        other: usize,
+    },
+
+    /// Two inputs of one reduction lie in different places.
+    #[error("one input is in {first}, and another in {other}: upload them with one engine")]
+    DifferentDevices {
+        /// A description of one place.
+        first: String,
+        /// A description of the other.
+        other: String,
+    },
+
+    /// A range has more items than the limit, which is given.
+    #[error("a range may have at most {0} items")]
+    TooLong(usize),
+
     /// The data lies on a GPU that the chosen engine does not run on.
     #[error("the data is on CUDA device {data}, but the engine is {engine}: leave out `.on(..)`")]
     WrongEngine {

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
-use reduce_derive::device;
+use reduce_derive::{Reducible, device};
 
-use crate::data::{Feed, Shape, Sink, Type, Value};
-use crate::twin::{Builder, Call, Callee, Emit, Slot, conjure, slot};
+use crate::capture::Capture;
+use crate::data::{Feed, Scalar, Shape, Sink, Slice, Type, Value};
+use crate::twin::{Call, Callee, Emit, Slot, Target, conjure, slot};
 use crate::{Error, Reducible};
 
 /// A closure from `A`: one made by `device_fn!`, or a plain `Fn(A) -> _ + Sync` for the CPU.
@@ -47,9 +48,9 @@ pub struct DeviceFn<C, F, E>(C, PhantomData<fn() -> (F, E)>);
 /// The call that `device_fn!` expands to.
 pub fn device_fn<C, A, R, F, E>(captures: C, _closure: F, _emitter: E) -> DeviceFn<C, F, E>
 where
-    C: Reducible,
-    F: Fn(&C, A) -> R + Copy,
-    E: Fn(&mut Builder, Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
+    C: Capture,
+    F: Fn(C::Seen, A) -> R + Copy,
+    E: Fn(Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
 {
     DeviceFn(captures, PhantomData)
 }
@@ -70,20 +71,20 @@ unsafe impl<C: Reducible, F: Copy, E: Copy> Reducible for DeviceFn<C, F, E> {
     }
 }
 
-impl<C: Reducible, A: Reducible, R: Reducible, F, E> Callable<A> for DeviceFn<C, F, E>
+impl<C: Capture, A: Reducible, R: Reducible, F, E> Callable<A> for DeviceFn<C, F, E>
 where
-    F: Fn(&C, A) -> R + Copy,
-    E: Fn(&mut Builder, Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
+    F: Fn(C::Seen, A) -> R + Copy,
+    E: Fn(Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
 {
     type Output = R;
 
     #[inline(always)]
     fn call(&self, argument: A) -> R {
-        conjure::<F>()(&self.0, argument)
+        conjure::<F>()(self.0.seen(), argument)
     }
 
     fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<C, A, R, F, E>> {
-        Call::new(|builder: &mut Builder| conjure::<E>()(builder, slot(), slot()))
+        Call::new(|| conjure::<E>()(slot(), slot()))
     }
 }
 
@@ -135,7 +136,7 @@ impl<'a, A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Callable<A> for HostF
     }
 
     fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<'a, A, R, F>> {
-        Call::new(|_: &mut Builder| {
+        Call::new(|| {
             let closure = std::any::type_name::<F>();
             Err(Error::HostOnly(format!("wrap `{closure}` in `device_fn!(|item: T| ..)`")))
         })
@@ -150,5 +151,48 @@ impl<A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Function<A> for F {
     #[inline]
     fn as_field(&self) -> impl Callable<A, Output = R> {
         HostFn(self)
+    }
+}
+
+/// The test of `skip_nan`: whether no float within an item is NaN.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct NoNan;
+
+impl<A: Reducible> Callable<A> for NoNan {
+    type Output = bool;
+
+    #[inline(always)]
+    fn call(&self, item: A) -> bool {
+        struct Ordered(bool);
+
+        impl Sink for Ordered {
+            #[inline(always)]
+            fn put<S: Scalar>(&mut self, scalar: S) {
+                self.0 &= scalar.partial_cmp(&scalar).is_some();
+            }
+
+            fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
+                self.0 &= slice.on_host().iter().all(|&item| NoNan.call(item));
+            }
+        }
+
+        let mut all = Ordered(true);
+        item.scatter(&mut all);
+        all.0
+    }
+
+    fn call_on_device(&self, _: A) -> Call<bool, impl Emit + use<A>> {
+        Call::new(|| Ok(Callee::new(Target::EqualsItself, &[<&Self>::TYPE, A::TYPE], bool::TYPE)))
+    }
+}
+
+impl<A> sealed::Sealed<A> for NoNan {}
+
+impl<A: Reducible> Function<A> for NoNan {
+    type Output = bool;
+
+    #[inline]
+    fn as_field(&self) -> impl Callable<A, Output = bool> {
+        Self
     }
 }

@@ -20,10 +20,14 @@ macro_rules! for_each_tuple {
 
 pub mod adaptors;
 mod backend;
+pub mod capture;
 pub mod data;
+pub mod decode;
 mod error;
 pub mod function;
+pub mod input;
 pub mod ir;
+pub mod laws;
 mod monoid;
 mod number;
 pub mod order;
@@ -32,7 +36,7 @@ pub mod reducers;
 #[doc(hidden)]
 mod twin;
 
-pub use backend::{Backend, assert_readable, check_sizes};
+pub use backend::{Backend, check_sizes};
 pub use data::Reducible;
 pub use error::Error;
 pub use monoid::Monoid;
@@ -41,9 +45,13 @@ pub use reducer::Reducer;
 /// What generated code calls into.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::data::{Feed, Field, Shape, Sink, Type, Value};
+    pub use crate::capture::{self, Captured};
+    pub use crate::data::{
+        Discriminant, Feed, Field, Integer, Origin, Shape, Sink, Type, Value, lies_as,
+    };
     pub use crate::function::device_fn;
     pub use crate::ir::Primitive;
     pub use crate::monoid::{Merge, operators};
+    pub use crate::overloads_of;
     pub use crate::twin::*;
 }

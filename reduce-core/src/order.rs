@@ -3,7 +3,8 @@
 //! Any aligned run of a power of two of leaves is a node of the tree. That is all that vector
 //! lanes, threads, warps and blocks need in order to split the work.
 
-use crate::{Backend, Error, Reducer, Reducible};
+use crate::input::{Rows, Table};
+use crate::{Backend, Error, Reducer};
 
 /// The number of consecutive items in a leaf.
 pub const LEAF: usize = 16;
@@ -13,15 +14,15 @@ pub const LEAF: usize = 16;
 pub struct Oracle;
 
 impl Backend for Oracle {
-    type Items<'a, T: 'a> = &'a [T];
+    type Input<'a, L> = Rows<'a, L>;
 
-    fn reduce<T: Reducible, R: Reducer<T>>(
+    fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
-        items: &[T],
+        rows: &Rows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        let mut nodes = vec![reducer.identity(); items.len().div_ceil(LEAF).max(1)];
-        for (index, &item) in items.iter().enumerate() {
+        let mut nodes = vec![reducer.identity(); rows.count().div_ceil(LEAF).max(1)];
+        for (index, item) in rows.between(0, rows.count()) {
             reducer.push(&mut nodes[index / LEAF], item, index);
         }
         while nodes.len() > 1 {

@@ -1,5 +1,7 @@
 //! The items that the vector lanes work on together: a few leaves from each of four streams.
 
+use reduce_core::Reducible;
+use reduce_core::input::Visitor;
 use reduce_core::order::LEAF;
 
 /// The distant parts of the input that a thread reads side by side. The chip's prefetcher follows
@@ -24,25 +26,51 @@ const CACHE_LINE: usize = 64;
 /// How far ahead of a stream's chunk memory is asked for, at least.
 const PREFETCH_BYTES: usize = 512;
 
-/// Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
-pub struct Batch<'a, T>(pub [&'a [T; CHUNK]; STREAMS]);
+/// The batch of each array in turn: a chunk from the index `start + s * stride` on, in stream `s`.
+pub struct Batches<'a> {
+    pub arrays: &'a [*const u8],
+    pub start: usize,
+    pub stride: usize,
+}
 
-impl<T> Batch<'_, T> {
+impl Batches<'_> {
+    #[inline(always)]
+    pub fn next<T>(&mut self) -> Batch<T> {
+        let array = self.arrays.split_off_first().expect("each array has an address").cast::<T>();
+        Batch(std::array::from_fn(|stream| array.wrapping_add(self.start + stream * self.stride)))
+    }
+}
+
+/// Asks for the memory that follows each batch.
+pub struct Prefetch<'a>(pub Batches<'a>);
+
+impl Visitor for Prefetch<'_> {
+    #[inline(always)]
+    fn next<T: Reducible>(&mut self) {
+        let batch = self.0.next::<T>();
+        (0..Batch::<T>::LINES).for_each(|line| batch.prefetch(line));
+    }
+}
+
+/// The start of each chunk. Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
+pub struct Batch<T>([*const T; STREAMS]);
+
+impl<T> Batch<T> {
     /// The cache lines of a chunk.
     pub const LINES: usize = CHUNK * size_of::<T>() / CACHE_LINE;
 
     /// The first byte of this lane's leaf.
     #[inline(always)]
     pub fn leaf(&self, lane: usize) -> *const u8 {
-        self.0[lane / CHUNK_LEAVES][lane % CHUNK_LEAVES * LEAF..].as_ptr().cast()
+        self.0[lane / CHUNK_LEAVES].wrapping_add(lane % CHUNK_LEAVES * LEAF).cast()
     }
 
     /// Asks for one of the [`Self::LINES`] of a later chunk, in each stream.
     #[inline(always)]
     pub fn prefetch(&self, line: usize) {
         for chunk in self.0 {
-            let ahead = PREFETCH_BYTES.max(size_of_val(chunk)) + line * CACHE_LINE;
-            prefetch(chunk.as_ptr().cast::<u8>().wrapping_add(ahead));
+            let ahead = PREFETCH_BYTES.max(CHUNK * size_of::<T>()) + line * CACHE_LINE;
+            prefetch(chunk.cast::<u8>().wrapping_add(ahead));
         }
     }
 }

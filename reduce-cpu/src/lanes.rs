@@ -6,11 +6,12 @@
 
 use std::mem::MaybeUninit;
 
+use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
-use crate::batch::{Batch, CHUNK, CHUNK_LEAVES, LANES, STREAMS};
+use crate::batch::{Batches, CHUNK, CHUNK_LEAVES, LANES, Prefetch, STREAMS};
 use crate::columns::Columns;
 use crate::level::Isa;
 use crate::transpose::{Portable, Transposed, Vector};
@@ -27,35 +28,33 @@ pub const fn fit<T, S: Reducible>() -> bool {
 }
 
 /// A node of the tree in each stream. All have the same power of two of items, at least `CHUNK`.
-#[derive(Clone, Copy)]
-pub struct Tile<'a, T> {
-    /// Stream `s` is `items[s * stride..][..len]`.
-    pub items: &'a [T],
+pub struct Tile<'a, L> {
+    pub rows: &'a Rows<'a, L>,
+    /// Stream `s` is `len` rows from `start + s * stride` on.
+    pub start: usize,
     pub stride: usize,
     pub len: usize,
-    /// The index of `items[0]`.
-    pub start: usize,
 }
 
 /// The state of each stream of a tile whose `len` is at most [`LONGEST`].
 ///
 /// In any order, the items are shared among the states in some other way.
-pub fn tile<T: Reducible, R: Reducer<T>>(
+pub fn tile<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
-    tile: Tile<T>,
+    tile: Tile<L>,
 ) -> [R::State; STREAMS] {
     /// Compiles [`reduce`], with all that it calls, for one instruction set, and calls it.
     macro_rules! run {
         ($vector:ty $(, $compile:path)?) => {{
             run! { @with [$($compile)?]
                 #[inline(never)]
-                unsafe fn version<T: Reducible, R: Reducer<T>>(
+                unsafe fn version<L: Table, R: Reducer<L::Row>>(
                     reducer: &R,
-                    tile: Tile<T>,
+                    tile: Tile<L>,
                 ) -> [R::State; STREAMS] {
                     // SAFETY: passed on from the caller.
-                    unsafe { reduce::<$vector, T, R>(reducer, tile) }
+                    unsafe { reduce::<$vector, L, R>(reducer, tile) }
                 }
             }
             // SAFETY: the level proves that the chip has the instruction set.
@@ -91,44 +90,45 @@ macro_rules! for_each_position {
 ///
 /// The chip has the instruction set of `V`.
 #[inline(always)]
-unsafe fn reduce<V: Vector, T: Reducible, R: Reducer<T>>(
+unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
     reducer: &R,
-    tile: Tile<T>,
+    tile: Tile<L>,
 ) -> [R::State; STREAMS] {
-    let Tile { items, stride, len, start } = tile;
+    let Tile { rows, start, stride, len } = tile;
     assert!(len.is_power_of_two() && (CHUNK..=LONGEST).contains(&len));
-    let stream = |s: usize| items[s * stride..][..len].as_chunks::<CHUNK>().0;
-    let chunks = stream(0).iter().zip(stream(1)).zip(stream(2).iter().zip(stream(3)));
+    assert!(start + (STREAMS - 1) * stride + len <= rows.count());
     let lane_starts: [usize; LANES] =
         std::array::from_fn(|lane| lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF);
 
     // The leaves of each stream follow those of the one before.
     let mut nodes = Columns::<R::State, LEAVES>::EMPTY;
-    for (chunk, ((a, b), (c, d))) in chunks.enumerate() {
-        let batch = Batch([a, b, c, d]);
+    for chunk in 0..len / CHUNK {
         let start = start + chunk * CHUNK;
-        if const { R::ANY_ORDER && T::TYPE.scalar().is_some() } {
+        let batches = Batches { arrays: rows.addresses(), start, stride };
+        if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
-            (0..Batch::<T>::LINES).for_each(|line| batch.prefetch(line));
+            L::visit(&mut Prefetch(batches));
             for lane in 0..LANES {
                 let mut state = reducer.identity();
                 for_each_position!(POSITION => {
                     let (stream, offset) = (POSITION % STREAMS, POSITION / STREAMS * LANES + lane);
-                    reducer.push(&mut state, batch.0[stream][offset], start + stream * stride + offset);
+                    let index = start + stream * stride + offset;
+                    // SAFETY: it lies in the tile, which lies in the rows.
+                    reducer.push(&mut state, unsafe { rows.get(index) }, index);
                 });
                 // SAFETY: the tile has at most `LEAVES` leaves.
                 unsafe { nodes.set(chunk * LANES + lane, &state) };
             }
         } else {
             let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<_, LANES>::EMPTY);
-            // SAFETY: the caller vouches for `V`. Each lane's row is set before it is read, and
+            // SAFETY: the caller vouches for `V`, and the batch lies in the rows. Each lane's row is set before it is read, and
             // the tile has at most `LEAVES` leaves.
             unsafe {
-                let leaves = Transposed::new::<V>(&batch, &mut room);
+                let leaves = Transposed::<L>::new::<V>(batches, &mut room);
                 for (lane, lane_start) in lane_starts.iter().enumerate() {
                     let mut state = reducer.identity();
                     for_each_position!(POSITION => {
-                        let item = leaves.item::<POSITION>(lane);
+                        let item = leaves.row::<POSITION>(lane);
                         reducer.push(&mut state, item, start + lane_start + POSITION);
                     });
                     states.set(lane, &state);

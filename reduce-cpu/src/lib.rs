@@ -14,21 +14,22 @@ mod walk;
 
 pub use level::Level;
 
-use reduce_core::{Backend, Error, Reducer, Reducible};
+use reduce_core::input::{Rows, Table};
+use reduce_core::{Backend, Error, Reducer};
 
-/// Reduces host slices in the current rayon pool.
+/// Reduces host arrays in the current rayon pool.
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu(pub Level);
 
 impl Backend for Cpu {
-    type Items<'a, T: 'a> = &'a [T];
+    type Input<'a, L> = Rows<'a, L>;
 
     #[inline]
-    fn reduce<T: Reducible, R: Reducer<T>>(
+    fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
-        items: &[T],
+        rows: &Rows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        Ok(reducer.finish(threads::reduce(self.0, reducer, items)))
+        Ok(reducer.finish(threads::reduce(self.0, reducer, rows)))
     }
 }

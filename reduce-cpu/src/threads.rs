@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
+use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
@@ -18,29 +19,35 @@ const LEAST_TASK_BYTES: usize = 64 << 10;
 /// Enough tasks that a slow thread delays the end by little.
 const TASKS_PER_THREAD: usize = 64;
 
+/// A row that is computed, as a range's is, counts as this many bytes.
+const COMPUTED_BYTES: usize = 8;
+
+const fn row_bytes<L: Table>() -> usize {
+    if L::BYTES == 0 { COMPUTED_BYTES } else { L::BYTES }
+}
+
 #[inline]
-pub fn reduce<T: Reducible, R: Reducer<T>>(level: Level, reducer: &R, items: &[T]) -> R::State {
-    if size_of_val(items) < SHARED_FROM_BYTES {
-        walk::node(level, reducer, items, 0)
+pub fn reduce<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Rows<L>) -> R::State {
+    if rows.count() < SHARED_FROM_BYTES.div_ceil(row_bytes::<L>()) {
+        walk::node(level, reducer, rows, 0..rows.count())
     } else {
-        in_tasks(level, reducer, items)
+        in_tasks(level, reducer, rows)
     }
 }
 
-fn in_tasks<T: Reducible, R: Reducer<T>>(level: Level, reducer: &R, items: &[T]) -> R::State {
-    let threads = rayon::current_num_threads();
+fn in_tasks<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Rows<L>) -> R::State {
+    let (threads, len) = (rayon::current_num_threads(), rows.count());
     if threads == 1 {
-        return walk::node(level, reducer, items, 0);
+        return walk::node(level, reducer, rows, 0..len);
     }
-    let task_len = (items.len() / (threads * TASKS_PER_THREAD))
-        .max(LEAST_TASK_BYTES / size_of::<T>())
+    let task_len = (len / (threads * TASKS_PER_THREAD))
+        .max(LEAST_TASK_BYTES / row_bytes::<L>())
         .max(LEAF)
         .next_power_of_two();
-    let nodes: Vec<_> = items.chunks(task_len).map(|_| OnceLock::new()).collect();
+    let nodes: Vec<_> = (0..len.div_ceil(task_len)).map(|_| OnceLock::new()).collect();
     run_tasks(nodes.len(), &|task| {
-        let (start, rest) = (task * task_len, &items[task * task_len..]);
-        let items = &rest[..task_len.min(rest.len())];
-        nodes[task].get_or_init(|| walk::node(level, reducer, items, start));
+        let range = task * task_len..len.min((task + 1) * task_len);
+        nodes[task].get_or_init(|| walk::node(level, reducer, rows, range));
     });
     join_tasks(reducer, &nodes)
 }
@@ -53,6 +60,6 @@ fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
 fn join_tasks<T: Reducible, R: Reducer<T>>(reducer: &R, nodes: &[OnceLock<R::State>]) -> R::State {
     match nodes {
         [node] => *node.get().expect("every task has run"),
-        _ => join(reducer, nodes, |half, _| join_tasks(reducer, half)),
+        _ => join(reducer, 0..nodes.len(), |half| join_tasks(reducer, &nodes[half])),
     }
 }

@@ -1,5 +1,8 @@
 //! One thread's descent of the tree, down to tiles for the vector lanes or to single leaves.
 
+use std::ops::Range;
+
+use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
@@ -7,33 +10,28 @@ use crate::Level;
 use crate::batch::{BATCH, STREAMS};
 use crate::lanes::{self, Tile};
 
-/// The state of `items`, which make up one node of the tree and begin at the index `start`.
-pub fn node<T: Reducible, R: Reducer<T>>(
+/// The state of the rows in `range`, which make up one node of the tree.
+pub fn node<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
-    items: &[T],
-    start: usize,
+    rows: &Rows<L>,
+    range: Range<usize>,
 ) -> R::State {
-    let len = items.len();
+    let len = range.len();
     // A constant condition, so that the lanes are not even compiled for large types.
-    if const { lanes::fit::<T, R::State>() } && len >= BATCH {
-        if len.is_power_of_two() && size_of_val(items) / STREAMS <= level.longest_stream_bytes() {
-            return in_quarters(level, reducer, items, start);
+    if const { lanes::fit::<L::Row, R::State>() } && len >= BATCH {
+        if len.is_power_of_two() && len / STREAMS * L::BYTES <= level.longest_stream_bytes() {
+            let (start, len) = (range.start, len / STREAMS);
+            return in_quarters(level, reducer, Tile { rows, start, stride: len, len });
         }
     } else if len <= LEAF || R::ANY_ORDER {
-        return in_sequence(reducer, items, start);
+        return in_sequence(reducer, rows, range);
     }
-    join(reducer, items, |half, offset| node(level, reducer, half, start + offset))
+    join(reducer, range, |half| node(level, reducer, rows, half))
 }
 
-fn in_quarters<T: Reducible, R: Reducer<T>>(
-    level: Level,
-    reducer: &R,
-    items: &[T],
-    start: usize,
-) -> R::State {
-    let len = items.len() / STREAMS;
-    let [mut a, b, mut c, d] = streams(level, reducer, Tile { items, stride: len, len, start });
+fn in_quarters<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, tile: Tile<L>) -> R::State {
+    let [mut a, b, mut c, d] = streams(level, reducer, tile);
     merge(reducer, &mut a, &b);
     merge(reducer, &mut c, &d);
     merge(reducer, &mut a, &c);
@@ -41,16 +39,16 @@ fn in_quarters<T: Reducible, R: Reducer<T>>(
 }
 
 /// Descends four subtrees in step, so that memory is read along four streams.
-fn streams<T: Reducible, R: Reducer<T>>(
+fn streams<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
-    tile: Tile<T>,
+    tile: Tile<L>,
 ) -> [R::State; STREAMS] {
     if tile.len <= lanes::LONGEST {
         return lanes::tile(level, reducer, tile);
     }
     let left = Tile { len: tile.len / 2, ..tile };
-    let right = Tile { items: &tile.items[left.len..], start: tile.start + left.len, ..left };
+    let right = Tile { start: tile.start + left.len, ..left };
     let mut states = streams(level, reducer, left);
     for (state, next) in states.iter_mut().zip(&streams(level, reducer, right)) {
         merge(reducer, state, next);
@@ -58,19 +56,19 @@ fn streams<T: Reducible, R: Reducer<T>>(
     states
 }
 
-/// Merges the two children of the node over `parts`, each given by `child(parts, offset)`.
+/// Merges the two children of the node over `parts`, each given by `child` of its own.
 ///
 /// The left child is the largest whole tree that leaves something for the right one. Built from
 /// the top like this, the tree is the one in which an odd last node moves up.
 #[inline(always)]
-pub fn join<T: Reducible, R: Reducer<T>, P>(
+pub fn join<T: Reducible, R: Reducer<T>>(
     reducer: &R,
-    parts: &[P],
-    child: impl Fn(&[P], usize) -> R::State,
+    parts: Range<usize>,
+    child: impl Fn(Range<usize>) -> R::State,
 ) -> R::State {
-    let (left, right) = parts.split_at(parts.len().next_power_of_two() / 2);
-    let mut state = child(left, 0);
-    merge(reducer, &mut state, &child(right, left.len()));
+    let middle = parts.start + parts.len().next_power_of_two() / 2;
+    let mut state = child(parts.start..middle);
+    merge(reducer, &mut state, &child(middle..parts.end));
     state
 }
 
@@ -81,10 +79,14 @@ fn merge<T: Reducible, R: Reducer<T>>(reducer: &R, state: &mut R::State, next: &
     reducer.merge(state, next);
 }
 
-fn in_sequence<T: Reducible, R: Reducer<T>>(reducer: &R, items: &[T], start: usize) -> R::State {
+fn in_sequence<L: Table, R: Reducer<L::Row>>(
+    reducer: &R,
+    rows: &Rows<L>,
+    range: Range<usize>,
+) -> R::State {
     let mut state = reducer.identity();
-    for (offset, &item) in items.iter().enumerate() {
-        reducer.push(&mut state, item, start + offset);
+    for (index, row) in rows.between(range.start, range.end) {
+        reducer.push(&mut state, row, index);
     }
     state
 }

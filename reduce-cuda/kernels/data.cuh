@@ -30,6 +30,26 @@ template <class T> DEVICE T& nowhere() {
     return place;
 }
 
+// A reference to a slice. `at[0]` can be read even if it is empty: a bad index falls back to it.
+template <class T> struct Slice {
+    T* at;
+    u64 len;
+};
+
+template <class T> DEVICE Slice<T> subslice(u32& fault, Slice<T> whole, u64 start, u64 end) {
+    if (start > end || end > whole.len) record(fault, BAD_INDEX);
+    if (start >= end || end > whole.len) return {whole.at, 0};
+    return {whole.at + start, end - start};
+}
+
+// One of the input's arrays. Its number tells it from others of its type.
+template <u32 NUMBER, class T> struct Column {
+    typedef T Item;
+    const T* __restrict__ items;
+};
+
+template <class... Columns> struct Input : Columns... {};
+
 // Sets each scalar of `to` to `f` of the same scalar of `from`. Each struct has an overload.
 template <class T, class F> DEVICE void each(T& to, const T& from, F f) { to = f(from); }
 
@@ -50,5 +70,3 @@ template <class T> DEVICE void copy(T& to, const T& from) { each(to, from, Same{
 }  // namespace rs
 
 using rs::each;
-
-#define OFFSET_OF(Struct, field) __INTADDR__(&((Struct*)0)->field)

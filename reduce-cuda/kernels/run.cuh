@@ -2,17 +2,19 @@
 
 namespace rs {
 
-template <class Op, class Plan> struct Run {
-    typedef typename Op::Item Item;
+template <class Op, class Plan, class Input> struct Run;
+
+template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Columns...>> {
+    typedef Input<Columns...> Arrays;
     typedef typename Op::State State;
-    typedef Stage<Item, Plan> Staging;
+    typedef Stages<Plan, Columns...> Staging;
 
     static constexpr u32 SPAN = Plan::LEAVES * LEAF;
     static constexpr u32 TILE = WARP * SPAN;
 
     // Leaves the state of `count` items, from the index `first` on, in lane 0's `result`. The
     // input has `len` items in all.
-    static DEVICE void reduce(Op& op, State& result, const Item* items, u64 len, u64 first,
+    static DEVICE void reduce(Op& op, State& result, const Arrays& input, u64 len, u64 first,
                               u32 count, typename Staging::Storage& storage) {
         // Lane `t` keeps the node of tile `t`. In any order, each lane keeps its own items.
         op.identity(result);
@@ -20,9 +22,8 @@ template <class Op, class Plan> struct Run {
 
         if constexpr (Plan::STAGED) {
             // A skewed copy reads up to a word past its tile, which the input has to cover.
-            constexpr u32 SLACK = Plan::SKEWED ? (Staging::WORD - 1) / sizeof(Item) + 1 : 0;
-            u32 whole = share(len, first + SLACK, count) / TILE;
-            Staging stage(storage, items + first, whole);
+            u32 whole = share(len, first + Staging::SLACK, count) / TILE;
+            Staging stage(storage, input, first, whole);
 #pragma unroll 1
             for (; tile < whole; tile++) {
                 State leaves[Plan::LEAVES];
@@ -36,7 +37,7 @@ template <class Op, class Plan> struct Run {
             u32 in_tile = share(count, tile * TILE, TILE);
             u32 mine = share(in_tile, lane_id() * SPAN, SPAN);
             State leaves[Plan::LEAVES];
-            push_ragged(op, result, leaves, items, first + tile * TILE + lane_id() * SPAN, mine);
+            push_ragged(op, result, leaves, input, first + tile * TILE + lane_id() * SPAN, mine);
             close_tile(op, result, leaves, tile, ceil_div(mine, LEAF), ceil_div(in_tile, SPAN));
         }
 
@@ -51,29 +52,30 @@ private:
                                    u64 first) {
 #pragma unroll
         for (u32 step = 0; step < SPAN; step += Plan::STEP_ITEMS) {
-            Item items[Plan::STEP_ITEMS];
-            stage.take(items);
+            typename Staging::Step taken;
+            stage.take(taken);
 #pragma unroll
             for (u32 i = step; i < step + Plan::STEP_ITEMS; i++) {
                 State& state = Op::ANY_ORDER ? result : leaves[i / LEAF];
                 if (!Op::ANY_ORDER && i % LEAF == 0) op.identity(state);
                 // A span is aligned, and `|` shows the compiler that the high word stays.
-                op.push(state, items[i - step], first | i);
+                op.push(state, first | i,
+                        static_cast<typename Stage<Columns, Plan>::Step&>(taken).items[i - step]...);
             }
         }
     }
 
     // Pushes the `count` items that a span has.
-    static DEVICE void push_ragged(Op& op, State& result, Leaves& leaves, const Item* items,
+    static DEVICE void push_ragged(Op& op, State& result, Leaves& leaves, const Arrays& input,
                                    u64 first, u32 count) {
-        prefetch(items + first, count);
+        (prefetch(input.Columns::items + first, count), ...);
         if constexpr (Op::ANY_ORDER) {
-            push_from_memory(op, result, items, first, count);
+            push_from_memory(op, result, input, first, count);
         } else {
 #pragma unroll
             for (u32 leaf = 0; leaf < Plan::LEAVES; leaf++) {
                 op.identity(leaves[leaf]);
-                push_from_memory(op, leaves[leaf], items, first + leaf * LEAF,
+                push_from_memory(op, leaves[leaf], input, first + leaf * LEAF,
                                  share(count, leaf * LEAF, LEAF));
             }
         }

@@ -1,13 +1,6 @@
 // Rust's scalars, and each primitive of the IR with Rust's meaning.
 //
-// No header is included, because NVRTC can be installed without any. Floats rely on
-// `--fmad=false`.
-
-#define DEVICE __device__ __forceinline__
-
-#if __CUDA_ARCH__ >= 800 && !ONLY_SM_75
-#define HAS_SM_80
-#endif
+// Floats rely on `--fmad=false`.
 
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -17,7 +10,7 @@ typedef signed char i8;
 typedef short i16;
 typedef int i32;
 typedef long long i64;
-#ifdef __CUDACC_RTC_INT128__
+#ifdef HAS_INT128
 typedef unsigned __int128 u128;
 typedef __int128 i128;
 #endif
@@ -28,8 +21,13 @@ struct bf16 { u16 bits; };
 
 namespace rs {
 
-// What a thread records in place of a panic. The numbers are those of `launch.rs`.
-enum Fault : u32 { NO_FAULT, BAD_INDEX, BAD_DIVISION };
+// What a thread records in place of a panic. `check_fault` reads the numbers.
+enum Fault : u32 { NO_FAULT, BAD_INDEX, BAD_DIVISION, PANIC };
+
+// The first fault is the cause. Later ones may come from its stand-in value.
+DEVICE void record(u32& fault, Fault cause) {
+    if (fault == NO_FAULT) fault = cause;
+}
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
@@ -39,7 +37,7 @@ template <class T> constexpr bool is_float = is_same<T, f32> || is_same<T, f64> 
 // The unsigned type in which an integer wraps. C++ would promote a narrow one to a signed `int`.
 template <int BYTES> struct Word { typedef u32 Type; };
 template <> struct Word<8> { typedef u64 Type; };
-#ifdef __CUDACC_RTC_INT128__
+#ifdef HAS_INT128
 template <> struct Word<16> { typedef u128 Type; };
 #endif
 template <class T> using Wrapping = typename Word<sizeof(T)>::Type;
@@ -57,20 +55,14 @@ template <class To, class From> DEVICE To transmute(From from) {
 
 // The type that a scalar computes in, and the way back.
 template <class T> DEVICE T wide(T x) { return x; }
-DEVICE f32 wide(bf16 x) { return __uint_as_float(u32(x.bits) << 16); }
-DEVICE f32 wide(f16 x) {
-    f32 result;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(x.bits));
-    return result;
-}
+DEVICE f32 wide(bf16 x) { return transmute<f32>(u32(x.bits) << 16); }
+DEVICE f32 wide(f16 x) { return half_to_float(x.bits); }
 
 template <class T, class Wide> DEVICE T narrow(Wide x) {
     if constexpr (is_same<T, f16>) {
-        f16 result;
-        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result.bits) : "f"(x));
-        return result;
+        return {float_to_half(f32(x))};
     } else if constexpr (is_same<T, bf16>) {
-        u32 bits = __float_as_uint(x);
+        u32 bits = transmute<u32>(f32(x));
         u32 nearest_even = bits + 0x7fff + (bits >> 16 & 1);
         return {u16((x != x ? bits | 0x400000 : nearest_even) >> 16)};
     } else {
@@ -78,14 +70,28 @@ template <class T, class Wide> DEVICE T narrow(Wide x) {
     }
 }
 
-template <class To, class From> DEVICE To cast(From x) {
+template <class To, class From> DEVICE To cast(From from) {
+    auto x = wide(from);
+    typedef decltype(x) Wide;
     if constexpr (is_float<From> && !is_float<To>) {
         return x != x                    ? To(0)
-               : x <= From(least<To>)    ? least<To>
-               : x >= From(greatest<To>) ? greatest<To>
+               : x <= Wide(least<To>)    ? least<To>
+               : x >= Wide(greatest<To>) ? greatest<To>
                                          : To(x);
     } else {
-        return narrow<To>(wide(x));
+        return narrow<To>(x);
+    }
+}
+
+// Whether `cast` is the number `x`, but for a float's fraction and rounding.
+template <class From, class To> DEVICE bool fits(From x, To cast) {
+    if constexpr (is_float<To>) {
+        return true;
+    } else if constexpr (is_float<From>) {
+        typedef decltype(wide(x)) Wide;
+        return ::trunc(wide(x)) >= Wide(least<To>) && wide(x) < 2 * Wide(greatest<To> / 2 + 1);
+    } else {
+        return From(cast) == x && (x < 0) == (cast < 0);
     }
 }
 
@@ -110,17 +116,54 @@ COMPARISON(le, <=)
 COMPARISON(gt, >)
 COMPARISON(ge, >=)
 
-#define ROUNDING(name) \
-    template <class T> DEVICE T name(T x) { return narrow<T>(::name(wide(x))); }
-ROUNDING(sqrt)
-ROUNDING(floor)
-ROUNDING(ceil)
-ROUNDING(round)
-ROUNDING(trunc)
+// A function of the C library, under Rust's name.
+#define LIBRARY(name, function) \
+    template <class T, class... More> DEVICE T name(T x, More... more) { \
+        return narrow<T>(::function(wide(x), wide(more)...)); \
+    }
+LIBRARY(sqrt, sqrt)
+LIBRARY(floor, floor)
+LIBRARY(ceil, ceil)
+LIBRARY(round, round)
+LIBRARY(round_ties_even, rint)
+LIBRARY(trunc, trunc)
+LIBRARY(copysign, copysign)
+LIBRARY(mul_add, fma)
+LIBRARY(powf, pow)
+LIBRARY(exp, exp)
+LIBRARY(exp2, exp2)
+LIBRARY(exp_m1, expm1)
+LIBRARY(ln, log)
+LIBRARY(ln1p, log1p)
+LIBRARY(log2, log2)
+LIBRARY(log10, log10)
+LIBRARY(cbrt, cbrt)
+LIBRARY(hypot, hypot)
+LIBRARY(sin, sin)
+LIBRARY(cos, cos)
+LIBRARY(tan, tan)
+LIBRARY(asin, asin)
+LIBRARY(acos, acos)
+LIBRARY(atan, atan)
+LIBRARY(atan2, atan2)
+LIBRARY(sinh, sinh)
+LIBRARY(cosh, cosh)
+LIBRARY(tanh, tanh)
+
+// By squaring, which rounds as Rust's usually does.
+template <class T> DEVICE T powi(T x, i32 exponent) {
+    auto square = wide(x);
+    decltype(square) power = 1;
+    for (u32 rest = exponent < 0 ? 0u - u32(exponent) : u32(exponent); rest > 0; rest >>= 1) {
+        if (rest & 1) power *= square;
+        square *= square;
+    }
+    return narrow<T>(exponent < 0 ? 1 / power : power);
+}
 
 template <class T> DEVICE bool divides(u32& fault, T a, T b) {
     bool is_defined = b != 0 && !(is_signed<T> && a == least<T> && b == T(-1));
-    if (!is_defined) fault = BAD_DIVISION;
+    if (!is_defined) record(fault, BAD_DIVISION);
     return is_defined;
 }
 
@@ -136,7 +179,7 @@ template <class T> DEVICE T rem(u32& fault, T a, T b) {
 
 DEVICE u64 check_index(u32& fault, u64 index, u64 len) {
     if (index < len) return index;
-    fault = BAD_INDEX;
+    record(fault, BAD_INDEX);
     return 0;
 }
 
@@ -166,12 +209,27 @@ template <class T> DEVICE bool is_finite(T x) { return ::isfinite(wide(x)); }
 template <class T> DEVICE bool is_infinite(T x) { return ::isinf(wide(x)); }
 template <class T> DEVICE bool is_sign_negative(T x) { return ::signbit(wide(x)); }
 
-template <class T> DEVICE T copysign(T x, T sign) {
-    return narrow<T>(::copysign(wide(x), wide(sign)));
+// An integer's bits, with zeros above them.
+template <class T> DEVICE Wrapping<T> word_of(T x) {
+    return Wrapping<T>(x) & ~Wrapping<T>(0) >> 8 * (sizeof(Wrapping<T>) - sizeof(T));
 }
 
-template <class T> DEVICE T mul_add(T a, T b, T c) {
-    return narrow<T>(::fma(wide(a), wide(b), wide(c)));
+template <class T> DEVICE u32 count_ones(T x) {
+    if constexpr (sizeof(T) == 16) return count_ones(u64(x)) + count_ones(u64(x >> 64));
+    else if constexpr (sizeof(T) == 8) return __popcll(x);
+    else return __popc(word_of(x));
+}
+
+template <class T> DEVICE u32 leading_zeros(T x) {
+    if constexpr (sizeof(T) == 16) return u64(x >> 64) ? __clzll(x >> 64) : 64 + __clzll(x);
+    else if constexpr (sizeof(T) == 8) return __clzll(x);
+    else return __clz(word_of(x)) - (32 - 8 * sizeof(T));
+}
+
+template <class T> DEVICE T reverse_bits(T x) {
+    if constexpr (sizeof(T) == 16) return T(Wrapping<T>(__brevll(x)) << 64 | __brevll(x >> 64));
+    else if constexpr (sizeof(T) == 8) return T(__brevll(x));
+    else return T(__brev(x) >> (32 - 8 * sizeof(T)));
 }
 
 // `min` and `max` ignore a NaN. For a tie of zeros, the half floats keep `a`, and std leaves the

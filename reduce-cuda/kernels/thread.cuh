@@ -1,7 +1,7 @@
 // One thread's part of the tree.
 //
-// From here on, `Op` is a reducer: it has the types `Item` and `State`, and `identity`, `push`
-// and `merge`.
+// From here on, `Op` is a reducer: it has the type `State`, and `identity`, `push` and `merge`.
+// `push` takes an index and one item from each array of the input.
 
 namespace rs {
 
@@ -28,11 +28,11 @@ DEVICE void thread_reduce(Op& op, typename Op::State (&nodes)[N], u32 count) {
 
 // Pushes `count` items from the index `first` on, straight from global memory. This takes any
 // item and any count, but is slow: neighbouring lanes read far apart.
-template <class Op>
-DEVICE void push_from_memory(Op& op, typename Op::State& state, const typename Op::Item* items,
+template <class Op, class... Columns>
+DEVICE void push_from_memory(Op& op, typename Op::State& state, const Input<Columns...>& input,
                              u64 first, u32 count) {
 #pragma unroll 1
-    for (u32 i = 0; i < count; i++) op.push(state, items[first + i], first + i);
+    for (u32 i = 0; i < count; i++) op.push(state, first + i, input.Columns::items[first + i]...);
 }
 
 // Starts the reads that `push_from_memory` would wait for one by one.

@@ -27,14 +27,17 @@ struct FromLane {
 
 // Merges the neighbouring nodes of the first `count` lanes into that of lane 0.
 //
-// Only real nodes are merged, so user code never sees a value that the CPU would not show it.
+// Only real nodes are merged, so user code never sees a value that the CPU would not show it. That
+// holds after a fault too: a lane gives up its node before any other can see it.
 template <class Op> DEVICE void warp_reduce(Op& op, typename Op::State& node, u32 count) {
     const u32 lane = lane_id();
     for (u32 distance = 1; distance < count; distance *= 2) {
         typename Op::State right;
+        op.drop_after_fault(node);
         each(right, node, FromLane{lane ^ distance});
         if ((lane & (2 * distance - 1)) == 0 && (lane | distance) < count) op.merge(node, right);
     }
+    op.drop_after_fault(node);
 }
 
 }  // namespace rs

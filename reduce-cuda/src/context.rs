@@ -37,7 +37,7 @@ pub struct Context {
 /// Everything that a kernel depends on. A reducer's values are not part of it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
-    /// That of the item and the reducer together.
+    /// That of the input and the reducer together.
     pub types: TypeId,
     pub tuning: Tuning,
     pub skewed: bool,
@@ -106,6 +106,10 @@ impl Context {
             kernels: Mutex::default(),
             idle_scratch: Mutex::default(),
         })
+    }
+
+    pub fn kernel_count(&self) -> usize {
+        lock(&self.kernels).len()
     }
 
     /// The kernel for `key`, compiled from `lower` on its first use.

@@ -1,10 +1,13 @@
 //! Where a type's scalars lie on a GPU, and values to and from those bytes.
 //!
 //! Plain data lies as on the host, so an input is read in place. Anything with an `Option` or a
-//! reference in it lies as C would lay it out, with an `Option` as its value and then a `bool`.
+//! reference in it lies as C would lay it out, with an `Option` as its value and then a `bool`, and
+//! a slice as its address and then its length.
+
+use std::ops::Range;
 
 use reduce_core::Reducible;
-use reduce_core::data::{Feed, Scalar, Shape, Sink, Type, Value};
+use reduce_core::data::{Feed, Scalar, Shape, Sink, Slice, Type, Value};
 
 /// A type on a GPU.
 pub struct Layout {
@@ -24,9 +27,10 @@ impl Layout {
     pub fn of(ty: Type) -> Self {
         let solid = |size, align| Self { size, align, members: Vec::new() };
         match *ty.shape {
+            Shape::Slice(_) if ty.references <= 1 => solid(16, 8),
             _ if ty.references > 0 => solid(8, 8),
             Shape::Scalar(kind) => solid(kind.size(), kind.size()),
-            Shape::HostClosure => solid(0, 1),
+            Shape::Slice(_) | Shape::Closure(_) | Shape::HostClosure => solid(0, 1),
             Shape::Array(element, len) => {
                 let Self { size, align, .. } = Self::of(element);
                 solid(size * len, align)
@@ -54,9 +58,10 @@ impl Layout {
     }
 }
 
-/// How many scalars a value of this type is made of.
+/// How many scalars and references a value of this type is made of.
 pub fn scalar_count(ty: Type) -> usize {
     match *ty.shape {
+        _ if ty.references > 0 => 1,
         Shape::Scalar(_) => 1,
         Shape::Array(element, len) => len * scalar_count(element),
         _ => Layout::of(ty).members.iter().map(|member| scalar_count(member.ty)).sum(),
@@ -67,59 +72,86 @@ pub fn scalar_count(ty: Type) -> usize {
 pub struct Codec {
     /// The size in C++, where no type is empty.
     pub size: usize,
-    offsets: Vec<usize>,
+    /// The bytes of each scalar and each slice.
+    parts: Vec<Range<usize>>,
+}
+
+/// Finds the items that a reducer borrows.
+pub trait Slices {
+    /// Their address on the GPU, and their number.
+    fn locate<T: Reducible>(&mut self, slice: Slice<T>) -> [u64; 2];
 }
 
 impl Codec {
+    /// The codec of `ty`.
     pub fn of(ty: Type) -> Self {
-        fn collect(ty: Type, at: usize, offsets: &mut Vec<usize>) {
+        fn collect(ty: Type, at: usize, parts: &mut Vec<Range<usize>>) {
             match *ty.shape {
-                Shape::Scalar(_) => offsets.push(at),
+                Shape::Scalar(_) | Shape::Slice(_) => parts.push(at..at + Layout::of(ty).size),
                 Shape::Array(element, len) => {
                     let size = Layout::of(element).size;
-                    (0..len).for_each(|i| collect(element, at + i * size, offsets));
+                    (0..len).for_each(|i| collect(element, at + i * size, parts));
                 }
                 _ => (Layout::of(ty).members.iter())
-                    .for_each(|member| collect(member.ty, at + member.offset, offsets)),
+                    .for_each(|member| collect(member.ty, at + member.offset, parts)),
             }
         }
-        let mut offsets = Vec::new();
-        collect(ty, 0, &mut offsets);
-        Self { size: Layout::of(ty).size.max(1), offsets }
+        let mut parts = Vec::new();
+        collect(ty, 0, &mut parts);
+        Self { size: Layout::of(ty).size.max(1), parts }
     }
 
-    pub fn encode<T: Reducible>(&self, value: &T, bytes: &mut [u8]) {
-        value.scatter(&mut Walk { offsets: self.offsets.iter(), bytes });
+    /// Writes `value` to the start of `bytes`.
+    pub fn encode<T: Reducible>(&self, value: &T, bytes: &mut [u8], slices: &mut impl Slices) {
+        value.scatter(&mut Walk { parts: self.parts.iter(), bytes: (bytes, slices) });
     }
 
+    /// Reads a value from the start of `bytes`.
     pub fn decode<T: Reducible>(&self, bytes: &[u8]) -> T {
-        T::gather(&mut Walk { offsets: self.offsets.iter(), bytes })
+        T::gather(&mut Walk { parts: self.parts.iter(), bytes })
     }
+
+    /// The bytes of as many values as `words` has scalars for.
+    pub(crate) fn table(&self, words: &[u128]) -> Vec<u8> {
+        let mut table = vec![0; words.len() / self.parts.len() * self.size];
+        for (bytes, words) in table.chunks_mut(self.size).zip(words.chunks(self.parts.len())) {
+            self.parts.iter().zip(words).for_each(|(part, &word)| write(bytes, part, word));
+        }
+        table
+    }
+}
+
+fn write(bytes: &mut [u8], part: &Range<usize>, word: u128) {
+    bytes[part.clone()].copy_from_slice(&word.to_le_bytes()[..part.len()]);
 }
 
 struct Walk<'a, B> {
-    offsets: std::slice::Iter<'a, usize>,
+    parts: std::slice::Iter<'a, Range<usize>>,
     bytes: B,
 }
 
-impl<B> Walk<'_, B> {
-    fn next<S>(&mut self) -> std::ops::Range<usize> {
-        let offset = *self.offsets.next().expect("the codec is that of the value's type");
-        offset..offset + size_of::<S>()
+impl<'a, B> Walk<'a, B> {
+    fn next(&mut self) -> &'a Range<usize> {
+        self.parts.next().expect("the codec is that of the value's type")
     }
 }
 
-impl Sink for Walk<'_, &mut [u8]> {
+impl<L: Slices> Sink for Walk<'_, (&mut [u8], &mut L)> {
     fn put<S: Scalar>(&mut self, scalar: S) {
-        let range = self.next::<S>();
-        self.bytes[range].copy_from_slice(&scalar.to_word().to_le_bytes()[..size_of::<S>()]);
+        let part = self.next();
+        write(self.bytes.0, part, scalar.to_word());
+    }
+
+    fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
+        let (part, [address, len]) = (self.next(), self.bytes.1.locate(slice));
+        write(self.bytes.0, part, u128::from(len) << 64 | u128::from(address));
     }
 }
 
 impl Feed for Walk<'_, &[u8]> {
     fn take<S: Scalar>(&mut self) -> S {
-        let (range, mut word) = (self.next::<S>(), [0; 16]);
-        word[..size_of::<S>()].copy_from_slice(&self.bytes[range]);
+        let (part, mut word) = (self.next(), [0; 16]);
+        word[..part.len()].copy_from_slice(&self.bytes[part.clone()]);
         S::from_word(u128::from_le_bytes(word))
     }
 }

@@ -6,6 +6,7 @@
 mod context;
 mod driver;
 mod emit;
+mod input;
 mod launch;
 mod layout;
 mod memory;
@@ -14,16 +15,19 @@ mod plan;
 mod scratch;
 mod tuning;
 
-pub use emit::source;
+pub use emit::{check_fault, scalar_source, source};
+pub use input::{DeviceArray, DeviceRows, HostCopy};
 pub use launch::Pending;
-pub use memory::{DeviceBuffer, DeviceItems};
+pub use layout::{Codec, Slices};
+pub use memory::DeviceBuffer;
 pub use nvrtc::Nvrtc;
 pub use tuning::Tuning;
 
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
-use reduce_core::{Backend, Error, Reducer, Reducible};
+use reduce_core::input::Table;
+use reduce_core::{Backend, Error, Reducer};
 
 use crate::context::Context;
 
@@ -52,6 +56,11 @@ impl Cuda {
         Self { tuning, ..self }
     }
 
+    /// The launch shape.
+    pub fn tuning(&self) -> Tuning {
+        self.tuning
+    }
+
     /// The stream that all work goes to.
     pub fn stream(&self) -> &Arc<CudaStream> {
         &self.stream
@@ -62,6 +71,16 @@ impl Cuda {
         self.stream.context().ordinal()
     }
 
+    /// Whether `other` can read this one's memory.
+    pub fn shares_context(&self, other: &Self) -> bool {
+        std::ptr::eq(self.context, other.context)
+    }
+
+    /// How many kernels the context has been asked for.
+    pub fn kernel_count(&self) -> usize {
+        self.context.kernel_count()
+    }
+
     /// The GPU's product name.
     pub fn name(&self) -> &str {
         &self.context.name
@@ -69,13 +88,13 @@ impl Cuda {
 }
 
 impl Backend for Cuda {
-    type Items<'a, T: 'a> = &'a DeviceItems<'a, T>;
+    type Input<'a, L> = DeviceRows<'a, L>;
 
-    fn reduce<T: Reducible, R: Reducer<T>>(
+    fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
-        items: &DeviceItems<T>,
+        rows: &DeviceRows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        self.launch(items, reducer)?.wait()
+        self.launch(rows, reducer)?.wait()
     }
 }

@@ -35,6 +35,7 @@ pub struct Plan {
     pub skewed: bool,
     /// Whether the reducer's functions are inlined into the templates.
     pub inlined: bool,
+    /// Those of all arrays together.
     item_bytes: usize,
     state_bytes: usize,
     pub tuning: Tuning,
@@ -57,22 +58,24 @@ fn power_within(limit: usize) -> usize {
 
 impl Plan {
     pub fn new(program: &Program, tuning: Tuning, skewed: bool) -> Self {
-        let item_bytes = Layout::of(program.item).size;
+        let sizes = || program.arrays.iter().map(|array| Layout::of(array.ty).size);
+        let item_bytes: usize = sizes().sum();
         let state_bytes = Layout::of(program.state).size.max(1);
         let waiting = power_within(WAITING_STATE_BYTES / state_bytes);
 
-        let span = (tuning.span_bytes / item_bytes).min(tuning.span_items);
+        // With nothing to read, a long span would only be more code.
+        let span = tuning.span_bytes.checked_div(item_bytes).unwrap_or(0).min(tuning.span_items);
         let leaves = power_within(span / LEAF).min(waiting);
-        let whole_words = WORD >> item_bytes.trailing_zeros().min(WORD.ilog2());
-        let step_items =
-            power_within(tuning.step_bytes / item_bytes).clamp(whole_words, leaves * LEAF);
+        let whole_words = sizes().map(|size| WORD >> size.trailing_zeros().min(WORD.ilog2())).max();
+        let step_items = power_within(tuning.step_bytes / item_bytes.max(1))
+            .clamp(whole_words.unwrap_or(1), leaves * LEAF);
 
         let inlined = state_bytes <= MOST_REGISTER_BYTES
             && scalar_count(program.state) <= MOST_REGISTER_SCALARS;
         let staged = inlined && step_items * item_bytes <= MOST_STEP_BYTES;
         let skewed = skewed && staged;
-        let row_words = step_items * item_bytes / WORD + usize::from(skewed);
-        let stage_bytes = WORD * if staged { WARP * row_words } else { 1 };
+        let row_words = step_items * item_bytes / WORD + usize::from(skewed) * sizes().len();
+        let stage_bytes = WORD * if staged { WARP * row_words } else { sizes().len() }.max(1);
         let warp_bytes = stage_bytes + state_bytes.next_multiple_of(WORD);
         let warps = tuning.warps.min(power_within(SHARED_BYTES / warp_bytes));
 
@@ -101,7 +104,8 @@ impl Plan {
         // A large state gets a long block, so that the nodes stay small beside the input.
         let block_bytes = self.tuning.block_bytes.max(self.state_bytes << 10);
         let full = (multiprocessors * self.tuning.blocks_per_multiprocessor).max(1);
-        let tiles = (block_bytes / self.item_bytes).min(len / full) / tile_in_each_warp;
+        let tiles = block_bytes.checked_div(self.item_bytes).unwrap_or(len).min(len / full)
+            / tile_in_each_warp;
         let run = tile * power_within(tiles).min(WARP);
 
         let blocks = len.div_ceil(self.warps * run).max(1);

@@ -22,6 +22,9 @@ pub struct Tuning {
     pub fan: usize,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
     pub only_sm_75: bool,
+    /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
+    /// the two on the same kernel. It is trusted as the templates are.
+    pub hand_written: Option<&'static str>,
 }
 
 impl Tuning {
@@ -35,6 +38,7 @@ impl Tuning {
         blocks_per_multiprocessor: 8,
         fan: 4,
         only_sm_75: false,
+        hand_written: None,
     };
 
     /// For a GPU whose memory delivers this many bytes a second to each multiprocessor.

@@ -7,7 +7,7 @@ mod reducible;
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, Error, Ident, Item, ItemImpl, parse_macro_input};
+use syn::{DeriveInput, Error, Item, parse_macro_input};
 
 /// The path of the module that generated code calls into.
 struct Support;
@@ -18,7 +18,7 @@ impl ToTokens for Support {
     }
 }
 
-/// Derives `Reducible` for a struct whose fields are all `Reducible`.
+/// Derives `Reducible` for a struct whose fields are all `Reducible`, or an enum without fields.
 #[proc_macro_derive(Reducible)]
 pub fn derive_reducible(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
@@ -48,18 +48,15 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a closure that runs on a GPU as well as on the CPU.
 #[proc_macro]
 pub fn device_fn(input: TokenStream) -> TokenStream {
-    let closure = parse_macro_input!(input as device::Closure);
+    let closure = parse_macro_input!(input as device::DeviceFn);
     closure.expand().unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Gives twins to the code of another crate, from a restatement of that code.
-///
-/// It goes on an operator impl, or, with the name of an extension trait to declare, on an
-/// inherent impl. The restatement itself is dropped.
 #[doc(hidden)]
 #[proc_macro_attribute]
-pub fn mirror(extension: TokenStream, item: TokenStream) -> TokenStream {
-    let extension = parse_macro_input!(extension as Option<Ident>);
-    let item = parse_macro_input!(item as ItemImpl);
-    device::mirror(extension, &item).unwrap_or_else(Error::into_compile_error).into()
+pub fn mirror(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let mirror = parse_macro_input!(arguments as device::Mirror);
+    let item = parse_macro_input!(item as Item);
+    mirror.expand(item).unwrap_or_else(Error::into_compile_error).into()
 }

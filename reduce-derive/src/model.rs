@@ -11,7 +11,7 @@ pub fn fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<Vec<(Member, &
         Data::Struct(data) => Ok(data.fields.members().zip(&data.fields).collect()),
         _ => Err(Error::new_spanned(
             &input.ident,
-            format!("`{derive}` can only be derived for a struct"),
+            format!("`{derive}` cannot be derived for this kind of type: use a struct"),
         )),
     }
 }

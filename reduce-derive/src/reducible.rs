@@ -1,14 +1,120 @@
-//! `#[derive(Reducible)]`: a struct's layout, and a walk over its scalars.
+//! `#[derive(Reducible)]`: a type's layout, and a walk over its scalars.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Meta, Result, Token, parse_quote};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Meta, Result, Token, parse_quote};
 
 use crate::{Support, model};
 
+/// What differs between the impls for a struct and for an enum.
+struct Parts {
+    generics: Generics,
+    /// A constant expression for each `Field`.
+    fields: Vec<TokenStream>,
+    /// The bodies of the two walks, which see `__sink` and `__feed`.
+    scatter: TokenStream,
+    gather: TokenStream,
+    /// Items that the rest relies on.
+    prelude: TokenStream,
+}
+
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let (Parts { generics, fields, scatter, gather, prelude }, of_enum) = match &input.data {
+        Data::Enum(variants) => (of_enum(input, variants)?, quote!(.of_enum())),
+        _ => (of_struct(input)?, quote!()),
+    };
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let (name, text) = (&input.ident, input.ident.to_string());
+    let this = quote!(#name #type_generics #where_clause);
+    // The impls of a generic type have bounds, which are not known to hold here.
+    let overloads = match generics.type_params().next() {
+        Some(_) => quote!(#Support::Overloads::NONE),
+        None => quote!(#Support::overloads_of!(Self)),
+    };
+    // Both unsafe impls hold by construction: rustc supplies the layout, and each walk visits
+    // the fields in the order in which the layout lists them.
+    Ok(quote! {
+        const _: () = {
+            #prelude
+
+            #[automatically_derived]
+            #[allow(private_bounds)]
+            unsafe impl #impl_generics #Support::Value for #this {
+                const TYPE: #Support::Type = #Support::Type::of(&#Support::Shape::structure::<Self>(
+                    #text,
+                    &[#(#fields),*],
+                    #Support::Origin::derived::<Self>(#overloads) #of_enum,
+                ));
+            }
+
+            #[automatically_derived]
+            #[allow(private_bounds)]
+            unsafe impl #impl_generics ::reducible::Reducible for #this {
+                #[inline(always)]
+                fn scatter(&self, __sink: &mut impl #Support::Sink) {
+                    #scatter
+                }
+
+                #[inline(always)]
+                fn gather(__feed: &mut impl #Support::Feed) -> Self {
+                    #gather
+                }
+            }
+
+            #[automatically_derived]
+            #[allow(private_bounds)]
+            impl #impl_generics #Support::Composite for #this {}
+        };
+    })
+}
+
+/// An enum is its discriminant. reduce-core's `data::enums` says why that is sound.
+fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
+    if let Some(variant) = data.variants.iter().find(|v| !matches!(v.fields, Fields::Unit)) {
+        return Err(Error::new_spanned(
+            &variant.fields,
+            "a `Reducible` enum cannot have fields: put them in a struct beside it",
+        ));
+    }
+    let (name, variants) = (&input.ident, data.variants.iter().map(|variant| &variant.ident));
+    let variants: Vec<_> = variants.map(|variant| quote!(#name::#variant)).collect();
+    let Some(first) = variants.first() else {
+        return Err(Error::new_spanned(name, "a `Reducible` enum needs a variant"));
+    };
+    let tag = quote_spanned! {name.span()=>
+        <#Support::Discriminant<
+            { ::core::mem::size_of::<#name>() },
+            { false #(|| (#variants as i128) < 0)* },
+        > as #Support::Integer>::Type
+    };
+    let lies_as = quote!(#Support::lies_as::<#name, __Tag>);
+    let checks = variants.iter().map(|variant| {
+        quote!(::core::assert!(
+            #lies_as(#variant) as i128 == #variant as i128,
+            "give this enum `#[repr(u8)]` or another integer",
+        );)
+    });
+    Ok(Parts {
+        generics: input.generics.clone(),
+        fields: vec![quote!(#Support::Field {
+            name: "discriminant",
+            ty: <__Tag as #Support::Value>::TYPE,
+            offset: 0,
+        })],
+        scatter: quote!(__sink.put(*self as __Tag)),
+        gather: quote! {
+            match __feed.take::<__Tag>() {
+                #(__tag if __tag == #variants as __Tag => #variants,)*
+                _ => #first,
+            }
+        },
+        prelude: quote!(type __Tag = #tag; #(#checks)*),
+    })
+}
+
+fn of_struct(input: &DeriveInput) -> Result<Parts> {
     let fields = model::fields(input, "Reducible")?;
     refuse_packed(input)?;
 
@@ -22,10 +128,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         parse_quote!(#ty: ::reducible::Reducible)
     });
     let generics = model::bounded(input, types.chain([plain]));
-    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
 
     let (mut layouts, mut scatters, mut gathers) = (vec![], vec![], vec![]);
-    let (sink, feed) = (quote!(__sink), quote!(__feed));
     for (member, field) in &fields {
         let (name, ty) = (model::member_name(member), &field.ty);
         let reducible = quote_spanned!(ty.span()=> <#ty as ::reducible::Reducible>);
@@ -34,39 +138,15 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             ty: <#ty as #Support::Value>::TYPE,
             offset: ::core::mem::offset_of!(Self, #member),
         }));
-        scatters.push(quote!(#reducible::scatter(&self.#member, #sink);));
-        gathers.push(quote!(#member: #reducible::gather(#feed)));
+        scatters.push(quote!(#reducible::scatter(&self.#member, __sink);));
+        gathers.push(quote!(#member: #reducible::gather(__feed)));
     }
-
-    let text = name.to_string();
-    let this = quote!(#name #type_generics #where_clause);
-    // Both unsafe impls hold by construction: rustc supplies the layout, and each walk visits
-    // the fields in the order in which the layout lists them.
-    Ok(quote! {
-        #[automatically_derived]
-        #[allow(private_bounds)]
-        unsafe impl #impl_generics #Support::Value for #this {
-            const TYPE: #Support::Type =
-                #Support::Type::of(&#Support::Shape::structure::<Self>(#text, &[#(#layouts),*]));
-        }
-
-        #[automatically_derived]
-        #[allow(private_bounds)]
-        unsafe impl #impl_generics ::reducible::Reducible for #this {
-            #[inline(always)]
-            fn scatter(&self, #sink: &mut impl #Support::Sink) {
-                #(#scatters)*
-            }
-
-            #[inline(always)]
-            fn gather(#feed: &mut impl #Support::Feed) -> Self {
-                Self { #(#gathers),* }
-            }
-        }
-
-        #[automatically_derived]
-        #[allow(private_bounds)]
-        impl #impl_generics #Support::Composite for #this {}
+    Ok(Parts {
+        generics,
+        fields: layouts,
+        scatter: quote!(#(#scatters)*),
+        gather: quote!(Self { #(#gathers),* }),
+        prelude: quote!(),
     })
 }
 

@@ -2,16 +2,14 @@
 
 use std::ops::Add;
 
-use reduce_core::ir::Program;
-use reducible::__private::fuse;
-use reducible::Error;
 use reducible::prelude::*;
+use reducible::{Error, Function, check};
 
-/// Why `reducer` cannot be lowered. This is the step that a GPU call fails in, and needs no GPU.
-fn refusal<T: Reducible, R: Reducer<T>>(_reducer: R) -> String {
-    match Program::of::<T, R>() {
+/// Why a GPU cannot run `function`. This is the step that a call fails in, and needs no GPU.
+fn refusal(function: impl Function<u64>) -> String {
+    match check::cuda_source(over(0..0).map(function), Count) {
         Err(error @ Error::HostOnly(_)) => error.to_string(),
-        other => panic!("expected a refusal, found {other:?}"),
+        other => panic!("expected a refusal, found {:?}", other.map(drop)),
     }
 }
 
@@ -46,10 +44,17 @@ fn twice<T: Add<Output = T> + Copy>(x: T) -> T {
     x + x
 }
 
-#[device]
-fn repoint(target: &mut &u64) -> u64 {
-    *target = &7;
-    0
+/// Its `==` is written by hand, without `#[device]`.
+#[derive(Clone, Copy, Reducible)]
+struct Tagged {
+    tag: u8,
+    value: u64,
+}
+
+impl PartialEq for Tagged {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
 }
 
 mod hidden {
@@ -72,27 +77,21 @@ fn an_impl_without_device_runs_on_the_cpu_alone() {
     assert_eq!(over(&[Plain(2), Plain(3)]).on(&Engine::cpu()).combine(), Ok(Plain(5)));
     let expected =
         "cannot run on a GPU: add `#[device]` to `impl Monoid for api::host_only::Plain`";
-    assert_eq!(refusal::<Plain, _>(Combine), expected);
+    assert_eq!(check::cuda_source(over(&[Plain(2)]), Combine).unwrap_err().to_string(), expected);
 }
 
 #[test]
 fn each_refusal_names_its_fix() {
-    let xs = || over([0_u64; 0]);
-    let dangling = device_fn!(|x: u64| repoint(&mut &x));
     let refusals = [
-        (refusal(fuse(&xs().map(dangling), Sum)), "`repoint`, a reference to a local value"),
-        (refusal(fuse(&xs().map(|x: u64| x + 1), Sum)), "in `device_fn!("),
+        (refusal(|x: u64| x + 1), "in `device_fn!("),
+        (refusal(device_fn!(|x: u64| halvings(x))), "`halvings` is recursive: write a loop"),
+        (refusal(device_fn!(|x: u64| twice(Plain(x)).0)), "`Add` is used on `Plain`"),
+        (refusal(device_fn!(|x: u64| hidden::call(x))), "`api::host_only::hidden::halvings`"),
         (
-            refusal(fuse(&xs().map(device_fn!(|x: u64| halvings(x))), Sum)),
-            "`halvings`, it is recursive",
-        ),
-        (
-            refusal(fuse(&xs().map(device_fn!(|x: u64| twice(Plain(x)).0)), Sum)),
-            "`Add` is used on `Plain`",
-        ),
-        (
-            refusal(fuse(&xs().map(device_fn!(|x: u64| hidden::call(x))), Sum)),
-            "`api::host_only::hidden::halvings`",
+            refusal(
+                device_fn!(|x: u64| Tagged { tag: 0, value: x } == Tagged { tag: 1, value: 2 }),
+            ),
+            "`PartialEq` is not derived for `Tagged`",
         ),
     ];
     for (found, expected) in refusals {
@@ -142,6 +141,9 @@ fn a_fault_is_an_error_and_the_gpu_lives_on() -> Result<(), Error> {
         total
     });
     assert_eq!(over(&[2, usize::MAX]).on(&gpu).map(total).sum(), Err(Error::BadIndex));
+
+    let root = device_fn!(|x: i32| x.isqrt());
+    assert_eq!(over(-1..9).on(&gpu).map(root).max(), Err(Error::Panicked));
 
     let mut xs = vec![(10, 0); 100_000];
     for (bad, expected) in [

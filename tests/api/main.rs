@@ -32,8 +32,12 @@ macro_rules! on_each_engine {
 }
 
 mod call_sites;
+mod checks;
+mod child;
 mod engines;
 mod hard_inputs;
 mod host_only;
+mod inputs;
 mod interop;
+mod kernels;
 mod mistakes;

@@ -5,7 +5,7 @@ use cudarc::nvrtc::Ptx;
 use reduce_core::Backend;
 use reducible::prelude::*;
 
-use crate::harness::{GPU, NVRTC};
+use crate::suite::{GPU, NVRTC};
 
 /// Fills a block's shared memory with NaNs. The read keeps the compiler from dropping the writes.
 const DIRTY: &str = r#"
@@ -36,7 +36,7 @@ fn dirty_shared_memory_changes_nothing_on_the_gpu() {
             unsafe { stream.launch_builder(&dirty).arg(&mut seen).launch(everywhere) }.unwrap();
             let last = f64::from(len);
             assert_eq!(
-                GPU.reduce(&buffer.items(), &(Sum, Max)),
+                GPU.reduce(&buffer.rows::<f64>(), &(Sum, Max)),
                 Ok((last * (last + 1.0) / 2.0, last))
             );
         }

@@ -5,16 +5,16 @@ use std::mem::offset_of;
 
 use num_complex::Complex;
 
-use super::{Feed, Field, Reducible, Shape, Sink, Type, Value, Zeroed};
-use crate::twin::Composite;
+use super::{Feed, Field, Origin, Reducible, Shape, Sink, Slice, Type, Value, Zeroed};
+use crate::twin::{Overloads, complex_overloads};
 
 // SAFETY: it is one reference to a `T`.
-unsafe impl<T: Value> Value for &T {
+unsafe impl<T: Value + ?Sized> Value for &T {
     const TYPE: Type = T::TYPE.borrowed();
 }
 
 // SAFETY: it is one reference to a `T`.
-unsafe impl<T: Value> Value for &mut T {
+unsafe impl<T: Value + ?Sized> Value for &mut T {
     const TYPE: Type = T::TYPE.borrowed();
 }
 
@@ -41,7 +41,22 @@ unsafe impl<T: Reducible, const N: usize> Reducible for [T; N] {
     }
 }
 
-impl<T, const N: usize> Composite for [T; N] {}
+// SAFETY: a slice's elements lie side by side.
+unsafe impl<T: Value> Value for [T] {
+    const TYPE: Type = Type::of(&Shape::Slice(T::TYPE));
+}
+
+// SAFETY: it is one slice and no scalars, and an empty slice is valid for any lifetime.
+unsafe impl<T: Reducible> Reducible for &[T] {
+    #[inline(always)]
+    fn scatter(&self, sink: &mut impl Sink) {
+        sink.put_slice(Slice::OnHost(self));
+    }
+
+    fn gather(_: &mut impl Feed) -> Self {
+        &[]
+    }
+}
 
 // SAFETY: this shape is not plain, so nothing reads its bytes.
 unsafe impl<T: Value> Value for Option<T> {
@@ -67,11 +82,13 @@ unsafe impl<T: Reducible> Reducible for Option<T> {
     }
 }
 
-impl<T> Composite for Option<T> {}
-
 // SAFETY: it has no bytes and no fields.
 unsafe impl<T: ?Sized> Value for PhantomData<T> {
-    const TYPE: Type = Type::of(&Shape::structure::<Self>("PhantomData", &[]));
+    const TYPE: Type = Type::of(&Shape::structure::<Self>(
+        "PhantomData",
+        &[],
+        Origin::known::<Self>(Overloads::NONE),
+    ));
 }
 
 // SAFETY: it has no scalars.
@@ -88,14 +105,14 @@ unsafe impl<T: ?Sized + Send + Sync> Reducible for PhantomData<T> {
 /// What the derive would write, given the fields' types and a constructor to gather into.
 macro_rules! structure {
     ($name:literal, $ty:ty, [$($parameter:ident),*], { $($member:tt: $field:ty),* },
-     |$feed:pat_param| $gather:expr) => {
+     |$feed:pat_param| $gather:expr, $overloads:expr) => {
         // SAFETY: rustc supplies the layout.
         unsafe impl<$($parameter: Value),*> Value for $ty {
             const TYPE: Type = Type::of(&Shape::structure::<Self>($name, &[$(Field {
                 name: stringify!($member),
                 ty: <$field>::TYPE,
                 offset: offset_of!(Self, $member),
-            }),*]));
+            }),*], Origin::known::<Self>($overloads)));
         }
 
         // SAFETY: both walks visit the fields in the order of the list above.
@@ -110,19 +127,17 @@ macro_rules! structure {
                 $gather
             }
         }
-
-        impl<$($parameter),*> Composite for $ty {}
     };
 }
 
 structure!("Complex", Complex<T>, [T], { re: T, im: T },
-    |feed| Complex::new(T::gather(feed), T::gather(feed)));
-structure!("Unit", (), [], {}, |_| {});
+    |feed| Complex::new(T::gather(feed), T::gather(feed)), complex_overloads(T::TYPE));
+structure!("Unit", (), [], {}, |_| {}, Overloads::NONE);
 
 macro_rules! tuple {
     ($($member:tt $parameter:ident)+) => {
         structure!("Tuple", ($($parameter,)+), [$($parameter),+], { $($member: $parameter),+ },
-            |feed| ($($parameter::gather(feed),)+));
+            |feed| ($($parameter::gather(feed),)+), Overloads::NONE);
     };
 }
 

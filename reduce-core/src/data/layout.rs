@@ -1,6 +1,10 @@
 //! Types as constant data.
 
+use std::any::TypeId;
+use std::hash::{Hash, Hasher};
+
 use super::Kind;
+use crate::twin::Overloads;
 
 /// A shape behind any number of references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +22,9 @@ pub enum Shape {
     Scalar(Kind),
     /// So many of one type.
     Array(Type, usize),
-    /// A struct or a tuple.
+    /// Any number of one type. A reference to it also holds their count.
+    Slice(Type),
+    /// A struct, a tuple, or an enum with its discriminant as the one field.
     Struct {
         /// Its name, without its path or its generic arguments.
         name: &'static str,
@@ -28,9 +34,13 @@ pub enum Shape {
         size: usize,
         /// Its alignment on the host.
         align: usize,
+        /// Which type it is, and who wrote its impls.
+        origin: Origin,
     },
     /// An `Option`. Its scalars are those of the value, all zero for `None`, and then a flag.
     Option(Type),
+    /// A closure within device code. It has no bytes, as its body is lowered where it is called.
+    Closure(Identity),
     /// A plain closure, which only the CPU can call.
     HostClosure,
 }
@@ -46,10 +56,69 @@ pub struct Field {
     pub offset: usize,
 }
 
+/// Tells a Rust type from every other, whatever their names.
+#[derive(Clone, Copy, Debug)]
+pub struct Identity(fn() -> TypeId);
+
+impl Identity {
+    /// That of `T`.
+    pub const fn of<T>() -> Self {
+        Self(typeid::of::<T>)
+    }
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        self.0() == other.0()
+    }
+}
+
+impl Eq for Identity {}
+
+impl Hash for Identity {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0().hash(state);
+    }
+}
+
+/// What is known about a struct or an enum beside its layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// Which type it is.
+    pub identity: Identity,
+    /// Whether it is a user's, whose impls may do anything.
+    pub is_derived: bool,
+    /// Whether it is an enum.
+    pub is_enum: bool,
+    /// The operators that generic code can use on it.
+    pub overloads: Overloads,
+}
+
+impl Origin {
+    /// That of a struct of this library or of a crate that it knows.
+    pub const fn known<T>(overloads: Overloads) -> Self {
+        Self { identity: Identity::of::<T>(), is_derived: false, is_enum: false, overloads }
+    }
+
+    /// That of a user's struct.
+    pub const fn derived<T>(overloads: Overloads) -> Self {
+        Self { is_derived: true, ..Self::known::<T>(overloads) }
+    }
+
+    /// The same for an enum.
+    pub const fn of_enum(self) -> Self {
+        Self { is_enum: true, ..self }
+    }
+}
+
 impl Shape {
     /// The shape of the struct `T`.
-    pub const fn structure<T>(name: &'static str, fields: &'static [Field]) -> Self {
-        Self::Struct { name, fields, size: size_of::<T>(), align: align_of::<T>() }
+    pub const fn structure<T>(
+        name: &'static str,
+        fields: &'static [Field],
+        origin: Origin,
+    ) -> Self {
+        Self::Struct { name, fields, size: size_of::<T>(), align: align_of::<T>(), origin }
     }
 }
 
@@ -69,6 +138,11 @@ impl Type {
     /// A value of this shape.
     pub const fn of(shape: &'static Shape) -> Self {
         Self { shape, references: 0 }
+    }
+
+    /// The closure `F`, written within device code.
+    pub const fn closure<F>() -> Self {
+        Self::of(const { &Shape::Closure(Identity::of::<F>()) })
     }
 
     /// A reference to this type.
@@ -92,7 +166,7 @@ impl Type {
             Shape::Array(element, len) => element.packed_size() * *len,
             Shape::Struct { fields, .. } => total!(fields, packed_size),
             Shape::Option(value) => value.packed_size() + 1,
-            Shape::HostClosure => 0,
+            Shape::Slice(_) | Shape::Closure(_) | Shape::HostClosure => 0,
         }
     }
 
@@ -107,18 +181,43 @@ impl Type {
             Shape::Scalar(_) => 0,
             Shape::Array(element, _) => element.opaque_parts(),
             Shape::Struct { fields, .. } => total!(fields, opaque_parts),
-            Shape::Option(_) | Shape::HostClosure => 1,
+            Shape::Option(_) | Shape::Slice(_) | Shape::Closure(_) | Shape::HostClosure => 1,
         }
     }
 
-    /// Whether a value holds a reference anywhere.
-    pub fn borrows(self) -> bool {
-        self.references > 0
-            || match self.shape {
-                Shape::Array(inner, _) | Shape::Option(inner) => inner.borrows(),
-                Shape::Struct { fields, .. } => fields.iter().any(|field| field.ty.borrows()),
-                Shape::Scalar(_) | Shape::HostClosure => false,
+    /// Whether a value holds a reference anywhere, or a closure, which may hold some.
+    pub const fn borrows(self) -> bool {
+        self.borrowing_parts() > 0
+    }
+
+    const fn borrowing_parts(self) -> usize {
+        match self.shape {
+            _ if self.references > 0 => 1,
+            Shape::Array(inner, _) | Shape::Slice(inner) | Shape::Option(inner) => {
+                inner.borrowing_parts()
             }
+            Shape::Struct { fields, .. } => total!(fields, borrowing_parts),
+            Shape::Closure(_) => 1,
+            Shape::Scalar(_) | Shape::HostClosure => 0,
+        }
+    }
+
+    /// The origin of the struct or enum behind any references.
+    pub fn origin(self) -> Option<&'static Origin> {
+        match self.shape {
+            Shape::Struct { origin, .. } => Some(origin),
+            _ => None,
+        }
+    }
+
+    /// The outermost type within this one, itself included, that passes `test`.
+    pub fn find(self, test: &impl Fn(Self) -> bool) -> Option<Self> {
+        match self.shape {
+            _ if test(self) => Some(self),
+            Shape::Array(inner, _) | Shape::Slice(inner) | Shape::Option(inner) => inner.find(test),
+            Shape::Struct { fields, .. } => fields.iter().find_map(|field| field.ty.find(test)),
+            Shape::Scalar(_) | Shape::Closure(_) | Shape::HostClosure => None,
+        }
     }
 }
 
@@ -140,9 +239,10 @@ impl std::fmt::Display for Type {
         match self.shape {
             Shape::Scalar(kind) => write!(f, "{kind}"),
             Shape::Array(element, len) => write!(f, "[{element}; {len}]"),
+            Shape::Slice(element) => write!(f, "[{element}]"),
             Shape::Struct { name, .. } => write!(f, "{name}"),
             Shape::Option(value) => write!(f, "Option<{value}>"),
-            Shape::HostClosure => write!(f, "closure"),
+            Shape::Closure(_) | Shape::HostClosure => write!(f, "closure"),
         }
     }
 }

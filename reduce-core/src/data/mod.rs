@@ -1,13 +1,17 @@
 //! Plain data: its layout, and a walk over the scalars in it.
 
+mod enums;
 mod foreign;
 mod layout;
 mod scalar;
+mod show;
 
-pub use layout::{Field, Shape, Type};
+pub use enums::{Discriminant, Integer, lies_as};
+pub use layout::{Field, Identity, Origin, Shape, Type};
 pub use scalar::{Kind, Scalar};
+pub use show::show;
 
-use crate::twin::{Builder, Call, Callee, Emit};
+use crate::twin::{Call, Callee, Emit};
 
 /// Anything that device code can hold: [`Reducible`] data, and references to it.
 ///
@@ -27,11 +31,12 @@ pub unsafe trait Value {
 /// Plain data whose layout every backend knows.
 ///
 /// It is implemented for integers, `bool`, `f16`, `bf16`, `f32`, `f64` and `Complex`, and for
-/// arrays, tuples and `Option`s of such data. Derive it for a struct: neither `repr(C)` nor the
-/// absence of padding is needed.
+/// arrays, tuples and `Option`s of such data. Derive it for a struct, or for an enum without
+/// fields: neither `repr(C)` nor the absence of padding is needed.
 ///
 /// Rust leaves the layout of `Option` unspecified, so a type that holds one can be a state, an
-/// output or the result of a `map`, but not the item of an input array.
+/// output or the result of a `map`, but not the item of an input array. A slice `&[T]` can be a
+/// reducer's field or a capture, but not part of a state or an output.
 ///
 /// # Safety
 ///
@@ -54,6 +59,24 @@ pub unsafe trait Reducible: Value + Copy + Send + Sync {
 pub trait Sink {
     /// Receives the next scalar.
     fn put<S: Scalar>(&mut self, scalar: S);
+
+    /// Receives the next slice. Only a reducer holds any that matter.
+    fn put_slice<T: Reducible>(&mut self, _slice: Slice<'_, T>) {}
+}
+
+/// The items that a reducer borrows.
+pub enum Slice<'a, T> {
+    /// In host memory.
+    OnHost(&'a [T]),
+    /// Anywhere. Only the crate that made the pointer knows what it points to.
+    Opaque(*const ()),
+}
+
+impl<'a, T> Slice<'a, T> {
+    /// The items, unless they are opaque. Those of a `&[T]` never are.
+    pub fn on_host(self) -> &'a [T] {
+        if let Self::OnHost(items) = self { items } else { &[] }
+    }
 }
 
 /// Puts a value together.
@@ -79,7 +102,7 @@ pub(crate) trait Zeroed: Reducible {
     }
 
     fn all_zeros_on_device() -> Call<Self, impl Emit + use<Self>> {
-        Call::new(|_: &mut Builder| Ok(Callee::constant(Self::all_zeros())))
+        Call::new(|| Ok(Callee::constant(Self::all_zeros())))
     }
 }
 
@@ -89,6 +112,25 @@ impl Sink for Vec<u128> {
     fn put<S: Scalar>(&mut self, scalar: S) {
         self.push(scalar.to_word());
     }
+
+    fn put_slice<T: Reducible>(&mut self, slice: Slice<'_, T>) {
+        slice.on_host().iter().for_each(|item| item.scatter(self));
+    }
+}
+
+/// Each scalar of `value` that is a float, as an `f64`, and the bits of each other one.
+pub fn numbers<T: Reducible>(value: &T) -> Vec<Result<f64, u128>> {
+    struct Numbers(Vec<Result<f64, u128>>);
+
+    impl Sink for Numbers {
+        fn put<S: Scalar>(&mut self, scalar: S) {
+            self.0.push(S::KIND.float(scalar.to_word()).ok_or(scalar.to_word()));
+        }
+    }
+
+    let mut sink = Numbers(Vec::new());
+    value.scatter(&mut sink);
+    sink.0
 }
 
 /// The bits of each scalar in `value`, with every NaN made the same.

@@ -33,6 +33,28 @@ impl Kind {
     pub const fn truncate(self, word: u128) -> u128 {
         word & (u128::MAX >> (128 - 8 * self.size()))
     }
+
+    /// The value of `word`, if this is a float.
+    pub fn float(self, word: u128) -> Option<f64> {
+        match self {
+            Self::Float(2) => Some(f16::from_word(word).into()),
+            Self::Float(4) => Some(f32::from_word(word).into()),
+            Self::Float(_) => Some(f64::from_word(word)),
+            Self::BrainFloat => Some(bf16::from_word(word).into()),
+            _ => None,
+        }
+    }
+
+    /// The value of `word`, if this is a signed integer.
+    pub fn signed(self, word: u128) -> Option<i128> {
+        let unused = 128 - 8 * self.size();
+        matches!(self, Self::Signed(_)).then(|| (word << unused).cast_signed() >> unused)
+    }
+
+    /// Whether this is `f16` or `bf16`.
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::Float(2) | Self::BrainFloat)
+    }
 }
 
 /// A number or a `bool`.

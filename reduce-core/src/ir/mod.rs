@@ -7,17 +7,20 @@ mod primitive;
 
 pub use primitive::Primitive;
 
-use crate::data::Type;
+use crate::data::{Type, Value};
+use crate::input::Table;
 use crate::twin::{Builder, twin_of};
-use crate::{Error, Reducer, Reducible};
+use crate::{Error, Reducer};
 
 /// A reducer's code.
 #[derive(Debug)]
 pub struct Program {
     /// Every function, each after those that it calls.
     pub functions: Vec<Function>,
-    /// The type of the input's items.
+    /// The type of the items that `push` receives.
     pub item: Type,
+    /// Where in an item, taken as local 0, the value from each of the input's arrays goes.
+    pub arrays: Vec<Place>,
     /// The type of the reducer itself.
     pub reducer: Type,
     /// `Reducer::State`.
@@ -26,26 +29,34 @@ pub struct Program {
     pub output: Type,
     /// `Reducer::ANY_ORDER`.
     pub any_order: bool,
+    /// Whether all its primitives give the same bits on every backend.
+    pub is_exact: bool,
     /// Where `identity`, `push`, `merge` and `finish` stand among the functions.
     pub entries: [usize; 4],
 }
 
 impl Program {
     /// Lowers `R`, or names the part of it that only the CPU can run.
-    pub fn of<T: Reducible, R: Reducer<T>>() -> Result<Self, Error> {
+    pub fn of<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
         let mut builder = Builder::default();
         let entries = builder.entries([
             twin_of(|r: &R| r.identity_on_device()),
-            twin_of(|(r, state, item): (&R, &mut R::State, T)| r.push_on_device(state, item, 0)),
+            twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
+                r.push_on_device(state, item, 0)
+            }),
             twin_of(|(r, a, b): (&R, &mut R::State, &R::State)| r.merge_on_device(a, b)),
             twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
         ])?;
+        let (item, mut arrays) = (<L::Row as Value>::TYPE, Vec::new());
+        L::places(Place { local: 0, path: Vec::new(), ty: item }, &mut arrays);
         Ok(Self {
+            is_exact: builder.is_exact(),
             functions: builder.into_functions(),
-            item: T::TYPE,
+            item,
+            arrays,
             reducer: R::TYPE,
-            state: <R::State as crate::data::Value>::TYPE,
-            output: <R::Output as crate::data::Value>::TYPE,
+            state: <R::State as Value>::TYPE,
+            output: <R::Output as Value>::TYPE,
             any_order: R::ANY_ORDER,
             entries,
         })
@@ -61,7 +72,7 @@ pub struct Function {
     pub locals: Vec<Type>,
     /// How many of the first locals are parameters.
     pub parameters: usize,
-    /// The type of its result.
+    /// The type of its result, which holds no reference.
     pub result: Type,
     /// Its statements.
     pub body: Vec<Statement>,
@@ -76,10 +87,14 @@ pub enum Statement {
     If(Place, Vec<Statement>, Vec<Statement>),
     /// Repeats its body until a `Break` with its label.
     Loop(Label, Vec<Statement>),
+    /// Runs its body once, or up to a `Break` with its label.
+    Block(Label, Vec<Statement>),
+    /// Records a fault, and leaves the function with any value.
+    Panic,
     /// Leaves the function with any value if there has been a fault. It opens each loop without
     /// a constant count, which the stand-in for a failed operation might keep from ending.
     StopAfterFault,
-    /// Leaves a loop.
+    /// Leaves a loop or a block.
     Break(Label),
     /// Starts a loop's next turn.
     Continue(Label),
@@ -87,7 +102,7 @@ pub enum Statement {
     Return(Place),
 }
 
-/// Tells the loops of a function apart.
+/// Tells the loops and blocks of a function apart.
 pub type Label = usize;
 
 /// What gives a value. Its type is that of the place that receives it.
@@ -99,14 +114,25 @@ pub enum Operation {
     Borrow(Place),
     /// The bits of each scalar, in the order of `Reducible::scatter`.
     Constant(Vec<u128>),
+    /// A value whose scalars and references are all zero.
+    Zero,
+    /// A reference to a constant array, or to a slice of as many elements as the bits make.
+    Static(Vec<u128>),
+    /// A whole array as a slice.
+    Unsize(Place),
+    /// The length of an array or a slice.
+    Length(Place),
+    /// A slice from a start to an end. If they are out of bounds, a fault and an empty slice.
+    Subslice([Place; 3]),
     /// An array full of one value.
     Repeat(Place),
     /// An operation on scalars.
     Primitive(Primitive, Vec<Place>),
     /// A call of the function with this number.
     Call(usize, Vec<Place>),
-    /// The index if it is below the length, and else a fault and zero.
-    CheckIndex(Place, usize),
+    /// The index if it is below the length, and else a fault and zero. A backend therefore keeps
+    /// element zero of every slice readable, even of an empty one.
+    CheckIndex(Place, Place),
 }
 
 /// A local, or something reached from one.
@@ -127,7 +153,7 @@ pub enum Step {
     Deref,
     /// To a struct's field or an array's element, by position.
     Member(usize),
-    /// To an array's element, by the checked index in this local.
+    /// To the element of an array or a slice, by the checked index in this local.
     Index(usize),
     /// To the value of an `Option`.
     Value,

@@ -4,7 +4,7 @@
 ///
 /// Integers wrap and shift counts are masked, as in a release build. A division that would
 /// panic is a fault. `f16` and `bf16` compute in `f32` and round after each operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 #[allow(missing_docs)]
 pub enum Primitive {
     Add,
@@ -25,15 +25,18 @@ pub enum Primitive {
     Le,
     Gt,
     Ge,
-    /// `as`, and the conversions between `f32` and the half floats.
+    /// `as`. A half float converts through `f32`.
     Cast,
-    /// `to_bits` and `from_bits`.
+    /// Whether a value and its cast are the same number, as `NumCast` judges it.
+    Fits,
+    /// The same bytes, as in `to_bits` and `from_bits`.
     Transmute,
     Abs,
     Sqrt,
     Floor,
     Ceil,
     Round,
+    RoundTiesEven,
     Trunc,
     MulAdd,
     Copysign,
@@ -47,9 +50,39 @@ pub enum Primitive {
     IsFinite,
     IsInfinite,
     IsSignNegative,
+    CountOnes,
+    LeadingZeros,
+    ReverseBits,
+    // From here on, the last bits of a result differ between platforms.
+    Powi,
+    Powf,
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Ln1p,
+    Log2,
+    Log10,
+    Cbrt,
+    Hypot,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
 }
 
 impl Primitive {
+    /// Whether every backend gives the same bits, but for a NaN's and for the sign of a zero.
+    pub fn is_exact(self) -> bool {
+        self < Self::Powi
+    }
+
     /// Whether this is one of the six comparison operators.
     pub fn compares(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)

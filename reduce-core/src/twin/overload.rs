@@ -1,22 +1,59 @@
-//! Finds the `#[device]` impl of an operator.
+//! Finds the `#[device]` impl of an operator or of `From`.
 //!
 //! Generated code calls `(&&&&Operands(..)).overload_fact()`. Method lookup peels one `&` at a
-//! time, so the first of the four traits below that applies wins.
+//! time, so the first of the traits below that applies wins. In generic code only the last does,
+//! and lowering then asks the type's own list of [`Overloads`].
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+
+use super::probe::Comparison;
 use super::{Fact, Slot, Twin};
+use crate::Reducible;
+use crate::ir::Primitive;
 
-macro_rules! markers {
-    ($($name:ident)+) => {$(pub struct $name;)+};
+/// A trait whose impl can have a twin.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operator {
+    Plain(Primitive),
+    Assigning(Primitive),
+    PartialEq,
+    PartialOrd,
+    From,
 }
 
-markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Eq Ne Lt Le Gt Ge);
-markers!(AddAssign SubAssign MulAssign DivAssign RemAssign);
-markers!(BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+/// An [`Operator`] as a type.
+pub trait Marker {
+    const OPERATOR: Operator;
+}
+
+macro_rules! markers {
+    ($($name:ident = $operator:expr;)+) => {$(
+        pub struct $name;
+
+        impl Marker for $name {
+            const OPERATOR: Operator = $operator;
+        }
+    )+};
+    ($($plain:ident $($assigning:ident)?),+) => {markers! {$(
+        $plain = Operator::Plain(Primitive::$plain);
+        $($assigning = Operator::Assigning(Primitive::$plain);)?
+    )+}};
+}
+
+markers!(Add AddAssign, Sub SubAssign, Mul MulAssign, Div DivAssign, Rem RemAssign, Neg, Not);
+markers!(BitAnd BitAndAssign, BitOr BitOrAssign, BitXor BitXorAssign, Shl ShlAssign, Shr ShrAssign);
+markers! {
+    Equality = Operator::PartialEq;
+    Order = Operator::PartialOrd;
+    Conversion = Operator::From;
+}
 
 /// Holds the twin of `Self Operator Right`. A unary operator's `Right` is `()`.
 #[diagnostic::on_unimplemented(
-    message = "this operator on `{Self}` cannot be used in device code",
-    note = "add `#[device]` to its impl, or use it field by field"
+    message = "this operator or conversion of `{Self}` cannot be used in device code",
+    note = "add `#[device]` to its impl"
 )]
 pub trait Overload<Operator, Right> {
     /// The operator's own, so that `Self::Output` keeps its meaning in the twin.
@@ -25,10 +62,27 @@ pub trait Overload<Operator, Right> {
     fn twin() -> Twin;
 }
 
-/// A type that is certainly no scalar.
+macro_rules! through_references {
+    ($($operator:ty),+) => {$(
+        impl<L: Overload<$operator, R>, R> Overload<$operator, &R> for &L {
+            type Output = ();
+
+            fn twin() -> Twin {
+                L::twin()
+            }
+        }
+    )+};
+}
+
+through_references!(Equality, Order);
+
+/// A struct or enum of the user's.
 pub trait Composite {}
 
 pub struct Operands<Operator, Left, Right>(pub Operator, pub Slot<Left>, pub Slot<Right>);
+
+/// The operands of a comparison, which may be derived and so need no twin.
+pub struct Compared<Operator, Left, Right>(pub Operator, pub Slot<Left>, pub Slot<Right>);
 
 /// The scalars whose operators rustc compiles itself, and not as calls.
 pub trait BuiltIn {}
@@ -39,43 +93,113 @@ macro_rules! built_in {
 
 built_in!(bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 
-/// Only between two of those does a compound assignment evaluate its right side first.
-pub trait OfBuiltIns {
-    fn overload_fact(&self) -> Fact<'static> {
-        Fact::BuiltIn
+/// Declares steps of the lookup, and `steps` to import them all.
+macro_rules! lookup {
+    ($($(#[$doc:meta])* $name:ident for $ty:ty where [$($bounds:tt)*] $(demands [$($demand:tt)+])?
+       => $fact:expr;)+) => {
+        $($(#[$doc])*
+        pub trait $name<O, L, R> {
+            fn overload_fact(&self) -> Fact $(where $($demand)+)?;
+        }
+
+        impl<O, L, R> $name<O, L, R> for $ty where $($bounds)* {
+            fn overload_fact(&self) -> Fact $(where $($demand)+)? {
+                $fact
+            }
+        })+
+
+        pub mod steps {
+            pub use super::{$($name as _),+};
+        }
+    };
+}
+
+lookup! {
+    /// Only between two of these does a compound assignment evaluate its right side first.
+    OfBuiltIns for &&&Operands<O, L, R> where [L: BuiltIn, R: BuiltIn] => Fact::BuiltIn;
+    /// A composite must have a twin, which makes a missing one a compile error.
+    OfComposite for &&Operands<O, L, R> where [L: Composite] demands [L: Overload<O, R>]
+        => Fact::Callee(L::twin());
+    /// Anything else may have one, as in `f64 * Vector`.
+    OfOverloaded for &Operands<O, L, R> where [L: Overload<O, R>] => Fact::Callee(L::twin());
+    OfOthers for Operands<O, L, R> where [] => Fact::NotOverloaded;
+
+    ComparesBuiltIns for &&&Compared<O, L, R> where [L: BuiltIn, R: BuiltIn] => Fact::BuiltIn;
+    ComparesOverloaded for &&Compared<O, L, R> where [L: Overload<O, R>]
+        => Fact::Callee(L::twin());
+    ComparesValues for &Compared<O, L, R> where [L: Reducible, R: Reducible, O: Comparison<L, R>]
+        => Fact::Probed(O::acts_as_derived);
+    ComparesReferences for &Compared<O, &L, &R>
+        where [L: Reducible, R: Reducible, O: Comparison<L, R>] => Fact::Probed(O::acts_as_derived);
+    ComparesOthers for Compared<O, L, R> where [] => Fact::NotOverloaded;
+}
+
+/// An operator, and its twin if it has one.
+pub type Entry = (Operator, Option<fn() -> Twin>);
+
+/// The operators of one type. The type's identity decides them, so any two lists count as equal.
+#[derive(Clone, Copy)]
+pub struct Overloads(pub &'static [Entry]);
+
+impl Overloads {
+    pub const NONE: Self = Self(&[]);
+
+    pub(super) fn twins(self, wanted: Operator) -> impl Iterator<Item = Twin> {
+        self.0.iter().filter(move |entry| entry.0 == wanted).filter_map(|entry| Some(entry.1?()))
     }
 }
 
-impl<O, L: BuiltIn, R: BuiltIn> OfBuiltIns for &&&Operands<O, L, R> {}
-
-/// A composite must have a twin, which makes a missing one a compile error.
-pub trait OfComposite<O, L, R> {
-    fn overload_fact(&self) -> Fact<'static>
-    where
-        L: Overload<O, R>,
-    {
-        Fact::Callee(L::twin())
+impl PartialEq for Overloads {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }
 
-impl<O, L: Composite, R> OfComposite<O, L, R> for &&Operands<O, L, R> {}
+impl Eq for Overloads {}
 
-/// Anything else may have one, as in `f64 * Vector`.
-pub trait OfOverloaded {
-    fn overload_fact(&self) -> Fact<'static>;
+impl Hash for Overloads {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
-impl<O, L: Overload<O, R>, R> OfOverloaded for &Operands<O, L, R> {
-    fn overload_fact(&self) -> Fact<'static> {
-        Fact::Callee(L::twin())
+impl fmt::Debug for Overloads {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }
 
-/// What is left are half floats, references and type parameters, which lowering tells apart.
-pub trait OfScalars {
-    fn overload_fact(&self) -> Fact<'static> {
-        Fact::NotOverloaded
-    }
+/// Its own `ENTRY` exists only if there is a twin, and else that of [`Absent`] is found.
+pub struct Find<Operator, Left, Right>(PhantomData<(Operator, Left, Right)>);
+
+impl<O: Marker, L: Overload<O, R>, R> Find<O, L, R> {
+    pub const ENTRY: Entry = (O::OPERATOR, Some(L::twin));
 }
 
-impl<O, L, R> OfScalars for Operands<O, L, R> {}
+pub trait Absent {
+    const ENTRY: Entry = (Operator::From, None);
+}
+
+impl<T> Absent for T {}
+
+/// The [`Overloads`] of a type that is named in full: with itself, and with a float on either side.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! overloads_of {
+    ($ty:ty) => {
+        $crate::overloads_of! {
+            $ty, (): Neg Not;
+            $ty, $ty: Add Sub Mul Div Rem BitAnd BitOr BitXor Equality Order
+                AddAssign SubAssign MulAssign DivAssign RemAssign
+                BitAndAssign BitOrAssign BitXorAssign;
+            $ty, f32: Add Sub Mul Div AddAssign SubAssign MulAssign DivAssign Conversion;
+            $ty, f64: Add Sub Mul Div AddAssign SubAssign MulAssign DivAssign Conversion;
+            f32, $ty: Add Sub Mul Div Conversion;
+            f64, $ty: Add Sub Mul Div Conversion;
+        }
+    };
+    ($($left:ty, $right:ty: $($operator:ident)+;)+) => {{
+        use $crate::__private::overload::Absent as _;
+        $crate::__private::Overloads(&[$($($crate::__private::overload::Find::<
+            $crate::__private::overload::$operator, $left, $right
+        >::ENTRY,)+)+])
+    }};
+}

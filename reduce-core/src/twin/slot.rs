@@ -1,10 +1,11 @@
 //! How types get out of code that never runs.
 
-use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::{Builder, Callee, Fact};
-use crate::data::{Type, Value};
+use super::callee::words;
+use super::{Callee, Fact, from_known_crate};
+use crate::capture::Capture;
+use crate::data::{Identity, Type, Value};
 use crate::{Error, Reducible};
 
 /// Takes on the type of an expression in a shadow, and reports it outside.
@@ -27,6 +28,44 @@ pub fn dead() -> ! {
     unreachable!("a shadow never runs")
 }
 
+/// What device code may index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be indexed in device code",
+    note = "index the array inside it, as in `v.0[i]`, or call a `#[device]` method"
+)]
+pub trait Indexable {}
+
+impl<T, const N: usize> Indexable for [T; N] {}
+impl<T> Indexable for [T] {}
+impl<T: Indexable + ?Sized> Indexable for &T {}
+impl<T: Indexable + ?Sized> Indexable for &mut T {}
+
+/// What device code may dereference.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be dereferenced in device code",
+    note = "name the field that its `Deref` leads to"
+)]
+pub trait Reference {}
+
+impl<T: ?Sized> Reference for &T {}
+impl<T: ?Sized> Reference for &mut T {}
+
+// In a shadow, these three keep out a user's own `Index` and `Deref`.
+
+#[allow(clippy::mut_from_ref)]
+pub fn indexed<T: Indexable + ?Sized>(_: &T) -> &mut T {
+    dead()
+}
+
+#[allow(clippy::mut_from_ref)]
+pub fn dereferenced<T: Reference>(_: &T) -> &mut T {
+    dead()
+}
+
+pub fn position(index: usize) -> usize {
+    index
+}
+
 /// For use in a shadow.
 impl<T> Slot<T> {
     pub fn returns(self, _shadow: impl FnOnce() -> T) {}
@@ -43,12 +82,15 @@ impl<T> Slot<T> {
         place
     }
 
-    pub fn call<R>(self, _: Call<R, T>) -> R {
-        dead()
+    pub fn seen(self) -> Slot<T::Seen>
+    where
+        T: Capture,
+    {
+        slot()
     }
 
-    pub fn borrowed<'a>(self) -> Slot<&'a T> {
-        slot()
+    pub fn call<R>(self, _: Call<R, T>) -> R {
+        dead()
     }
 }
 
@@ -61,21 +103,30 @@ impl<T> Slot<T> {
         T::TYPE
     }
 
-    pub fn type_fact(self) -> Fact<'static>
+    pub fn type_fact(self) -> Fact
     where
         T: Value,
     {
         Fact::Type(T::TYPE)
     }
 
-    pub fn constant_fact(self, value: &T) -> Fact<'_>
+    pub fn closure_fact(self) -> Fact {
+        Fact::Type(Type::closure::<T>())
+    }
+
+    /// Checks that the function `T` is the standard one of this name.
+    pub fn known(self, name: &str) -> Result<(), Error> {
+        from_known_crate::<T>(name)
+    }
+
+    pub fn constant_fact(self, value: &T) -> Fact
     where
         T: Reducible,
     {
-        Fact::Constant(T::TYPE, value)
+        Fact::Constant(T::TYPE, words(value))
     }
 
-    pub fn callee_fact(self) -> Fact<'static>
+    pub fn callee_fact(self) -> Fact
     where
         T: Emit,
     {
@@ -83,15 +134,15 @@ impl<T> Slot<T> {
     }
 }
 
-/// A closure that captures nothing and lowers one function.
-pub trait Emit: Fn(&mut Builder) -> Result<Callee, Error> + Copy {}
+/// A closure that captures nothing and describes one function.
+pub trait Emit: Fn() -> Result<Callee, Error> + Copy {}
 
-impl<E: Fn(&mut Builder) -> Result<Callee, Error> + Copy> Emit for E {}
+impl<E: Fn() -> Result<Callee, Error> + Copy> Emit for E {}
 
 /// What a twin returns: the original's result type `R`, and its own emitter's type.
 pub struct Call<R, E>(PhantomData<fn() -> (R, E)>);
 
-impl<R, E: Fn(&mut Builder) -> Result<Callee, Error> + Copy> Call<R, E> {
+impl<R, E: Fn() -> Result<Callee, Error> + Copy> Call<R, E> {
     pub fn new(_emitter: E) -> Self {
         Self(PhantomData)
     }
@@ -105,13 +156,13 @@ impl<R, E: Fn(&mut Builder) -> Result<Callee, Error> + Copy> Call<R, E> {
 #[derive(Clone, Copy)]
 pub struct Twin {
     /// The same for the same instantiation of the same function, and for no other.
-    pub(super) id: fn() -> TypeId,
-    pub(super) emit: fn(&mut Builder) -> Result<Callee, Error>,
+    pub(super) identity: Identity,
+    pub(super) emit: fn() -> Result<Callee, Error>,
 }
 
 impl Twin {
     fn of<E: Emit>() -> Self {
-        Self { id: typeid::of::<E>, emit: |builder| conjure::<E>()(builder) }
+        Self { identity: Identity::of::<E>(), emit: || conjure::<E>()() }
     }
 }
 

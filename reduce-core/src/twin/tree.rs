@@ -1,7 +1,6 @@
 //! A device function's syntax, as constant data, and the facts that give it types.
 
 use super::Twin;
-use crate::Reducible;
 use crate::data::Type;
 use crate::ir::Primitive;
 
@@ -13,28 +12,16 @@ pub struct Tree {
 }
 
 /// What rustc found out about one node of one instantiation.
-#[derive(Clone, Copy)]
-pub enum Fact<'a> {
+pub enum Fact {
     Type(Type),
-    Constant(Type, &'a dyn Constant),
+    Constant(Type, Vec<u128>),
     Callee(Twin),
     /// Both operands are of rustc's own scalar types, even before generics are filled in.
     BuiltIn,
-    /// The operator has no `#[device]` impl, so its operands must be scalars.
+    /// No `#[device]` impl of the operator is in sight, so the operands' types must tell the rest.
     NotOverloaded,
-}
-
-/// A value of any `Reducible` type.
-pub trait Constant {
-    fn words(&self) -> Vec<u128>;
-}
-
-impl<T: Reducible> Constant for T {
-    fn words(&self) -> Vec<u128> {
-        let mut words = Vec::new();
-        self.scatter(&mut words);
-        words
-    }
+    /// The same for a comparison, with a test of whether it acts as a derived one does.
+    Probed(fn() -> bool),
 }
 
 /// The position of a fact.
@@ -45,14 +32,26 @@ type Child = &'static Node;
 pub enum Node {
     Unit,
     Constant(FactId),
+    /// The absent value of a `let` that is initialised later.
+    Undefined(FactId),
     Variable(usize),
     Field(Child, &'static str),
     Index(Child, Child),
+    Subslice {
+        /// The type of a reference to the result.
+        ty: FactId,
+        base: Child,
+        start: Option<Child>,
+        end: Option<Child>,
+        inclusive: bool,
+    },
     Deref(Child),
     Borrow(Child),
     /// The value, at the type of a `let` annotation.
     Coerce(Child, FactId),
     Cast(Child, FactId),
+    /// `from` or `into`: the value, the type of the result, and the impl.
+    Convert(Child, FactId, FactId),
     /// A place and its new value.
     Assign(Child, Child),
     Operator(Primitive, FactId, &'static [Node]),
@@ -61,14 +60,18 @@ pub enum Node {
     And(Child, Child),
     Or(Child, Child),
     Call(FactId, &'static [Node]),
+    Closure(&'static Closure),
+    /// A call of a closure.
+    Invoke(Child, &'static [Node]),
     /// A struct, tuple or array: its type, its members, and where the other members come from.
     Build(FactId, &'static [(&'static str, Node)], Option<Child>),
     Repeat(FactId, Child),
     Some(FactId, Child),
+    None(FactId),
     /// Statements, and the value after them.
     Block(&'static [Node], Child),
     /// A pattern, a value, and what to do if they do not match.
-    Let(Pattern, Child, Child),
+    Let(Pattern, Child, Option<Child>),
     /// The `let` of a condition.
     Matches(Pattern, Child),
     If(Child, Child, Child),
@@ -80,10 +83,13 @@ pub enum Node {
         body: Child,
     },
     Loop(Child),
-    /// Leaves this many inner loops and then one more.
-    Break(usize),
+    /// A block with a label.
+    Labelled(Child),
+    /// Leaves this many inner loops and labelled blocks, and then one more with the value.
+    Break(usize, Child),
     Continue(usize),
     Return(Child),
+    Panic,
 }
 
 impl Node {
@@ -108,6 +114,16 @@ impl Node {
     }
 }
 
+pub struct Closure {
+    /// Absent for an argument, whose parameter has the type. A slot would hide from rustc what
+    /// signature is expected.
+    pub ty: Option<FactId>,
+    /// The variables that `move` copies. It shares all others with the code around it.
+    pub moved: &'static [usize],
+    pub parameters: &'static [Pattern],
+    pub body: Node,
+}
+
 pub struct Arm {
     pub pattern: Pattern,
     pub guard: Option<Node>,
@@ -116,26 +132,54 @@ pub struct Arm {
 
 pub enum Pattern {
     Any,
-    Bind(usize),
-    /// Binds by value, whatever the binding mode. These two mean the same:
+    Bind {
+        variable: usize,
+        binding: Binding,
+        /// Whether an earlier alternative of an `Or` binds the same variable.
+        again: bool,
+    },
+    Deref(&'static Pattern),
+    Fields(&'static [(&'static str, Pattern)]),
+    /// Members by position: those before any `..`, and those after it.
+    Sequence(&'static [Pattern], Option<&'static [Pattern]>),
+    Some(&'static Pattern),
+    None,
+    /// A literal, a constant or a range, as comparisons that must all hold.
+    Compare(&'static [(Primitive, Limit)]),
+    /// The two sides of `@`.
+    Both(&'static [Pattern; 2]),
+    Or(&'static [Pattern]),
+}
+
+#[derive(Clone, Copy)]
+pub enum Binding {
+    /// By reference if it lies below a reference that no `&` matched.
+    Default,
+    /// By value, as `mut` binds before edition 2024. These two mean the same:
     ///
     /// ```edition2021
     /// # extern crate reduce_core as reducible;
     /// # use reducible::adaptors::{Direct, Map, Pipeline};
-    /// # use reducible::{Reducer, ir::Program, reducers::Sum};
+    /// # use reducible::{Reducer, input::Array, ir::Program, reducers::Sum};
     /// # use reduce_derive::device_fn;
     /// # fn ir<R: Reducer<(u8,)>>(_: R) -> String {
-    /// #     format!("{:?}", Program::of::<(u8,), R>().unwrap())
+    /// #     let functions = Program::of::<Array<(u8,)>, R>().unwrap().functions;
+    /// #     let closure = functions.iter().find(|function| function.name == "closure");
+    /// #     format!("{:?}", closure.unwrap().body)
     /// # }
     /// let implicit = device_fn!(|pair: (u8,)| { let (mut a,) = &pair; a += 1; a });
     /// let explicit = device_fn!(|pair: (u8,)| { let &(mut a,) = &pair; a += 1; a });
     /// assert_eq!(ir(Map(Direct, implicit).fuse(Sum)), ir(Map(Direct, explicit).fuse(Sum)));
     /// ```
-    BindCopy(usize),
-    Deref(&'static Pattern),
-    Members(&'static [(&'static str, Pattern)]),
-    Some(&'static Pattern),
-    None,
-    /// An integer or `bool` literal, in two's complement.
-    Equals(u128),
+    Value,
+    Reference,
+}
+
+/// What a pattern compares with. No slot fits into a pattern, so a literal has no type yet.
+pub enum Limit {
+    /// An integer or a `bool`, in two's complement.
+    Integer(u128),
+    /// The bits of a float literal, as an `f32` and as an `f64`.
+    Float(u32, u64),
+    Constant(FactId),
 }

@@ -5,13 +5,15 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 pub use portable::Portable;
 use reduce_core::Reducible;
+use reduce_core::input::{Cells, Table, Visitor};
 use reduce_core::order::LEAF;
 
-use crate::batch::{BATCH, Batch, LANES};
+use crate::batch::{BATCH, Batch, Batches, LANES};
 
 /// The bytes of a leaf that move together. Every leaf is a whole number of pieces.
 const PIECE: usize = 16;
@@ -32,11 +34,64 @@ pub trait Vector: Copy {
     unsafe fn zip64(self, other: Self) -> [Self; 2];
 }
 
+/// The batches of all arrays, each [`Turned`], one after the other. A row has room for a value of
+/// each, and a batch is a multiple of 64 bytes long.
+#[repr(align(64))]
+pub struct Transposed<L: Table>(MaybeUninit<[L::Row; BATCH]>);
+
+impl<L: Table> Transposed<L> {
+    /// # Safety
+    ///
+    /// The chip has the instruction set of `V`, and `batches` lie in arrays of `L`.
+    #[inline(always)]
+    pub unsafe fn new<'a, V: Vector>(
+        batches: Batches,
+        room: &'a mut MaybeUninit<Self>,
+    ) -> &'a Self {
+        struct Filler<'a, V>(Batches<'a>, *mut u8, PhantomData<V>);
+
+        impl<V: Vector> Visitor for Filler<'_, V> {
+            #[inline(always)]
+            fn next<T: Reducible>(&mut self) {
+                // SAFETY: passed on from the caller of `new`. The room is this array's own.
+                unsafe {
+                    Turned::<T>::turn::<V>(&self.0.next(), &mut *self.1.cast());
+                    self.1 = self.1.add(size_of::<Turned<T>>());
+                }
+            }
+        }
+
+        L::visit(&mut Filler::<V>(batches, room.as_mut_ptr().cast(), PhantomData));
+        // SAFETY: `Self` may hold any bytes.
+        unsafe { room.assume_init_ref() }
+    }
+
+    /// The row at `POSITION` in the leaf `lane`.
+    #[inline(always)]
+    pub fn row<const POSITION: usize>(&self, lane: usize) -> L::Row {
+        struct Reader<const POSITION: usize>(*const u8, usize);
+
+        impl<const POSITION: usize> Cells for Reader<POSITION> {
+            #[inline(always)]
+            fn next<T: Reducible>(&mut self) -> T {
+                // SAFETY: `new` has filled the batches in the same order.
+                unsafe {
+                    let turned = &*self.0.cast::<Turned<T>>();
+                    self.0 = self.0.add(size_of::<Turned<T>>());
+                    turned.item::<POSITION>(self.1)
+                }
+            }
+        }
+
+        L::row(&mut Reader::<POSITION>(self.0.as_ptr().cast(), lane))
+    }
+}
+
 /// A batch, with word `w` of leaf `lane` at word `w * LANES + lane`.
 #[repr(align(64))]
-pub struct Transposed<T>(MaybeUninit<[T; BATCH]>);
+struct Turned<T>(MaybeUninit<[T; BATCH]>);
 
-impl<T: Reducible> Transposed<T> {
+impl<T: Reducible> Turned<T> {
     /// Words are as wide as the widest field can be, so that none has to be put together.
     const WIDE: bool = align_of::<T>() >= 8;
 
@@ -44,26 +99,22 @@ impl<T: Reducible> Transposed<T> {
 
     /// # Safety
     ///
-    /// The chip has the instruction set of `V`.
+    /// The chip has the instruction set of `V`, and the batch lies in an array.
     #[inline(always)]
-    pub unsafe fn new<'a, V: Vector>(
-        batch: &Batch<T>,
-        room: &'a mut MaybeUninit<Self>,
-    ) -> &'a Self {
-        // SAFETY: only the portable vector sees padding, and `Self` may hold any bytes.
+    unsafe fn turn<V: Vector>(batch: &Batch<T>, room: &mut MaybeUninit<Self>) {
+        // SAFETY: only the portable vector sees padding.
         unsafe {
             if const { Self::PADDED } {
                 Self::fill::<Portable>(batch, room);
             } else {
                 Self::fill::<V>(batch, room);
             }
-            room.assume_init_ref()
         }
     }
 
     /// # Safety
     ///
-    /// The chip has the instruction set of `V`, and `V` may hold the bytes of a `T`.
+    /// As for [`Self::turn`], and `V` may hold the bytes of a `T`.
     #[inline(always)]
     unsafe fn fill<V: Vector>(batch: &Batch<T>, room: &mut MaybeUninit<Self>) {
         // SAFETY: passed on from the caller.
@@ -126,7 +177,7 @@ impl<T: Reducible> Transposed<T> {
 
     /// The item at `POSITION` in the leaf `lane`.
     #[inline(always)]
-    pub fn item<const POSITION: usize>(&self, lane: usize) -> T {
+    fn item<const POSITION: usize>(&self, lane: usize) -> T {
         if const { Self::WIDE } {
             self.read::<u64, POSITION>(lane)
         } else {

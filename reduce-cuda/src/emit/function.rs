@@ -7,6 +7,8 @@ use super::identifier;
 use super::types::{Types, is_empty, member_name};
 use crate::layout::{Layout, scalar_count};
 
+pub const STOP_AFTER_FAULT: &str = "if (fault) return {};";
+
 /// The C++ name of the function with this number.
 pub fn name(program: &Program, number: usize) -> String {
     identifier(program.functions[number].name, format_args!("fn{number}"))
@@ -64,7 +66,12 @@ impl Printer<'_> {
                 self.line("}");
                 self.line(format!("break{label}:;"));
             }
-            Statement::StopAfterFault => self.line("if (fault) return {};"),
+            Statement::StopAfterFault => self.line(STOP_AFTER_FAULT),
+            Statement::Panic => self.line("rs::record(fault, rs::PANIC); return {};"),
+            Statement::Block(label, body) => {
+                self.block(body);
+                self.line(format!("break{label}:;"));
+            }
             Statement::Break(label) => self.line(format!("goto break{label};")),
             Statement::Continue(label) => self.line(format!("goto continue{label};")),
             Statement::Return(place) => {
@@ -85,7 +92,32 @@ impl Printer<'_> {
         let target = self.place(place);
         let value = match operation {
             Operation::Copy(source) => self.place(source),
-            Operation::Borrow(source) => format!("&{}", self.place(source)),
+            Operation::Borrow(source) => match (source.ty.shape, source.ty.references) {
+                (Shape::Slice(_), 0) => self.place(source),
+                _ => format!("&{}", self.place(source)),
+            },
+            Operation::Zero => {
+                return self.constant(&target, place.ty, &mut &vec![0; scalar_count(place.ty)][..]);
+            }
+            Operation::Static(words) => match *place.ty.shape {
+                Shape::Slice(element) => {
+                    let (table, len) = self.types.table(element, words);
+                    format!("{{{table}, {len}}}")
+                }
+                _ => self.types.table(Type::of(place.ty.shape), words).0,
+            },
+            Operation::Unsize(array) => {
+                let Shape::Array(element, len) = *array.ty.shape else {
+                    unreachable!("only an array becomes a slice");
+                };
+                let first = array.clone().step(Step::Member(0), element);
+                format!("{{&{}, {len}}}", self.place(&first))
+            }
+            Operation::Length(slice) => format!("{}.len", self.place(slice)),
+            Operation::Subslice(operands) => {
+                let operands = operands.each_ref().map(|operand| self.place(operand));
+                format!("rs::subslice(fault, {})", operands.join(", "))
+            }
             Operation::Constant(words) => return self.constant(&target, place.ty, &mut &words[..]),
             Operation::Repeat(element) => {
                 let element = self.place(element);
@@ -96,7 +128,7 @@ impl Printer<'_> {
             }
             Operation::Call(number, arguments) => self.call(*number, arguments),
             Operation::CheckIndex(index, len) => {
-                format!("rs::check_index(fault, {}, {len})", self.place(index))
+                format!("rs::check_index(fault, {}, {})", self.place(index), self.place(len))
             }
         };
         self.line(format!("{target} = {value};"));
@@ -115,7 +147,9 @@ impl Printer<'_> {
         };
         match primitive {
             Primitive::Div | Primitive::Rem => format!("rs::{helper}(fault, {operands})"),
-            Primitive::Cast | Primitive::Transmute => format!("rs::{helper}<{result}>({operands})"),
+            Primitive::Cast | Primitive::Transmute => {
+                format!("rs::{helper}<{}>({operands})", self.types.name(result))
+            }
             _ => format!("rs::{helper}({operands})"),
         }
     }
@@ -124,6 +158,10 @@ impl Printer<'_> {
     fn constant(&mut self, target: &str, ty: Type, words: &mut &[u128]) {
         match *ty.shape {
             _ if is_empty(ty) => {}
+            _ if ty.references > 0 => {
+                words.split_off_first();
+                self.line(format!("{target} = {{}};"));
+            }
             Shape::Scalar(kind) => {
                 let word = words.split_off_first().expect("a constant has all its scalars");
                 self.line(format!("{target} = {};", literal(kind, *word)));
@@ -152,25 +190,30 @@ impl Printer<'_> {
         if is_empty(place.ty) { "{}".into() } else { self.place(place) }
     }
 
-    fn place(&mut self, place: &Place) -> String {
-        let mut text = format!("v{}", place.local);
-        if is_empty(place.ty) || place.path.iter().any(|&(from, _)| is_empty(from)) {
-            return format!("rs::nowhere<{}>()", self.types.name(place.ty));
-        }
-        for &(from, step) in &place.path {
-            let member =
-                |position: usize| member_name(&Layout::of(from).members[position], position);
-            text = match (step, from.shape) {
-                (Step::Deref, _) => format!("(*{text})"),
-                (Step::Index(local), _) => format!("{text}.at[v{local}]"),
-                (Step::Member(position), Shape::Array(..)) => format!("{text}.at[{position}]"),
-                (Step::Member(position), _) => format!("{text}.{}", member(position)),
-                (Step::Value, _) => format!("{text}.{}", member(0)),
-                (Step::IsSome, _) => format!("{text}.{}", member(1)),
-            };
-        }
-        text
+    fn place(&mut self, at: &Place) -> String {
+        place(at, self.types)
     }
+}
+
+/// The C++ lvalue of a place. That of a slice is the reference to it.
+pub fn place(place: &Place, types: &mut Types) -> String {
+    let mut text = format!("v{}", place.local);
+    if is_empty(place.ty) || place.path.iter().any(|&(from, _)| is_empty(from)) {
+        return format!("rs::nowhere<{}>()", types.name(place.ty));
+    }
+    for &(from, step) in &place.path {
+        let member = |position: usize| member_name(&Layout::of(from).members[position], position);
+        text = match (step, from.shape) {
+            (Step::Deref, Shape::Slice(_)) if from.references == 1 => text,
+            (Step::Deref, _) => format!("(*{text})"),
+            (Step::Index(local), _) => format!("{text}.at[v{local}]"),
+            (Step::Member(position), Shape::Array(..)) => format!("{text}.at[{position}]"),
+            (Step::Member(position), _) => format!("{text}.{}", member(position)),
+            (Step::Value, _) => format!("{text}.{}", member(0)),
+            (Step::IsSome, _) => format!("{text}.{}", member(1)),
+        };
+    }
+    text
 }
 
 fn literal(kind: Kind, word: u128) -> String {

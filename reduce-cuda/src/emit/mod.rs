@@ -6,6 +6,7 @@
 mod function;
 mod types;
 
+use reduce_core::Error;
 use reduce_core::ir::Program;
 
 use self::types::Types;
@@ -15,9 +16,12 @@ use crate::plan::Plan;
 /// The name of the `__global__` function.
 pub const KERNEL: &str = "reduce_whole";
 
-const TEMPLATES: &str = concat!(
-    include_str!("../../kernels/scalar.cuh"),
-    include_str!("../../kernels/data.cuh"),
+const SCALARS: &str =
+    concat!(include_str!("../../kernels/scalar.cuh"), include_str!("../../kernels/data.cuh"));
+
+const HARDWARE: &str = include_str!("../../kernels/hardware.cuh");
+
+const KERNEL_LAYERS: &str = concat!(
     include_str!("../../kernels/thread.cuh"),
     include_str!("../../kernels/warp.cuh"),
     include_str!("../../kernels/stage.cuh"),
@@ -31,26 +35,68 @@ pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
     with_plan(program, &Plan::new(program, tuning, skewed))
 }
 
+/// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
+pub fn scalar_source(program: &Program) -> String {
+    format!("{SCALARS}\n{}", operator(program, "DEVICE"))
+}
+
+/// The error that a number of `Fault` in `scalar.cuh` stands for.
+pub fn check_fault(fault: u32) -> Result<(), Error> {
+    match fault {
+        0 => Ok(()),
+        1 => Err(Error::BadIndex),
+        2 => Err(Error::BadDivision),
+        _ => Err(Error::Panicked),
+    }
+}
+
 pub fn with_plan(program: &Program, plan: &Plan) -> String {
+    let Plan { warps, leaves, step_items, fan, staged, skewed, inlined, .. } = plan;
+    let method = if *inlined { "DEVICE" } else { "__device__ __noinline__" };
+    let operator = plan.tuning.hand_written.map_or_else(|| operator(program, method), String::from);
+    let only_sm_75 = u8::from(plan.tuning.only_sm_75);
+    let kernel = include_str!("../../kernels/whole.cuh");
+    format!(
+        "#define ONLY_SM_75 {only_sm_75}
+{HARDWARE}
+{SCALARS}
+{KERNEL_LAYERS}
+{operator}
+struct Plan {{
+    static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
+    static constexpr u32 STEP_ITEMS = {step_items};
+    static constexpr bool STAGED = {staged}, SKEWED = {skewed};
+}};
+
+{kernel}"
+    )
+}
+
+/// The reducer's types and functions, and the `Op` through which the templates reach them.
+fn operator(program: &Program, method: &str) -> String {
     let mut types = Types::default();
     let functions: String =
         (0..program.functions.len()).map(|n| function::print(program, n, &mut types)).collect();
     let [reducer, item, state, output] =
         [program.reducer, program.item, program.state, program.output].map(|ty| types.name(ty));
     let [identity, push, merge, finish] = program.entries.map(|n| function::name(program, n));
-    let (definitions, any_order) = (types.into_definitions(), program.any_order);
 
-    let Plan { warps, leaves, step_items, fan, staged, skewed, inlined, .. } = plan;
-    let method = if *inlined { "DEVICE" } else { "__device__ __noinline__" };
-    let only_sm_75 = u8::from(plan.tuning.only_sm_75);
-    let kernel = include_str!("../../kernels/whole.cuh");
+    let (mut columns, mut cells, mut row) = (Vec::new(), String::new(), String::new());
+    for (number, place) in program.arrays.iter().enumerate() {
+        let ty = types.name(place.ty);
+        columns.push(format!("rs::Column<{number}, {ty}>"));
+        cells += &format!(", const {ty}& cell{number}");
+        row += &format!("        {} = cell{number};\n", function::place(place, &mut types));
+    }
+    let (columns, any_order) = (columns.join(", "), program.any_order);
+    // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
+    let may_hang = functions.contains(function::STOP_AFTER_FAULT);
+    let definitions = types.into_definitions();
     format!(
-        "#define ONLY_SM_75 {only_sm_75}
-{TEMPLATES}
-{definitions}{functions}typedef {reducer} Reducer;
+        "{definitions}{functions}typedef {reducer} Reducer;
 
 struct Op {{
-    typedef {item} Item;
+    typedef rs::Input<{columns}> Input;
     typedef {state} State;
     typedef {output} Output;
     static constexpr bool ANY_ORDER = {any_order};
@@ -59,22 +105,19 @@ struct Op {{
     u32 fault;
 
     {method} void identity(State& state) {{ state = {identity}(fault, reducer); }}
-    {method} void push(State& state, const Item& item, u64 index) {{
-        {push}(fault, reducer, &state, item, index);
+    {method} void push(State& state, u64 index{cells}) {{
+        {item} v0;
+{row}        {push}(fault, reducer, &state, v0, index);
     }}
     {method} void merge(State& state, State& next) {{ {merge}(fault, reducer, &state, &next); }}
     {method} void finish(Output& output, const State& state) {{
         rs::copy(output, {finish}(fault, reducer, state));
     }}
+    DEVICE void drop_after_fault(State& state) {{
+        if ({may_hang} && fault) Op{{reducer, rs::NO_FAULT}}.identity(state);
+    }}
 }};
-
-struct Plan {{
-    static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
-    static constexpr u32 STEP_ITEMS = {step_items};
-    static constexpr bool STAGED = {staged}, SKEWED = {skewed};
-}};
-
-{kernel}"
+"
     )
 }
 

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use reduce_core::data::{Shape, Type};
 
 use super::identifier;
-use crate::layout::{Layout, Member};
+use crate::layout::{Codec, Layout, Member};
 
 /// A larger struct is copied scalar by scalar, for the reason that `rs::Array` gives.
 const BULKY_BYTES: usize = 512;
 
-/// The structs defined so far.
+/// The structs and constant tables defined so far.
 #[derive(Default)]
 pub struct Types {
     names: HashMap<Type, String>,
     definitions: String,
+    tables: HashMap<(Type, Vec<u8>), usize>,
 }
 
 /// Whether a value of this type has no bytes.
@@ -31,6 +32,11 @@ impl Types {
     /// The C++ type for `ty`, defined if this is its first use.
     pub fn name(&mut self, ty: Type) -> String {
         match *ty.shape {
+            // The first reference is the slice itself.
+            Shape::Slice(element) => {
+                let stars = "*".repeat(ty.references.saturating_sub(1).into());
+                format!("rs::Slice<{}>{stars}", self.name(element))
+            }
             _ if ty.references > 0 => {
                 self.name(Type::of(ty.shape)) + &"*".repeat(ty.references.into())
             }
@@ -39,6 +45,23 @@ impl Types {
             Shape::Array(element, len) => format!("rs::Array<{}, {len}>", self.name(element)),
             _ => self.names.get(&ty).cloned().unwrap_or_else(|| self.define(ty)),
         }
+    }
+
+    /// A pointer to constant values of `ty` with these scalars, and their number.
+    pub fn table(&mut self, ty: Type, words: &[u128]) -> (String, usize) {
+        let (name, codec) = (self.name(ty), Codec::of(ty));
+        let (bytes, next) = (codec.table(words), self.tables.len());
+        let len = bytes.len() / codec.size;
+        let number = *self.tables.entry((ty, bytes)).or_insert_with_key(|(_, bytes)| {
+            // An empty slice still has an element to fall back to.
+            let (align, size) = (Layout::of(ty).align.max(16), bytes.len().max(codec.size));
+            let list: String = bytes.iter().map(|byte| format!("{byte},")).collect();
+            self.definitions += &format!(
+                "alignas({align}) __device__ const u8 table{next}[{size}] = {{{list}}};\n\n"
+            );
+            next
+        });
+        (format!("({name}*)table{number}"), len)
     }
 
     pub fn into_definitions(self) -> String {

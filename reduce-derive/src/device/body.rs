@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{Attribute, Block, Ident, Lifetime, Result};
+use syn::{Attribute, Block, Ident, Item, Lifetime, Result, Stmt};
 
 use super::{local, refuse};
 use crate::Support;
@@ -31,6 +31,14 @@ pub struct Parameter {
     pub pattern: TokenStream,
     /// An expression for a slot of its type.
     pub slot: TokenStream,
+    /// An expression for its `Type`.
+    pub ty: TokenStream,
+}
+
+/// A loop, or a block with a label.
+pub struct Exit {
+    pub label: Option<Lifetime>,
+    pub is_loop: bool,
 }
 
 #[derive(Default)]
@@ -41,8 +49,12 @@ pub struct Body {
     variables: Vec<Ident>,
     /// The numbers of the variables in scope, innermost last.
     scope: Vec<usize>,
-    /// The labels of the enclosing loops, innermost last.
-    pub loops: Vec<Option<Lifetime>>,
+    /// The numbers of the variables that were read, in order.
+    pub uses: Vec<usize>,
+    /// What a `break` can leave, innermost last.
+    pub exits: Vec<Exit>,
+    /// Statements that must succeed before the function is lowered.
+    pub checks: Vec<TokenStream>,
 }
 
 impl Body {
@@ -80,14 +92,27 @@ impl Body {
         self.variables.len() - 1
     }
 
+    /// How many variables there have been.
+    pub fn variable_count(&self) -> usize {
+        self.variables.len()
+    }
+
+    /// Whether a variable called `name` is in scope.
+    pub fn has_variable(&self, name: &Ident) -> bool {
+        name == "self" || self.scope.iter().any(|&number| self.variables[number] == *name)
+    }
+
     /// Reads the variable called `name`, if one is in scope.
-    pub fn variable(&self, name: &Ident) -> Option<Split> {
-        let name = if name == "self" { &local("self") } else { name };
+    pub fn variable(&mut self, name: &Ident) -> Option<Split> {
+        let mut this = local("self");
+        this.set_span(this.span().located_at(name.span()));
+        let name = if name == "self" { &this } else { name };
         // Under `macro_rules!` hygiene, equal text is not yet the same name. Each candidate is
         // therefore bound to its number, and rustc picks.
         let candidates: Vec<_> = (self.scope.iter())
             .map(|&number| (&self.variables[number], number))
             .filter(|(candidate, _)| *candidate == name)
+            .inspect(|&(_, number)| self.uses.push(number))
             .map(|(candidate, number)| quote!(let #candidate = #number;))
             .collect();
         (!candidates.is_empty())
@@ -102,7 +127,7 @@ impl Body {
         translated
     }
 
-    /// The statements of a twin's emitter, which has a `__builder` in scope.
+    /// The statements of a twin's emitter.
     pub fn finish(
         mut self,
         name: &str,
@@ -111,25 +136,39 @@ impl Body {
         block: &Block,
     ) -> Result<TokenStream> {
         refuse_conditional_code(block)?;
-        let Split { shadow, tree } = self.block(block)?;
-        let Self { slots, facts, variables, .. } = &self;
+        // The facts name the block's constants too, so its items go around all three forms.
+        let (items, stmts): (Vec<_>, _) = block.stmts.iter().cloned().partition(|statement| {
+            matches!(
+                statement,
+                Stmt::Item(Item::Const(_) | Item::Use(_) | Item::Type(_) | Item::Fn(_))
+            )
+        });
+        let Split { shadow, tree } = self.block(&Block { stmts, ..block.clone() })?;
+        let Self { slots, facts, variables, checks, .. } = &self;
         let bindings = parameters.iter().map(|parameter| &parameter.binding);
         let patterns = parameters.iter().map(|parameter| &parameter.pattern);
-        let types: Vec<_> = parameters.iter().map(|parameter| &parameter.slot).collect();
-        let (builder, new_slot) = (local("builder"), quote!(#Support::slot()));
+        let arguments = parameters.iter().map(|parameter| &parameter.slot);
+        let types = parameters.iter().map(|parameter| &parameter.ty);
+        let new_slot = quote!(#Support::slot());
         Ok(quote! {
-            use #Support::methods::*;
+            use #Support::mirrors::methods::*;
+            #(#items)*
             // Fails if a name taken for a variable is really a constant.
             #({ let #variables @ _ = (); })*
             #(let #slots = #new_slot;)*
             #result.returns(|| {
                 #Support::dead();
-                #(let #bindings = #types.get();)*
+                #(let #bindings = #arguments.get();)*
                 #shadow
             });
+            #(#checks)*
             const __TREE: #Support::Tree =
                 #Support::Tree { name: #name, parameters: &[#(#patterns),*], body: #tree };
-            #builder.function(&__TREE, &[#(#types.ty()),*], #result.ty(), &[#(#facts),*])
+            ::core::result::Result::Ok(#Support::Callee::new(
+                #Support::Target::body(&__TREE, [#(#facts),*]),
+                &[#(#types),*],
+                #result.ty(),
+            ))
         })
     }
 }

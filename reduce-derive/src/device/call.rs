@@ -1,53 +1,100 @@
-//! Calls of functions, methods and constructors.
+//! Calls of functions, methods, constructors and closures.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Index, Result};
+use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Ident, Index, Lit, Result};
 
 use super::body::{Body, Split};
 use super::expression::unwrapped;
-use super::{is_capitalised, refuse, twin_name};
-
-/// The types that capitalisation does not tell from modules.
-const LOWERCASE_TYPES: [&str; 17] = [
-    "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
-    "f16", "bf16", "f32", "f64",
-];
+use super::{is_capitalised, known, local, twin_name};
+use crate::Support;
 
 impl Body {
     pub fn method_call(&mut self, call: &ExprMethodCall) -> Result<Split> {
-        let (shadows, trees) = self.expressions([&*call.receiver].into_iter().chain(&call.args))?;
-        let (receiver, arguments) = (&shadows[0], &shadows[1..]);
-        let (twin, turbofish) = (twin_name(&call.method), &call.turbofish);
-        let shadow = quote!(#receiver.#twin #turbofish(#(#arguments),*));
-        Ok(self.twin_call(shadow, call.method.span(), &trees))
+        let (name, turbofish) = (&call.method, &call.turbofish);
+        if name == "into" && call.args.is_empty() {
+            return self.conversion(&call.receiver, name.span(), |value| quote!(#value.#name()));
+        }
+        let is_message = |argument: &Expr| {
+            name == "expect" && matches!(argument, Expr::Lit(ExprLit { lit: Lit::Str(_), .. }))
+        };
+        let Split { shadow: receiver, tree } = self.expression(&call.receiver)?;
+        let kept: Vec<_> = call.args.iter().filter(|argument| !is_message(argument)).collect();
+        let (arguments, trees) = self.arguments(name, kept)?;
+        let twin = twin_name(name);
+        let shadow = quote_spanned!(name.span()=> #receiver.#twin #turbofish(#(#arguments),*));
+        Ok(self.twin_call(shadow, name.span(), &[vec![tree], trees].concat()))
     }
 
     pub fn call(&mut self, call: &ExprCall) -> Result<Split> {
-        let Expr::Path(function) = unwrapped(&call.func) else {
-            return refuse(&call.func, "device code calls a function by its name");
+        let function = match unwrapped(&call.func) {
+            Expr::Path(path) if !path.path.get_ident().is_some_and(|n| self.has_variable(n)) => {
+                path
+            }
+            closure => {
+                let Split { shadow, tree } = self.expression(closure)?;
+                let (arguments, trees) = self.expressions(&call.args)?;
+                let shadow = quote!((#shadow)(#(#arguments),*));
+                return Ok(Split::new(shadow, quote!(Invoke(&#tree, &[#(#trees),*]))));
+            }
         };
-        let (arguments, trees) = self.expressions(&call.args)?;
-        let mut twin = function.clone();
-        let last = twin.path.segments.last_mut().expect("a path has a segment");
-        let span = last.ident.span();
+        let name = &function.path.segments.last().expect("a path has a segment").ident;
+        let span = name.span();
+        match call.args.len() {
+            0 if known::is_constant_function(name) => return Ok(self.constant(call, quote!(#call))),
+            1 if (name == "from" || name == "into") && is_associated(function) => {
+                return self.conversion(&call.args[0], span, |value| quote!(#function(#value)));
+            }
+            _ => {}
+        }
 
-        if let ("Some", [tree]) = (last.ident.to_string().as_str(), &trees[..]) {
+        if !is_capitalised(name) {
+            let (arguments, trees) = self.arguments(name, &call.args)?;
+            let shadow = match is_associated(function) {
+                true => self.associated_twin(function, &arguments),
+                false => free_twin(function, &arguments),
+            };
+            return Ok(self.twin_call(shadow, span, &trees));
+        }
+        let (arguments, trees) = self.expressions(&call.args)?;
+        if let ("Some", [tree]) = (name.to_string().as_str(), &trees[..]) {
             let (shadow, ty) = self.typed(quote!(#function(#(#arguments)*)), span);
             Ok(Split::new(shadow, quote!(Some(#ty, &#tree))))
-        } else if is_capitalised(&last.ident) {
+        } else {
             // Written with braces, which only a constructor accepts.
             let positions = (0..trees.len()).map(Index::from);
             Ok(self.positional(quote!(#function { #(#positions: #arguments),* }), span, &trees))
-        } else if is_associated(function) {
-            last.ident = twin_name(&last.ident);
-            Ok(self.twin_call(quote!(#twin(#(#arguments),*)), span, &trees))
+        }
+    }
+
+    fn associated_twin(&mut self, function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
+        let mut twin = function.clone();
+        let last = twin.path.segments.last_mut().expect("a path has a segment");
+        let (name, span) = (last.ident.to_string(), last.ident.span());
+        last.ident = twin_name(&last.ident);
+        let last = last.clone();
+
+        if let Some(mirror) = owner(function).and_then(known::mirror_of_trait) {
+            // A foreign trait cannot hold the twin. The original is called too, to learn whose it is.
+            let original = self.slot(span);
+            self.checks.push(quote!(#original.known(#name)?;));
+            let names: Vec<_> =
+                (0..arguments.len()).map(|n| local(&format!("operand{n}"))).collect();
+            quote_spanned!(span=> match (#(#arguments,)*) {
+                (#(#names,)*) => {
+                    #original.at(#function)(#(#names),*);
+                    #Support::mirrors::#mirror::#last(#(#names),*)
+                }
+            })
+        } else if let Some(half) = owner(function).filter(|ty| *ty == "f16" || *ty == "bf16")
+            && (name == "to_f32" || name == "to_f64")
+        {
+            // In a path, the twin of `ToPrimitive` does not rank lower.
+            let mut ty = function.path.clone();
+            ty.segments = ty.segments.into_iter().take_while(|s| s.ident != name).collect();
+            quote_spanned!(half.span()=> <#ty as #Support::mirrors::HalfMethods<_>>::#last(#(#arguments),*))
         } else {
-            // A free function's twin lives in a struct of the same name, so `use` imports both.
-            let turbofish = std::mem::take(&mut last.arguments);
-            let shadow =
-                quote_spanned!(span=> #twin::on_device #turbofish(#function, #(#arguments),*));
-            Ok(self.twin_call(shadow, span, &trees))
+            quote_spanned!(span=> #twin(#(#arguments),*))
         }
     }
 
@@ -58,10 +105,31 @@ impl Body {
     }
 }
 
+/// A free function's twin lives in a struct of the same name, so `use` imports both.
+fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
+    let mut holder = function.path.clone();
+    let last = holder.segments.last_mut().expect("a path has a segment");
+    let (name, turbofish) = (last.ident.clone(), std::mem::take(&mut last.arguments));
+    let twin = match owner(function) {
+        _ if !known::is_standard_function(&name) => quote!(#holder::on_device #turbofish),
+        Some(module) if !known::is_standard_module(module) => quote!(#holder::on_device #turbofish),
+        Some(_) => quote!(#Support::mirrors::free::#name::on_device #turbofish),
+        // The inner import lets a device function of the user's own come first.
+        None => quote_spanned!(name.span()=> ({
+            use #Support::mirrors::free::#name;
+            { use self::*; #name::on_device #turbofish }
+        })),
+    };
+    quote_spanned!(name.span()=> #twin(#function, #(#arguments),*))
+}
+
+/// The segment before the function's name.
+fn owner(function: &ExprPath) -> Option<&Ident> {
+    function.path.segments.iter().nth_back(1).map(|segment| &segment.ident)
+}
+
 /// Whether the function belongs to a type or a trait rather than to a module.
 fn is_associated(function: &ExprPath) -> bool {
     function.qself.is_some()
-        || function.path.segments.iter().nth_back(1).is_some_and(|owner| {
-            is_capitalised(&owner.ident) || LOWERCASE_TYPES.iter().any(|ty| owner.ident == ty)
-        })
+        || owner(function).is_some_and(|ty| is_capitalised(ty) || known::is_lowercase_type(ty))
 }

@@ -1,72 +1,98 @@
-//! `device_fn!([captures] |parameter: Type| body)`.
+//! Closures within device code, and functions that are passed in their place.
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::parse::{Parse, ParseStream};
-use syn::{ExprClosure, Ident, Pat, Result, Token, bracketed, parse_quote, token};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprClosure, Pat, Result, ReturnType, Stmt, parse_quote};
 
-use super::body::{Body, Parameter};
-use super::{allow_lints, local, refuse};
+use super::body::{Body, Split};
+use super::expression::unwrapped;
+use super::{is_capitalised, known, local, optional, refuse};
 use crate::Support;
 
-pub struct Closure {
-    captures: Vec<Ident>,
-    closure: ExprClosure,
-}
-
-impl Parse for Closure {
-    fn parse(input: ParseStream) -> Result<Self> {
-        let mut captures = vec![];
-        if input.peek(token::Bracket) {
-            let list;
-            bracketed!(list in input);
-            captures.extend(list.parse_terminated(Ident::parse, Token![,])?);
-        }
-        let closure = input.parse()?;
-        input.parse::<Option<Token![,]>>()?;
-        Ok(Self { captures, closure })
+impl Body {
+    /// The shadows and the trees of the arguments in a call of `callee`.
+    pub fn arguments<'a>(
+        &mut self,
+        callee: &syn::Ident,
+        arguments: impl IntoIterator<Item = &'a Expr, IntoIter: ExactSizeIterator>,
+    ) -> Result<(Vec<TokenStream>, Vec<TokenStream>)> {
+        let arguments = arguments.into_iter();
+        let (last, arity) = (arguments.len().wrapping_sub(1), known::closure_arity(callee));
+        let splits = arguments.enumerate().map(|(position, argument)| {
+            match (unwrapped(argument), arity.filter(|_| position == last)) {
+                (Expr::Closure(closure), _) => self.closure(closure, None),
+                // A function's name has no twin, but a call of it has.
+                (Expr::Path(function), Some(arity)) if self.names_function(function) => {
+                    let names: Vec<_> = (0..arity).map(|n| local(&format!("item{n}"))).collect();
+                    self.closure(&parse_quote!(|#(#names),*| #function(#(#names),*)), None)
+                }
+                _ => self.expression(argument),
+            }
+        });
+        splits.map(|split| split.map(|split| (split.shadow, split.tree))).collect()
     }
-}
 
-impl Closure {
-    /// The captures become a first parameter, which leaves both closures zero-sized.
-    pub fn expand(&self) -> Result<TokenStream> {
-        let Self { captures, closure: ExprClosure { inputs, output, body: value, .. } } = self;
-        let (Some(Pat::Type(input)), 1) = (inputs.first(), inputs.len()) else {
-            return refuse(&self.closure, "write one parameter with its type, as in `|x: f32| ..`");
+    fn names_function(&self, path: &syn::ExprPath) -> bool {
+        let last = &path.path.segments.last().expect("a path has a segment").ident;
+        (last == "Some" || !is_capitalised(last))
+            && !path.path.get_ident().is_some_and(|name| self.has_variable(name))
+    }
+
+    /// A closure that is no argument.
+    pub fn stored_closure(&mut self, closure: &ExprClosure) -> Result<Split> {
+        // Its copies would share the moved variables here, and have their own in Rust.
+        if let Some(keyword) = closure.capture {
+            return refuse(keyword, "in device code, only an argument can be `move`: drop it");
+        }
+        let slot = self.slot(closure.span());
+        let fact = self.fact(quote!(#slot.closure_fact()));
+        let Split { shadow, tree } = self.closure(closure, Some(fact))?;
+        Ok(Split { shadow: quote!(#slot.at(#shadow)), tree })
+    }
+
+    fn closure(&mut self, closure: &ExprClosure, ty: Option<usize>) -> Result<Split> {
+        let ExprClosure { capture, inputs, output, body: value, .. } = closure;
+        if let Some(keyword) = closure.asyncness {
+            return refuse(keyword, "device code cannot be `async`");
+        }
+        // An annotation may coerce, which `let` knows how to do.
+        let (mut parameters, mut rebindings) = (Vec::<Pat>::new(), Vec::<Stmt>::new());
+        for (position, input) in inputs.iter().enumerate() {
+            let Pat::Type(annotated) = input else {
+                parameters.push(input.clone());
+                continue;
+            };
+            let name = local(&format!("parameter{position}"));
+            rebindings.push(parse_quote!(let #annotated = #name;));
+            parameters
+                .push(Pat::Type(syn::PatType { pat: parse_quote!(#name), ..annotated.clone() }));
+        }
+        let block = match output {
+            ReturnType::Default => parse_quote!({ #(#rebindings)* #value }),
+            ReturnType::Type(_, ty) => {
+                let result = local("result");
+                parse_quote!({ #(#rebindings)* let #result: #ty = #value; #result })
+            }
         };
-        let captured: Pat = parse_quote!(&(#(#captures,)*));
-        let [builder, environment, result, emitter] =
-            ["builder", "environment", "result", "emitter"].map(local);
 
-        let mut body = Body::default();
-        let (binding, ty) = (&input.pat, &input.ty);
-        let parameters = [
-            Parameter {
-                binding: quote!(#captured),
-                pattern: body.pattern(&captured)?,
-                slot: quote!(#environment.borrowed()),
-            },
-            Parameter {
-                binding: quote!(#binding),
-                pattern: body.pattern(binding)?,
-                slot: quote!(#Support::slot::<#ty>()),
-            },
-        ];
-        let statements =
-            body.finish("closure", &parameters, &quote!(#result), &parse_quote!({ #value }))?;
+        let (outer_variables, outer_uses) = (self.variable_count(), self.uses.len());
+        let outer_exits = std::mem::take(&mut self.exits);
+        let (patterns, Split { shadow, tree }) = self.scoped(|body| {
+            let patterns = parameters.iter().map(|parameter| body.pattern(parameter));
+            Ok((patterns.collect::<Result<Vec<_>>>()?, body.block(&block)?))
+        })?;
+        self.exits = outer_exits;
 
-        let allow = allow_lints();
-        Ok(quote! {
-            #Support::device_fn(
-                (#(#captures,)*),
-                #[inline(always)] #[allow(unused_braces)] |#captured, #input| #output { #value },
-                |#builder, #environment, #result| {
-                    #allow
-                    let #emitter = { #statements };
-                    #emitter
-                },
-            )
-        })
+        let moved: std::collections::BTreeSet<_> = (self.uses[outer_uses..].iter())
+            .filter(|&&number| capture.is_some() && number < outer_variables)
+            .collect();
+        let ty = optional(ty);
+        Ok(Split::new(
+            quote!(|#(#parameters),*| #output { #Support::dead(); #shadow }),
+            quote!(Closure(&#Support::Closure {
+                ty: #ty, moved: &[#(#moved),*], parameters: &[#(#patterns),*], body: #tree,
+            })),
+        ))
     }
 }

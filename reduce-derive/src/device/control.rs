@@ -1,19 +1,18 @@
 //! Blocks, `let`, branches and loops.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Block, Expr, ExprForLoop, ExprIf, ExprMatch, ExprRange, Label, Lifetime, Local, Pat,
-    RangeLimits, Result, Stmt,
+    Block, Expr, ExprBlock, ExprForLoop, ExprIf, ExprMacro, ExprMatch, ExprRange, Label, Lifetime,
+    Local, Pat, RangeLimits, Result, Stmt, StmtMacro,
 };
 
-use super::body::{Body, Split};
+use super::body::{Body, Exit, Split};
 use super::expression::unwrapped;
-use super::{local, refuse};
+use super::pattern::binds_within_alternatives;
+use super::{local, optional, refuse};
 use crate::Support;
-
-const NO_MACROS: &str = "macros are not supported in device code";
 
 fn nothing() -> Split {
     Split::new(quote!(), quote!(Unit))
@@ -22,7 +21,11 @@ fn nothing() -> Split {
 impl Body {
     pub fn control(&mut self, expression: &Expr) -> Result<Split> {
         Ok(match expression {
-            Expr::Block(block) if block.label.is_none() => self.block(&block.block)?,
+            Expr::Block(ExprBlock { label: None, block, .. }) => self.block(block)?,
+            Expr::Block(ExprBlock { label, block, .. }) => self.within(label, false, |body| {
+                let Split { shadow, tree } = body.block(block)?;
+                Ok(Split::new(quote!(#label #shadow), quote!(Labelled(&#tree))))
+            })?,
             Expr::If(branch) => self.branch(branch)?,
             Expr::Match(matching) => self.matching(matching)?,
             Expr::Let(test) => {
@@ -31,31 +34,37 @@ impl Body {
                 Split::new(quote!(let #binding = #shadow), quote!(Matches(#pattern, &#tree)))
             }
             Expr::ForLoop(counted) => self.for_loop(counted)?,
-            Expr::While(guarded) => self.in_loop(&guarded.label, |body| {
+            Expr::While(guarded) => self.within(&guarded.label, true, |body| {
                 let Split { shadow: condition, tree: test } = body.expression(&guarded.cond)?;
                 let (Split { shadow, tree }, label) = (body.block(&guarded.body)?, &guarded.label);
+                let leave = quote!(#Support::Node::Break(0, &#Support::Node::Unit));
                 Ok(Split::new(
                     quote!(#label while #condition #shadow),
-                    quote!(Loop(&#Support::Node::If(&#test, &#tree, &#Support::Node::Break(0)))),
+                    quote!(Loop(&#Support::Node::If(&#test, &#tree, &#leave))),
                 ))
             })?,
-            Expr::Loop(endless) => self.in_loop(&endless.label, |body| {
+            Expr::Loop(endless) => self.within(&endless.label, true, |body| {
                 let (Split { shadow, tree }, label) = (body.block(&endless.body)?, &endless.label);
                 Ok(Split::new(quote!(#label loop #shadow), quote!(Loop(&#tree))))
             })?,
-            Expr::Break(exit) if exit.expr.is_none() => {
-                let depth = self.loop_depth(&exit.label, exit)?;
-                Split::new(quote!(#exit), quote!(Break(#depth)))
+            Expr::Break(exit) => {
+                let (label, depth) = (&exit.label, self.depth(&exit.label, exit)?);
+                let Split { shadow, tree } = self.or_nothing(exit.expr.as_deref())?;
+                Split::new(quote!(break #label #shadow), quote!(Break(#depth, &#tree)))
             }
             Expr::Continue(next) => {
-                let depth = self.loop_depth(&next.label, next)?;
+                let depth = self.depth(&next.label, next)?;
                 Split::new(quote!(#next), quote!(Continue(#depth)))
             }
             Expr::Return(exit) => {
-                let Split { shadow, tree } = self.optional(exit.expr.as_deref())?;
+                let Split { shadow, tree } = self.or_nothing(exit.expr.as_deref())?;
                 Split::new(quote!(return #shadow), quote!(Return(&#tree)))
             }
-            Expr::Macro(_) => return refuse(expression, NO_MACROS),
+            // Every other macro has been rewritten or refused.
+            Expr::Macro(_) => Split::new(quote!(#Support::dead()), quote!(Panic)),
+            Expr::Unsafe(block) => {
+                return refuse(block.unsafe_token, "device code cannot be `unsafe`");
+            }
             _ => return refuse(expression, "this expression is not supported in device code"),
         })
     }
@@ -67,15 +76,20 @@ impl Body {
                 let (Split { shadow, tree }, semicolon) = match statement {
                     Stmt::Local(binding) => (body.binding(binding)?, Some(binding.semi_token)),
                     Stmt::Expr(expression, semicolon) => (body.expression(expression)?, *semicolon),
-                    Stmt::Macro(_) => return refuse(statement, NO_MACROS),
+                    Stmt::Macro(StmtMacro { mac, semi_token, .. }) => {
+                        let call = ExprMacro { attrs: vec![], mac: mac.clone() };
+                        (body.expression(&Expr::Macro(call))?, *semi_token)
+                    }
                     Stmt::Item(_) => {
-                        return refuse(statement, "move this item out of the device function");
+                        return refuse(statement, "move this item out of the device function; a `const` or a `use` may also stand in its outermost block");
                     }
                 };
-                shadows.push(quote!(#shadow #semicolon));
                 if semicolon.is_none() && position + 1 == block.stmts.len() {
+                    shadows.push(shadow);
                     tail = tree;
                 } else {
+                    // A rewritten statement needs the semicolon that its original could spare.
+                    shadows.push(quote!(#shadow;));
                     trees.push(tree);
                 }
             }
@@ -83,13 +97,19 @@ impl Body {
         })
     }
 
-    fn optional(&mut self, expression: Option<&Expr>) -> Result<Split> {
+    fn or_nothing(&mut self, expression: Option<&Expr>) -> Result<Split> {
         expression.map_or_else(|| Ok(nothing()), |expression| self.expression(expression))
     }
 
     fn binding(&mut self, binding: &Local) -> Result<Split> {
         let Some(initial) = &binding.init else {
-            return refuse(binding, "in device code, `let` needs an initial value");
+            let slot = self.slot(binding.pat.span());
+            let fact = self.fact(quote_spanned!(binding.pat.span()=> #slot.type_fact()));
+            let (written, pattern) = (&binding.pat, self.pattern(&binding.pat)?);
+            return Ok(Split::new(
+                quote!(let #written = #slot.get()),
+                quote!(Let(#pattern, &#Support::Node::Undefined(#fact), ::core::option::Option::None)),
+            ));
         };
         let mut value = self.expression(&initial.expr)?;
         if let Pat::Type(annotated) = &binding.pat {
@@ -100,13 +120,13 @@ impl Body {
             value = Split::new(shadow, quote!(Coerce(&#tree, #fact)));
         }
         let Split { shadow, tree } = value;
-        let Split { shadow: otherwise, tree: diverge } =
-            self.optional(initial.diverge.as_ref().map(|(_, block)| &**block))?;
+        let (otherwise, diverge) =
+            self.maybe(initial.diverge.as_ref().map(|(_, block)| &**block))?;
         let keyword = initial.diverge.as_ref().map(|(keyword, _)| keyword);
         let (written, pattern) = (&binding.pat, self.pattern(&binding.pat)?);
         Ok(Split::new(
             quote!(let #written = #shadow #keyword #otherwise),
-            quote!(Let(#pattern, &#tree, &#diverge)),
+            quote!(Let(#pattern, &#tree, #diverge)),
         ))
     }
 
@@ -117,7 +137,7 @@ impl Body {
             })?;
         let keyword = branch.else_branch.as_ref().map(|(keyword, _)| keyword);
         let Split { shadow: otherwise, tree: alternative } =
-            self.optional(branch.else_branch.as_ref().map(|(_, block)| &**block))?;
+            self.or_nothing(branch.else_branch.as_ref().map(|(_, block)| &**block))?;
         Ok(Split::new(
             quote!(if #condition #shadow #keyword #otherwise),
             quote!(If(&#test, &#tree, &#alternative)),
@@ -141,13 +161,14 @@ impl Body {
             plain => (plain, None),
         };
         let pattern = self.pattern(written)?;
-        let (condition, guard) = match guard {
-            Some(guard) => {
-                let Split { shadow, tree } = self.expression(guard)?;
-                (quote!(if #shadow), quote!(::core::option::Option::Some(#tree)))
-            }
-            None => (quote!(), quote!(::core::option::Option::None)),
-        };
+        // Rust would try the guard again for each alternative that matches.
+        if guard.is_some() && binds_within_alternatives(written) {
+            return refuse(written, "in device code, give each alternative an arm with the guard");
+        }
+        let guard = guard.map(|guard| self.expression(guard)).transpose()?;
+        let (condition, guard) =
+            guard.map(|Split { shadow, tree }| (quote!(if #shadow), tree)).unzip();
+        let guard = optional(guard);
         let Split { shadow, tree } = self.expression(value)?;
         Ok((
             quote!(#written #condition => #shadow),
@@ -159,11 +180,11 @@ impl Body {
         let Expr::Range(ExprRange { start: Some(start), end: Some(end), limits, .. }) =
             unwrapped(&counted.expr)
         else {
-            return refuse(&counted.expr, "in device code, `for` takes `a..b` or `a..=b`");
+            unreachable!("a loop over anything else has been rewritten");
         };
         let ([start, end], bounds) = self.pair(start, end)?;
         let inclusive = matches!(limits, RangeLimits::Closed(_));
-        self.in_loop(&counted.label, |body| {
+        self.within(&counted.label, true, |body| {
             let (written, pattern) = (&counted.pat, body.pattern(&counted.pat)?);
             let (Split { shadow, tree }, label) = (body.block(&counted.body)?, &counted.label);
             Ok(Split::new(
@@ -175,21 +196,22 @@ impl Body {
         })
     }
 
-    fn in_loop(
+    fn within(
         &mut self,
         label: &Option<Label>,
+        is_loop: bool,
         translate: impl FnOnce(&mut Self) -> Result<Split>,
     ) -> Result<Split> {
-        self.loops.push(label.as_ref().map(|label| label.name.clone()));
+        self.exits.push(Exit { label: label.as_ref().map(|label| label.name.clone()), is_loop });
         let translated = self.scoped(translate);
-        self.loops.pop();
+        self.exits.pop();
         translated
     }
 
-    /// How many loops lie between a `break` or `continue` and the one that it means.
-    fn loop_depth(&self, label: &Option<Lifetime>, jump: impl ToTokens) -> Result<usize> {
-        let mut depths = (self.loops.iter().rev().enumerate())
-            .filter(|(_, candidate)| label.is_none() || *candidate == label)
+    /// How many exits lie between a `break` or `continue` and the one that it means.
+    fn depth(&self, label: &Option<Lifetime>, jump: impl ToTokens) -> Result<usize> {
+        let mut depths = (self.exits.iter().rev().enumerate())
+            .filter(|(_, exit)| if label.is_some() { exit.label == *label } else { exit.is_loop })
             .map(|(depth, _)| depth);
         match depths.next() {
             // `macro_rules!` hygiene may tell two labels of one name apart, and we cannot.

@@ -1,25 +1,36 @@
 //! Expressions that read, write or build values.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCast, ExprGroup, ExprParen, ExprStruct, Result, Stmt, UnOp};
+use syn::{
+    Expr, ExprCast, ExprGroup, ExprIndex, ExprLit, ExprParen, ExprPath, ExprRange, ExprStruct, Lit,
+    RangeLimits, Result, Stmt, UnOp,
+};
 
 use super::body::{Body, Split};
-use super::refuse;
+use super::desugar::desugar;
+use super::{optional, refuse};
+use crate::Support;
 use crate::model::member_name;
 
 impl Body {
     pub fn expression(&mut self, expression: &Expr) -> Result<Split> {
         let span = expression.span();
+        if let Some(simpler) = desugar(expression)? {
+            let Split { shadow, tree } = self.expression(&simpler)?;
+            return Ok(Split { shadow: quote_spanned!(span=> (#shadow)), tree });
+        }
         Ok(match expression {
+            Expr::Lit(ExprLit { lit: Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_), .. }) => {
+                return refuse(expression, "device code has no strings: use an enum or an array");
+            }
+            Expr::Lit(ExprLit { lit: Lit::Char(_), .. }) => {
+                return refuse(expression, "device code has no `char`: use a byte, as in `b'a'`");
+            }
             _ if is_literal(expression) => self.constant(expression, quote!(#expression)),
             Expr::Const(_) => self.constant(expression, quote!(#expression)),
-            Expr::Path(path) => match path.path.get_ident().and_then(|name| self.variable(name)) {
-                Some(variable) if path.qself.is_none() => variable,
-                // `const` also turns away a variable that a closure captures without listing it.
-                _ => self.constant(path, quote!(const { #path })),
-            },
+            Expr::Path(path) => self.path(path),
             Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) => {
                 let Split { shadow, tree } = self.expression(expr)?;
                 Split { shadow: quote!((#shadow)), tree }
@@ -32,13 +43,13 @@ impl Body {
                 let (member, name) = (&field.member, member_name(&field.member));
                 Split::new(quote!(#shadow.#member), quote!(Field(&#tree, #name)))
             }
-            Expr::Index(index) => {
-                let ([array, at], trees) = self.pair(&index.expr, &index.index)?;
-                Split::new(quote!(#array[#at]), quote!(Index(#(&#trees),*)))
-            }
+            Expr::Index(index) => self.index(index)?,
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 let Split { shadow, tree } = self.expression(&unary.expr)?;
-                Split::new(quote!(*#shadow), quote!(Deref(&#tree)))
+                Split::new(
+                    quote_spanned!(span=> **#Support::dereferenced(&#shadow)),
+                    quote!(Deref(&#tree)),
+                )
             }
             Expr::Reference(reference) => {
                 let Split { shadow, tree } = self.expression(&reference.expr)?;
@@ -46,7 +57,6 @@ impl Body {
                 Split::new(quote!(&#mutability #shadow), quote!(Borrow(&#tree)))
             }
             Expr::Assign(assign) => {
-                refuse_destructuring(&assign.left)?;
                 let ([place, value], trees) = self.pair(&assign.left, &assign.right)?;
                 Split::new(quote!(#place = #value), quote!(Assign(#(&#trees),*)))
             }
@@ -65,6 +75,8 @@ impl Body {
                 Split::new(shadow, quote!(Repeat(#ty, &#tree)))
             }
             Expr::Struct(literal) => self.struct_literal(literal)?,
+
+            Expr::Closure(closure) => self.stored_closure(closure)?,
 
             Expr::Unary(unary) => self.unary(unary)?,
             Expr::Binary(binary) => self.binary(binary)?,
@@ -89,6 +101,48 @@ impl Body {
         Ok(([a.shadow, b.shadow], [a.tree, b.tree]))
     }
 
+    /// The shadow of an expression that may be absent, and its tree as an `Option`.
+    pub fn maybe(
+        &mut self,
+        expression: Option<&Expr>,
+    ) -> Result<(Option<TokenStream>, TokenStream)> {
+        let split = expression.map(|expression| self.expression(expression)).transpose()?;
+        let (shadow, tree) = split.map(|Split { shadow, tree }| (shadow, quote!(&#tree))).unzip();
+        Ok((shadow, optional(tree)))
+    }
+
+    fn path(&mut self, path: &ExprPath) -> Split {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none());
+        if let Some(variable) = name.and_then(|name| self.variable(name)) {
+            variable
+        } else if name.is_some_and(|name| name == "None") {
+            // It may stand for a reference, which no constant can.
+            let (shadow, ty) = self.typed(quote!(#path), path.span());
+            Split::new(shadow, quote!(None(#ty)))
+        } else {
+            // `const` also turns away a variable that a closure captures without listing it.
+            self.constant(path, quote_spanned!(path.span()=> const { #path }))
+        }
+    }
+
+    fn index(&mut self, index: &ExprIndex) -> Result<Split> {
+        let Split { shadow, tree: base } = self.expression(&index.expr)?;
+        let array = quote_spanned!(index.expr.span()=> (*#Support::indexed(&#shadow)));
+        let Expr::Range(ExprRange { start, limits, end, .. }) = unwrapped(&index.index) else {
+            let Split { shadow, tree } = self.expression(&index.index)?;
+            let shadow = quote_spanned!(index.index.span()=> #array[#Support::position(#shadow)]);
+            return Ok(Split::new(shadow, quote!(Index(&#base, &#tree))));
+        };
+        let ((from, start), (to, end)) =
+            (self.maybe(start.as_deref())?, self.maybe(end.as_deref())?);
+        let (shadow, ty) = self.typed(quote!(&#array[#from #limits #to]), index.span());
+        let inclusive = matches!(limits, RangeLimits::Closed(_));
+        Ok(Split::new(
+            quote!((*#shadow)),
+            quote!(Subslice { ty: #ty, base: &#base, start: #start, end: #end, inclusive: #inclusive }),
+        ))
+    }
+
     /// A tuple, tuple struct or array, from its members in order.
     pub fn positional(&mut self, shadow: TokenStream, span: Span, trees: &[TokenStream]) -> Split {
         let (shadow, ty) = self.typed(shadow, span);
@@ -101,13 +155,8 @@ impl Body {
         let (shadows, trees) = self.expressions(literal.fields.iter().map(|field| &field.expr))?;
         let members = literal.fields.iter().map(|field| &field.member);
         let names = members.clone().map(member_name);
-        let (rest, base) = match &literal.rest {
-            Some(rest) => {
-                let Split { shadow, tree } = self.expression(rest)?;
-                (quote!(..#shadow), quote!(::core::option::Option::Some(&#tree)))
-            }
-            None => (quote!(), quote!(::core::option::Option::None)),
-        };
+        let (rest, base) = self.maybe(literal.rest.as_deref())?;
+        let rest = rest.map(|rest| quote!(..#rest));
         let path = &literal.path;
         let (shadow, ty) =
             self.typed(quote!(#path { #(#members: #shadows,)* #rest }), literal.span());
@@ -153,14 +202,5 @@ fn takes_type_from_cast(operand: &Expr) -> Result<bool> {
             _ => Ok(false),
         },
         other => Ok(matches!(other, Expr::Lit(_))),
-    }
-}
-
-fn refuse_destructuring(target: &Expr) -> Result<()> {
-    match unwrapped(target) {
-        Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_) => {
-            refuse(target, "device code assigns to one place at a time: destructure with `let`")
-        }
-        _ => Ok(()),
     }
 }

@@ -3,66 +3,60 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
-    Attribute, Block, FnArg, GenericArgument, Generics, Ident, ImplItem, ImplItemFn, Item, ItemFn,
-    ItemImpl, ItemTrait, PathArguments, PathSegment, ReceiverKind, Result, ReturnType, Safety,
-    Signature, TraitItem, Type, parse_quote,
+    Attribute, GenericArgument, Ident, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait,
+    PathArguments, PathSegment, Result, TraitItem, parse_quote,
 };
 
-use super::body::{Body, Parameter};
-use super::operator::is_operator_trait;
-use super::{allow_lints, local, refuse, twin_name};
+use super::operator::marker;
+use super::signature::{
+    Function, inherited, parameter_names, parameter_type, require_reducible, result_type,
+};
+use super::{allow_lints, known, refuse};
 use crate::Support;
 
 /// The item with its twins.
 pub fn expand(item: Item) -> Result<TokenStream> {
     match item {
-        Item::Fn(function) => free_function(function),
+        Item::Fn(mut function) => {
+            let holder = holder(&function, false)?;
+            inline(&mut function.attrs);
+            Ok(quote!(#function #holder))
+        }
         Item::Impl(block) => impl_block(block),
         Item::Trait(declaration) => trait_declaration(declaration),
+        Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => {
+            refuse(ident, "a type needs `#[derive(Clone, Copy, Reducible)]`, and no `#[device]`")
+        }
         other => refuse(other, "`#[device]` goes on a function, an `impl` block or a trait"),
     }
 }
 
-/// The twins alone, for code that another crate owns.
-pub fn mirror(extension: Option<Ident>, block: &ItemImpl) -> Result<TokenStream> {
-    let Some(extension) = extension else { return overload(block) };
-    let parameters = parameter_names(&block.generics);
-    let (mut declared, mut defined) = (vec![], vec![]);
-    for method in methods(block) {
-        let signature = twin_signature(&method.sig, &[&[quote!(Self)], &parameters[..]].concat());
-        declared.push(quote!(#signature;));
-        let emitter = emitter(&method.sig, &method.block, &quote!())?;
-        defined.push(twin(&[], quote!(), &twin_signature(&method.sig, &parameters), &emitter));
+/// The struct with a free function's name and its twin.
+pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
+    let ItemFn { attrs, vis, sig, block, .. } = original;
+    if let Some(receiver) = sig.receiver() {
+        return refuse(receiver, "put `#[device]` on the whole `impl` block");
     }
-    let (generics, arguments, where_clause) = block.generics.split_for_impl();
-    let (ty, allow) = (&block.self_ty, allow_lints());
-    Ok(quote! {
-        #[doc(hidden)]
-        #allow
-        pub trait #extension #generics: Sized #where_clause { #(#declared)* }
-        impl #generics #extension #arguments for #ty #where_clause { #(#defined)* }
-    })
-}
-
-fn free_function(mut function: ItemFn) -> Result<TokenStream> {
-    inline(&mut function.attrs);
-    let ItemFn { attrs, vis, sig, block, .. } = &function;
+    let function = Function::new(attrs, sig, is_mirror)?;
     let (name, result, allow) = (&sig.ident, result_type(sig), allow_lints());
-    let types = sig.inputs.iter().map(parameter_type);
+    let types = function.signature.inputs.iter().map(parameter_type);
 
     // The twin is also handed the function that the caller named. If that is some other
     // function, which hides this one in the value namespace alone, the call is refused.
-    let mut signature = twin_signature(sig, &[quote!(__Called)]);
+    let mut signature = function.twin_signature(&[quote!(__Called)]);
     signature.ident = format_ident!("on_device");
     signature.inputs.insert(0, parse_quote!(_: __Called));
     let bound = parse_quote!(__Called: ::core::ops::FnOnce(#(#types),*) -> #result);
     signature.generics.make_where_clause().predicates.push(bound);
-    let check = quote!(#Support::same_function::<__Called, Self>()?;);
-    let twin = twin(&[], quote!(#vis), &signature, &emitter(sig, block, &check)?);
+    let text = name.to_string();
+    let check = match is_mirror {
+        true => quote!(#Support::from_known_crate::<__Called>(#text)?;),
+        false => quote!(#Support::same_function::<__Called, Self>()?;),
+    };
+    let twin = function.twin(quote!(#vis #signature), &function.emitter(block, &check)?);
 
     let inherited: Vec<_> = inherited(attrs).collect();
     Ok(quote! {
-        #function
         #(#inherited)* #[doc(hidden)] #allow
         #vis struct #name<__Called> { called: ::core::marker::PhantomData<__Called> }
         #(#inherited)*
@@ -78,36 +72,63 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
             _ => {}
         }
     }
-    if implemented_trait(&block).is_some_and(|segment| is_operator_trait(&segment.ident)) {
-        let overload = overload(&block)?;
-        return Ok(quote!(#block #overload));
-    }
+    let Some(name) = implemented_trait(&block).map(|segment| &segment.ident) else {
+        let twins = method_twins(&block, false, &quote!())?;
+        block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+        return Ok(quote!(#block));
+    };
 
-    let mut twins = vec![];
-    for ImplItemFn { attrs, vis, sig, block: body, .. } in methods(&block) {
-        let mut signature = twin_signature(sig, &parameter_names(&block.generics));
-        // A trait's method cannot gain bounds in an impl.
-        if block.trait_.is_none() {
-            require_reducible(&mut signature.generics, &block.generics);
-        }
-        twins.push(twin(attrs, quote!(#vis), &signature, &emitter(sig, body, &quote!())?));
-    }
-    if block.trait_.is_some() {
-        twins.push(quote!(
+    let twins = if let Some(marker) = marker(name) {
+        overload(&block, &marker)?
+    } else if name == "Ord" {
+        // An inherent twin outranks the one that goes through `PartialOrd`.
+        let mut inherent = ItemImpl { trait_: None, ..block.clone() };
+        inherent.items = vec![ImplItem::Fn(ImplItemFn {
+            vis: parse_quote!(pub),
+            ..only_method(&block)?.clone()
+        })];
+        inherent.items = method_twins(&inherent, false, &quote!())?
+            .into_iter()
+            .map(ImplItem::Verbatim)
+            .collect();
+        quote!(#inherent)
+    } else if known::needs_no_twin(name) {
+        quote!()
+    } else if let Some(instead) = known::instead_of_trait(name) {
+        return refuse(name, &format!("device code cannot use `{name}`: {instead}"));
+    } else {
+        let twins = method_twins(&block, false, &quote!())?;
+        block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+        block.items.push(parse_quote!(
             const __ON_DEVICE: bool = true;
         ));
-    }
-    block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
-    Ok(quote!(#block))
+        quote!()
+    };
+    Ok(quote!(#block #twins))
 }
 
-/// The traits of `core::ops` cannot hold twins, so an `Overload` impl does.
-fn overload(block: &ItemImpl) -> Result<TokenStream> {
-    let (Some((path, _)), Some(segment), Some(method)) =
-        (&block.trait_, implemented_trait(block), methods(block).next())
-    else {
-        return refuse(&block.self_ty, "expected the impl of an operator");
-    };
+/// The twins of an impl's methods, for the same impl. Each runs `check` first.
+pub fn method_twins(
+    block: &ItemImpl,
+    is_mirror: bool,
+    check: &TokenStream,
+) -> Result<Vec<TokenStream>> {
+    let twins = methods(block).map(|ImplItemFn { attrs, vis, sig, block: body, .. }| {
+        let function = Function::new(attrs, sig, is_mirror)?;
+        let mut signature = function.twin_signature(&parameter_names(&block.generics));
+        // A trait's method cannot gain bounds in an impl.
+        if block.trait_.is_none() && !is_mirror {
+            require_reducible(&mut signature.generics, &block.generics);
+        }
+        Ok(function.twin(quote!(#vis #signature), &function.emitter(body, check)?))
+    });
+    twins.collect()
+}
+
+/// The traits of `core` cannot hold twins, so an `Overload` impl does.
+pub fn overload(block: &ItemImpl, marker: &Ident) -> Result<TokenStream> {
+    let segment = implemented_trait(block).expect("only a trait has a marker");
+    let method = only_method(block)?;
     let right = match &segment.arguments {
         PathArguments::AngleBracketed(arguments) => arguments.args.first().cloned(),
         _ => None,
@@ -117,21 +138,22 @@ fn overload(block: &ItemImpl) -> Result<TokenStream> {
         None if method.sig.inputs.len() == 1 => parse_quote!(()),
         None => parse_quote!(Self),
     };
-    let on_block = inherited(&block.attrs);
-    let output = match method.sig.output {
-        ReturnType::Default => quote!(()),
-        ReturnType::Type(..) => quote!(<Self as #path>::Output),
-    };
-    let (emitter, on_method) =
-        (emitter(&method.sig, &method.block, &quote!())?, inherited(&method.attrs));
+    let output = block.items.iter().find_map(|item| match item {
+        ImplItem::Type(output) => Some(output.ty.clone()),
+        _ => None,
+    });
+    let output = output.unwrap_or_else(|| parse_quote!(()));
+    let emitter =
+        Function::new(&method.attrs, &method.sig, false)?.emitter(&method.block, &quote!())?;
+    let (on_block, on_method) = (inherited(&block.attrs), inherited(&method.attrs));
 
     let mut generics = block.generics.clone();
     require_reducible(&mut generics, &block.generics);
     let (generics, _, where_clause) = generics.split_for_impl();
-    let (operator, ty, allow) = (&segment.ident, &block.self_ty, allow_lints());
+    let (ty, allow) = (&block.self_ty, allow_lints());
     Ok(quote! {
         #allow #(#on_block)*
-        impl #generics #Support::Overload<#Support::overload::#operator, #right> for #ty
+        impl #generics #Support::Overload<#Support::overload::#marker, #right> for #ty
         #where_clause
         {
             type Output = #output;
@@ -140,6 +162,20 @@ fn overload(block: &ItemImpl) -> Result<TokenStream> {
             fn twin() -> #Support::Twin { #Support::Call::<(), _>::new(#emitter).twin() }
         }
     })
+}
+
+/// Device code derives a standard trait's other methods from its required one.
+fn only_method(block: &ItemImpl) -> Result<&ImplItemFn> {
+    let required = |method: &&ImplItemFn| {
+        !["ne", "lt", "le", "gt", "ge", "min", "max", "clamp"].iter().any(|n| method.sig.ident == n)
+    };
+    match (methods(block).find(required), methods(block).find(|method| !required(method))) {
+        (_, Some(provided)) => {
+            refuse(&provided.sig.ident, "in device code, leave this method to its default")
+        }
+        (Some(method), None) => Ok(method),
+        (None, None) => refuse(&block.self_ty, "this impl lacks its method"),
+    }
 }
 
 /// Each method gets a default twin, which an impl without `#[device]` inherits: it refuses.
@@ -155,86 +191,27 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     )];
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
+        let function = Function::new(&method.attrs, &method.sig, false)?;
+        let mut signature = function.twin_signature(&parameters);
+        let predicates = &mut signature.generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(Self: Sized));
         let emitter = match &method.default {
             // A plain impl may have overridden the provided body.
             Some(body) => {
-                inline(&mut method.attrs);
+                predicates.push(parse_quote!(Self: #Support::Value));
                 let check =
                     quote!(if !<Self as #name #arguments>::__ON_DEVICE { return #refusal; });
-                emitter(&method.sig, body, &check)?
+                function.emitter(body, &check)?
             }
-            None => quote!(|_: &mut #Support::Builder| #refusal),
+            None => quote!(|| #refusal),
         };
-        let mut signature = twin_signature(&method.sig, &parameters);
-        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
-        twins.push(twin(&method.attrs, quote!(), &signature, &emitter));
+        twins.push(function.twin(quote!(#signature), &emitter));
+        if method.default.is_some() {
+            inline(&mut method.attrs);
+        }
     }
     declaration.items.extend(twins.into_iter().map(TraitItem::Verbatim));
     Ok(quote!(#declaration))
-}
-
-fn twin(
-    attributes: &[Attribute],
-    visibility: TokenStream,
-    signature: &Signature,
-    emitter: &TokenStream,
-) -> TokenStream {
-    let (inherited, allow) = (inherited(attributes), allow_lints());
-    quote! {
-        #(#inherited)* #[doc(hidden)] #allow
-        #visibility #signature { #Support::Call::new(#emitter) }
-    }
-}
-
-/// The same parameters, and a result that carries the emitter's type. `outer` names the generic
-/// parameters of the enclosing item.
-fn twin_signature(original: &Signature, outer: &[TokenStream]) -> Signature {
-    let mut signature = original.clone();
-    signature.ident = twin_name(&original.ident);
-    signature.constness = None;
-    require_reducible(&mut signature.generics, &original.generics);
-    for input in &mut signature.inputs {
-        match input {
-            FnArg::Typed(typed) => *typed.pat = parse_quote!(_),
-            FnArg::Receiver(receiver) => receiver.mutability = None,
-        }
-    }
-    let (result, own) = (result_type(original), parameter_names(&original.generics));
-    signature.output =
-        parse_quote!(-> #Support::Call<#result, impl #Support::Emit + use<#(#outer,)* #(#own),*>>);
-    signature
-}
-
-/// A closure that lowers the function when it is called, after running `check`.
-fn emitter(signature: &Signature, block: &Block, check: &TokenStream) -> Result<TokenStream> {
-    if signature.asyncness.is_some() || !matches!(signature.safety, Safety::Default) {
-        return refuse(&signature.ident, "a device function can be neither `async` nor `unsafe`");
-    }
-    let mut body = Body::default();
-    let mut parameters = vec![];
-    for input in &signature.inputs {
-        let binding = match input {
-            FnArg::Typed(typed) if matches!(*typed.ty, Type::ImplTrait(_)) => {
-                return refuse(&typed.ty, "in device code, give this type parameter a name");
-            }
-            FnArg::Typed(typed) => (*typed.pat).clone(),
-            FnArg::Receiver(_) => {
-                let this = local("self");
-                parse_quote!(mut #this)
-            }
-        };
-        let ty = parameter_type(input);
-        parameters.push(Parameter {
-            pattern: body.pattern(&binding)?,
-            binding: quote!(#binding),
-            slot: quote!(#Support::slot::<#ty>()),
-        });
-    }
-    let (name, result) = (signature.ident.to_string(), result_type(signature));
-    let statements =
-        body.finish(&name, &parameters, &quote!(#Support::slot::<#result>()), block)?;
-    let builder = local("builder");
-    Ok(quote!(|#builder: &mut #Support::Builder| { #check #statements }))
 }
 
 /// The CPU backend vectorises a reducer only if all of it is inlined into the loop.
@@ -245,50 +222,13 @@ fn inline(attributes: &mut Vec<Attribute>) {
     }
 }
 
-/// The attributes that a twin shares with its original.
-fn inherited(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes
-        .iter()
-        .filter(|attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name)))
-}
-
-fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
+pub fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(method) => Some(method),
         _ => None,
     })
 }
 
-fn implemented_trait(block: &ItemImpl) -> Option<&PathSegment> {
+pub fn implemented_trait(block: &ItemImpl) -> Option<&PathSegment> {
     block.trait_.as_ref().and_then(|(path, _)| path.segments.last())
-}
-
-fn parameter_names(generics: &Generics) -> Vec<TokenStream> {
-    let types = generics.type_params().map(|parameter| &parameter.ident);
-    let constants = generics.const_params().map(|parameter| &parameter.ident);
-    types.chain(constants).map(|name| quote!(#name)).collect()
-}
-
-fn require_reducible(target: &mut Generics, source: &Generics) {
-    for name in source.type_params().map(|parameter| &parameter.ident) {
-        target.make_where_clause().predicates.push(parse_quote!(#name: ::reducible::Reducible));
-    }
-}
-
-fn parameter_type(input: &FnArg) -> Type {
-    match input {
-        FnArg::Typed(typed) => (*typed.ty).clone(),
-        FnArg::Receiver(receiver) => match &receiver.kind {
-            ReceiverKind::Reference(_, _, mutability) => parse_quote!(&#mutability Self),
-            ReceiverKind::Typed(_, ty) => (**ty).clone(),
-            _ => parse_quote!(Self),
-        },
-    }
-}
-
-fn result_type(signature: &Signature) -> Type {
-    match &signature.output {
-        ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, ty) => (**ty).clone(),
-    }
 }

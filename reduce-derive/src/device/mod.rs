@@ -15,13 +15,19 @@ mod body;
 mod call;
 mod closure;
 mod control;
+mod desugar;
+mod device_fn;
 mod expression;
 mod item;
+mod known;
+mod mirror;
 mod operator;
 mod pattern;
+mod signature;
 
-pub use closure::Closure;
-pub use item::{expand, mirror};
+pub use device_fn::DeviceFn;
+pub use item::expand;
+pub use mirror::Mirror;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -38,12 +44,20 @@ fn twin_name(name: &Ident) -> Ident {
 
 /// Whether Rust's naming conventions make this a type or a constant.
 fn is_capitalised(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
+    name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
 /// The lints have already seen the original of everything that a twin repeats.
 fn allow_lints() -> TokenStream {
     quote!(#[allow(warnings, unused, nonstandard_style, clippy::all, clippy::pedantic)])
+}
+
+/// A constant expression of type `Option`.
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
 }
 
 fn refuse<T>(tokens: impl ToTokens, message: &str) -> Result<T> {

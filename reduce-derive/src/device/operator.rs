@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, ExprBinary, ExprUnary, Ident, Result, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
 use super::body::{Body, Split};
 use super::refuse;
@@ -26,11 +26,17 @@ const ARITHMETIC: [(&str, &str); 10] = [
 const COMPARISONS: [(&str, &str); 6] =
     [("==", "Eq"), ("!=", "Ne"), ("<", "Lt"), ("<=", "Le"), (">", "Gt"), (">=", "Ge")];
 
-/// Whether `name` is one of the operator traits of `core::ops`.
-pub fn is_operator_trait(name: &Ident) -> bool {
-    let name = name.to_string();
-    let plain = name.strip_suffix("Assign").unwrap_or(&name);
-    name == "Neg" || name == "Not" || ARITHMETIC.iter().any(|(_, known)| *known == plain)
+/// The marker type of the trait `name`, if it is one of `core`'s that an `Overload` stands for.
+pub fn marker(name: &Ident) -> Option<Ident> {
+    let text = name.to_string();
+    let plain = text.strip_suffix("Assign").unwrap_or(&text);
+    match &*text {
+        "PartialEq" => Some(format_ident!("Equality")),
+        "PartialOrd" => Some(format_ident!("Order")),
+        "From" => Some(format_ident!("Conversion")),
+        "Neg" | "Not" => Some(name.clone()),
+        _ => ARITHMETIC.iter().any(|(_, known)| *known == plain).then(|| name.clone()),
+    }
 }
 
 fn find(table: &[(&str, &str)], symbol: &str) -> Option<Ident> {
@@ -61,8 +67,12 @@ impl Body {
 
         let (left, right) = (self.slot(span), self.slot(span));
         let symbol = operator.to_token_stream().to_string();
-        if let Some(name) = find(&ARITHMETIC, &symbol).or_else(|| find(&COMPARISONS, &symbol)) {
-            let fact = self.overload(&name, &left, quote!(#right), span);
+        let comparison = find(&COMPARISONS, &symbol);
+        if let Some(name) = find(&ARITHMETIC, &symbol).or(comparison.clone()) {
+            let fact = match comparison {
+                Some(name) => self.comparison(name == "Eq" || name == "Ne", [&left, &right], span),
+                None => self.overload(&name, &left, quote!(#right), span),
+            };
             Ok(Split::new(
                 quote!(#left.at(#a) #operator #right.at(#b)),
                 quote!(Operator(#Support::Primitive::#name, #fact, &[#(#trees),*])),
@@ -76,6 +86,28 @@ impl Body {
         } else {
             refuse(operator, "this operator is not supported in device code")
         }
+    }
+
+    /// `from` or `into`, as `call` writes it around its argument. The types tell what it does.
+    pub fn conversion(
+        &mut self,
+        argument: &Expr,
+        span: Span,
+        call: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> Result<Split> {
+        let Split { shadow, tree } = self.expression(argument)?;
+        let (from, to) = (self.slot(span), self.slot(span));
+        let call = call(quote!(#from.at(#shadow)));
+        let ty = self.fact(quote_spanned!(span=> #to.type_fact()));
+        let fact = self.overload(&format_ident!("Conversion"), &to, quote!(#from), span);
+        Ok(Split::new(quote!(#to.at(#call)), quote!(Convert(&#tree, #ty, #fact))))
+    }
+
+    fn comparison(&mut self, is_equality: bool, [left, right]: [&Ident; 2], span: Span) -> usize {
+        let name = if is_equality { quote!(Equality) } else { quote!(Order) };
+        self.fact(quote_spanned! {span=>
+            (&&&&#Support::Compared(#Support::overload::#name, #left, #right)).overload_fact()
+        })
     }
 
     /// The fact that says which `#[device]` impl, if any, an operator means.

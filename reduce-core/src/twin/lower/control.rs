@@ -1,10 +1,10 @@
 //! Blocks, branches and loops.
 
 use super::pattern::Test;
-use super::{Flow, Halt, Lowering};
-use crate::data::Value;
+use super::{Exit, Flow, Halt, Lowering};
+use crate::data::{Type, Value};
 use crate::ir::{Operation, Place, Primitive, Statement};
-use crate::twin::{Arm, Node, Pattern};
+use crate::twin::{Arm, Node};
 
 impl Lowering<'_> {
     pub(super) fn control(&mut self, node: &Node) -> Flow<Place> {
@@ -13,7 +13,11 @@ impl Lowering<'_> {
                 self.run(statements)?;
                 self.expression(tail).map(|value| self.snapshot(value))
             }
-            Node::Let(ref pattern, value, otherwise) => {
+            Node::Let(ref pattern, value, None) => {
+                self.expression(value).and_then(|value| self.bind(pattern, value))?;
+                Ok(self.unit())
+            }
+            Node::Let(ref pattern, value, Some(otherwise)) => {
                 let value = self.expression(value)?;
                 if let Some(matched) = self.matches(pattern, value)? {
                     let (leave, _) = self.nested(|lowering| lowering.expression(otherwise))?;
@@ -38,19 +42,35 @@ impl Lowering<'_> {
                 self.choose(condition, |l| l.expression(then), |l| l.expression(otherwise))
             }
             Node::Match(value, arms) => self.expression(value).and_then(|on| self.arms(&on, arms)),
-            Node::For { ref pattern, bounds, inclusive, body } => {
-                self.count(pattern, bounds, inclusive, body)
+            Node::For { ref pattern, bounds: [start, end], inclusive, body } => {
+                let is_fixed = start.is_constant() && end.is_constant();
+                let start = self.expression(start).map(|start| self.snapshot(start))?;
+                let end = self.expression(end).map(|end| self.snapshot(end))?;
+                self.count(start, end, inclusive, |lowering, current| {
+                    if !is_fixed {
+                        lowering.statements.push(Statement::StopAfterFault);
+                    }
+                    lowering.bind(pattern, current)?;
+                    lowering.expression(body)
+                })
             }
             Node::Loop(body) => self.repeat(|lowering| {
-                lowering.stop_after_fault();
+                lowering.statements.push(Statement::StopAfterFault);
                 lowering.expression(body)
             }),
-            Node::Break(depth) => self.break_out(depth),
-            Node::Continue(depth) => {
-                let (label, _) = self.loops[self.loops.len() - 1 - depth];
-                self.jump(Statement::Continue(label))
+            Node::Labelled(block) => self.breakable(None, |lowering| lowering.expression(block)),
+            Node::Break(depth, value) => {
+                let value = self.expression(value)?;
+                self.break_out(self.exits.len() - 1 - depth, value)
             }
-            Node::Return(value) => self.leave(value),
+            Node::Continue(depth) => {
+                self.jump(Statement::Continue(self.exits[self.exits.len() - 1 - depth].label))
+            }
+            Node::Return(value) => match self.returns_to {
+                Some(exit) => self.expression(value).and_then(|value| self.break_out(exit, value)),
+                None => self.leave(value),
+            },
+            Node::Panic => self.jump(Statement::Panic),
             _ => unreachable!("`expression` lowers every other node"),
         }
     }
@@ -75,14 +95,55 @@ impl Lowering<'_> {
         Err(Halt::Diverges)
     }
 
-    fn break_out(&mut self, depth: usize) -> Flow<Place> {
-        let position = self.loops.len() - 1 - depth;
-        self.loops[position].1 = true;
-        self.jump(Statement::Break(self.loops[position].0))
+    /// Leaves `self.exits[exit]` with `value`.
+    pub(super) fn break_out(&mut self, exit: usize, value: Place) -> Flow<Place> {
+        let Exit { label, value: result, ty } = &self.exits[exit];
+        let (label, ty) = (*label, ty.unwrap_or(value.ty));
+        let result = result.clone().unwrap_or_else(|| self.declare(ty));
+        self.store(&result, value)?;
+        self.exits[exit].value = Some(result);
+        self.jump(Statement::Break(label))
+    }
+
+    fn open_exit(&mut self, ty: Option<Type>) -> usize {
+        self.labels += 1;
+        self.exits.push(Exit { label: self.labels, value: None, ty });
+        self.exits.len() - 1
+    }
+
+    /// The value of `body`, or that of a jump out of it.
+    pub(super) fn breakable(
+        &mut self,
+        ty: Option<Type>,
+        body: impl FnOnce(&mut Self) -> Flow<Place>,
+    ) -> Flow<Place> {
+        let exit = self.open_exit(ty);
+        let (statements, unbroken) = self.nested(|lowering| {
+            let value = body(lowering)?;
+            if lowering.exits[exit].value.is_some() {
+                return lowering.break_out(exit, value);
+            }
+            let ty = ty.unwrap_or(value.ty);
+            lowering.coerce(value, ty).map(|value| lowering.snapshot(value))
+        })?;
+        let Exit { label, value, .. } = self.exits.pop().expect("it was opened above");
+        match value {
+            Some(_) => self.statements.push(Statement::Block(label, statements)),
+            None => self.statements.extend(statements),
+        }
+        value.or(unbroken).ok_or(Halt::Diverges)
+    }
+
+    fn repeat(&mut self, body: impl FnOnce(&mut Self) -> Flow<Place>) -> Flow<Place> {
+        self.open_exit(None);
+        let (statements, _) = self.nested(body)?;
+        let Exit { label, value, .. } = self.exits.pop().expect("it was opened above");
+        self.statements.push(Statement::Loop(label, statements));
+        value.ok_or(Halt::Diverges)
     }
 
     /// The value of one of two branches. The first that has a value decides its type.
-    fn choose(
+    pub(super) fn choose(
         &mut self,
         condition: Place,
         then: impl FnOnce(&mut Self) -> Flow<Place>,
@@ -101,17 +162,20 @@ impl Lowering<'_> {
 
     fn arms(&mut self, value: &Place, arms: &[Arm]) -> Flow<Place> {
         let (arm, rest) = arms.split_first().ok_or(Halt::Diverges)?;
-        let test = self.matches(&arm.pattern, value.clone())?;
-        let test = match &arm.guard {
-            Some(guard) => self.and_then(test, |lowering| lowering.guard(guard))?,
-            None => test,
+        let test = match (&arm.guard, rest) {
+            // rustc has checked that the last arm takes all that is left.
+            (_, []) => self.bind(&arm.pattern, value.clone()).map(|()| None)?,
+            (None, _) => self.matches(&arm.pattern, value.clone())?,
+            (Some(guard), _) => {
+                let test = self.matches(&arm.pattern, value.clone())?;
+                self.and_then(test, |lowering| lowering.guard(guard))?
+            }
         };
         match test {
-            // rustc has checked that the last arm takes all that is left.
-            Some(matched) if !rest.is_empty() => {
+            Some(matched) => {
                 self.choose(matched, |l| l.expression(&arm.value), |l| l.arms(value, rest))
             }
-            _ => self.expression(&arm.value).map(|value| self.snapshot(value)),
+            None => self.expression(&arm.value).map(|value| self.snapshot(value)),
         }
     }
 
@@ -119,53 +183,28 @@ impl Lowering<'_> {
         self.expression(guard).map(|held| Some(self.snapshot(held)))
     }
 
-    fn stop_after_fault(&mut self) {
-        // No reference will do as "any value".
-        if !self.result.borrows() {
-            self.statements.push(Statement::StopAfterFault);
-        }
-    }
-
-    fn repeat(&mut self, body: impl FnOnce(&mut Self) -> Flow<Place>) -> Flow<Place> {
-        self.labels += 1;
-        self.loops.push((self.labels, false));
-        let (statements, _) = self.nested(body)?;
-        let (label, is_left) = self.loops.pop().expect("it was pushed above");
-        self.statements.push(Statement::Loop(label, statements));
-        if is_left { Ok(self.unit()) } else { Err(Halt::Diverges) }
-    }
-
-    /// `for` over a range. The bounds are read once, and the counter moves on before the body
-    /// runs, so that `continue` needs no care.
-    fn count(
+    /// Counts the temporary `next` up to `end`. It moves on before the body runs, so that
+    /// `continue` needs no care.
+    pub(super) fn count(
         &mut self,
-        pattern: &Pattern,
-        [start, end]: &[Node; 2],
+        next: Place,
+        end: Place,
         inclusive: bool,
-        body: &Node,
+        body: impl FnOnce(&mut Self, Place) -> Flow<Place>,
     ) -> Flow<Place> {
-        let is_fixed = start.is_constant() && end.is_constant();
-        let next = self.expression(start).map(|start| self.snapshot(start))?;
-        let end = self.expression(end).map(|end| self.snapshot(end))?;
-        let compare = |lowering: &mut Self, comparison| {
-            lowering.primitive(comparison, vec![next.clone(), end.clone()], bool::TYPE)
-        };
         // `..=` may end at the type's maximum, where the counter wraps, so it looks ahead.
-        let more = inclusive.then(|| compare(self, Primitive::Le)).transpose()?;
+        let more = inclusive.then(|| self.test(Primitive::Le, &next, &end)).transpose()?;
+        let exit = self.exits.len();
         self.repeat(|lowering| {
-            if !is_fixed {
-                lowering.stop_after_fault();
-            }
-            let goes_on = more.clone().map_or_else(|| compare(lowering, Primitive::Lt), Ok)?;
-            lowering.choose(goes_on, |l| Ok(l.unit()), |l| l.break_out(0))?;
+            let below = lowering.test(Primitive::Lt, &next, &end)?;
+            let (goes_on, unit) = (more.clone().unwrap_or(below.clone()), lowering.unit());
+            lowering.choose(goes_on, |l| Ok(l.unit()), |l| l.break_out(exit, unit))?;
             if let Some(more) = &more {
-                compare(lowering, Primitive::Lt).and_then(|below| lowering.store(more, below))?;
+                lowering.store(more, below)?;
             }
             let current = lowering.compute(next.ty, Operation::Copy(next.clone()));
-            let one = lowering.scalar(next.ty, 1);
-            lowering.assign(&next, Operation::Primitive(Primitive::Add, vec![next.clone(), one]));
-            lowering.matches(pattern, current)?;
-            lowering.expression(body)
+            lowering.increment(&next);
+            body(lowering, current)
         })
     }
 }

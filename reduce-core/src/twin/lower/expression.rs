@@ -1,105 +1,140 @@
 //! Expressions that read, write or build values.
 
-use super::{Flow, Halt, Lowering};
+use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
-use crate::ir::{Operation, Place, Primitive};
-use crate::twin::builder::Target;
-use crate::twin::{Fact, Node, Twin};
+use crate::ir::{Operation, Place};
+use crate::twin::{Fact, Node};
 
 impl Lowering<'_> {
     /// The place that `node` names, or else a temporary with its value.
     pub(super) fn expression(&mut self, node: &Node) -> Flow<Place> {
         match *node {
             Node::Unit => Ok(self.unit()),
-            Node::Constant(fact) => {
-                let Fact::Constant(ty, value) = self.facts[fact] else {
-                    unreachable!("fact {fact} is a constant");
-                };
-                Ok(self.compute(ty, Operation::Constant(value.words())))
-            }
-            Node::Variable(variable) => Ok(self.local(self.variables[&variable])),
+            Node::Constant(fact) => self.constant(fact),
+            Node::Undefined(fact) => Ok(self.declare(self.type_fact(fact))),
+            Node::Variable(variable) => Ok(self.local(self.scope.variables[&variable])),
             Node::Field(base, name) => {
                 self.expression(base).and_then(|base| self.member(base, name))
             }
-            Node::Index(array, index) => {
-                let (array, index) = (self.expression(array)?, self.expression(index)?);
-                self.element(array.peeled(), index)
+            Node::Index(array, index) => match self.in_table(node)? {
+                Some(entry) => Ok(self.snapshot(entry)),
+                None => {
+                    let (array, index) = (self.expression(array)?, self.expression(index)?);
+                    self.element(array, index)
+                }
+            },
+            Node::Subslice { ty, base, start, end, inclusive } => {
+                let whole = self.coerced(base, self.type_fact(ty))?;
+                let start = match start {
+                    Some(start) => self.expression(start).map(|start| self.snapshot(start))?,
+                    None => self.scalar(usize::TYPE, 0),
+                };
+                let (end, len) = (end.map(|end| self.expression(end)), self.length(&whole));
+                let mut end = end.unwrap_or(Ok(len.clone()))?;
+                if inclusive {
+                    end = self.compute(usize::TYPE, Operation::CheckIndex(end, len));
+                    self.increment(&end);
+                }
+                Ok(self.compute(whole.ty, Operation::Subslice([whole, start, end])).peeled())
             }
             Node::Deref(inner) => self.expression(inner).and_then(|place| self.deref(place)),
             Node::Borrow(inner) => self.expression(inner).map(|place| self.borrow(place)),
             Node::Coerce(inner, fact) => self.coerced(inner, self.type_fact(fact)),
             Node::Cast(inner, fact) => {
-                let operand = self.expression(inner)?;
-                self.primitive(Primitive::Cast, vec![operand], self.type_fact(fact))
+                self.expression(inner).and_then(|value| self.cast(value, self.type_fact(fact)))
             }
+            Node::Convert(inner, ty, implementation) => match *self.fact(implementation) {
+                Fact::Callee(twin) => self.call(twin, std::slice::from_ref(inner)),
+                _ => self.expression(inner).and_then(|v| self.convert(v, self.type_fact(ty))),
+            },
             Node::Assign(target, value) => {
                 let (value, place) = self.value_then_place(value, target)?;
                 self.store(&place, value)?;
                 Ok(self.unit())
             }
-            Node::Operator(operator, fact, operands) => match self.facts[fact] {
-                Fact::Callee(twin) => self.call(twin, operands),
-                _ => self.operator(operator, operands),
-            },
-            Node::Update(operator, fact, operands @ [target, value]) => {
-                let (value, place) = match self.facts[fact] {
-                    Fact::Callee(twin) => return self.call(twin, operands),
-                    Fact::BuiltIn => self.value_then_place(value, target)?,
-                    _ => self.place_then_value(value, target)?,
-                };
-                let updated =
-                    self.primitive(operator, vec![place.clone(), value.peeled()], place.ty)?;
-                self.assign(&place, Operation::Copy(updated));
-                Ok(self.unit())
-            }
+            Node::Operator(operator, fact, operands) => self.operator(operator, fact, operands),
+            Node::Update(operator, fact, operands) => self.update(operator, fact, operands),
             Node::Call(fact, arguments) => {
-                let Fact::Callee(twin) = self.facts[fact] else {
+                let Fact::Callee(twin) = *self.fact(fact) else {
                     unreachable!("fact {fact} is a callee");
                 };
                 self.call(twin, arguments)
             }
+            Node::Closure(closure) => {
+                let fact = closure.ty.expect("a closure without a type is an argument");
+                self.closure(closure, self.type_fact(fact))
+            }
+            Node::Invoke(callee, arguments) => self.invoke(callee, arguments),
             Node::Build(fact, members, base) => self.build(self.type_fact(fact), members, base),
             Node::Repeat(fact, element) => {
-                let element = self.expression(element)?;
-                Ok(self.compute(self.type_fact(fact), Operation::Repeat(element)))
+                let ty = self.type_fact(fact);
+                let Shape::Array(inner, _) = *ty.shape else { unreachable!("it is an array") };
+                let element = self.coerced(element, inner)?;
+                Ok(self.compute(ty, Operation::Repeat(element)))
             }
             Node::Some(fact, inner) => {
-                let (value, option) = (self.expression(inner)?, self.declare(self.type_fact(fact)));
-                let (flag, payload) = self.option(option.clone())?;
-                self.store(&payload, value)?;
-                self.assign(&flag, Operation::Constant(vec![1]));
-                Ok(option)
+                self.expression(inner).and_then(|value| self.some(value, self.type_fact(fact)))
+            }
+            Node::None(fact) => {
+                let none = self.compute(self.type_fact(fact), Operation::Zero);
+                self.option(none.clone()).map(|_| none)
             }
             _ => self.control(node),
         }
     }
 
+    pub(super) fn constant(&mut self, fact: usize) -> Flow<Place> {
+        let Fact::Constant(ty, words) = self.fact(fact) else {
+            unreachable!("fact {fact} is a constant");
+        };
+        let (ty, words) = (*ty, words.clone());
+        match ty.shape {
+            _ if !ty.borrows() => Ok(self.compute(ty, Operation::Constant(words))),
+            Shape::Slice(element) if !element.borrows() && element.packed_size() > 0 => {
+                Ok(self.compute(ty, Operation::Static(words)))
+            }
+            _ => self.refuse(format!("a constant `{ty}` holds a slice: make that an array")),
+        }
+    }
+
+    /// The element that `node` picks from a constant array, which then needs no copy.
+    fn in_table(&mut self, node: &Node) -> Flow<Option<Place>> {
+        match *node {
+            Node::Constant(fact) => match self.fact(fact) {
+                Fact::Constant(ty, words) if !ty.borrows() && !words.is_empty() => {
+                    Ok(Some(self.compute(ty.borrowed(), Operation::Static(words.clone()))))
+                }
+                _ => Ok(None),
+            },
+            Node::Index(array, index) => {
+                let Some(table) = self.in_table(array)? else { return Ok(None) };
+                self.expression(index).and_then(|index| self.element(table, index)).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn some(&mut self, value: Place, ty: Type) -> Flow<Place> {
+        let option = self.declare(ty);
+        let (flag, payload) = self.option(option.clone())?;
+        self.store(&payload, value)?;
+        self.assign(&flag, Operation::Constant(vec![1]));
+        Ok(option)
+    }
+
     pub(super) fn coerced(&mut self, node: &Node, ty: Type) -> Flow<Place> {
-        self.expression(node).and_then(|place| self.coerce(place, ty))
+        match *node {
+            Node::Closure(closure) => self.closure(closure, ty),
+            _ => self.expression(node).and_then(|place| self.coerce(place, ty)),
+        }
     }
 
     pub(super) fn store(&mut self, place: &Place, value: Place) -> Flow<()> {
         self.coerce(value, place.ty).map(|value| self.assign(place, Operation::Copy(value)))
     }
 
-    pub(super) fn primitive(
-        &mut self,
-        primitive: Primitive,
-        operands: Vec<Place>,
-        result: Type,
-    ) -> Flow<Place> {
-        match operands.iter().find(|operand| operand.ty.scalar().is_none()) {
-            Some(operand) => self.refuse(format!(
-                "`{primitive:?}` is used on `{}`, which is no number: use it field by field, or on \
-                 the type by its own name, with `#[device]` on its impl",
-                operand.ty
-            )),
-            None => Ok(self.compute(result, Operation::Primitive(primitive, operands))),
-        }
-    }
-
     /// Evaluates left to right. An operand is copied only if a later one might change it.
-    fn operands(&mut self, nodes: &[Node], types: Option<&[Type]>) -> Flow<Vec<Place>> {
+    pub(super) fn operands(&mut self, nodes: &[Node], types: Option<&[Type]>) -> Flow<Vec<Place>> {
         let mut operands = Vec::new();
         for (position, node) in nodes.iter().enumerate() {
             let operand = match types {
@@ -112,38 +147,15 @@ impl Lowering<'_> {
         Ok(operands)
     }
 
-    fn operator(&mut self, operator: Primitive, nodes: &[Node]) -> Flow<Place> {
-        let operands: Vec<_> = self.operands(nodes, None)?.into_iter().map(Place::peeled).collect();
-        let result = if operator.compares() { bool::TYPE } else { operands[0].ty };
-        self.primitive(operator, operands, result)
-    }
-
-    /// A call of `AddAssign` or its like borrows its left side first.
-    fn place_then_value(&mut self, value: &Node, target: &Node) -> Flow<(Place, Place)> {
-        let place = self.expression(target)?;
-        let place = if value.only_reads() { place } else { self.borrow(place).peeled() };
-        Ok((self.expression(value)?, place))
-    }
-
     /// An assignment evaluates its right side first.
-    fn value_then_place(&mut self, value: &Node, target: &Node) -> Flow<(Place, Place)> {
+    pub(super) fn value_then_place(&mut self, value: &Node, target: &Node) -> Flow<(Place, Place)> {
         let value = self.expression(value)?;
         let value = if target.only_reads() { value } else { self.snapshot(value) };
         Ok((value, self.expression(target)?))
     }
 
-    fn call(&mut self, twin: Twin, arguments: &[Node]) -> Flow<Place> {
-        let callee = self.builder.callee(twin).map_err(Halt::Refused)?;
-        let arguments = self.operands(arguments, Some(&callee.parameters))?;
-        let operation = match callee.target {
-            Target::Function(number) => Operation::Call(number, arguments),
-            Target::Constant(words) => Operation::Constant(words),
-            Target::Primitive(name) => return self.primitive(name, arguments, callee.result),
-        };
-        Ok(self.compute(callee.result, operation))
-    }
-
     fn build(&mut self, ty: Type, members: &[(&str, Node)], base: Option<&Node>) -> Flow<Place> {
+        self.refuse_braced_variant(ty)?;
         let built = self.declare(ty);
         let mut written = Vec::new();
         for (name, node) in members {
@@ -159,5 +171,14 @@ impl Lowering<'_> {
             }
         }
         Ok(built)
+    }
+
+    /// `Side::Buy {}` looks like a struct, and would lose its variant.
+    pub(super) fn refuse_braced_variant(&self, ty: Type) -> Flow<()> {
+        if matches!(ty.shape, Shape::Option(_)) || ty.origin().is_some_and(|origin| origin.is_enum)
+        {
+            return self.refuse(format!("a variant of `{ty}` is written with braces: drop them"));
+        }
+        Ok(())
     }
 }

@@ -4,16 +4,20 @@
 //! of evaluation, auto-ref and auto-deref, and the meaning of patterns. Whatever does not fit,
 //! such as a user's own `Deref`, is refused.
 
+mod call;
+mod compare;
 mod control;
 mod expression;
+mod operator;
 mod pattern;
 mod place;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-use super::{Builder, Fact, Tree};
+use super::{Builder, Callee, Closure, Fact, Tree};
 use crate::Error;
-use crate::data::{Type, Value};
+use crate::data::{Identity, Type, Value};
 use crate::ir::{Function, Label, Operation, Place, Statement};
 
 /// Why an expression has no value.
@@ -23,51 +27,69 @@ enum Halt {
     Refused(Error),
 }
 
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
 type Flow<T> = Result<T, Halt>;
+
+/// What the numbers in one tree mean.
+#[derive(Clone)]
+struct Scope {
+    facts: Rc<[Fact]>,
+    /// The local of each variable.
+    variables: HashMap<usize, usize>,
+}
+
+/// A loop, a block or an inlined call, which a jump can leave.
+struct Exit {
+    label: Label,
+    /// Where its value goes, once a jump has left it.
+    value: Option<Place>,
+    /// The type of that value, if it is known beforehand.
+    ty: Option<Type>,
+}
 
 struct Lowering<'a> {
     builder: &'a mut Builder,
-    facts: &'a [Fact<'a>],
+    scope: Scope,
     result: Type,
     locals: Vec<Type>,
-    /// The local of each variable of the tree.
-    variables: HashMap<usize, usize>,
+    /// The locals that are or were some variable.
+    named: HashSet<usize>,
     /// The statements of the innermost open list.
     statements: Vec<Statement>,
-    /// The enclosing loops, innermost last, and whether a `break` leaves each.
-    loops: Vec<(Label, bool)>,
+    /// What encloses them, innermost last.
+    exits: Vec<Exit>,
+    /// The exit that `return` takes, within an inlined call.
+    returns_to: Option<usize>,
     labels: Label,
-    /// Whether a reference to a local was taken.
-    borrows_local: bool,
+    /// Each closure so far, with the scope that it was written in.
+    closures: HashMap<Identity, (&'static Closure, Scope)>,
 }
 
 pub(super) fn function(
     builder: &mut Builder,
-    tree: &Tree,
-    parameters: &[Type],
-    result: Type,
-    facts: &[Fact],
+    tree: &'static Tree,
+    facts: Rc<[Fact]>,
+    &Callee { ref parameters, result, .. }: &Callee,
 ) -> Result<Function, Error> {
     let mut lowering = Lowering {
         builder,
-        facts,
+        scope: Scope { facts, variables: HashMap::new() },
         result,
-        locals: parameters.to_vec(),
-        variables: HashMap::new(),
+        locals: parameters.clone(),
+        named: HashSet::new(),
         statements: Vec::new(),
-        loops: Vec::new(),
+        exits: Vec::new(),
+        returns_to: None,
         labels: 0,
-        borrows_local: false,
+        closures: HashMap::new(),
     };
     if let Err(Halt::Refused(error)) = lowering.body(tree) {
         return Err(error);
-    }
-    // Rust would promote `&1.0` to a static. Here it would dangle.
-    let holds_reference = |ty: &Type| ty.references > 1 || Type::of(ty.shape).borrows();
-    let may_escape =
-        result.borrows() || parameters.iter().any(|ty| ty.references > 0 && holds_reference(ty));
-    if may_escape && lowering.borrows_local {
-        return Err(lowering.builder.refuse("a reference to a local value might outlive the call"));
     }
     let Lowering { locals, statements: body, .. } = lowering;
     Ok(Function { name: tree.name, locals, parameters: parameters.len(), result, body })
@@ -76,17 +98,21 @@ pub(super) fn function(
 impl Lowering<'_> {
     fn body(&mut self, tree: &Tree) -> Flow<Place> {
         for (local, pattern) in tree.parameters.iter().enumerate() {
-            self.matches(pattern, self.local(local))?;
+            self.bind(pattern, self.local(local))?;
         }
         self.leave(&tree.body)
     }
 
     fn refuse<T>(&self, reason: impl AsRef<str>) -> Flow<T> {
-        Err(Halt::Refused(self.builder.refuse(reason.as_ref())))
+        Err(self.builder.refuse(reason.as_ref()).into())
+    }
+
+    fn fact(&self, fact: usize) -> &Fact {
+        &self.scope.facts[fact]
     }
 
     fn type_fact(&self, fact: usize) -> Type {
-        let Fact::Type(ty) = self.facts[fact] else { unreachable!("fact {fact} is a type") };
+        let Fact::Type(ty) = *self.fact(fact) else { unreachable!("fact {fact} is a type") };
         ty
     }
 
@@ -131,5 +157,12 @@ impl Lowering<'_> {
             Err(refusal) => return Err(refusal),
         };
         Ok((std::mem::replace(&mut self.statements, outer), value))
+    }
+
+    /// Runs `then` only if the `bool` in `condition` is true.
+    fn when<T>(&mut self, condition: Place, then: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<()> {
+        let (statements, _) = self.nested(then)?;
+        self.statements.push(Statement::If(condition, statements, Vec::new()));
+        Ok(())
     }
 }

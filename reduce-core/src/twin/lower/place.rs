@@ -5,7 +5,8 @@ use crate::data::{Shape, Type, Value};
 use crate::ir::{Operation, Place, Step};
 
 impl Place {
-    pub(super) fn step(mut self, step: Step, ty: Type) -> Self {
+    /// One step further, to a value of the type `ty`.
+    pub fn step(mut self, step: Step, ty: Type) -> Self {
         self.path.push((self.ty, step));
         Self { ty, ..self }
     }
@@ -33,33 +34,49 @@ impl Lowering<'_> {
     }
 
     pub(super) fn borrow(&mut self, place: Place) -> Place {
-        self.borrows_local |= !place.path.iter().any(|(_, step)| matches!(step, Step::Deref));
+        // Whatever is borrowed may change, and is no temporary any more.
+        self.named.insert(place.local);
         self.compute(place.ty.borrowed(), Operation::Borrow(place))
     }
 
     /// A struct's field, or an array's element, by the text that selects it.
     pub(super) fn member(&self, place: Place, name: &str) -> Flow<Place> {
-        let place = place.peeled();
-        let found = match place.ty.shape {
-            Shape::Struct { fields, .. } => (fields.iter().enumerate())
-                .find_map(|(position, field)| (field.name == name).then_some((position, field.ty))),
-            Shape::Array(element, _) => name.parse().ok().map(|position| (position, *element)),
+        let position = match place.ty.shape {
+            Shape::Struct { fields, .. } => fields.iter().position(|field| field.name == name),
+            Shape::Array(..) => name.parse().ok(),
             _ => None,
         };
-        match found {
-            Some((position, ty)) => Ok(place.step(Step::Member(position), ty)),
+        match position {
+            Some(position) => Ok(self.nth(place, position)),
             None => self.refuse(format!("`{}` has no field `{name}` of its own", place.ty)),
         }
     }
 
-    pub(super) fn element(&mut self, array: Place, index: Place) -> Flow<Place> {
-        match array.ty.shape {
-            &Shape::Array(element, len) if index.ty == usize::TYPE => {
-                let checked = self.compute(usize::TYPE, Operation::CheckIndex(index, len));
-                Ok(array.step(Step::Index(checked.local), element))
-            }
-            _ => self.refuse(format!("`{}` is indexed: index an array with a `usize`", array.ty)),
+    /// A struct's field, or an array's element, by position.
+    pub(super) fn nth(&self, place: Place, position: usize) -> Place {
+        let ty = match place.ty.shape {
+            Shape::Struct { fields, .. } => fields[position].ty,
+            Shape::Array(element, _) => *element,
+            _ => unreachable!("`{}` has no members", place.ty),
+        };
+        place.peeled().step(Step::Member(position), ty)
+    }
+
+    /// The length of an array or a slice.
+    pub(super) fn length(&mut self, place: &Place) -> Place {
+        match *place.ty.shape {
+            Shape::Array(_, len) => self.scalar(usize::TYPE, len as u128),
+            _ => self.compute(usize::TYPE, Operation::Length(place.clone().peeled())),
         }
+    }
+
+    pub(super) fn element(&mut self, array: Place, index: Place) -> Flow<Place> {
+        let (Shape::Array(element, _) | Shape::Slice(element)) = *array.ty.shape else {
+            return self.refuse(format!("`{}` is indexed, but is no array", array.ty));
+        };
+        let len = self.length(&array);
+        let checked = self.compute(usize::TYPE, Operation::CheckIndex(index, len));
+        Ok(array.peeled().step(Step::Index(checked.local), element))
     }
 
     /// The flag and the value of an `Option`.
@@ -69,12 +86,20 @@ impl Lowering<'_> {
             Shape::Option(value) => {
                 Ok((place.clone().step(Step::IsSome, bool::TYPE), place.step(Step::Value, *value)))
             }
-            _ => self.refuse(format!("`Some` or `None` stands for a `{}`", place.ty)),
+            _ => self.refuse(format!(
+                "`Some` or `None` stands for a `{}`: write its path in full",
+                place.ty
+            )),
         }
     }
 
-    /// Auto-ref and auto-deref. rustc accepted the value, so only its references can differ.
+    /// Auto-ref, auto-deref, and an array taken as a slice. rustc accepted the value, so nothing
+    /// else can differ.
     pub(super) fn coerce(&mut self, place: Place, ty: Type) -> Flow<Place> {
+        if let (Shape::Array(..), Shape::Slice(_), 1) = (place.ty.shape, ty.shape, ty.references) {
+            self.named.insert(place.local);
+            return Ok(self.compute(ty, Operation::Unsize(place.peeled())));
+        }
         let place = match place.ty.references < ty.references {
             true => self.borrow(place),
             false => place.peeled_to(ty.references),
@@ -87,7 +112,7 @@ impl Lowering<'_> {
 
     /// Whether no variable can see or change this place.
     pub(super) fn is_temporary(&self, place: &Place) -> bool {
-        place.path.is_empty() && !self.variables.values().any(|&local| local == place.local)
+        place.path.is_empty() && !self.named.contains(&place.local)
     }
 
     /// The value that `place` holds now, whatever is written later.

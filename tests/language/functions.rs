@@ -6,7 +6,7 @@ use num_traits::Float;
 use reducible::prelude::*;
 
 use self::elsewhere::scramble as renamed;
-use crate::harness::same_function;
+use crate::harness::{inputs, same_function};
 
 mod elsewhere {
     const MODULUS: u64 = (1 << 61) - 1;
@@ -15,12 +15,6 @@ mod elsewhere {
     pub fn scramble(z: u64) -> u64 {
         ((z as u128 * 0x1234_5678_9abc_def1 + 5) % MODULUS as u128) as u64
     }
-}
-
-fn inputs() -> Vec<(f32, u64)> {
-    let mut rng = fastrand::Rng::with_seed(3);
-    let edges = [(0.1, 0), (-0.0, 1), (f32::NAN, 40), (300.0, u64::MAX)];
-    edges.into_iter().chain((0..40).map(|_| (rng.f32() * 8.0 - 4.0, rng.u64(..)))).collect()
 }
 
 /// Each literal has the type that rustc infers for it, and not that of its C++ spelling.

@@ -1,0 +1,86 @@
+// Operators as a CUDA programmer would write them, to stand in for the generated ones.
+
+// What the kernel needs of an operator beside `identity`, `push` and `merge`.
+template <class Parameters, class Item, class S, bool IN_ANY_ORDER> struct Operator {
+    typedef rs::Input<rs::Column<0, Item>> Input;
+    typedef S State;
+    typedef S Output;
+    static constexpr bool ANY_ORDER = IN_ANY_ORDER;
+
+    Parameters* reducer;
+    u32 fault;
+
+    DEVICE Operator(Parameters* reducer, u32 fault) : reducer(reducer), fault(fault) {}
+    DEVICE void finish(Output& output, const State& state) { output = state; }
+    DEVICE void drop_after_fault(State&) {}
+};
+
+#define INFINITE __int_as_float(0x7f800000)
+
+namespace above {
+
+struct Reducer { float limit; };
+
+struct Op : Operator<Reducer, float, u64, true> {
+    using Operator::Operator;
+    DEVICE void identity(u64& count) { count = 0; }
+    DEVICE void push(u64& count, u64, float item) { count += item > reducer->limit; }
+    DEVICE void merge(u64& count, u64 next) { count += next; }
+};
+
+}  // namespace above
+
+namespace affine {
+
+struct Reducer {};
+struct Affine { float a, b; };
+
+struct Op : Operator<Reducer, Affine, Affine, false> {
+    using Operator::Operator;
+    DEVICE void identity(Affine& f) { f = {1, 0}; }
+    DEVICE void push(Affine& f, u64, Affine next) { merge(f, next); }
+    DEVICE void merge(Affine& f, Affine next) { f = {f.a * next.a, f.b * next.a + next.b}; }
+};
+
+}  // namespace affine
+
+namespace drawdown {
+
+struct Reducer {};
+struct Drawdown { float high, low, fall; };
+
+struct Op : Operator<Reducer, float, Drawdown, false> {
+    using Operator::Operator;
+    DEVICE void identity(Drawdown& d) { d = {-INFINITE, INFINITE, 0}; }
+    DEVICE void push(Drawdown& d, u64, float price) { merge(d, {price, price, 0}); }
+    DEVICE void merge(Drawdown& d, Drawdown next) {
+        d = {fmaxf(d.high, next.high), fminf(d.low, next.low),
+             fmaxf(fmaxf(d.fall, next.fall), d.high - next.low)};
+    }
+};
+
+}  // namespace drawdown
+
+namespace top {
+
+struct Reducer {};
+struct Best { float at[3]; };
+
+struct Op : Operator<Reducer, float, Best, false> {
+    using Operator::Operator;
+    DEVICE void identity(Best& best) { best = {-INFINITE, -INFINITE, -INFINITE}; }
+    DEVICE void push(Best& best, u64, float item) {
+#pragma unroll
+        for (float& kept : best.at) {
+            const float lesser = fminf(kept, item);
+            kept = fmaxf(kept, item);
+            item = lesser;
+        }
+    }
+    DEVICE void merge(Best& best, const Best& next) {
+#pragma unroll
+        for (float item : next.at) push(best, 0, item);
+    }
+};
+
+}  // namespace top

@@ -1,0 +1,237 @@
+//! The methods of floats, and conversions between numbers.
+
+use std::cmp::Ordering;
+
+use half::{bf16, f16};
+use num_traits::{AsPrimitive, Float, ToPrimitive};
+use reduce_derive::mirror;
+
+use super::Intrinsic;
+use crate::data::Kind;
+use crate::ir::Primitive;
+use crate::twin::Target;
+use crate::{Error, Reducible};
+
+/// `impl`, with methods that are one primitive each before those that are restated.
+macro_rules! floats {
+    ($($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+ {$($restated:tt)+}) => {
+        #[mirror(FloatMethods, numbers)]
+        impl<T: Reducible + Float> T {
+            $(fn $name(self $(, _: $parameter)*) -> $result {
+                target!(Target::Primitive(Primitive::$primitive))
+            })+
+
+            $($restated)+
+        }
+    };
+}
+
+floats! {
+    abs() -> Self = Abs;
+    sqrt() -> Self = Sqrt;
+    floor() -> Self = Floor;
+    ceil() -> Self = Ceil;
+    round() -> Self = Round;
+    round_ties_even() -> Self = RoundTiesEven;
+    trunc() -> Self = Trunc;
+    mul_add(Self, Self) -> Self = MulAdd;
+    copysign(Self) -> Self = Copysign;
+    min(Self) -> Self = Min;
+    max(Self) -> Self = Max;
+    ieee_minimum(Self) -> Self = Minimum;
+    ieee_maximum(Self) -> Self = Maximum;
+    is_nan() -> bool = IsNan;
+    is_finite() -> bool = IsFinite;
+    is_infinite() -> bool = IsInfinite;
+    is_sign_negative() -> bool = IsSignNegative;
+    powi(i32) -> Self = Powi;
+    powf(Self) -> Self = Powf;
+    exp() -> Self = Exp;
+    exp2() -> Self = Exp2;
+    exp_m1() -> Self = ExpM1;
+    ln() -> Self = Ln;
+    ln_1p() -> Self = Ln1p;
+    log2() -> Self = Log2;
+    log10() -> Self = Log10;
+    cbrt() -> Self = Cbrt;
+    hypot(Self) -> Self = Hypot;
+    sin() -> Self = Sin;
+    cos() -> Self = Cos;
+    tan() -> Self = Tan;
+    asin() -> Self = Asin;
+    acos() -> Self = Acos;
+    atan() -> Self = Atan;
+    atan2(Self) -> Self = Atan2;
+    sinh() -> Self = Sinh;
+    cosh() -> Self = Cosh;
+    tanh() -> Self = Tanh;
+    {
+        fn is_sign_positive(self) -> bool {
+            !self.is_sign_negative()
+        }
+
+        fn is_zero(&self) -> bool {
+            *self == Self::zero()
+        }
+
+        fn is_normal(self) -> bool {
+            self.is_finite() & (self.abs() >= Self::min_positive_value())
+        }
+
+        fn is_subnormal(self) -> bool {
+            !self.is_zero() & (self.abs() < Self::min_positive_value())
+        }
+
+        fn signum(self) -> Self {
+            if self.is_nan() { self } else { Self::one().copysign(self) }
+        }
+
+        fn recip(self) -> Self {
+            Self::one() / self
+        }
+
+        fn fract(self) -> Self {
+            self - self.trunc()
+        }
+
+        fn clamp(self, min: Self, max: Self) -> Self {
+            assert!(min <= max);
+            if self < min { min } else if self > max { max } else { self }
+        }
+
+        fn div_euclid(self, divisor: Self) -> Self {
+            let quotient = (self / divisor).trunc();
+            match self % divisor < Self::zero() {
+                true if divisor > Self::zero() => quotient - Self::one(),
+                true => quotient + Self::one(),
+                false => quotient,
+            }
+        }
+
+        fn rem_euclid(self, divisor: Self) -> Self {
+            let rest = self % divisor;
+            if rest < Self::zero() { rest + divisor.abs() } else { rest }
+        }
+
+        fn to_degrees(self) -> Self {
+            self.scaled(const { 1_f32.to_degrees() }, const { 1_f64.to_degrees() })
+        }
+
+        fn to_radians(self) -> Self {
+            self.scaled(const { 1_f32.to_radians() }, const { 1_f64.to_radians() })
+        }
+
+        fn sin_cos(self) -> (Self, Self) {
+            (self.sin(), self.cos())
+        }
+    }
+}
+
+#[mirror(Scaled)]
+impl<T: Reducible + Float> T {
+    /// The product with a constant, in the type that `Self` computes in.
+    fn scaled(self, single: f32, double: f64) -> Self {
+        match size_of::<Self>() {
+            8 => Intrinsic::cast(Intrinsic::cast::<f64, _>(self) * double),
+            _ => Intrinsic::cast(Intrinsic::cast::<f32, _>(self) * single),
+        }
+    }
+}
+
+/// The integers of a float's size.
+pub trait Words: Reducible {
+    type Unsigned: Reducible;
+    type Signed: Reducible + num_traits::PrimInt;
+}
+
+macro_rules! words {
+    ($($float:ty: $unsigned:ty, $signed:ty;)+) => {$(
+        impl Words for $float {
+            type Unsigned = $unsigned;
+            type Signed = $signed;
+        }
+    )+};
+}
+
+words! {
+    f16: u16, i16;
+    bf16: u16, i16;
+    f32: u32, i32;
+    f64: u64, i64;
+}
+
+#[mirror(Bits)]
+impl<T: Words> T {
+    fn to_bits(self) -> T::Unsigned {
+        target!(Target::Primitive(Primitive::Transmute))
+    }
+
+    fn from_bits(bits: T::Unsigned) -> Self {
+        target!(Target::Primitive(Primitive::Transmute))
+    }
+
+    fn total_cmp(&self, other: &Self) -> Ordering {
+        // With its magnitude inverted, a negative number ranks as an integer.
+        let rank = |x: &Self| {
+            let bits: T::Signed = Intrinsic::cast(x.to_bits());
+            if bits.is_negative() { bits ^ num_traits::Bounded::max_value() } else { bits }
+        };
+        rank(self).cmp(&rank(other))
+    }
+}
+
+pub trait Half: Reducible {}
+
+impl Half for f16 {}
+impl Half for bf16 {}
+
+#[mirror(HalfMethods)]
+impl<T: Half> T {
+    fn from_f32(value: f32) -> Self {
+        target!(Target::Convert)
+    }
+
+    fn to_f32(self) -> f32 {
+        target!(Target::Convert)
+    }
+
+    fn to_f32_in_lanes(self) -> f32 {
+        target!(Target::Convert)
+    }
+
+    fn to_f64(self) -> f64 {
+        target!(Target::Convert)
+    }
+}
+
+/// With `&mut self`, these rank below the half floats' own methods, as the originals do.
+macro_rules! to_primitive {
+    ($($name:ident: $ty:ty),+) => {
+        #[mirror(ToPrimitiveMethods, numbers)]
+        impl<T: Reducible + ToPrimitive> T {
+            $(fn $name(&mut self) -> Option<$ty> {
+                target!(Target::Convert)
+            })+
+        }
+    };
+}
+
+to_primitive! {
+    to_f32: f32, to_f64: f64, to_usize: usize, to_isize: isize, to_u8: u8, to_u16: u16, to_u32: u32,
+    to_u64: u64, to_i8: i8, to_i16: i16, to_i32: i32, to_i64: i64
+}
+
+#[mirror(AsMethods, numbers)]
+impl<T: Reducible + AsPrimitive<U>, U: Reducible + 'static> T {
+    fn as_(self) -> U {
+        target!(match (T::TYPE.scalar(), U::TYPE.scalar()) {
+            // `half` rounds this one in a way that depends on the chip.
+            (Some(Kind::Float(8)), Some(to)) if to.is_half() => {
+                return Err(Error::HostOnly(
+                    "convert an `f64` to a half float through `f32`".into(),
+                ));
+            }
+            _ => Target::Primitive(Primitive::Cast),
+        })
+    }
+}

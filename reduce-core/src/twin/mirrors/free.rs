@@ -1,0 +1,42 @@
+//! The free functions of `core`. The macro lists their names.
+
+use reduce_derive::mirror;
+
+use crate::Reducible;
+use crate::data::Value;
+
+#[mirror]
+pub fn min<T: Reducible + Ord>(a: T, b: T) -> T {
+    a.min(b)
+}
+
+#[mirror]
+pub fn max<T: Reducible + Ord>(a: T, b: T) -> T {
+    a.max(b)
+}
+
+#[mirror]
+pub fn replace<T: Value>(place: &mut T, value: T) -> T {
+    let old = *place;
+    *place = value;
+    old
+}
+
+#[mirror]
+pub fn swap<T: Value>(a: &mut T, b: &mut T) {
+    (*a, *b) = (*b, *a);
+}
+
+#[mirror]
+pub fn take<T: Reducible + Default>(place: &mut T) -> T {
+    std::mem::replace(place, T::default())
+}
+
+#[mirror]
+pub fn from_fn<T: Value, const N: usize, F: FnMut(usize) -> T>(mut element: F) -> [T; N] {
+    let mut array: [T; N];
+    for index in 0..N {
+        array[index] = element(index);
+    }
+    array
+}

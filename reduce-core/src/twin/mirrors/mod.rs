@@ -1,0 +1,89 @@
+//! Twins for the methods and operators of `core`, `half`, `num_complex` and `num_traits`.
+//!
+//! Each is restated in device code under `#[mirror]`, which keeps only the twins. A body of
+//! `target!(..)` stands for something that lowering supplies. The traits are bounded like the
+//! methods that they stand for, so rustc picks one exactly where it picked the original.
+
+/// Makes a struct a `Value`, though it may hold references, and closures in the fields after `;`.
+macro_rules! value {
+    ([$($generics:tt)*] $ty:ty, $name:literal { $($field:ident: $field_ty:ty),*
+     $(; $closure:ident: $closure_ty:ty)? }) => {
+        // SAFETY: it is not `Reducible`, so it never crosses between host and GPU.
+        unsafe impl<$($generics)*> crate::data::Value for $ty {
+            const TYPE: crate::data::Type = {
+                use crate::data::{Field, Origin, Shape, Type};
+                Type::of(&Shape::structure::<Self>(
+                    $name,
+                    &[
+                        $(Field {
+                            name: stringify!($field),
+                            ty: <$field_ty>::TYPE,
+                            offset: std::mem::offset_of!(Self, $field),
+                        },)*
+                        $(Field {
+                            name: stringify!($closure),
+                            ty: Type::closure::<$closure_ty>(),
+                            offset: std::mem::offset_of!(Self, $closure),
+                        })?
+                    ],
+                    Origin::known::<Self>(crate::twin::Overloads::NONE),
+                ))
+            };
+        }
+    };
+}
+
+mod adaptors;
+mod compare;
+mod complex;
+mod float;
+pub mod free;
+mod integer;
+mod iterator;
+mod option;
+mod range;
+mod refused;
+mod slice;
+mod try_from;
+
+pub use compare::OrdMethods;
+pub(crate) use complex::complex_overloads;
+pub use float::{FloatMethods, HalfMethods};
+pub use integer::IntegerMethods;
+pub use iterator::{IntoIter, Iter};
+pub use range::Inclusive;
+use reduce_derive::mirror;
+
+use super::Target;
+use crate::Reducible;
+use crate::ir::Primitive;
+
+/// What every twin imports. No name here can hide one of the user's.
+pub mod methods {
+    pub use super::compare::{
+        CloneMethods as _, OrdMethods as _, OrdOfReferences as _, OrderingMethods as _,
+        PartialOrdMethods as _,
+    };
+    pub use super::complex::{ComplexMethods as _, ComplexOfFloats as _};
+    pub use super::float::{
+        AsMethods as _, Bits as _, FloatMethods as _, HalfMethods as _, ToPrimitiveMethods as _,
+    };
+    pub use super::integer::{Bytes as _, IntegerMethods as _, Signs as _};
+    pub use super::iterator::{IntoIter as _, Iter as _};
+    pub use super::option::{BoolMethods as _, OptionMethods as _, OptionOfReference as _};
+    pub use super::range::RangeMethods as _;
+    pub use super::refused::{OnHeap as _, RefusedOfIterators as _, RefusedOfSlices as _};
+    pub use super::slice::{ArrayMethods as _, SliceMethods as _};
+    pub use super::try_from::{TriedMethods as _, TryMethods as _};
+    pub use crate::twin::overload::steps::*;
+}
+
+/// What the restatements need, and Rust has no generic way to write.
+pub struct Intrinsic;
+
+#[mirror]
+impl Intrinsic {
+    pub fn cast<To: Reducible, From: Reducible>(value: From) -> To {
+        target!(Target::Primitive(Primitive::Cast))
+    }
+}

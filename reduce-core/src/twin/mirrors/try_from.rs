@@ -1,0 +1,53 @@
+//! `try_from` and `try_into` between integers.
+
+use num_traits::PrimInt;
+use reduce_derive::mirror;
+
+use crate::Reducible;
+use crate::data::Value;
+
+/// Stands for their `Result`, whose error device code cannot look at.
+pub struct Tried<T> {
+    value: Option<T>,
+}
+
+value!([T: Value] Tried<T>, "Result" { value: Option<T> });
+
+#[mirror(TryMethods, numbers)]
+impl<T: Reducible + PrimInt> T {
+    fn try_from<U: Reducible + PrimInt>(value: U) -> Tried<Self> {
+        Tried { value: T::from(value) }
+    }
+
+    fn try_into<U: Reducible + PrimInt>(self) -> Tried<U> {
+        U::try_from(self)
+    }
+}
+
+#[mirror(TriedMethods)]
+impl<T: Reducible> Tried<T> {
+    fn ok(self) -> Option<T> {
+        self.value
+    }
+
+    fn is_ok(&self) -> bool {
+        self.value.is_some()
+    }
+
+    fn is_err(&self) -> bool {
+        self.value.is_none()
+    }
+
+    fn unwrap(self) -> T {
+        self.value.unwrap()
+    }
+
+    /// The macro drops the message.
+    fn expect(self) -> T {
+        self.value.unwrap()
+    }
+
+    fn unwrap_or(self, default: T) -> T {
+        self.value.unwrap_or(default)
+    }
+}

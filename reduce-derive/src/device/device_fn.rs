@@ -1,0 +1,85 @@
+//! `device_fn!([captures] |parameter: Type| body)`.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::{Expr, ExprBlock, ExprClosure, Ident, Pat, Result, Token, bracketed, parse_quote, token};
+
+use super::body::{Body, Parameter};
+use super::{allow_lints, local, refuse};
+use crate::Support;
+
+pub struct DeviceFn {
+    captures: Vec<Ident>,
+    closure: ExprClosure,
+}
+
+impl Parse for DeviceFn {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut captures = vec![];
+        if input.peek(token::Bracket) {
+            let list;
+            bracketed!(list in input);
+            captures.extend(list.parse_terminated(Ident::parse, Token![,])?);
+        }
+        let closure = input.parse()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(Self { captures, closure })
+    }
+}
+
+impl DeviceFn {
+    /// The captures become a first parameter, which leaves both closures zero-sized.
+    pub fn expand(&self) -> Result<TokenStream> {
+        let Self { captures, closure: ExprClosure { inputs, output, body: value, .. } } = self;
+        let (Some(Pat::Type(input)), 1) = (inputs.first(), inputs.len()) else {
+            return refuse(
+                &self.closure,
+                "write one parameter with its type, as in `|x: f32| ..` or `|(a, b): (f32, f32)| ..`",
+            );
+        };
+        // Pairs nest, so there can be any number of captures.
+        let (seen, held) = captures.iter().rfold((quote!(()), quote!(())), |(seen, held), name| {
+            let capture = quote_spanned! {name.span()=>
+                { use #Support::capture::*; (&&#Support::Captured(&#name)).capture() }
+            };
+            (quote!((#name, #seen)), quote!((#capture, #held)))
+        });
+        let [environment, result, emitter] = ["environment", "result", "emitter"].map(local);
+
+        let mut body = Body::default();
+        let (binding, ty) = (&input.pat, &input.ty);
+        let parameters = [
+            Parameter {
+                pattern: body.pattern(&parse_quote!(&#seen))?,
+                binding: seen.clone(),
+                slot: quote!(#environment.seen()),
+                ty: quote!(#environment.ty().borrowed()),
+            },
+            Parameter {
+                binding: quote!(#binding),
+                pattern: body.pattern(binding)?,
+                slot: quote!(#Support::slot::<#ty>()),
+                ty: quote!(#Support::slot::<#ty>().ty()),
+            },
+        ];
+        let block = match &**value {
+            Expr::Block(ExprBlock { label: None, block, .. }) => block.clone(),
+            other => parse_quote!({ #other }),
+        };
+        let statements = body.finish("closure", &parameters, &quote!(#result), &block)?;
+
+        let allow = allow_lints();
+        Ok(quote! {
+            #Support::device_fn(
+                #held,
+                #[inline(always)] |#seen, #input| #output #block,
+                |#environment, #result| {
+                    #allow
+                    let #emitter = { #statements };
+                    #emitter
+                },
+            )
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! The few names that the macro has to recognise, because no twin can be hung on them.
+//!
+//! Recognising a name never decides what a call means. The call is either evaluated as it is
+//! written, or decided by its types, or checked to be the standard one before it is lowered.
+
+use quote::format_ident;
+use syn::Ident;
+
+fn is_among(name: &Ident, names: &str) -> bool {
+    names.split_whitespace().any(|known| name == known)
+}
+
+/// Whether `name` is a type that capitalisation does not tell from a module.
+pub fn is_lowercase_type(name: &Ident) -> bool {
+    is_among(
+        name,
+        "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64 c32 c64",
+    )
+}
+
+/// Whether a function of this name and no parameters is evaluated once, when a kernel is built.
+pub fn is_constant_function(name: &Ident) -> bool {
+    is_among(
+        name,
+        "default size_of zero one i nan infinity neg_infinity neg_zero epsilon min_value max_value
+         min_positive_value PI TAU E LN_2 LN_10 LOG2_E SQRT_2 FRAC_PI_2 FRAC_1_SQRT_2",
+    )
+}
+
+/// Whether `mirrors::free` has a function of this name.
+pub fn is_standard_function(name: &Ident) -> bool {
+    is_among(name, "min max swap replace take from_fn")
+}
+
+/// Whether the standard library has a module of this name with such a function.
+pub fn is_standard_module(name: &Ident) -> bool {
+    is_among(name, "cmp mem array")
+}
+
+/// The trait in `mirrors` with the twins of a foreign trait's methods.
+pub fn mirror_of_trait(name: &Ident) -> Option<Ident> {
+    match &*name.to_string() {
+        "Float" => Some(format_ident!("FloatMethods")),
+        "PrimInt" => Some(format_ident!("IntegerMethods")),
+        "Ord" => Some(format_ident!("OrdMethods")),
+        _ => None,
+    }
+}
+
+/// How many parameters the closure has that a standard method of this name takes last.
+pub fn closure_arity(name: &Ident) -> Option<usize> {
+    let unary = "map filter filter_map take_while for_each find find_map position any all from_fn
+                 min_by_key max_by_key map_or map_or_else and_then is_some_and is_none_or";
+    let lists = ["then unwrap_or_else or_else", unary, "fold reduce min_by max_by"];
+    lists.iter().position(|names| is_among(name, names))
+}
+
+/// Whether an impl of this trait is called only on the CPU, so that `#[device]` adds nothing.
+pub fn needs_no_twin(name: &Ident) -> bool {
+    is_among(name, "Default Clone Copy Eq")
+}
+
+/// What to write instead of an impl of a standard trait that device code cannot use.
+pub fn instead_of_trait(name: &Ident) -> Option<&'static str> {
+    Some(match &*name.to_string() {
+        "Index" | "IndexMut" => "index the array inside the type, or write a method",
+        "Deref" | "DerefMut" => "name the field instead",
+        "Iterator" | "IntoIterator" | "Sum" | "Product" => "write a loop or a `fold`",
+        "Into" => "implement `From`",
+        "Debug" | "Display" | "Hash" | "Drop" => "take `#[device]` off this impl",
+        _ => return None,
+    })
+}

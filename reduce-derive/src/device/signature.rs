@@ -1,0 +1,196 @@
+//! One function's twin: its signature, and the emitter in it.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Block, Expr, FnArg, Generics, Ident, ReceiverKind, Result, ReturnType, Safety,
+    Signature, Stmt, Type, TypeParamBound, WherePredicate, parse_quote,
+};
+
+use super::body::{Body, Parameter};
+use super::{allow_lints, local, refuse, twin_name};
+use crate::Support;
+
+/// A function, with a name for each `impl Fn` among its parameters.
+pub struct Function<'a> {
+    attributes: &'a [Attribute],
+    pub signature: Signature,
+    /// Whether it restates another crate's code, and so has its own bounds and `target!`.
+    is_mirror: bool,
+}
+
+impl<'a> Function<'a> {
+    pub fn new(attributes: &'a [Attribute], original: &Signature, is_mirror: bool) -> Result<Self> {
+        if original.asyncness.is_some() || !matches!(original.safety, Safety::Default) {
+            return refuse(
+                &original.ident,
+                "a device function can be neither `async` nor `unsafe`",
+            );
+        }
+        if let result @ Type::ImplTrait(_) = result_type(original) {
+            return refuse(result, "in device code, name the result's type");
+        }
+        let mut signature = original.clone();
+        for (position, input) in signature.inputs.iter_mut().enumerate() {
+            let FnArg::Typed(typed) = input else { continue };
+            let ty = behind_references(&mut typed.ty).0;
+            match ty {
+                Type::ImplTrait(anonymous) => {
+                    let (name, bounds) = (format_ident!("__Impl{position}"), &anonymous.bounds);
+                    signature.generics.params.push(parse_quote!(#name: #bounds));
+                    *ty = parse_quote!(#name);
+                }
+                Type::TraitObject(_) => {
+                    return refuse(ty, "device code has no `dyn`: use a type parameter");
+                }
+                _ => {}
+            }
+        }
+        Ok(Self { attributes, signature, is_mirror })
+    }
+
+    /// The same parameters, and a result that carries the emitter's type. `outer` names the
+    /// generic parameters of the enclosing item.
+    pub fn twin_signature(&self, outer: &[TokenStream]) -> Signature {
+        let mut twin = self.signature.clone();
+        twin.ident = twin_name(&twin.ident);
+        twin.constness = None;
+        if !self.is_mirror {
+            require_reducible(&mut twin.generics, &self.signature.generics);
+        }
+        for input in &mut twin.inputs {
+            match input {
+                FnArg::Typed(typed) => *typed.pat = parse_quote!(_),
+                FnArg::Receiver(receiver) => receiver.mutability = None,
+            }
+        }
+        let (result, own) = (result_type(&twin), parameter_names(&twin.generics));
+        twin.output = parse_quote!(-> #Support::Call<#result, impl #Support::Emit + use<#(#outer,)* #(#own),*>>);
+        twin
+    }
+
+    /// The twin as an item.
+    pub fn twin(&self, head: TokenStream, emitter: &TokenStream) -> TokenStream {
+        let (inherited, allow) = (inherited(self.attributes), allow_lints());
+        quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) })
+    }
+
+    /// A closure that describes the function when it is called, after running `check`.
+    pub fn emitter(&self, block: &Block, check: &TokenStream) -> Result<TokenStream> {
+        let mut body = Body::default();
+        let closures = closure_parameters(&self.signature.generics);
+        let mut parameters = vec![];
+        for input in &self.signature.inputs {
+            let binding = match input {
+                FnArg::Typed(typed) => (*typed.pat).clone(),
+                FnArg::Receiver(_) => {
+                    let this = local("self");
+                    parse_quote!(mut #this)
+                }
+            };
+            let mut ty = parameter_type(input);
+            let slot = quote_spanned!(ty.span()=> #Support::slot::<#ty>());
+            let ty = match behind_references(&mut ty) {
+                (Type::Path(name), references)
+                    if closures.iter().any(|&f| name.path.is_ident(f)) =>
+                {
+                    let borrows = std::iter::repeat_n(quote!(.borrowed()), references);
+                    quote!(#Support::Type::closure::<#name>() #(#borrows)*)
+                }
+                (ty, _) => quote_spanned!(ty.span()=> #slot.ty()),
+            };
+            parameters.push(Parameter {
+                pattern: body.pattern(&binding)?,
+                binding: quote!(#binding),
+                slot,
+                ty,
+            });
+        }
+
+        let result = result_type(&self.signature);
+        let result = quote_spanned!(result.span()=> #Support::slot::<#result>());
+        let statements = match &block.stmts[..] {
+            [Stmt::Expr(Expr::Macro(call), None)]
+                if self.is_mirror && call.mac.path.is_ident("target") =>
+            {
+                let (target, types) = (&call.mac.tokens, parameters.iter().map(|p| &p.ty));
+                quote!(Ok(#Support::Callee::new(#target, &[#(#types),*], #result.ty())))
+            }
+            _ => body.finish(&self.signature.ident.to_string(), &parameters, &result, block)?,
+        };
+        Ok(quote!(|| -> #Support::Emitted { #check #statements }))
+    }
+}
+
+/// What lies behind the references of `ty`, and how many there are.
+fn behind_references(ty: &mut Type) -> (&mut Type, usize) {
+    match ty {
+        Type::Reference(reference) => {
+            let (target, references) = behind_references(&mut reference.elem);
+            (target, references + 1)
+        }
+        other => (other, 0),
+    }
+}
+
+/// The type parameters that are bound to be closures.
+fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
+    let is_call = |bound: &TypeParamBound| match bound {
+        TypeParamBound::Trait(bound) => (bound.path.segments.last())
+            .is_some_and(|last| ["Fn", "FnMut", "FnOnce"].iter().any(|name| last.ident == name)),
+        _ => false,
+    };
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(bounded) if bounded.bounds.iter().any(is_call) => {
+            match &bounded.bounded_ty {
+                Type::Path(name) => name.path.get_ident(),
+                _ => None,
+            }
+        }
+        _ => None,
+    });
+    let in_place = generics.type_params().filter(|parameter| parameter.bounds.iter().any(is_call));
+    in_place.map(|parameter| &parameter.ident).chain(in_clause).collect()
+}
+
+/// The attributes that a twin shares with its original.
+pub fn inherited(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attributes
+        .iter()
+        .filter(|attribute| ["cfg", "allow"].iter().any(|name| attribute.path().is_ident(name)))
+}
+
+pub fn parameter_names(generics: &Generics) -> Vec<TokenStream> {
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let constants = generics.const_params().map(|parameter| &parameter.ident);
+    types.chain(constants).map(|name| quote!(#name)).collect()
+}
+
+/// Bounds each type parameter of `source` that is no closure.
+pub fn require_reducible(target: &mut Generics, source: &Generics) {
+    let closures = closure_parameters(source);
+    let names = source.type_params().map(|parameter| &parameter.ident);
+    for name in names.filter(|name| !closures.contains(name)) {
+        target.make_where_clause().predicates.push(parse_quote!(#name: ::reducible::Reducible));
+    }
+}
+
+pub fn parameter_type(input: &FnArg) -> Type {
+    match input {
+        FnArg::Typed(typed) => (*typed.ty).clone(),
+        FnArg::Receiver(receiver) => match &receiver.kind {
+            ReceiverKind::Reference(_, _, mutability) => parse_quote!(&#mutability Self),
+            ReceiverKind::Typed(_, ty) => (**ty).clone(),
+            _ => parse_quote!(Self),
+        },
+    }
+}
+
+pub fn result_type(signature: &Signature) -> Type {
+    match &signature.output {
+        ReturnType::Default => parse_quote!(()),
+        ReturnType::Type(_, ty) => (**ty).clone(),
+    }
+}

@@ -1,0 +1,103 @@
+//! Arrays that a `device_fn!` captures. Its body sees each as a slice, wherever the items are.
+
+use reduce_core::capture::{Capture, Captured};
+use reduce_core::data::{Feed, Scalar, Sink, Slice, Type, Value};
+use reduce_core::input::Array;
+
+use crate::inputs::Inputs;
+use crate::{Error, Reducible, Source};
+
+/// A source that is one array.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be captured by `device_fn!`",
+    note = "it copies `Reducible` values, and borrows slices, vectors and buffers of them",
+    note = "for a struct of your own, add `#[derive(Clone, Copy, Reducible)]`; for a reference to \
+            one, copy it first"
+)]
+pub trait OneArray: Sync {
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, S: Source<Item = T, Table = Array<T>> + Sync> OneArray for S {
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+        Source::locate(self, inputs)
+    }
+}
+
+/// A captured array.
+#[derive(Clone, Copy)]
+pub struct Borrowed<'a, T> {
+    /// Empty if the items are on a GPU. The closure then runs only there.
+    on_host: &'a [T],
+    resident: Option<&'a dyn OneArray>,
+}
+
+// SAFETY: this shape is not plain, so nothing reads its bytes.
+unsafe impl<T: Reducible> Value for Borrowed<'_, T> {
+    const TYPE: Type = <&[T]>::TYPE;
+}
+
+// SAFETY: it is one slice and no scalars.
+unsafe impl<T: Reducible> Reducible for Borrowed<'_, T> {
+    fn scatter(&self, sink: &mut impl Sink) {
+        sink.put_slice(match &self.resident {
+            Some(array) => Slice::Opaque(std::ptr::from_ref::<&dyn OneArray>(array).cast()),
+            None => Slice::OnHost(self.on_host),
+        });
+    }
+
+    fn gather(_: &mut impl Feed) -> Self {
+        Self { on_host: &[], resident: None }
+    }
+}
+
+impl<'a, T: Reducible> Capture for Borrowed<'a, T> {
+    type Seen = &'a [T];
+
+    #[inline(always)]
+    fn seen(&self) -> &'a [T] {
+        self.on_host
+    }
+}
+
+/// The second step of the lookup that reduce-core's `capture` module describes.
+pub trait CapturesByBorrow<'a, S> {
+    /// Borrows the variable.
+    fn capture<T>(&self) -> Borrowed<'a, T>
+    where
+        S: OneArray + Source<Item = T>;
+}
+
+impl<'a, S> CapturesByBorrow<'a, S> for Captured<'a, S> {
+    fn capture<T>(&self) -> Borrowed<'a, T>
+    where
+        S: OneArray + Source<Item = T>,
+    {
+        match self.0.on_host() {
+            Some(on_host) => Borrowed { on_host, resident: None },
+            None => Borrowed { on_host: &[], resident: Some(self.0) },
+        }
+    }
+}
+
+/// The arrays on a GPU that `reducer` borrows, in the order of its slices.
+pub(crate) fn resident_in<R: Reducible>(reducer: &R) -> Vec<&dyn OneArray> {
+    struct Finder<'a>(Vec<&'a dyn OneArray>);
+
+    impl Sink for Finder<'_> {
+        fn put<S: Scalar>(&mut self, _: S) {}
+
+        fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
+            if let Slice::Opaque(array) = slice {
+                // SAFETY: only `Borrowed` makes an opaque slice. It points to a field of that, and
+                // the array in the field outlives the reducer that holds it.
+                self.0.push(unsafe { *array.cast::<&dyn OneArray>() });
+            }
+        }
+    }
+
+    let mut finder = Finder(Vec::new());
+    reducer.scatter(&mut finder);
+    finder.0
+}

@@ -1,0 +1,79 @@
+//! The workloads that are examples too.
+
+#![allow(dead_code, reason = "each has a `main`")]
+
+#[path = "../../../examples/point_cloud.rs"]
+mod point_cloud;
+#[path = "../../../examples/price_bars.rs"]
+mod price_bars;
+#[path = "../../../examples/softmax_top_k.rs"]
+mod softmax_top_k;
+
+use fastrand::Rng;
+use reducible::__private::fuse;
+use reducible::prelude::*;
+
+use self::point_cloud::{Cloud, scan};
+use self::price_bars::{Bar, Kind, Prices, Trade, market};
+use self::softmax_top_k::Likeliest;
+use super::{assert_close, checked, draw};
+use crate::harness::{agree, agree_over};
+
+cases! {
+    fn a_point_cloud(target) {
+        let points = draw(5000, scan);
+        let query = over(&points).skip_nan().map(device_fn!(|p: [f32; 3]| Cloud::of(p.into())));
+        agree(target, scan, fuse(&query, Combine));
+        let Some(cloud) = checked(target, query, Combine, 1e-9) else { return };
+
+        let kept: Vec<_> = points.iter().filter(|p| !p[2].is_nan()).map(|p| p.map(f64::from)).collect();
+        let along = |axis: usize| kept.iter().map(move |p| p[axis]);
+        let mean = [0, 1, 2].map(|axis| along(axis).sum::<f64>() / kept.len() as f64);
+        assert_eq!(cloud.count, kept.len() as u64);
+        for i in 0..3 {
+            assert_eq!(Some(cloud.low.to_array()[i]), along(i).reduce(f64::min));
+            assert_eq!(Some(cloud.high.to_array()[i]), along(i).reduce(f64::max));
+            assert_close(cloud.centroid.to_array()[i], mean[i], 1e-12);
+            for j in 0..3 {
+                let sum: f64 = kept.iter().map(|p| (p[i] - mean[i]) * (p[j] - mean[j])).sum();
+                assert_close(cloud.covariance()[i][j], sum / kept.len() as f64, 1e-9);
+            }
+        }
+    }
+
+    fn the_likeliest_tokens(target) {
+        let tokens = |rng: &mut Rng, len| -> (Vec<_>, Vec<_>) {
+            (0..len).map(|_| (f32::from(rng.i16(-2000..2000)) / 128.0, rng.u32(..4) > 0)).unzip()
+        };
+        let ((logits, allowed), reducer) = (tokens(&mut Rng::with_seed(5), 5000), Likeliest::<3> { temperature: 0.5 });
+        let query = over(&logits).mask(&allowed);
+        agree_over(target, tokens, fuse(&query, reducer));
+        let Some(best) = checked(target, query, reducer, 1e-4) else { return };
+
+        let weight = |id: usize| (f64::from(logits[id]) / 0.5).exp();
+        let mut ids: Vec<_> = (0..logits.len()).filter(|&id| allowed[id]).collect();
+        ids.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+        let total: f64 = ids.iter().map(|&id| weight(id)).sum();
+        for (token, id) in best.into_iter().zip(ids) {
+            assert_eq!(token.id as usize, id);
+            assert_close(token.score.into(), weight(id) / total, 1e-5);
+        }
+    }
+
+    fn a_price_bar(target) {
+        let trades = draw(2000, market());
+        let query = over(&trades).map(device_fn!(|trade: Trade| Bar::from(trade)));
+        agree(target, market(), fuse(&query, Combine));
+        let Some(bar) = checked(target, query, Combine, 0.0) else { return };
+
+        let volume = |kind| trades.iter().filter(|t| t.kind == kind).map(|t| u64::from(t.size)).sum();
+        let prices: Vec<_> = trades.iter().filter(|t| t.kind != Kind::Cancelled).map(|t| t.price).collect();
+        let (mut high, mut low, mut drawdown) = (f64::MIN, f64::MAX, 0.0_f64);
+        for &price in &prices {
+            (high, low) = (high.max(price), low.min(price));
+            drawdown = drawdown.max(high - price);
+        }
+        let prices = Prices { open: prices[0], high, low, close: prices[prices.len() - 1], drawdown };
+        assert_eq!(bar, Bar { prices: Some(prices), bought: volume(Kind::Buy), sold: volume(Kind::Sell) });
+    }
+}

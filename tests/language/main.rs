@@ -1,0 +1,15 @@
+//! Device code against Rust's own results, by bits.
+
+#[macro_use]
+#[path = "../suite/mod.rs"]
+mod suite;
+
+mod closures;
+mod faults;
+mod functions;
+mod harness;
+mod hazards;
+mod iterators;
+mod patterns;
+mod primitives;
+mod traits;

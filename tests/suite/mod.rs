@@ -1,0 +1,140 @@
+//! What the `backends` and `language` tests share: the places where a reducer can run.
+//!
+//! Each case is four tests. `cpu` always runs. `gpu` needs a GPU, `nvrtc` only NVRTC, and `cxx`
+//! only g++, so those are ignored unless asked for: `cargo test -- --ignored ::cxx`.
+
+mod arrays;
+mod cxx;
+
+use std::sync::LazyLock;
+
+use reduce_core::data::{bits, show};
+use reduce_core::input::Table;
+use reduce_core::ir::Program;
+use reduce_core::{Backend, Error, Reducer, Reducible};
+use reduce_cpu::{Cpu, Level};
+use reduce_cuda::{Cuda, Nvrtc, Tuning};
+
+pub use self::arrays::Arrays;
+use self::cxx::Cxx;
+
+/// Declares cases, as functions of a [`Target`].
+macro_rules! cases {
+    ($($(#[$attribute:meta])* fn $name:ident($target:ident) $body:block)+) => {$(
+        $(#[$attribute])*
+        fn $name($target: crate::suite::Target) $body
+
+        mod $name {
+            use crate::suite::Target;
+
+            #[test]
+            fn cpu() {
+                super::$name(Target::Cpu);
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn gpu() {
+                super::$name(Target::Gpu);
+            }
+
+            #[test]
+            #[ignore = "needs NVRTC"]
+            fn nvrtc() {
+                super::$name(Target::Nvrtc);
+            }
+
+            #[test]
+            #[ignore = "needs g++"]
+            fn cxx() {
+                super::$name(Target::Cxx);
+            }
+        }
+    )+};
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    /// Every level that this chip has.
+    Cpu,
+    Gpu,
+    /// Only compiles the kernels, for the oldest architecture and for Hopper.
+    Nvrtc,
+    /// The generated scalar C++, built by the host's compiler.
+    Cxx,
+}
+
+pub static GPU: LazyLock<Cuda> = LazyLock::new(|| Cuda::new(0).unwrap());
+pub static NVRTC: LazyLock<Nvrtc> = LazyLock::new(|| Nvrtc::load(None).unwrap());
+
+/// Fewer and shorter inputs, for a debug build or a sanitizer.
+pub static QUICK: LazyLock<bool> =
+    LazyLock::new(|| cfg!(debug_assertions) || std::env::var_os("SUITE_QUICK").is_some());
+
+pub type Labelled<O> = (String, Result<O, Error>);
+
+pub enum Runner {
+    Cpu,
+    Gpu(&'static [Tuning]),
+    Cxx(Cxx),
+}
+
+impl Runner {
+    /// `None` if the target only compiles, which it has then done.
+    pub fn new<L: Table, R: Reducer<L::Row>>(
+        target: Target,
+        tunings: &'static [Tuning],
+        skews: &[bool],
+    ) -> Option<Self> {
+        let program = Program::of::<L, R>().unwrap_or_else(|error| panic!("{error}"));
+        match target {
+            Target::Cpu => Some(Self::Cpu),
+            Target::Gpu => Some(Self::Gpu(tunings)),
+            Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
+            Target::Nvrtc => {
+                skews.iter().for_each(|&skewed| compile(&program, skewed));
+                None
+            }
+        }
+    }
+
+    pub fn outputs<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
+        &self,
+        arrays: &A,
+        start: usize,
+        len: usize,
+        reducer: &R,
+    ) -> Vec<Labelled<R::Output>> {
+        let rows = arrays.rows(start, len);
+        match self {
+            Self::Cpu => Level::available()
+                .map(|level| (level.name().into(), Cpu(level).reduce(&rows, reducer)))
+                .collect(),
+            Self::Gpu(tunings) => arrays.on_gpu(start, len, |rows| {
+                let on = |tuning| GPU.clone().with_tuning(tuning).reduce(&rows, reducer);
+                tunings.iter().map(|&tuning| (format!("{tuning:?}"), on(tuning))).collect()
+            }),
+            Self::Cxx(cxx) => vec![("g++".into(), cxx.reduce(&rows, reducer))],
+        }
+    }
+}
+
+fn compile(program: &Program, skewed: bool) {
+    let source = reduce_cuda::source(program, Tuning::DEFAULT, skewed);
+    for architecture in [75, 90] {
+        let cubin = NVRTC.compile(&source, architecture).unwrap_or_else(|error| panic!("{error}"));
+        assert!(cubin.starts_with(b"\x7fELF"), "sm_{architecture} gave no machine code");
+    }
+}
+
+pub fn compare<O: Reducible>(expected: &O, found: Vec<Labelled<O>>, case: &dyn std::fmt::Display) {
+    for (backend, output) in found {
+        let found = output.unwrap_or_else(|error| panic!("{case} on {backend}: {error}"));
+        if let Some(at) = bits(&found).into_iter().zip(bits(expected)).position(|(a, b)| a != b) {
+            let (found, expected) = (show(&found), show(expected));
+            panic!(
+                "{case} on {backend}: scalar {at} differs\n   found {found}\nexpected {expected}"
+            );
+        }
+    }
+}
