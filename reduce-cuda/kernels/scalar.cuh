@@ -29,6 +29,10 @@ DEVICE void record(u32& fault, Fault cause) {
     if (fault == NO_FAULT) fault = cause;
 }
 
+// Ends a loop that a stand-in value might keep going. The count lets the compiler drop this test
+// from a short loop, which it then unrolls.
+DEVICE bool gives_up(u32 fault, u32 turn) { return turn >= 64 && fault != NO_FAULT; }
+
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 template <class T> constexpr bool is_half = is_same<T, f16> || is_same<T, bf16>;
@@ -159,22 +163,6 @@ template <class T> DEVICE T powi(T x, i32 exponent) {
         square *= square;
     }
     return narrow<T>(exponent < 0 ? 1 / power : power);
-}
-
-template <class T> DEVICE bool divides(u32& fault, T a, T b) {
-    bool is_defined = b != 0 && !(is_signed<T> && a == least<T> && b == T(-1));
-    if (!is_defined) record(fault, BAD_DIVISION);
-    return is_defined;
-}
-
-template <class T> DEVICE T div(u32& fault, T a, T b) {
-    if constexpr (is_float<T>) return narrow<T>(wide(a) / wide(b));
-    else return divides(fault, a, b) ? T(a / b) : T(0);
-}
-
-template <class T> DEVICE T rem(u32& fault, T a, T b) {
-    if constexpr (is_float<T>) return narrow<T>(::fmod(wide(a), wide(b)));
-    else return divides(fault, a, b) ? T(a % b) : T(0);
 }
 
 DEVICE u64 check_index(u32& fault, u64 index, u64 len) {

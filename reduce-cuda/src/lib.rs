@@ -14,6 +14,7 @@ mod nvrtc;
 mod plan;
 mod scratch;
 mod tuning;
+mod weight;
 
 pub use emit::{check_fault, scalar_source, source};
 pub use input::{DeviceArray, DeviceRows, HostCopy};

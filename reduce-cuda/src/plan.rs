@@ -3,8 +3,8 @@
 use reduce_core::ir::Program;
 use reduce_core::order::LEAF;
 
-use crate::Tuning;
 use crate::layout::{Layout, scalar_count};
+use crate::{Tuning, weight};
 
 const WARP: usize = 32;
 
@@ -20,6 +20,9 @@ const MOST_STEP_BYTES: usize = 512;
 /// A larger state lies in local memory, where unrolled code only takes long to compile.
 const MOST_REGISTER_BYTES: usize = 256;
 const MOST_REGISTER_SCALARS: usize = 64;
+
+/// Beside a heavier `push`, a call costs little, and its copies would take long to compile.
+const MOST_INLINED_WEIGHT: usize = 1024;
 
 /// What a lane may spend on states that wait to be merged.
 const WAITING_STATE_BYTES: usize = 192;
@@ -65,14 +68,17 @@ impl Plan {
 
         // With nothing to read, a long span would only be more code.
         let span = tuning.span_bytes.checked_div(item_bytes).unwrap_or(0).min(tuning.span_items);
+        let push_weight = weight::of_push(program);
+        let span = span.min(tuning.span_weight / push_weight.max(1));
         let leaves = power_within(span / LEAF).min(waiting);
         let whole_words = sizes().map(|size| WORD >> size.trailing_zeros().min(WORD.ilog2())).max();
         let step_items = power_within(tuning.step_bytes / item_bytes.max(1))
             .clamp(whole_words.unwrap_or(1), leaves * LEAF);
 
-        let inlined = state_bytes <= MOST_REGISTER_BYTES
+        let in_registers = state_bytes <= MOST_REGISTER_BYTES
             && scalar_count(program.state) <= MOST_REGISTER_SCALARS;
-        let staged = inlined && step_items * item_bytes <= MOST_STEP_BYTES;
+        let inlined = in_registers && push_weight <= MOST_INLINED_WEIGHT;
+        let staged = in_registers && step_items * item_bytes <= MOST_STEP_BYTES;
         let skewed = skewed && staged;
         let row_words = step_items * item_bytes / WORD + usize::from(skewed) * sizes().len();
         let stage_bytes = WORD * if staged { WARP * row_words } else { sizes().len() }.max(1);

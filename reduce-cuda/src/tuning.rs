@@ -9,6 +9,9 @@ pub struct Tuning {
     pub span_bytes: usize,
     /// A lane's items in a tile, at most. Each is one inlined `push`, which takes time to compile.
     pub span_items: usize,
+    /// The instructions of those pushes, by a rough count, unless one leaf has more. Longer code
+    /// takes seconds to compile and outgrows the instruction cache.
+    pub span_weight: usize,
     /// A lane's bytes in one copy to shared memory. They all pass through its registers at once.
     /// A step shorter than the span reads memory with gaps, which is slower.
     pub step_bytes: usize,
@@ -33,6 +36,7 @@ impl Tuning {
         warps: 8,
         span_bytes: 256,
         span_items: 128,
+        span_weight: 4096,
         step_bytes: 384,
         block_bytes: 32 << 10,
         blocks_per_multiprocessor: 8,

@@ -57,6 +57,14 @@ impl PartialEq for Tagged {
     }
 }
 
+#[device]
+fn restarts(x: u64) -> u64 {
+    let mut items = [x].into_iter();
+    let first = items.next();
+    items = [x + 1].into_iter();
+    first.or(items.next()).unwrap()
+}
+
 mod hidden {
     #[allow(unused_imports)]
     use super::*;
@@ -86,6 +94,7 @@ fn each_refusal_names_its_fix() {
         (refusal(|x: u64| x + 1), "in `device_fn!("),
         (refusal(device_fn!(|x: u64| halvings(x))), "`halvings` is recursive: write a loop"),
         (refusal(device_fn!(|x: u64| twice(Plain(x)).0)), "`Add` is used on `Plain`"),
+        (refusal(device_fn!(|x: u64| restarts(x))), "assigned: bind it with `let` (in `restarts`"),
         (refusal(device_fn!(|x: u64| hidden::call(x))), "`api::host_only::hidden::halvings`"),
         (
             refusal(

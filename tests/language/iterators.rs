@@ -79,6 +79,10 @@ fn changes(h: u64) -> ([u8; 8], [[u16; 3]; 2]) {
             *cell += number as u16 + 1;
         }
     }
+    // This loop has a copy of the array, and does not see the changes.
+    for (at, byte) in bytes.into_iter().enumerate() {
+        bytes[7 - at] ^= byte;
+    }
     (bytes.map(u8::reverse_bits), rows)
 }
 

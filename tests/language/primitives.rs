@@ -214,6 +214,17 @@ cases! {
         }));
     }
 
+    /// Runs of ones and zeros reach the corrections of long division, which random bits miss.
+    fn wide_division(target) {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut runs = || (0..4).fold(0, |bits: u128, _| bits ^ u128::MAX >> rng.u32(..128));
+        let inputs: Vec<_> = (0..300).map(|_| [(); 16].map(|()| (runs(), runs() | 1))).collect();
+        same_function(target, &inputs, device_fn!(|pairs: [(u128, u128); 16]| pairs.map(|(a, b)| {
+            let narrow = b as u64 as u128;
+            (a / b, a / narrow, a % narrow, (a as i128).checked_rem(-(narrow as i128)))
+        })));
+    }
+
     fn on_bool(target) {
         same_function(target, &pairs(&[false, true]), device_fn!(|(a, b): (bool, bool)| {
             ([a & b, a | b, a ^ b, !a, a && b, a || b, a == b, a.max(b), !a & b], a as i8, f32::from(a), a.cmp(&b))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define __device__
+#define __noinline__
 #define DEVICE inline
 #define HAS_INT128
 #define OFFSET_OF offsetof

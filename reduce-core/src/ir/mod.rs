@@ -79,21 +79,19 @@ pub struct Function {
 }
 
 /// A step of a function.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Statement {
     /// Stores a result.
     Assign(Place, Operation),
     /// Runs the first list if the `bool` is true, and else the second.
     If(Place, Vec<Statement>, Vec<Statement>),
-    /// Repeats its body until a `Break` with its label.
+    /// Repeats its body until a `Break` with its label. The stand-in for a failed operation may
+    /// keep that from coming, so after a fault a backend has to end the loop itself.
     Loop(Label, Vec<Statement>),
     /// Runs its body once, or up to a `Break` with its label.
     Block(Label, Vec<Statement>),
     /// Records a fault, and leaves the function with any value.
     Panic,
-    /// Leaves the function with any value if there has been a fault. It opens each loop without
-    /// a constant count, which the stand-in for a failed operation might keep from ending.
-    StopAfterFault,
     /// Leaves a loop or a block.
     Break(Label),
     /// Starts a loop's next turn.
@@ -106,7 +104,7 @@ pub enum Statement {
 pub type Label = usize;
 
 /// What gives a value. Its type is that of the place that receives it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Operation {
     /// The value in a place.
     Copy(Place),

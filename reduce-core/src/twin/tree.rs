@@ -7,6 +7,8 @@ use crate::ir::Primitive;
 /// A whole function.
 pub struct Tree {
     pub name: &'static str,
+    /// Whether it restates another crate's code.
+    pub is_mirror: bool,
     pub parameters: &'static [Pattern],
     pub body: Node,
 }
@@ -93,16 +95,6 @@ pub enum Node {
 }
 
 impl Node {
-    /// Whether it is made of constants alone.
-    pub(super) fn is_constant(&self) -> bool {
-        match self {
-            Self::Constant(_) => true,
-            Self::Cast(inner, _) => inner.is_constant(),
-            Self::Operator(_, _, operands) => operands.iter().all(Self::is_constant),
-            _ => false,
-        }
-    }
-
     /// Whether evaluating it certainly writes to no variable.
     pub(super) fn only_reads(&self) -> bool {
         match self {

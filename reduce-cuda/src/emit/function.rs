@@ -7,7 +7,7 @@ use super::identifier;
 use super::types::{Types, is_empty, member_name};
 use crate::layout::{Layout, scalar_count};
 
-pub const STOP_AFTER_FAULT: &str = "if (fault) return {};";
+pub const LOOP: &str = "for (u32 turn = 0;; turn++) {";
 
 /// The C++ name of the function with this number.
 pub fn name(program: &Program, number: usize) -> String {
@@ -60,13 +60,13 @@ impl Printer<'_> {
                 self.line("}");
             }
             Statement::Loop(label, body) => {
-                self.line("for (;;) {");
+                self.line(LOOP);
                 self.block(body);
-                self.line(format!("continue{label}:;"));
+                self.line(format!("continue{label}:"));
+                self.line("    if (rs::gives_up(fault, turn)) return {};");
                 self.line("}");
                 self.line(format!("break{label}:;"));
             }
-            Statement::StopAfterFault => self.line(STOP_AFTER_FAULT),
             Statement::Panic => self.line("rs::record(fault, rs::PANIC); return {};"),
             Statement::Block(label, body) => {
                 self.block(body);

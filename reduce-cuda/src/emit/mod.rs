@@ -16,8 +16,11 @@ use crate::plan::Plan;
 /// The name of the `__global__` function.
 pub const KERNEL: &str = "reduce_whole";
 
-const SCALARS: &str =
-    concat!(include_str!("../../kernels/scalar.cuh"), include_str!("../../kernels/data.cuh"));
+const SCALARS: &str = concat!(
+    include_str!("../../kernels/scalar.cuh"),
+    include_str!("../../kernels/divide.cuh"),
+    include_str!("../../kernels/data.cuh")
+);
 
 const HARDWARE: &str = include_str!("../../kernels/hardware.cuh");
 
@@ -90,7 +93,7 @@ fn operator(program: &Program, method: &str) -> String {
     }
     let (columns, any_order) = (columns.join(", "), program.any_order);
     // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
-    let may_hang = functions.contains(function::STOP_AFTER_FAULT);
+    let may_hang = functions.contains(function::LOOP);
     let definitions = types.into_definitions();
     format!(
         "{definitions}{functions}typedef {reducer} Reducer;

@@ -43,6 +43,7 @@ pub struct Exit {
 
 #[derive(Default)]
 pub struct Body {
+    pub is_mirror: bool,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
     /// Every variable so far. Its position is its number in the tree.
@@ -144,7 +145,7 @@ impl Body {
             )
         });
         let Split { shadow, tree } = self.block(&Block { stmts, ..block.clone() })?;
-        let Self { slots, facts, variables, checks, .. } = &self;
+        let Self { is_mirror, slots, facts, variables, checks, .. } = &self;
         let bindings = parameters.iter().map(|parameter| &parameter.binding);
         let patterns = parameters.iter().map(|parameter| &parameter.pattern);
         let arguments = parameters.iter().map(|parameter| &parameter.slot);
@@ -162,8 +163,9 @@ impl Body {
                 #shadow
             });
             #(#checks)*
-            const __TREE: #Support::Tree =
-                #Support::Tree { name: #name, parameters: &[#(#patterns),*], body: #tree };
+            const __TREE: #Support::Tree = #Support::Tree {
+                name: #name, is_mirror: #is_mirror, parameters: &[#(#patterns),*], body: #tree,
+            };
             ::core::result::Result::Ok(#Support::Callee::new(
                 #Support::Target::body(&__TREE, [#(#facts),*]),
                 &[#(#types),*],

@@ -79,6 +79,7 @@ impl<'a> Function<'a> {
     /// A closure that describes the function when it is called, after running `check`.
     pub fn emitter(&self, block: &Block, check: &TokenStream) -> Result<TokenStream> {
         let mut body = Body::default();
+        body.is_mirror = self.is_mirror;
         let closures = closure_parameters(&self.signature.generics);
         let mut parameters = vec![];
         for input in &self.signature.inputs {

@@ -2,19 +2,22 @@
 //!
 //! A call is lowered in line if a reference or a closure could cross it. A closure then simply
 //! shares its captures, a constant that Rust would promote to a static outlives the call, and a
-//! function that stops after a fault never has to make up a reference.
+//! function that stops after a fault never has to make up a reference. So is a mirror that gives
+//! an `Option`, for the sake of `shortcut`.
 
 use std::collections::HashMap;
 
 use super::{Flow, Lowering, Scope};
 use crate::data::{Shape, Type};
 use crate::ir::{Operation, Place, Primitive};
-use crate::twin::{Callee, Closure, Node, Pattern, Target, Twin};
+use crate::twin::{Callee, Closure, Node, Pattern, Target, Tree, Twin};
 
 impl Callee {
-    fn is_inlined(&self) -> bool {
+    fn is_inlined(&self, tree: &Tree) -> bool {
         let behind = |ty: &Type| Type { references: ty.references.saturating_sub(1), ..*ty };
-        self.result.borrows() || self.parameters.iter().any(|ty| behind(ty).borrows())
+        tree.is_mirror && matches!(self.result.shape, Shape::Option(_))
+            || self.result.borrows()
+            || self.parameters.iter().any(|ty| behind(ty).borrows())
     }
 }
 
@@ -36,7 +39,7 @@ impl Lowering<'_> {
         let mut arguments = typed.map(|(a, &ty)| self.coerce(a, ty)).collect::<Flow<Vec<_>>>()?;
         let result = callee.result;
         match callee.target {
-            Target::Body(tree, ref facts) if callee.is_inlined() => {
+            Target::Body(tree, ref facts) if callee.is_inlined(tree) => {
                 self.builder.enter(twin, tree.name)?;
                 let scope = Scope { facts: facts.clone(), variables: HashMap::new() };
                 let value =

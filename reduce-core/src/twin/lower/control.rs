@@ -43,21 +43,14 @@ impl Lowering<'_> {
             }
             Node::Match(value, arms) => self.expression(value).and_then(|on| self.arms(&on, arms)),
             Node::For { ref pattern, bounds: [start, end], inclusive, body } => {
-                let is_fixed = start.is_constant() && end.is_constant();
                 let start = self.expression(start).map(|start| self.snapshot(start))?;
                 let end = self.expression(end).map(|end| self.snapshot(end))?;
                 self.count(start, end, inclusive, |lowering, current| {
-                    if !is_fixed {
-                        lowering.statements.push(Statement::StopAfterFault);
-                    }
                     lowering.bind(pattern, current)?;
                     lowering.expression(body)
                 })
             }
-            Node::Loop(body) => self.repeat(|lowering| {
-                lowering.statements.push(Statement::StopAfterFault);
-                lowering.expression(body)
-            }),
+            Node::Loop(body) => self.repeat(|lowering| lowering.expression(body)),
             Node::Labelled(block) => self.breakable(None, |lowering| lowering.expression(block)),
             Node::Break(depth, value) => {
                 let value = self.expression(value)?;

@@ -3,6 +3,7 @@
 use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
 use crate::ir::{Operation, Place};
+use crate::twin::mirrors::MOVED;
 use crate::twin::{Fact, Node};
 
 impl Lowering<'_> {
@@ -49,6 +50,13 @@ impl Lowering<'_> {
             },
             Node::Assign(target, value) => {
                 let (value, place) = self.value_then_place(value, target)?;
+                // What these own lies with the line that made them, which may run again.
+                let owns = |ty: Type| {
+                    matches!(ty.shape, Shape::Closure(_) | Shape::Struct { name: MOVED, .. })
+                };
+                if place.ty.find(&owns).is_some() {
+                    return self.refuse("an iterator or a closure is assigned: bind it with `let`");
+                }
                 self.store(&place, value)?;
                 Ok(self.unit())
             }

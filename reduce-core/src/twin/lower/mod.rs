@@ -11,6 +11,7 @@ mod expression;
 mod operator;
 mod pattern;
 mod place;
+mod shortcut;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -91,7 +92,7 @@ pub(super) fn function(
     if let Err(Halt::Refused(error)) = lowering.body(tree) {
         return Err(error);
     }
-    let Lowering { locals, statements: body, .. } = lowering;
+    let (locals, body) = (lowering.locals, shortcut::take_shortcuts(&lowering.statements));
     Ok(Function { name: tree.name, locals, parameters: parameters.len(), result, body })
 }
 

@@ -6,7 +6,7 @@
 
 /// Makes a struct a `Value`, though it may hold references, and closures in the fields after `;`.
 macro_rules! value {
-    ([$($generics:tt)*] $ty:ty, $name:literal { $($field:ident: $field_ty:ty),*
+    ([$($generics:tt)*] $ty:ty, $name:tt { $($field:ident: $field_ty:ty),*
      $(; $closure:ident: $closure_ty:ty)? }) => {
         // SAFETY: it is not `Reducible`, so it never crosses between host and GPU.
         unsafe impl<$($generics)*> crate::data::Value for $ty {
@@ -53,6 +53,7 @@ pub use integer::IntegerMethods;
 pub use iterator::{IntoIter, Iter};
 pub use range::Inclusive;
 use reduce_derive::mirror;
+pub(super) use slice::MOVED;
 
 use super::Target;
 use crate::Reducible;

@@ -167,9 +167,42 @@ macro_rules! elements {
 elements! {
     ['a, T: Value] &'a [T], &'a T, [&];
     ['a, T: Value] &'a mut [T], &'a mut T, [&mut];
-    [T: Value, const N: usize] [T; N], T, [];
     ['a, T: Value, const N: usize] &'a [T; N], &'a T, [&];
     ['a, T: Value, const N: usize] &'a mut [T; N], &'a mut T, [&mut];
+}
+
+/// An array that was moved into its iterator.
+///
+/// A GPU gets a reference to a copy. With the elements and the counter in one struct, NVRTC would
+/// keep both in memory. The copy is renewed each time that its line runs, so lowering refuses to
+/// assign such an iterator, which alone could keep it for that long.
+#[derive(Clone)]
+pub struct Moved<A> {
+    array: A,
+}
+
+/// The name of [`Moved`] in the IR, which no struct of a user's can have.
+pub(in crate::twin) const MOVED: &str = "array::IntoIter";
+
+value!([A: Value] Moved<A>, MOVED { array: &A });
+
+#[mirror]
+impl<T: Value, const N: usize> Parts for Moved<[T; N]> {
+    type Part = T;
+
+    fn part(&self, index: usize) -> T {
+        self.array[index]
+    }
+}
+
+#[mirror]
+impl<T: Value, const N: usize> IntoIter for [T; N] {
+    type Item = T;
+    type Iter = Indexed<Moved<Self>>;
+
+    fn into_iter(self) -> Self::Iter {
+        Indexed { parts: Moved { array: self }, rest: 0..N }
+    }
 }
 
 /// Subslices of at most `size` elements, which begin `step` apart.
