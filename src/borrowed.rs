@@ -7,18 +7,29 @@ use reduce_core::input::Array;
 use crate::inputs::Inputs;
 use crate::{Error, Reducible, Source};
 
-/// A source that is one array.
+/// A source that is one array, of any type.
+pub trait OneArray: Sync {
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error>;
+}
+
+/// The same, with its type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be captured by `device_fn!`",
     note = "it copies `Reducible` values, and borrows slices, vectors and buffers of them",
     note = "for a struct of your own, add `#[derive(Clone, Copy, Reducible)]`; for a reference to \
             one, copy it first"
 )]
-pub trait OneArray: Sync {
-    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error>;
+pub trait ArrayOf<T>: OneArray {
+    fn on_host(&self) -> Option<&[T]>;
 }
 
 #[diagnostic::do_not_recommend]
+impl<T, S: Source<Item = T, Table = Array<T>> + Sync> ArrayOf<T> for S {
+    fn on_host(&self) -> Option<&[T]> {
+        Source::on_host(self)
+    }
+}
+
 impl<T, S: Source<Item = T, Table = Array<T>> + Sync> OneArray for S {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
         Source::locate(self, inputs)
@@ -66,13 +77,13 @@ pub trait CapturesByBorrow<'a, S> {
     /// Borrows the variable.
     fn capture<T>(&self) -> Borrowed<'a, T>
     where
-        S: OneArray + Source<Item = T>;
+        S: ArrayOf<T>;
 }
 
 impl<'a, S> CapturesByBorrow<'a, S> for Captured<'a, S> {
     fn capture<T>(&self) -> Borrowed<'a, T>
     where
-        S: OneArray + Source<Item = T>,
+        S: ArrayOf<T>,
     {
         match self.0.on_host() {
             Some(on_host) => Borrowed { on_host, resident: None },

@@ -62,7 +62,7 @@ pub mod operators {
 /// The monoid that `Self` forms under the operator `O`. It works in place, as states can be large.
 #[device]
 #[diagnostic::on_unimplemented(
-    message = "a field of type `{Self}` cannot be merged with `{O}`",
+    message = "a field of type `{Self}` cannot be merged in this way",
     note = "`sum` and `product` take numbers; `min` and `max` also `bool`; `and`, `or` and `xor` \
             take integers and `bool`; `first` and `last` take an `Option`",
     note = "a field without `#[monoid(..)]` must be a `Monoid` itself"

@@ -6,15 +6,23 @@ mod monoid;
 mod reducible;
 
 use proc_macro::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::Span;
+use quote::{ToTokens, quote_spanned};
 use syn::{DeriveInput, Error, Item, parse_macro_input};
 
 /// The path of the module that generated code calls into.
 struct Support;
 
+impl Support {
+    /// The path, such that an error about it points at `span`.
+    fn at(span: Span) -> proc_macro2::TokenStream {
+        quote_spanned!(span=> ::reducible::__private)
+    }
+}
+
 impl ToTokens for Support {
     fn to_tokens(&self, tokens: &mut proc_macro2::TokenStream) {
-        tokens.extend(quote!(::reducible::__private));
+        tokens.extend(Self::at(Span::call_site()));
     }
 }
 

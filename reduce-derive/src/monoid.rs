@@ -28,13 +28,16 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
     let (name, (_, type_generics, _)) = (&input.ident, input.generics.split_for_impl());
     let mut bounds = vec![parse_quote!(#name #type_generics: ::reducible::Reducible)];
-    let (mut members, mut merges) = (vec![], vec![]);
+    let (mut members, mut orders, mut neutrals, mut steps) = (vec![], vec![], vec![], vec![]);
     for (member, field) in &fields {
         let (operator, ty) = (operator(field)?, &field.ty);
-        let merge = quote_spanned!(ty.span()=> #Support::Merge<#Support::operators::#operator>);
+        let support = Support::at(ty.span());
+        let merge = quote_spanned!(ty.span()=> #support::Merge<#support::operators::#operator>);
         bounds.push(parse_quote!(#ty: #merge));
-        merges.push(quote_spanned!(ty.span()=> <#ty as #merge>));
+        orders.push(quote_spanned!(ty.span()=> <#ty as #merge>::ANY_ORDER));
         members.push(member);
+        neutrals.push(quote_spanned!(ty.span()=> <#ty as #merge>::neutral()));
+        steps.push(quote_spanned!(ty.span()=> <#ty as #merge>::absorb));
     }
 
     let generics = model::bounded(input, bounds);
@@ -44,14 +47,14 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         #[allow(private_bounds, unused_mut)]
         impl #impl_generics ::reducible::Monoid for #name #type_generics #where_clause {
-            const ANY_ORDER: bool = true #(&& #merges::ANY_ORDER)*;
+            const ANY_ORDER: bool = true #(&& #orders)*;
 
             fn identity() -> Self {
-                Self { #(#members: #merges::neutral()),* }
+                Self { #(#members: #neutrals),* }
             }
 
             fn combine(mut self, #next: Self) -> Self {
-                #(#merges::absorb(&mut self.#members, &#next.#members);)*
+                #(#steps(&mut self.#members, &#next.#members);)*
                 self
             }
         }
@@ -64,7 +67,9 @@ fn monoid_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attribut
 
 fn operator(field: &Field) -> Result<TokenStream> {
     let mut attributes = monoid_attributes(&field.attrs);
-    let Some(attribute) = attributes.next() else { return Ok(quote!(Own)) };
+    let Some(attribute) = attributes.next() else {
+        return Ok(quote_spanned!(field.ty.span()=> Own));
+    };
     if let Some(second) = attributes.next() {
         return Err(Error::new_spanned(second, "a field takes one `#[monoid(..)]` operator"));
     }

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use reduce_core::Backend;
 use reduce_core::input::Table;
 use reduce_core::order::Oracle;
+use reduce_cpu::{Cpu, Level};
 use reduce_cuda::Tuning;
 use reducible::prelude::*;
 
@@ -58,7 +59,10 @@ pub fn agree_over<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
     draw: impl FnOnce(&mut Rng, usize) -> A,
     reducer: R,
 ) {
-    let Some(runner) = Runner::new::<A::Table, R>(target, &TUNINGS, &[false, true]) else { return };
+    let runner = Runner::new::<A::Table, R>(target, &TUNINGS, &[false, true]);
+    if target == Target::Nvrtc {
+        return;
+    }
     // A large state makes each item cost as a large one does.
     let mut lengths = lengths(A::Table::BYTES.max(size_of::<R::State>() / 16).max(1));
     // The host's compiler checks the scalar code, for which more items show nothing new.
@@ -66,9 +70,14 @@ pub fn agree_over<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
     let all = draw(&mut Rng::with_seed(7), lengths.iter().max().unwrap() + 16);
     for (turn, len) in lengths.into_iter().enumerate() {
         for start in [0, turn % 15 + 1] {
-            let expected = Oracle.reduce(&all.rows(start, len), &reducer).unwrap();
+            let rows = all.rows(start, len);
+            let on_level = |level: Level| (level.name().into(), Cpu(level).reduce(&rows, &reducer));
+            let found = match &runner {
+                Some(runner) => runner.outputs(&all, start, len, &reducer),
+                None => Level::available().map(on_level).collect(),
+            };
             let case = format_args!("{}, {len} items from {start}", type_name::<R>());
-            compare(&expected, runner.outputs(&all, start, len, &reducer), &case);
+            compare(&Oracle.reduce(&rows, &reducer).unwrap(), found, &case);
         }
     }
 }

@@ -43,7 +43,6 @@ pub fn same_function<T: Reducible + Debug, F: Function<T>>(
                 let found = runner.outputs(&alone, 0, 1, &reducer);
                 compare(&expected.unwrap(), found, &format_args!("{input:?}"));
             }
-            Err(_) if target == Target::Cpu => {}
             Err(_) => {
                 for (backend, output) in runner.outputs(&alone, 0, 1, &reducer) {
                     let is_fault = matches!(

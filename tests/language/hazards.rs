@@ -10,10 +10,9 @@ macro_rules! hazards {
     ($($name:ident: $input:expr, |$x:tt: $ty:ty| $body:expr => $expected:expr;)+) => {cases! {$(
         #[allow(clippy::all)]
         fn $name(target) {
-            let function = device_fn!(|$x: $ty| $body);
-            let found = over([$input]).on(&Engine::cpu()).map(function).min_by_key(|_| 0).unwrap();
+            let found = (|$x: $ty| $body)($input);
             assert_eq!(format!("{found:?}"), format!("{:?}", $expected));
-            same_function(target, &[$input], function);
+            same_function(target, &[$input], device_fn!(|$x: $ty| $body));
         }
     )+}};
 }

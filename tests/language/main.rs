@@ -1,4 +1,6 @@
 //! Device code against Rust's own results, by bits.
+//!
+//! The CPU runs the Rust itself, so a `cpu` test checks only that the code is not refused.
 
 #[macro_use]
 #[path = "../suite/mod.rs"]

@@ -12,7 +12,6 @@ use reduce_core::data::{bits, show};
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_core::{Backend, Error, Reducer, Reducible};
-use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, Nvrtc, Tuning};
 
 pub use self::arrays::Arrays;
@@ -73,14 +72,14 @@ pub static QUICK: LazyLock<bool> =
 
 pub type Labelled<O> = (String, Result<O, Error>);
 
+/// A place where generated code runs.
 pub enum Runner {
-    Cpu,
     Gpu(&'static [Tuning]),
     Cxx(Cxx),
 }
 
 impl Runner {
-    /// `None` if the target only compiles, which it has then done.
+    /// Lowers and compiles the reducer. `None` if the target runs no generated code.
     pub fn new<L: Table, R: Reducer<L::Row>>(
         target: Target,
         tunings: &'static [Tuning],
@@ -88,7 +87,7 @@ impl Runner {
     ) -> Option<Self> {
         let program = Program::of::<L, R>().unwrap_or_else(|error| panic!("{error}"));
         match target {
-            Target::Cpu => Some(Self::Cpu),
+            Target::Cpu => None,
             Target::Gpu => Some(Self::Gpu(tunings)),
             Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
             Target::Nvrtc => {
@@ -105,16 +104,12 @@ impl Runner {
         len: usize,
         reducer: &R,
     ) -> Vec<Labelled<R::Output>> {
-        let rows = arrays.rows(start, len);
         match self {
-            Self::Cpu => Level::available()
-                .map(|level| (level.name().into(), Cpu(level).reduce(&rows, reducer)))
-                .collect(),
             Self::Gpu(tunings) => arrays.on_gpu(start, len, |rows| {
                 let on = |tuning| GPU.clone().with_tuning(tuning).reduce(&rows, reducer);
                 tunings.iter().map(|&tuning| (format!("{tuning:?}"), on(tuning))).collect()
             }),
-            Self::Cxx(cxx) => vec![("g++".into(), cxx.reduce(&rows, reducer))],
+            Self::Cxx(cxx) => vec![("g++".into(), cxx.reduce(&arrays.rows(start, len), reducer))],
         }
     }
 }

@@ -44,6 +44,8 @@ pub struct Exit {
 #[derive(Default)]
 pub struct Body {
     pub is_mirror: bool,
+    /// Whether it is that of a `device_fn!`.
+    pub has_captures: bool,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
     /// Every variable so far. Its position is its number in the tree.
@@ -61,8 +63,8 @@ pub struct Body {
 impl Body {
     /// A new slot. Type errors that involve it point at `span`.
     pub fn slot(&mut self, span: Span) -> Ident {
-        let mut slot = local(&format!("slot{}", self.slots.len()));
-        slot.set_span(slot.span().located_at(span));
+        // With the macro's hygiene, rustc would point at the attribute instead.
+        let slot = Ident::new(&format!("__reducible_slot{}", self.slots.len()), span);
         self.slots.push(slot.clone());
         slot
     }
@@ -76,7 +78,10 @@ impl Body {
     /// Wraps `shadow` so that its type becomes a fact.
     pub fn typed(&mut self, shadow: TokenStream, span: Span) -> (TokenStream, usize) {
         let slot = self.slot(span);
-        (quote!(#slot.at(#shadow)), self.fact(quote_spanned!(span=> #slot.type_fact())))
+        (
+            quote_spanned!(span=> #slot.at(#shadow)),
+            self.fact(quote_spanned!(span=> #slot.type_fact())),
+        )
     }
 
     /// An expression that rustc evaluates, as `value`, at the type that it has in the shadow.

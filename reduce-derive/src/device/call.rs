@@ -101,7 +101,10 @@ impl Body {
     fn twin_call(&mut self, shadow: TokenStream, span: Span, arguments: &[TokenStream]) -> Split {
         let slot = self.slot(span);
         let fact = self.fact(quote!(#slot.callee_fact()));
-        Split::new(quote!(#slot.call(#shadow)), quote!(Call(#fact, &[#(#arguments),*])))
+        Split::new(
+            quote_spanned!(span=> #slot.call(#shadow)),
+            quote!(Call(#fact, &[#(#arguments),*])),
+        )
     }
 }
 

@@ -48,6 +48,7 @@ impl DeviceFn {
         let [environment, result, emitter] = ["environment", "result", "emitter"].map(local);
 
         let mut body = Body::default();
+        body.has_captures = true;
         let (binding, ty) = (&input.pat, &input.ty);
         let parameters = [
             Parameter {

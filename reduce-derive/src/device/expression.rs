@@ -10,7 +10,7 @@ use syn::{
 
 use super::body::{Body, Split};
 use super::desugar::desugar;
-use super::{optional, refuse};
+use super::{is_capitalised, optional, refuse};
 use crate::Support;
 use crate::model::member_name;
 
@@ -30,7 +30,7 @@ impl Body {
             }
             _ if is_literal(expression) => self.constant(expression, quote!(#expression)),
             Expr::Const(_) => self.constant(expression, quote!(#expression)),
-            Expr::Path(path) => self.path(path),
+            Expr::Path(path) => self.path(path)?,
             Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) => {
                 let Split { shadow, tree } = self.expression(expr)?;
                 Split { shadow: quote!((#shadow)), tree }
@@ -111,18 +111,24 @@ impl Body {
         Ok((shadow, optional(tree)))
     }
 
-    fn path(&mut self, path: &ExprPath) -> Split {
+    fn path(&mut self, path: &ExprPath) -> Result<Split> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none());
         if let Some(variable) = name.and_then(|name| self.variable(name)) {
-            variable
-        } else if name.is_some_and(|name| name == "None") {
-            // It may stand for a reference, which no constant can.
-            let (shadow, ty) = self.typed(quote!(#path), path.span());
-            Split::new(shadow, quote!(None(#ty)))
-        } else {
-            // `const` also turns away a variable that a closure captures without listing it.
-            self.constant(path, quote_spanned!(path.span()=> const { #path }))
+            return Ok(variable);
         }
+        Ok(match name {
+            // It may stand for a reference, which no constant can.
+            Some(name) if name == "None" => {
+                let (shadow, ty) = self.typed(quote!(#path), path.span());
+                Split::new(shadow, quote!(None(#ty)))
+            }
+            Some(name) if self.has_captures && !is_capitalised(name) => {
+                let list =
+                    format!("list what the closure captures: `device_fn!([{name}] |..| ..)`");
+                return refuse(name, &list);
+            }
+            _ => self.constant(path, quote_spanned!(path.span()=> const { #path })),
+        })
     }
 
     fn index(&mut self, index: &ExprIndex) -> Result<Split> {
