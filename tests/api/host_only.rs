@@ -1,5 +1,6 @@
 //! Code that a GPU cannot run, or that would panic: each case is an error that names the cause.
 
+use std::cmp::Ordering;
 use std::ops::Add;
 
 use reducible::prelude::*;
@@ -65,6 +66,40 @@ fn restarts(x: u64) -> u64 {
     first.or(items.next()).unwrap()
 }
 
+/// Its `Ord` tells the zeros apart, and its `PartialOrd` does not.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Reducible)]
+struct Key(f64);
+
+impl Eq for Key {}
+
+#[allow(clippy::derive_ord_xor_partial_ord)]
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0)
+    }
+}
+
+impl Key {
+    /// It is no conversion.
+    fn from(x: u64) -> f64 {
+        x as f64 / 2.0
+    }
+}
+
+#[device]
+fn columns(x: u64) -> u64 {
+    let column = |factor: u64| (0..x).map(move |row| row * factor);
+    column(1).zip(column(2)).map(|(a, b)| a * b).sum()
+}
+
+const TABLE: [[u64; 2]; 2] = [[1, 2], [3, 4]];
+
+#[device]
+#[allow(const_item_mutation)]
+fn changes_a_constant(x: u64) {
+    TABLE[0].fill(x);
+}
+
 mod hidden {
     #[allow(unused_imports)]
     use super::*;
@@ -95,12 +130,17 @@ fn each_refusal_names_its_fix() {
         (refusal(device_fn!(|x: u64| halvings(x))), "`halvings` is recursive: write a loop"),
         (refusal(device_fn!(|x: u64| twice(Plain(x)).0)), "`Add` is used on `Plain`"),
         (refusal(device_fn!(|x: u64| restarts(x))), "assigned: bind it with `let` (in `restarts`"),
+        (refusal(device_fn!(|x: u64| columns(x))), "a closure returns another"),
+        (refusal(device_fn!(|x: u64| changes_a_constant(x))), "a part of a constant is changed"),
+        (refusal(device_fn!(|x: u64| Key::from(x))), "Key::from` is taken for the standard `from`"),
+        (refusal(device_fn!(|x: u64| Key(x as f64).cmp(&Key(0.0)))), "`Ord` may differ"),
+        (refusal(device_fn!(|x: u64| [Key(x as f64)].into_iter().max())), "`Ord` may differ"),
         (refusal(device_fn!(|x: u64| hidden::call(x))), "`api::host_only::hidden::halvings`"),
         (
             refusal(
                 device_fn!(|x: u64| Tagged { tag: 0, value: x } == Tagged { tag: 1, value: 2 }),
             ),
-            "`PartialEq` is not derived for `Tagged`",
+            "`PartialEq` is not known to be derived for `Tagged`",
         ),
     ];
     for (found, expected) in refusals {

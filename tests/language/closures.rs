@@ -57,7 +57,25 @@ fn shares(x: f32, h: u64) -> ([u64; 6], [f32; 2]) {
     ([stepped, moved, calls, a, max(a, b), cmp::min(a, b)], both(&scale, [x, scale(0.5)]))
 }
 
+#[device]
+#[allow(non_snake_case)]
+fn lent(T: f32, h: u64) -> (f32, u64) {
+    let (Δ, mut total) = (T - 1.0, 0);
+    let shift = |y: f32| y + Δ;
+    let mut count = |n: u64| {
+        total += 1;
+        n / 2
+    };
+    _ = twice(&mut count, h);
+    let halved = twice(&mut count, h);
+    ([T, 2.0].into_iter().map(&shift).map(&shift).sum(), halved + total)
+}
+
 cases! {
+    fn can_be_lent(target) {
+        same_function(target, &inputs(), device_fn!(|(x, h): (f32, u64)| lent(x, h)));
+    }
+
     fn share_what_they_capture(target) {
         same_function(target, &inputs(), device_fn!(|(x, h): (f32, u64)| shares(x, h)));
     }

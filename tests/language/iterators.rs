@@ -8,6 +8,7 @@ use crate::harness::{inputs, pairs, same_function};
 
 const PRIMES: [u8; 6] = [2, 3, 5, 7, 11, 13];
 const GRID: [[f32; 2]; 3] = [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]];
+static CENTRES: [f32; 4] = [2.0, -3.0, 0.5, -1.0];
 const WEIGHTS: &[f64] = &[0.25, 0.5];
 
 /// Any change of an item, or of their order, changes it.
@@ -116,6 +117,26 @@ cases! {
 
     fn changed_in_place(target) {
         same_function(target, &inputs(), device_fn!(|(_, h): (f32, u64)| changes(h)));
+    }
+
+    fn references_into_a_table(target) {
+        same_function(target, &inputs(), device_fn!(|(x, h): (f32, u64)| {
+            let nearest = (0..4).map(|at| &CENTRES[at]).min_by(|a, b| (*a - x).abs().total_cmp(&(*b - x).abs()));
+            let kernel: &[f32] = match h % 3 {
+                0 => &[1.0],
+                1 if x > 0.0 => &[0.5, 0.5],
+                _ => &CENTRES,
+            };
+            (nearest.copied(), kernel.iter().sum::<f32>(), PRIMES[..2] == [2, h as u8 % 4])
+        }));
+    }
+
+    fn a_chain_leaves_its_spent_half_alone(target) {
+        same_function(target, &[0, 2, 5], device_fn!(|count: u32| {
+            let mut source = 0..20;
+            let sum: u32 = (&mut source).zip((0..9).filter(|&n| n < count)).map(|(item, _)| item).chain(0..3).sum();
+            (sum, source.next())
+        }));
     }
 
     fn tables(target) {

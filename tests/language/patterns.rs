@@ -177,7 +177,9 @@ cases! {
             };
             let order = a.side.cmp(&b.side).then_with(|| (a.level as i32).cmp(&(b.level as i32))).reverse();
             let comparisons = [a == b, a.level < b.level, a.side != Side::default(), order == Ordering::Less];
-            (rank, a.side.max(b.side), a.level as u8, order, comparisons, Some(b.level))
+            let sides = [a.side, b.side];
+            let of_both = (sides.iter().min().copied(), sides.first() == Some(&Side::Buy), sides[1..] == [Side::Sell]);
+            (rank, of_both, a.side.max(b.side), a.level as u8, order, comparisons, Some(b.level))
         }));
     }
 

@@ -1,9 +1,9 @@
 //! The standard traits on a user's types, derived or written by hand.
 
 use std::cmp::Ordering;
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Neg};
 
-use num_traits::{Float, FloatConst, PrimInt};
+use num_traits::{Float, FloatConst, FromPrimitive, PrimInt, Signed};
 use reducible::prelude::*;
 
 use crate::harness::{inputs, pairs, same_function};
@@ -82,6 +82,71 @@ impl Mul<&Fraction> for &Fraction {
 }
 
 #[device]
+impl Neg for &Fraction {
+    type Output = Fraction;
+
+    fn neg(self) -> Fraction {
+        Fraction(-self.0, self.1)
+    }
+}
+
+/// A scalar trait of the user's, whose names are those of the numbers' own methods.
+mod own {
+    use reducible::prelude::*;
+
+    #[device]
+    trait Real: Reducible {
+        fn sqrt(self) -> Self;
+        fn abs(self) -> Self;
+    }
+
+    #[device]
+    impl Real for f32 {
+        fn sqrt(self) -> f32 {
+            self.sqrt() + 1.0
+        }
+
+        fn abs(self) -> f32 {
+            f32::abs(self) + 2.0
+        }
+    }
+
+    #[device]
+    trait Up {
+        fn signum(&self) -> u32;
+    }
+
+    #[device]
+    impl Up for u32 {
+        fn signum(&self) -> u32 {
+            self + 7
+        }
+    }
+
+    #[device]
+    impl Up for [f32] {
+        fn signum(&self) -> u32 {
+            self.len() as u32
+        }
+    }
+
+    #[device]
+    fn root<T: Real>(x: T) -> T {
+        x.abs().sqrt()
+    }
+
+    #[device]
+    pub fn calls(x: f32, n: u32) -> ([f32; 3], [u32; 2]) {
+        ([root(x), x.abs().sqrt(), Real::abs(x)], [(n / 2).signum(), [x, x].signum()])
+    }
+}
+
+#[device]
+fn distance<T: Signed + FromPrimitive + PartialEq + Copy>(x: T) -> (T, bool) {
+    ((x - T::from_f64(2.5).unwrap()).abs(), x.is_zero())
+}
+
+#[device]
 fn doubled_larger<T: Add<Output = T> + PartialOrd + Default + Copy>(a: T, b: T) -> T {
     let larger = if a >= b { a } else { b };
     larger + larger + T::default()
@@ -132,9 +197,18 @@ cases! {
         }));
     }
 
+    fn a_numbers_own_method_comes_first(target) {
+        same_function(target, &inputs(), device_fn!(|(x, h): (f32, u64)| own::calls(x, h as u32)));
+    }
+
+    fn an_operator_on_a_reference(target) {
+        same_function(target, &[Fraction(1, 2)], device_fn!(|a: Fraction| -&a));
+    }
+
     fn generic_numbers(target) {
         same_function(target, &inputs(), device_fn!(|(x, h): (f32, u64)| (
             (circle(x), circle(f64::from(x)), doubled_larger(x, 1.0), widened(x), widened(h as i16)),
+            (distance(x), distance(h as i32 % 9)),
             (spread::<_, 5>(h), spread::<i8, 2>(h as i8), other_crate::multiply(h, !h)),
             (u8::try_from(h % 400).ok(), i32::try_from(h >> 32).unwrap_or(-1)),
             (h % 9 > 0).then(|| -> u16 { (h % 7).try_into().expect("it is small") }),

@@ -63,7 +63,7 @@ impl Callee {
 }
 
 /// What the twin of a trait's method says for an impl without `#[device]`.
-pub fn host_only<T>(implemented: &str) -> Result<Callee, Error> {
+pub fn host_only<T: ?Sized>(implemented: &str) -> Result<Callee, Error> {
     let ty = type_name::<T>();
     Err(Error::HostOnly(format!("add `#[device]` to `impl {implemented} for {ty}`")))
 }

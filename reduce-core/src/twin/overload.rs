@@ -9,6 +9,7 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use super::probe::Comparison;
+pub use super::probe::Total;
 use super::{Fact, Slot, Twin};
 use crate::Reducible;
 use crate::ir::Primitive;
@@ -139,13 +140,28 @@ pub type Entry = (Operator, Option<fn() -> Twin>);
 
 /// The operators of one type. The type's identity decides them, so any two lists count as equal.
 #[derive(Clone, Copy)]
-pub struct Overloads(pub &'static [Entry]);
+pub struct Overloads {
+    pub entries: &'static [Entry],
+    pub probes: Probes,
+}
+
+/// For each comparison that a type has, a test of whether it acts as a derived one does.
+#[derive(Clone, Copy)]
+pub struct Probes {
+    pub equality: Option<fn() -> bool>,
+    pub order: Option<fn() -> bool>,
+    pub total: Option<fn() -> bool>,
+}
 
 impl Overloads {
-    pub const NONE: Self = Self(&[]);
+    pub const NONE: Self =
+        Self { entries: &[], probes: Probes { equality: None, order: None, total: None } };
 
     pub(super) fn twins(self, wanted: Operator) -> impl Iterator<Item = Twin> {
-        self.0.iter().filter(move |entry| entry.0 == wanted).filter_map(|entry| Some(entry.1?()))
+        self.entries
+            .iter()
+            .filter(move |entry| entry.0 == wanted)
+            .filter_map(|entry| Some(entry.1?()))
     }
 }
 
@@ -167,14 +183,19 @@ impl fmt::Debug for Overloads {
     }
 }
 
-/// Its own `ENTRY` exists only if there is a twin, and else that of [`Absent`] is found.
+/// Its own constants exist only if their bounds hold, and else those of [`Absent`] are found.
 pub struct Find<Operator, Left, Right>(PhantomData<(Operator, Left, Right)>);
 
 impl<O: Marker, L: Overload<O, R>, R> Find<O, L, R> {
     pub const ENTRY: Entry = (O::OPERATOR, Some(L::twin));
 }
 
+impl<O: Comparison<L, R>, L, R> Find<O, L, R> {
+    pub const PROBE: Option<fn() -> bool> = Some(O::acts_as_derived);
+}
+
 pub trait Absent {
+    const PROBE: Option<fn() -> bool> = None;
     const ENTRY: Entry = (Operator::From, None);
 }
 
@@ -186,6 +207,7 @@ impl<T> Absent for T {}
 macro_rules! overloads_of {
     ($ty:ty) => {
         $crate::overloads_of! {
+            @probing $ty;
             $ty, (): Neg Not;
             $ty, $ty: Add Sub Mul Div Rem BitAnd BitOr BitXor Equality Order
                 AddAssign SubAssign MulAssign DivAssign RemAssign
@@ -196,10 +218,15 @@ macro_rules! overloads_of {
             f64, $ty: Add Sub Mul Div Conversion;
         }
     };
-    ($($left:ty, $right:ty: $($operator:ident)+;)+) => {{
-        use $crate::__private::overload::Absent as _;
-        $crate::__private::Overloads(&[$($($crate::__private::overload::Find::<
-            $crate::__private::overload::$operator, $left, $right
-        >::ENTRY,)+)+])
+    (@probing $ty:ty; $($left:ty, $right:ty: $($operator:ident)+;)+) => {{
+        use $crate::__private::overload::{self as __overload, Absent as _};
+        __overload::Overloads {
+            entries: &[$($(__overload::Find::<__overload::$operator, $left, $right>::ENTRY,)+)+],
+            probes: __overload::Probes {
+                equality: __overload::Find::<__overload::Equality, $ty, $ty>::PROBE,
+                order: __overload::Find::<__overload::Order, $ty, $ty>::PROBE,
+                total: __overload::Find::<__overload::Total, $ty, $ty>::PROBE,
+            },
+        }
     }};
 }

@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use half::{bf16, f16};
 
 use super::callee::words;
-use super::overload::{Equality, Order};
+use super::overload::{Equality, Order, Probes};
 use crate::Reducible;
 use crate::data::{Feed, Kind, Scalar, Shape, Type};
 
@@ -27,27 +27,66 @@ pub trait Comparison<L, R> {
 
 impl<L: Reducible + PartialEq<R>, R: Reducible> Comparison<L, R> for Equality {
     fn acts_as_derived() -> bool {
-        holds(|a: L, b: R, order| (a == b) == (order == Some(Ordering::Equal)))
+        let agrees = |a: L, b: R, order| {
+            let is_equal = order == Some(Ordering::Equal);
+            [a == b, a != b] == [is_equal, !is_equal]
+        };
+        holds(agrees).unwrap_or(false)
     }
 }
 
 impl<L: Reducible + PartialOrd<R>, R: Reducible> Comparison<L, R> for Order {
     fn acts_as_derived() -> bool {
-        holds(|a: L, b: R, order| a.partial_cmp(&b) == order)
+        let agrees = |a: L, b: R, order: Option<Ordering>| {
+            let tests = [Ordering::is_lt, Ordering::is_le, Ordering::is_gt, Ordering::is_ge];
+            a.partial_cmp(&b) == order
+                && [a < b, a <= b, a > b, a >= b] == tests.map(|test| order.is_some_and(test))
+        };
+        holds(agrees).unwrap_or(false)
     }
 }
 
-/// Whether `agrees` is true of every probe and the order that the derive would give it.
-fn holds<L: Reducible, R: Reducible>(agrees: fn(L, R, Option<Ordering>) -> bool) -> bool {
+/// `Ord`, which need only agree with `PartialOrd`. Both may be hand-written, and so may panic.
+pub struct Total;
+
+impl<T: Reducible + Ord> Comparison<T, T> for Total {
+    fn acts_as_derived() -> bool {
+        holds(|a: T, b: T, _| a.partial_cmp(&b).is_none_or(|order| order == a.cmp(&b)))
+            .unwrap_or(true)
+    }
+}
+
+/// A type of the user's within `ty` whose comparison is not known to be the derived one. It asks
+/// the probe of the `whole` if there is one, and else those that the types list.
+pub fn doubtful(
+    ty: Type,
+    whole: Option<fn() -> bool>,
+    listed: fn(Probes) -> Option<fn() -> bool>,
+) -> Option<Type> {
+    // The probes hold no elements of a slice.
+    let whole = whole.filter(|_| ty.find(&|ty| matches!(ty.shape, Shape::Slice(_))).is_none());
+    let is_users = |ty: Type| ty.origin().filter(|origin| origin.is_derived);
+    let found = match whole {
+        Some(passes) => ty.find(&|ty| is_users(ty).is_some()).filter(|_| !passes()),
+        None => ty.find(&|ty| {
+            is_users(ty).is_some_and(|origin| {
+                !listed(origin.overloads.probes).is_some_and(|passes| passes())
+            })
+        }),
+    };
+    found.map(|ty| Type::of(ty.shape))
+}
+
+/// Whether `agrees` is true of every probe and the order that the derive would give it, or `None`
+/// if it panics, as a derived comparison never does.
+fn holds<L: Reducible, R: Reducible>(agrees: fn(L, R, Option<Ordering>) -> bool) -> Option<bool> {
     let mut kinds = Kinds(Vec::new());
     L::gather(&mut kinds);
     let test = |a: &[u128], b: &[u128]| {
         let (a, b) = (L::gather(&mut a.iter()), R::gather(&mut b.iter()));
         agrees(a, b, derived_order(L::TYPE, &mut words(&a).into_iter().zip(words(&b))))
     };
-    // A derived comparison never panics.
-    L::TYPE == R::TYPE
-        && catch_unwind(AssertUnwindSafe(|| on_every_probe(&kinds.0, &test))).unwrap_or(false)
+    catch_unwind(AssertUnwindSafe(|| L::TYPE == R::TYPE && on_every_probe(&kinds.0, &test))).ok()
 }
 
 fn on_every_probe(kinds: &[Kind], test: &dyn Fn(&[u128], &[u128]) -> bool) -> bool {

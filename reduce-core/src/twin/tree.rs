@@ -9,6 +9,8 @@ pub struct Tree {
     pub name: &'static str,
     /// Whether it restates another crate's code.
     pub is_mirror: bool,
+    /// Whether it takes `&mut self`.
+    pub changes_receiver: bool,
     pub parameters: &'static [Pattern],
     pub body: Node,
 }
@@ -49,6 +51,7 @@ pub enum Node {
     },
     Deref(Child),
     Borrow(Child),
+    BorrowMut(Child),
     /// The value, at the type of a `let` annotation.
     Coerce(Child, FactId),
     Cast(Child, FactId),
@@ -95,11 +98,24 @@ pub enum Node {
 }
 
 impl Node {
+    /// Whether it names a part of a constant.
+    pub(super) fn is_within_constant(&self) -> bool {
+        match self {
+            Self::Index(base, _) | Self::Field(base, _) | Self::Subslice { base, .. } => {
+                matches!(base, Self::Constant(_)) || base.is_within_constant()
+            }
+            _ => false,
+        }
+    }
+
     /// Whether evaluating it certainly writes to no variable.
     pub(super) fn only_reads(&self) -> bool {
         match self {
             Self::Unit | Self::Constant(_) | Self::Variable(_) => true,
-            Self::Field(inner, _) | Self::Deref(inner) | Self::Borrow(inner) => inner.only_reads(),
+            Self::Field(inner, _)
+            | Self::Deref(inner)
+            | Self::Borrow(inner)
+            | Self::BorrowMut(inner) => inner.only_reads(),
             Self::Index(array, index) => array.only_reads() && index.only_reads(),
             _ => false,
         }
@@ -110,8 +126,10 @@ pub struct Closure {
     /// Absent for an argument, whose parameter has the type. A slot would hide from rustc what
     /// signature is expected.
     pub ty: Option<FactId>,
-    /// The variables that `move` copies. It shares all others with the code around it.
-    pub moved: &'static [usize],
+    /// The variables around it that it may use.
+    pub captured: &'static [usize],
+    /// Whether it copies those, or else shares them.
+    pub is_move: bool,
     pub parameters: &'static [Pattern],
     pub body: Node,
 }
@@ -165,6 +183,8 @@ pub enum Binding {
     /// ```
     Value,
     Reference,
+    /// `ref mut`.
+    Mutable,
 }
 
 /// What a pattern compares with. No slot fits into a pattern, so a literal has no type yet.

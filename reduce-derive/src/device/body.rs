@@ -44,6 +44,10 @@ pub struct Exit {
 #[derive(Default)]
 pub struct Body {
     pub is_mirror: bool,
+    /// Whether its function takes `&mut self`.
+    pub changes_receiver: bool,
+    /// Whether the pattern being translated cannot fail, so that each name in it is a variable.
+    pub is_irrefutable: bool,
     /// Whether it is that of a `device_fn!`.
     pub has_captures: bool,
     slots: Vec<Ident>,
@@ -150,7 +154,7 @@ impl Body {
             )
         });
         let Split { shadow, tree } = self.block(&Block { stmts, ..block.clone() })?;
-        let Self { is_mirror, slots, facts, variables, checks, .. } = &self;
+        let Self { is_mirror, changes_receiver, slots, facts, variables, checks, .. } = &self;
         let bindings = parameters.iter().map(|parameter| &parameter.binding);
         let patterns = parameters.iter().map(|parameter| &parameter.pattern);
         let arguments = parameters.iter().map(|parameter| &parameter.slot);
@@ -169,7 +173,8 @@ impl Body {
             });
             #(#checks)*
             const __TREE: #Support::Tree = #Support::Tree {
-                name: #name, is_mirror: #is_mirror, parameters: &[#(#patterns),*], body: #tree,
+                name: #name, is_mirror: #is_mirror, changes_receiver: #changes_receiver,
+                parameters: &[#(#patterns),*], body: #tree,
             };
             ::core::result::Result::Ok(#Support::Callee::new(
                 #Support::Target::body(&__TREE, [#(#facts),*]),

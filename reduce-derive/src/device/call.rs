@@ -22,6 +22,10 @@ impl Body {
         let kept: Vec<_> = call.args.iter().filter(|argument| !is_message(argument)).collect();
         let (arguments, trees) = self.arguments(name, kept)?;
         let twin = twin_name(name);
+        let receiver = match known::is_common_number_method(name) {
+            true => quote_spanned!(name.span()=> #Support::mirrors::receiver(&(#receiver))),
+            false => receiver,
+        };
         let shadow = quote_spanned!(name.span()=> #receiver.#twin #turbofish(#(#arguments),*));
         Ok(self.twin_call(shadow, name.span(), &[vec![tree], trees].concat()))
     }
@@ -43,7 +47,12 @@ impl Body {
         match call.args.len() {
             0 if known::is_constant_function(name) => return Ok(self.constant(call, quote!(#call))),
             1 if (name == "from" || name == "into") && is_associated(function) => {
-                return self.conversion(&call.args[0], span, |value| quote!(#function(#value)));
+                let original = self.original(name);
+                return self.conversion(
+                    &call.args[0],
+                    span,
+                    |value| quote!(#original.at(#function)(#value)),
+                );
             }
             _ => {}
         }
@@ -70,14 +79,15 @@ impl Body {
     fn associated_twin(&mut self, function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
         let mut twin = function.clone();
         let last = twin.path.segments.last_mut().expect("a path has a segment");
-        let (name, span) = (last.ident.to_string(), last.ident.span());
+        let (name, span) = (last.ident.clone(), last.ident.span());
         last.ident = twin_name(&last.ident);
         let last = last.clone();
+        let mut ty = function.path.clone();
+        ty.segments = ty.segments.into_iter().take_while(|s| s.ident != name).collect();
 
         if let Some(mirror) = owner(function).and_then(known::mirror_of_trait) {
             // A foreign trait cannot hold the twin. The original is called too, to learn whose it is.
-            let original = self.slot(span);
-            self.checks.push(quote!(#original.known(#name)?;));
+            let original = self.original(&name);
             let names: Vec<_> =
                 (0..arguments.len()).map(|n| local(&format!("operand{n}"))).collect();
             quote_spanned!(span=> match (#(#arguments,)*) {
@@ -87,15 +97,26 @@ impl Body {
                 }
             })
         } else if let Some(half) = owner(function).filter(|ty| *ty == "f16" || *ty == "bf16")
-            && (name == "to_f32" || name == "to_f64")
+            && (name == "to_f32" || name == "to_f64" || name == "from_f32")
         {
-            // In a path, the twin of `ToPrimitive` does not rank lower.
-            let mut ty = function.path.clone();
-            ty.segments = ty.segments.into_iter().take_while(|s| s.ident != name).collect();
+            // In a path, the twins of `num_traits` do not rank lower.
             quote_spanned!(half.span()=> <#ty as #Support::mirrors::HalfMethods<_>>::#last(#(#arguments),*))
+        } else if let [receiver, others @ ..] = arguments
+            && function.qself.is_none()
+            && owner(function).is_some_and(known::is_lowercase_type)
+            && known::is_common_number_method(&name)
+        {
+            quote_spanned!(span=> #Support::mirrors::receiver::<#ty>(&(#receiver)).#last(#(#others),*))
         } else {
             quote_spanned!(span=> #twin(#(#arguments),*))
         }
+    }
+
+    /// A slot for a function that was recognised by `name`, and must prove to be the standard one.
+    fn original(&mut self, name: &Ident) -> Ident {
+        let (slot, name) = (self.slot(name.span()), name.to_string());
+        self.checks.push(quote!(#slot.known(#name)?;));
+        slot
     }
 
     fn twin_call(&mut self, shadow: TokenStream, span: Span, arguments: &[TokenStream]) -> Split {

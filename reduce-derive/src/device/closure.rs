@@ -79,19 +79,20 @@ impl Body {
         let (outer_variables, outer_uses) = (self.variable_count(), self.uses.len());
         let outer_exits = std::mem::take(&mut self.exits);
         let (patterns, Split { shadow, tree }) = self.scoped(|body| {
-            let patterns = parameters.iter().map(|parameter| body.pattern(parameter));
+            let patterns = parameters.iter().map(|parameter| body.irrefutable(parameter));
             Ok((patterns.collect::<Result<Vec<_>>>()?, body.block(&block)?))
         })?;
         self.exits = outer_exits;
 
-        let moved: std::collections::BTreeSet<_> = (self.uses[outer_uses..].iter())
-            .filter(|&&number| capture.is_some() && number < outer_variables)
-            .collect();
+        let is_move = capture.is_some();
+        let captured: std::collections::BTreeSet<_> =
+            (self.uses[outer_uses..].iter()).filter(|&&number| number < outer_variables).collect();
         let ty = optional(ty);
         Ok(Split::new(
             quote!(|#(#parameters),*| #output { #Support::dead(); #shadow }),
             quote!(Closure(&#Support::Closure {
-                ty: #ty, moved: &[#(#moved),*], parameters: &[#(#patterns),*], body: #tree,
+                ty: #ty, captured: &[#(#captured),*], is_move: #is_move,
+                parameters: &[#(#patterns),*], body: #tree,
             })),
         ))
     }

@@ -105,7 +105,7 @@ impl Body {
         let Some(initial) = &binding.init else {
             let slot = self.slot(binding.pat.span());
             let fact = self.fact(quote_spanned!(binding.pat.span()=> #slot.type_fact()));
-            let (written, pattern) = (&binding.pat, self.pattern(&binding.pat)?);
+            let (written, pattern) = (&binding.pat, self.irrefutable(&binding.pat)?);
             return Ok(Split::new(
                 quote!(let #written = #slot.get()),
                 quote!(Let(#pattern, &#Support::Node::Undefined(#fact), ::core::option::Option::None)),
@@ -123,7 +123,9 @@ impl Body {
         let (otherwise, diverge) =
             self.maybe(initial.diverge.as_ref().map(|(_, block)| &**block))?;
         let keyword = initial.diverge.as_ref().map(|(keyword, _)| keyword);
-        let (written, pattern) = (&binding.pat, self.pattern(&binding.pat)?);
+        let written = &binding.pat;
+        let pattern =
+            if keyword.is_some() { self.pattern(written) } else { self.irrefutable(written) }?;
         Ok(Split::new(
             quote!(let #written = #shadow #keyword #otherwise),
             quote!(Let(#pattern, &#tree, #diverge)),
@@ -185,7 +187,7 @@ impl Body {
         let ([start, end], bounds) = self.pair(start, end)?;
         let inclusive = matches!(limits, RangeLimits::Closed(_));
         self.within(&counted.label, true, |body| {
-            let (written, pattern) = (&counted.pat, body.pattern(&counted.pat)?);
+            let (written, pattern) = (&counted.pat, body.irrefutable(&counted.pat)?);
             let (Split { shadow, tree }, label) = (body.block(&counted.body)?, &counted.label);
             Ok(Split::new(
                 quote!(#label for #written in (#start #limits #end) #shadow),

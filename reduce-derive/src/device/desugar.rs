@@ -25,7 +25,9 @@ pub fn desugar(expression: &Expr) -> Result<Option<Expr>> {
         }
         Expr::ForLoop(each) if !is_bounded_range(&each.expr) => for_each(each),
         Expr::Range(range) => range_value(range)?,
-        Expr::Assign(assign) if members(&assign.left).is_some() => {
+        Expr::Assign(assign)
+            if members(&assign.left).is_some() || matches!(*assign.left, Expr::Infer(_)) =>
+        {
             let mut assignments = vec![];
             let (pattern, value) = (assignee(&assign.left, &mut assignments)?, &assign.right);
             quote!({ let #pattern = #value; #(#assignments)* })
@@ -44,10 +46,13 @@ fn is_bounded_range(expression: &Expr) -> bool {
 }
 
 fn for_each(ExprForLoop { label, pat, expr, body, .. }: &ExprForLoop) -> TokenStream {
-    let iterator = local("iterator");
+    let (iterator, item) = (local("iterator"), local("item"));
     quote_spanned! {expr.span()=> {
         let mut #iterator = #Support::mirrors::IntoIter::into_iter(#expr);
-        #label while let ::core::option::Option::Some(#pat) = #iterator.next() #body
+        #label while let ::core::option::Option::Some(#item) = #iterator.next() {
+            let #pat = #item;
+            #body
+        }
     }}
 }
 

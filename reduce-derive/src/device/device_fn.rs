@@ -52,14 +52,14 @@ impl DeviceFn {
         let (binding, ty) = (&input.pat, &input.ty);
         let parameters = [
             Parameter {
-                pattern: body.pattern(&parse_quote!(&#seen))?,
+                pattern: body.irrefutable(&parse_quote!(&#seen))?,
                 binding: seen.clone(),
                 slot: quote!(#environment.seen()),
                 ty: quote!(#environment.ty().borrowed()),
             },
             Parameter {
                 binding: quote!(#binding),
-                pattern: body.pattern(binding)?,
+                pattern: body.irrefutable(binding)?,
                 slot: quote!(#Support::slot::<#ty>()),
                 ty: quote!(#Support::slot::<#ty>().ty()),
             },

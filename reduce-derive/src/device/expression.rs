@@ -54,7 +54,8 @@ impl Body {
             Expr::Reference(reference) => {
                 let Split { shadow, tree } = self.expression(&reference.expr)?;
                 let mutability = reference.mutability;
-                Split::new(quote!(&#mutability #shadow), quote!(Borrow(&#tree)))
+                let borrow = if mutability.is_some() { quote!(BorrowMut) } else { quote!(Borrow) };
+                Split::new(quote!(&#mutability #shadow), quote!(#borrow(&#tree)))
             }
             Expr::Assign(assign) => {
                 let ([place, value], trees) = self.pair(&assign.left, &assign.right)?;
@@ -123,8 +124,9 @@ impl Body {
                 Split::new(shadow, quote!(None(#ty)))
             }
             Some(name) if self.has_captures && !is_capitalised(name) => {
-                let list =
-                    format!("list what the closure captures: `device_fn!([{name}] |..| ..)`");
+                let list = format!(
+                    "list what the closure captures: `device_fn!([{name}] |..| ..)`; wrap a function in a closure"
+                );
                 return refuse(name, &list);
             }
             _ => self.constant(path, quote_spanned!(path.span()=> const { #path })),

@@ -4,12 +4,13 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
     Attribute, GenericArgument, Ident, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait,
-    PathArguments, PathSegment, Result, TraitItem, parse_quote,
+    PathArguments, PathSegment, ReceiverKind, Result, TraitItem, parse_quote,
 };
 
 use super::operator::marker;
 use super::signature::{
-    Function, inherited, parameter_names, parameter_type, require_reducible, result_type,
+    Function, inherited, mentions_self, parameter_names, parameter_type, require_reducible,
+    result_type,
 };
 use super::{allow_lints, known, refuse};
 use crate::Support;
@@ -194,7 +195,12 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
         let function = Function::new(&method.attrs, &method.sig, false)?;
         let mut signature = function.twin_signature(&parameters);
         let predicates = &mut signature.generics.make_where_clause().predicates;
-        predicates.push(parse_quote!(Self: Sized));
+        // Only so can a slice implement the trait, and have a twin.
+        let is_borrowed =
+            method.sig.receiver().is_some_and(|r| matches!(r.kind, ReceiverKind::Reference(..)));
+        if !is_borrowed || mentions_self(&method.sig) {
+            predicates.push(parse_quote!(Self: Sized));
+        }
         let emitter = match &method.default {
             // A plain impl may have overridden the provided body.
             Some(body) => {

@@ -23,7 +23,18 @@ pub fn is_constant_function(name: &Ident) -> bool {
     is_among(
         name,
         "default size_of zero one i nan infinity neg_infinity neg_zero epsilon min_value max_value
-         min_positive_value PI TAU E LN_2 LN_10 LOG2_E SQRT_2 FRAC_PI_2 FRAC_1_SQRT_2",
+         min_positive_value PI TAU E LN_2 LN_10 LOG2_E LOG2_10 LOG10_E LOG10_2 SQRT_2 FRAC_PI_2
+         FRAC_PI_3 FRAC_PI_4 FRAC_PI_6 FRAC_PI_8 FRAC_1_PI FRAC_2_PI FRAC_1_SQRT_2 FRAC_2_SQRT_PI",
+    )
+}
+
+/// Whether a trait of the user's is likely to share this name with a number's own method.
+pub fn is_common_number_method(name: &Ident) -> bool {
+    is_among(
+        name,
+        "abs signum copysign recip sqrt cbrt mul_add floor ceil round trunc fract min max clamp pow
+         powi powf exp exp2 ln log2 log10 hypot sin cos tan atan2 tanh is_nan is_finite count_ones
+         leading_zeros trailing_zeros wrapping_add wrapping_sub wrapping_mul saturating_add",
     )
 }
 
@@ -57,7 +68,7 @@ pub fn closure_arity(name: &Ident) -> Option<usize> {
 
 /// Whether an impl of this trait is called only on the CPU, so that `#[device]` adds nothing.
 pub fn needs_no_twin(name: &Ident) -> bool {
-    is_among(name, "Default Clone Copy Eq")
+    is_among(name, "Default Copy Eq")
 }
 
 /// What to write instead of an impl of a standard trait that device code cannot use.
@@ -66,6 +77,7 @@ pub fn instead_of_trait(name: &Ident) -> Option<&'static str> {
         "Index" | "IndexMut" => "index the array inside the type, or write a method",
         "Deref" | "DerefMut" => "name the field instead",
         "Iterator" | "IntoIterator" | "Sum" | "Product" => "write a loop or a `fold`",
+        "Clone" => "derive it, as device code clones by copying",
         "Into" => "implement `From`",
         "Debug" | "Display" | "Hash" | "Drop" => "take `#[device]` off this impl",
         _ => return None,

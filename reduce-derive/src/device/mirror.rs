@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
+use syn::visit_mut::VisitMut;
 use syn::{
     Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, Token, TraitItem, Type, parse_quote,
 };
@@ -10,21 +11,28 @@ use syn::{
 use super::item::{holder, implemented_trait, method_twins, methods, overload};
 use super::operator::marker;
 use super::signature::{Function, parameter_names};
-use super::{allow_lints, refuse};
+use super::{allow_lints, known, refuse};
 use crate::Support;
 
-/// `#[mirror]`, `#[mirror(Extension)]` or `#[mirror(Extension, numbers)]`.
+/// `#[mirror]`, `#[mirror(Extension)]`, `#[mirror(Extension, numbers)]` or
+/// `#[mirror(Extension, numbers, First)]`.
 pub struct Mirror {
     /// The trait to declare for the methods of a foreign type.
     extension: Option<Ident>,
     /// Whether a user's struct is refused, though it meets the bounds.
     is_for_numbers: bool,
+    /// The trait to declare for the same methods on a `mirrors::Receiver`.
+    first: Option<Ident>,
 }
 
 impl Parse for Mirror {
     fn parse(input: ParseStream) -> Result<Self> {
         let words = input.parse_terminated(Ident::parse, Token![,])?;
-        Ok(Self { extension: words.first().cloned(), is_for_numbers: words.len() > 1 })
+        Ok(Self {
+            extension: words.first().cloned(),
+            is_for_numbers: words.len() > 1,
+            first: words.get(2).cloned(),
+        })
     }
 }
 
@@ -54,11 +62,43 @@ impl Mirror {
         let allow = allow_lints();
         let declaration = quote!(#allow pub trait #name #generics #sized { #(#declared;)* });
 
+        let first =
+            self.first.as_ref().map(|first| on_receiver(first, name, &block)).transpose()?;
+
         block.trait_ = Some((parse_quote!(#name #arguments), Default::default()));
         let check = self.is_for_numbers.then(|| quote!(#Support::number::<Self>()?;));
         let twins = impl_of_twins(block, &quote!(#check))?;
-        Ok(quote!(#declaration #twins))
+        Ok(quote!(#declaration #twins #first))
     }
+}
+
+/// Forwards the by-value methods of `extension`, whose `block` is for a parameter `T`.
+fn on_receiver(name: &Ident, extension: &Ident, block: &ItemImpl) -> Result<TokenStream> {
+    struct SelfIsT;
+
+    impl VisitMut for SelfIsT {
+        fn visit_ident_mut(&mut self, name: &mut Ident) {
+            if name == "Self" {
+                *name = parse_quote!(T);
+            }
+        }
+    }
+
+    let common = methods(block).filter(|method| known::is_common_number_method(&method.sig.ident));
+    let forwards = common.map(|method| {
+        let mut signature = method.sig.clone();
+        SelfIsT.visit_signature_mut(&mut signature);
+        let twin = Function::new(&[], &signature, true)?.twin_signature(&[quote!(Self), quote!(T)]);
+        let (method, arguments) =
+            (&twin.ident, twin.inputs.iter().map(|_| quote!(#Support::dead())));
+        Ok(quote!(#twin { <T as #extension<T>>::#method(#(#arguments),*) }))
+    });
+    let (forwards, generics, allow) =
+        (forwards.collect::<Result<Vec<_>>>()?, &block.generics, allow_lints());
+    Ok(quote! {
+        #allow pub trait #name #generics: Sized { #(#forwards)* }
+        impl #generics #name<T> for #Support::mirrors::Receiver<T> where T: #Support::overload::BuiltIn {}
+    })
 }
 
 fn impl_of_twins(mut block: ItemImpl, check: &TokenStream) -> Result<TokenStream> {

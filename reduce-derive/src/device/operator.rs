@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
 use super::body::{Body, Split};
+use super::expression::unwrapped;
 use super::refuse;
 use crate::Support;
 
@@ -51,7 +52,8 @@ impl Body {
         let operand = self.slot(operator.span());
         let fact = self.overload(&name, &operand, quote!(#Support::slot::<()>()), operator.span());
         Ok(Split::new(
-            quote!(#operator #operand.at(#shadow)),
+            // The tuple keeps the expected type of the result from the operand.
+            quote!(#operator (#operand.at(#shadow),).0),
             quote!(Operator(#Support::Primitive::#name, #fact, &[#tree])),
         ))
     }
@@ -69,12 +71,17 @@ impl Body {
         let symbol = operator.to_token_stream().to_string();
         let comparison = find(&COMPARISONS, &symbol);
         if let Some(name) = find(&ARITHMETIC, &symbol).or(comparison.clone()) {
+            // A subslice has no size, and compares as a reference to it does.
+            let is_unsized = |side: &Expr| matches!(unwrapped(side), Expr::Index(part) if matches!(unwrapped(&part.index), Expr::Range(_)));
+            let borrow = (comparison.is_some()
+                && (is_unsized(&binary.left) || is_unsized(&binary.right)))
+            .then(|| quote!(&));
             let fact = match comparison {
                 Some(name) => self.comparison(name == "Eq" || name == "Ne", [&left, &right], span),
                 None => self.overload(&name, &left, quote!(#right), span),
             };
             Ok(Split::new(
-                quote!(#left.at(#a) #operator #right.at(#b)),
+                quote!(#left.at(#borrow (#a)) #operator #right.at(#borrow (#b))),
                 quote!(Operator(#Support::Primitive::#name, #fact, &[#(#trees),*])),
             ))
         } else if let Some(name) = symbol.strip_suffix('=').and_then(|s| find(&ARITHMETIC, s)) {

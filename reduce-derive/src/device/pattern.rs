@@ -32,6 +32,14 @@ impl Body {
         self.subpattern(pattern, None)
     }
 
+    /// The same for a pattern that cannot fail, in which a capital does not make a constant.
+    pub fn irrefutable(&mut self, pattern: &Pat) -> Result<TokenStream> {
+        self.is_irrefutable = true;
+        let translated = self.pattern(pattern);
+        self.is_irrefutable = false;
+        translated
+    }
+
     /// `earlier` holds the variables of the alternatives before this one, if it is within one.
     fn subpattern(
         &mut self,
@@ -44,7 +52,11 @@ impl Body {
             Pat::Wild(_) => quote!(Any),
             Pat::Ident(name) if name.ident == "None" => quote!(None),
             Pat::Path(name) if is_of_option(&name.path, "None") => quote!(None),
-            Pat::Ident(name) if is_capitalised(&name.ident) => self.equals(&name.ident),
+            Pat::Ident(name)
+                if is_capitalised(&name.ident) && (!self.is_irrefutable || earlier.is_some()) =>
+            {
+                self.equals(&name.ident)
+            }
             Pat::Path(name) => self.equals(name),
             Pat::Ident(name) => self.name(name, earlier)?,
             Pat::Reference(reference) => {
@@ -113,7 +125,8 @@ impl Body {
             bound.insert(name.ident.clone(), variable);
         }
         let binding = match (name.by_ref, name.mutability) {
-            (Some(_), _) => quote!(Reference),
+            (Some(_), Some(_)) => quote!(Mutable),
+            (Some(_), None) => quote!(Reference),
             (None, Some(_)) => quote!(Value),
             (None, None) => quote!(Default),
         };

@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{
     Attribute, Block, Expr, FnArg, Generics, Ident, ReceiverKind, Result, ReturnType, Safety,
     Signature, Stmt, Type, TypeParamBound, WherePredicate, parse_quote,
@@ -80,6 +81,9 @@ impl<'a> Function<'a> {
     pub fn emitter(&self, block: &Block, check: &TokenStream) -> Result<TokenStream> {
         let mut body = Body::default();
         body.is_mirror = self.is_mirror;
+        body.changes_receiver = (self.signature.receiver()).is_some_and(|receiver| {
+            matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_)))
+        });
         let closures = closure_parameters(&self.signature.generics);
         let mut parameters = vec![];
         for input in &self.signature.inputs {
@@ -102,7 +106,7 @@ impl<'a> Function<'a> {
                 (ty, _) => quote_spanned!(ty.span()=> #slot.ty()),
             };
             parameters.push(Parameter {
-                pattern: body.pattern(&binding)?,
+                pattern: body.irrefutable(&binding)?,
                 binding: quote!(#binding),
                 slot,
                 ty,
@@ -154,6 +158,22 @@ fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
     });
     let in_place = generics.type_params().filter(|parameter| parameter.bounds.iter().any(is_call));
     in_place.map(|parameter| &parameter.ident).chain(in_clause).collect()
+}
+
+/// Whether the type `Self` stands anywhere in `signature`.
+pub fn mentions_self(signature: &Signature) -> bool {
+    struct Finder(bool);
+
+    impl Visit<'_> for Finder {
+        fn visit_path(&mut self, path: &syn::Path) {
+            self.0 |= path.is_ident("Self");
+            syn::visit::visit_path(self, path);
+        }
+    }
+
+    let mut finder = Finder(false);
+    finder.visit_signature(signature);
+    finder.0
 }
 
 /// The attributes that a twin shares with its original.

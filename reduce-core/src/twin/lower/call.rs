@@ -12,6 +12,21 @@ use crate::data::{Shape, Type};
 use crate::ir::{Operation, Place, Primitive};
 use crate::twin::{Callee, Closure, Node, Pattern, Target, Tree, Twin};
 
+/// A closure, with the scope that it was written in.
+#[derive(Clone)]
+pub(super) struct Made {
+    ty: Type,
+    closure: &'static Closure,
+    scope: Scope,
+}
+
+impl Made {
+    /// The same closure under another type.
+    pub(super) fn with_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+}
+
 impl Callee {
     fn is_inlined(&self, tree: &Tree) -> bool {
         let behind = |ty: &Type| Type { references: ty.references.saturating_sub(1), ..*ty };
@@ -24,6 +39,11 @@ impl Callee {
 impl Lowering<'_> {
     pub(super) fn call(&mut self, twin: Twin, arguments: &[Node]) -> Flow<Place> {
         let callee = (twin.emit)()?;
+        let changes_receiver =
+            matches!(callee.target, Target::Body(tree, _) if tree.changes_receiver);
+        if changes_receiver {
+            self.refuse_to_change_constant(&arguments[0])?;
+        }
         let arguments = self.operands(arguments, Some(&callee.parameters))?;
         self.apply(twin, callee, arguments)
     }
@@ -65,30 +85,41 @@ impl Lowering<'_> {
 
     /// A closure's value, which has no bytes. Its type leads back to its code.
     pub(super) fn closure(&mut self, closure: &'static Closure, ty: Type) -> Flow<Place> {
-        let Shape::Closure(identity) = *ty.shape else {
+        if !matches!(ty.shape, Shape::Closure(_)) {
             return self.refuse(format!("a closure is used as `{ty}`"));
-        };
+        }
         let mut scope = self.scope.clone();
-        for variable in closure.moved {
+        for variable in closure.captured.iter().filter(|_| closure.is_move) {
             let copy = self.snapshot(self.local(scope.variables[variable]));
             self.named.insert(copy.local);
             scope.variables.insert(*variable, copy.local);
         }
-        self.closures.insert(identity, (closure, scope));
+        self.closures.push(Made { ty, closure, scope });
         Ok(self.declare(ty))
+    }
+
+    /// The latest closure of this type.
+    pub(super) fn made(&self, ty: Type) -> Option<Made> {
+        self.closures.iter().rfind(|made| made.ty.shape == ty.shape).cloned()
     }
 
     pub(super) fn invoke(&mut self, callee: &Node, arguments: &[Node]) -> Flow<Place> {
         let ty = self.expression(callee)?.ty;
-        let known = match ty.shape {
-            Shape::Closure(identity) => self.closures.get(identity).cloned(),
-            _ => None,
-        };
-        let Some((closure, scope)) = known else {
+        let Some(Made { closure, scope, .. }) = self.made(ty) else {
             return self.refuse(format!("`{ty}` is called, but was not written in device code"));
         };
-        let arguments = self.operands(arguments, None)?;
-        self.inline(scope, closure.parameters, &closure.body, arguments, None)
+        let (arguments, known) = (self.operands(arguments, None)?, self.locals.len());
+        let result = self.inline(scope, closure.parameters, &closure.body, arguments, None)?;
+        // Two calls would give closures of one type, with different captures.
+        let is_new = |Made { closure, scope, .. }| {
+            closure.captured.iter().any(|variable| scope.variables[variable] >= known)
+        };
+        match result.ty.find(&|ty| self.made(ty).is_some_and(is_new)) {
+            Some(_) => self.refuse(
+                "a closure returns another that captures its variables: use that up inside",
+            ),
+            None => Ok(result),
+        }
     }
 
     fn inline(
@@ -106,7 +137,7 @@ impl Lowering<'_> {
             for (pattern, argument) in parameters.iter().zip(arguments) {
                 lowering.bind(pattern, argument)?;
             }
-            lowering.expression(body)
+            lowering.value(body, result)
         });
         (self.scope, self.returns_to) = (outer_scope, outer_return);
         value

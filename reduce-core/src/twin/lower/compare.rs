@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::{Flow, Lowering};
-use crate::data::{Shape, Type, Value};
+use crate::data::{Shape, Value};
 use crate::ir::{Operation, Place, Primitive};
-use crate::twin::Fact;
-use crate::twin::overload::Operator;
+use crate::twin::overload::{Operator, Probes};
+use crate::twin::{Fact, probe};
 
 impl Lowering<'_> {
     pub(super) fn compare(
@@ -29,21 +29,18 @@ impl Lowering<'_> {
             return self.read_verdict(comparison, verdict);
         }
 
-        let is_users = |ty: Type| ty.origin().is_some_and(|origin| origin.is_derived);
-        match (a.ty.find(&is_users).or(b.ty.find(&is_users)), self.fact(fact)) {
-            (None, _) => {}
-            (_, Fact::Probed(acts_as_derived)) if acts_as_derived() => {}
-            (Some(ty), Fact::Probed(_)) => {
-                return self.refuse(format!(
-                    "`{name}` is not derived for `{}` and all within it: give it an impl with \
-                     `#[device]`, and compare it directly",
-                    Type::of(ty.shape)
-                ));
-            }
-            (Some(ty), _) => {
-                let ty = Type::of(ty.shape);
-                return self.refuse(format!("`{ty}` is compared behind references: copy it first"));
-            }
+        let whole = if let Fact::Probed(passes) = *self.fact(fact) { Some(passes) } else { None };
+        let listed: fn(Probes) -> _ = match operator {
+            Operator::PartialEq => |probes| probes.equality,
+            _ => |probes| probes.order,
+        };
+        let sides = if a.ty == b.ty { &[a.ty][..] } else { &[a.ty, b.ty] };
+        if let Some(ty) = sides.iter().find_map(|&ty| probe::doubtful(ty, whole, listed)) {
+            let otherwise = if whole.is_some() { "" } else { ", or else by value" };
+            return self.refuse(format!(
+                "`{name}` is not known to be derived for `{ty}` and all within it: give it an impl \
+                 with `#[device]` and compare it directly{otherwise}"
+            ));
         }
         self.by_fields(comparison, a, b)
     }

@@ -7,11 +7,12 @@ use crate::ir::{Operation, Place, Primitive, Statement};
 use crate::twin::{Arm, Node};
 
 impl Lowering<'_> {
-    pub(super) fn control(&mut self, node: &Node) -> Flow<Place> {
+    /// A block or a branch gives its value at the type `wanted`, if there is one.
+    pub(super) fn control(&mut self, node: &Node, wanted: Option<Type>) -> Flow<Place> {
         match *node {
             Node::Block(statements, tail) => {
                 self.run(statements)?;
-                self.expression(tail).map(|value| self.snapshot(value))
+                self.value(tail, wanted).map(|value| self.snapshot(value))
             }
             Node::Let(ref pattern, value, None) => {
                 self.expression(value).and_then(|value| self.bind(pattern, value))?;
@@ -39,9 +40,11 @@ impl Lowering<'_> {
             }
             Node::If(condition, then, otherwise) => {
                 let condition = self.expression(condition)?;
-                self.choose(condition, |l| l.expression(then), |l| l.expression(otherwise))
+                self.choose(condition, |l| l.value(then, wanted), |l| l.value(otherwise, wanted))
             }
-            Node::Match(value, arms) => self.expression(value).and_then(|on| self.arms(&on, arms)),
+            Node::Match(value, arms) => {
+                self.expression(value).and_then(|on| self.arms(&on, arms, wanted))
+            }
             Node::For { ref pattern, bounds: [start, end], inclusive, body } => {
                 let start = self.expression(start).map(|start| self.snapshot(start))?;
                 let end = self.expression(end).map(|end| self.snapshot(end))?;
@@ -60,11 +63,20 @@ impl Lowering<'_> {
                 self.jump(Statement::Continue(self.exits[self.exits.len() - 1 - depth].label))
             }
             Node::Return(value) => match self.returns_to {
-                Some(exit) => self.expression(value).and_then(|value| self.break_out(exit, value)),
+                Some(exit) => self
+                    .value(value, self.exits[exit].ty)
+                    .and_then(|value| self.break_out(exit, value)),
                 None => self.leave(value),
             },
             Node::Panic => self.jump(Statement::Panic),
             _ => unreachable!("`expression` lowers every other node"),
+        }
+    }
+
+    pub(super) fn value(&mut self, node: &Node, wanted: Option<Type>) -> Flow<Place> {
+        match wanted {
+            Some(ty) => self.coerced(node, ty),
+            None => self.expression(node),
         }
     }
 
@@ -153,7 +165,7 @@ impl Lowering<'_> {
         result.ok_or(Halt::Diverges)
     }
 
-    fn arms(&mut self, value: &Place, arms: &[Arm]) -> Flow<Place> {
+    fn arms(&mut self, value: &Place, arms: &[Arm], wanted: Option<Type>) -> Flow<Place> {
         let (arm, rest) = arms.split_first().ok_or(Halt::Diverges)?;
         let test = match (&arm.guard, rest) {
             // rustc has checked that the last arm takes all that is left.
@@ -165,10 +177,12 @@ impl Lowering<'_> {
             }
         };
         match test {
-            Some(matched) => {
-                self.choose(matched, |l| l.expression(&arm.value), |l| l.arms(value, rest))
-            }
-            None => self.expression(&arm.value).map(|value| self.snapshot(value)),
+            Some(matched) => self.choose(
+                matched,
+                |l| l.value(&arm.value, wanted),
+                |l| l.arms(value, rest, wanted),
+            ),
+            None => self.value(&arm.value, wanted).map(|value| self.snapshot(value)),
         }
     }
 

@@ -6,6 +6,9 @@ use crate::ir::{Operation, Place};
 use crate::twin::mirrors::MOVED;
 use crate::twin::{Fact, Node};
 
+pub(super) const CHANGED_CONSTANT: &str =
+    "a part of a constant is changed: copy it with `let` first";
+
 impl Lowering<'_> {
     /// The place that `node` names, or else a temporary with its value.
     pub(super) fn expression(&mut self, node: &Node) -> Flow<Place> {
@@ -18,7 +21,7 @@ impl Lowering<'_> {
                 self.expression(base).and_then(|base| self.member(base, name))
             }
             Node::Index(array, index) => match self.in_table(node)? {
-                Some(entry) => Ok(self.snapshot(entry)),
+                Some(entry) => Ok(entry),
                 None => {
                     let (array, index) = (self.expression(array)?, self.expression(index)?);
                     self.element(array, index)
@@ -26,6 +29,7 @@ impl Lowering<'_> {
             },
             Node::Subslice { ty, base, start, end, inclusive } => {
                 let whole = self.coerced(base, self.type_fact(ty))?;
+                let whole = self.snapshot(whole);
                 let start = match start {
                     Some(start) => self.expression(start).map(|start| self.snapshot(start))?,
                     None => self.scalar(usize::TYPE, 0),
@@ -40,6 +44,10 @@ impl Lowering<'_> {
             }
             Node::Deref(inner) => self.expression(inner).and_then(|place| self.deref(place)),
             Node::Borrow(inner) => self.expression(inner).map(|place| self.borrow(place)),
+            Node::BorrowMut(inner) => {
+                self.refuse_to_change_constant(inner)?;
+                self.expression(inner).map(|place| self.borrow(place))
+            }
             Node::Coerce(inner, fact) => self.coerced(inner, self.type_fact(fact)),
             Node::Cast(inner, fact) => {
                 self.expression(inner).and_then(|value| self.cast(value, self.type_fact(fact)))
@@ -49,6 +57,7 @@ impl Lowering<'_> {
                 _ => self.expression(inner).and_then(|v| self.convert(v, self.type_fact(ty))),
             },
             Node::Assign(target, value) => {
+                self.refuse_to_change_constant(target)?;
                 let (value, place) = self.value_then_place(value, target)?;
                 // What these own lies with the line that made them, which may run again.
                 let owns = |ty: Type| {
@@ -87,7 +96,7 @@ impl Lowering<'_> {
                 let none = self.compute(self.type_fact(fact), Operation::Zero);
                 self.option(none.clone()).map(|_| none)
             }
-            _ => self.control(node),
+            _ => self.control(node, None),
         }
     }
 
@@ -110,7 +119,9 @@ impl Lowering<'_> {
         match *node {
             Node::Constant(fact) => match self.fact(fact) {
                 Fact::Constant(ty, words) if !ty.borrows() && !words.is_empty() => {
-                    Ok(Some(self.compute(ty.borrowed(), Operation::Static(words.clone()))))
+                    let table = self.compute(ty.borrowed(), Operation::Static(words.clone()));
+                    self.tables.insert(table.local);
+                    Ok(Some(table))
                 }
                 _ => Ok(None),
             },
@@ -119,6 +130,14 @@ impl Lowering<'_> {
                 self.expression(index).and_then(|index| self.element(table, index)).map(Some)
             }
             _ => Ok(None),
+        }
+    }
+
+    /// Rust would change a copy, and warns of it. Here all threads share one table.
+    pub(super) fn refuse_to_change_constant(&self, target: &Node) -> Flow<()> {
+        match target.is_within_constant() {
+            true => self.refuse(CHANGED_CONSTANT),
+            false => Ok(()),
         }
     }
 
@@ -133,6 +152,12 @@ impl Lowering<'_> {
     pub(super) fn coerced(&mut self, node: &Node, ty: Type) -> Flow<Place> {
         match *node {
             Node::Closure(closure) => self.closure(closure, ty),
+            // Each branch may be an array of another length.
+            Node::Block(..) | Node::If(..) | Node::Match(..)
+                if matches!(ty.shape, Shape::Slice(_)) =>
+            {
+                self.control(node, Some(ty))
+            }
             _ => self.expression(node).and_then(|place| self.coerce(place, ty)),
         }
     }
@@ -145,10 +170,7 @@ impl Lowering<'_> {
     pub(super) fn operands(&mut self, nodes: &[Node], types: Option<&[Type]>) -> Flow<Vec<Place>> {
         let mut operands = Vec::new();
         for (position, node) in nodes.iter().enumerate() {
-            let operand = match types {
-                Some(types) => self.coerced(node, types[position])?,
-                None => self.expression(node)?,
-            };
+            let operand = self.value(node, types.map(|types| types[position]))?;
             let is_safe = nodes[position + 1..].iter().all(Node::only_reads);
             operands.push(if is_safe { operand } else { self.snapshot(operand) });
         }

@@ -16,9 +16,9 @@ mod shortcut;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{Builder, Callee, Closure, Fact, Tree};
+use super::{Builder, Callee, Fact, Tree};
 use crate::Error;
-use crate::data::{Identity, Type, Value};
+use crate::data::{Type, Value};
 use crate::ir::{Function, Label, Operation, Place, Statement};
 
 /// Why an expression has no value.
@@ -60,6 +60,8 @@ struct Lowering<'a> {
     locals: Vec<Type>,
     /// The locals that are or were some variable.
     named: HashSet<usize>,
+    /// The locals that point to a constant table.
+    tables: HashSet<usize>,
     /// The statements of the innermost open list.
     statements: Vec<Statement>,
     /// What encloses them, innermost last.
@@ -67,8 +69,8 @@ struct Lowering<'a> {
     /// The exit that `return` takes, within an inlined call.
     returns_to: Option<usize>,
     labels: Label,
-    /// Each closure so far, with the scope that it was written in.
-    closures: HashMap<Identity, (&'static Closure, Scope)>,
+    /// Each closure so far.
+    closures: Vec<call::Made>,
 }
 
 pub(super) fn function(
@@ -83,11 +85,12 @@ pub(super) fn function(
         result,
         locals: parameters.clone(),
         named: HashSet::new(),
+        tables: HashSet::new(),
         statements: Vec::new(),
         exits: Vec::new(),
         returns_to: None,
         labels: 0,
-        closures: HashMap::new(),
+        closures: Vec::new(),
     };
     if let Err(Halt::Refused(error)) = lowering.body(tree) {
         return Err(error);

@@ -69,6 +69,7 @@ impl Lowering<'_> {
         nodes: &[Node; 2],
     ) -> Flow<Place> {
         let [target, value] = nodes;
+        self.refuse_to_change_constant(target)?;
         let (value, place) = match *self.fact(fact) {
             Fact::Callee(twin) => return self.call(twin, nodes),
             Fact::BuiltIn => self.value_then_place(value, target)?,

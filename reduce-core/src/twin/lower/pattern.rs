@@ -1,5 +1,6 @@
 //! Patterns: a test, and the variables bound on the way.
 
+use super::expression::CHANGED_CONSTANT;
 use super::{Flow, Lowering};
 use crate::data::{Kind, Shape, Value};
 use crate::ir::{Place, Primitive, Statement};
@@ -44,7 +45,12 @@ impl Lowering<'_> {
             Pattern::Any => Ok(None),
             Pattern::Bind { variable, binding, again } => {
                 let value = match (binding, mode.by_reference) {
-                    (Binding::Reference, _) | (Binding::Default, true) => self.borrow(place),
+                    (Binding::Mutable, _) if self.tables.contains(&place.local) => {
+                        return self.refuse(CHANGED_CONSTANT);
+                    }
+                    (Binding::Reference | Binding::Mutable, _) | (Binding::Default, true) => {
+                        self.borrow(place)
+                    }
                     _ => place,
                 };
                 if again {

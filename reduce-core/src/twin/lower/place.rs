@@ -100,6 +100,14 @@ impl Lowering<'_> {
             self.named.insert(place.local);
             return Ok(self.compute(ty, Operation::Unsize(place.peeled())));
         }
+        // A reference to a closure is a closure too, of another type.
+        if let (Some(made), Shape::Closure(_)) = (self.made(place.ty), ty.shape)
+            && place.ty.shape != ty.shape
+        {
+            self.closures.push(made.with_type(ty));
+            let closure = self.declare(Type::of(ty.shape));
+            return self.coerce(closure, ty);
+        }
         let place = match place.ty.references < ty.references {
             true => self.borrow(place),
             false => place.peeled_to(ty.references),

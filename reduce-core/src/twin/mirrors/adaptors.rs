@@ -30,7 +30,7 @@ adaptors! {
     Take<I> { inner: I, count: usize }
     StepBy<I> { inner: I, skipped: usize, gap: usize }
     Zip<A, B> { first: A, second: B }
-    Chain<A, B> { first: A, second: B }
+    Chain<A, B> { first: A, second: B, first_is_done: bool, second_is_done: bool }
 }
 
 #[mirror]
@@ -198,16 +198,27 @@ impl<A: Iter, B: Iter> Iter for Zip<A, B> {
     }
 }
 
-/// Every iterator here stays at its end, so `first` may be asked again.
 #[mirror]
 impl<A: Iter, B: Iter<Item = A::Item>> Iter for Chain<A, B> {
     type Item = A::Item;
 
     fn next(&mut self) -> Option<A::Item> {
-        self.first.next().or_else(|| self.second.next())
+        if !self.first_is_done
+            && let Some(item) = self.first.next()
+        {
+            return Some(item);
+        }
+        self.first_is_done = true;
+        if self.second_is_done { None } else { self.second.next() }
     }
 
     fn next_back(&mut self) -> Option<A::Item> {
-        self.second.next_back().or_else(|| self.first.next_back())
+        if !self.second_is_done
+            && let Some(item) = self.second.next_back()
+        {
+            return Some(item);
+        }
+        self.second_is_done = true;
+        if self.first_is_done { None } else { self.first.next_back() }
     }
 }

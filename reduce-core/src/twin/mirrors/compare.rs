@@ -4,8 +4,11 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use reduce_derive::mirror;
 
-use crate::Reducible;
+use super::Intrinsic;
 use crate::data::Value;
+use crate::twin::Target;
+use crate::twin::probe::{self, Comparison, Total};
+use crate::{Error, Reducible};
 
 /// Declares the methods that a value and a reference to one both need.
 macro_rules! extremes {
@@ -33,9 +36,31 @@ extremes!(OrdMethods, T, {
     }
 
     fn cmp(&self, other: &Self) -> Ordering {
+        Intrinsic::expect_one_order::<Self>();
         self.partial_cmp(other).unwrap_or(Equal)
     }
 });
+
+/// `cmp` is restated through `<`, so the two must agree.
+#[mirror]
+impl Intrinsic {
+    fn expect_one_order<T: Reducible + Ord>() {
+        target!(one_order::<T>(Some(<Total as Comparison<T, T>>::acts_as_derived))?)
+    }
+
+    pub(super) fn expect_one_order_within<T: Value>() {
+        target!(one_order::<T>(None)?)
+    }
+}
+
+fn one_order<T: Value>(probe: Option<fn() -> bool>) -> Result<Target, Error> {
+    match probe::doubtful(T::TYPE, probe, |probes| probes.total) {
+        None => Ok(Target::constant(&())),
+        Some(ty) => Err(Error::HostOnly(format!(
+            "`Ord` may differ from `PartialOrd` for `{ty}`: derive both, or give both `#[device]`"
+        ))),
+    }
+}
 
 #[mirror(PartialOrdMethods)]
 impl<T: Reducible + PartialOrd> T {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use half::{bf16, f16};
-use num_traits::{AsPrimitive, Float, ToPrimitive};
+use num_traits::{AsPrimitive, Float, FromPrimitive, Signed, ToPrimitive, Zero};
 use reduce_derive::mirror;
 
 use super::Intrinsic;
@@ -15,7 +15,7 @@ use crate::{Error, Reducible};
 /// `impl`, with methods that are one primitive each before those that are restated.
 macro_rules! floats {
     ($($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+ {$($restated:tt)+}) => {
-        #[mirror(FloatMethods, numbers)]
+        #[mirror(FloatMethods, numbers, FloatsFirst)]
         impl<T: Reducible + Float> T {
             $(fn $name(self $(, _: $parameter)*) -> $result {
                 target!(Target::Primitive(Primitive::$primitive))
@@ -68,10 +68,6 @@ floats! {
     {
         fn is_sign_positive(self) -> bool {
             !self.is_sign_negative()
-        }
-
-        fn is_zero(&self) -> bool {
-            *self == Self::zero()
         }
 
         fn is_normal(self) -> bool {
@@ -174,7 +170,11 @@ impl<T: Words> T {
         // With its magnitude inverted, a negative number ranks as an integer.
         let rank = |x: &Self| {
             let bits: T::Signed = Intrinsic::cast(x.to_bits());
-            if bits.is_negative() { bits ^ num_traits::Bounded::max_value() } else { bits }
+            if bits < num_traits::Zero::zero() {
+                bits ^ num_traits::Bounded::max_value()
+            } else {
+                bits
+            }
         };
         rank(self).cmp(&rank(other))
     }
@@ -221,17 +221,50 @@ to_primitive! {
     to_u64: u64, to_i8: i8, to_i16: i16, to_i32: i32, to_i64: i64
 }
 
+macro_rules! from_primitive {
+    ($($name:ident: $ty:ty),+) => {
+        #[mirror(FromPrimitiveMethods, numbers)]
+        impl<T: Reducible + FromPrimitive> T {
+            $(fn $name(value: $ty) -> Option<Self> {
+                target!(refuse_double_to_half::<$ty, T>().map(|()| Target::Convert)?)
+            })+
+        }
+    };
+}
+
+from_primitive! {
+    from_f32: f32, from_f64: f64, from_usize: usize, from_u8: u8, from_u32: u32, from_u64: u64,
+    from_i32: i32, from_i64: i64
+}
+
+/// `half` rounds this one conversion in a way that depends on the chip.
+fn refuse_double_to_half<From: Reducible, To: Reducible>() -> Result<(), Error> {
+    match (From::TYPE.scalar(), To::TYPE.scalar()) {
+        (Some(Kind::Float(8)), Some(to)) if to.is_half() => {
+            Err(Error::HostOnly("convert an `f64` to a half float through `f32`".into()))
+        }
+        _ => Ok(()),
+    }
+}
+
+#[mirror(ZeroMethods, numbers)]
+impl<T: Reducible + Zero + PartialEq> T {
+    fn is_zero(&self) -> bool {
+        *self == Self::zero()
+    }
+}
+
+/// For code that knows no more of `T`. On `&mut T`, it ranks below all others of its name.
+#[mirror(SignedByBound)]
+impl<T: Reducible + Signed> &mut T {
+    fn abs(self) -> T {
+        Intrinsic::abs(*self)
+    }
+}
+
 #[mirror(AsMethods, numbers)]
 impl<T: Reducible + AsPrimitive<U>, U: Reducible + 'static> T {
     fn as_(self) -> U {
-        target!(match (T::TYPE.scalar(), U::TYPE.scalar()) {
-            // `half` rounds this one in a way that depends on the chip.
-            (Some(Kind::Float(8)), Some(to)) if to.is_half() => {
-                return Err(Error::HostOnly(
-                    "convert an `f64` to a half float through `f32`".into(),
-                ));
-            }
-            _ => Target::Primitive(Primitive::Cast),
-        })
+        target!(refuse_double_to_half::<T, U>().map(|()| Target::Primitive(Primitive::Cast))?)
     }
 }

@@ -1,6 +1,6 @@
 //! The methods of integers. Device code wraps, so the plain operators serve for `wrapping_*`.
 
-use num_traits::PrimInt;
+use num_traits::{PrimInt, Signed, Unsigned};
 use reduce_derive::mirror;
 
 use super::Intrinsic;
@@ -14,26 +14,33 @@ impl<T: Reducible + PrimInt> T {
         8 * size_of::<Self>() as u32
     }
 
+    fn is_below_zero(self) -> bool {
+        self < Self::zero()
+    }
+
+    fn sign(self) -> Self {
+        Intrinsic::cast((self > Self::zero()) as i8 - self.is_below_zero() as i8)
+    }
+
     /// Shifts zeros in, and masks the count.
     fn shifted_down(self, count: u32) -> Self {
-        let high_ones =
-            if self.is_negative() { !Self::zero() << (!count as usize) << 1 } else { Self::zero() };
+        let high_ones = if self.is_below_zero() {
+            !Self::zero() << (!count as usize) << 1
+        } else {
+            Self::zero()
+        };
         self >> count as usize ^ high_ones
     }
 
     /// Whether dividing by `divisor` would panic.
     fn cannot_divide(self, divisor: Self) -> bool {
         divisor.is_zero()
-            | self.is_negative() & (self == Self::min_value()) & (divisor == !Self::zero())
+            | self.is_below_zero() & (self == Self::min_value()) & (divisor == !Self::zero())
     }
 }
 
-#[mirror(IntegerMethods, numbers)]
+#[mirror(IntegerMethods, numbers, IntegersFirst)]
 impl<T: Reducible + PrimInt> T {
-    fn abs(self) -> Self {
-        target!(Target::Primitive(Primitive::Abs))
-    }
-
     fn count_ones(self) -> u32 {
         target!(Target::Primitive(Primitive::CountOnes))
     }
@@ -79,40 +86,13 @@ impl<T: Reducible + PrimInt> T {
         swapped
     }
 
-    fn is_zero(&self) -> bool {
-        *self == Self::zero()
-    }
-
-    fn is_negative(self) -> bool {
-        self < Self::zero()
-    }
-
-    fn is_positive(self) -> bool {
-        self > Self::zero()
-    }
-
-    fn signum(self) -> Self {
-        Intrinsic::cast(self.is_positive() as i8 - self.is_negative() as i8)
-    }
-
-    fn is_power_of_two(self) -> bool {
-        self.count_ones() == 1
-    }
-
-    fn next_power_of_two(self) -> Self {
-        if self <= Self::one() {
-            return Self::one();
-        }
-        (!Self::zero() >> (self - Self::one()).leading_zeros() as usize) + Self::one()
-    }
-
     fn ilog2(self) -> u32 {
-        assert!(self.is_positive());
+        assert!(self > Self::zero());
         Self::width() - 1 - self.leading_zeros()
     }
 
     fn isqrt(self) -> Self {
-        assert!(!self.is_negative());
+        assert!(!self.is_below_zero());
         let mut root = Self::zero();
         for bit in (0..Self::width() / 2).rev() {
             let guess = root | Self::one() << bit as usize;
@@ -136,30 +116,18 @@ impl<T: Reducible + PrimInt> T {
 
     fn div_euclid(self, divisor: Self) -> Self {
         let quotient = self / divisor;
-        if (self % divisor).is_negative() { quotient - divisor.signum() } else { quotient }
+        if (self % divisor).is_below_zero() { quotient - divisor.sign() } else { quotient }
     }
 
     fn rem_euclid(self, divisor: Self) -> Self {
         let rest = self % divisor;
-        if rest.is_negative() { rest + divisor.abs() } else { rest }
-    }
-
-    fn div_ceil(self, divisor: Self) -> Self {
-        self / divisor + Intrinsic::cast(!(self % divisor).is_zero())
-    }
-
-    fn is_multiple_of(self, divisor: Self) -> bool {
-        if divisor.is_zero() { self.is_zero() } else { (self % divisor).is_zero() }
-    }
-
-    fn next_multiple_of(self, divisor: Self) -> Self {
-        self.div_ceil(divisor) * divisor
+        if rest.is_below_zero() { rest + Intrinsic::abs(divisor) } else { rest }
     }
 
     /// It rounds toward zero.
     fn midpoint(self, other: Self) -> Self {
         let floor = ((self ^ other) >> 1) + (self & other);
-        if floor.is_negative() { floor + ((self ^ other) & Self::one()) } else { floor }
+        if floor.is_below_zero() { floor + ((self ^ other) & Self::one()) } else { floor }
     }
 
     fn wrapping_add(self, other: Self) -> Self {
@@ -186,20 +154,16 @@ impl<T: Reducible + PrimInt> T {
         target!(Target::Primitive(Primitive::Shr))
     }
 
-    fn wrapping_abs(self) -> Self {
-        self.abs()
-    }
-
     fn wrapping_pow(self, exponent: u32) -> Self {
         self.pow(exponent)
     }
 
     fn overflowing_add(self, other: Self) -> (Self, bool) {
-        (self + other, (self + other < self) != other.is_negative())
+        (self + other, (self + other < self) != other.is_below_zero())
     }
 
     fn overflowing_sub(self, other: Self) -> (Self, bool) {
-        (self - other, (self - other > self) != other.is_negative())
+        (self - other, (self - other > self) != other.is_below_zero())
     }
 
     fn overflowing_mul(self, other: Self) -> (Self, bool) {
@@ -232,19 +196,70 @@ impl<T: Reducible + PrimInt> T {
     }
 
     fn saturating_add(self, other: Self) -> Self {
-        let limit = if other.is_negative() { Self::min_value() } else { Self::max_value() };
+        let limit = if other.is_below_zero() { Self::min_value() } else { Self::max_value() };
         self.checked_add(other).unwrap_or(limit)
     }
 
     fn saturating_sub(self, other: Self) -> Self {
-        let limit = if other.is_negative() { Self::max_value() } else { Self::min_value() };
+        let limit = if other.is_below_zero() { Self::max_value() } else { Self::min_value() };
         self.checked_sub(other).unwrap_or(limit)
     }
 
     fn saturating_mul(self, other: Self) -> Self {
         let limit =
-            if (self ^ other).is_negative() { Self::min_value() } else { Self::max_value() };
+            if (self ^ other).is_below_zero() { Self::min_value() } else { Self::max_value() };
         self.checked_mul(other).unwrap_or(limit)
+    }
+}
+
+// A twin for a method that the type lacks could outrank a device method of the user's.
+
+#[mirror(SignedMethods, numbers, SignedFirst)]
+impl<T: Reducible + PrimInt + Signed> T {
+    fn abs(self) -> Self {
+        target!(Target::Primitive(Primitive::Abs))
+    }
+
+    fn is_negative(self) -> bool {
+        self < Self::zero()
+    }
+
+    fn is_positive(self) -> bool {
+        self > Self::zero()
+    }
+
+    fn signum(self) -> Self {
+        self.sign()
+    }
+
+    fn wrapping_abs(self) -> Self {
+        self.abs()
+    }
+}
+
+#[mirror(UnsignedMethods, numbers)]
+impl<T: Reducible + PrimInt + Unsigned> T {
+    fn is_power_of_two(self) -> bool {
+        self.count_ones() == 1
+    }
+
+    fn next_power_of_two(self) -> Self {
+        if self <= Self::one() {
+            return Self::one();
+        }
+        (!Self::zero() >> (self - Self::one()).leading_zeros() as usize) + Self::one()
+    }
+
+    fn div_ceil(self, divisor: Self) -> Self {
+        self / divisor + Intrinsic::cast(!(self % divisor).is_zero())
+    }
+
+    fn is_multiple_of(self, divisor: Self) -> bool {
+        if divisor.is_zero() { self.is_zero() } else { (self % divisor).is_zero() }
+    }
+
+    fn next_multiple_of(self, divisor: Self) -> Self {
+        self.div_ceil(divisor) * divisor
     }
 }
 
@@ -265,7 +280,7 @@ impl<T: Pair> T {
     }
 
     fn unsigned_abs(self) -> T::Unsigned {
-        Intrinsic::cast(self.abs())
+        Intrinsic::cast(Intrinsic::abs(self))
     }
 
     fn abs_diff(self, other: Self) -> T::Unsigned {

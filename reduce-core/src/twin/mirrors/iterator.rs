@@ -102,7 +102,12 @@ pub trait Iter: Value + Sized {
     }
 
     fn chain<U: IntoIter<Item = Self::Item>>(self, other: U) -> Chain<Self, U::Iter> {
-        Chain { first: self, second: other.into_iter() }
+        Chain {
+            first: self,
+            second: other.into_iter(),
+            first_is_done: false,
+            second_is_done: false,
+        }
     }
 
     fn take(self, count: usize) -> Take<Self> {
@@ -205,6 +210,7 @@ pub trait Iter: Value + Sized {
         self,
         mut key: F,
     ) -> Option<Self::Item> {
+        Intrinsic::expect_one_order_within::<K>();
         Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { b } else { a })?.1)
     }
 
@@ -212,6 +218,7 @@ pub trait Iter: Value + Sized {
         self,
         mut key: F,
     ) -> Option<Self::Item> {
+        Intrinsic::expect_one_order_within::<K>();
         Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { a } else { b })?.1)
     }
 

@@ -42,6 +42,7 @@ mod integer;
 mod iterator;
 mod option;
 mod range;
+mod receiver;
 mod refused;
 mod slice;
 mod try_from;
@@ -52,6 +53,7 @@ pub use float::{FloatMethods, HalfMethods};
 pub use integer::IntegerMethods;
 pub use iterator::{IntoIter, Iter};
 pub use range::Inclusive;
+pub use receiver::{Receiver, receiver};
 use reduce_derive::mirror;
 pub(super) use slice::MOVED;
 
@@ -67,9 +69,13 @@ pub mod methods {
     };
     pub use super::complex::{ComplexMethods as _, ComplexOfFloats as _};
     pub use super::float::{
-        AsMethods as _, Bits as _, FloatMethods as _, HalfMethods as _, ToPrimitiveMethods as _,
+        AsMethods as _, Bits as _, FloatMethods as _, FloatsFirst as _, FromPrimitiveMethods as _,
+        HalfMethods as _, SignedByBound as _, ToPrimitiveMethods as _, ZeroMethods as _,
     };
-    pub use super::integer::{Bytes as _, IntegerMethods as _, Signs as _};
+    pub use super::integer::{
+        Bytes as _, IntegerMethods as _, IntegersFirst as _, SignedFirst as _, SignedMethods as _,
+        Signs as _, UnsignedMethods as _,
+    };
     pub use super::iterator::{IntoIter as _, Iter as _};
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionOfReference as _};
     pub use super::range::RangeMethods as _;
@@ -86,5 +92,9 @@ pub struct Intrinsic;
 impl Intrinsic {
     pub fn cast<To: Reducible, From: Reducible>(value: From) -> To {
         target!(Target::Primitive(Primitive::Cast))
+    }
+
+    pub fn abs<T: Reducible>(value: T) -> T {
+        target!(Target::Primitive(Primitive::Abs))
     }
 }
