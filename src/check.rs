@@ -104,7 +104,7 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     })?;
     let located = locate()?;
     if let Some(gpu) =
-        Engine::gpu_for(query.engine.as_ref(), &located.inputs)?.or_else(Engine::first_gpu)
+        Engine::gpu_for(query.engine.as_ref(), &located.inputs)?.cloned().or_else(Engine::first_gpu)
     {
         let name = format!("CUDA {} ({})", gpu.ordinal(), gpu.name());
         outputs.push((name, located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
@@ -164,7 +164,7 @@ fn program<L: Table, R: Reducer<L::Row>>(_: &R) -> Result<Program, Error> {
 
 /// Calls `work` with the rows in host memory, to which resident ones are copied first.
 fn on_host<L: Table, O>(located: Located<L>, work: impl FnOnce(&Rows<L>) -> O) -> Result<O, Error> {
-    let Some(gpu) = located.inputs.gpu.clone() else {
+    let Some(gpu) = located.inputs.gpu().cloned() else {
         return Ok(work(&located.on_host().expect("nothing is on a GPU")));
     };
     located.on_gpu(&gpu, |rows| match rows.has_captures() {

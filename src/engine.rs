@@ -105,16 +105,19 @@ impl Engine {
 
     /// The GPU that reduces `inputs`, given the engine that the user `named`. `None` is the CPU.
     #[inline]
-    pub(crate) fn gpu_for(named: Option<&Self>, inputs: &Inputs) -> Result<Option<Cuda>, Error> {
-        match (&inputs.gpu, named) {
+    pub(crate) fn gpu_for<'a>(
+        named: Option<&'a Self>,
+        inputs: &'a Inputs,
+    ) -> Result<Option<&'a Cuda>, Error> {
+        match (inputs.gpu(), named) {
             (Some(gpu), Some(engine)) if !engine.reaches(gpu) => {
                 Err(Error::WrongEngine { data: gpu.ordinal(), engine: engine.to_string() })
             }
-            (Some(gpu), _) => Ok(Some(gpu.clone())),
+            (Some(gpu), _) => Ok(Some(gpu)),
             (None, _) => {
                 Ok(match &named.or(inputs.owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
                     Choice::Cpu | Choice::Auto => None,
-                    Choice::Cuda(gpu) => Some(Cuda::clone(gpu)),
+                    Choice::Cuda(gpu) => Some(gpu),
                 })
             }
         }

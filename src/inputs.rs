@@ -14,12 +14,24 @@ pub struct Inputs<'a> {
     addresses: Addresses,
     /// The engine that a host array was uploaded to.
     pub(crate) owner: Option<&'a Engine>,
-    resident: Vec<DeviceArray<'a>>,
-    /// The GPU of the first resident array, on that array's stream.
-    pub(crate) gpu: Option<Cuda>,
+    /// Boxed, so that a short call on the CPU has nothing to move or to drop.
+    resident: Option<Box<Resident<'a>>>,
+}
+
+struct Resident<'a> {
+    /// The GPU of the first array, on that array's stream.
+    gpu: Cuda,
+    arrays: Vec<DeviceArray<'a>>,
+    captured: Vec<DeviceArray<'a>>,
 }
 
 impl<'a> Inputs<'a> {
+    /// The GPU that holds the arrays.
+    #[inline]
+    pub(crate) fn gpu(&self) -> Option<&Cuda> {
+        self.resident.as_ref().map(|resident| &resident.gpu)
+    }
+
     #[inline]
     pub(crate) fn add_length(&mut self, other: usize) -> Result<(), Error> {
         match *self.len.get_or_insert(other) {
@@ -35,7 +47,7 @@ impl<'a> Inputs<'a> {
         owner: Option<&'a Engine>,
     ) -> Result<(), Error> {
         const { assert_readable::<T>() };
-        if let Some(gpu) = &self.gpu {
+        if let Some(gpu) = self.gpu() {
             return Err(apart(Some(gpu), None));
         }
         self.addresses[self.on_host] = items.as_ptr().cast();
@@ -48,17 +60,17 @@ impl<'a> Inputs<'a> {
         array: DeviceArray<'a>,
         gpu: &Cuda,
     ) -> Result<(), Error> {
-        self.settle_on(gpu)?;
-        self.add_length(array.count())?;
-        self.resident.push(array);
-        Ok(())
+        let len = array.count();
+        self.settle_on(gpu)?.arrays.push(array);
+        self.add_length(len)
     }
 
-    fn settle_on(&mut self, gpu: &Cuda) -> Result<(), Error> {
-        match self.gpu.get_or_insert_with(|| gpu.clone()) {
+    fn settle_on(&mut self, gpu: &Cuda) -> Result<&mut Resident<'a>, Error> {
+        let new = || Box::new(Resident { gpu: gpu.clone(), arrays: vec![], captured: vec![] });
+        match &mut **self.resident.get_or_insert_with(new) {
             _ if self.on_host > 0 => Err(apart(None, Some(gpu))),
-            first if !first.shares_context(gpu) => Err(apart(Some(first), Some(gpu))),
-            _ => Ok(()),
+            first if !first.gpu.shares_context(gpu) => Err(apart(Some(&first.gpu), Some(gpu))),
+            resident => Ok(resident),
         }
     }
 }
@@ -76,7 +88,6 @@ fn apart(first: Option<&Cuda>, other: Option<&Cuda>) -> Error {
 /// All that a reduction reads: the arrays of `L`, and the resident ones that its reducer borrows.
 pub(crate) struct Located<'a, L> {
     pub(crate) inputs: Inputs<'a>,
-    captured: Vec<DeviceArray<'a>>,
     table: std::marker::PhantomData<L>,
 }
 
@@ -86,17 +97,17 @@ impl<'a, L: Table> Located<'a, L> {
         source: &'a S,
         reducer: &'a R,
     ) -> Result<Self, Error> {
-        let (mut inputs, mut captured) = (Inputs::default(), Vec::new());
+        let mut inputs = Inputs::default();
         source.locate(&mut inputs)?;
         if const { R::TYPE.borrows() } {
             for array in borrowed::resident_in(reducer) {
                 let mut alone = Inputs::default();
                 array.locate(&mut alone)?;
-                alone.gpu.iter().try_for_each(|gpu| inputs.settle_on(gpu))?;
-                captured.extend(alone.resident);
+                let Resident { gpu, arrays, .. } = *alone.resident.expect("it is not on the host");
+                inputs.settle_on(&gpu)?.captured.extend(arrays);
             }
         }
-        Ok(Self { inputs, captured, table: std::marker::PhantomData })
+        Ok(Self { inputs, table: std::marker::PhantomData })
     }
 
     #[inline]
@@ -110,7 +121,7 @@ impl<'a, L: Table> Located<'a, L> {
         // SAFETY: `Source` is sealed, and each adds the arrays of its table, borrowed for `'a`.
         // With no GPU they are all on the host, and their lengths were compared.
         self.inputs
-            .gpu
+            .resident
             .is_none()
             .then(|| unsafe { Rows::from_addresses(self.inputs.addresses, self.len()) })
     }
@@ -122,8 +133,8 @@ impl<'a, L: Table> Located<'a, L> {
         work: impl FnOnce(&DeviceRows<L>) -> Result<O, Error>,
     ) -> Result<O, Error> {
         let len = self.len();
-        if self.inputs.gpu.is_some() {
-            return work(&DeviceRows::new(self.inputs.resident, self.captured, len));
+        if let Some(resident) = self.inputs.resident {
+            return work(&DeviceRows::new(resident.arrays, resident.captured, len));
         }
         let mut uploader =
             Uploader { gpu, arrays: &self.inputs.addresses, len, buffers: Ok(Vec::new()) };

@@ -121,13 +121,16 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     #[inline]
     fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
         let located = Located::new(&self.source, reducer)?;
-        match (Engine::gpu_for(self.engine.as_ref(), &located.inputs)?, located.on_host()) {
+        match Engine::gpu_for(self.engine.as_ref(), &located.inputs)? {
             _ if needs_rows && located.len() == 0 => Err(Error::Empty),
-            (Some(gpu), _) => located.on_gpu(&gpu, |rows| {
-                let output = gpu.reduce(rows, reducer)?;
-                trial::ensure(&gpu, rows, reducer).map(|()| output)
-            }),
-            (None, rows) => Cpu(Level::best()).reduce(&rows.expect("nothing is on a GPU"), reducer),
+            None => Cpu(Level::best()).reduce(&located.on_host().expect("no GPU has any"), reducer),
+            Some(gpu) => {
+                let gpu = gpu.clone();
+                located.on_gpu(&gpu, |rows| {
+                    let output = gpu.reduce(rows, reducer)?;
+                    trial::ensure(&gpu, rows, reducer).map(|()| output)
+                })
+            }
         }
     }
 

@@ -115,7 +115,7 @@ pub type Addresses = [*const u8; MOST_ARRAYS];
 pub struct Rows<'a, L> {
     arrays: Addresses,
     len: usize,
-    table: PhantomData<(&'a (), fn() -> L)>,
+    table: PhantomData<fn() -> (&'a (), L)>,
 }
 
 // SAFETY: it is shared borrows of `Reducible` items, which are `Sync`.

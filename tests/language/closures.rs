@@ -17,7 +17,7 @@ fn both<T, F>(function: &F, pair: [T; 2]) -> [T; 2]
 where
     F: Fn(T) -> T,
 {
-    pair.map(|item| function(item))
+    pair.map(function)
 }
 
 #[device]

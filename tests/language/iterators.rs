@@ -29,6 +29,7 @@ macro_rules! walks {
 }
 
 #[device]
+#[allow(clippy::type_complexity)]
 fn consumers(bytes: &[u8], x: f32) -> ([Option<u8>; 9], [usize; 3], [bool; 3], [f32; 3], u64) {
     let floats = || bytes.iter().map(|&byte| f32::from(byte) * x);
     let mut rest = bytes.iter();

@@ -8,8 +8,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use super::probe::Comparison;
 pub use super::probe::Total;
+use super::probe::{Comparison, Probe};
 use super::{Fact, Slot, Twin};
 use crate::Reducible;
 use crate::ir::Primitive;
@@ -145,12 +145,12 @@ pub struct Overloads {
     pub probes: Probes,
 }
 
-/// For each comparison that a type has, a test of whether it acts as a derived one does.
+/// The probes of `PartialEq`, `PartialOrd` and `Ord` for one type.
 #[derive(Clone, Copy)]
 pub struct Probes {
-    pub equality: Option<fn() -> bool>,
-    pub order: Option<fn() -> bool>,
-    pub total: Option<fn() -> bool>,
+    pub equality: Probe,
+    pub order: Probe,
+    pub total: Probe,
 }
 
 impl Overloads {
@@ -191,11 +191,11 @@ impl<O: Marker, L: Overload<O, R>, R> Find<O, L, R> {
 }
 
 impl<O: Comparison<L, R>, L, R> Find<O, L, R> {
-    pub const PROBE: Option<fn() -> bool> = Some(O::acts_as_derived);
+    pub const PROBE: Probe = Some(O::acts_as_derived);
 }
 
 pub trait Absent {
-    const PROBE: Option<fn() -> bool> = None;
+    const PROBE: Probe = None;
     const ENTRY: Entry = (Operator::From, None);
 }
 

@@ -21,6 +21,9 @@ const MIXED_PAIRS: usize = 512;
 /// Of a type with more scalars, this many at each end are varied singly.
 const VARIED_SCALARS: usize = 256;
 
+/// A comparison's [`Comparison::acts_as_derived`], if a type has the comparison.
+pub type Probe = Option<fn() -> bool>;
+
 pub trait Comparison<L, R> {
     fn acts_as_derived() -> bool;
 }
@@ -58,11 +61,7 @@ impl<T: Reducible + Ord> Comparison<T, T> for Total {
 
 /// A type of the user's within `ty` whose comparison is not known to be the derived one. It asks
 /// the probe of the `whole` if there is one, and else those that the types list.
-pub fn doubtful(
-    ty: Type,
-    whole: Option<fn() -> bool>,
-    listed: fn(Probes) -> Option<fn() -> bool>,
-) -> Option<Type> {
+pub fn doubtful(ty: Type, whole: Probe, listed: fn(Probes) -> Probe) -> Option<Type> {
     // The probes hold no elements of a slice.
     let whole = whole.filter(|_| ty.find(&|ty| matches!(ty.shape, Shape::Slice(_))).is_none());
     let is_users = |ty: Type| ty.origin().filter(|origin| origin.is_derived);

@@ -7,7 +7,7 @@ use reduce_derive::mirror;
 use super::Intrinsic;
 use crate::data::Value;
 use crate::twin::Target;
-use crate::twin::probe::{self, Comparison, Total};
+use crate::twin::probe::{self, Comparison, Probe, Total};
 use crate::{Error, Reducible};
 
 /// Declares the methods that a value and a reference to one both need.
@@ -53,7 +53,7 @@ impl Intrinsic {
     }
 }
 
-fn one_order<T: Value>(probe: Option<fn() -> bool>) -> Result<Target, Error> {
+fn one_order<T: Value>(probe: Probe) -> Result<Target, Error> {
     match probe::doubtful(T::TYPE, probe, |probes| probes.total) {
         None => Ok(Target::constant(&())),
         Some(ty) => Err(Error::HostOnly(format!(
