@@ -191,6 +191,19 @@ fn a_fault_is_an_error_and_the_gpu_lives_on() -> Result<(), Error> {
     });
     assert_eq!(over(&[2, usize::MAX]).on(&gpu).map(total).sum(), Err(Error::BadIndex));
 
+    // A state this large has its methods in functions of their own.
+    let wide = device_fn!([table] |at: usize| [table[at]; 200]);
+    let mut ats = vec![0; 5000];
+    assert_eq!(
+        over(&ats).on(&gpu).map(wide).max_by_key(device_fn!(|w: [i32; 200]| w[9])),
+        Ok([5; 200])
+    );
+    ats[4321] = 3;
+    assert_eq!(
+        over(&ats).on(&gpu).map(wide).max_by_key(device_fn!(|w: [i32; 200]| w[9])),
+        Err(Error::BadIndex)
+    );
+
     let root = device_fn!(|x: i32| x.isqrt());
     assert_eq!(over(-1..9).on(&gpu).map(root).max(), Err(Error::Panicked));
 

@@ -184,6 +184,15 @@ cases! {
         agree(target, any, Bins::<256>);
     }
 
+    /// Its `push` is too long to inline, though its state is small.
+    fn a_heavy_push(target) {
+        let query = over([0; 0]).map(device_fn!(|x: u64| {
+            let step = |hash: u64, by: u64| mix(hash, hash % (by | 1));
+            (0..3).fold(x, |hash, _| (0..3).fold(hash, |hash, _| (0..3).fold(hash, |hash, n| step(step(hash, x), x >> n))))
+        }));
+        agree(target, any, fuse(&query, Trace));
+    }
+
     /// Around the largest state that stays in vector lanes, and that stays in registers.
     fn medium_states(target) {
         agree(target, |rng| Wide::<8>(any(rng)), Combine);

@@ -40,7 +40,7 @@ pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
 
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
 pub fn scalar_source(program: &Program) -> String {
-    format!("{SCALARS}\n{}", operator(program, "DEVICE"))
+    format!("{SCALARS}\n{}", operator(program, true))
 }
 
 /// The error that a number of `Fault` in `scalar.cuh` stands for.
@@ -55,8 +55,8 @@ pub fn check_fault(fault: u32) -> Result<(), Error> {
 
 pub fn with_plan(program: &Program, plan: &Plan) -> String {
     let Plan { warps, leaves, step_items, fan, staged, skewed, inlined, .. } = plan;
-    let method = if *inlined { "DEVICE" } else { "__device__ __noinline__" };
-    let operator = plan.tuning.hand_written.map_or_else(|| operator(program, method), String::from);
+    let operator =
+        plan.tuning.hand_written.map_or_else(|| operator(program, *inlined), String::from);
     let only_sm_75 = u8::from(plan.tuning.only_sm_75);
     let kernel = include_str!("../../kernels/whole.cuh");
     format!(
@@ -76,7 +76,7 @@ struct Plan {{
 }
 
 /// The reducer's types and functions, and the `Op` through which the templates reach them.
-fn operator(program: &Program, method: &str) -> String {
+fn operator(program: &Program, inlined: bool) -> String {
     let mut types = Types::default();
     let functions: String =
         (0..program.functions.len()).map(|n| function::print(program, n, &mut types)).collect();
@@ -84,16 +84,43 @@ fn operator(program: &Program, method: &str) -> String {
         [program.reducer, program.item, program.state, program.output].map(|ty| types.name(ty));
     let [identity, push, merge, finish] = program.entries.map(|n| function::name(program, n));
 
-    let (mut columns, mut cells, mut row) = (Vec::new(), String::new(), String::new());
+    let (mut columns, mut cells, mut row) = (Vec::new(), Vec::new(), String::new());
     for (number, place) in program.arrays.iter().enumerate() {
         let ty = types.name(place.ty);
         columns.push(format!("rs::Column<{number}, {ty}>"));
-        cells += &format!(", const {ty}& cell{number}");
+        cells.push((format!("const {ty}&"), format!("cell{number}")));
         row += &format!("        {} = cell{number};\n", function::place(place, &mut types));
     }
     let (columns, any_order) = (columns.join(", "), program.any_order);
     // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
     let may_hang = functions.contains(function::LOOP);
+    // After a fault, a method that is not inlined leaves the state unset.
+    let drops = may_hang || !inlined;
+    let named = |ty: &str, name: &str| (ty.to_owned(), name.to_owned());
+    let methods = [
+        (
+            "identity",
+            vec![named("State&", "state")],
+            format!("state = {identity}(fault, reducer);"),
+        ),
+        (
+            "push",
+            [vec![named("State&", "state"), named("u64", "index")], cells].concat(),
+            format!("{item} v0;\n{row}        {push}(fault, reducer, &state, v0, index);"),
+        ),
+        (
+            "merge",
+            vec![named("State&", "state"), named("State&", "next")],
+            format!("{merge}(fault, reducer, &state, &next);"),
+        ),
+        (
+            "finish",
+            vec![named("Output&", "output"), named("const State&", "state")],
+            format!("rs::copy(output, {finish}(fault, reducer, state));"),
+        ),
+    ];
+    let methods =
+        methods.map(|(name, parameters, body)| method(name, &parameters, &body, inlined)).concat();
     let definitions = types.into_definitions();
     format!(
         "{definitions}{functions}typedef {reducer} Reducer;
@@ -107,19 +134,34 @@ struct Op {{
     Reducer* reducer;
     u32 fault;
 
-    {method} void identity(State& state) {{ state = {identity}(fault, reducer); }}
-    {method} void push(State& state, u64 index{cells}) {{
-        {item} v0;
-{row}        {push}(fault, reducer, &state, v0, index);
-    }}
-    {method} void merge(State& state, State& next) {{ {merge}(fault, reducer, &state, &next); }}
-    {method} void finish(Output& output, const State& state) {{
-        rs::copy(output, {finish}(fault, reducer, state));
-    }}
-    DEVICE void drop_after_fault(State& state) {{
-        if ({may_hang} && fault) Op{{reducer, rs::NO_FAULT}}.identity(state);
+{methods}    DEVICE void drop_after_fault(State& state) {{
+        if ({drops} && fault) Op{{reducer, rs::NO_FAULT}}.identity(state);
     }}
 }};
+"
+    )
+}
+
+/// A method of `Op`, from the type and the name of each parameter.
+///
+/// If it is not inlined, its fault starts as a constant, so that code which cannot fail has no test.
+fn method(name: &str, parameters: &[(String, String)], body: &str, inlined: bool) -> String {
+    let (declared, passed): (Vec<_>, Vec<_>) =
+        parameters.iter().map(|(ty, name)| (format!("{ty} {name}"), name.as_str())).unzip();
+    let (declared, passed) = (declared.join(", "), passed.join(", "));
+    if inlined {
+        return format!("    DEVICE void {name}({declared}) {{\n        {body}\n    }}\n");
+    }
+    format!(
+        "    static __device__ __noinline__ u32 {name}_apart(u32 earlier, Reducer* reducer, {declared}) {{
+        if (earlier) return earlier;
+        u32 fault = rs::NO_FAULT;
+        {body}
+        return fault;
+    }}
+    DEVICE void {name}({declared}) {{
+        fault = {name}_apart(fault, reducer, {passed});
+    }}
 "
     )
 }
