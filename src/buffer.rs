@@ -4,8 +4,7 @@ use std::fmt;
 
 use reduce_cuda::{Cuda, DeviceBuffer};
 
-use crate::inputs::Inputs;
-use crate::{Engine, Error, Reducible};
+use crate::Engine;
 
 /// Items that [`Engine::upload`] copied to where that engine runs. They are reduced there.
 pub struct Buffer<T>(pub(crate) Storage<T>);
@@ -27,22 +26,6 @@ impl<T> Buffer<T> {
     /// Whether there are no items.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-}
-
-impl<T: Reducible> Buffer<T> {
-    pub(crate) fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
-        match &self.0 {
-            Storage::Host(items, engine) => inputs.add_on_host(items, Some(engine)),
-            Storage::Device(items, cuda) => inputs.add_on_device(items.array(), cuda),
-        }
-    }
-
-    pub(crate) fn host_items(&self) -> Option<&[T]> {
-        match &self.0 {
-            Storage::Host(items, _) => Some(items),
-            Storage::Device(..) => None,
-        }
     }
 }
 

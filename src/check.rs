@@ -1,6 +1,7 @@
 //! Checks for your own tests. None but the GPU's part of [`backends_agree`] needs a GPU.
 //!
-//! Each takes a query, and the reducer that its terminal would run.
+//! Each takes a query, and the reducer that its terminal would run. [`laws`] and
+//! [`backends_agree`] run it on the CPU, so a capture that lies on a GPU is [`Error::WrongEngine`].
 //!
 //! ```
 //! use reducible::{Error, check, prelude::*};
@@ -98,16 +99,15 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     let is_exact = program::<S::Table, _>(&reducer)?.is_exact;
     let locate = || Located::new(&query.source, &reducer);
     let (expected, mut outputs) = on_host(locate()?, |rows| {
-        let levels = Level::available()
-            .map(|level| (format!("CPU ({})", level.name()), Cpu(level).reduce(rows, &reducer)));
+        let levels =
+            Level::available().map(Cpu).map(|cpu| (cpu.to_string(), cpu.reduce(rows, &reducer)));
         (Oracle.reduce(rows, &reducer), levels.collect::<Vec<_>>())
     })?;
     let located = locate()?;
     if let Some(gpu) =
         Engine::gpu_for(query.engine.as_ref(), &located.inputs)?.cloned().or_else(Engine::first_gpu)
     {
-        let name = format!("CUDA {} ({})", gpu.ordinal(), gpu.name());
-        outputs.push((name, located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
+        outputs.push((gpu.to_string(), located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
     }
 
     let expected = expected?;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use reduce_cpu::Level;
+use reduce_cpu::{Cpu, Level};
 use reduce_cuda::Cuda;
 
 use crate::buffer::Storage;
@@ -136,8 +136,8 @@ impl Engine {
 impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&match &self.0 {
-            Choice::Cpu => format!("CPU ({})", Level::best().name()),
-            Choice::Cuda(cuda) => format!("CUDA {} ({})", cuda.ordinal(), cuda.name()),
+            Choice::Cpu => Cpu(Level::best()).to_string(),
+            Choice::Cuda(cuda) => cuda.to_string(),
             Choice::Auto => "auto".to_owned(),
         })
     }

@@ -10,6 +10,7 @@ use reduce_core::decode::{Counter, Decode, Masking, Step, Stored};
 use reduce_core::input::{Array, Table};
 use reduce_cuda::{Cuda, DeviceArray};
 
+use crate::buffer::Storage;
 use crate::inputs::Inputs;
 use crate::{Error, Reducer, Reducible};
 
@@ -122,11 +123,17 @@ on_device!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
 
 array!([] crate::Buffer<T> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
-        self.add_to(inputs)
+        match &self.0 {
+            Storage::Host(items, engine) => inputs.add_on_host(items, Some(engine)),
+            Storage::Device(items, cuda) => inputs.add_on_device(items.array(), cuda),
+        }
     }
 
     fn on_host(&self) -> Option<&[T]> {
-        self.host_items()
+        match &self.0 {
+            Storage::Host(items, _) => Some(items),
+            Storage::Device(..) => None,
+        }
     }
 });
 

@@ -121,8 +121,8 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
             }
         } else {
             let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<_, LANES>::EMPTY);
-            // SAFETY: the caller vouches for `V`, and the batch lies in the rows. Each lane's row is set before it is read, and
-            // the tile has at most `LEAVES` leaves.
+            // SAFETY: the caller vouches for `V`, and the batch lies in the rows. Each lane's row
+            // is set before it is read, and the tile has at most `LEAVES` leaves.
             unsafe {
                 let leaves = Transposed::<L>::new::<V>(batches, &mut room);
                 for (lane, lane_start) in lane_starts.iter().enumerate() {

@@ -33,3 +33,9 @@ impl Backend for Cpu {
         Ok(reducer.finish(threads::reduce(self.0, reducer, rows)))
     }
 }
+
+impl std::fmt::Display for Cpu {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "CPU ({})", self.0.name())
+    }
+}

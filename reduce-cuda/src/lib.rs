@@ -99,3 +99,9 @@ impl Backend for Cuda {
         self.launch(rows, reducer)?.wait()
     }
 }
+
+impl std::fmt::Display for Cuda {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "CUDA {} ({})", self.ordinal(), self.name())
+    }
+}

@@ -75,7 +75,7 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
     }
     let Some(name) = implemented_trait(&block).map(|segment| &segment.ident) else {
         let twins = method_twins(&block, false, &quote!())?;
-        block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+        block.items.extend(twins);
         return Ok(quote!(#block));
     };
 
@@ -88,10 +88,7 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
             vis: parse_quote!(pub),
             ..only_method(&block)?.clone()
         })];
-        inherent.items = method_twins(&inherent, false, &quote!())?
-            .into_iter()
-            .map(ImplItem::Verbatim)
-            .collect();
+        inherent.items = method_twins(&inherent, false, &quote!())?;
         quote!(#inherent)
     } else if known::needs_no_twin(name) {
         quote!()
@@ -99,7 +96,7 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
         return refuse(name, &format!("device code cannot use `{name}`: {instead}"));
     } else {
         let twins = method_twins(&block, false, &quote!())?;
-        block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+        block.items.extend(twins);
         block.items.push(parse_quote!(
             const __ON_DEVICE: bool = true;
         ));
@@ -113,7 +110,7 @@ pub fn method_twins(
     block: &ItemImpl,
     is_mirror: bool,
     check: &TokenStream,
-) -> Result<Vec<TokenStream>> {
+) -> Result<Vec<ImplItem>> {
     let twins = methods(block).map(|ImplItemFn { attrs, vis, sig, block: body, .. }| {
         let function = Function::new(attrs, sig, is_mirror)?;
         let mut signature = function.twin_signature(&parameter_names(&block.generics));
@@ -121,7 +118,8 @@ pub fn method_twins(
         if block.trait_.is_none() && !is_mirror {
             require_reducible(&mut signature.generics, &block.generics);
         }
-        Ok(function.twin(quote!(#vis #signature), &function.emitter(body, check)?))
+        let twin = function.twin(quote!(#vis #signature), &function.emitter(body, check)?);
+        Ok(ImplItem::Verbatim(twin))
     });
     twins.collect()
 }

@@ -104,7 +104,7 @@ fn on_receiver(name: &Ident, extension: &Ident, block: &ItemImpl) -> Result<Toke
 fn impl_of_twins(mut block: ItemImpl, check: &TokenStream) -> Result<TokenStream> {
     let twins = method_twins(&block, true, check)?;
     block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
-    block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+    block.items.extend(twins);
     Ok(quote!(#block))
 }
 

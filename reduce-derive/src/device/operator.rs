@@ -44,6 +44,11 @@ fn find(table: &[(&str, &str)], symbol: &str) -> Option<Ident> {
     table.iter().find(|(known, _)| *known == symbol).map(|(_, name)| format_ident!("{name}"))
 }
 
+fn is_subslice(expression: &Expr) -> bool {
+    let Expr::Index(part) = unwrapped(expression) else { return false };
+    matches!(unwrapped(&part.index), Expr::Range(_))
+}
+
 impl Body {
     pub fn unary(&mut self, unary: &ExprUnary) -> Result<Split> {
         let (Split { shadow, tree }, operator) = (self.expression(&unary.expr)?, &unary.op);
@@ -72,10 +77,8 @@ impl Body {
         let comparison = find(&COMPARISONS, &symbol);
         if let Some(name) = find(&ARITHMETIC, &symbol).or(comparison.clone()) {
             // A subslice has no size, and compares as a reference to it does.
-            let is_unsized = |side: &Expr| matches!(unwrapped(side), Expr::Index(part) if matches!(unwrapped(&part.index), Expr::Range(_)));
-            let borrow = (comparison.is_some()
-                && (is_unsized(&binary.left) || is_unsized(&binary.right)))
-            .then(|| quote!(&));
+            let is_unsized = is_subslice(&binary.left) || is_subslice(&binary.right);
+            let borrow = (comparison.is_some() && is_unsized).then(|| quote!(&));
             let fact = match comparison {
                 Some(name) => self.comparison(name == "Eq" || name == "Ne", [&left, &right], span),
                 None => self.overload(&name, &left, quote!(#right), span),
