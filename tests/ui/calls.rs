@@ -39,4 +39,12 @@ fn flattens(items: [[u8; 2]; 2]) -> usize {
     items.into_iter().flatten().count()
 }
 
+#[allow(non_camel_case_types)]
+type real = f32;
+
+#[device]
+fn through_a_lower_case_alias(x: real) -> real {
+    real::abs(x)
+}
+
 fn main() {}

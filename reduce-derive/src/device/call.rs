@@ -134,9 +134,10 @@ fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
     let mut holder = function.path.clone();
     let last = holder.segments.last_mut().expect("a path has a segment");
     let (name, turbofish) = (last.ident.clone(), std::mem::take(&mut last.arguments));
+    let own = quote_spanned!(name.span()=> #holder::on_device #turbofish);
     let twin = match owner(function) {
-        _ if !known::is_standard_function(&name) => quote!(#holder::on_device #turbofish),
-        Some(module) if !known::is_standard_module(module) => quote!(#holder::on_device #turbofish),
+        _ if !known::is_standard_function(&name) => own,
+        Some(module) if !known::is_standard_module(module) => own,
         Some(_) => quote!(#Support::mirrors::free::#name::on_device #turbofish),
         // The inner import lets a device function of the user's own come first.
         None => quote_spanned!(name.span()=> ({
