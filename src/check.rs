@@ -78,7 +78,10 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     })?;
     // The reducer too must be one that the host can run.
     on_host(Located::new(&(0..0), &reducer)?, |_| ())?;
-    reduce_core::laws::check(&reducer, &items, tolerance)
+    match const { R::__MAKEUP.may_lack_items } {
+        true => reduce_core::laws::check(&Optional(reducer), &items, tolerance),
+        false => reduce_core::laws::check(&reducer, &items, tolerance),
+    }
 }
 
 /// Runs the query in the plainest way, on each instruction set of this CPU, and on a GPU if there

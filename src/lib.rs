@@ -15,9 +15,14 @@ mod trial;
 pub use buffer::Buffer;
 pub use engine::Engine;
 pub use query::{Query, over};
-pub use reduce_core::adaptors::Pipeline;
+pub use reduce_core::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::function::Function;
-pub use reduce_core::reducers::{ArgMax, ArgMin, Combine, Count, Max, Min, Optional, Product, Sum};
+pub use reduce_core::reducers::{
+    AbsMax, All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, Combine, Correlation, Count,
+    CountNonFinite, Covariance, Dot, ExactSum, First, Histogram, Last, LogSumExp, Max, Mean, Min,
+    MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev, Sum, SumOfSquares,
+    Summary, TopK, Variance, WeightedMean, WrappingSum,
+};
 pub use reduce_core::{Error, Monoid, Reducer, Reducible};
 /// ```
 /// use reducible::prelude::*;
@@ -64,11 +69,30 @@ pub use reduce_derive::device_fn;
 pub use source::Source;
 pub use {cudarc, half, num_complex};
 
+/// Functions with the same bits on every backend, for device code and for any other.
+///
+/// The last bits of std's `exp` and `ln` differ between platforms, and they do not vectorise.
+///
+/// ```
+/// use reducible::{math, prelude::*};
+///
+/// let logarithms = over(&[1.0, 4.0, 16.0]).map(device_fn!(|x: f64| math::ln(x)));
+/// let geometric_mean = math::exp(logarithms.mean()?);
+/// assert!((geometric_mean - 4.0).abs() < 1e-14);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+pub mod math {
+    pub use reduce_core::math::{Float, exp, ln};
+}
+
 /// All that most programs need: `use reducible::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        ArgMax, ArgMin, Combine, Count, Engine, Max, Min, Monoid, Optional, Product, Reducer,
-        Reducible, Sum, device, device_fn, over,
+        AbsMax, All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Combine, Correlation, Count,
+        CountNonFinite, Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max,
+        Mean, Min, MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible,
+        StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device, device_fn,
+        filtered, mapped, over,
     };
 }
 

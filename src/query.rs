@@ -9,8 +9,8 @@ use reduce_cpu::{Cpu, Level};
 use crate::inputs::Located;
 use crate::source::{Masked, Row};
 use crate::{
-    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Min, Monoid, Optional, Pipeline,
-    Product, Reducer, Source, Sum, trial,
+    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Mean, Min, Monoid, Optional,
+    Pipeline, Product, Reducer, Source, Sum, trial,
 };
 
 /// Starts a reduction over the items of `source`.
@@ -115,7 +115,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 
     /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
     pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
-        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS)
+        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS || R::__MAKEUP.may_lack_items)
     }
 
     #[inline]
@@ -151,6 +151,14 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         Product: Reducer<P::Item>,
     {
         self.reduce(Product)
+    }
+
+    /// The [`Mean`], or NaN for no items.
+    pub fn mean(self) -> Reduced<S, P, Mean>
+    where
+        Mean: Reducer<P::Item>,
+    {
+        self.reduce(Mean)
     }
 
     /// The least item: see [`Min`].

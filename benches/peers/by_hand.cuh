@@ -1,18 +1,19 @@
 // Operators as a CUDA programmer would write them, to stand in for the generated ones.
 
 // What the kernel needs of an operator beside `identity`, `push` and `merge`.
-template <class Parameters, class Item, class S, bool IN_ANY_ORDER> struct Operator {
+template <class Parameters, class Item, class S, class Ordered = S, class Unordered = rs::Nothing>
+struct Operator : rs::Parts<S> {
     typedef rs::Input<rs::Column<0, Item>> Input;
-    typedef S State;
-    typedef S Output;
-    static constexpr bool ANY_ORDER = IN_ANY_ORDER;
+    typedef S State, Node, Output;
+    typedef Ordered Leaf;
+    typedef Unordered Kept;
 
     Parameters* reducer;
-    u32 fault;
+    u32 fault = rs::NO_FAULT;
 
-    DEVICE Operator(Parameters* reducer, u32 fault) : reducer(reducer), fault(fault) {}
+    DEVICE Operator(Parameters* reducer) : reducer(reducer) {}
     DEVICE void finish(Output& output, const State& state) { output = state; }
-    DEVICE void drop_after_fault(State&) {}
+    template <class Part> DEVICE void drop_after_fault(Part&) {}
 };
 
 #define INFINITE __int_as_float(0x7f800000)
@@ -21,8 +22,8 @@ namespace above {
 
 struct Reducer { float limit; };
 
-struct Op : Operator<Reducer, float, u64, true> {
-    using Operator::Operator;
+struct Op : Operator<Reducer, float, u64, rs::Nothing, u64> {
+    using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(u64& count) { count = 0; }
     DEVICE void push(u64& count, u64, float item) { count += item > reducer->limit; }
     DEVICE void merge(u64& count, u64 next) { count += next; }
@@ -35,8 +36,8 @@ namespace affine {
 struct Reducer {};
 struct Affine { float a, b; };
 
-struct Op : Operator<Reducer, Affine, Affine, false> {
-    using Operator::Operator;
+struct Op : Operator<Reducer, Affine, Affine> {
+    using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Affine& f) { f = {1, 0}; }
     DEVICE void push(Affine& f, u64, Affine next) { merge(f, next); }
     DEVICE void merge(Affine& f, Affine next) { f = {f.a * next.a, f.b * next.a + next.b}; }
@@ -49,8 +50,8 @@ namespace drawdown {
 struct Reducer {};
 struct Drawdown { float high, low, fall; };
 
-struct Op : Operator<Reducer, float, Drawdown, false> {
-    using Operator::Operator;
+struct Op : Operator<Reducer, float, Drawdown> {
+    using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Drawdown& d) { d = {-INFINITE, INFINITE, 0}; }
     DEVICE void push(Drawdown& d, u64, float price) { merge(d, {price, price, 0}); }
     DEVICE void merge(Drawdown& d, Drawdown next) {
@@ -66,8 +67,8 @@ namespace top {
 struct Reducer {};
 struct Best { float at[3]; };
 
-struct Op : Operator<Reducer, float, Best, false> {
-    using Operator::Operator;
+struct Op : Operator<Reducer, float, Best> {
+    using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Best& best) { best = {-INFINITE, -INFINITE, -INFINITE}; }
     DEVICE void push(Best& best, u64, float item) {
 #pragma unroll

@@ -6,6 +6,8 @@ use reduce_derive::{Reducible, device};
 
 use crate::decode::{Decode, Numbered};
 use crate::function::{Callable, Function};
+use crate::members::{List, Makeup, Visitor};
+use crate::reducers::Required;
 use crate::{Reducer, Reducible};
 
 /// The adaptors between the items `T` of an input and a reducer.
@@ -90,6 +92,30 @@ impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
     }
 }
 
+/// `reducer`, on `function` of each item. It gives one member of a tuple a `map` of its own.
+///
+/// A plain closure has to be `Copy`, as one is that captures by reference.
+#[inline]
+pub fn mapped<T: Reducible, F: Function<T> + Copy + Send, R: Reducer<F::Output>>(
+    function: F,
+    reducer: R,
+) -> impl Reducer<T, Output = R::Output> {
+    Mapped { function: function.into_field(), inner: reducer }
+}
+
+/// `reducer`, on the items for which `keep` is true. It gives one member of a tuple a `filter` of
+/// its own.
+///
+/// If `reducer` needs items and none is kept, the call gives `Error::Empty`. A plain closure has to
+/// be `Copy`, as one is that captures by reference.
+#[inline]
+pub fn filtered<T: Reducible, F: Function<T, Output = bool> + Copy + Send, R: Reducer<T>>(
+    keep: F,
+    reducer: R,
+) -> impl Reducer<T, Output = R::Output> {
+    Filtered { function: keep.into_field(), inner: Required(reducer) }
+}
+
 /// A reducer of rows that gives `reducer` their items.
 #[inline]
 pub fn decoded<D: Decode, R: Reducer<D::Item>>(
@@ -114,6 +140,7 @@ macro_rules! adaptor {
             type Output = R::Output;
             const ANY_ORDER: bool = R::ANY_ORDER;
             const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
+            const __MAKEUP: Makeup = R::__MAKEUP;
 
             fn identity(&self) -> R::State {
                 self.inner.identity()
@@ -127,6 +154,21 @@ macro_rules! adaptor {
 
             fn finish(&self, state: R::State) -> R::Output {
                 self.inner.finish(state)
+            }
+
+            fn __lacks_items(&self, state: &R::State) -> bool {
+                self.inner.__lacks_items(state)
+            }
+
+            #[__host]
+            #[inline(always)]
+            fn __visit(&self, state: &mut R::State, other: &mut R::State, visitor: impl Visitor) {
+                self.inner.__visit(state, other, visitor);
+            }
+
+            #[__host]
+            fn __list(mut list: List) {
+                R::__list(list.within(Some(1), None));
             }
         }
     };

@@ -76,6 +76,10 @@ pub enum Error {
     #[error("a range may have at most {0} items")]
     TooLong(usize),
 
+    /// A histogram cannot divide the range, which the text shows.
+    #[error("a histogram cannot divide {0}: it needs finite bounds, with the first below the last")]
+    BadRange(String),
+
     /// The data lies on a GPU that the chosen engine does not run on.
     #[error("the data is on CUDA device {data}, but the engine is {engine}: leave out `.on(..)`")]
     WrongEngine {

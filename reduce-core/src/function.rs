@@ -23,6 +23,12 @@ pub trait Function<A: Reducible>: sealed::Sealed<A> {
     /// The closure as a field for a reducer.
     #[doc(hidden)]
     fn as_field(&self) -> impl Callable<A, Output = Self::Output>;
+
+    /// The same, with no borrow.
+    #[doc(hidden)]
+    fn into_field(self) -> impl Callable<A, Output = Self::Output>
+    where
+        Self: Copy + Send;
 }
 
 mod sealed {
@@ -100,26 +106,24 @@ where
     fn as_field(&self) -> impl Callable<A, Output = <Self as Callable<A>>::Output> {
         *self
     }
-}
 
-/// A plain closure, borrowed so that it is `Copy`.
-struct HostFn<'a, F>(&'a F);
-
-impl<F> Clone for HostFn<'_, F> {
-    fn clone(&self) -> Self {
-        *self
+    #[inline]
+    fn into_field(self) -> impl Callable<A, Output = <Self as Callable<A>>::Output> {
+        self
     }
 }
 
-impl<F> Copy for HostFn<'_, F> {}
+/// A plain closure, or a reference to one.
+#[derive(Clone, Copy)]
+struct HostFn<F>(F);
 
 // SAFETY: this shape is not plain, so nothing reads its bytes.
-unsafe impl<F> Value for HostFn<'_, F> {
+unsafe impl<F> Value for HostFn<F> {
     const TYPE: Type = Type::of(&Shape::HostClosure);
 }
 
 // SAFETY: it has no scalars.
-unsafe impl<F: Sync> Reducible for HostFn<'_, F> {
+unsafe impl<F: Copy + Send + Sync> Reducible for HostFn<F> {
     fn scatter(&self, _: &mut impl Sink) {}
 
     fn gather(_: &mut impl Feed) -> Self {
@@ -127,7 +131,7 @@ unsafe impl<F: Sync> Reducible for HostFn<'_, F> {
     }
 }
 
-impl<'a, A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Callable<A> for HostFn<'a, F> {
+impl<A: Reducible, R: Reducible, F: Fn(A) -> R + Copy + Send + Sync> Callable<A> for HostFn<F> {
     type Output = R;
 
     #[inline(always)]
@@ -135,9 +139,9 @@ impl<'a, A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Callable<A> for HostF
         self.0(argument)
     }
 
-    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<'a, A, R, F>> {
+    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<A, R, F>> {
         Call::new(|| {
-            let closure = std::any::type_name::<F>();
+            let closure = std::any::type_name::<F>().trim_start_matches('&');
             Err(Error::HostOnly(format!("wrap `{closure}` in `device_fn!(|item: T| ..)`")))
         })
     }
@@ -150,6 +154,14 @@ impl<A: Reducible, R: Reducible, F: Fn(A) -> R + Sync> Function<A> for F {
 
     #[inline]
     fn as_field(&self) -> impl Callable<A, Output = R> {
+        HostFn(self)
+    }
+
+    #[inline]
+    fn into_field(self) -> impl Callable<A, Output = R>
+    where
+        Self: Copy + Send,
+    {
         HostFn(self)
     }
 }
@@ -193,6 +205,11 @@ impl<A: Reducible> Function<A> for NoNan {
 
     #[inline]
     fn as_field(&self) -> impl Callable<A, Output = bool> {
+        Self
+    }
+
+    #[inline]
+    fn into_field(self) -> impl Callable<A, Output = bool> {
         Self
     }
 }

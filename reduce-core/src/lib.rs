@@ -28,6 +28,8 @@ pub mod function;
 pub mod input;
 pub mod ir;
 pub mod laws;
+pub mod math;
+pub mod members;
 mod monoid;
 mod number;
 pub mod order;

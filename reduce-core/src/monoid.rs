@@ -46,17 +46,13 @@ pub trait Monoid: Reducible {
 pub mod operators {
     use reduce_derive::Reducible;
 
-    pub use crate::reducers::{Max, Min, Product, Sum};
+    pub use crate::reducers::{
+        BitAnd as And, BitOr as Or, BitXor as Xor, First, Last, Max, Min, Product, Sum,
+    };
 
-    macro_rules! markers {
-        ($($name:ident)+) => {$(
-            /// The operator of this name.
-            #[derive(Clone, Copy, Reducible)]
-            pub struct $name;
-        )+};
-    }
-
-    markers!(And Or Xor First Last Own);
+    /// That of a field which is a `Monoid` itself.
+    #[derive(Clone, Copy, Reducible)]
+    pub struct Own;
 }
 
 /// The monoid that `Self` forms under the operator `O`. It works in place, as states can be large.

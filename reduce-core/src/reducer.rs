@@ -3,6 +3,7 @@
 use reduce_derive::device;
 
 use crate::Reducible;
+use crate::members::{List, Makeup, Visitor};
 
 /// Turns items of type `T` into a state, and the state into an output.
 ///
@@ -45,4 +46,30 @@ pub trait Reducer<T: Reducible>: Reducible {
 
     /// The result for the items of `state`. It runs where the data is.
     fn finish(&self, state: Self::State) -> Self::Output;
+
+    // The rest describes a reducer that is made of others. Only this library's override it.
+
+    #[doc(hidden)]
+    const __MAKEUP: Makeup = Makeup::single::<Self::State>(Self::ANY_ORDER);
+
+    /// Whether a member needs items, and its own filter has left it none.
+    #[doc(hidden)]
+    fn __lacks_items(&self, _state: &Self::State) -> bool {
+        false
+    }
+
+    /// Shows `visitor` each member, with its part of two states.
+    #[doc(hidden)]
+    #[__host]
+    #[inline(always)]
+    fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {
+        visitor.member(self, state, other);
+    }
+
+    /// Lists the same members.
+    #[doc(hidden)]
+    #[__host]
+    fn __list(list: List) {
+        list.add::<T, Self>();
+    }
 }

@@ -2,8 +2,10 @@
 //!
 //! `threads` cuts the input into tasks. `walk` cuts a task into tiles. `lanes` reduces a tile
 //! `batch` by `batch`, with one leaf in each vector lane, which `transpose` arranges, and keeps
-//! the states in `columns`.
+//! the states in `columns`. `apart` stands in for `walk` where a histogram or its like is fused with
+//! ordered reducers.
 
+mod apart;
 mod batch;
 mod columns;
 mod lanes;

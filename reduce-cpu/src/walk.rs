@@ -6,9 +6,12 @@ use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
-use crate::Level;
 use crate::batch::{BATCH, STREAMS};
 use crate::lanes::{self, Tile};
+use crate::{Level, apart};
+
+/// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
+const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
 
 /// The state of the rows in `range`, which make up one node of the tree.
 pub fn node<L: Table, R: Reducer<L::Row>>(
@@ -18,8 +21,13 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
 ) -> R::State {
     let len = range.len();
-    // A constant condition, so that the lanes are not even compiled for large types.
-    if const { lanes::fit::<L::Row, R::State>() } && len >= BATCH {
+    // Constant conditions, so that a way which is not taken is not even compiled.
+    if const { R::__MAKEUP.table_bytes > MOST_TABLE_BYTES_IN_LEAVES } {
+        return match const { R::ANY_ORDER } {
+            true => in_sequence(reducer, rows, range),
+            false => apart::node(reducer, rows, range),
+        };
+    } else if const { lanes::fit::<L::Row, R::State>() } && len >= BATCH {
         if len.is_power_of_two() && len / STREAMS * L::BYTES <= level.longest_stream_bytes() {
             let (start, len) = (range.start, len / STREAMS);
             return in_quarters(level, reducer, Tile { rows, start, stride: len, len });
@@ -56,17 +64,23 @@ fn streams<L: Table, R: Reducer<L::Row>>(
     states
 }
 
-/// Merges the two children of the node over `parts`, each given by `child` of its own.
+/// Where the children of the node over `parts` meet.
 ///
 /// The left child is the largest whole tree that leaves something for the right one. Built from
 /// the top like this, the tree is the one in which an odd last node moves up.
+#[inline(always)]
+pub fn middle(parts: &Range<usize>) -> usize {
+    parts.start + parts.len().next_power_of_two() / 2
+}
+
+/// Merges the two children of the node over `parts`, each given by `child` of its own.
 #[inline(always)]
 pub fn join<T: Reducible, R: Reducer<T>>(
     reducer: &R,
     parts: Range<usize>,
     child: impl Fn(Range<usize>) -> R::State,
 ) -> R::State {
-    let middle = parts.start + parts.len().next_power_of_two() / 2;
+    let middle = middle(&parts);
     let mut state = child(parts.start..middle);
     merge(reducer, &mut state, &child(middle..parts.end));
     state

@@ -7,7 +7,7 @@ namespace rs {
 // Every thread of the block calls this. `storage` is shared memory for `count` states, and may
 // hold anything before the call.
 template <class Op>
-DEVICE void block_reduce(Op& op, typename Op::State& node, u32 count, typename Op::State* storage) {
+DEVICE void block_reduce(Op& op, typename Op::Node& node, u32 count, typename Op::Node* storage) {
     const u32 warp = warp_id();
     if (lane_id() == 0 && warp < count) copy(storage[warp], node);
     __syncthreads();

@@ -67,6 +67,15 @@ struct Same {
 
 template <class T> DEVICE void copy(T& to, const T& from) { each(to, from, Same{}); }
 
+struct InPlace {
+    void* address;
+};
+
 }  // namespace rs
 
 using rs::each;
+
+DEVICE void* operator new(decltype(sizeof 0), rs::InPlace place) { return place.address; }
+
+// `place = call`, with no temporary in between.
+#define RS_BUILD(place, call) new (rs::InPlace{&place}) auto(call)

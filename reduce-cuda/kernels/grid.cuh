@@ -18,7 +18,7 @@ DEVICE u32 take_ticket(u32* counter, u32 last) {
 // nodes. `nodes` has room for the nodes of every level, and `tickets` has a zero for each group,
 // which is zero again afterwards.
 template <u32 FAN, class Op>
-DEVICE bool grid_reduce(Op& op, typename Op::State& node, typename Op::State* nodes, u32* tickets) {
+DEVICE bool grid_reduce(Op& op, typename Op::Node& node, typename Op::Node* nodes, u32* tickets) {
     constexpr u32 GROUP = WARP * FAN;
     u32 position = blockIdx.x;
 #pragma unroll 1
@@ -34,7 +34,7 @@ DEVICE bool grid_reduce(Op& op, typename Op::State& node, typename Op::State* no
         __syncwarp();
 
         // A lane with too few nodes rereads the last, so that no read waits for a branch.
-        typename Op::State mine[FAN];
+        typename Op::Node mine[FAN];
 #pragma unroll
         for (u32 i = 0; i < FAN; i++) {
             copy(mine[i], nodes[group * GROUP + min(lane_id() * FAN + i, size - 1)]);

@@ -25,3 +25,9 @@ DEVICE unsigned short float_to_half(float x) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
     return bits;
 }
+
+// Towards zero, and to the nearest end of the range from beyond it. A NaN gives any value.
+DEVICE int saturate_signed(float x) { return __float2int_rz(x); }
+DEVICE int saturate_signed(double x) { return __double2int_rz(x); }
+DEVICE unsigned saturate_unsigned(float x) { return __float2uint_rz(x); }
+DEVICE unsigned saturate_unsigned(double x) { return __double2uint_rz(x); }

@@ -1,4 +1,4 @@
-// A warp's run of up to 32 consecutive tiles. In a tile, each lane has a span of leaves.
+// A warp's run of consecutive tiles. In a tile, each lane has a span of leaves.
 
 namespace rs {
 
@@ -7,17 +7,24 @@ template <class Op, class Plan, class Input> struct Run;
 template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Columns...>> {
     typedef Input<Columns...> Arrays;
     typedef typename Op::State State;
+    typedef typename Op::Leaf Leaf;
+    typedef typename Op::Kept Kept;
     typedef Stages<Plan, Columns...> Staging;
 
     static constexpr u32 SPAN = Plan::LEAVES * LEAF;
     static constexpr u32 TILE = WARP * SPAN;
 
-    // Leaves the state of `count` items, from the index `first` on, in lane 0's `result`. The
-    // input has `len` items in all.
-    static DEVICE void reduce(Op& op, State& result, const Arrays& input, u64 len, u64 first,
-                              u32 count, typename Staging::Storage& storage) {
-        // Lane `t` keeps the node of tile `t`. In any order, each lane keeps its own items.
-        op.identity(result);
+    // Leaves the node of `count` items, from the index `first` on, in lane 0. The input has `len`
+    // items in all.
+    static DEVICE void reduce(Op& op, typename Op::Node& node, const Arrays& input, u64 len,
+                              u64 first, u32 count, typename Staging::Storage& storage) {
+        State spare_state, &state = either(node, spare_state);
+        // Lane `t` holds the ordered members of tile `t`. Each lane keeps the rest of its own items.
+        Leaf spare_tiles, &tiles = either(node, spare_tiles);
+        Kept spare_kept, &kept = either(node, spare_kept);
+        op.identity(tiles);
+        op.identity(kept);
+        op.put(state, kept);
         u32 tile = 0;
 
         if constexpr (Plan::STAGED) {
@@ -26,9 +33,9 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
             Staging stage(storage, input, first, whole);
 #pragma unroll 1
             for (; tile < whole; tile++) {
-                State leaves[Plan::LEAVES];
-                push_staged(op, result, leaves, stage, first + tile * TILE + lane_id() * SPAN);
-                close_tile(op, result, leaves, tile, Plan::LEAVES, WARP);
+                Leaves leaves;
+                push_staged(op, state, leaves, stage, first + tile * TILE + lane_id() * SPAN);
+                close_tile(op, tiles, leaves, tile, Plan::LEAVES, WARP);
             }
         }
 
@@ -36,59 +43,74 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
         for (; tile * TILE < count; tile++) {
             u32 in_tile = share(count, tile * TILE, TILE);
             u32 mine = share(in_tile, lane_id() * SPAN, SPAN);
-            State leaves[Plan::LEAVES];
-            push_ragged(op, result, leaves, input, first + tile * TILE + lane_id() * SPAN, mine);
-            close_tile(op, result, leaves, tile, ceil_div(mine, LEAF), ceil_div(in_tile, SPAN));
+            Leaves leaves;
+            push_ragged(op, state, leaves, input, first + tile * TILE + lane_id() * SPAN, mine);
+            close_tile(op, tiles, leaves, tile, ceil_div(mine, LEAF), ceil_div(in_tile, SPAN));
         }
 
-        warp_reduce(op, result, Op::ANY_ORDER ? min(ceil_div(count, SPAN), WARP) : tile);
+        op.take(kept, state);
+        warp_reduce(op, tiles, tile);
+        warp_reduce(op, kept, min(ceil_div(count, SPAN), WARP));
+        op.put(state, tiles);
+        op.put(state, kept);
+        op.take(node, state);
     }
 
 private:
-    typedef State Leaves[Plan::LEAVES];
+    typedef Leaf Leaves[Plan::LEAVES];
+
+    static constexpr bool IS_ORDERED = !is_same<Leaf, Nothing>;
+
+    static DEVICE void start_leaf(Op& op, State& state, Leaf& leaf) {
+        op.identity(leaf);
+        op.put(state, leaf);
+    }
 
     // Pushes a whole span, which begins at the index `first`.
-    static DEVICE void push_staged(Op& op, State& result, Leaves& leaves, Staging& stage,
-                                   u64 first) {
+    static DEVICE void push_staged(Op& op, State& state, Leaves& leaves, Staging& stage, u64 first) {
 #pragma unroll
         for (u32 step = 0; step < SPAN; step += Plan::STEP_ITEMS) {
             typename Staging::Step taken;
             stage.take(taken);
 #pragma unroll
             for (u32 i = step; i < step + Plan::STEP_ITEMS; i++) {
-                State& state = Op::ANY_ORDER ? result : leaves[i / LEAF];
-                if (!Op::ANY_ORDER && i % LEAF == 0) op.identity(state);
+                Leaf& leaf = leaves[i / LEAF];
+                State& target = either(leaf, state);
+                if (i % LEAF == 0) start_leaf(op, target, leaf);
                 // A span is aligned, and `|` shows the compiler that the high word stays.
-                op.push(state, first | i,
+                op.push(target, first | i,
                         static_cast<typename Stage<Columns, Plan>::Step&>(taken).items[i - step]...);
+                if (i % LEAF == LEAF - 1) op.take(leaf, target);
             }
         }
     }
 
     // Pushes the `count` items that a span has.
-    static DEVICE void push_ragged(Op& op, State& result, Leaves& leaves, const Arrays& input,
+    static DEVICE void push_ragged(Op& op, State& state, Leaves& leaves, const Arrays& input,
                                    u64 first, u32 count) {
         (prefetch(input.Columns::items + first, count), ...);
-        if constexpr (Op::ANY_ORDER) {
-            push_from_memory(op, result, input, first, count);
-        } else {
+        if constexpr (IS_ORDERED) {
 #pragma unroll
             for (u32 leaf = 0; leaf < Plan::LEAVES; leaf++) {
-                op.identity(leaves[leaf]);
-                push_from_memory(op, leaves[leaf], input, first + leaf * LEAF,
+                State& target = either(leaves[leaf], state);
+                start_leaf(op, target, leaves[leaf]);
+                push_from_memory(op, target, input, first + leaf * LEAF,
                                  share(count, leaf * LEAF, LEAF));
+                op.take(leaves[leaf], target);
             }
+        } else {
+            push_from_memory(op, state, input, first, count);
         }
     }
 
     // Merges `count` leaves in each of `lanes` lanes, and hands the node to the lane `tile`.
-    static DEVICE void close_tile(Op& op, State& result, Leaves& leaves, u32 tile, u32 count,
+    static DEVICE void close_tile(Op& op, Leaf& tiles, Leaves& leaves, u32 tile, u32 count,
                                   u32 lanes) {
-        if constexpr (!Op::ANY_ORDER) {
+        if constexpr (IS_ORDERED) {
             thread_reduce(op, leaves, count);
             warp_reduce(op, leaves[0], lanes);
             each(leaves[0], leaves[0], FromLane{0});
-            if (lane_id() == tile) copy(result, leaves[0]);
+            if (lane_id() == tile) copy(tiles, leaves[0]);
         }
     }
 };

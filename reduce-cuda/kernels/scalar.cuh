@@ -77,7 +77,12 @@ template <class T, class Wide> DEVICE T narrow(Wide x) {
 template <class To, class From> DEVICE To cast(From from) {
     auto x = wide(from);
     typedef decltype(x) Wide;
-    if constexpr (is_float<From> && !is_float<To>) {
+    if constexpr (is_float<From> && !is_float<To> && sizeof(To) <= 4) {
+        // The hardware saturates, so that this needs no branch.
+        if constexpr (is_same<To, u32>) return x != x ? 0 : saturate_unsigned(x);
+        const i32 word = x != x ? 0 : saturate_signed(x);
+        return word < i32(least<To>) ? least<To> : word > i32(greatest<To>) ? greatest<To> : To(word);
+    } else if constexpr (is_float<From> && !is_float<To>) {
         return x != x                    ? To(0)
                : x <= Wide(least<To>)    ? least<To>
                : x >= Wide(greatest<To>) ? greatest<To>

@@ -1,7 +1,7 @@
 // One thread's part of the tree.
 //
-// From here on, `Op` is a reducer: it has the type `State`, and `identity`, `push` and `merge`.
-// `push` takes an index and one item from each array of the input.
+// From here on, `Op` is a reducer: it has `push` for its `State`, and `identity` and `merge` for
+// each of its parts. `push` takes an index and one item from each array of the input.
 
 namespace rs {
 
@@ -15,8 +15,8 @@ DEVICE u32 share(u64 total, u64 first, u32 size) {
 }
 
 // Merges the first `count` of `N` neighbouring nodes into `nodes[0]`.
-template <class Op, u32 N>
-DEVICE void thread_reduce(Op& op, typename Op::State (&nodes)[N], u32 count) {
+template <class Op, class Part, u32 N>
+DEVICE void thread_reduce(Op& op, Part (&nodes)[N], u32 count) {
 #pragma unroll
     for (u32 distance = 1; distance < N; distance *= 2) {
 #pragma unroll

@@ -29,10 +29,11 @@ struct FromLane {
 //
 // Only real nodes are merged, so user code never sees a value that the CPU would not show it. That
 // holds after a fault too: a lane gives up its node before any other can see it.
-template <class Op> DEVICE void warp_reduce(Op& op, typename Op::State& node, u32 count) {
+template <class Op, class Part> DEVICE void warp_reduce(Op& op, Part& node, u32 count) {
+    if constexpr (is_same<Part, Nothing>) return;
     const u32 lane = lane_id();
     for (u32 distance = 1; distance < count; distance *= 2) {
-        typename Op::State right;
+        Part right;
         op.drop_after_fault(node);
         each(right, node, FromLane{lane ^ distance});
         if ((lane & (2 * distance - 1)) == 0 && (lane | distance) < count) op.merge(node, right);

@@ -49,6 +49,8 @@ type Slot = Mutex<Option<&'static Kernel>>;
 pub struct Kernel {
     pub function: CudaFunction,
     pub plan: Plan,
+    /// The blocks that a multiprocessor holds at once.
+    pub resident: usize,
     pub reducer: Codec,
     pub output: Codec,
 }
@@ -133,6 +135,9 @@ impl Context {
             .and_then(|module| module.load_function(emit::KERNEL))
             .map_err(failed("loading a kernel"))?;
         let (reducer, output) = (Codec::of(program.reducer), Codec::of(program.output));
-        Ok(Kernel { function, plan, reducer, output })
+        let resident = function
+            .occupancy_max_active_blocks_per_multiprocessor(plan.threads() as u32, 0, None)
+            .map_err(failed("querying a kernel"))? as usize;
+        Ok(Kernel { function, plan, resident, reducer, output })
     }
 }

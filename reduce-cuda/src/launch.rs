@@ -132,8 +132,8 @@ impl Cuda {
 
         let scratch = lock(&context.idle_scratch).pop().unwrap_or_default();
         let mut launch = Launch { stream, context, kernel, scratch, is_running: false };
-        let grid = kernel.plan.grid(len, context.multiprocessors);
-        let Addresses { nodes, tickets, output, fault } =
+        let grid = kernel.plan.grid(len, context.multiprocessors, kernel.resident);
+        let Addresses { nodes, tickets, totals, output, fault } =
             launch.scratch.prepare(stream, &grid, kernel.output.size)?;
 
         fn argument<A: ?Sized>(value: &A) -> *mut c_void {
@@ -148,6 +148,7 @@ impl Cuda {
             argument(&run),
             argument(&nodes),
             argument(&tickets),
+            argument(&totals),
             argument(&output),
             argument(&fault),
         ];

@@ -45,7 +45,8 @@ impl Layout {
         }
     }
 
-    fn in_order(members: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
+    /// That of a C struct.
+    pub fn in_order(members: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
         let mut layout = Self { size: 0, align: 1, members: Vec::new() };
         for (name, ty) in members {
             let Self { size, align, .. } = Self::of(ty);

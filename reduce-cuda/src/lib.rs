@@ -11,6 +11,7 @@ mod launch;
 mod layout;
 mod memory;
 mod nvrtc;
+mod parts;
 mod plan;
 mod scratch;
 mod tuning;

@@ -3,7 +3,8 @@
 use reduce_core::ir::Program;
 use reduce_core::order::LEAF;
 
-use crate::layout::{Layout, scalar_count};
+use crate::layout::Layout;
+use crate::parts::Part;
 use crate::{Tuning, weight};
 
 const WARP: usize = 32;
@@ -17,15 +18,17 @@ const SHARED_BYTES: usize = (48 << 10) - 128;
 /// A larger step would not fit a lane's registers.
 const MOST_STEP_BYTES: usize = 512;
 
-/// A larger state lies in local memory, where unrolled code only takes long to compile.
-const MOST_REGISTER_BYTES: usize = 256;
-const MOST_REGISTER_SCALARS: usize = 64;
-
 /// Beside a heavier `push`, a call costs little, and its copies would take long to compile.
 const MOST_INLINED_WEIGHT: usize = 1024;
 
+/// One for each scheduler of a multiprocessor.
+const LEAST_WARPS: usize = 4;
+
+/// A longer run's count would not fit 32 bits.
+const MOST_TILES: usize = 1 << 14;
+
 /// What a lane may spend on states that wait to be merged.
-const WAITING_STATE_BYTES: usize = 192;
+const WAITING_STATE_BYTES: usize = 256;
 
 /// The `Plan` of the kernel templates, which say what each value means.
 #[derive(Clone, Copy, Debug)]
@@ -34,14 +37,27 @@ pub struct Plan {
     pub leaves: usize,
     pub step_items: usize,
     pub fan: usize,
+    pub tally_copies: usize,
     pub staged: bool,
     pub skewed: bool,
-    /// Whether the reducer's functions are inlined into the templates.
-    pub inlined: bool,
+    /// Whether `push` is inlined into the templates.
+    pub inlines_push: bool,
+    /// The size of a whole state if it has tallies, and else 0.
+    total_bytes: usize,
+    blocks: Blocks,
     /// Those of all arrays together.
     item_bytes: usize,
-    state_bytes: usize,
+    node_bytes: usize,
     pub tuning: Tuning,
+}
+
+/// How long blocks are.
+#[derive(Clone, Copy, Debug)]
+enum Blocks {
+    /// About so long, in a power of two of tiles.
+    OfBytes(usize),
+    /// So long that all run at once, with at most so many on each multiprocessor.
+    OneWave { most_resident: usize },
 }
 
 /// One launch.
@@ -52,6 +68,8 @@ pub struct Grid {
     /// The room for the nodes of all levels, and their groups' tickets.
     pub node_bytes: usize,
     pub tickets: usize,
+    /// The room for the sums of all blocks' tallies.
+    pub total_bytes: usize,
 }
 
 /// The greatest power of two that is at most `limit`, or 1.
@@ -63,39 +81,62 @@ impl Plan {
     pub fn new(program: &Program, tuning: Tuning, skewed: bool) -> Self {
         let sizes = || program.arrays.iter().map(|array| Layout::of(array.ty).size);
         let item_bytes: usize = sizes().sum();
-        let state_bytes = Layout::of(program.state).size.max(1);
-        let waiting = power_within(WAITING_STATE_BYTES / state_bytes);
+        let (leaf, kept) = (Part::leaf(program), Part::kept(program));
+        let node_bytes = Part::node(program).bytes;
+        let waiting = |bytes| power_within(WAITING_STATE_BYTES / bytes);
+        let weights = weight::of_functions(program);
 
         // With nothing to read, a long span would only be more code.
         let span = tuning.span_bytes.checked_div(item_bytes).unwrap_or(0).min(tuning.span_items);
-        let push_weight = weight::of_push(program);
-        let span = span.min(tuning.span_weight / push_weight.max(1));
-        let leaves = power_within(span / LEAF).min(waiting);
+        let span = span.min(tuning.span_weight / weights[program.push].max(1));
+        let leaves = power_within(span / LEAF).min(waiting(leaf.bytes));
         let whole_words = sizes().map(|size| WORD >> size.trailing_zeros().min(WORD.ilog2())).max();
         let step_items = power_within(tuning.step_bytes / item_bytes.max(1))
             .clamp(whole_words.unwrap_or(1), leaves * LEAF);
 
-        let in_registers = state_bytes <= MOST_REGISTER_BYTES
-            && scalar_count(program.state) <= MOST_REGISTER_SCALARS;
-        let inlined = in_registers && push_weight <= MOST_INLINED_WEIGHT;
-        let staged = in_registers && step_items * item_bytes <= MOST_STEP_BYTES;
+        let has_tallies = !Part::tallies(program).is_empty();
+        let total_bytes = if has_tallies { Layout::of(program.state).size } else { 0 };
+        let tally_copies = power_within(tuning.tally_bytes / total_bytes.max(1)).min(WARP);
+        let tally_bytes = tally_copies * (total_bytes + 4) * usize::from(has_tallies);
+
+        let staged = leaf.fits_registers() && step_items * item_bytes <= MOST_STEP_BYTES;
         let skewed = skewed && staged;
         let row_words = step_items * item_bytes / WORD + usize::from(skewed) * sizes().len();
         let stage_bytes = WORD * if staged { WARP * row_words } else { sizes().len() }.max(1);
-        let warp_bytes = stage_bytes + state_bytes.next_multiple_of(WORD);
-        let warps = tuning.warps.min(power_within(SHARED_BYTES / warp_bytes));
+        let warp_bytes = stage_bytes + node_bytes.next_multiple_of(WORD);
+        let fitting = (SHARED_BYTES - tally_bytes) / warp_bytes;
+        let most_warps = (tuning.kept_bytes / (WARP * kept.bytes)).max(LEAST_WARPS);
+        let warps = tuning.warps.min(power_within(fitting.min(most_warps)));
 
-        let fan = tuning.fan.min(waiting);
+        let merge_weight = |part: &Part| {
+            part.members
+                .iter()
+                .fold(0, |sum, (_, member)| weights[member.merge].saturating_add(sum))
+        };
+        let is_heavy = merge_weight(&leaf) > tuning.light_merge_weight;
+        let keeps_much =
+            !kept.fits_registers() || merge_weight(&kept) > 4 * tuning.light_merge_weight;
+        // A large state gets a long block, so that the nodes stay small beside the input.
+        let block_bytes = (tuning.block_bytes << u8::from(is_heavy)).max(node_bytes << 10);
+        let blocks = match (keeps_much, leaf.is_empty() && !has_tallies) {
+            (true, true) => Blocks::OneWave { most_resident: most_warps / warps },
+            (true, false) => Blocks::OfBytes(usize::MAX),
+            (false, _) if has_tallies => Blocks::OfBytes(block_bytes.max(tuning.tally_block_bytes)),
+            (false, _) => Blocks::OfBytes(block_bytes),
+        };
         Self {
             warps,
             leaves,
             step_items,
-            fan,
+            fan: tuning.fan.min(waiting(node_bytes)),
+            tally_copies,
             staged,
             skewed,
-            inlined,
+            inlines_push: leaf.fits_registers() && weights[program.push] <= MOST_INLINED_WEIGHT,
+            total_bytes,
+            blocks,
             item_bytes,
-            state_bytes,
+            node_bytes,
             tuning,
         }
     }
@@ -104,15 +145,22 @@ impl Plan {
         self.warps * WARP
     }
 
-    pub fn grid(&self, len: usize, multiprocessors: usize) -> Grid {
+    /// Each of the `multiprocessors` holds `resident` blocks at once.
+    pub fn grid(&self, len: usize, multiprocessors: usize, resident: usize) -> Grid {
         let tile = WARP * self.leaves * LEAF;
         let tile_in_each_warp = self.warps * tile;
-        // A large state gets a long block, so that the nodes stay small beside the input.
-        let block_bytes = self.tuning.block_bytes.max(self.state_bytes << 10);
         let full = (multiprocessors * self.tuning.blocks_per_multiprocessor).max(1);
-        let tiles = block_bytes.checked_div(self.item_bytes).unwrap_or(len).min(len / full)
-            / tile_in_each_warp;
-        let run = tile * power_within(tiles).min(WARP);
+        let tiles = match self.blocks {
+            Blocks::OfBytes(bytes) => {
+                let items = bytes.checked_div(self.item_bytes).unwrap_or(len).min(len / full);
+                power_within(items / tile_in_each_warp).min(WARP)
+            }
+            Blocks::OneWave { most_resident } => {
+                let blocks = full.min(multiprocessors * resident.min(most_resident)).max(1);
+                len.div_ceil(blocks * tile_in_each_warp).clamp(1, MOST_TILES)
+            }
+        };
+        let run = tile * tiles;
 
         let blocks = len.div_ceil(self.warps * run).max(1);
         let (mut level, mut nodes, mut tickets) = (blocks, 0, 0);
@@ -121,6 +169,12 @@ impl Plan {
             level = level.div_ceil(WARP * self.fan);
             tickets += level;
         }
-        Grid { blocks, run, node_bytes: nodes * self.state_bytes, tickets }
+        Grid {
+            blocks,
+            run,
+            node_bytes: nodes * self.node_bytes,
+            tickets,
+            total_bytes: self.total_bytes,
+        }
     }
 }

@@ -14,8 +14,8 @@ const OUTPUT_OFFSET: usize = 256;
 #[derive(Default)]
 pub struct Scratch {
     nodes: Region,
-    /// All zero between launches.
-    tickets: Region,
+    /// The totals of the tallies, and then the tickets. All zero between launches.
+    counters: Region,
     /// Host memory that the kernel writes to, which saves a copy: the fault word and the output.
     results: Region,
 }
@@ -35,6 +35,7 @@ unsafe impl Send for Region {}
 pub struct Addresses {
     pub nodes: CUdeviceptr,
     pub tickets: CUdeviceptr,
+    pub totals: CUdeviceptr,
     pub output: CUdeviceptr,
     pub fault: CUdeviceptr,
 }
@@ -48,7 +49,7 @@ impl Scratch {
         output_bytes: usize,
     ) -> Result<Addresses, Error> {
         self.nodes.reserve(grid.node_bytes, Region::on_device)?;
-        self.tickets.reserve(grid.tickets * size_of::<u32>(), |bytes| {
+        self.counters.reserve(grid.total_bytes + grid.tickets * size_of::<u32>(), |bytes| {
             let region = Region::on_device(bytes)?;
             // SAFETY: the region has this many bytes.
             unsafe { result::memset_d8_async(region.device, 0, bytes, stream.cu_stream()) }?;
@@ -58,7 +59,9 @@ impl Scratch {
         self.results.bytes_mut()[..size_of::<u32>()].fill(0);
         let fault = self.results.device;
         let output = fault + OUTPUT_OFFSET as CUdeviceptr;
-        Ok(Addresses { nodes: self.nodes.device, tickets: self.tickets.device, output, fault })
+        let totals = self.counters.device;
+        let tickets = totals + grid.total_bytes as CUdeviceptr;
+        Ok(Addresses { nodes: self.nodes.device, tickets, totals, output, fault })
     }
 
     /// The fault word and the output's bytes. The launch must have finished.

@@ -10,7 +10,7 @@ pub struct Tuning {
     /// A lane's items in a tile, at most. Each is one inlined `push`, which takes time to compile.
     pub span_items: usize,
     /// The instructions of those pushes, by a rough count, unless one leaf has more. Longer code
-    /// takes seconds to compile and outgrows the instruction cache.
+    /// outgrows the instruction cache, and takes seconds to compile.
     pub span_weight: usize,
     /// A lane's bytes in one copy to shared memory. They all pass through its registers at once.
     /// A step shorter than the span reads memory with gaps, which is slower.
@@ -23,6 +23,18 @@ pub struct Tuning {
     /// The nodes that a lane merges at each level of the grid: a power of two. More of them mean
     /// fewer levels, but a longer wait for the last.
     pub fan: usize,
+    /// The shared memory for the copies of a block's tallies. More copies mean fewer lanes that
+    /// wait for one counter, but fewer blocks that fit a multiprocessor.
+    pub tally_bytes: usize,
+    /// The bytes of a block with tallies, which it has to clear and to add to the totals.
+    pub tally_block_bytes: usize,
+    /// The instructions of a light merge, by a rough count. A heavier ordered one gets blocks of
+    /// twice the length, to hide the merges at their end. A far heavier one in any order, as of a
+    /// top-k list, gets the longest, as such a state also changes less the more items it has seen.
+    pub light_merge_weight: usize,
+    /// The states that the threads of a multiprocessor keep, at most, so that large ones stay in its
+    /// first-level cache.
+    pub kept_bytes: usize,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
     pub only_sm_75: bool,
     /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
@@ -36,11 +48,15 @@ impl Tuning {
         warps: 8,
         span_bytes: 256,
         span_items: 128,
-        span_weight: 4096,
+        span_weight: 2048,
         step_bytes: 384,
         block_bytes: 32 << 10,
         blocks_per_multiprocessor: 8,
         fan: 4,
+        tally_bytes: 9 << 10,
+        tally_block_bytes: 256 << 10,
+        light_merge_weight: 24,
+        kept_bytes: 160 << 10,
         only_sm_75: false,
         hand_written: None,
     };

@@ -1,19 +1,72 @@
 //! A rough count of the instructions that a reducer's code compiles to.
 
-use reduce_core::data::Kind;
-use reduce_core::ir::{Operation, Primitive, Program, Statement};
+use reduce_core::data::{Kind, Shape, Type};
+use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
 
-/// The compiler unrolls a short loop, and most loops of device code are short.
-const TURNS: usize = 3;
+use crate::layout::Layout;
+use crate::parts::MOST_REGISTER_BYTES;
 
-/// The weight of `push`, with all that it calls.
-pub fn of_push(program: &Program) -> usize {
+/// How far a loop is unrolled, judged by the arrays that it indexes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Turns {
+    /// It indexes none. The compiler unrolls a short loop, and most loops of device code are short.
+    Unknown,
+    /// The compiler unrolls it to keep an array of this length in registers.
+    Over(usize),
+    /// One lies in local memory anyway. Left alone, the compiler would still unroll the loop whole,
+    /// and take minutes over two nested ones.
+    InMemory,
+}
+
+impl Turns {
+    /// Enough for a loop over a pixel's channels to go away.
+    pub const UNROLLED_IN_MEMORY: usize = 4;
+
+    pub fn of(body: &[Statement]) -> Self {
+        let of_statement = |statement: &Statement| match statement {
+            Statement::Assign(target, Operation::Copy(source) | Operation::Borrow(source)) => {
+                Self::of_place(target).max(Self::of_place(source))
+            }
+            Statement::Assign(_, Operation::Primitive(_, places) | Operation::Call(_, places)) => {
+                places.iter().map(Self::of_place).max().unwrap_or(Self::Unknown)
+            }
+            Statement::If(_, then, otherwise) => Self::of(then).max(Self::of(otherwise)),
+            Statement::Block(_, body) | Statement::Loop(_, body) => Self::of(body),
+            _ => Self::Unknown,
+        };
+        body.iter().map(of_statement).max().unwrap_or(Self::Unknown)
+    }
+
+    fn of_place(place: &Place) -> Self {
+        let is_large = |&(ty, _): &(Type, Step)| Layout::of(ty).size > MOST_REGISTER_BYTES;
+        let length = |&(ty, step): &(Type, Step)| match (ty.shape, step) {
+            (Shape::Array(_, len), Step::Index(_)) => Some(*len),
+            _ => None,
+        };
+        match place.path.iter().filter_map(length).max() {
+            None => Self::Unknown,
+            Some(_) if place.path.iter().any(is_large) => Self::InMemory,
+            Some(len) => Self::Over(len),
+        }
+    }
+
+    fn copies(self) -> usize {
+        match self {
+            Self::Unknown => 3,
+            Self::Over(len) => len,
+            // Enough to keep it from being inlined, after which the compiler takes minutes too.
+            Self::InMemory => 1024,
+        }
+    }
+}
+
+/// The weight of each function, with all that it calls.
+pub fn of_functions(program: &Program) -> Vec<usize> {
     let mut functions = Vec::new();
     for function in &program.functions {
         functions.push(of_list(&function.body, &functions));
     }
-    let [_, push, ..] = program.entries;
-    functions[push]
+    functions
 }
 
 fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
@@ -23,8 +76,15 @@ fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
         Statement::Assign(place, Operation::Primitive(primitive, _)) => {
             of_primitive(*primitive, place.ty.scalar())
         }
+        // A value that is too large for registers is copied word by word.
+        Statement::Assign(place, _) => match Layout::of(place.ty).size {
+            ..=MOST_REGISTER_BYTES => 0,
+            bytes => bytes,
+        },
+        Statement::Accumulate(counter, _) => Layout::of(counter.ty).size,
+        Statement::Increment(_) => 2,
         Statement::If(_, then, otherwise) => of(then).saturating_add(of(otherwise)),
-        Statement::Loop(_, body) => of(body).saturating_mul(TURNS),
+        Statement::Loop(_, body) => of(body).saturating_mul(Turns::of(body).copies()),
         Statement::Block(_, body) => of(body),
         _ => 0,
     });

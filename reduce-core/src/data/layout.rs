@@ -170,6 +170,20 @@ impl Type {
         }
     }
 
+    /// Whether a value has an array anywhere in it.
+    pub const fn holds_array(self) -> bool {
+        self.arrays() > 0
+    }
+
+    const fn arrays(self) -> usize {
+        match self.shape {
+            Shape::Array(..) => 1,
+            Shape::Struct { fields, .. } => total!(fields, arrays),
+            Shape::Option(value) => value.arrays(),
+            _ => 0,
+        }
+    }
+
     /// Whether another device can read a value from a copy of its bytes.
     pub const fn is_plain(self) -> bool {
         self.opaque_parts() == 0

@@ -4,11 +4,14 @@
 //! backend prints each statement as it stands.
 
 mod primitive;
+mod tally;
 
 pub use primitive::Primitive;
+pub use tally::counter_of;
 
 use crate::data::{Type, Value};
 use crate::input::Table;
+use crate::members::{List, Listed};
 use crate::twin::{Builder, twin_of};
 use crate::{Error, Reducer};
 
@@ -27,44 +30,82 @@ pub struct Program {
     pub state: Type,
     /// `Reducer::Output`.
     pub output: Type,
-    /// `Reducer::ANY_ORDER`.
-    pub any_order: bool,
+    /// The parts of the state that can be started and merged each by itself.
+    pub members: Vec<Member>,
     /// Whether all its primitives give the same bits on every backend.
     pub is_exact: bool,
-    /// Where `identity`, `push`, `merge` and `finish` stand among the functions.
-    pub entries: [usize; 4],
+    /// Where `push` stands among the functions. If there are tallies, it first takes one more state,
+    /// which threads may share, and adds to those of that.
+    pub push: usize,
+    /// Where `finish` stands.
+    pub finish: usize,
+}
+
+/// A reducer within tuples and adaptors, or the only one.
+#[derive(Debug)]
+pub struct Member {
+    /// Where it lies in the whole reducer, taken as local 0.
+    pub reducer: Place,
+    /// Where its state lies in the whole state, taken as local 0.
+    pub state: Place,
+    /// Who may hold a state of it.
+    pub sharing: Sharing,
+    /// Where its `identity` stands among the functions.
+    pub identity: usize,
+    /// Where its `merge` stands.
+    pub merge: usize,
+}
+
+/// Who may hold a member's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// Each node of the tree has one.
+    Ordered,
+    /// A thread may keep one for all its items.
+    AnyOrder,
+    /// Threads may add to one together. It starts at zero, and is added to the identity in the end.
+    Tally,
 }
 
 impl Program {
     /// Lowers `R`, or names the part of it that only the CPU can run.
     pub fn of<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
         let mut builder = Builder::default();
-        let entries = builder.entries([
-            twin_of(|r: &R| r.identity_on_device()),
+        let [push, finish] = builder.entries([
             twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
                 r.push_on_device(state, item, 0)
             }),
-            twin_of(|(r, a, b): (&R, &mut R::State, &R::State)| r.merge_on_device(a, b)),
             twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
         ])?;
-        let (item, mut arrays) = (<L::Row as Value>::TYPE, Vec::new());
-        L::places(Place { local: 0, path: Vec::new(), ty: item }, &mut arrays);
+        let mut members = Vec::new();
+        for Listed { reducer, state, any_order, twins } in List::of::<L::Row, R>() {
+            let [identity, merge] = builder.entries(twins)?;
+            let sharing = if any_order { Sharing::AnyOrder } else { Sharing::Ordered };
+            members.push(Member { reducer, state, sharing, identity, merge });
+        }
+        let (item, state) = (<L::Row as Value>::TYPE, <R::State as Value>::TYPE);
+        let (is_exact, mut functions) = (builder.is_exact(), builder.into_functions());
+        let push = tally::share(&mut functions, push, state, &mut members).unwrap_or(push);
+        let mut arrays = Vec::new();
+        L::places(Place::whole(item), &mut arrays);
+        let (reducer, output) = (R::TYPE, <R::Output as Value>::TYPE);
         Ok(Self {
-            is_exact: builder.is_exact(),
-            functions: builder.into_functions(),
+            functions,
             item,
             arrays,
-            reducer: R::TYPE,
-            state: <R::State as Value>::TYPE,
-            output: <R::Output as Value>::TYPE,
-            any_order: R::ANY_ORDER,
-            entries,
+            reducer,
+            state,
+            output,
+            members,
+            is_exact,
+            push,
+            finish,
         })
     }
 }
 
 /// One instantiation of a device function.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// Its name in Rust, which need not be unique.
     pub name: &'static str,
@@ -83,6 +124,11 @@ pub struct Function {
 pub enum Statement {
     /// Stores a result.
     Assign(Place, Operation),
+    /// Adds the second integer to the first, which other threads may be adding to.
+    Accumulate(Place, Place),
+    /// The same for adding one, outside any loop, to a tally that nothing else is added to. So no
+    /// counter outgrows the number of items by much.
+    Increment(Place),
     /// Runs the first list if the `bool` is true, and else the second.
     If(Place, Vec<Statement>, Vec<Statement>),
     /// Repeats its body until a `Break` with its label. The stand-in for a failed operation may
@@ -133,8 +179,25 @@ pub enum Operation {
     CheckIndex(Place, Place),
 }
 
+impl Operation {
+    /// The places that it reads or borrows.
+    fn operands_mut(&mut self) -> Vec<&mut Place> {
+        match self {
+            Self::Constant(_) | Self::Zero | Self::Static(_) => Vec::new(),
+            Self::Copy(place)
+            | Self::Borrow(place)
+            | Self::Unsize(place)
+            | Self::Length(place)
+            | Self::Repeat(place) => vec![place],
+            Self::Subslice(places) => places.iter_mut().collect(),
+            Self::Primitive(_, places) | Self::Call(_, places) => places.iter_mut().collect(),
+            Self::CheckIndex(index, len) => vec![index, len],
+        }
+    }
+}
+
 /// A local, or something reached from one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     /// The local's number.
     pub local: usize,
@@ -144,8 +207,15 @@ pub struct Place {
     pub ty: Type,
 }
 
+impl Place {
+    /// All of local 0.
+    pub fn whole(ty: Type) -> Self {
+        Self { local: 0, path: Vec::new(), ty }
+    }
+}
+
 /// One step into a value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     /// Through a reference.
     Deref,

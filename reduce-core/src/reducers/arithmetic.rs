@@ -1,8 +1,8 @@
-//! `Sum` and `Product`.
+//! `Sum`, `Product` and `WrappingSum`.
 
-use reduce_derive::{Reducible, device};
+use num_traits::PrimInt;
+use reduce_derive::Reducible;
 
-use crate::Reducer;
 use crate::monoid::Merge;
 use crate::number::Widen;
 
@@ -16,6 +16,7 @@ use crate::number::Widen;
 /// | `i64`, `isize` | `i128` |
 /// | `f16`, `bf16`, `f32` | `f32` |
 /// | `f64`, `Complex<f32>`, `Complex<f64>` | the same type |
+/// | an array of those | an array, element by element |
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Sum;
 
@@ -23,31 +24,10 @@ pub struct Sum;
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Product;
 
-macro_rules! widening {
-    ($($operator:ident),+) => {$(
-        #[device]
-        impl<T: Widen> Reducer<T> for $operator {
-            type State = T::Wide;
-            type Output = T::Wide;
-            const ANY_ORDER: bool = <T::Wide as Merge<Self>>::ANY_ORDER;
+/// The sum of integers in their own type, which wraps. No items give 0.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct WrappingSum;
 
-            fn identity(&self) -> T::Wide {
-                <T::Wide as Merge<Self>>::neutral()
-            }
-
-            fn push(&self, state: &mut T::Wide, item: T, _index: usize) {
-                <T::Wide as Merge<Self>>::absorb(state, &item.widen());
-            }
-
-            fn merge(&self, state: &mut T::Wide, next: &T::Wide) {
-                <T::Wide as Merge<Self>>::absorb(state, next);
-            }
-
-            fn finish(&self, state: T::Wide) -> T::Wide {
-                state
-            }
-        }
-    )+};
-}
-
-widening!(Sum, Product);
+of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.widen() } by Sum);
+of_terms!([T: Widen] Product: |item: T| -> T::Wide { item.widen() } by Product);
+of_terms!([T: PrimInt + Merge<Sum>] WrappingSum: |item: T| -> T { item } by Sum);

@@ -1,18 +1,81 @@
 //! The built-in reducers. Each is ordinary `#[device]` code, as a user would write it.
 
+/// `impl Reducer` for one that makes a term of each item, and merges the terms under an operator of
+/// `#[monoid(..)]`.
+macro_rules! of_terms {
+    ([$($generics:tt)*] $name:ty: |$item:tt: $ty:ty| -> $term:ty { $value:expr } by $operator:ty) => {
+        #[reduce_derive::device]
+        impl<$($generics)*> crate::Reducer<$ty> for $name {
+            type State = $term;
+            type Output = $term;
+            const ANY_ORDER: bool = <$term as crate::monoid::Merge<$operator>>::ANY_ORDER;
+
+            fn identity(&self) -> $term {
+                <$term as crate::monoid::Merge<$operator>>::neutral()
+            }
+
+            fn push(&self, state: &mut $term, $item: $ty, _index: usize) {
+                <$term as crate::monoid::Merge<$operator>>::absorb(state, &$value);
+            }
+
+            fn merge(&self, state: &mut $term, next: &$term) {
+                <$term as crate::monoid::Merge<$operator>>::absorb(state, next);
+            }
+
+            fn finish(&self, state: $term) -> $term {
+                state
+            }
+        }
+    };
+}
+
+mod abs_max;
 mod arithmetic;
 mod best;
+mod bitwise;
 mod combine;
 mod count;
+mod covariance;
+mod dot;
+mod ends;
+mod exact_sum;
 mod extreme;
+mod histogram;
+mod log_sum_exp;
+mod mean;
+mod min_max;
+mod moments;
+mod non_finite;
+mod norms;
 mod optional;
+mod power_sums;
+mod top_k;
 mod tuple;
+mod variance;
+mod weighted_mean;
 
-pub use arithmetic::{Product, Sum};
+pub use abs_max::AbsMax;
+pub use arithmetic::{Product, Sum, WrappingSum};
 pub use best::{ArgMax, ArgMin, ByKey};
+pub use bitwise::{All, Any, BitAnd, BitOr, BitXor};
 pub use combine::Combine;
 pub use count::Count;
+pub use covariance::{Correlation, Covariance};
+pub use dot::{Dot, SumOfSquares};
+pub use ends::{First, Last};
+pub use exact_sum::ExactSum;
 pub use extreme::{Max, Min};
+pub use histogram::{Bins, Histogram};
+pub use log_sum_exp::LogSumExp;
+pub use mean::Mean;
+pub use min_max::MinMax;
+pub use moments::{Moments, Summary};
+pub use non_finite::CountNonFinite;
+pub use norms::{NormL1, NormL2};
 pub use optional::Optional;
+pub(crate) use optional::Required;
+pub use top_k::{Ranking, TopK};
+pub use variance::{StdDev, Variance};
+pub use weighted_mean::WeightedMean;
 
 pub use crate::number::Ordered;

@@ -1,35 +1,88 @@
-//! `Optional`.
+//! `Optional`, and its counterpart within `filtered`.
 
 use reduce_derive::{Reducible, device};
 
+use super::Any;
+use crate::members::{List, Makeup, Visitor};
 use crate::{Reducer, Reducible};
 
 /// Gives `None` exactly where the inner reducer would give `Error::Empty`.
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Optional<R>(pub R);
 
-#[device]
-impl<T: Reducible, R: Reducer<T>> Reducer<T> for Optional<R> {
-    /// The inner state, and whether anything was pushed.
-    type State = (R::State, bool);
-    type Output = Option<R::Output>;
-    const ANY_ORDER: bool = R::ANY_ORDER;
+/// Tells those around it if the inner reducer needs items and has none.
+#[derive(Clone, Copy, Reducible)]
+pub struct Required<R>(pub R);
 
-    fn identity(&self) -> Self::State {
-        (self.0.identity(), false)
-    }
+/// `impl Reducer` with the inner state, and whether anything was pushed.
+macro_rules! flagged {
+    ($name:ident { $($rest:tt)+ }) => {
+        #[device]
+        impl<T: Reducible, R: Reducer<T>> Reducer<T> for $name<R> {
+            type State = (R::State, bool);
+            const ANY_ORDER: bool = R::ANY_ORDER;
 
-    fn push(&self, (state, pushed): &mut Self::State, item: T, index: usize) {
-        self.0.push(state, item, index);
-        *pushed = true;
-    }
+            fn identity(&self) -> Self::State {
+                (self.0.identity(), false)
+            }
 
-    fn merge(&self, (state, pushed): &mut Self::State, next: &Self::State) {
-        self.0.merge(state, &next.0);
-        *pushed |= next.1;
-    }
+            fn push(&self, (state, pushed): &mut Self::State, item: T, index: usize) {
+                self.0.push(state, item, index);
+                *pushed = true;
+            }
 
-    fn finish(&self, (state, pushed): Self::State) -> Self::Output {
-        if pushed || !R::NEEDS_ITEMS { Some(self.0.finish(state)) } else { None }
-    }
+            fn merge(&self, (state, pushed): &mut Self::State, next: &Self::State) {
+                self.0.merge(state, &next.0);
+                *pushed |= next.1;
+            }
+
+            $($rest)+
+
+            #[__host]
+            #[inline(always)]
+            fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {
+                self.0.__visit(&mut state.0, &mut other.0, visitor);
+                visitor.member(&Any, &mut state.1, &mut other.1);
+            }
+
+            #[__host]
+            fn __list(mut list: List) {
+                R::__list(list.within(Some(0), Some(0)));
+                Any::__list(list.within(None, Some(1)));
+            }
+        }
+    };
 }
+
+#[device]
+fn lacks_items<T: Reducible, R: Reducer<T>>(
+    reducer: &R,
+    (state, pushed): &(R::State, bool),
+) -> bool {
+    R::NEEDS_ITEMS & !*pushed | reducer.__lacks_items(state)
+}
+
+flagged!(Optional {
+    type Output = Option<R::Output>;
+    const __MAKEUP: Makeup = Makeup { may_lack_items: false, ..R::__MAKEUP };
+
+    fn finish(&self, state: Self::State) -> Self::Output {
+        if lacks_items(&self.0, &state) { None } else { Some(self.0.finish(state.0)) }
+    }
+});
+
+flagged!(Required {
+    type Output = R::Output;
+    const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
+    const __MAKEUP: Makeup = Makeup { may_lack_items: R::NEEDS_ITEMS, ..R::__MAKEUP };
+
+    /// Only a wrapper of the user's own gets here without items, and it must not get a sentinel.
+    fn finish(&self, state: Self::State) -> R::Output {
+        assert!(!lacks_items(&self.0, &state), "`filtered` kept no item: wrap it in `Optional`");
+        self.0.finish(state.0)
+    }
+
+    fn __lacks_items(&self, state: &Self::State) -> bool {
+        lacks_items(&self.0, state)
+    }
+});

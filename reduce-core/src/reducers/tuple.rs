@@ -2,6 +2,7 @@
 
 use reduce_derive::device;
 
+use crate::members::{List, Makeup, Visitor};
 use crate::{Reducer, Reducible};
 
 macro_rules! tuple {
@@ -13,6 +14,7 @@ macro_rules! tuple {
             type Output = ($($parameter::Output,)+);
             const ANY_ORDER: bool = true $(&& $parameter::ANY_ORDER)+;
             const NEEDS_ITEMS: bool = false $(|| $parameter::NEEDS_ITEMS)+;
+            const __MAKEUP: Makeup = Makeup::NONE $(.with($parameter::__MAKEUP))+;
 
             fn identity(&self) -> Self::State {
                 ($(self.$member.identity(),)+)
@@ -28,6 +30,21 @@ macro_rules! tuple {
 
             fn finish(&self, state: Self::State) -> Self::Output {
                 ($(self.$member.finish(state.$member),)+)
+            }
+
+            fn __lacks_items(&self, state: &Self::State) -> bool {
+                $(self.$member.__lacks_items(&state.$member))|+
+            }
+
+            #[__host]
+            #[inline(always)]
+            fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {
+                $(self.$member.__visit(&mut state.$member, &mut other.$member, visitor);)+
+            }
+
+            #[__host]
+            fn __list(mut list: List) {
+                $($parameter::__list(list.within(Some($member), Some($member)));)+
             }
         }
     };

@@ -4,8 +4,9 @@ use reduce_core::data::{Kind, Shape, Type};
 use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
 
 use super::identifier;
-use super::types::{Types, is_empty, member_name};
+use super::types::{Types, is_bulky, is_empty, member_name};
 use crate::layout::{Layout, scalar_count};
+use crate::weight::Turns;
 
 pub const LOOP: &str = "for (u32 turn = 0;; turn++) {";
 
@@ -17,8 +18,12 @@ pub fn name(program: &Program, number: usize) -> String {
 /// The definition of the function with this number. Its first parameter records any fault.
 pub fn print(program: &Program, number: usize, types: &mut Types) -> String {
     let function = &program.functions[number];
-    let mut locals = (function.locals.iter().enumerate())
-        .map(|(local, &ty)| format!("{} v{local}", types.name(ty)));
+    let mut locals = function.locals.iter().enumerate().map(|(local, &ty)| {
+        let is_lent = local < function.parameters
+            && is_bulky(ty)
+            && only_reads(program, &function.body, Some(local));
+        format!("{}{} v{local}", types.name(ty), if is_lent { " const&" } else { "" })
+    });
     let parameters: String =
         locals.by_ref().take(function.parameters).map(|p| format!(", {p}")).collect();
     let locals: String = locals.map(|local| format!("    {local};\n")).collect();
@@ -28,6 +33,33 @@ pub fn print(program: &Program, number: usize, types: &mut Types) -> String {
     let mut printer = Printer { program, types, text, depth: 0 };
     printer.block(&function.body);
     printer.text + "}\n\n"
+}
+
+/// Whether the statements change nothing behind a pointer, and neither change nor borrow the
+/// `parameter`. It then needs no copy of its own.
+fn only_reads(program: &Program, statements: &[Statement], parameter: Option<usize>) -> bool {
+    let all = |statements| only_reads(program, statements, parameter);
+    let is_other = |place: &Place| Some(place.local) != parameter;
+    statements.iter().all(|statement| match statement {
+        Statement::Assign(place, operation) => {
+            let is_direct = place.path.iter().all(|(from, _)| from.references == 0);
+            is_direct
+                && is_other(place)
+                && match operation {
+                    Operation::Borrow(source) | Operation::Unsize(source) => is_other(source),
+                    Operation::Call(number, _) => {
+                        only_reads(program, &program.functions[*number].body, None)
+                    }
+                    _ => true,
+                }
+        }
+        Statement::If(_, then, otherwise) => all(then) && all(otherwise),
+        Statement::Loop(_, body) | Statement::Block(_, body) => all(body),
+        Statement::Accumulate(..) | Statement::Increment(_) => false,
+        Statement::Panic | Statement::Break(_) | Statement::Continue(_) | Statement::Return(_) => {
+            true
+        }
+    })
 }
 
 struct Printer<'a> {
@@ -51,6 +83,14 @@ impl Printer<'_> {
     fn statement(&mut self, statement: &Statement) {
         match statement {
             Statement::Assign(place, operation) => self.assign(place, operation),
+            Statement::Accumulate(counter, amount) => {
+                let (counter, amount) = (self.place(counter), self.place(amount));
+                self.line(format!("rs::accumulate(&{counter}, {amount});"));
+            }
+            Statement::Increment(counter) => {
+                let counter = self.place(counter);
+                self.line(format!("rs::increment(&{counter});"));
+            }
             Statement::If(condition, then, otherwise) => {
                 let condition = self.place(condition);
                 self.line(format!("if ({condition}) {{"));
@@ -60,6 +100,9 @@ impl Printer<'_> {
                 self.line("}");
             }
             Statement::Loop(label, body) => {
+                if Turns::of(body) == Turns::InMemory {
+                    self.line(format!("#pragma unroll {}", Turns::UNROLLED_IN_MEMORY));
+                }
                 self.line(LOOP);
                 self.block(body);
                 self.line(format!("continue{label}:"));
@@ -125,6 +168,11 @@ impl Printer<'_> {
             }
             Operation::Primitive(primitive, operands) => {
                 self.primitive(*primitive, operands, place.ty)
+            }
+            // The place is a new local, so a large result can be built right there.
+            Operation::Call(number, arguments) if is_bulky(place.ty) => {
+                let call = self.call(*number, arguments);
+                return self.line(format!("RS_BUILD({target}, {call});"));
             }
             Operation::Call(number, arguments) => self.call(*number, arguments),
             Operation::CheckIndex(index, len) => {

@@ -23,6 +23,11 @@ pub fn is_empty(ty: Type) -> bool {
     Layout::of(ty).size == 0
 }
 
+/// Whether a copy of a value of this type is a loop through local memory.
+pub fn is_bulky(ty: Type) -> bool {
+    Layout::of(ty).size > BULKY_BYTES
+}
+
 /// The C++ name of the member at `position`.
 pub fn member_name(member: &Member, position: usize) -> String {
     identifier(member.name, format_args!("m{position}"))
@@ -64,6 +69,16 @@ impl Types {
         (format!("({name}*)table{number}"), len)
     }
 
+    /// Defines a struct that no Rust type stands behind.
+    pub fn bundle(&mut self, name: &str, members: impl Iterator<Item = (String, Type)>) {
+        let (mut fields, mut copies) = (String::new(), String::new());
+        for (field, ty) in members {
+            fields += &format!("    {} {field};\n", self.name(ty));
+            copies += &copy_of(&field);
+        }
+        self.definitions += &format!("struct {name} {{\n{fields}}};\n{}", each_of(name, &copies));
+    }
+
     pub fn into_definitions(self) -> String {
         self.definitions
     }
@@ -83,7 +98,7 @@ impl Types {
                 fields += &format!("    u8 padding{position}[{}];\n", offset - end);
             }
             fields += &format!("    {} {name};\n", self.name(member.ty));
-            copies += &format!("    each(to.{name}, from.{name}, f);\n");
+            copies += &copy_of(&name);
             checks.push((name, offset));
             end = offset + layout.size;
         }
@@ -106,11 +121,21 @@ impl Types {
             "struct {name};\n\
              template <class F> DEVICE void each({name}&, const {name}&, F);\n\
              struct alignas({align}) {name} {{\n{fields}}};\n\
-             static_assert(sizeof({name}) == {size});\n{checks}\
-             template <class F> DEVICE void each({name}& to, const {name}& from, F f) {{\n\
-             {copies}}}\n\n"
+             static_assert(sizeof({name}) == {size});\n{checks}{}",
+            each_of(&name, &copies)
         );
         self.names.insert(ty, name.clone());
         name
     }
+}
+
+/// The line of a struct's `each` for one field.
+fn copy_of(field: &str) -> String {
+    format!("    each(to.{field}, from.{field}, f);\n")
+}
+
+fn each_of(name: &str, copies: &str) -> String {
+    format!(
+        "template <class F> DEVICE void each({name}& to, const {name}& from, F f) {{\n{copies}}}\n\n"
+    )
 }

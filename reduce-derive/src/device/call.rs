@@ -85,7 +85,7 @@ impl Body {
         let mut ty = function.path.clone();
         ty.segments = ty.segments.into_iter().take_while(|s| s.ident != name).collect();
 
-        if let Some(mirror) = owner(function).and_then(known::mirror_of_trait) {
+        if let Some(mirror) = outermost_owner(function).and_then(known::mirror_of_trait) {
             // A foreign trait cannot hold the twin. The original is called too, to learn whose it is.
             let original = self.original(&name);
             let names: Vec<_> =
@@ -151,6 +151,15 @@ fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
 /// The segment before the function's name.
 fn owner(function: &ExprPath) -> Option<&Ident> {
     function.path.segments.iter().nth_back(1).map(|segment| &segment.ident)
+}
+
+/// The owner, unless that belongs to a type itself, as in `T::Float::new`.
+fn outermost_owner(function: &ExprPath) -> Option<&Ident> {
+    let before = function.path.segments.iter().nth_back(2);
+    let is_member =
+        function.qself.as_ref().is_some_and(|q| q.position + 1 < function.path.segments.len())
+            || before.is_some_and(|segment| is_capitalised(&segment.ident));
+    owner(function).filter(|_| !is_member)
 }
 
 /// Whether the function belongs to a type or a trait rather than to a module.

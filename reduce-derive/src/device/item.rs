@@ -65,10 +65,18 @@ pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
     })
 }
 
+/// Removes `#[__host]`, with which this library marks a trait's method that gets no twin.
+fn take_host_mark(attributes: &mut Vec<Attribute>) -> bool {
+    attributes.extract_if(.., |attribute| attribute.path().is_ident("__host")).count() > 0
+}
+
 fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
     for item in &mut block.items {
         match item {
-            ImplItem::Fn(method) => inline(&mut method.attrs),
+            ImplItem::Fn(method) => match take_host_mark(&mut method.attrs) {
+                true => *item = ImplItem::Verbatim(quote!(#method)),
+                false => inline(&mut method.attrs),
+            },
             ImplItem::Macro(_) => return refuse(item, "`#[device]` cannot see into a macro"),
             _ => {}
         }
@@ -190,6 +198,9 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     )];
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
+        if take_host_mark(&mut method.attrs) {
+            continue;
+        }
         let function = Function::new(&method.attrs, &method.sig, false)?;
         let mut signature = function.twin_signature(&parameters);
         let predicates = &mut signature.generics.make_where_clause().predicates;

@@ -1,12 +1,9 @@
-//! What the built-ins need from a number: an order, and a wider type to accumulate in.
+//! The order of `min`, `max` and their kin.
 
 use half::{bf16, f16};
-use num_complex::Complex;
 use reduce_derive::device;
 
 use crate::Reducible;
-use crate::monoid::Merge;
-use crate::monoid::operators::{Product, Sum};
 
 /// A scalar in the order of `min` and `max`: NaN wins either contest, and -0 is below +0.
 #[device]
@@ -14,7 +11,10 @@ use crate::monoid::operators::{Product, Sum};
     message = "`{Self}` has no built-in order",
     note = "numbers and `bool` have one: use `min_by_key` or `max_by_key` with such a key"
 )]
-pub trait Ordered: Reducible {
+pub trait Ordered: Reducible + PartialOrd {
+    /// An integer that is ordered as `greater` orders `Self`.
+    type Rank: Reducible + Ord;
+
     /// The identity of `greater`.
     const LEAST: Self;
 
@@ -29,12 +29,19 @@ pub trait Ordered: Reducible {
 
     /// Whether `winner`, the lesser or greater of `self` and a rival, is the rival and no tie.
     fn lost_to(self, winner: Self) -> bool;
+
+    /// Its place in the order. Every NaN has the highest.
+    fn rank(self) -> Self::Rank;
+
+    /// The value in this place.
+    fn from_rank(rank: Self::Rank) -> Self;
 }
 
 macro_rules! totally_ordered {
     ($least:expr, $greatest:expr; $($ty:ty),+) => {$(
         #[device]
         impl Ordered for $ty {
+            type Rank = Self;
             const LEAST: Self = $least;
             const GREATEST: Self = $greatest;
 
@@ -49,6 +56,14 @@ macro_rules! totally_ordered {
             fn lost_to(self, winner: Self) -> bool {
                 self != winner
             }
+
+            fn rank(self) -> Self {
+                self
+            }
+
+            fn from_rank(rank: Self) -> Self {
+                rank
+            }
         }
     )+};
 }
@@ -58,9 +73,10 @@ totally_ordered!(Self::MIN, Self::MAX; u8, u16, u32, u64, u128, usize);
 totally_ordered!(Self::MIN, Self::MAX; i8, i16, i32, i64, i128, isize);
 
 macro_rules! ordered_floats {
-    ($($ty:ty),+) => {$(
+    ($($ty:ty: $rank:ty),+) => {$(
         #[device]
         impl Ordered for $ty {
+            type Rank = $rank;
             const LEAST: Self = Self::NEG_INFINITY;
             const GREATEST: Self = Self::INFINITY;
 
@@ -75,11 +91,21 @@ macro_rules! ordered_floats {
             fn lost_to(self, winner: Self) -> bool {
                 !self.is_nan() & (self.to_bits() != winner.to_bits())
             }
+
+            /// With the magnitude of a negative number inverted, the bits rank as the floats do.
+            fn rank(self) -> $rank {
+                let bits = self.to_bits().cast_signed();
+                if self.is_nan() { <$rank>::MAX } else { Self::from_rank(bits).to_bits().cast_signed() }
+            }
+
+            fn from_rank(rank: $rank) -> Self {
+                Self::from_bits((rank ^ ((rank >> (<$rank>::BITS - 1)) & <$rank>::MAX)).cast_unsigned())
+            }
         }
     )+};
 }
 
-ordered_floats!(f16, bf16, f32, f64);
+ordered_floats!(f16: i16, bf16: i16, f32: i32, f64: i64);
 
 /// The CPU's side of `Primitive::Minimum` and `Primitive::Maximum`, free of branches.
 trait Extremes {
@@ -117,22 +143,15 @@ native_extremes!(f32, f64);
 macro_rules! half_extremes {
     ($($ty:ty),+) => {$(
         impl Extremes for $ty {
-            /// Compares as integers: with the magnitude of a negative number inverted, they rank
-            /// as the floats do.
             #[inline(always)]
             fn ieee_minimum(self, other: Self) -> Self {
-                let invert = |bits: i16| bits ^ ((bits >> 15) & i16::MAX);
-                let rank = |x: Self| match x.to_bits() & 0x7fff > Self::INFINITY.to_bits() {
-                    true => i16::MIN,
-                    false => invert(x.to_bits().cast_signed()),
-                };
-                Self::from_bits(invert(rank(self).min(rank(other))).cast_unsigned())
+                let negate = |x: Self| Self::from_bits(x.to_bits() ^ 0x8000);
+                negate(negate(self).ieee_maximum(negate(other)))
             }
 
             #[inline(always)]
             fn ieee_maximum(self, other: Self) -> Self {
-                let negate = |x: Self| Self::from_bits(x.to_bits() ^ 0x8000);
-                negate(negate(self).ieee_minimum(negate(other)))
+                Self::from_rank(self.rank().max(other.rank()))
             }
         }
     )+};
@@ -140,93 +159,10 @@ macro_rules! half_extremes {
 
 half_extremes!(f16, bf16);
 
-/// `to_f32` in a form that vectorises. That of `half` looks for F16C on every call.
-trait Half {
-    fn to_f32_in_lanes(self) -> f32;
-}
-
-impl Half for f16 {
-    #[inline(always)]
-    fn to_f32_in_lanes(self) -> f32 {
-        const ONE_EXPONENT: u32 = 1 << 23;
-        const REBIAS: u32 = (127 - 15) * ONE_EXPONENT;
-        const LEAST_NORMAL: f32 = f32::from_bits(REBIAS + ONE_EXPONENT);
-
-        let bits = u32::from(self.to_bits());
-        let (sign, magnitude) = ((bits & 0x8000) << 16, (bits & 0x7fff).cast_signed());
-        let normal = (magnitude << 13).cast_unsigned() + REBIAS;
-        // A subnormal is read as if it had a leading one, which is then taken away.
-        let subnormal = f32::from_bits(normal + ONE_EXPONENT) - LEAST_NORMAL;
-        let finite = if magnitude < 0x0400 { subnormal.to_bits() } else { normal };
-        f32::from_bits(sign | (finite + if magnitude >= 0x7c00 { REBIAS } else { 0 }))
-    }
-}
-
-impl Half for bf16 {
-    #[inline(always)]
-    fn to_f32_in_lanes(self) -> f32 {
-        f32::from_bits(u32::from(self.to_bits()) << 16)
-    }
-}
-
-/// A number, with the type that its sums and products accumulate in.
-#[device]
-pub trait Widen: Reducible {
-    type Wide: Merge<Sum> + Merge<Product>;
-
-    fn widen(self) -> Self::Wide;
-}
-
-/// `f32` and `f64`. They share one impl of `Widen`, so that rustc can infer the type of float
-/// literals from that of their sum.
-pub trait Real: Merge<Sum> + Merge<Product> + num_traits::Num {}
-
-impl Real for f32 {}
-impl Real for f64 {}
-
-#[device]
-impl<T: Real> Widen for T {
-    type Wide = T;
-
-    fn widen(self) -> T {
-        self
-    }
-}
-
-macro_rules! widen {
-    ($wide:ty: $($ty:ty),+; |$x:ident| $widened:expr) => {$(
-        #[device]
-        impl Widen for $ty {
-            type Wide = $wide;
-
-            fn widen(self) -> $wide {
-                let $x = self;
-                $widened
-            }
-        }
-    )+};
-}
-
-widen!(u64: bool, u8, u16, u32; |x| x as u64);
-widen!(i64: i8, i16, i32; |x| x as i64);
-widen!(u128: u64, usize; |x| x as u128);
-widen!(i128: i64, isize; |x| x as i128);
-widen!(f32: f16, bf16; |x| x.to_f32_in_lanes());
-widen!(Self: Complex<f32>, Complex<f64>; |x| x);
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::data::bits;
-
-    #[test]
-    fn every_half_widens_as_the_half_crate_says() {
-        for word in 0..=u16::MAX {
-            let (a, b) = (f16::from_bits(word), bf16::from_bits(word));
-            assert_eq!(bits(&a.to_f32_in_lanes()), bits(&a.to_f32()), "f16 {word:#x}");
-            assert_eq!(bits(&b.to_f32_in_lanes()), bits(&b.to_f32()), "bf16 {word:#x}");
-        }
-    }
 
     #[test]
     fn extremes_follow_ieee_754() {

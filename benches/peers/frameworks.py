@@ -1,0 +1,93 @@
+"""Times PyTorch, torch.compile, CuPy and JAX on the f32 items in the file that the argument names.
+
+Each line of output is a reduction, a framework, and the microseconds of a call, between tabs.
+"""
+
+import os
+import statistics
+import sys
+import time
+
+# JAX would take most of the GPU's memory for itself.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+
+import cupy
+import cupyx.scipy.special
+import jax
+import numpy
+import torch
+
+ROUNDS = 5
+ROUND_SECONDS = 0.02
+
+
+def microseconds(call):
+    """The median wall time of a call, in batches long enough to hide the cost of queueing."""
+
+    def each_of(calls):
+        start = time.perf_counter()
+        jax.block_until_ready([call() for _ in range(calls)])
+        torch.cuda.synchronize()
+        return (time.perf_counter() - start) / calls
+
+    each_of(1)
+    calls = max(1, round(ROUND_SECONDS / each_of(1)))
+    return 1e6 * statistics.median(each_of(calls) for _ in range(ROUNDS))
+
+
+def in_all(function):
+    """The same code for PyTorch, CuPy and JAX, each as the module `m`."""
+    return [lambda x, m=m: function(m, x) for m in (torch, cupy, jax.numpy)]
+
+
+def cupy_top(x):
+    indices = cupy.argpartition(x, len(x) - 8)[-8:]
+    return x[indices], indices
+
+
+def with_mean(histogram):
+    return lambda x: (histogram(x), x.mean())
+
+
+HISTOGRAMS = [
+    lambda x: torch.histc(x, 256, -1, 1),
+    lambda x: cupy.histogram(x, 256, (-1, 1)),
+    lambda x: jax.numpy.histogram(x, 256, (-1, 1)),
+]
+
+REDUCTIONS = {
+    "sum f32": in_all(lambda m, x: m.sum(x)),
+    "argmax f32": in_all(lambda m, x: m.argmax(x)),
+    "variance f32": in_all(lambda m, x: m.var(x)),
+    "L2 norm f32": in_all(lambda m, x: m.linalg.norm(x)),
+    "min, max, mean, variance, argmax": in_all(
+        lambda m, x: (m.min(x), m.max(x), m.mean(x), m.var(x), m.argmax(x))
+    ),
+    "logsumexp f32": [
+        lambda x: torch.logsumexp(x, 0),
+        cupyx.scipy.special.logsumexp,
+        jax.nn.logsumexp,
+    ],
+    "top 8": [lambda x: torch.topk(x, 8), cupy_top, lambda x: jax.lax.top_k(x, 8)],
+    "histogram, 256 bins": HISTOGRAMS,
+    "histogram and mean": [with_mean(histogram) for histogram in HISTOGRAMS],
+}
+
+
+def main():
+    in_torch = torch.from_numpy(numpy.fromfile(sys.argv[1], numpy.float32)).cuda()
+    in_cupy, in_jax = cupy.from_dlpack(in_torch), jax.numpy.from_dlpack(in_torch)
+    for name, (by_torch, by_cupy, by_jax) in REDUCTIONS.items():
+        torch.compiler.reset()
+        for framework, function, items in [
+            ("PyTorch", by_torch, in_torch),
+            ("torch.compile", torch.compile(by_torch, dynamic=False), in_torch),
+            ("CuPy", by_cupy, in_cupy),
+            ("JAX", jax.jit(by_jax), in_jax),
+        ]:
+            print(name, framework, microseconds(lambda: function(items)), sep="\t", flush=True)
+    versions = f"PyTorch {torch.__version__}, CuPy {cupy.__version__}, JAX {jax.__version__}"
+    print(versions)
+
+
+main()

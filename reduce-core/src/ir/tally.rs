@@ -1,0 +1,307 @@
+//! Finds the members that many threads can share, and rewrites `push` for them.
+//!
+//! A *tally* says `ANY_ORDER`, is made of integers of one size, and is touched by `push` only with
+//! `+=`, at some index that the item decides. Its state after any items is therefore its identity
+//! plus what they added, whichever thread added it. A histogram is one.
+
+use super::{Function, Member, Operation, Place, Primitive, Sharing, Statement, Step};
+use crate::data::{Kind, Shape, Type};
+
+/// What is known of a local.
+#[derive(Clone, PartialEq)]
+enum Fact {
+    Plain,
+    /// It is the constant 1.
+    One,
+    /// It is computed from the item.
+    FromItem,
+    /// It points to the part of the state at these fields, which is no tally but may hold some.
+    Around(Vec<usize>),
+    /// It points into this member.
+    Within(usize),
+    /// It was read from this member to be added to, and must not be read again.
+    Spent(usize),
+}
+
+/// The member that `push` does something else to.
+struct NoTally(usize);
+
+/// Marks the tallies among `members`, if there are any, and returns the number of a new `push`.
+///
+/// Its first parameter points to one more state. It adds to that in place of the tallies of its own.
+pub(super) fn share(
+    functions: &mut Vec<Function>,
+    push: usize,
+    state: Type,
+    members: &mut [Member],
+) -> Option<usize> {
+    let qualifies = |member: &Member| {
+        member.sharing == Sharing::AnyOrder && counter_of(member.state.ty).is_some()
+    };
+    let mut candidates: Vec<_> = members.iter().map(qualifies).collect();
+    let (known, mut counts) = (functions.len(), candidates.clone());
+    while candidates.contains(&true) {
+        let (by_item, assumed) = (vec![false; members.len()], counts.clone());
+        let (counts, loops) = (&mut counts, 0);
+        let mut pass =
+            Pass { functions, state, members, candidates: &candidates, by_item, counts, loops };
+        let facts = [Fact::Plain, Fact::Around(Vec::new()), Fact::FromItem, Fact::FromItem];
+        match pass.function(push, &facts) {
+            Ok(number) if pass.by_item == candidates && *pass.counts == assumed => {
+                for (member, _) in members.iter_mut().zip(candidates).filter(|(_, is)| *is) {
+                    member.sharing = Sharing::Tally;
+                }
+                return Some(number);
+            }
+            // The others can stay in registers.
+            Ok(_) => candidates = pass.by_item,
+            Err(NoTally(member)) => candidates[member] = false,
+        }
+        functions.truncate(known);
+    }
+    None
+}
+
+/// The integer of 32 bits or more that `ty` is an unpadded run of, but for signs.
+pub fn counter_of(ty: Type) -> Option<Kind> {
+    let size = ty.find(&|part| part.scalar().is_some())?.scalar()?.size();
+    let is_other = |part: Type| match *part.shape {
+        Shape::Scalar(Kind::Signed(own) | Kind::Unsigned(own)) => own != size,
+        Shape::Array(..) => false,
+        Shape::Struct { size, .. } => size != part.packed_size(),
+        _ => true,
+    };
+    (size >= 4 && ty.find(&is_other).is_none()).then_some(Kind::Unsigned(size))
+}
+
+/// One try, with some members taken for tallies.
+struct Pass<'a> {
+    functions: &'a mut Vec<Function>,
+    state: Type,
+    members: &'a [Member],
+    candidates: &'a [bool],
+    /// Whether each member is indexed by the item.
+    by_item: Vec<bool>,
+    /// Whether each is only incremented, as far as any try has seen.
+    counts: &'a mut [bool],
+    /// The loops around the statement at hand, in its function and the callers.
+    loops: usize,
+}
+
+/// The rewriting of one function. A local without a fact has not been assigned.
+struct Body<'a, 'b> {
+    pass: &'a mut Pass<'b>,
+    facts: Vec<Option<Fact>>,
+}
+
+impl Pass<'_> {
+    /// Adds a copy of a function, for parameters with these facts, and returns its number.
+    fn function(&mut self, number: usize, parameters: &[Fact]) -> Result<usize, NoTally> {
+        let mut function = self.functions[number].clone();
+        let mut facts: Vec<_> = parameters.iter().cloned().map(Some).collect();
+        facts.resize(function.locals.len(), None);
+        function.body = Body { pass: self, facts }.list(&function.body)?;
+        function.locals.insert(0, self.state.borrowed());
+        function.parameters += 1;
+        self.functions.push(function);
+        Ok(self.functions.len() - 1)
+    }
+
+    /// The candidates, each with the fields that lead to it.
+    fn paths(&self) -> impl Iterator<Item = (usize, Vec<usize>)> {
+        let path = |member: &Member| fields(&member.state.path).collect();
+        self.members.iter().map(path).enumerate().filter(|&(member, _)| self.candidates[member])
+    }
+
+    /// A candidate that a value with this fact could reveal or change.
+    fn exposed(&self, fact: &Fact) -> Option<usize> {
+        match fact {
+            Fact::Plain | Fact::One | Fact::FromItem => None,
+            Fact::Around(start) => {
+                self.paths().find(|(_, path)| path.starts_with(start)).map(|(n, _)| n)
+            }
+            Fact::Within(member) | Fact::Spent(member) => Some(*member),
+        }
+    }
+
+    fn harmless(&self, fact: &Fact) -> Result<(), NoTally> {
+        self.exposed(fact).map_or(Ok(()), |member| Err(NoTally(member)))
+    }
+
+    /// The parameter that points to the shared state.
+    fn shared(&self) -> Place {
+        Place::whole(self.state.borrowed())
+    }
+}
+
+/// The fields that a path begins with.
+fn fields(path: &[(Type, Step)]) -> impl Iterator<Item = usize> {
+    path.iter().map_while(|(_, step)| if let Step::Member(n) = step { Some(*n) } else { None })
+}
+
+impl Body<'_, '_> {
+    fn list(&mut self, mut statements: &[Statement]) -> Result<Vec<Statement>, NoTally> {
+        let mut rewritten = Vec::new();
+        while let Some(statement) = statements.split_off_first() {
+            if let Some(addition) = self.addition(statement, statements.first())? {
+                rewritten.push(addition);
+                statements = &statements[1..];
+                continue;
+            }
+            rewritten.push(match statement {
+                Statement::Assign(place, operation) => self.assign(place, operation)?,
+                Statement::If(condition, then, otherwise) => {
+                    Statement::If(self.value(condition)?.0, self.list(then)?, self.list(otherwise)?)
+                }
+                Statement::Loop(label, body) => {
+                    self.pass.loops += 1;
+                    let body = self.list(body)?;
+                    self.pass.loops -= 1;
+                    Statement::Loop(*label, body)
+                }
+                Statement::Block(label, body) => Statement::Block(*label, self.list(body)?),
+                Statement::Return(place) => Statement::Return(self.value(place)?.0),
+                Statement::Accumulate(..) | Statement::Increment(_) => {
+                    unreachable!("no function is rewritten twice")
+                }
+                Statement::Panic | Statement::Break(_) | Statement::Continue(_) => {
+                    statement.clone()
+                }
+            });
+        }
+        Ok(rewritten)
+    }
+
+    /// The one statement for these two, if they are a `+=` on a candidate.
+    fn addition(
+        &mut self,
+        first: &Statement,
+        second: Option<&Statement>,
+    ) -> Result<Option<Statement>, NoTally> {
+        if let Statement::Assign(sum, Operation::Primitive(Primitive::Add, operands)) = first
+            && let Some(Statement::Assign(target, Operation::Copy(source))) = second
+            && (target, source) == (&operands[0], sum)
+            && sum.path.is_empty()
+            && self.facts[sum.local].is_none()
+            && let (counter, Fact::Within(member)) = self.locate(target)
+        {
+            self.facts[sum.local] = Some(Fact::Spent(member));
+            let (amount, fact) = self.value(&operands[1])?;
+            self.pass.counts[member] &= fact == Fact::One && self.pass.loops == 0;
+            return Ok(Some(match self.pass.counts[member] {
+                true => Statement::Increment(counter),
+                false => Statement::Accumulate(counter, amount),
+            }));
+        }
+        Ok(None)
+    }
+
+    fn assign(&mut self, target: &Place, operation: &Operation) -> Result<Statement, NoTally> {
+        // Whatever is borrowed may change.
+        if let Operation::Borrow(place) | Operation::Unsize(place) = operation {
+            self.unsettle(place.local);
+        }
+        let mut operation = operation.clone();
+        let mut fact = Fact::Plain;
+        match &mut operation {
+            Operation::Borrow(place) if !place.path.is_empty() => {
+                (*place, fact) = self.locate(place)
+            }
+            Operation::Constant(words) if words[..] == [1] => fact = Fact::One,
+            Operation::Copy(place) => (*place, fact) = self.passed(place)?,
+            Operation::Call(number, arguments) => {
+                let passed = arguments.iter().map(|argument| self.passed(argument));
+                let facts: Vec<_>;
+                (*arguments, facts) = passed.collect::<Result<_, _>>()?;
+                if facts.iter().any(|fact| self.pass.exposed(fact).is_some()) {
+                    *number = self.pass.function(*number, &facts)?;
+                    arguments.insert(0, self.pass.shared());
+                }
+                if facts.contains(&Fact::FromItem) {
+                    fact = Fact::FromItem;
+                }
+            }
+            other => {
+                for place in other.operands_mut() {
+                    let operand;
+                    (*place, operand) = self.value(place)?;
+                    if operand == Fact::FromItem {
+                        fact = operand;
+                    }
+                }
+            }
+        }
+
+        // Only a whole local may point to a candidate, and it always points to the same one.
+        let (place, before) = self.locate(target);
+        let is_new = self.facts[target.local].is_none();
+        if !(target.path.is_empty() && (is_new || before == fact)) {
+            self.pass.harmless(&before)?;
+            self.pass.harmless(&fact)?;
+        }
+        let is_settled = is_new && target.path.is_empty();
+        if is_new || matches!(self.facts[target.local], Some(Fact::Plain | Fact::One)) {
+            self.facts[target.local] = Some(fact);
+        }
+        if !is_settled {
+            self.unsettle(target.local);
+        }
+        Ok(Statement::Assign(place, operation))
+    }
+
+    /// Forgets that a local is constant.
+    fn unsettle(&mut self, local: usize) {
+        if self.facts[local] == Some(Fact::One) {
+            self.facts[local] = Some(Fact::Plain);
+        }
+    }
+
+    /// A place that is read.
+    fn value(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
+        let (place, fact) = self.locate(place);
+        self.pass.harmless(&fact).map(|()| (place, fact))
+    }
+
+    /// A place that is copied, which may be a pointer to a candidate.
+    fn passed(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
+        let (moved, fact) = self.locate(place);
+        if !place.path.is_empty() || matches!(fact, Fact::Spent(_)) {
+            self.pass.harmless(&fact)?;
+        }
+        Ok((moved, fact))
+    }
+
+    /// The place in the new function, with the fact of a whole local or of a pointer to the place.
+    fn locate(&mut self, place: &Place) -> (Place, Fact) {
+        let mut fact = self.facts[place.local].clone().unwrap_or(Fact::Plain);
+        let (mut moved, mut by_item) = (Place { local: place.local + 1, ..place.clone() }, false);
+        for (_, step) in &mut moved.path {
+            if let Step::Index(local) = step {
+                by_item |= self.facts[*local] == Some(Fact::FromItem);
+                *local += 1;
+            }
+        }
+
+        if let (Fact::Around(start), [_, steps @ ..]) = (&fact, &moved.path[..]) {
+            let reached: Vec<_> = start.iter().copied().chain(fields(steps)).collect();
+            fact = match self.pass.paths().find(|(_, path)| reached.starts_with(path)) {
+                Some((member, path)) => {
+                    let mut shared = self.pass.shared().step(Step::Deref, self.pass.state);
+                    shared.path.extend(&self.pass.members[member].state.path);
+                    shared.path.extend(&steps[path.len() - start.len()..]);
+                    moved = Place { ty: place.ty, ..shared };
+                    Fact::Within(member)
+                }
+                None => Some(Fact::Around(reached))
+                    .filter(|fact| self.pass.exposed(fact).is_some())
+                    .unwrap_or(Fact::Plain),
+            };
+        }
+        match fact {
+            Fact::Within(member) => self.pass.by_item[member] |= by_item,
+            Fact::Plain | Fact::One if by_item => fact = Fact::FromItem,
+            _ => {}
+        }
+        (moved, fact)
+    }
+}

@@ -1,0 +1,17 @@
+//! What the built-ins need from a number. No other crate can name these traits.
+
+mod magnitude;
+mod measure;
+mod multiply;
+mod ordered;
+mod real;
+mod squares;
+mod widen;
+
+pub use magnitude::Magnitude;
+pub use measure::Measure;
+pub use multiply::Multiply;
+pub use ordered::Ordered;
+pub use real::Real;
+pub use squares::Squares;
+pub use widen::Widen;

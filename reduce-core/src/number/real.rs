@@ -1,0 +1,47 @@
+//! The floats that results are given in.
+
+use reduce_derive::device;
+
+use super::Ordered;
+use super::squares::{Banded, Squares};
+use crate::math;
+use crate::monoid::Merge;
+use crate::reducers::{Product, Sum};
+
+/// `f32` and `f64`. They share one impl of each other trait here, so that rustc can infer the type
+/// of float literals from that of a result.
+#[device]
+pub trait Real: Merge<Sum> + Merge<Product> + Ordered + math::Float + num_traits::Float {
+    /// The wider of this and `Other`.
+    type Beside<Other: Real>: Real;
+
+    /// What has room for a sum of its squares.
+    type Squares: Squares;
+
+    fn to_double(self) -> f64;
+
+    fn from_double(value: f64) -> Self;
+}
+
+macro_rules! reals {
+    ($($ty:ty: $beside:ty, $squares:ty;)+) => {$(
+        #[device]
+        impl Real for $ty {
+            type Beside<Other: Real> = $beside;
+            type Squares = $squares;
+
+            fn to_double(self) -> f64 {
+                self as f64
+            }
+
+            fn from_double(value: f64) -> Self {
+                value as Self
+            }
+        }
+    )+};
+}
+
+reals! {
+    f32: Other, f64;
+    f64: f64, Banded;
+}

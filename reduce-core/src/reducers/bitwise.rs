@@ -1,0 +1,31 @@
+//! `Any`, `All`, and the bitwise and, or and xor.
+
+use reduce_derive::Reducible;
+
+use crate::monoid::Merge;
+
+/// Whether any `bool` is true. No items give `false`. It reads them all.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Any;
+
+/// Whether every `bool` is true. No items give `true`. It reads them all.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct All;
+
+/// The bits that every integer or `bool` has. No items give all ones.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct BitAnd;
+
+/// The bits that any integer or `bool` has. No items give 0.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct BitOr;
+
+/// The bits that an odd number of the integers or `bool`s have. No items give 0.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct BitXor;
+
+of_terms!([] Any: |item: bool| -> bool { item } by BitOr);
+of_terms!([] All: |item: bool| -> bool { item } by BitAnd);
+of_terms!([T: Merge<BitAnd>] BitAnd: |item: T| -> T { item } by BitAnd);
+of_terms!([T: Merge<BitOr>] BitOr: |item: T| -> T { item } by BitOr);
+of_terms!([T: Merge<BitXor>] BitXor: |item: T| -> T { item } by BitXor);

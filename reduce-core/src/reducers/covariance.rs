@@ -1,0 +1,88 @@
+//! `Covariance` and `Correlation`.
+
+use reduce_derive::{Reducible, device};
+
+use super::power_sums::{PowerSums, corrected, freedom};
+use crate::Reducer;
+use crate::number::{Measure, Real};
+
+corrected! {
+    /// The covariance of pairs, as in `over((&xs, &ys))`: `Covariance::SAMPLE` or
+    /// `Covariance::POPULATION`.
+    ///
+    /// It is an `f32` if both are floats of up to 32 bits, and else an `f64`. Large means cost no
+    /// digits. An item that is NaN or infinite gives NaN.
+    Covariance
+}
+
+/// Pearson's correlation of pairs, from -1 to 1, in the type of their [`Covariance`].
+///
+/// It is NaN if there is no item, one that is NaN or infinite, or a side that is constant.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Correlation;
+
+/// The sums of each side, and that of the products of their distances.
+#[derive(Clone, Copy, Reducible)]
+pub struct Paired<X, Y, const P: usize> {
+    x: PowerSums<X, P>,
+    y: PowerSums<Y, P>,
+    products: f64,
+}
+
+#[device]
+impl<X: Measure, Y: Measure, const P: usize> Paired<X, Y, P> {
+    const NONE: Self = Self { x: PowerSums::NONE, y: PowerSums::NONE, products: 0.0 };
+
+    fn merge(&mut self, mut next: Self) {
+        let (y_before, next_y_before) = (self.y.sums[0], next.y.sums[0]);
+        let (dx, next_dx) = self.x.meet(&mut next.x);
+        let (dy, next_dy) = self.y.meet(&mut next.y);
+        self.products = (self.products - dx * y_before - dy * self.x.sums[0])
+            + (next.products - next_dx * next_y_before - next_dy * next.x.sums[0]);
+        self.x.add(&next.x);
+        self.y.add(&next.y);
+    }
+
+    /// The sum of the products of the deviations, in the units of both sides.
+    fn central(&self) -> f64 {
+        self.products - self.x.sums[0] / self.x.count * self.y.sums[0]
+    }
+}
+
+macro_rules! of_pairs {
+    ($name:ident, $powers:literal, |$reducer:tt, $state:ident| $finish:expr) => {
+        #[device]
+        impl<X: Measure, Y: Measure> Reducer<(X, Y)> for $name {
+            type State = Paired<X, Y, $powers>;
+            type Output = <X::Float as Real>::Beside<Y::Float>;
+
+            fn identity(&self) -> Self::State {
+                Paired::NONE
+            }
+
+            fn push(&self, state: &mut Self::State, (x, y): (X, Y), _index: usize) {
+                state.products += state.x.push(x) * state.y.push(y);
+            }
+
+            fn merge(&self, state: &mut Self::State, next: &Self::State) {
+                state.merge(*next);
+            }
+
+            fn finish(&self, $state: Self::State) -> Self::Output {
+                let $reducer = self;
+                Real::from_double($finish)
+            }
+        }
+    };
+}
+
+of_pairs!(Covariance, 1, |reducer, state| {
+    let units = PowerSums::<X, 1>::UNIT * PowerSums::<Y, 1>::UNIT;
+    state.central() / freedom(state.x.count, reducer.correction) * units
+});
+
+of_pairs!(Correlation, 2, |_, state| {
+    // An infinite spread has overflowed, and would make any correlation look like 0.
+    let spread = state.x.squares().sqrt() * state.y.squares().sqrt();
+    if spread.is_normal() { (state.central() / spread).clamp(-1.0, 1.0) } else { f64::NAN }
+});

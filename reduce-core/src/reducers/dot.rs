@@ -1,0 +1,29 @@
+//! `Dot` and `SumOfSquares`.
+
+use reduce_derive::Reducible;
+
+use super::Sum;
+use crate::number::Multiply;
+
+/// The sum of the products of pairs, as in `over((&u, &v))`. No items give 0.
+///
+/// Of two complex numbers, the first is conjugated.
+///
+/// | Items | Accumulated in and returned as |
+/// |---|---|
+/// | integers of 8 or 16 bits | `u64` or `i64` |
+/// | integers of 32 bits | `u128` or `i128` |
+/// | integers of 64 bits | `u128` or `i128`, which wraps |
+/// | `f16`, `bf16`, `f32` | `f32` |
+/// | `f64`, `Complex<f32>`, `Complex<f64>` | the same type |
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Dot;
+
+/// The sum of the squares of the absolute values. No items give 0.
+///
+/// Its type is that of [`Dot`], but real for complex items.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct SumOfSquares;
+
+of_terms!([T: Multiply] Dot: |(a, b): (T, T)| -> T::Term { a.term(b) } by Sum);
+of_terms!([T: Multiply] SumOfSquares: |item: T| -> T::Square { item.square() } by Sum);

@@ -1,0 +1,43 @@
+//! `First` and `Last`.
+
+use reduce_derive::{Reducible, device};
+
+use crate::monoid::Merge;
+use crate::{Reducer, Reducible};
+
+/// The first item that no filter left out. No items give `Error::Empty`. It reads them all.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct First;
+
+/// The last item that no filter left out. No items give `Error::Empty`.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Last;
+
+macro_rules! ends {
+    ($($name:ident),+) => {$(
+        #[device]
+        impl<T: Reducible> Reducer<T> for $name {
+            type State = Option<T>;
+            type Output = T;
+            const NEEDS_ITEMS: bool = true;
+
+            fn identity(&self) -> Option<T> {
+                None
+            }
+
+            fn push(&self, state: &mut Option<T>, item: T, _index: usize) {
+                <Option<T> as Merge<Self>>::absorb(state, &Some(item));
+            }
+
+            fn merge(&self, state: &mut Option<T>, next: &Option<T>) {
+                <Option<T> as Merge<Self>>::absorb(state, next);
+            }
+
+            fn finish(&self, state: Option<T>) -> T {
+                state.expect("`finish` is called only if there are items")
+            }
+        }
+    )+};
+}
+
+ends!(First, Last);

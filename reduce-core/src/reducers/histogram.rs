@@ -1,0 +1,94 @@
+//! `Histogram`.
+
+use std::ops::RangeInclusive;
+
+use reduce_derive::{Reducible, device};
+
+use crate::number::Measure;
+use crate::{Error, Reducer};
+
+/// The number of items in each of `BINS` equal parts of a range, as [`Bins`].
+///
+/// A bin includes its lower edge, and the last one also its upper edge. `BINS` is from 1 to 1024.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Histogram<const BINS: usize> {
+    low: f64,
+    high: f64,
+    /// Bins per unit, rounded up, so that an item on an edge never falls short of it.
+    scale: f64,
+}
+
+impl<const BINS: usize> Histogram<BINS> {
+    /// The bins of `range`, as in `Histogram::<256>::new(0.0..=1.0)`. A new range compiles nothing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadRange`] unless the range has a finite width above zero.
+    pub fn new(range: RangeInclusive<f64>) -> Result<Self, Error> {
+        const { assert!(BINS > 0, "a histogram needs at least one bin") };
+        let (low, high) = range.into_inner();
+        let (width, bins) = (high - low, BINS as f64);
+        let scale = bins / width;
+        if !(scale > 0.0 && scale.is_finite()) {
+            return Err(Error::BadRange(format!("{low:?}..={high:?}")));
+        }
+        let is_short = scale.mul_add(width, -bins) < 0.0;
+        Ok(Self { low, high, scale: if is_short { scale.next_up() } else { scale } })
+    }
+}
+
+/// What [`Histogram`] gives. Every item is counted once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reducible)]
+#[non_exhaustive]
+pub struct Bins<const BINS: usize> {
+    /// The items in each bin.
+    pub counts: [usize; BINS],
+    /// The items below the range.
+    pub below: usize,
+    /// The items above the range.
+    pub above: usize,
+    /// The NaNs.
+    pub nan: usize,
+}
+
+#[device]
+impl<T: Measure, const BINS: usize> Reducer<T> for Histogram<BINS> {
+    type State = Bins<BINS>;
+    type Output = Bins<BINS>;
+    const ANY_ORDER: bool = true;
+
+    fn identity(&self) -> Bins<BINS> {
+        Bins { counts: [0; BINS], below: 0, above: 0, nan: 0 }
+    }
+
+    fn push(&self, state: &mut Bins<BINS>, item: T, _index: usize) {
+        let x = item.double();
+        let bin = ((x - self.low) * self.scale) as u32 as usize;
+        let mut counter =
+            if bin < BINS { &mut state.counts[bin] } else { &mut state.counts[BINS - 1] };
+        // As selections, these let a GPU work on several items at once.
+        if x < self.low {
+            counter = &mut state.below;
+        }
+        if x > self.high {
+            counter = &mut state.above;
+        }
+        if x.is_nan() {
+            counter = &mut state.nan;
+        }
+        *counter += 1;
+    }
+
+    fn merge(&self, state: &mut Bins<BINS>, next: &Bins<BINS>) {
+        for bin in 0..BINS {
+            state.counts[bin] += next.counts[bin];
+        }
+        state.below += next.below;
+        state.above += next.above;
+        state.nan += next.nan;
+    }
+
+    fn finish(&self, state: Bins<BINS>) -> Bins<BINS> {
+        state
+    }
+}

@@ -1,0 +1,158 @@
+//! `TopK`.
+
+use std::ops::Deref;
+
+use reduce_derive::{Reducible, device};
+
+use crate::Reducer;
+use crate::number::Ordered;
+
+/// The `K` greatest items with their indices, as a [`Ranking`]. Write `TopK::<8>`.
+///
+/// They are ordered as for [`ArgMax`](super::ArgMax): NaNs come first, and so does the first of
+/// equals. No items give `Error::Empty`. `K` is from 1 to 512. A GPU is fastest up to about 10.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct TopK<const K: usize>;
+
+/// What [`TopK`] gives: a slice of `(index, item)`, from the greatest down. It is shorter than `K`
+/// only if the input is.
+#[derive(Clone, Copy, Reducible)]
+pub struct Ranking<T, const K: usize> {
+    entries: [(usize, T); K],
+    len: usize,
+}
+
+impl<T, const K: usize> Deref for Ranking<T, K> {
+    type Target = [(usize, T)];
+
+    fn deref(&self) -> &Self::Target {
+        &self.entries[..self.len]
+    }
+}
+
+impl<'a, T, const K: usize> IntoIterator for &'a Ranking<T, K> {
+    type Item = &'a (usize, T);
+    type IntoIter = std::slice::Iter<'a, (usize, T)>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<T: PartialEq, const K: usize> PartialEq for Ranking<T, K> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl<T: std::fmt::Debug, const K: usize> std::fmt::Debug for Ranking<T, K> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+/// The index of a free place. With the least rank, it loses to every item.
+const FREE: usize = usize::MAX;
+
+/// A GPU keeps a list of this length in registers, where nothing has a run-time index.
+const LONGEST_SORTED: usize = 20;
+
+/// The best so far, with the worst of them first. A short list is sorted, and a long one is a heap.
+#[derive(Clone, Copy, Reducible)]
+pub struct Leaders<T, Rank, const K: usize> {
+    ranks: [Rank; K],
+    indices: [usize; K],
+    /// The worst value. One comparison with it turns most items away.
+    floor: T,
+}
+
+#[device]
+impl<T: Ordered, const K: usize> Leaders<T, T::Rank, K> {
+    fn loses_to(&self, place: usize, rank: T::Rank, index: usize) -> bool {
+        (rank > self.ranks[place]) | (rank == self.ranks[place]) & (index < self.indices[place])
+    }
+
+    /// Puts an item in place of the worst if it is better, and returns whether it is.
+    fn offer(&mut self, rank: T::Rank, index: usize) -> bool {
+        if !self.loses_to(0, rank, index) {
+            return false;
+        }
+        if K <= LONGEST_SORTED {
+            (self.ranks[0], self.indices[0]) = (rank, index);
+            // With no early exit, each step is a few selections.
+            for place in 1..K {
+                if self.loses_to(place, rank, index) {
+                    (self.ranks[place - 1], self.indices[place - 1]) =
+                        (self.ranks[place], self.indices[place]);
+                    (self.ranks[place], self.indices[place]) = (rank, index);
+                }
+            }
+        } else {
+            self.sift(K, rank, index);
+        }
+        self.floor = T::from_rank(self.ranks[0]);
+        true
+    }
+
+    /// Puts an item in place of the root of the heap in the first `len` places.
+    fn sift(&mut self, len: usize, rank: T::Rank, index: usize) {
+        let mut place = 0;
+        while 2 * place + 1 < len {
+            let (left, right) = (2 * place + 1, (2 * place + 2).min(len - 1));
+            let worse = if self.loses_to(right, self.ranks[left], self.indices[left]) {
+                right
+            } else {
+                left
+            };
+            if !self.loses_to(worse, rank, index) {
+                break;
+            }
+            (self.ranks[place], self.indices[place]) = (self.ranks[worse], self.indices[worse]);
+            place = worse;
+        }
+        (self.ranks[place], self.indices[place]) = (rank, index);
+    }
+}
+
+#[device]
+impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
+    type State = Leaders<T, T::Rank, K>;
+    type Output = Ranking<T, K>;
+    const ANY_ORDER: bool = {
+        assert!(K > 0, "`TopK` needs at least one place");
+        true
+    };
+    const NEEDS_ITEMS: bool = true;
+
+    fn identity(&self) -> Self::State {
+        Leaders { ranks: [T::LEAST.rank(); K], indices: [FREE; K], floor: T::LEAST }
+    }
+
+    fn push(&self, state: &mut Self::State, item: T, index: usize) {
+        if item < state.floor {
+            return;
+        }
+        state.offer(item.rank(), index);
+    }
+
+    fn merge(&self, state: &mut Self::State, next: &Self::State) {
+        for place in (0..K).rev() {
+            if !state.offer(next.ranks[place], next.indices[place]) && K <= LONGEST_SORTED {
+                break;
+            }
+        }
+    }
+
+    fn finish(&self, mut state: Self::State) -> Ranking<T, K> {
+        let mut ranking = Ranking { entries: [(FREE, T::LEAST); K], len: 0 };
+        for left in (0..K).rev() {
+            let worst = if K <= LONGEST_SORTED { K - 1 - left } else { 0 };
+            ranking.entries[left] = (state.indices[worst], T::from_rank(state.ranks[worst]));
+            ranking.len += usize::from(state.indices[worst] != FREE);
+            if K > LONGEST_SORTED {
+                state.sift(left, state.ranks[left], state.indices[left]);
+            }
+        }
+        ranking
+    }
+}

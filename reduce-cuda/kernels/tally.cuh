@@ -1,0 +1,75 @@
+// The members that threads add to together: first in a block's shared memory, then in `totals`.
+//
+// Both have the layout of a `State`, of which only the tallies are used. `totals` is zero between
+// launches.
+
+namespace rs {
+
+template <class Op, class Plan, class List = typename Op::Tallied> struct Tallies;
+
+template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<Members...>> {
+    typedef typename Op::State State;
+
+    // The lanes of a warp add to different copies, so that equal items do not wait for each other.
+    // An odd stride puts one counter of each copy in a bank of its own.
+    static constexpr u32 COPIES = Plan::TALLY_COPIES, STRIDE = sizeof(State) / 4 | 1;
+
+    static constexpr bool EXIST = sizeof...(Members) > 0;
+
+    struct alignas(16) Storage {
+        u32 words[EXIST ? COPIES * STRIDE : 1];
+    };
+
+    // Every thread of the block calls this before its first `push`.
+    static DEVICE void start(Op& op, Storage& storage) {
+        for (u32 i = threadIdx.x; i < COPIES * STRIDE; i += Plan::WARPS * WARP) storage.words[i] = 0;
+        op.tallies = (State*)(storage.words + threadIdx.x % COPIES * STRIDE);
+        __syncthreads();
+    }
+
+    // Every thread calls this after its last `push`. A barrier has to follow.
+    static DEVICE void flush(const Storage& storage, u32* totals) {
+        __syncthreads();
+        (flush(Members{}, storage, totals), ...);
+    }
+
+    // The state of the whole input. The warp with the root in lane 0 calls this.
+    static DEVICE State& collect(Op& op, Storage& storage, u32* totals, typename Op::Node& root) {
+        State& state = *(State*)storage.words;
+        if (lane_id() == 0) {
+            op.start_tallies(state);
+            op.put(state, root);
+        }
+        __syncwarp();
+        (drain(Members{}, totals, storage), ...);
+        __syncwarp();
+        return state;
+    }
+
+private:
+    template <class Counter, u32 FIRST, u32 COUNT>
+    static DEVICE void flush(Tally<Counter, FIRST, COUNT>, const Storage& storage, u32* totals) {
+        constexpr u32 WORDS = sizeof(Counter) / 4;
+#pragma unroll 1
+        for (u32 i = threadIdx.x; i < COUNT; i += Plan::WARPS * WARP) {
+            Counter sum = 0;
+#pragma unroll 4
+            for (u32 copy = 0; copy < COPIES; copy++) {
+                const u32* words = storage.words + copy * STRIDE + FIRST + i * WORDS;
+#pragma unroll
+                for (u32 word = 0; word < WORDS; word++) sum += Counter(words[word]) << 32 * word;
+            }
+            if (sum != 0) accumulate((Counter*)(totals + FIRST) + i, sum);
+        }
+    }
+
+    template <class Counter, u32 FIRST, u32 COUNT>
+    static DEVICE void drain(Tally<Counter, FIRST, COUNT>, u32* totals, Storage& storage) {
+        Counter *from = (Counter*)(totals + FIRST), *to = (Counter*)(storage.words + FIRST);
+#pragma unroll 8
+        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] += from[i];
+        for (u32 i = lane_id(); i < COUNT; i += WARP) from[i] = 0;
+    }
+};
+
+}  // namespace rs

@@ -1,0 +1,55 @@
+//! The parts of a fused reducer's state, as `parts.cuh` describes them.
+
+use reduce_core::ir::{Member, Program, Sharing};
+
+use crate::layout::{Layout, scalar_count};
+
+/// A larger state lies in local memory, where unrolled code only takes long to compile.
+pub const MOST_REGISTER_BYTES: usize = 256;
+const MOST_REGISTER_SCALARS: usize = 64;
+
+/// Some of the members, each with its number.
+pub struct Part<'a> {
+    pub members: Vec<(usize, &'a Member)>,
+    /// Whether it is all of them, and so has the type of the state.
+    pub is_whole: bool,
+    pub bytes: usize,
+}
+
+impl<'a> Part<'a> {
+    pub fn leaf(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::Ordered])
+    }
+
+    pub fn kept(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::AnyOrder])
+    }
+
+    pub fn node(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::Ordered, Sharing::AnyOrder])
+    }
+
+    pub fn tallies(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::Tally])
+    }
+
+    fn of(program: &'a Program, sharings: &[Sharing]) -> Self {
+        let all = program.members.iter().enumerate();
+        let members: Vec<_> = all.filter(|(_, m)| sharings.contains(&m.sharing)).collect();
+        let is_whole = members.len() == program.members.len();
+        let layout = match is_whole {
+            true => Layout::of(program.state),
+            false => Layout::in_order(members.iter().map(|(_, member)| ("", member.state.ty))),
+        };
+        Self { members, is_whole, bytes: layout.size.max(1) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    pub fn fits_registers(&self) -> bool {
+        let scalars: usize = self.members.iter().map(|(_, m)| scalar_count(m.state.ty)).sum();
+        self.bytes <= MOST_REGISTER_BYTES && scalars <= MOST_REGISTER_SCALARS
+    }
+}
