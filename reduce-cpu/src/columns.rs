@@ -32,6 +32,31 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
         });
     }
 
+    /// Copies `rows` in from the row `first` on, a column at a time.
+    ///
+    /// # Safety
+    ///
+    /// All of `rows` have been set, and `first + M <= N`.
+    #[inline(always)]
+    pub unsafe fn set_all<const M: usize>(&mut self, first: usize, rows: &Columns<S, M>) {
+        struct Copier<'a, const M: usize, const N: usize>(Cursor<'a, M>, Cursor<'a, N>);
+
+        impl<const M: usize, const N: usize> Sink for Copier<'_, M, N> {
+            #[inline(always)]
+            fn put<S: Scalar>(&mut self, _: S) {
+                // SAFETY: both have a column of this kind next, with these rows.
+                unsafe { self.0.next::<S>().copy_to_nonoverlapping(self.1.next::<S>(), M) }
+            }
+        }
+
+        debug_assert!(first + M <= N);
+        let from =
+            Cursor::<M> { column: rows.0.as_ptr().cast_mut().cast(), row: 0, of: PhantomData };
+        let to = Cursor::<N> { column: self.0.as_mut_ptr().cast(), row: first, of: PhantomData };
+        // SAFETY: the row has been set. It only shows the kind of each column.
+        unsafe { rows.get(0) }.scatter(&mut Copier(from, to));
+    }
+
     /// # Safety
     ///
     /// The row has been set.

@@ -97,14 +97,15 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
     let Tile { rows, start, stride, len } = tile;
     assert!(len.is_power_of_two() && (CHUNK..=LONGEST).contains(&len));
     assert!(start + (STREAMS - 1) * stride + len <= rows.count());
-    let lane_starts: [usize; LANES] =
-        std::array::from_fn(|lane| lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF);
 
-    // The leaves of each stream follow those of the one before.
+    // The batches lie in the order of their numbers' reversed bits. Once the leaves of each chunk are
+    // merged, each level's left nodes are therefore its first half, and its right ones the second.
     let mut nodes = Columns::<R::State, LEAVES>::EMPTY;
     for chunk in 0..len / CHUNK {
         let start = start + chunk * CHUNK;
+        let first_row = chunk.reverse_bits().rotate_left((len / CHUNK).ilog2()) * LANES;
         let batches = Batches { arrays: rows.addresses(), start, stride };
+        let mut states = Columns::<R::State, LANES>::EMPTY;
         if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
             L::visit(&mut Prefetch(batches));
@@ -116,68 +117,77 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
                     // SAFETY: it lies in the tile, which lies in the rows.
                     reducer.push(&mut state, unsafe { rows.get(index) }, index);
                 });
-                // SAFETY: the tile has at most `LEAVES` leaves.
-                unsafe { nodes.set(chunk * LANES + lane, &state) };
+                // SAFETY: each lane has a row.
+                unsafe { states.set(lane, &state) };
             }
         } else {
-            let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<_, LANES>::EMPTY);
-            // SAFETY: the caller vouches for `V`, and the batch lies in the rows. Each lane's row
-            // is set before it is read, and the tile has at most `LEAVES` leaves.
+            let mut room = MaybeUninit::uninit();
+            // SAFETY: the caller vouches for `V`, and the batch lies in the rows. Each lane has a row.
             unsafe {
                 let leaves = Transposed::<L>::new::<V>(batches, &mut room);
-                for (lane, lane_start) in lane_starts.iter().enumerate() {
+                // Items widen in fewer steps from memory than from the registers that they were in.
+                if const { align_of::<R::State>() > align_of::<L::Row>() && align_of::<R::State>() >= 8 }
+                {
+                    std::hint::black_box(leaves);
+                }
+                for lane in 0..LANES {
+                    let first = start + lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF;
                     let mut state = reducer.identity();
                     for_each_position!(POSITION => {
-                        let item = leaves.row::<POSITION>(lane);
-                        reducer.push(&mut state, item, start + lane_start + POSITION);
+                        // A leaf is aligned, and this shows the compiler that the high bits stay.
+                        let index = first & !(LEAF - 1) | POSITION;
+                        reducer.push(&mut state, leaves.row::<POSITION>(lane), index);
                     });
                     states.set(lane, &state);
                 }
-                for stream in 0..STREAMS {
-                    let row = stream * (len / LEAF) + chunk * CHUNK_LEAVES;
-                    for leaf in 0..CHUNK_LEAVES {
-                        nodes.set(row + leaf, &states.get(stream * CHUNK_LEAVES + leaf));
-                    }
-                }
             }
         }
+        // SAFETY: every lane's row is set, and the tile has at most `LEAVES` leaves.
+        unsafe { nodes.set_all(first_row, &states) };
     }
 
     // Two levels a turn, so that the compiler knows which buffer is read and which is written.
     let (mut parents, mut count) = (Columns::EMPTY, STREAMS * len / LEAF);
     // SAFETY: every leaf is set, and each level sets as many rows as the next one reads.
     unsafe {
+        if const { !R::ANY_ORDER } {
+            const { assert!(CHUNK_LEAVES == 4) };
+            merge_pairs::<true, _, _>(reducer, &nodes, &mut parents, count / 2);
+            count /= 4;
+            merge_pairs::<true, _, _>(reducer, &parents, &mut nodes, count);
+        }
         let roots = loop {
-            merge_pairs(reducer, &nodes, &mut parents, count / 2);
+            if count == STREAMS {
+                break &nodes;
+            }
+            merge_pairs::<false, _, _>(reducer, &nodes, &mut parents, count / 2);
             if count / 2 == STREAMS {
                 break &parents;
             }
             count /= 4;
-            merge_pairs(reducer, &parents, &mut nodes, count);
-            if count == STREAMS {
-                break &nodes;
-            }
+            merge_pairs::<false, _, _>(reducer, &parents, &mut nodes, count);
         };
         std::array::from_fn(|stream| roots.get(stream))
     }
 }
 
-/// Sets the first `count` parents.
+/// Sets the first `count` parents, from nodes that are `ADJACENT` or else `count` apart.
 ///
 /// # Safety
 ///
 /// The first `2 * count` nodes are set.
 #[inline(always)]
-unsafe fn merge_pairs<T: Reducible, R: Reducer<T>>(
+unsafe fn merge_pairs<const ADJACENT: bool, T: Reducible, R: Reducer<T>>(
     reducer: &R,
     nodes: &Columns<R::State, LEAVES>,
     parents: &mut Columns<R::State, LEAVES>,
     count: usize,
 ) {
     // The bound shows the compiler that no column runs into the next.
-    for parent in 0..count.min(LEAVES / 2) {
+    let count = count.min(LEAVES / 2);
+    for parent in 0..count {
         let (left, right) =
-            if R::ANY_ORDER { (parent, parent + count) } else { (2 * parent, 2 * parent + 1) };
+            if ADJACENT { (2 * parent, 2 * parent + 1) } else { (parent, parent + count) };
         // SAFETY: both are below `2 * count`, which is at most `LEAVES`.
         unsafe {
             let mut state = nodes.get(left);

@@ -59,7 +59,8 @@ macro_rules! indexed {
     ($($name:ident: $direction:ident),+) => {$(
         #[device]
         impl<T: Ordered> Reducer<T> for $name {
-            type State = Best<T, usize>;
+            /// With the index in halves, a vector holds twice the leaves, and only the low half moves.
+            type State = Best<T, (u32, u32)>;
             type Output = (usize, T);
             const NEEDS_ITEMS: bool = true;
 
@@ -68,7 +69,7 @@ macro_rules! indexed {
             }
 
             fn push(&self, state: &mut Self::State, item: T, index: usize) {
-                state.absorb::<$direction>(&Best::of(item, index));
+                state.absorb::<$direction>(&Best::of(item, (index as u32, (index as u64 >> 32) as u32)));
             }
 
             fn merge(&self, state: &mut Self::State, next: &Self::State) {
@@ -76,7 +77,8 @@ macro_rules! indexed {
             }
 
             fn finish(&self, state: Self::State) -> (usize, T) {
-                (state.value, state.key)
+                let (low, high) = state.value;
+                ((u64::from(high) << 32 | u64::from(low)) as usize, state.key)
             }
         }
     )+};

@@ -73,6 +73,9 @@ impl<T: Ordered, const K: usize> Leaders<T, T::Rank, K> {
     }
 
     /// Puts an item in place of the worst if it is better, and returns whether it is.
+    ///
+    /// It is rarely reached, and inlined it would make a CPU copy the list for every item.
+    #[inline(never)]
     fn offer(&mut self, rank: T::Rank, index: usize) -> bool {
         if !self.loses_to(0, rank, index) {
             return false;
