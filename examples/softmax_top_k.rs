@@ -5,21 +5,8 @@
 // The tests use the items that are `pub`.
 #![allow(missing_docs)]
 
-use std::f32::consts::{LN_2, LOG2_E};
-
+use reducible::math::exp;
 use reducible::prelude::*;
-
-/// `e^x` for `x <= 0`, to six digits. The last bits of `f32::exp` differ between platforms.
-#[device]
-fn exp(x: f32) -> f32 {
-    if x < -87.0 {
-        return 0.0;
-    }
-    let power = (x * LOG2_E).round();
-    let rest = x - power * LN_2;
-    let series = (1..=6).rev().fold(1.0, |sum, term| 1.0 + sum * rest * (1.0 / term as f32));
-    series * f32::from_bits(((power as i32 + 127) as u32) << 23)
-}
 
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Token {

@@ -55,7 +55,7 @@ const SAMPLED_ITEMS: usize = 4096;
 /// | `ANY_ORDER`, if it is set | Any order and grouping, by bits |
 ///
 /// A float of the output may be off by `tolerance` times the largest value that it takes for any
-/// one of the items or any beginning of them. 1e-5 suits an `f32` sum, and 0 an exact operator.
+/// one of the items or any beginning of them, or its median for three of the query's items. 1e-5 suits an `f32` sum, and 0 an exact operator.
 /// The search is seeded, so its result is the same each time.
 ///
 /// # Errors

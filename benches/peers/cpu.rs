@@ -41,7 +41,7 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
     row(
         noise,
         "sum f16",
-        NONE,
+        [Some(0.75), None],
         |xs: &[f16]| over(xs).on(cpu).sum(),
         |xs| xs.par_iter().map(|x| x.to_f32()).sum::<f32>(),
     )?;
@@ -69,11 +69,49 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
     row(
         noise,
         "argmax f32",
-        NONE,
+        [Some(0.75), None],
         |xs: &[f32]| over(xs).on(cpu).argmax(),
         |xs| {
             let indexed = xs.par_iter().copied().enumerate();
             indexed.reduce(|| (0, f32::NEG_INFINITY), |a, b| if b.1 > a.1 { b } else { a })
+        },
+    )?;
+    row(
+        noise,
+        "variance f32",
+        [Some(0.75), None],
+        |xs: &[f32]| over(xs).on(cpu).reduce(Variance::POPULATION),
+        // The textbook's sums, which a large mean makes cancel.
+        |xs| {
+            let powers = xs.par_iter().map(|&x| (f64::from(x), f64::from(x) * f64::from(x)));
+            powers.reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
+        },
+    )?;
+    row(
+        noise,
+        "logsumexp f32",
+        NONE,
+        |xs: &[f32]| over(xs).on(cpu).reduce(LogSumExp),
+        |xs| {
+            let peak = xs.par_iter().copied().reduce(|| f32::NEG_INFINITY, greater);
+            peak + xs.par_iter().map(|x| (x - peak).exp()).sum::<f32>().ln()
+        },
+    )?;
+    let histogram = Histogram::<256>::new(-1.0..=1.0)?;
+    row(
+        noise,
+        "histogram, 256 bins",
+        NONE,
+        |xs: &[f32]| over(xs).on(cpu).reduce(histogram),
+        |xs| {
+            let count = |part: &[f32]| {
+                let mut counts = [0_usize; 256];
+                part.iter().for_each(|x| counts[usize::from(((x + 1.0) * 128.0) as u8)] += 1);
+                counts
+            };
+            xs.par_chunks(1 << 18)
+                .map(count)
+                .reduce_with(|a, b| std::array::from_fn(|n| a[n] + b[n]))
         },
     )?;
     row(

@@ -4,6 +4,7 @@
 // to do a job, each is a `variant`, and the benchmark keeps the fastest. A variant past the last
 // returns -1.
 
+#include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cuda_fp16.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -122,6 +123,67 @@ extern "C" int bounds(Call c) {
     if (c.variant) return NO_SUCH_VARIANT;
     Bounds none{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0};
     return map_reduce<float3>(c, Union{}, BoundsOfPoint{}, none);
+}
+
+// Chan's merge, in `float`, which is faster than our `double` and loses digits to a large mean.
+struct Spread {
+    float count, mean, squares;
+};
+
+struct SpreadOfItem {
+    __device__ Spread operator()(float x) const { return {1, x, 0}; }
+};
+
+struct JoinSpreads {
+    __device__ Spread operator()(Spread a, Spread b) const {
+        const float count = a.count + b.count, gap = b.mean - a.mean;
+        const float step = gap * __fdividef(b.count, fmaxf(count, 1));
+        return {count, a.mean + step, a.squares + b.squares + gap * step * a.count};
+    }
+};
+
+extern "C" int variance(Call c) {
+    return c.variant ? NO_SUCH_VARIANT : map_reduce<float>(c, JoinSpreads{}, SpreadOfItem{}, Spread{});
+}
+
+struct Square {
+    __device__ double operator()(float x) const { return double(x) * x; }
+};
+
+extern "C" int norm_l2(Call c) {
+    return c.variant ? NO_SUCH_VARIANT : map_reduce<float>(c, cuda::std::plus<>{}, Square{}, 0.0);
+}
+
+// A peak, and the sum of `e^(item - peak)`. It has no rule for infinities, and uses the hardware's
+// approximate `exp`.
+struct JoinExponentials {
+    __device__ float2 operator()(float2 a, float2 b) const {
+        const float factor = __expf(-fabsf(a.x - b.x));
+        return a.x > b.x ? float2{a.x, a.y + b.y * factor} : float2{b.x, b.y + a.y * factor};
+    }
+};
+
+struct ExponentialOfItem {
+    __device__ float2 operator()(float x) const { return {x, 1}; }
+};
+
+extern "C" int logsumexp(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return map_reduce<float>(c, JoinExponentials{}, ExponentialOfItem{}, float2{-INFINITY, 0});
+}
+
+// It finds a bin in `float`, has 32-bit counts, and drops what is out of range.
+extern "C" int histogram(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return cub::DeviceHistogram::HistogramEven(c.scratch, c.scratch_bytes, c.as<float>(),
+                                               (unsigned*)c.output, 257, -1.0f, 1.0f,
+                                               c.count<float>(), c.stream);
+}
+
+// CUB needs a pass for each.
+extern "C" int histogram_and_sum(Call c) {
+    const int status = histogram(c);
+    return status ? status : sum_f32(c);
 }
 
 struct Multiply {

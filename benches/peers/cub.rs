@@ -24,8 +24,8 @@ struct Call {
 }
 
 const NO_SUCH_VARIANT: c_int = -1;
-const OUTPUT_BYTES: usize = 256;
-const SCRATCH_BYTES: usize = 1 << 20;
+const OUTPUT_BYTES: usize = 4096;
+const SCRATCH_BYTES: usize = 16 << 20;
 
 pub struct Peers {
     library: Library,

@@ -1,6 +1,7 @@
 """Times PyTorch, torch.compile, CuPy and JAX on the f32 items in the file that the argument names.
 
-Each line of output is a reduction, a framework, and the microseconds of a call, between tabs.
+It prints their versions, and then each reduction with the microseconds of a call in each, between
+tabs.
 """
 
 import os
@@ -40,9 +41,12 @@ def in_all(function):
     return [lambda x, m=m: function(m, x) for m in (torch, cupy, jax.numpy)]
 
 
-def cupy_top(x):
-    indices = cupy.argpartition(x, len(x) - 8)[-8:]
-    return x[indices], indices
+def top(k):
+    def by_cupy(x):
+        indices = cupy.argpartition(x, len(x) - k)[-k:]
+        return x[indices], indices
+
+    return [lambda x: torch.topk(x, k), by_cupy, lambda x: jax.lax.top_k(x, k)]
 
 
 def with_mean(histogram):
@@ -68,26 +72,27 @@ REDUCTIONS = {
         cupyx.scipy.special.logsumexp,
         jax.nn.logsumexp,
     ],
-    "top 8": [lambda x: torch.topk(x, 8), cupy_top, lambda x: jax.lax.top_k(x, 8)],
+    "top 8": top(8),
+    "top 100": top(100),
     "histogram, 256 bins": HISTOGRAMS,
     "histogram and mean": [with_mean(histogram) for histogram in HISTOGRAMS],
 }
 
 
 def main():
+    print(f"PyTorch {torch.__version__}, CuPy {cupy.__version__}, JAX {jax.__version__}")
     in_torch = torch.from_numpy(numpy.fromfile(sys.argv[1], numpy.float32)).cuda()
     in_cupy, in_jax = cupy.from_dlpack(in_torch), jax.numpy.from_dlpack(in_torch)
     for name, (by_torch, by_cupy, by_jax) in REDUCTIONS.items():
         torch.compiler.reset()
-        for framework, function, items in [
-            ("PyTorch", by_torch, in_torch),
-            ("torch.compile", torch.compile(by_torch, dynamic=False), in_torch),
-            ("CuPy", by_cupy, in_cupy),
-            ("JAX", jax.jit(by_jax), in_jax),
-        ]:
-            print(name, framework, microseconds(lambda: function(items)), sep="\t", flush=True)
-    versions = f"PyTorch {torch.__version__}, CuPy {cupy.__version__}, JAX {jax.__version__}"
-    print(versions)
+        compiled, jitted = torch.compile(by_torch, dynamic=False), jax.jit(by_jax)
+        calls = [
+            lambda: by_torch(in_torch),
+            lambda: compiled(in_torch),
+            lambda: by_cupy(in_cupy),
+            lambda: jitted(in_jax),
+        ]
+        print(name, *map(microseconds, calls), sep="\t")
 
 
 main()

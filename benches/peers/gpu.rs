@@ -23,15 +23,31 @@ use crate::{Fallible, GIB, judged, median};
 const SIZES: [(usize, usize); 2] = [(GIB, 4), (64 << 20, 15)];
 const ROUNDS: usize = 15;
 
+/// The entry of `cub.cu` for a row, and the shares that we want at 1 GiB.
 #[derive(Clone, Copy)]
-enum Target {
-    /// The entry of `cub.cu`, of which we want 0.93 at 1 GiB.
-    Cub(&'static str),
-    /// CUB cannot keep the order. We want 0.85 of a bare read at 1 GiB.
-    Ordered,
-    /// The entry of `cub.cu` for two arrays. We want 0.90 of a bare read at 1 GiB.
-    Zipped(&'static str),
-    None,
+struct Target {
+    cub: Option<&'static str>,
+    of_cub: Option<f64>,
+    of_read: Option<f64>,
+}
+
+impl Target {
+    const NONE: Self = Self { cub: None, of_cub: None, of_read: None };
+
+    /// CUB cannot keep the order.
+    const ORDERED: Self = Self::NONE.of_read(0.85);
+
+    const fn beside(entry: &'static str) -> Self {
+        Self { cub: Some(entry), ..Self::NONE }
+    }
+
+    const fn cub(entry: &'static str) -> Self {
+        Self { of_cub: Some(0.93), ..Self::beside(entry) }
+    }
+
+    const fn of_read(self, share: f64) -> Self {
+        Self { of_read: Some(share), ..self }
+    }
 }
 
 struct Table<'a> {
@@ -40,6 +56,7 @@ struct Table<'a> {
     noise: &'a [u64],
     lines: [Vec<String>; SIZES.len()],
     beside_cxx: Vec<String>,
+    times: Times,
 }
 
 /// The operator of this name in `by_hand.cuh`.
@@ -49,26 +66,30 @@ macro_rules! by_hand {
     };
 }
 
-pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<()> {
+/// The microseconds of each row at 1 GiB.
+pub type Times = Vec<(String, f64)>;
+
+pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<Times> {
     let peers = Peers::load(&cuda)?;
-    let mut table = Table { peers, cuda, noise, lines: Default::default(), beside_cxx: vec![] };
+    let mut table =
+        Table { peers, cuda, noise, lines: Default::default(), beside_cxx: vec![], times: vec![] };
     let score = device_fn!(|d: Detection| d.score);
     let bounds = over([[0.0; 3]; 0]).map(device_fn!(|p: [f32; 3]| Bounds::of(p)));
     let stats = over([0.0; 0]).map(device_fn!(|x: f32| Stats::of(x)));
     let drawdown = over([0.0; 0]).map(device_fn!(|x: f32| Drawdown::of(x)));
 
-    table.row::<f32>("sum f32", Target::Cub("sum_f32"), Sum)?;
-    table.row::<f64>("sum f64", Target::Cub("sum_f64"), Sum)?;
-    table.row::<f16>("sum f16", Target::Cub("sum_f16"), Sum)?;
-    table.row::<u8>("sum u8", Target::Cub("sum_u8"), Sum)?;
-    table.row::<Complex32>("sum complex f32", Target::Cub("sum_complex"), Sum)?;
-    table.row::<f32>("argmax f32", Target::Cub("argmax"), ArgMax)?;
-    table.row("best 24-byte box", Target::Cub("best_box"), ByKey(Max, score.as_field()))?;
-    table.row("bounds of 12-byte points", Target::Cub("bounds"), fuse(&bounds, Combine))?;
-    table.row("four-field struct", Target::None, fuse(&stats, Combine))?;
-    table.row::<Affine>("affine chain", Target::Ordered, Combine)?;
-    table.row::<Matrix>("matrix chain", Target::Ordered, Combine)?;
-    table.row("drawdown", Target::Ordered, fuse(&drawdown, Combine))?;
+    table.row::<f32>("sum f32", Target::cub("sum_f32"), Sum)?;
+    table.row::<f64>("sum f64", Target::cub("sum_f64"), Sum)?;
+    table.row::<f16>("sum f16", Target::cub("sum_f16"), Sum)?;
+    table.row::<u8>("sum u8", Target::cub("sum_u8"), Sum)?;
+    table.row::<Complex32>("sum complex f32", Target::cub("sum_complex"), Sum)?;
+    table.row::<f32>("argmax f32", Target::cub("argmax"), ArgMax)?;
+    table.row("best 24-byte box", Target::cub("best_box"), ByKey(Max, score.as_field()))?;
+    table.row("bounds of 12-byte points", Target::cub("bounds"), fuse(&bounds, Combine))?;
+    table.row("four-field struct", Target::NONE, fuse(&stats, Combine))?;
+    table.row::<Affine>("affine chain", Target::ORDERED, Combine)?;
+    table.row::<Matrix>("matrix chain", Target::ORDERED, Combine)?;
+    table.row("drawdown", Target::ORDERED, fuse(&drawdown, Combine))?;
 
     let (items, others) = workloads::items::<f32>(noise, GIB).split_at(GIB / 8);
     let products = over((items, others)).map(device_fn!(|(a, b): (f32, f32)| a * b));
@@ -81,6 +102,8 @@ pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<()> {
         &mask,
         fuse(&over(items).mask(&mask), Sum),
     )?;
+
+    table.catalogue()?;
 
     table.beside_cxx::<f32>("count above a limit", by_hand!("above"), Above { limit: 0.5 })?;
     table.beside_cxx::<Affine>("affine chain", by_hand!("affine"), Combine)?;
@@ -98,19 +121,50 @@ pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<()> {
     println!("\nThe same kernel, with the operator in Rust and in CUDA C++\n");
     println!("| Reduction | MiB | Rust, µs | C++, µs | Of C++ |\n|---|---|---|---|---|");
     println!("{}", table.beside_cxx.join("\n"));
-    Ok(())
+    Ok(table.times)
 }
 
 impl Table<'_> {
+    fn catalogue(&mut self) -> Fallible<()> {
+        let (beside, alone) = (Target::beside, Target::NONE);
+        let five = (Min, Max, Mean, Variance::SAMPLE, ArgMax);
+        let histogram = Histogram::<256>::new(-1.0..=1.0)?;
+        self.row::<f32>("variance f32", beside("variance").of_read(0.9), Variance::SAMPLE)?;
+        self.row::<f64>("variance f64", alone, Variance::SAMPLE)?;
+        self.row::<f32>("L2 norm f32", beside("norm_l2").of_read(0.9), NormL2)?;
+        self.row::<f32>("min, max, mean, variance, argmax", alone.of_read(0.8), five)?;
+        self.row::<f32>("logsumexp f32", beside("logsumexp").of_read(0.8), LogSumExp)?;
+        self.row::<f32>("top 8", alone.of_read(0.7), TopK::<8>)?;
+        self.row::<f32>("top 100", alone, TopK::<100>)?;
+        self.row::<f32>("exact sum f32", alone.of_read(0.4), ExactSum)?;
+        self.row::<f64>("exact sum f64", alone, ExactSum)?;
+        self.row::<f32>("histogram, 256 bins", beside("histogram"), histogram)?;
+        self.row::<f32>("histogram and mean", beside("histogram_and_sum"), (histogram, Mean))?;
+
+        // Nearly every item enters the list, and neighbours share a bin.
+        let rising: Vec<_> = (0..GIB / 4).map(|n| n as f32 / (GIB / 8) as f32 - 1.0).collect();
+        self.row_of("top 8, sorted input", alone, &rising, TopK::<8>)?;
+        self.row_of("histogram, sorted input", beside("histogram"), &rising, histogram)
+    }
+
     fn row<T: Reducible + Pod>(
         &mut self,
         name: &str,
         target: Target,
         reducer: impl Reducer<T>,
     ) -> Fallible<()> {
-        let items = workloads::items::<T>(self.noise, GIB);
+        self.row_of(name, target, workloads::items::<T>(self.noise, GIB), reducer)
+    }
+
+    fn row_of<T: Reducible>(
+        &mut self,
+        name: &str,
+        target: Target,
+        items: &[T],
+        reducer: impl Reducer<T>,
+    ) -> Fallible<()> {
         let buffer = self.cuda.upload(items)?;
-        self.measure(name, target, &Rows::of(items), &buffer.rows(), &[size_of::<T>()], reducer)
+        self.measure(name, target, &Rows::of(items), &buffer.rows(), reducer)
     }
 
     fn zipped<A: Reducible, B: Reducible>(
@@ -123,24 +177,15 @@ impl Table<'_> {
     ) -> Fallible<()> {
         let (first, second) = (self.cuda.upload(items)?, self.cuda.upload(others)?);
         let (host, rows) = (Rows::of(items).zip(Rows::of(others)), first.rows().zip(second.rows()));
-        self.measure(
-            name,
-            Target::Zipped(entry),
-            &host,
-            &rows,
-            &[size_of::<A>(), size_of::<B>()],
-            reducer,
-        )
+        self.measure(name, Target::beside(entry).of_read(0.9), &host, &rows, reducer)
     }
 
-    /// `sizes` has that of each array's items.
     fn measure<L: input::Table>(
         &mut self,
         name: &str,
         target: Target,
         host: &Rows<L>,
         rows: &DeviceRows<L>,
-        sizes: &[usize],
         reducer: impl Reducer<L::Row>,
     ) -> Fallible<()> {
         if bits(&self.cuda.reduce(rows, &reducer)?)
@@ -152,10 +197,7 @@ impl Table<'_> {
         for (size, &(bytes, launches)) in SIZES.iter().enumerate() {
             let parts = parts(rows, bytes, launches);
             let arrays = |part: &DeviceRows<L>| {
-                let arrays = part.arrays().iter().zip(sizes);
-                arrays
-                    .map(|(array, size)| (array.address(), (array.count() * size) as u64))
-                    .collect()
+                part.arrays().iter().map(|array| (array.address(), array.bytes() as u64)).collect()
             };
             let arrays: Vec<Vec<_>> = parts.iter().map(arrays).collect();
             let peer = |entry: &str, variant| {
@@ -169,12 +211,7 @@ impl Table<'_> {
             let variants = |entry| {
                 (0..).map_while(|v| peer(entry, v).transpose()).collect::<Fallible<Vec<_>>>()
             };
-            let (entry, of_cub, of_read) = match target {
-                Target::Cub(entry) => (Some(entry), Some(0.93), None),
-                Target::Ordered => (None, None, Some(0.85)),
-                Target::Zipped(entry) => (Some(entry), None, Some(0.9)),
-                Target::None => (None, None, None),
-            };
+            let Target { cub: entry, of_cub, of_read } = target;
 
             // The contestants take turns, so that a drift of the clocks touches all alike.
             let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
@@ -191,6 +228,9 @@ impl Table<'_> {
                 (format!("{cub:.1}"), judged(cub / ours, of_cub.filter(|_| bytes == GIB)))
             });
             let rate = (parts[0].count() * L::BYTES) as f64 / ours / 1e3;
+            if bytes == GIB {
+                self.times.push((name.to_owned(), ours));
+            }
             self.lines[size].push(format!(
                 "| {name} | {ours:.1} | {rate:.0} | {cub} | {read:.1} | {of_cub} | {of_read} |"
             ));

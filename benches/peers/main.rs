@@ -1,9 +1,10 @@
 //! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
 //!
-//! The argument `cpu` or `gpu` picks one half. `docs/performance.md` gives the method.
+//! The arguments `gpu`, `frameworks` and `cpu` pick parts. `docs/performance.md` gives the method.
 
 mod cpu;
 mod cub;
+mod frameworks;
 mod gpu;
 mod operators;
 #[path = "../workloads.rs"]
@@ -14,15 +15,23 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 const GIB: usize = 1 << 30;
 
 fn main() -> Fallible<()> {
-    let skips = |half: &str| std::env::args().any(|argument| argument == half);
+    let parts = ["gpu", "frameworks", "cpu"];
+    let is_named = |part| std::env::args().any(|argument| argument == part);
+    let [gpu, frameworks, cpu] =
+        parts.map(|part| is_named(part) || !parts.into_iter().any(is_named));
     let noise = workloads::noise(GIB);
-    if !skips("cpu") {
+    if gpu || frameworks {
         match reduce_cuda::Cuda::new(0) {
-            Ok(cuda) => gpu::table(cuda, &noise)?,
+            Ok(cuda) => {
+                let ours = gpu::table(cuda, &noise)?;
+                if frameworks {
+                    frameworks::table(&ours, &noise)?;
+                }
+            }
             Err(error) => println!("The GPU is not measured. {error}"),
         }
     }
-    if !skips("gpu") {
+    if cpu {
         cpu::table(&noise)?;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! One tensor's statistics: three built-in reducers and one of our own, in one pass.
+//! One tensor's statistics: four reducers in one pass.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -9,31 +9,6 @@ use reducible::prelude::*;
 use reducible::{Error, Function};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-
-#[derive(Clone, Copy, Reducible)]
-struct SumOfSquares;
-
-#[device]
-impl Reducer<f64> for SumOfSquares {
-    type State = f64;
-    type Output = f64;
-
-    fn identity(&self) -> f64 {
-        0.0
-    }
-
-    fn push(&self, state: &mut f64, item: f64, _index: usize) {
-        *state += item * item;
-    }
-
-    fn merge(&self, state: &mut f64, next: &f64) {
-        *state += *next;
-    }
-
-    fn finish(&self, state: f64) -> f64 {
-        state
-    }
-}
 
 /// An index and the value there.
 type Extreme = (usize, f64);

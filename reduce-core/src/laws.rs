@@ -18,7 +18,8 @@ pub fn check<T: Reducible, R: Reducer<T>>(
     if items.is_empty() {
         return Err(Error::Empty);
     }
-    let broken = |items: &[T]| Case::new(reducer, items, tolerance).check().err();
+    let typical = typical_sizes(reducer, items);
+    let broken = |items: &[T]| Case::new(reducer, items, &typical, tolerance).check().err();
     let mut rng = fastrand::Rng::with_seed(1);
     for len in LENGTHS {
         for turn in 0..TRIES {
@@ -42,6 +43,26 @@ pub fn check<T: Reducible, R: Reducer<T>>(
     Ok(())
 }
 
+/// The size of each float of an output, and 0 for each other scalar.
+fn sizes(output: &impl Reducible) -> Vec<f64> {
+    let size = |number: Result<f64, _>| number.ok().filter(|x| x.is_finite()).map_or(0.0, f64::abs);
+    numbers(output).into_iter().map(size).collect()
+}
+
+/// The median size of each float of the output, over runs of three items.
+fn typical_sizes<T: Reducible, R: Reducer<T>>(reducer: &R, items: &[T]) -> Vec<f64> {
+    let of_run = |items| {
+        let case = Case { reducer, items, slack: Vec::new() };
+        sizes(&reducer.finish(case.fold(0..items.len())))
+    };
+    let runs: Vec<Vec<_>> = items.chunks(3).take(TRIES).map(of_run).collect();
+    let median = |float: usize| {
+        let mut column: Vec<_> = runs.iter().map(|run| run[float]).collect();
+        *column.select_nth_unstable_by((runs.len() - 1) / 2, f64::total_cmp).1
+    };
+    (0..runs[0].len()).map(median).collect()
+}
+
 struct Case<'a, T, R> {
     reducer: &'a R,
     items: &'a [T],
@@ -51,14 +72,14 @@ struct Case<'a, T, R> {
 
 impl<'a, T: Reducible, R: Reducer<T>> Case<'a, T, R> {
     /// The tolerance is a share of the largest value that a float takes for any one item or any
-    /// beginning of the items, so that a sum which cancels is not held to its own small size.
-    fn new(reducer: &'a R, items: &'a [T], tolerance: f64) -> Self {
-        let mut case = Self { reducer, items, slack: Vec::new() };
+    /// beginning of the items, so that a sum which cancels is not held to its own small size. Or it
+    /// is a share of the `typical` one, as a skewness is nothing but rounding for any two items.
+    fn new(reducer: &'a R, items: &'a [T], typical: &[f64], tolerance: f64) -> Self {
+        let slack = typical.iter().map(|size| tolerance * size).collect();
+        let mut case = Self { reducer, items, slack };
         for part in (0..items.len()).flat_map(|last| [0..last + 1, last..last + 1]) {
-            let output = numbers(&reducer.finish(case.fold(part)));
-            case.slack.resize(output.len(), 0.0);
-            for (slack, number) in case.slack.iter_mut().zip(output) {
-                let size = number.ok().filter(|float| float.is_finite()).map_or(0.0, f64::abs);
+            let output = sizes(&reducer.finish(case.fold(part)));
+            for (slack, size) in case.slack.iter_mut().zip(output) {
                 *slack = slack.max(tolerance * size);
             }
         }

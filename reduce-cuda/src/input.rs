@@ -52,6 +52,11 @@ impl<'a> DeviceArray<'a> {
         self.len
     }
 
+    /// The size of all items together.
+    pub fn bytes(&self) -> usize {
+        self.len * self.item.bytes
+    }
+
     /// The device address of the first item.
     pub fn address(&self) -> CUdeviceptr {
         self.address

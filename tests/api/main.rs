@@ -31,7 +31,9 @@ macro_rules! on_each_engine {
     )+};
 }
 
+mod accuracy;
 mod call_sites;
+mod catalogue;
 mod checks;
 mod child;
 mod engines;
@@ -41,3 +43,4 @@ mod inputs;
 mod interop;
 mod kernels;
 mod mistakes;
+mod statistics;

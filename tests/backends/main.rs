@@ -5,10 +5,12 @@
 mod suite;
 
 mod builtins;
+mod catalogue;
 mod derived;
 mod harness;
 mod inputs;
 mod ordered;
 mod samples;
 mod shared_memory;
+mod tallies;
 mod workloads;

@@ -33,7 +33,7 @@ pub fn same_function<T: Reducible + Debug, F: Function<T>>(
     function: F,
 ) {
     let query = over(inputs).map(function);
-    let reducer = fuse(&query, Last);
+    let reducer = fuse(&query, Optional(Last));
     let Some(runner) = runner_of(target, &reducer) else { return };
     let is_thinned = *QUICK && target != Target::Cxx;
     for input in inputs.iter().step_by(if is_thinned { inputs.len() / 24 * 2 + 1 } else { 1 }) {
@@ -58,30 +58,4 @@ pub fn same_function<T: Reducible + Debug, F: Function<T>>(
 
 fn runner_of<T: Reducible, R: Reducer<T>>(target: Target, _: &R) -> Option<Runner> {
     Runner::new::<Array<T>, R>(target, &[Tuning::DEFAULT], &[false])
-}
-
-/// Hands back the last item.
-#[derive(Clone, Copy, Reducible)]
-struct Last;
-
-#[device]
-impl<T: Reducible> Reducer<T> for Last {
-    type State = Option<T>;
-    type Output = Option<T>;
-
-    fn identity(&self) -> Option<T> {
-        None
-    }
-
-    fn push(&self, state: &mut Option<T>, item: T, _index: usize) {
-        *state = Some(item);
-    }
-
-    fn merge(&self, state: &mut Option<T>, next: &Option<T>) {
-        *state = next.or(*state);
-    }
-
-    fn finish(&self, state: Option<T>) -> Option<T> {
-        state
-    }
 }

@@ -2,6 +2,7 @@
 
 use num_traits::{AsPrimitive, Float, ToPrimitive};
 use reducible::half::{bf16, f16};
+use reducible::math;
 use reducible::num_complex::Complex32;
 use reducible::prelude::*;
 
@@ -223,6 +224,15 @@ cases! {
             let narrow = b as u64 as u128;
             (a / b, a / narrow, a % narrow, (a as i128).checked_rem(-(narrow as i128)))
         })));
+    }
+
+    fn portable_exp_and_ln(target) {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let drawn = (0..200).map(|_| rng.f64() * 1500.0 - 750.0);
+        let inputs: Vec<_> = FLOATS.into_iter().chain(drawn).collect();
+        same_function(target, &inputs, device_fn!(|x: f64| {
+            (math::exp(x), math::ln(x), math::exp(x as f32 / 7.0), math::ln(x as f32))
+        }));
     }
 
     fn on_bool(target) {

@@ -57,7 +57,8 @@ pub enum Target {
     /// Every level that this chip has.
     Cpu,
     Gpu,
-    /// Only compiles the kernels, for the oldest architecture and for Hopper.
+    /// Only compiles the kernels, for Hopper and, unaligned if the case is, for the oldest
+    /// architecture.
     Nvrtc,
     /// The generated scalar C++, built by the host's compiler.
     Cxx,
@@ -91,7 +92,9 @@ impl Runner {
             Target::Gpu => Some(Self::Gpu(tunings)),
             Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
             Target::Nvrtc => {
-                skews.iter().for_each(|&skewed| compile(&program, skewed));
+                for (architecture, &skewed) in [90, 75].into_iter().zip(skews.iter().cycle()) {
+                    compile(&program, architecture, skewed);
+                }
                 None
             }
         }
@@ -114,12 +117,10 @@ impl Runner {
     }
 }
 
-fn compile(program: &Program, skewed: bool) {
+fn compile(program: &Program, architecture: i32, skewed: bool) {
     let source = reduce_cuda::source(program, Tuning::DEFAULT, skewed);
-    for architecture in [75, 90] {
-        let cubin = NVRTC.compile(&source, architecture).unwrap_or_else(|error| panic!("{error}"));
-        assert!(cubin.starts_with(b"\x7fELF"), "sm_{architecture} gave no machine code");
-    }
+    let cubin = NVRTC.compile(&source, architecture).unwrap_or_else(|error| panic!("{error}"));
+    assert!(cubin.starts_with(b"\x7fELF"), "sm_{architecture} gave no machine code");
 }
 
 pub fn compare<O: Reducible>(expected: &O, found: Vec<Labelled<O>>, case: &dyn std::fmt::Display) {

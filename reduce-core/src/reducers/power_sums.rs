@@ -45,11 +45,12 @@ impl<T: Measure, const P: usize> PowerSums<T, P> {
 
     /// Gives both the same origin, at their joint mean, and returns how far each moved.
     pub fn meet(&mut self, next: &mut Self) -> (f64, f64) {
-        // An empty side must stay all zero, and the other side must not move towards it.
+        // Beside an empty side, the other stays where it is.
         let origin = if self.count == 0.0 { next.origin } else { self.origin };
-        let gap = if next.count == 0.0 { 0.0 } else { next.origin - origin };
-        let share = 1.0 / (self.count + next.count).max(1.0);
-        let mean = origin + (self.sums[0] + next.sums[0] + next.count * gap) * share;
+        let share =
+            if self.count * next.count == 0.0 { 0.0 } else { 1.0 / (self.count + next.count) };
+        let mean =
+            origin + (self.sums[0] + next.sums[0] + next.count * (next.origin - origin)) * share;
         (self.move_to(mean), next.move_to(mean))
     }
 

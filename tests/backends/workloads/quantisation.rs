@@ -25,8 +25,7 @@ fn round_trip(weight: f32, scale: f32) -> f32 {
 cases! {
     fn the_loss_to_int8(target) {
         let weights = draw(12 * WIDTH, |rng| (rng.f32() - 0.5).powi(3));
-        let magnitudes = |row| over(row).map(device_fn!(|weight: f32| weight.abs()));
-        let scales: Vec<f32> = weights.chunks(WIDTH).map(|row| magnitudes(row).max().unwrap() / 127.0).collect();
+        let scales: Vec<f32> = weights.chunks(WIDTH).map(|row| over(row).reduce(AbsMax).unwrap() / 127.0).collect();
         let query = over((0..weights.len(), &weights)).map(device_fn!([scales] |(at, weight): (usize, f32)| {
             let error = round_trip(weight, scales[at / WIDTH % scales.len()]) - weight;
             Loss { worst: error.abs(), squares: error.powi(2) }
@@ -37,7 +36,7 @@ cases! {
         let mut errors = Vec::new();
         for row in weights.chunks(WIDTH) {
             let absmax = row.iter().fold(0.0, |most, weight| weight.abs().max(most));
-            assert_eq!(checked(target, magnitudes(row), Max, 0.0), Some(absmax));
+            assert_eq!(checked(target, over(row), AbsMax, 0.0), Some(absmax));
             errors.extend(row.iter().map(|&weight| (round_trip(weight, absmax / 127.0) - weight).abs()));
         }
         assert_close(loss.squares.into(), errors.iter().map(|&error| f64::from(error).powi(2)).sum(), 1e-5);

@@ -1,0 +1,118 @@
+//! Reducers of a user's that a GPU's threads share, and near misses that they must not.
+
+use reduce_core::input::Array;
+use reduce_core::ir::{Program, Sharing};
+use reducible::prelude::*;
+
+use crate::harness::agree;
+use crate::samples::any;
+use crate::suite::Target;
+
+fn sharing<R: Reducer<u32>>(_: &R) -> Sharing {
+    Program::of::<Array<u32>, R>().unwrap().members[0].sharing
+}
+
+#[device]
+fn add(counter: &mut u64, amount: u64) {
+    *counter += amount;
+}
+
+/// A reducer of `u32`s to 16 counters that are merged by `$merge`.
+macro_rules! counters {
+    ($ty:ty, $merge:ident, |$state:ident, $item:ident| $push:expr) => {{
+        #[derive(Clone, Copy, Reducible)]
+        struct Counters;
+
+        #[device]
+        impl Reducer<u32> for Counters {
+            type State = [$ty; 16];
+            type Output = [$ty; 16];
+            const ANY_ORDER: bool = true;
+
+            fn identity(&self) -> [$ty; 16] {
+                [0; 16]
+            }
+
+            fn push(&self, $state: &mut [$ty; 16], $item: u32, _index: usize) {
+                let $item = $item as usize;
+                $push;
+            }
+
+            fn merge(&self, state: &mut [$ty; 16], next: &[$ty; 16]) {
+                for i in 0..16 {
+                    state[i] = state[i].$merge(next[i]);
+                }
+            }
+
+            fn finish(&self, state: [$ty; 16]) -> [$ty; 16] {
+                state
+            }
+        }
+
+        Counters
+    }};
+}
+
+fn check(target: Target, expected: Sharing, reducer: impl Reducer<u32>) {
+    assert_eq!(sharing(&reducer), expected);
+    agree(target, any, reducer);
+}
+
+cases! {
+    /// The amounts have both signs, and carry from word to word.
+    fn amounts_carry(target) {
+        let signed = counters!(i128, wrapping_add, |sums, x| sums[x % 16] += i128::from(x as i32) << (x % 61));
+        check(target, Sharing::Tally, signed);
+        let mixed = counters!(u64, wrapping_add, |sums, x| {
+            sums[x % 3] += 1;
+            for byte in 0..2 {
+                add(&mut sums[x >> (8 * byte) & 15], u64::from(u32::MAX));
+            }
+        });
+        check(target, Sharing::Tally, mixed);
+    }
+
+    fn a_one_that_changes_is_an_amount(target) {
+        let weighted = counters!(u64, wrapping_add, |sums, x| {
+            let mut amount = 1;
+            add(&mut amount, x as u64);
+            sums[x % 16] += amount;
+        });
+        check(target, Sharing::Tally, weighted);
+    }
+
+    fn a_state_that_is_read_is_kept(target) {
+        let greatest = counters!(u64, max, |most, x| if most[x % 16] < x as u64 {
+            most[x % 16] += x as u64 - most[x % 16];
+        });
+        check(target, Sharing::AnyOrder, greatest);
+    }
+}
+
+#[test]
+fn only_additions_by_item_make_a_tally() {
+    let kept = [
+        sharing(&counters!(u16, wrapping_add, |counts, x| counts[x % 16] += 1)),
+        sharing(&counters!(u32, wrapping_add, |counts, x| for bit in 0..16 {
+            counts[bit] += (x >> bit & 1) as u32;
+        })),
+        sharing(&counters!(u32, wrapping_add, |counts, x| {
+            let more = counts[x % 16] + 1;
+            counts[x % 16] = more;
+            assert!(more > 0);
+        })),
+        sharing(&counters!(u32, wrapping_add, |counts, x| {
+            let mut spare = 0;
+            *(if x % 2 == 0 { &mut counts[x % 16] } else { &mut spare }) += 1;
+        })),
+        sharing(&counters!(
+            u32,
+            wrapping_add,
+            |counts, x| if let Some(count) = counts.get_mut(x) {
+                *count += 1;
+            }
+        )),
+    ];
+    assert_eq!(kept, [Sharing::AnyOrder; 5]);
+    assert_eq!(sharing(&Histogram::<4>::new(0.0..=1.0).unwrap()), Sharing::Tally);
+}
