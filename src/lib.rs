@@ -85,6 +85,10 @@ pub mod math {
     pub use reduce_core::math::{Float, exp, ln};
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/reducers.md")]
+struct Reducers;
+
 /// All that most programs need: `use reducible::prelude::*;`.
 pub mod prelude {
     pub use crate::{

@@ -106,8 +106,11 @@ pub fn mapped<T: Reducible, F: Function<T> + Copy + Send, R: Reducer<F::Output>>
 /// `reducer`, on the items for which `keep` is true. It gives one member of a tuple a `filter` of
 /// its own.
 ///
-/// If `reducer` needs items and none is kept, the call gives `Error::Empty`. A plain closure has to
-/// be `Copy`, as one is that captures by reference.
+/// If `reducer` needs items and none is kept, the call gives `Error::Empty`. That reaches the call
+/// through tuples, `Optional` and [`mapped`]. A reducer of your own that wraps this one has to
+/// filter `Optional(reducer)`, or `finish` panics there.
+///
+/// A plain closure has to be `Copy`, as one is that captures by reference.
 #[inline]
 pub fn filtered<T: Reducible, F: Function<T, Output = bool> + Copy + Send, R: Reducer<T>>(
     keep: F,

@@ -27,6 +27,7 @@ on_each_engine! {
         let xs = [-0.0, f32::NEG_INFINITY, -f32::NAN, 0.0, f32::INFINITY, f32::NAN, -1.0];
         let top = over(&xs).on(engine).reduce(TopK::<8>)?;
         assert_eq!(format!("{top:?}"), "[(2, NaN), (5, NaN), (4, inf), (3, 0.0), (0, -0.0), (6, -1.0), (1, -inf)]");
+        assert_eq!(Vec::from_iter(top.into_iter().map(|(index, _)| index)), [2, 5, 4, 3, 0, 6, 1]);
         assert_eq!(over(&xs[..0]).on(engine).reduce(TopK::<8>), Err(Error::Empty));
     }
 
@@ -36,7 +37,7 @@ on_each_engine! {
         assert_eq!((bins.counts, bins.below, bins.above, bins.nan), ([3, 1, 0, 1], 1, 2, 1));
         // 49 times the `f64` nearest to 1/49 is below 1.
         for width in 1..=110 {
-            let equal = Histogram::<7>::new(0.0..=f64::from(7 * width))?;
+            let equal = Histogram::<7>::new(0..=7 * width)?;
             assert_eq!(over(0..7 * width).on(engine).reduce(equal)?.counts, [width as usize; 7]);
         }
     }
@@ -83,7 +84,7 @@ fn a_histogram_refuses_a_range_that_it_cannot_divide() {
 
 #[test]
 fn a_member_takes_a_plain_closure_on_the_cpu() -> Result<(), Error> {
-    let names = vec!["a".to_owned(), "bcd".to_owned()];
+    let names = ["a".to_owned(), "bcd".to_owned()];
     let lengths = mapped(|n: usize| names[n].len(), Max);
     assert_eq!(over(0..2).on(&Engine::cpu()).reduce((lengths, Count))?, (3, 2));
     assert!(matches!(check::cuda_source(over(0..2), lengths), Err(Error::HostOnly(_))));

@@ -93,6 +93,38 @@ on_each_engine! {
         assert!((equal.mean, equal.variance) == (0.1, 0.0) && equal.skewness.is_nan());
     }
 
+    fn moments_of_long_integers_keep_their_low_bits(engine) {
+        let n = 70_000.0;
+        let kurtosis = n * n / (n - 1.0) - 6.0;
+        for base in [(1 << 63) + 1001, u64::MAX - 1] {
+            let found = over(items(70_000, |i| base + u64::from(i == 5))).on(engine).reduce(Moments)?;
+            assert_close(found.mean, base as f64, 1e-15);
+            assert_close(found.variance, (n - 1.0) / n / n, 1e-13);
+            assert_close(found.excess_kurtosis, kurtosis, 1e-12);
+        }
+        let ends = items(100, |i| if i < 50 { i64::MIN } else { i64::MAX });
+        assert_close(variances(engine, &ends)?.0, 2_f64.powi(126), 1e-14);
+    }
+
+    fn powers_that_do_not_fit_give_no_number(engine) {
+        let of = |scale: f64| over(&[0.0, 0.0, 0.0, scale]).on(engine).reduce(Moments);
+        for (scale, has_skewness) in [(1e-79, true), (1e80, true), (1e-106, false), (1e105, false)] {
+            let found = of(scale)?;
+            assert_close(found.variance, 0.1875 * scale * scale, 1e-14);
+            assert!(found.excess_kurtosis.is_nan() && found.skewness.is_nan() != has_skewness, "{found:?}");
+        }
+        let tiny = over((&[0.0, 1e-160, 3e-160], &[1e100, 2e100, 2e100])).on(engine);
+        assert!(f64::is_nan(tiny.reduce(Correlation)?));
+    }
+
+    fn a_covariance_needs_finite_items(engine) {
+        let (wild, tame) = ([1.0, f64::INFINITY, 3.0], [1.0, 2.0, -5.0_f64]);
+        for pair in [(&wild, &tame), (&tame, &wild)] {
+            let (covariance, correlation) = over(pair).on(engine).reduce((Covariance::SAMPLE, Correlation))?;
+            assert!(covariance.is_nan() && correlation.is_nan());
+        }
+    }
+
     fn large_means_cost_a_covariance_no_digits(engine) {
         let xs = items(4000, |i| 1e9 + f64::from(i % 4));
         let of = |ys: Vec<i64>| over((&xs, ys)).on(engine).reduce((Covariance::POPULATION, Correlation));

@@ -33,7 +33,7 @@ cases! {
         agree(target, |rng| 1e9 + rng.f64(), Moments);
         agree(target, |rng| rng.i64(..1000) | 1 << 62, StdDev::POPULATION);
         // Most leaves keep one item or none.
-        let sparse = over([f16::ZERO; 0]).filter(device_fn!(|x: f16| x.to_bits() % 16 == 0));
+        let sparse = over([f16::ZERO; 0]).filter(device_fn!(|x: f16| x.to_bits().is_multiple_of(16)));
         agree(target, any, fuse(&sparse, (Mean, Variance::POPULATION)));
     }
 

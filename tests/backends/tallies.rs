@@ -79,6 +79,17 @@ cases! {
             sums[x % 16] += amount;
         });
         check(target, Sharing::Tally, weighted);
+        let rounded_up = counters!(u64, wrapping_add, |sums, x| {
+            let mut power = 1;
+            let amount = loop {
+                if power >= x as u64 {
+                    break power;
+                }
+                power *= 2;
+            };
+            sums[x % 16] += amount;
+        });
+        check(target, Sharing::Tally, rounded_up);
     }
 
     fn a_state_that_is_read_is_kept(target) {
@@ -90,6 +101,7 @@ cases! {
 }
 
 #[test]
+#[expect(clippy::needless_range_loop)]
 fn only_additions_by_item_make_a_tally() {
     let kept = [
         sharing(&counters!(u16, wrapping_add, |counts, x| counts[x % 16] += 1)),
@@ -103,7 +115,7 @@ fn only_additions_by_item_make_a_tally() {
         })),
         sharing(&counters!(u32, wrapping_add, |counts, x| {
             let mut spare = 0;
-            *(if x % 2 == 0 { &mut counts[x % 16] } else { &mut spare }) += 1;
+            *(if x.is_multiple_of(2) { &mut counts[x % 16] } else { &mut spare }) += 1;
         })),
         sharing(&counters!(
             u32,

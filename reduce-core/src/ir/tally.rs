@@ -232,6 +232,11 @@ impl Body<'_, '_> {
             }
         }
 
+        // A later turn of a loop may change it before this one's uses run again.
+        if fact == Fact::One && self.pass.loops > 0 {
+            fact = Fact::Plain;
+        }
+
         // Only a whole local may point to a candidate, and it always points to the same one.
         let (place, before) = self.locate(target);
         let is_new = self.facts[target.local].is_none();

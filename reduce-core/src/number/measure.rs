@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use reduce_derive::device;
 
-use super::{Real, Squares, Widen};
+use super::{Position, Real, Squares, Widen};
 use crate::Reducible;
 
 #[device]
@@ -14,57 +14,72 @@ pub trait Measure: Reducible {
     /// What has room for a sum of its squares.
     type Squares: Squares;
 
-    /// Whether it is an `f64`, beside which an `f64` has no room to spare.
-    const FILLS_DOUBLE: bool = false;
+    /// What holds all its digits.
+    type Position: Position;
+
+    /// What one step of a position stands for. A leaf's squared distances can come to 16 times
+    /// those about its mean, and twice that during a move, for which this leaves an `f64` room.
+    const UNIT: f64 = 1.0;
 
     /// The nearest `f64`.
     fn double(self) -> f64;
 
-    /// What [`double`](Self::double) rounded away. Adding -0 changes nothing, and is compiled out.
-    fn remainder(self) -> f64 {
-        -0.0
-    }
+    fn position(self) -> Self::Position;
 }
 
 #[device]
 impl<T: Real> Measure for T {
     type Float = T;
     type Squares = <T as Real>::Squares;
-    const FILLS_DOUBLE: bool = size_of::<T>() == size_of::<f64>();
+    type Position = f64;
+    const UNIT: f64 = if size_of::<T>() == size_of::<f64>() { 8.0 } else { 1.0 };
 
     fn double(self) -> f64 {
         self.to_double()
     }
+
+    fn position(self) -> f64 {
+        self.to_double() * const { 1.0 / Self::UNIT }
+    }
 }
 
 macro_rules! measures {
-    ($float:ty: $($ty:ty),+; |$x:ident| $double:expr $(, $remainder:expr)?) => {
-        measures!(@each $float: $($ty),+; {
-            fn double(self) -> f64 {
-                let $x = self;
-                $double
-            }
-
-            $(fn remainder(self) -> f64 {
-                let $x = self;
-                $remainder
-            })?
-        });
-    };
-    (@each $float:ty: $($ty:ty),+; $methods:tt) => {$(measures!(@one $float: $ty; $methods);)+};
-    (@one $float:ty: $ty:ty; { $($methods:tt)+ }) => {
+    ($($ty:ty),+: $float:ty, |$x:ident| $position:expr) => {$(
         #[device]
         impl Measure for $ty {
             type Float = $float;
             type Squares = f64;
+            type Position = f64;
 
-            $($methods)+
+            fn double(self) -> f64 {
+                self.position()
+            }
+
+            fn position(self) -> f64 {
+                let $x = self;
+                $position
+            }
         }
-    };
+    )+};
+    ($($ty:ty),+) => {$(
+        #[device]
+        impl Measure for $ty {
+            type Float = f64;
+            type Squares = f64;
+            type Position = Self;
+
+            fn double(self) -> f64 {
+                self as f64
+            }
+
+            fn position(self) -> Self {
+                self
+            }
+        }
+    )+};
 }
 
-measures!(f32: f16, bf16; |x| x.widen() as f64);
-measures!(f64: bool; |x| x as u8 as f64);
-measures!(f64: u8, u16, u32, i8, i16, i32; |x| x as f64);
-// The upper 53 bits and the lower 11 are each an `f64` exactly.
-measures!(f64: u64, usize, i64, isize; |x| x as f64, (x & !0x7ff) as f64 - x as f64 + (x & 0x7ff) as f64);
+measures!(f16, bf16: f32, |x| x.widen() as f64);
+measures!(bool: f64, |x| x as u8 as f64);
+measures!(u8, u16, u32, i8, i16, i32: f64, |x| x as f64);
+measures!(u64, usize, i64, isize);

@@ -11,6 +11,7 @@ use crate::reducers::{Product, Sum};
 /// `f32` and `f64`. They share one impl of each other trait here, so that rustc can infer the type
 /// of float literals from that of a result.
 #[device]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a number that this reducer takes")]
 pub trait Real: Merge<Sum> + Merge<Product> + Ordered + math::Float + num_traits::Float {
     /// The wider of this and `Other`.
     type Beside<Other: Real>: Real;

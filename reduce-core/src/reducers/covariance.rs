@@ -4,7 +4,7 @@ use reduce_derive::{Reducible, device};
 
 use super::power_sums::{PowerSums, corrected, freedom};
 use crate::Reducer;
-use crate::number::{Measure, Real};
+use crate::number::{Measure, Position, Real};
 
 corrected! {
     /// The covariance of pairs, as in `over((&xs, &ys))`: `Covariance::SAMPLE` or
@@ -17,7 +17,8 @@ corrected! {
 
 /// Pearson's correlation of pairs, from -1 to 1, in the type of their [`Covariance`].
 ///
-/// It is NaN if there is no item, one that is NaN or infinite, or a side that is constant.
+/// It is NaN if there is no item, one that is NaN or infinite, or a side that is constant. It is
+/// also NaN if the squared deviations of a side do not fit an `f64`, which takes `f64` items.
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Correlation;
 
@@ -30,7 +31,7 @@ pub struct Paired<X, Y, const P: usize> {
 }
 
 #[device]
-impl<X: Measure, Y: Measure, const P: usize> Paired<X, Y, P> {
+impl<X: Position, Y: Position, const P: usize> Paired<X, Y, P> {
     const NONE: Self = Self { x: PowerSums::NONE, y: PowerSums::NONE, products: 0.0 };
 
     fn merge(&mut self, mut next: Self) {
@@ -43,9 +44,14 @@ impl<X: Measure, Y: Measure, const P: usize> Paired<X, Y, P> {
         self.y.add(&next.y);
     }
 
-    /// The sum of the products of the deviations, in the units of both sides.
+    /// The sum of the products of the deviations, in the units of both sides. It is NaN if an item
+    /// is not finite.
     fn central(&self) -> f64 {
-        self.products - self.x.sums[0] / self.x.count * self.y.sums[0]
+        if self.x.mean().is_finite() && self.y.mean().is_finite() {
+            self.products - self.x.sums[0] / self.x.count * self.y.sums[0]
+        } else {
+            f64::NAN
+        }
     }
 }
 
@@ -53,7 +59,7 @@ macro_rules! of_pairs {
     ($name:ident, $powers:literal, |$reducer:tt, $state:ident| $finish:expr) => {
         #[device]
         impl<X: Measure, Y: Measure> Reducer<(X, Y)> for $name {
-            type State = Paired<X, Y, $powers>;
+            type State = Paired<X::Position, Y::Position, $powers>;
             type Output = <X::Float as Real>::Beside<Y::Float>;
 
             fn identity(&self) -> Self::State {
@@ -61,7 +67,7 @@ macro_rules! of_pairs {
             }
 
             fn push(&self, state: &mut Self::State, (x, y): (X, Y), _index: usize) {
-                state.products += state.x.push(x) * state.y.push(y);
+                state.products += state.x.push(x.position()) * state.y.push(y.position());
             }
 
             fn merge(&self, state: &mut Self::State, next: &Self::State) {
@@ -77,12 +83,15 @@ macro_rules! of_pairs {
 }
 
 of_pairs!(Covariance, 1, |reducer, state| {
-    let units = PowerSums::<X, 1>::UNIT * PowerSums::<Y, 1>::UNIT;
-    state.central() / freedom(state.x.count, reducer.correction) * units
+    state.central() / freedom(state.x.count, reducer.correction) * X::UNIT * Y::UNIT
 });
 
 of_pairs!(Correlation, 2, |_, state| {
-    // An infinite spread has overflowed, and would make any correlation look like 0.
-    let spread = state.x.squares().sqrt() * state.y.squares().sqrt();
-    if spread.is_normal() { (state.central() / spread).clamp(-1.0, 1.0) } else { f64::NAN }
+    // Squares that have overflowed or underflowed would give a plausible, wrong number.
+    let (xs, ys, count) = (state.x.squares(), state.y.squares(), state.x.count);
+    if (xs / count).is_normal() && (ys / count).is_normal() {
+        (state.central() / xs.sqrt() / ys.sqrt()).clamp(-1.0, 1.0)
+    } else {
+        f64::NAN
+    }
 });

@@ -38,15 +38,15 @@ const SPECIAL_BINS: usize = 3;
 #[device]
 fn leading_digits<const N: usize>(bins: &mut [i128; N], width: u32) -> (u128, usize, bool) {
     let (mut end, mut carry) = (N - SPECIAL_BINS, 0);
-    for bin in 0..end {
-        carry = (carry + bins[bin]) >> width;
+    for &bin in &bins[..end] {
+        carry = (carry + bin) >> width;
     }
     let is_negative = carry < 0;
 
     carry = 0;
-    for bin in 0..end {
-        carry += if is_negative { -bins[bin] } else { bins[bin] };
-        bins[bin] = carry & ((1 << width) - 1);
+    for bin in &mut bins[..end] {
+        carry += if is_negative { -*bin } else { *bin };
+        *bin = carry & ((1 << width) - 1);
         carry >>= width;
     }
     while end > 0 && carry >> 64 == 0 {

@@ -10,23 +10,27 @@ use crate::{Error, Reducer};
 /// The number of items in each of `BINS` equal parts of a range, as [`Bins`].
 ///
 /// A bin includes its lower edge, and the last one also its upper edge. `BINS` is from 1 to 1024.
+/// Bins are found in `f64`, so an item within its rounding of an edge may fall on either side.
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Histogram<const BINS: usize> {
     low: f64,
     high: f64,
-    /// Bins per unit, rounded up, so that an item on an edge never falls short of it.
+    /// Bins per unit, rounded up, so that an item at an exact distance from `low` that is on an
+    /// edge never falls short of it.
     scale: f64,
 }
 
 impl<const BINS: usize> Histogram<BINS> {
     /// The bins of `range`, as in `Histogram::<256>::new(0.0..=1.0)`. A new range compiles nothing.
+    /// Its ends can be of any type that the items can.
     ///
     /// # Errors
     ///
-    /// [`Error::BadRange`] unless the range has a finite width above zero.
-    pub fn new(range: RangeInclusive<f64>) -> Result<Self, Error> {
+    /// [`Error::BadRange`] unless the range's width is finite, and so far above zero that `BINS`
+    /// divided by it is finite too.
+    pub fn new<T: Measure>(range: RangeInclusive<T>) -> Result<Self, Error> {
         const { assert!(BINS > 0, "a histogram needs at least one bin") };
-        let (low, high) = range.into_inner();
+        let (low, high) = (range.start().double(), range.end().double());
         let (width, bins) = (high - low, BINS as f64);
         let scale = bins / width;
         if !(scale > 0.0 && scale.is_finite()) {

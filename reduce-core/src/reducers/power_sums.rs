@@ -1,40 +1,34 @@
 //! The state behind variances, moments and covariances.
 
-use std::marker::PhantomData;
-
 use reduce_derive::{Reducible, device};
 
-use crate::number::Measure;
+use crate::number::Position;
 
 /// The sums of the first `P` powers of the items' distances from an origin.
 ///
 /// A leaf's origin is its first item, so a push needs no division. A merge moves both origins to
 /// their joint mean. The first sum keeps what rounding that mean leaves over, so that, unlike in
 /// Welford's update, a large mean costs no digits. Only a leaf's move can cancel, and little.
+///
+/// All that it gives is in steps of [`Measure::UNIT`](crate::number::Measure::UNIT).
 #[derive(Clone, Copy, Reducible)]
-pub struct PowerSums<T, const P: usize> {
+pub struct PowerSums<Origin, const P: usize> {
     pub count: f64,
-    origin: f64,
+    origin: Origin,
     pub sums: [f64; P],
-    items: PhantomData<T>,
 }
 
 #[device]
-impl<T: Measure, const P: usize> PowerSums<T, P> {
-    pub const NONE: Self = Self { count: 0.0, origin: 0.0, sums: [0.0; P], items: PhantomData };
-
-    /// What one step of a distance stands for. A leaf's squares can come to 16 times those about
-    /// its mean, and twice that during a move, for which this leaves an `f64` room.
-    pub const UNIT: f64 = if T::FILLS_DOUBLE { 8.0 } else { 1.0 };
+impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
+    pub const NONE: Self = Self { count: 0.0, origin: Origin::ZERO, sums: [0.0; P] };
 
     /// Returns the item's distance.
-    pub fn push(&mut self, item: T) -> f64 {
-        let position = item.double() * const { 1.0 / Self::UNIT };
+    pub fn push(&mut self, position: Origin) -> f64 {
         if self.count == 0.0 {
             self.origin = position;
         }
         self.count += 1.0;
-        let distance = position - self.origin + item.remainder();
+        let distance = position.since(self.origin);
         let mut power = 1.0;
         for place in 0..P {
             power *= distance;
@@ -49,8 +43,8 @@ impl<T: Measure, const P: usize> PowerSums<T, P> {
         let origin = if self.count == 0.0 { next.origin } else { self.origin };
         let share =
             if self.count * next.count == 0.0 { 0.0 } else { 1.0 / (self.count + next.count) };
-        let mean =
-            origin + (self.sums[0] + next.sums[0] + next.count * (next.origin - origin)) * share;
+        let distances = self.sums[0] + next.sums[0] + next.count * next.origin.since(origin);
+        let mean = origin.after(distances * share);
         (self.move_to(mean), next.move_to(mean))
     }
 
@@ -67,8 +61,8 @@ impl<T: Measure, const P: usize> PowerSums<T, P> {
         self.add(&next);
     }
 
-    fn move_to(&mut self, origin: f64) -> f64 {
-        let step = origin - self.origin;
+    fn move_to(&mut self, origin: Origin) -> f64 {
+        let step = origin.since(self.origin);
         self.origin = origin;
         self.shift(step);
         step
@@ -90,7 +84,7 @@ impl<T: Measure, const P: usize> PowerSums<T, P> {
 
     /// The mean, or NaN for no items.
     pub fn mean(&self) -> f64 {
-        (self.origin + self.sums[0] / self.count) * Self::UNIT
+        self.origin.since(Origin::ZERO) + self.sums[0] / self.count
     }
 
     /// The sums about the exact mean. They are NaN if there is no item, or one that is not finite.
@@ -99,7 +93,8 @@ impl<T: Measure, const P: usize> PowerSums<T, P> {
         self.sums
     }
 
-    /// The sum of the squared deviations, in units. An overflow is infinite, and no NaN.
+    /// The sum of the squared deviations. It is infinite if it overflows, unless a sum of the
+    /// distances does too.
     pub fn squares(self) -> f64 {
         let squares = self.central()[1];
         match self.mean().is_finite() {
@@ -140,14 +135,14 @@ macro_rules! of_powers {
     ($name:ident, $powers:literal { $($rest:tt)+ }) => {
         #[reduce_derive::device]
         impl<T: Measure> crate::Reducer<T> for $name {
-            type State = PowerSums<T, $powers>;
+            type State = PowerSums<T::Position, $powers>;
 
             fn identity(&self) -> Self::State {
                 PowerSums::NONE
             }
 
             fn push(&self, state: &mut Self::State, item: T, _index: usize) {
-                state.push(item);
+                state.push(item.position());
             }
 
             fn merge(&self, state: &mut Self::State, next: &Self::State) {

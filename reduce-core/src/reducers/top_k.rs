@@ -10,7 +10,8 @@ use crate::number::Ordered;
 /// The `K` greatest items with their indices, as a [`Ranking`]. Write `TopK::<8>`.
 ///
 /// They are ordered as for [`ArgMax`](super::ArgMax): NaNs come first, and so does the first of
-/// equals. No items give `Error::Empty`. `K` is from 1 to 512. A GPU is fastest up to about 10.
+/// equals. No items give `Error::Empty`. `K` is from 1 to 512, or to 256 for 128-bit items. A GPU
+/// is fastest up to about 10.
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct TopK<const K: usize>;
 
@@ -36,6 +37,15 @@ impl<'a, T, const K: usize> IntoIterator for &'a Ranking<T, K> {
 
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
+    }
+}
+
+impl<T, const K: usize> IntoIterator for Ranking<T, K> {
+    type Item = (usize, T);
+    type IntoIter = std::iter::Take<std::array::IntoIter<(usize, T), K>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.entries.into_iter().take(self.len)
     }
 }
 

@@ -7,7 +7,8 @@ corrected! {
     /// The variance: `Variance::SAMPLE` or `Variance::POPULATION`.
     ///
     /// It is an `f32` for floats of up to 32 bits, and else an `f64`. A large mean costs no digits.
-    /// An item that is NaN or infinite gives NaN.
+    /// An item that is NaN or infinite gives NaN. The sum of the squared deviations has to fit an
+    /// `f64`, which only `f64` items can miss.
     Variance
 }
 
@@ -20,8 +21,8 @@ of_powers!(Variance, 2 {
     type Output = T::Float;
 
     fn finish(&self, state: Self::State) -> T::Float {
-        let unit = PowerSums::<T, 2>::UNIT;
-        T::Float::from_double(state.squares() / freedom(state.count, self.correction) * unit * unit)
+        let variance = state.squares() / freedom(state.count, self.correction);
+        T::Float::from_double(variance * T::UNIT * T::UNIT)
     }
 });
 
@@ -30,6 +31,6 @@ of_powers!(StdDev, 2 {
 
     fn finish(&self, state: Self::State) -> T::Float {
         let variance = state.squares() / freedom(state.count, self.correction);
-        T::Float::from_double(variance.sqrt() * PowerSums::<T, 2>::UNIT)
+        T::Float::from_double(variance.sqrt() * T::UNIT)
     }
 });
