@@ -4,25 +4,54 @@ namespace rs {
 
 template <class T, u64 N, bool BULKY = (N > 128 || N * sizeof(T) > 512)> struct Array { T at[N]; };
 
+// Every type without bytes. C++ gives it one, so it is left out of structs.
+struct Unit {};
+
+// Sets each scalar of `to` to `f` of the same scalar of `from`. Each struct has an overload.
+template <class T, class F> DEVICE void each(T& to, const T& from, F f) { to = f(from); }
+
+template <class F> DEVICE void each(Unit&, const Unit&, F) {}
+
+struct Same {
+    template <class T> DEVICE T operator()(T scalar) const { return scalar; }
+};
+
+template <class T, u64 N, class F>
+DEVICE void each(Array<T, N>& to, const Array<T, N>& from, F f) {
+    // A long array lies in memory. The reads of a batch go out together, before any write that they
+    // might overlap, and so wait once.
+    constexpr bool IS_SHORT = N <= 64 && sizeof to <= 256;
+    constexpr u32 BATCH = sizeof(T) < 4 ? 16 : 128 / sizeof(T);
+    constexpr u32 BATCHED = IS_SHORT || BATCH < 2 ? 0 : N / BATCH * BATCH;
+    if constexpr (BATCHED > 0) {
+#pragma unroll 1
+        for (u32 i = 0; i < BATCHED; i += BATCH) {
+            T batch[BATCH];
+#pragma unroll
+            for (u32 j = 0; j < BATCH; j++) each(batch[j], from.at[i + j], f);
+#pragma unroll
+            for (u32 j = 0; j < BATCH; j++) each(to.at[i + j], batch[j], Same{});
+        }
+    }
+#pragma unroll(IS_SHORT ? N : 1)
+    for (u32 i = BATCHED; i < N; i++) each(to.at[i], from.at[i], f);
+}
+
+template <class T> DEVICE void copy(T& to, const T& from) { each(to, from, Same{}); }
+
 // The compiler unrolls every implicit copy, however long, and then takes minutes over it.
 template <class T, u64 N> struct Array<T, N, true> {
     T at[N];
 
     Array() = default;
     DEVICE Array(const Array& other) { *this = other; }
-    DEVICE void operator=(const Array& other) {
-#pragma unroll 4
-        for (u32 i = 0; i < N; i++) at[i] = other.at[i];
-    }
+    DEVICE void operator=(const Array& other) { copy(*this, other); }
 };
 
 template <class T, u64 N, bool BULKY> DEVICE void fill(Array<T, N, BULKY>& array, T element) {
 #pragma unroll(BULKY ? 4 : N)
     for (u32 i = 0; i < N; i++) array.at[i] = element;
 }
-
-// Every type without bytes. C++ gives it one, so it is left out of structs.
-struct Unit {};
 
 // A place that holds nothing: one of a type without bytes, or an element of an empty array.
 template <class T> DEVICE T& nowhere() {
@@ -49,23 +78,6 @@ template <u32 NUMBER, class T> struct Column {
 };
 
 template <class... Columns> struct Input : Columns... {};
-
-// Sets each scalar of `to` to `f` of the same scalar of `from`. Each struct has an overload.
-template <class T, class F> DEVICE void each(T& to, const T& from, F f) { to = f(from); }
-
-template <class F> DEVICE void each(Unit&, const Unit&, F) {}
-
-template <class T, u64 N, class F>
-DEVICE void each(Array<T, N>& to, const Array<T, N>& from, F f) {
-#pragma unroll(N <= 64 && sizeof to <= 256 ? N : 1)
-    for (u32 i = 0; i < N; i++) each(to.at[i], from.at[i], f);
-}
-
-struct Same {
-    template <class T> DEVICE T operator()(T scalar) const { return scalar; }
-};
-
-template <class T> DEVICE void copy(T& to, const T& from) { each(to, from, Same{}); }
 
 struct InPlace {
     void* address;

@@ -105,7 +105,8 @@ impl Plan {
         let stage_bytes = WORD * if staged { WARP * row_words } else { sizes().len() }.max(1);
         let warp_bytes = stage_bytes + node_bytes.next_multiple_of(WORD);
         let fitting = (SHARED_BYTES - tally_bytes) / warp_bytes;
-        let most_warps = (tuning.kept_bytes / (WARP * kept.bytes)).max(LEAST_WARPS);
+        let most_warps =
+            (tuning.kept_bytes / (WARP * kept.bytes)).min(tuning.kept_warps).max(LEAST_WARPS);
         let warps = tuning.warps.min(power_within(fitting.min(most_warps)));
 
         let merge_weight = |part: &Part| {

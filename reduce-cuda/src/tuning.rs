@@ -35,6 +35,9 @@ pub struct Tuning {
     /// The states that the threads of a multiprocessor keep, at most, so that large ones stay in its
     /// first-level cache.
     pub kept_bytes: usize,
+    /// The warps of a multiprocessor that keep such states, at most. Fewer of them have fewer states
+    /// to fill and to merge, but hide less of memory's delay.
+    pub kept_warps: usize,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
     pub only_sm_75: bool,
     /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
@@ -57,6 +60,7 @@ impl Tuning {
         tally_block_bytes: 256 << 10,
         light_merge_weight: 24,
         kept_bytes: 160 << 10,
+        kept_warps: 16,
         only_sm_75: false,
         hand_written: None,
     };
