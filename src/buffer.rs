@@ -4,9 +4,11 @@ use std::fmt;
 
 use reduce_cuda::{Cuda, DeviceBuffer};
 
-use crate::Engine;
+use crate::{Engine, Error, Reducible};
 
 /// Items that [`Engine::upload`] copied to where that engine runs. They are reduced there.
+///
+/// One can also take the results of [`reduce_into`](crate::Query::reduce_into).
 pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {
@@ -26,6 +28,21 @@ impl<T> Buffer<T> {
     /// Whether there are no items.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// Copies the items to the host.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cuda`] if the GPU has failed.
+    pub fn to_vec(&self) -> Result<Vec<T>, Error>
+    where
+        T: Reducible,
+    {
+        match &self.0 {
+            Storage::Host(items, _) => Ok(items.clone()),
+            Storage::Device(items, cuda) => cuda.download(items),
+        }
     }
 }
 

@@ -108,7 +108,7 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     })?;
     let located = locate()?;
     if let Some(gpu) =
-        Engine::gpu_for(query.engine.as_ref(), &located.inputs)?.cloned().or_else(Engine::first_gpu)
+        located.gpu(query.engine.as_ref())?.cloned().or_else(Engine::first_gpu)
     {
         outputs.push((gpu.to_string(), located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
     }

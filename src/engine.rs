@@ -7,7 +7,6 @@ use reduce_cpu::{Cpu, Level};
 use reduce_cuda::Cuda;
 
 use crate::buffer::Storage;
-use crate::inputs::Inputs;
 use crate::{Buffer, Error, Reducible};
 
 /// Where reductions run. The choice never changes a result.
@@ -103,19 +102,21 @@ impl Engine {
         FIRST.get_or_init(|| Cuda::new(0).ok()).clone()
     }
 
-    /// The GPU that reduces `inputs`, given the engine that the user `named`. `None` is the CPU.
+    /// The GPU that reduces data which is `resident` on one, or which an engine is the `owner` of,
+    /// given the engine that the user `named`. `None` is the CPU.
     #[inline]
     pub(crate) fn gpu_for<'a>(
         named: Option<&'a Self>,
-        inputs: &'a Inputs,
+        resident: Option<&'a Cuda>,
+        owner: Option<&'a Self>,
     ) -> Result<Option<&'a Cuda>, Error> {
-        match (inputs.gpu(), named) {
+        match (resident, named) {
             (Some(gpu), Some(engine)) if !engine.reaches(gpu) => {
                 Err(Error::WrongEngine { data: gpu.ordinal(), engine: engine.to_string() })
             }
             (Some(gpu), _) => Ok(Some(gpu)),
             (None, _) => {
-                Ok(match &named.or(inputs.owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
+                Ok(match &named.or(owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
                     Choice::Cpu | Choice::Auto => None,
                     Choice::Cuda(gpu) => Some(gpu),
                 })

@@ -1,5 +1,8 @@
 //! Where a query's arrays lie, and that they belong together.
 
+use std::borrow::Cow;
+
+use reduce_core::groups::View;
 use reduce_core::input::{Addresses, Rows, Table, Visitor, assert_readable};
 use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceRows};
 
@@ -16,6 +19,16 @@ pub struct Inputs<'a> {
     pub(crate) owner: Option<&'a Engine>,
     /// Boxed, so that a short call on the CPU has nothing to move or to drop.
     resident: Option<Box<Resident<'a>>>,
+    own_shape: Option<Box<OwnShape>>,
+    /// Whether any part has no shape of its own.
+    has_sequence: bool,
+}
+
+/// That of the arrays which have one. Their length is that of its span.
+struct OwnShape {
+    view: View,
+    /// Whether the span of any holds more than its items, which must not be read.
+    has_gaps: bool,
 }
 
 struct Resident<'a> {
@@ -33,7 +46,13 @@ impl<'a> Inputs<'a> {
     }
 
     #[inline]
-    pub(crate) fn add_length(&mut self, other: usize) -> Result<(), Error> {
+    pub(crate) fn add_length(&mut self, len: usize) -> Result<(), Error> {
+        self.has_sequence = true;
+        self.check_length(len)
+    }
+
+    #[inline]
+    fn check_length(&mut self, other: usize) -> Result<(), Error> {
         match *self.len.get_or_insert(other) {
             first if first == other => Ok(()),
             first => Err(Error::UnequalLengths { first, other }),
@@ -46,13 +65,56 @@ impl<'a> Inputs<'a> {
         items: &'a [T],
         owner: Option<&'a Engine>,
     ) -> Result<(), Error> {
+        self.owner = self.owner.or(owner);
+        self.add_address(items.as_ptr())?;
+        self.add_length(items.len())
+    }
+
+    /// # Safety
+    ///
+    /// For `'a`, an item that does not change lies at each position of `view` from `start`. So does
+    /// one at every other in its span, which starts at 0, unless it `has_gaps`.
+    #[cfg(feature = "ndarray-0_17")]
+    pub(crate) unsafe fn add_view<T: Reducible>(
+        &mut self,
+        start: *const T,
+        view: View,
+        has_gaps: bool,
+    ) -> Result<(), Error> {
+        let len = view.span().end;
+        let first = self.own_shape.get_or_insert_with(|| Box::new(OwnShape { view: view.clone(), has_gaps }));
+        if !first.view.lies_as(&view) {
+            return Err(Error::BadShape(format!(
+                "one array has {} and another {view}: give both one shape, and call `as_standard_layout`",
+                first.view
+            )));
+        }
+        first.has_gaps |= has_gaps;
+        self.add_address(start)?;
+        self.check_length(len)
+    }
+
+    #[inline]
+    fn add_address<T: Reducible>(&mut self, start: *const T) -> Result<(), Error> {
         const { assert_readable::<T>() };
         if let Some(gpu) = self.gpu() {
             return Err(apart(Some(gpu), None));
         }
-        self.addresses[self.on_host] = items.as_ptr().cast();
-        (self.on_host, self.owner) = (self.on_host + 1, self.owner.or(owner));
-        self.add_length(items.len())
+        self.addresses[self.on_host] = start.cast();
+        self.on_host += 1;
+        Ok(())
+    }
+
+    /// Refuses arrays whose items do not lie in their order, as those of a slice do.
+    #[inline]
+    fn check_sequence(&self) -> Result<(), Error> {
+        match &self.own_shape {
+            Some(own) if !own.view.is_contiguous() => Err(Error::BadShape(format!(
+                "an array with {} is used as a plain sequence: call `as_standard_layout`",
+                own.view
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn add_on_device(
@@ -76,7 +138,7 @@ impl<'a> Inputs<'a> {
 }
 
 #[cold]
-fn apart(first: Option<&Cuda>, other: Option<&Cuda>) -> Error {
+pub(crate) fn apart(first: Option<&Cuda>, other: Option<&Cuda>) -> Error {
     let name = |gpu: Option<&Cuda>| {
         gpu.map_or("host memory".into(), |gpu| format!("CUDA device {}", gpu.ordinal()))
     };
@@ -92,17 +154,37 @@ pub(crate) struct Located<'a, L> {
 }
 
 impl<'a, L: Table> Located<'a, L> {
+    /// Rows that lie in their order.
     #[inline]
     pub(crate) fn new<S: Source<Table = L>, R: Reducible>(
         source: &'a S,
         reducer: &'a R,
     ) -> Result<Self, Error> {
+        let located = Self::in_any_layout(source, reducer)?;
+        if const { S::HAS_SHAPE } {
+            located.inputs.check_sequence()?;
+        }
+        Ok(located)
+    }
+
+    /// Rows of which only those of [`Self::view`] may be read.
+    #[inline]
+    pub(crate) fn in_any_layout<S: Source<Table = L>, R: Reducible>(
+        source: &'a S,
+        reducer: &'a R,
+    ) -> Result<Self, Error> {
         let mut inputs = Inputs::default();
-        source.locate(&mut inputs)?;
+        let outcome = source.locate(&mut inputs);
+        // The length of a span would only confuse.
+        if const { S::HAS_SHAPE } && inputs.has_sequence {
+            inputs.check_sequence()?;
+        }
+        outcome?;
         if const { R::TYPE.borrows() } {
             for array in borrowed::resident_in(reducer) {
                 let mut alone = Inputs::default();
                 array.locate(&mut alone)?;
+                alone.check_sequence()?;
                 let Resident { gpu, arrays, .. } = *alone.resident.expect("it is not on the host");
                 inputs.settle_on(&gpu)?.captured.extend(arrays);
             }
@@ -113,6 +195,21 @@ impl<'a, L: Table> Located<'a, L> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.inputs.len.unwrap_or(0)
+    }
+
+    /// The GPU that reduces the rows, given the engine that the user `named`. `None` is the CPU.
+    #[inline]
+    pub(crate) fn gpu<'b>(&'b self, named: Option<&'b Engine>) -> Result<Option<&'b Cuda>, Error> {
+        Engine::gpu_for(named, self.inputs.gpu(), self.inputs.owner)
+    }
+
+    /// Where the items lie: in the rows on the host, or in those that are `uploaded`.
+    pub(crate) fn view(&self, uploaded: bool) -> Result<View, Error> {
+        match self.inputs.own_shape.as_deref() {
+            Some(OwnShape { view, has_gaps: true }) if uploaded => Ok(view.packed()[1].clone()),
+            Some(own) => Ok(own.view.clone()),
+            None => View::dense(&[self.len()], self.len()),
+        }
     }
 
     /// The rows, unless anything is on a GPU.
@@ -136,8 +233,9 @@ impl<'a, L: Table> Located<'a, L> {
         if let Some(resident) = self.inputs.resident {
             return work(&DeviceRows::new(resident.arrays, resident.captured, len));
         }
-        let mut uploader =
-            Uploader { gpu, arrays: &self.inputs.addresses, len, buffers: Ok(Vec::new()) };
+        let picked = self.inputs.own_shape.filter(|own| own.has_gaps).map(|own| own.view.packed()[0].clone());
+        let (len, arrays) = (picked.as_ref().map_or(len, View::count), &self.inputs.addresses);
+        let mut uploader = Uploader { gpu, arrays, len, picked, buffers: Ok(Vec::new()) };
         L::visit(&mut uploader);
         let buffers = uploader.buffers?;
         work(&DeviceRows::new(
@@ -152,16 +250,23 @@ struct Uploader<'a> {
     gpu: &'a Cuda,
     arrays: &'a [*const u8],
     len: usize,
+    /// The items to bring together first, if the arrays have gaps.
+    picked: Option<View>,
     buffers: Result<Vec<DeviceBuffer>, Error>,
 }
 
 impl Visitor for Uploader<'_> {
     fn next<T: Reducible>(&mut self) {
         let Ok(buffers) = &mut self.buffers else { return };
-        // SAFETY: this is the slice that `add_on_host` was given for this array.
-        let items =
-            unsafe { std::slice::from_raw_parts(self.arrays[buffers.len()].cast::<T>(), self.len) };
-        match self.gpu.upload(items) {
+        let start = self.arrays[buffers.len()].cast::<T>();
+        // SAFETY: these are the items that this array was added with.
+        let items: Cow<[T]> = unsafe {
+            match &self.picked {
+                Some(view) => (0..self.len).map(|n| start.add(view.position(n)).read()).collect(),
+                None => std::slice::from_raw_parts(start, self.len).into(),
+            }
+        };
+        match self.gpu.upload(&items) {
             Ok(buffer) => buffers.push(buffer),
             Err(error) => self.buffers = Err(error),
         }

@@ -6,14 +6,23 @@ extern crate self as reducible;
 mod borrowed;
 mod buffer;
 pub mod check;
+mod destination;
 mod engine;
+mod grouping;
 mod inputs;
+mod many;
+#[cfg(feature = "ndarray-0_17")]
+mod ndarray_0_17;
 mod query;
 mod source;
 mod trial;
 
 pub use buffer::Buffer;
+pub use destination::Destination;
 pub use engine::Engine;
+pub use grouping::{Grouping, Many};
+#[cfg(feature = "ndarray-0_17")]
+pub use ndarray;
 pub use query::{Query, over};
 pub use reduce_core::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::function::Function;

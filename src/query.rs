@@ -6,10 +6,11 @@ use reduce_core::function::NoNan;
 use reduce_core::reducers::{ByKey, Ordered};
 use reduce_cpu::{Cpu, Level};
 
+use crate::grouping::Whole;
 use crate::inputs::Located;
 use crate::source::{Masked, Row};
 use crate::{
-    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Mean, Min, Monoid, Optional,
+    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Grouping, Max, Mean, Min, Monoid, Optional,
     Pipeline, Product, Reducer, Source, Sum, trial,
 };
 
@@ -36,28 +37,30 @@ use crate::{
 /// reducible::over(&[Some(1), None]).count();
 /// ```
 pub fn over<S: Source>(source: S) -> Query<S, Direct> {
-    Query { source, pipeline: Direct, engine: None }
+    Query { source, pipeline: Direct, grouping: Whole, engine: None }
 }
 
-/// A source `S` and the adaptors `P` after it. Nothing runs until a terminal is called, and then
-/// everything runs in one pass.
+/// A source `S`, the adaptors `P` after it, and a [`Grouping`] `G`. Nothing runs until a terminal is
+/// called, and then everything runs in one pass.
 ///
 /// Each terminal computes in one fixed order, so its result has the same bits on every backend,
 /// for any number of threads. Each gives an [`Error`] if the engine is unavailable or cannot run
 /// the code.
 #[derive(Clone)]
 #[must_use = "a query does nothing until a terminal such as `sum` is called"]
-pub struct Query<S, P> {
+pub struct Query<S, P, G = Whole> {
     pub(crate) source: S,
     pipeline: P,
+    pub(crate) grouping: G,
     pub(crate) engine: Option<Engine>,
 }
 
 /// What `R` makes of the items that the pipeline `P` gives for the source `S`.
-type Reduced<S, P, R> =
-    Result<<R as Reducer<<P as Pipeline<<S as Source>::Item>>::Item>>::Output, Error>;
+type Reduced<S, P, G, R> = Result<<G as Grouping>::Of<<R as Reducer<Item<S, P>>>::Output>, Error>;
 
-impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
+type Item<S, P> = <P as Pipeline<<S as Source>::Item>>::Item;
+
+impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// Runs on `engine` instead of [the default one](Engine::from_env).
     ///
     /// Data on a GPU is always reduced there, and an engine that runs elsewhere is an error.
@@ -66,27 +69,29 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// Replaces each item with `function` of it.
-    pub fn map<F: Function<P::Item>>(self, function: F) -> Query<S, Map<P, F>> {
-        Query { source: self.source, pipeline: Map(self.pipeline, function), engine: self.engine }
+    pub fn map<F: Function<P::Item>>(self, function: F) -> Query<S, Map<P, F>, G> {
+        self.adapted(|pipeline| Map(pipeline, function))
     }
 
     /// Skips each item for which `keep` is false.
     ///
     /// A skipped item keeps its place: indices still count it, and a float sum may differ in its
     /// last bits from that of the kept items alone.
-    pub fn filter<F: Function<P::Item, Output = bool>>(self, keep: F) -> Query<S, Filter<P, F>> {
-        Query { source: self.source, pipeline: Filter(self.pipeline, keep), engine: self.engine }
+    pub fn filter<F: Function<P::Item, Output = bool>>(self, keep: F) -> Query<S, Filter<P, F>, G> {
+        self.adapted(|pipeline| Filter(pipeline, keep))
     }
 
-    /// Pairs each item with its index in the source. Skipped items count.
-    pub fn enumerate(self) -> Query<S, Enumerate<P>> {
-        Query { source: self.source, pipeline: Enumerate(self.pipeline), engine: self.engine }
+    /// Pairs each item with its index: in its group, or else in the source. Skipped items count.
+    ///
+    /// A shape or a grouping has to come before it.
+    pub fn enumerate(self) -> Query<S, Enumerate<P>, G> {
+        self.adapted(Enumerate)
     }
 
     /// Skips each item whose place in `mask` is false, as [`filter`](Self::filter) does.
     ///
-    /// The mask is as long as the source, and lies where that lies. Wherever it stands among the
-    /// adaptors, none of them is run for an item that it skips.
+    /// The mask is as long as the source, lies where that lies, and is addressed as that is. Wherever
+    /// it stands among the adaptors, none of them is run for an item that it skips.
     ///
     /// ```
     /// use reducible::prelude::*;
@@ -94,51 +99,27 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// assert_eq!(over(&[4, 9, 5]).mask(&[true, false, true]).argmax()?, (2, 5));
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn mask<M: Source<Item = bool>>(self, mask: M) -> Query<Masked<S, M>, P> {
-        Query { source: Masked(self.source, mask), pipeline: self.pipeline, engine: self.engine }
+    pub fn mask<M: Source<Item = bool>>(self, mask: M) -> Query<Masked<S, M>, P, G> {
+        let Self { source, pipeline, grouping, engine } = self;
+        Query { source: Masked(source, mask), pipeline, grouping, engine }
     }
 
     /// Skips each item that is NaN or holds one in any field, as [`filter`](Self::filter) does.
-    pub fn skip_nan(self) -> Query<S, Filter<P, NoNan>> {
+    pub fn skip_nan(self) -> Query<S, Filter<P, NoNan>, G> {
         self.filter(NoNan)
     }
 
     /// Runs any reducer, or a tuple of up to eight.
-    pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<R::Output, Error> {
+    pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<G::Of<R::Output>, Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
-        if const { Self::needs_flag::<R>() } {
-            self.run(&fuse(&self, Optional(reducer)), false)?.ok_or(Error::Empty)
-        } else {
-            self.run(&fuse(&self, reducer), R::NEEDS_ITEMS)
-        }
-    }
-
-    /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
-    pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
-        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS || R::__MAKEUP.may_lack_items)
-    }
-
-    #[inline]
-    fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
-        let located = Located::new(&self.source, reducer)?;
-        match Engine::gpu_for(self.engine.as_ref(), &located.inputs)? {
-            _ if needs_rows && located.len() == 0 => Err(Error::Empty),
-            None => Cpu(Level::best()).reduce(&located.on_host().expect("no GPU has any"), reducer),
-            Some(gpu) => {
-                let gpu = gpu.clone();
-                located.on_gpu(&gpu, |rows| {
-                    let output = gpu.reduce(rows, reducer)?;
-                    trial::ensure(&gpu, rows, reducer).map(|()| output)
-                })
-            }
-        }
+        G::reduce(&self, reducer)
     }
 
     /// The [`Sum`], which widens integers and half floats.
     ///
     /// If the items are integer literals without a suffix, name the result's type, as in
     /// `let total: i64 = over(&[1, 2]).sum()?`: rustc makes them `i32` too late to infer it.
-    pub fn sum(self) -> Reduced<S, P, Sum>
+    pub fn sum(self) -> Reduced<S, P, G, Sum>
     where
         Sum: Reducer<P::Item>,
     {
@@ -146,7 +127,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The [`Product`].
-    pub fn product(self) -> Reduced<S, P, Product>
+    pub fn product(self) -> Reduced<S, P, G, Product>
     where
         Product: Reducer<P::Item>,
     {
@@ -154,7 +135,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The [`Mean`], or NaN for no items.
-    pub fn mean(self) -> Reduced<S, P, Mean>
+    pub fn mean(self) -> Reduced<S, P, G, Mean>
     where
         Mean: Reducer<P::Item>,
     {
@@ -162,7 +143,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The least item: see [`Min`].
-    pub fn min(self) -> Reduced<S, P, Min>
+    pub fn min(self) -> Reduced<S, P, G, Min>
     where
         Min: Reducer<P::Item>,
     {
@@ -170,7 +151,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The greatest item: see [`Max`].
-    pub fn max(self) -> Reduced<S, P, Max>
+    pub fn max(self) -> Reduced<S, P, G, Max>
     where
         Max: Reducer<P::Item>,
     {
@@ -178,7 +159,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The index and value of the first least item: see [`ArgMin`].
-    pub fn argmin(self) -> Reduced<S, P, ArgMin>
+    pub fn argmin(self) -> Reduced<S, P, G, ArgMin>
     where
         ArgMin: Reducer<P::Item>,
     {
@@ -186,7 +167,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 
     /// The index and value of the first greatest item: see [`ArgMax`].
-    pub fn argmax(self) -> Reduced<S, P, ArgMax>
+    pub fn argmax(self) -> Reduced<S, P, G, ArgMax>
     where
         ArgMax: Reducer<P::Item>,
     {
@@ -198,7 +179,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     pub fn min_by_key<F: Function<P::Item, Output: Ordered>>(
         self,
         key: F,
-    ) -> Result<P::Item, Error> {
+    ) -> Result<G::Of<P::Item>, Error> {
         self.reduce(ByKey(Min, key.as_field()))
     }
 
@@ -207,17 +188,17 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     pub fn max_by_key<F: Function<P::Item, Output: Ordered>>(
         self,
         key: F,
-    ) -> Result<P::Item, Error> {
+    ) -> Result<G::Of<P::Item>, Error> {
         self.reduce(ByKey(Max, key.as_field()))
     }
 
     /// The number of items that no filter skipped.
-    pub fn count(self) -> Result<usize, Error> {
+    pub fn count(self) -> Result<G::Of<usize>, Error> {
         self.reduce(Count)
     }
 
     /// All items combined by their [`Monoid`](trait@Monoid), or its identity for no items.
-    pub fn combine(self) -> Result<P::Item, Error>
+    pub fn combine(self) -> Result<G::Of<P::Item>, Error>
     where
         P::Item: Monoid,
     {
@@ -225,16 +206,60 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 }
 
+impl<S, P, G> Query<S, P, G> {
+    fn adapted<Q>(self, adapt: impl FnOnce(P) -> Q) -> Query<S, Q, G> {
+        let Self { source, pipeline, grouping, engine } = self;
+        Query { source, pipeline: adapt(pipeline), grouping, engine }
+    }
+
+    pub(crate) fn grouped<H>(self, group: impl FnOnce(G) -> H) -> Query<S, P, H> {
+        let Self { source, pipeline, grouping, engine } = self;
+        Query { source, pipeline, grouping: group(grouping), engine }
+    }
+}
+
+impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
+    #[inline]
+    pub(crate) fn whole<R: Reducer<P::Item>>(&self, reducer: R) -> Result<R::Output, Error> {
+        if const { Self::needs_flag::<R>() } {
+            self.run(&fuse(self, Optional(reducer)), false)?.ok_or(Error::Empty { group: None })
+        } else {
+            self.run(&fuse(self, reducer), R::NEEDS_ITEMS)
+        }
+    }
+
+    /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
+    pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
+        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS || R::__MAKEUP.may_lack_items)
+    }
+
+    #[inline]
+    fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
+        let located = Located::new(&self.source, reducer)?;
+        match located.gpu(self.engine.as_ref())? {
+            _ if needs_rows && located.len() == 0 => Err(Error::Empty { group: None }),
+            None => Cpu(Level::best()).reduce(&located.on_host().expect("no GPU has any"), reducer),
+            Some(gpu) => {
+                let gpu = gpu.clone();
+                located.on_gpu(&gpu, |rows| {
+                    let output = gpu.reduce(rows, reducer)?;
+                    trial::ensure(&gpu, rows, reducer).map(|()| output)
+                })
+            }
+        }
+    }
+}
+
 /// The one reducer that a backend gets for the source and adaptors of `query`, and `reducer`.
 #[inline]
-pub fn fuse<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
-    query: &Query<S, P>,
+pub fn fuse<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
+    query: &Query<S, P, G>,
     reducer: R,
 ) -> impl Reducer<Row<S>, Output = R::Output> {
     query.source.fuse(query.pipeline.fuse(reducer))
 }
 
-impl<S, P> std::fmt::Debug for Query<S, P> {
+impl<S, P, G> std::fmt::Debug for Query<S, P, G> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Query").field("engine", &self.engine).finish_non_exhaustive()
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DeviceSlice};
 use reduce_core::adaptors::decoded;
 use reduce_core::decode::{Counter, Decode, Masking, Step, Stored};
-use reduce_core::input::{Array, Table};
+use reduce_core::input::{Array, Positions, Table};
 use reduce_cuda::{Cuda, DeviceArray};
 
 use crate::buffer::Storage;
@@ -24,6 +24,7 @@ pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
 ///
 /// - A slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), or a cudarc slice or view.
 /// - A range of integers, `a..b` or `a..=b`, which takes no memory.
+/// - With the feature `ndarray-0_17`, an array or a view of ndarray's, in row-major order.
 /// - A tuple of up to six equally long sources, whose items are tuples.
 /// - A reference, `Box` or `Arc` to any of those.
 ///
@@ -44,6 +45,10 @@ pub trait Source {
     /// Whether an item may be left out.
     #[doc(hidden)]
     const SKIPS: bool = false;
+
+    /// Whether it has a shape of its own, in which its items may lie in any way.
+    #[doc(hidden)]
+    const HAS_SHAPE: bool = false;
 
     /// Adds its arrays. No other crate can name the parameter, which seals the trait.
     #[doc(hidden)]
@@ -141,14 +146,14 @@ macro_rules! ranges {
     ($($ty:ty, |$range:ident| $bounds:expr, $included:literal;)+) => {$(
         impl<I: Step> Source for $ty {
             type Item = I;
-            type Table = ();
+            type Table = Positions;
 
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
                 let $range = self;
                 inputs.add_length(if self.is_empty() { 0 } else { length($bounds, $included)? })
             }
 
-            fn decoder(&self) -> impl Decode<Row = (), Item = I> {
+            fn decoder(&self) -> impl Decode<Row = usize, Item = I> {
                 let $range = self;
                 Counter($bounds.0)
             }
@@ -177,6 +182,7 @@ macro_rules! tuple {
         impl<$($parameter: Source),+> Source for ($($parameter,)+) {
             type Item = ($($parameter::Item,)+);
             type Table = ($($parameter::Table,)+);
+            const HAS_SHAPE: bool = $($parameter::HAS_SHAPE)||+;
 
             #[inline]
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
@@ -207,6 +213,7 @@ impl<S: Source, M: Source<Item = bool>> Source for Masked<S, M> {
     type Item = S::Item;
     type Table = (S::Table, M::Table);
     const SKIPS: bool = true;
+    const HAS_SHAPE: bool = S::HAS_SHAPE || M::HAS_SHAPE;
 
     #[inline]
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
@@ -225,6 +232,7 @@ macro_rules! behind {
         impl<S: Source + ?Sized> Source for $ty {
             type Item = S::Item;
             type Table = S::Table;
+            const HAS_SHAPE: bool = S::HAS_SHAPE;
 
             #[inline]
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {

@@ -25,7 +25,7 @@ struct Reducer { float limit; };
 struct Op : Operator<Reducer, float, u64, rs::Nothing, u64> {
     using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(u64& count) { count = 0; }
-    DEVICE void push(u64& count, u64, float item) { count += item > reducer->limit; }
+    DEVICE void push(u64& count, u64, u64, float item) { count += item > reducer->limit; }
     DEVICE void merge(u64& count, u64 next) { count += next; }
 };
 
@@ -39,7 +39,7 @@ struct Affine { float a, b; };
 struct Op : Operator<Reducer, Affine, Affine> {
     using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Affine& f) { f = {1, 0}; }
-    DEVICE void push(Affine& f, u64, Affine next) { merge(f, next); }
+    DEVICE void push(Affine& f, u64, u64, Affine next) { merge(f, next); }
     DEVICE void merge(Affine& f, Affine next) { f = {f.a * next.a, f.b * next.a + next.b}; }
 };
 
@@ -53,7 +53,7 @@ struct Drawdown { float high, low, fall; };
 struct Op : Operator<Reducer, float, Drawdown> {
     using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Drawdown& d) { d = {-INFINITE, INFINITE, 0}; }
-    DEVICE void push(Drawdown& d, u64, float price) { merge(d, {price, price, 0}); }
+    DEVICE void push(Drawdown& d, u64, u64, float price) { merge(d, {price, price, 0}); }
     DEVICE void merge(Drawdown& d, Drawdown next) {
         d = {fmaxf(d.high, next.high), fminf(d.low, next.low),
              fmaxf(fmaxf(d.fall, next.fall), d.high - next.low)};
@@ -70,7 +70,7 @@ struct Best { float at[3]; };
 struct Op : Operator<Reducer, float, Best> {
     using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Best& best) { best = {-INFINITE, -INFINITE, -INFINITE}; }
-    DEVICE void push(Best& best, u64, float item) {
+    DEVICE void push(Best& best, u64, u64, float item) {
 #pragma unroll
         for (float& kept : best.at) {
             const float lesser = fminf(kept, item);
@@ -80,7 +80,7 @@ struct Op : Operator<Reducer, float, Best> {
     }
     DEVICE void merge(Best& best, const Best& next) {
 #pragma unroll
-        for (float item : next.at) push(best, 0, item);
+        for (float item : next.at) push(best, 0, 0, item);
     }
 };
 

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use reduce_derive::{Reducible, device};
 
-use crate::decode::{Decode, Numbered};
+use crate::decode::{Decode, Index, Left, Numbered, Reindex};
 use crate::function::{Callable, Function};
 use crate::members::{List, Makeup, Visitor};
 use crate::reducers::Required;
@@ -33,6 +33,17 @@ mod sealed {
     impl<P, F> Sealed for super::Filter<P, F> {}
     impl<P> Sealed for super::Enumerate<P> {}
 }
+
+/// A pipeline without `enumerate`, after which a grouping may still come.
+#[diagnostic::on_unimplemented(
+    message = "`enumerate` has to follow a shape or a grouping, within which it counts",
+    note = "for an item's position in the source, put a range beside it: `over((0..n, &items))`"
+)]
+pub trait Unnumbered {}
+
+impl Unnumbered for Direct {}
+impl<P: Unnumbered, F> Unnumbered for Map<P, F> {}
+impl<P: Unnumbered, F> Unnumbered for Filter<P, F> {}
 
 /// No adaptors.
 #[derive(Clone, Copy, Debug)]
@@ -128,6 +139,13 @@ pub fn decoded<D: Decode, R: Reducer<D::Item>>(
     Decoded { function: decoder, inner: reducer }
 }
 
+/// A reducer of rows that were moved, each beside the index that `reducer` is to get with it.
+pub fn reindexed<T: Reducible, R: Reducer<T>>(
+    reducer: R,
+) -> impl Reducer<(T, Index), Output = R::Output> {
+    Reindexed { function: Left::NEW, inner: reducer }
+}
+
 /// Declares a reducer that differs from its `inner` one only in `push`.
 macro_rules! adaptor {
     ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }) => {
@@ -196,5 +214,11 @@ adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
         if self.function.keeps(&row, index) {
             self.inner.push(state, self.function.item(row, index), index);
         }
+    }
+});
+
+adaptor!(Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>> {
+    fn push(&self, state: &mut R::State, row: T, index: usize) {
+        self.inner.push(state, self.function.item(row, index), self.function.index(row));
     }
 });

@@ -3,13 +3,20 @@
 use std::any::type_name;
 
 use crate::data::Value;
-use crate::input::{MOST_ARRAYS, Table};
+use crate::groups::Groups;
+use crate::input::{Table, assert_few};
 use crate::{Error, Reducer, Reducible};
 
 /// Runs any reducer in the one [order](crate::order).
 pub trait Backend {
     /// The arrays of `L`, in memory that this backend reads.
     type Input<'a, L>;
+
+    /// Offsets or keys, in such memory.
+    type Integers<'a>;
+
+    /// Room for outputs.
+    type Results<'a, O: 'a>;
 
     /// The output of `reducer` over the rows of `input`.
     ///
@@ -20,6 +27,22 @@ pub trait Backend {
         input: &Self::Input<'_, L>,
         reducer: &R,
     ) -> Result<R::Output, Error>;
+
+    /// Sets each of `results` to the output of a group. It checks offsets and keys first.
+    ///
+    /// A group that [is empty](crate::groups::is_empty) is not finished, and the first one is the
+    /// error. After any error some results may be unset.
+    ///
+    /// # Panics
+    ///
+    /// Unless axes lie within the input, keys are as many as its rows, and results as the groups.
+    fn reduce_groups<L: Table, R: Reducer<L::Row>>(
+        &self,
+        input: &Self::Input<'_, L>,
+        groups: Groups<Self::Integers<'_>>,
+        reducer: &R,
+        results: Self::Results<'_, R::Output>,
+    ) -> Result<(), Error>;
 }
 
 const ITEM_LIMIT: usize = 8 << 10;
@@ -37,8 +60,8 @@ pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<
             bytes => Err(Error::TooLarge { role, name: type_name::<T>(), bytes, limit }),
         }
     }
+    assert_few::<L>();
     const {
-        assert!(L::ARRAYS <= MOST_ARRAYS, "a reduction reads at most 16 arrays, masks included");
         let borrows = R::State::TYPE.borrows() || R::Output::TYPE.borrows();
         assert!(!borrows, "a state or an output cannot hold a slice: keep an index instead");
     }

@@ -65,11 +65,11 @@ pub struct Counter<I>(pub I);
 
 #[device]
 impl<I: Step> Decode for Counter<I> {
-    type Row = ();
+    type Row = usize;
     type Item = I;
 
-    fn item(&self, _row: (), index: usize) -> I {
-        self.0.advanced(index)
+    fn item(&self, position: usize, _index: usize) -> I {
+        self.0.advanced(position)
     }
 }
 
@@ -84,6 +84,61 @@ impl<T: Reducible> Decode for Numbered<T> {
 
     fn item(&self, row: T, index: usize) -> (usize, T) {
         (index, row)
+    }
+}
+
+macro_rules! sides {
+    ($($(#[$doc:meta])* $name:ident: $member:tt $ty:ident;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Reducible)]
+        pub(crate) struct $name<A, B>(PhantomData<(A, B)>);
+
+        impl<A, B> $name<A, B> {
+            pub const NEW: Self = Self(PhantomData);
+        }
+
+        #[device]
+        impl<A: Reducible, B: Reducible> Decode for $name<A, B> {
+            type Row = (A, B);
+            type Item = $ty;
+
+            fn item(&self, row: (A, B), _index: usize) -> $ty {
+                row.$member
+            }
+        }
+    )+};
+}
+
+sides! {
+    /// The first of a pair.
+    Left: 0 A;
+    /// The second of a pair.
+    Right: 1 B;
+}
+
+/// An index below [`MOST_ITEMS`](crate::groups::MOST_ITEMS), in as few bytes as that takes.
+#[derive(Clone, Copy, Reducible)]
+pub struct Index([u8; 5]);
+
+impl Index {
+    /// Packs it.
+    #[inline(always)]
+    pub fn new(index: usize) -> Self {
+        Self(std::array::from_fn(|byte| (index as u64 >> (8 * byte)) as u8))
+    }
+}
+
+/// Makes an item of a row that holds the item's index too.
+#[device]
+pub(crate) trait Reindex: Decode {
+    fn index(&self, row: Self::Row) -> usize;
+}
+
+#[device]
+impl<T: Reducible> Reindex for Left<T, Index> {
+    fn index(&self, (_, Index([a, b, c, d, e])): (T, Index)) -> usize {
+        let low = a as u32 | (b as u32) << 8 | (c as u32) << 16 | (d as u32) << 24;
+        (low as u64 | (e as u64) << 32) as usize
     }
 }
 

@@ -5,8 +5,70 @@
 #[non_exhaustive]
 pub enum Error {
     /// The reducer needs an item, as `Max` does, and the input or its filter left none.
-    #[error("nothing to reduce: wrap the reducer in `Optional` to get `None` instead")]
-    Empty,
+    #[error(
+        "nothing to reduce{}: wrap the reducer in `Optional` to get `None` instead",
+        group.map_or(String::new(), |group| format!(" in group {group}"))
+    )]
+    Empty {
+        /// The place among the results of the first group with no item, if there are many.
+        group: Option<usize>,
+    },
+
+    /// A shape or its strides do not fit the source, or the limits. The text says how.
+    #[error("{0}")]
+    BadShape(String),
+
+    /// `axes` names an axis that the shape does not have.
+    #[error("there is no axis {axis}: the shape has {dimensions}, numbered from 0")]
+    NoSuchAxis {
+        /// The axis.
+        axis: usize,
+        /// The number of axes that there are.
+        dimensions: usize,
+    },
+
+    /// `axes` names this axis twice.
+    #[error("the axis {0} is named twice")]
+    RepeatedAxis(usize),
+
+    /// `segments` was given no offset at all.
+    #[error("there is no offset: n segments take n + 1")]
+    NoOffsets,
+
+    /// An offset is negative, below the one before it, or past the end of the source.
+    #[error("offset {index} is {offset}: none may be below the one before it, or outside 0..={len}")]
+    BadOffset {
+        /// The place of the first such offset.
+        index: usize,
+        /// Its value, or the nearest `i128`.
+        offset: i128,
+        /// The length of the source.
+        len: usize,
+    },
+
+    /// A key is negative, or not below the number of keys.
+    #[error("the key at {index} is {key}, which is outside 0..{count}")]
+    BadKey {
+        /// The place of the first such key.
+        index: usize,
+        /// Its value, or the nearest `i128`.
+        key: i128,
+        /// The number of keys.
+        count: usize,
+    },
+
+    /// A buffer is too short for the results. Nothing was written to it.
+    #[error("there are {results} results, but the buffer has room for {len}")]
+    ShortBuffer {
+        /// The number of results.
+        results: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+
+    /// The host has no memory for this many groups.
+    #[error("the host has no memory for {0} groups")]
+    TooManyGroups(usize),
 
     /// A type is over one of the documented size limits.
     #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]
@@ -72,8 +134,8 @@ pub enum Error {
         other: String,
     },
 
-    /// A range has more items than the limit, which is given.
-    #[error("a range may have at most {0} items")]
+    /// A range, or a source with keys, has more items than the limit, which is given.
+    #[error("this source may have at most {0} items")]
     TooLong(usize),
 
     /// A histogram cannot divide the range, which the text shows.

@@ -1,13 +1,15 @@
 //! A backend's input: any number of equally long arrays, read side by side.
 //!
-//! A range needs no array, a tuple of sources has one for each member, and a mask adds one. The
-//! reducer that a backend gets turns each *row* into the user's item.
+//! A tuple of sources has an array for each member, and a mask adds one. A range needs none, only
+//! each *row*'s position. The reducer that a backend gets turns each row into the user's item.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use crate::Reducible;
 use crate::data::Value;
 use crate::ir::{Place, Step};
+use crate::order::LEAF;
 
 /// The most arrays that one reduction reads, masks included.
 pub const MOST_ARRAYS: usize = 16;
@@ -36,14 +38,17 @@ pub unsafe trait Table {
     /// Visits each array.
     fn visit(visitor: &mut impl Visitor);
 
-    /// Lists the part of `row` that each array fills.
-    fn places(row: Place, places: &mut Vec<Place>);
+    /// Lists the part of `row` that each array fills, and the parts that its position fills.
+    fn places(row: Place, arrays: &mut Vec<Place>, positions: &mut Vec<Place>);
 }
 
 /// Supplies a row's values.
 pub trait Cells {
     /// The value from the next array.
     fn next<T: Reducible>(&mut self) -> T;
+
+    /// The row's position in the source.
+    fn position(&self) -> usize;
 }
 
 /// Learns the type of each array.
@@ -72,8 +77,31 @@ unsafe impl<T: Reducible> Table for Array<T> {
         visitor.next::<T>();
     }
 
-    fn places(row: Place, places: &mut Vec<Place>) {
-        places.push(row);
+    fn places(row: Place, arrays: &mut Vec<Place>, _: &mut Vec<Place>) {
+        arrays.push(row);
+    }
+}
+
+/// No array: each row is its own position in the source.
+pub struct Positions;
+
+// SAFETY: no walk has an array.
+unsafe impl Table for Positions {
+    type Row = usize;
+    const ARRAYS: usize = 0;
+    const BYTES: usize = 0;
+    const HOLDS_SCALARS: bool = true;
+
+    #[inline(always)]
+    fn row(cells: &mut impl Cells) -> usize {
+        cells.position()
+    }
+
+    #[inline(always)]
+    fn visit(_: &mut impl Visitor) {}
+
+    fn places(row: Place, _: &mut Vec<Place>, positions: &mut Vec<Place>) {
+        positions.push(row);
     }
 }
 
@@ -87,25 +115,23 @@ macro_rules! tuple {
             const HOLDS_SCALARS: bool = true $(&& $parameter::HOLDS_SCALARS)*;
 
             #[inline(always)]
-            #[allow(clippy::unused_unit)]
-            fn row(_cells: &mut impl Cells) -> Self::Row {
-                ($($parameter::row(_cells),)*)
+            fn row(cells: &mut impl Cells) -> Self::Row {
+                ($($parameter::row(cells),)*)
             }
 
             #[inline(always)]
-            fn visit(_visitor: &mut impl Visitor) {
-                $($parameter::visit(_visitor);)*
+            fn visit(visitor: &mut impl Visitor) {
+                $($parameter::visit(visitor);)*
             }
 
-            fn places(_row: Place, _places: &mut Vec<Place>) {
-                $(let member = _row.clone().step(Step::Member($member), <$parameter::Row>::TYPE);
-                $parameter::places(member, _places);)*
+            fn places(row: Place, arrays: &mut Vec<Place>, positions: &mut Vec<Place>) {
+                $(let member = row.clone().step(Step::Member($member), <$parameter::Row>::TYPE);
+                $parameter::places(member, arrays, positions);)*
             }
         }
     };
 }
 
-tuple!();
 for_each_tuple!(tuple);
 
 /// The addresses of up to [`MOST_ARRAYS`] arrays.
@@ -115,6 +141,10 @@ pub type Addresses = [*const u8; MOST_ARRAYS];
 pub struct Rows<'a, L> {
     arrays: Addresses,
     len: usize,
+    /// The first row's position in the source.
+    position: usize,
+    /// The index that `push` gets with the first row. It is a multiple of a leaf.
+    index: usize,
     table: PhantomData<fn() -> (&'a (), L)>,
 }
 
@@ -124,14 +154,16 @@ unsafe impl<L> Sync for Rows<'_, L> {}
 impl<'a, T: Reducible> Rows<'a, Array<T>> {
     /// One array.
     pub fn of(items: &'a [T]) -> Self {
-        Self { arrays: [items.as_ptr().cast(); _], len: items.len(), table: PhantomData }
+        // SAFETY: the items are borrowed.
+        unsafe { Self::from_addresses([items.as_ptr().cast(); _], items.len()) }
     }
 }
 
-impl Rows<'_, ()> {
-    /// So many rows with nothing in them.
+impl Rows<'_, Positions> {
+    /// The positions below `len`.
     pub fn counted(len: usize) -> Self {
-        Self { arrays: [std::ptr::null(); _], len, table: PhantomData }
+        // SAFETY: there is no array.
+        unsafe { Self::from_addresses([std::ptr::null(); _], len) }
     }
 }
 
@@ -141,14 +173,50 @@ impl<'a, L: Table> Rows<'a, L> {
     /// For `'a`, each array of `L` has `len` items at its address, which do not change.
     #[inline]
     pub unsafe fn from_addresses(arrays: Addresses, len: usize) -> Self {
-        Self { arrays, len, table: PhantomData }
+        Self { arrays, len, position: 0, index: 0, table: PhantomData }
     }
 
     /// Pairs of rows, as far as both go.
     pub fn zip<M: Table>(self, other: Rows<'a, M>) -> Rows<'a, (L, M)> {
         let mut arrays = self.arrays;
         arrays[L::ARRAYS..][..M::ARRAYS].copy_from_slice(&other.arrays[..M::ARRAYS]);
-        Rows { arrays, len: self.len.min(other.len), table: PhantomData }
+        let (len, Self { position, index, .. }) = (self.len.min(other.len), self);
+        Rows { arrays, len, position, index, table: PhantomData }
+    }
+
+    /// Only the rows in `range`, as those of a group from `index` on.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, or no leaf starts at `index`.
+    #[inline(always)]
+    pub fn part(&self, range: Range<usize>, index: usize) -> Self {
+        struct Mover<'a>(std::slice::IterMut<'a, *const u8>, usize);
+
+        impl Visitor for Mover<'_> {
+            #[inline(always)]
+            fn next<T: Reducible>(&mut self) {
+                let address = self.0.next().expect("each array has an address");
+                *address = address.wrapping_add(self.1 * size_of::<T>());
+            }
+        }
+
+        assert!(range.start <= range.end && range.end <= self.len && index.is_multiple_of(LEAF));
+        let (mut arrays, position) = (self.arrays, self.position + range.start);
+        L::visit(&mut Mover(arrays.iter_mut(), range.start));
+        Self { arrays, len: range.len(), position, index, table: PhantomData }
+    }
+
+    /// The position in the source of the row with this number.
+    #[inline(always)]
+    pub fn position(&self, number: usize) -> usize {
+        self.position + number
+    }
+
+    /// The index that `push` gets with the row with this number.
+    #[inline(always)]
+    pub fn index(&self, number: usize) -> usize {
+        self.index + number
     }
 
     /// The number of rows.
@@ -171,28 +239,33 @@ impl<'a, L: Table> Rows<'a, L> {
     #[inline(always)]
     pub fn between(&self, start: usize, end: usize) -> impl Iterator<Item = (usize, L::Row)> {
         assert!(end <= self.len);
-        // SAFETY: the index is below `end`.
-        (start..end).map(|index| (index, unsafe { self.get(index) }))
+        // SAFETY: the number is below `end`.
+        (start..end).map(|number| (self.index(number), unsafe { self.get(number) }))
     }
 
     /// # Safety
     ///
-    /// `index < self.count()`.
+    /// `number < self.count()`.
     #[inline(always)]
-    pub unsafe fn get(&self, index: usize) -> L::Row {
-        struct Reader<'a>(&'a Addresses, usize, usize);
+    pub unsafe fn get(&self, number: usize) -> L::Row {
+        struct Reader<'a, L>(&'a Rows<'a, L>, usize, usize);
 
-        impl Cells for Reader<'_> {
+        impl<L: Table> Cells for Reader<'_, L> {
             #[inline(always)]
             fn next<T: Reducible>(&mut self) -> T {
-                let Self(arrays, array, index) = self;
+                let Self(rows, array, number) = self;
                 *array += 1;
-                // SAFETY: `Table` asks for this array's type, and the index is in bounds.
-                unsafe { arrays[*array - 1].cast::<T>().add(*index).read_unaligned() }
+                // SAFETY: `Table` asks for this array's type, and the number is in bounds.
+                unsafe { rows.arrays[*array - 1].cast::<T>().add(*number).read_unaligned() }
+            }
+
+            #[inline(always)]
+            fn position(&self) -> usize {
+                self.0.position(self.2)
             }
         }
 
-        L::row(&mut Reader(&self.arrays, 0, index))
+        L::row(&mut Reader(self, 0, number))
     }
 }
 
@@ -203,4 +276,10 @@ pub const fn assert_readable<T: Reducible>() {
         "an input's items cannot hold an `Option` or a slice: store a flag, and build it in `map`"
     );
     assert!(size_of::<T>() > 0, "an input's items cannot be zero-sized");
+}
+
+/// Fails the build if `L` has too many arrays.
+#[inline(always)]
+pub const fn assert_few<L: Table>() {
+    const { assert!(L::ARRAYS <= MOST_ARRAYS, "a reduction reads at most 16 arrays, masks included") };
 }

@@ -16,7 +16,7 @@ pub fn check<T: Reducible, R: Reducer<T>>(
     tolerance: f64,
 ) -> Result<(), Error> {
     if items.is_empty() {
-        return Err(Error::Empty);
+        return Err(Error::Empty { group: None });
     }
     let typical = typical_sizes(reducer, items);
     let broken = |items: &[T]| Case::new(reducer, items, &typical, tolerance).check().err();

@@ -25,6 +25,7 @@ pub mod data;
 pub mod decode;
 mod error;
 pub mod function;
+pub mod groups;
 pub mod input;
 pub mod ir;
 pub mod laws;

@@ -3,35 +3,96 @@
 //! Any aligned run of a power of two of leaves is a node of the tree. That is all that vector
 //! lanes, threads, warps and blocks need in order to split the work.
 
+use std::mem::MaybeUninit;
+
+use crate::groups::{Groups, Integers, check_offsets, for_each_key, is_empty};
 use crate::input::{Rows, Table};
-use crate::{Backend, Error, Reducer};
+use crate::{Backend, Error, Reducer, Reducible};
 
 /// The number of consecutive items in a leaf.
 pub const LEAF: usize = 16;
 
-/// States the order. Every backend is tested against it by bits.
+/// States the order: the state of `items`, each of which comes with its index.
+fn root<T: Reducible, R: Reducer<T>>(
+    reducer: &R,
+    len: usize,
+    items: impl Iterator<Item = (usize, T)>,
+) -> R::State {
+    let mut nodes = vec![reducer.identity(); len.div_ceil(LEAF).max(1)];
+    for (place, (index, item)) in items.enumerate() {
+        reducer.push(&mut nodes[place / LEAF], item, index);
+    }
+    while nodes.len() > 1 {
+        for [left, right] in nodes.as_chunks_mut().0 {
+            reducer.merge(left, right);
+        }
+        // An odd last node moves up unchanged.
+        nodes = nodes.into_iter().step_by(2).collect();
+    }
+    nodes[0]
+}
+
+/// The plainest backend. Every other is tested against it by bits.
 #[derive(Clone, Copy, Debug)]
 pub struct Oracle;
 
 impl Backend for Oracle {
     type Input<'a, L> = Rows<'a, L>;
+    type Integers<'a> = &'a dyn Integers;
+    type Results<'a, O: 'a> = &'a mut [MaybeUninit<O>];
 
     fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
         rows: &Rows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        let mut nodes = vec![reducer.identity(); rows.count().div_ceil(LEAF).max(1)];
-        for (index, item) in rows.between(0, rows.count()) {
-            reducer.push(&mut nodes[index / LEAF], item, index);
-        }
-        while nodes.len() > 1 {
-            for [left, right] in nodes.as_chunks_mut().0 {
-                reducer.merge(left, right);
-            }
-            // An odd last node moves up unchanged.
-            nodes = nodes.into_iter().step_by(2).collect();
-        }
-        Ok(reducer.finish(nodes[0]))
+        Ok(reducer.finish(root(reducer, rows.count(), rows.between(0, rows.count()))))
     }
+
+    fn reduce_groups<L: Table, R: Reducer<L::Row>>(
+        &self,
+        rows: &Rows<L>,
+        groups: Groups<&dyn Integers>,
+        reducer: &R,
+        results: &mut [MaybeUninit<R::Output>],
+    ) -> Result<(), Error> {
+        let members = members(groups, rows.count())?;
+        assert_eq!(members.len(), results.len());
+        for (group, (members, result)) in members.iter().zip(results).enumerate() {
+            let items = members.iter().flat_map(|&(index, position)| {
+                rows.between(position, position + 1).map(move |(_, row)| (index, row))
+            });
+            let state = root(reducer, members.len(), items);
+            if is_empty(reducer, &state, !members.is_empty()) {
+                return Err(Error::Empty { group: Some(group) });
+            }
+            result.write(reducer.finish(state));
+        }
+        Ok(())
+    }
+}
+
+/// The index and the position of each item of each group, out of `len` rows.
+fn members(groups: Groups<&dyn Integers>, len: usize) -> Result<Vec<Vec<(usize, usize)>>, Error> {
+    let mut members = vec![Vec::new(); groups.count(|integers| integers.count())];
+    match groups {
+        Groups::Axes(axes) => {
+            for group in 0..members.len() {
+                let (first, items) = (axes.groups().position(group), axes.items());
+                let positions = (0..items.count()).map(|i| first.wrapping_add(items.position(i)));
+                members[axes.results().position(group)].extend(positions.enumerate());
+            }
+        }
+        Groups::Segments(offsets) => {
+            check_offsets(offsets, 0..offsets.count(), len)?;
+            let offset = |number| offsets.value(number) as usize;
+            for (group, members) in members.iter_mut().enumerate() {
+                members.extend((offset(group)..offset(group + 1)).enumerate());
+            }
+        }
+        Groups::Keys(keys, count) => {
+            for_each_key(keys, 0..len, count, |index, key| members[key].push((index, index)))?;
+        }
+    }
+    Ok(members)
 }

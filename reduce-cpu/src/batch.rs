@@ -1,7 +1,7 @@
 //! The items that the vector lanes work on together: a few leaves from each of four streams.
 
 use reduce_core::Reducible;
-use reduce_core::input::Visitor;
+use reduce_core::input::{Rows, Table, Visitor};
 use reduce_core::order::LEAF;
 
 /// The distant parts of the input that a thread reads side by side. The chip's prefetcher follows
@@ -31,13 +31,16 @@ pub struct Batches<'a> {
     pub arrays: &'a [*const u8],
     pub start: usize,
     pub stride: usize,
+    /// How far apart the leaves of a chunk start. Within one group, that is a leaf.
+    pub step: usize,
 }
 
 impl Batches<'_> {
     #[inline(always)]
     pub fn next<T>(&mut self) -> Batch<T> {
         let array = self.arrays.split_off_first().expect("each array has an address").cast::<T>();
-        Batch(std::array::from_fn(|stream| array.wrapping_add(self.start + stream * self.stride)))
+        let chunk = |stream| array.wrapping_add(self.start + stream * self.stride);
+        Batch(std::array::from_fn(chunk), self.step)
     }
 }
 
@@ -52,8 +55,26 @@ impl Visitor for Prefetch<'_> {
     }
 }
 
-/// The start of each chunk. Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
-pub struct Batch<T>([*const T; STREAMS]);
+/// Asks for `len` rows from the number `start` on, which need not exist.
+#[inline(always)]
+pub fn prefetch_rows<L: Table>(rows: &Rows<L>, start: usize, len: usize) {
+    struct Lines<'a>(std::slice::Iter<'a, *const u8>, usize, usize);
+
+    impl Visitor for Lines<'_> {
+        #[inline(always)]
+        fn next<T: Reducible>(&mut self) {
+            let array = self.0.next().expect("each array has an address").cast::<T>();
+            for offset in (0..self.2 * size_of::<T>()).step_by(CACHE_LINE) {
+                prefetch(array.wrapping_add(self.1).wrapping_byte_add(offset).cast());
+            }
+        }
+    }
+
+    L::visit(&mut Lines(rows.addresses().iter(), start, len));
+}
+
+/// The start of each chunk, and the step. Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
+pub struct Batch<T>([*const T; STREAMS], usize);
 
 impl<T> Batch<T> {
     /// The cache lines of a chunk.
@@ -62,12 +83,15 @@ impl<T> Batch<T> {
     /// The first byte of this lane's leaf.
     #[inline(always)]
     pub fn leaf(&self, lane: usize) -> *const u8 {
-        self.0[lane / CHUNK_LEAVES].wrapping_add(lane % CHUNK_LEAVES * LEAF).cast()
+        self.0[lane / CHUNK_LEAVES].wrapping_add(lane % CHUNK_LEAVES * self.1).cast()
     }
 
-    /// Asks for one of the [`Self::LINES`] of a later chunk, in each stream.
+    /// Asks for one of the [`Self::LINES`] of a later chunk, in each stream, if chunks are contiguous.
     #[inline(always)]
     pub fn prefetch(&self, line: usize) {
+        if self.1 != LEAF {
+            return;
+        }
         for chunk in self.0 {
             let ahead = PREFETCH_BYTES.max(CHUNK * size_of::<T>()) + line * CACHE_LINE;
             prefetch(chunk.cast::<u8>().wrapping_add(ahead));

@@ -13,8 +13,8 @@ use reduce_core::{Reducer, Reducible};
 use crate::Level;
 use crate::batch::{Batches, CHUNK, CHUNK_LEAVES, LANES, Prefetch, STREAMS};
 use crate::columns::Columns;
-use crate::level::Isa;
-use crate::transpose::{Portable, Transposed, Vector};
+use crate::level::on_level;
+use crate::transpose::{Transposed, Vector};
 
 /// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
 const LEAVES: usize = 256;
@@ -44,35 +44,8 @@ pub fn tile<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     tile: Tile<L>,
 ) -> [R::State; STREAMS] {
-    /// Compiles [`reduce`], with all that it calls, for one instruction set, and calls it.
-    macro_rules! run {
-        ($vector:ty $(, $compile:path)?) => {{
-            run! { @with [$($compile)?]
-                #[inline(never)]
-                unsafe fn version<L: Table, R: Reducer<L::Row>>(
-                    reducer: &R,
-                    tile: Tile<L>,
-                ) -> [R::State; STREAMS] {
-                    // SAFETY: passed on from the caller.
-                    unsafe { reduce::<$vector, L, R>(reducer, tile) }
-                }
-            }
-            // SAFETY: the level proves that the chip has the instruction set.
-            unsafe { version(reducer, tile) }
-        }};
-        (@with [] $function:item) => { $function };
-        (@with [$compile:path] $function:item) => { $compile! { $function } };
-    }
-
-    match level.isa() {
-        Isa::Portable => run!(Portable),
-        #[cfg(target_arch = "x86_64")]
-        Isa::Sse2 => run!(std::arch::x86_64::__m128i),
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 => run!(std::arch::x86_64::__m256i, crate::level::for_avx2),
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx512 => run!(std::arch::x86_64::__m512i, crate::level::for_avx512),
-    }
+    // SAFETY: it needs only the instruction set.
+    on_level!(unsafe level, reduce(reducer: &R, tile: Tile<L>) -> [R::State; STREAMS])
 }
 
 /// Repeats `$body` for each position in a leaf. The vectoriser takes only innermost loops.
@@ -85,6 +58,8 @@ macro_rules! for_each_position {
         $body
     })+};
 }
+
+pub(crate) use for_each_position;
 
 /// # Safety
 ///
@@ -104,7 +79,7 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
     for chunk in 0..len / CHUNK {
         let start = start + chunk * CHUNK;
         let first_row = chunk.reverse_bits().rotate_left((len / CHUNK).ilog2()) * LANES;
-        let batches = Batches { arrays: rows.addresses(), start, stride };
+        let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF };
         let mut states = Columns::<R::State, LANES>::EMPTY;
         if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
@@ -113,9 +88,9 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
                 let mut state = reducer.identity();
                 for_each_position!(POSITION => {
                     let (stream, offset) = (POSITION % STREAMS, POSITION / STREAMS * LANES + lane);
-                    let index = start + stream * stride + offset;
+                    let number = start + stream * stride + offset;
                     // SAFETY: it lies in the tile, which lies in the rows.
-                    reducer.push(&mut state, unsafe { rows.get(index) }, index);
+                    reducer.push(&mut state, unsafe { rows.get(number) }, rows.index(number));
                 });
                 // SAFETY: each lane has a row.
                 unsafe { states.set(lane, &state) };
@@ -135,8 +110,8 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
                     let mut state = reducer.identity();
                     for_each_position!(POSITION => {
                         // A leaf is aligned, and this shows the compiler that the high bits stay.
-                        let index = first & !(LEAF - 1) | POSITION;
-                        reducer.push(&mut state, leaves.row::<POSITION>(lane), index);
+                        let index = rows.index(first) & !(LEAF - 1) | POSITION;
+                        reducer.push(&mut state, leaves.row::<POSITION>(lane, rows.position(first)), index);
                     });
                     states.set(lane, &state);
                 }

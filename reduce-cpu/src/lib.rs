@@ -3,19 +3,24 @@
 //! `threads` cuts the input into tasks. `walk` cuts a task into tiles. `lanes` reduces a tile
 //! `batch` by `batch`, with one leaf in each vector lane, which `transpose` arranges, and keeps
 //! the states in `columns`. `apart` stands in for `walk` where a histogram or its like is fused with
-//! ordered reducers.
+//! ordered reducers. `groups` has the reductions with many results.
 
 mod apart;
 mod batch;
 mod columns;
+mod groups;
 mod lanes;
 mod level;
 mod threads;
 mod transpose;
 mod walk;
 
+pub use groups::offsets_of_runs;
 pub use level::Level;
 
+use std::mem::MaybeUninit;
+
+use reduce_core::groups::{Groups, Integers};
 use reduce_core::input::{Rows, Table};
 use reduce_core::{Backend, Error, Reducer};
 
@@ -25,6 +30,8 @@ pub struct Cpu(pub Level);
 
 impl Backend for Cpu {
     type Input<'a, L> = Rows<'a, L>;
+    type Integers<'a> = &'a dyn Integers;
+    type Results<'a, O: 'a> = &'a mut [MaybeUninit<O>];
 
     #[inline]
     fn reduce<L: Table, R: Reducer<L::Row>>(
@@ -33,6 +40,16 @@ impl Backend for Cpu {
         reducer: &R,
     ) -> Result<R::Output, Error> {
         Ok(reducer.finish(threads::reduce(self.0, reducer, rows)))
+    }
+
+    fn reduce_groups<L: Table, R: Reducer<L::Row>>(
+        &self,
+        rows: &Rows<L>,
+        groups: Groups<&dyn Integers>,
+        reducer: &R,
+        results: &mut [MaybeUninit<R::Output>],
+    ) -> Result<(), Error> {
+        groups::reduce(self.0, reducer, rows, groups, results)
     }
 }
 

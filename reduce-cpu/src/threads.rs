@@ -1,6 +1,7 @@
 //! Shares the input among rayon's threads, cut only at nodes of the tree.
 
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use reduce_core::input::{Rows, Table};
@@ -22,7 +23,7 @@ const TASKS_PER_THREAD: usize = 64;
 /// A row that is computed, as a range's is, counts as this many bytes.
 const COMPUTED_BYTES: usize = 8;
 
-const fn row_bytes<L: Table>() -> usize {
+pub const fn row_bytes<L: Table>() -> usize {
     if L::BYTES == 0 { COMPUTED_BYTES } else { L::BYTES }
 }
 
@@ -36,30 +37,44 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Ro
 }
 
 fn in_tasks<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Rows<L>) -> R::State {
-    let (threads, len) = (rayon::current_num_threads(), rows.count());
-    if threads == 1 {
-        return walk::node(level, reducer, rows, 0..len);
-    }
-    let task_len = (len / (threads * TASKS_PER_THREAD))
-        .max(LEAST_TASK_BYTES / row_bytes::<L>())
-        .max(LEAF)
-        .next_power_of_two();
-    let nodes: Vec<_> = (0..len.div_ceil(task_len)).map(|_| OnceLock::new()).collect();
-    run_tasks(nodes.len(), &|task| {
-        let range = task * task_len..len.min((task + 1) * task_len);
-        nodes[task].get_or_init(|| walk::node(level, reducer, rows, range));
+    let len = rows.count();
+    let nodes = map_tasks(len, task_len::<L>(len), |range| walk::node(level, reducer, rows, range));
+    join_nodes(reducer, &nodes)
+}
+
+/// The rows of each task, out of `len`: a power of two of leaves.
+pub fn task_len<L: Table>(len: usize) -> usize {
+    let shared = || match rayon::current_num_threads() {
+        1 => len,
+        threads => (len / (threads * TASKS_PER_THREAD)).max(LEAST_TASK_BYTES / row_bytes::<L>()),
+    };
+    let is_short = len < SHARED_FROM_BYTES.div_ceil(row_bytes::<L>());
+    if is_short { len } else { shared() }.max(LEAF).next_power_of_two()
+}
+
+/// What `task` gives for each range of `step` numbers below `len`.
+pub fn map_tasks<O: Send>(len: usize, step: usize, task: impl Fn(Range<usize>) -> O + Sync) -> Vec<O> {
+    let outputs: Vec<_> = (0..len.div_ceil(step)).map(|_| Mutex::new(None)).collect();
+    run_tasks(outputs.len(), &|number| {
+        let output = task(number * step..len.min((number + 1) * step));
+        *outputs[number].lock().expect("only this task locks it") = Some(output);
     });
-    join_tasks(reducer, &nodes)
+    let taken = outputs.into_iter().map(|output| output.into_inner().ok().flatten());
+    taken.map(|output| output.expect("every task has run")).collect()
 }
 
 /// Not generic, so rayon is compiled once, and no state lies in the frames that it nests.
-fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().with_max_len(1).for_each(task);
+pub fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
+    match count {
+        1 => task(0),
+        _ => (0..count).into_par_iter().with_max_len(1).for_each(task),
+    }
 }
 
-fn join_tasks<T: Reducible, R: Reducer<T>>(reducer: &R, nodes: &[OnceLock<R::State>]) -> R::State {
+/// The root of neighbouring nodes, all but the last of one size.
+pub fn join_nodes<T: Reducible, R: Reducer<T>>(reducer: &R, nodes: &[R::State]) -> R::State {
     match nodes {
-        [node] => *node.get().expect("every task has run"),
-        _ => join(reducer, 0..nodes.len(), |half| join_tasks(reducer, &nodes[half])),
+        [node] => *node,
+        _ => join(reducer, 0..nodes.len(), |half| join_nodes(reducer, &nodes[half])),
     }
 }

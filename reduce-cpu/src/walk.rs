@@ -89,11 +89,11 @@ pub fn join<T: Reducible, R: Reducer<T>>(
 // These two are functions of their own, so that the temporaries of user code, which can be many
 // times a large state, are not part of each frame of the recursion.
 
-fn merge<T: Reducible, R: Reducer<T>>(reducer: &R, state: &mut R::State, next: &R::State) {
+pub fn merge<T: Reducible, R: Reducer<T>>(reducer: &R, state: &mut R::State, next: &R::State) {
     reducer.merge(state, next);
 }
 
-fn in_sequence<L: Table, R: Reducer<L::Row>>(
+pub fn in_sequence<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     rows: &Rows<L>,
     range: Range<usize>,

@@ -3,6 +3,12 @@
 
 namespace rs {
 
+// What the threads that share a tree hand to each other. The counters are zero between launches.
+template <class Node> struct Meeting {
+    Node* nodes;
+    u32 *tickets, *totals;
+};
+
 // The counter's value, after which it goes up by one, or back to zero from `last`. Earlier writes
 // are released before it, and those of earlier tickets are acquired after it.
 DEVICE u32 take_ticket(u32* counter, u32 last) {
@@ -14,15 +20,15 @@ DEVICE u32 take_ticket(u32* counter, u32 last) {
 
 // Returns whether this warp ends with the root, in lane 0's `node`.
 //
-// One warp of each block calls this, with the block's node in lane 0. A group is `WARP * FAN`
-// nodes. `nodes` has room for the nodes of every level, and `tickets` has a zero for each group,
-// which is zero again afterwards.
+// One warp of each of `count` blocks calls this, with the block's `position` among them and its node
+// in lane 0. A group is `WARP * FAN` nodes. `nodes` has room for the nodes of every level, and
+// `tickets` has a zero for each group, which is zero again afterwards.
 template <u32 FAN, class Op>
-DEVICE bool grid_reduce(Op& op, typename Op::Node& node, typename Op::Node* nodes, u32* tickets) {
+DEVICE bool grid_reduce(Op& op, typename Op::Node& node, u32 position, u32 count,
+                        typename Op::Node* nodes, u32* tickets) {
     constexpr u32 GROUP = WARP * FAN;
-    u32 position = blockIdx.x;
 #pragma unroll 1
-    for (u32 count = gridDim.x; count > 1;) {
+    while (count > 1) {
         const u32 group = position / GROUP, size = share(count, group * GROUP, GROUP);
 
         bool is_last = false;

@@ -5,7 +5,7 @@ namespace rs {
 template <class Op, class Plan, class Input> struct Run;
 
 template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Columns...>> {
-    typedef Input<Columns...> Arrays;
+    typedef Row<Columns...> Arrays;
     typedef typename Op::State State;
     typedef typename Op::Leaf Leaf;
     typedef typename Op::Kept Kept;
@@ -34,7 +34,8 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
 #pragma unroll 1
             for (; tile < whole; tile++) {
                 Leaves leaves;
-                push_staged(op, state, leaves, stage, first + tile * TILE + lane_id() * SPAN);
+                push_staged(op, state, leaves, stage, input.origin,
+                            first + tile * TILE + lane_id() * SPAN);
                 close_tile(op, tiles, leaves, tile, Plan::LEAVES, WARP);
             }
         }
@@ -67,7 +68,8 @@ private:
     }
 
     // Pushes a whole span, which begins at the index `first`.
-    static DEVICE void push_staged(Op& op, State& state, Leaves& leaves, Staging& stage, u64 first) {
+    static DEVICE void push_staged(Op& op, State& state, Leaves& leaves, Staging& stage, u64 origin,
+                                   u64 first) {
 #pragma unroll
         for (u32 step = 0; step < SPAN; step += Plan::STEP_ITEMS) {
             typename Staging::Step taken;
@@ -78,7 +80,7 @@ private:
                 State& target = either(leaf, state);
                 if (i % LEAF == 0) start_leaf(op, target, leaf);
                 // A span is aligned, and `|` shows the compiler that the high word stays.
-                op.push(target, first | i,
+                op.push(target, first | i, origin + (first | i),
                         static_cast<typename Stage<Columns, Plan>::Step&>(taken).items[i - step]...);
                 if (i % LEAF == LEAF - 1) op.take(leaf, target);
             }

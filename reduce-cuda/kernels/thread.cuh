@@ -1,7 +1,8 @@
 // One thread's part of the tree.
 //
 // From here on, `Op` is a reducer: it has `push` for its `State`, and `identity` and `merge` for
-// each of its parts. `push` takes an index and one item from each array of the input.
+// each of its parts. `push` takes an index, a position in the source, and one item from each array
+// of the input.
 
 namespace rs {
 
@@ -13,6 +14,15 @@ template <class T> DEVICE T ceil_div(T a, T b) { return (a + b - 1) / b; }
 DEVICE u32 share(u64 total, u64 first, u32 size) {
     return total > first ? u32(min(total - first, u64(size))) : 0;
 }
+
+// The input from the position `origin` on, where the index is 0.
+template <class... Columns> struct Row : Input<Columns...> {
+    u64 origin;
+
+    DEVICE Row(const Input<Columns...>& input, u64 origin) : origin(origin) {
+        ((Columns::items = input.Columns::items + origin), ...);
+    }
+};
 
 // Merges the first `count` of `N` neighbouring nodes into `nodes[0]`.
 template <class Op, class Part, u32 N>
@@ -29,10 +39,12 @@ DEVICE void thread_reduce(Op& op, Part (&nodes)[N], u32 count) {
 // Pushes `count` items from the index `first` on, straight from global memory. This takes any
 // item and any count, but is slow: neighbouring lanes read far apart.
 template <class Op, class... Columns>
-DEVICE void push_from_memory(Op& op, typename Op::State& state, const Input<Columns...>& input,
+DEVICE void push_from_memory(Op& op, typename Op::State& state, const Row<Columns...>& row,
                              u64 first, u32 count) {
 #pragma unroll 1
-    for (u32 i = 0; i < count; i++) op.push(state, first + i, input.Columns::items[first + i]...);
+    for (u32 i = 0; i < count; i++) {
+        op.push(state, first + i, row.origin + first + i, row.Columns::items[first + i]...);
+    }
 }
 
 // Starts the reads that `push_from_memory` would wait for one by one.

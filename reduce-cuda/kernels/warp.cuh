@@ -25,20 +25,27 @@ struct FromLane {
     }
 };
 
-// Merges the neighbouring nodes of the first `count` lanes into that of lane 0.
+// Merges neighbouring nodes within teams of lanes, into that of each team's first. A team is a
+// power of two of lanes, among which this one is `member`, and its first `count` have a node. All
+// lanes agree on `reach`, which no count is above.
 //
 // Only real nodes are merged, so user code never sees a value that the CPU would not show it. That
 // holds after a fault too: a lane gives up its node before any other can see it.
-template <class Op, class Part> DEVICE void warp_reduce(Op& op, Part& node, u32 count) {
+template <class Op, class Part>
+DEVICE void team_reduce(Op& op, Part& node, u32 member, u32 count, u32 reach) {
     if constexpr (is_same<Part, Nothing>) return;
-    const u32 lane = lane_id();
-    for (u32 distance = 1; distance < count; distance *= 2) {
+    for (u32 distance = 1; distance < reach; distance *= 2) {
         Part right;
         op.drop_after_fault(node);
-        each(right, node, FromLane{lane ^ distance});
-        if ((lane & (2 * distance - 1)) == 0 && (lane | distance) < count) op.merge(node, right);
+        each(right, node, FromLane{lane_id() ^ distance});
+        if ((member & (2 * distance - 1)) == 0 && (member | distance) < count) op.merge(node, right);
     }
     op.drop_after_fault(node);
+}
+
+// Merges the neighbouring nodes of the first `count` lanes into that of lane 0.
+template <class Op, class Part> DEVICE void warp_reduce(Op& op, Part& node, u32 count) {
+    team_reduce(op, node, lane_id(), count, count);
 }
 
 }  // namespace rs

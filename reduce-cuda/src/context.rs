@@ -1,8 +1,6 @@
 //! What is kept for each CUDA context: its compiled kernels and its idle scratch.
 
-use std::any::TypeId;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
@@ -13,11 +11,12 @@ use cudarc::nvrtc::Ptx;
 use reduce_core::Error;
 use reduce_core::ir::Program;
 
+use crate::cache::{Cache, lock};
 use crate::driver::{self, failed};
 use crate::layout::Codec;
-use crate::plan::Plan;
 use crate::scratch::Scratch;
-use crate::{Nvrtc, Tuning, emit};
+use crate::whole::{Key, Planned};
+use crate::{Nvrtc, Tuning, groups};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
@@ -30,34 +29,16 @@ pub struct Context {
     pub tuning: Tuning,
     architecture: i32,
     nvrtc: &'static Nvrtc,
-    kernels: Mutex<HashMap<Key, &'static Slot>>,
+    pub planned: Cache<Key, Planned>,
+    pub groups: groups::Caches,
     pub idle_scratch: Mutex<Vec<Scratch>>,
 }
 
-/// Everything that a kernel depends on. A reducer's values are not part of it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key {
-    /// That of the input and the reducer together.
-    pub types: TypeId,
-    pub tuning: Tuning,
-    pub skewed: bool,
-}
-
-/// Threads that want one kernel wait for one compilation, and hold up no others.
-type Slot = Mutex<Option<&'static Kernel>>;
-
+/// A kernel that runs a reducer.
 pub struct Kernel {
     pub function: CudaFunction,
-    pub plan: Plan,
-    /// The blocks that a multiprocessor holds at once.
-    pub resident: usize,
     pub reducer: Codec,
     pub output: Codec,
-}
-
-/// Nothing here is left half changed by a panic.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Context {
@@ -105,39 +86,34 @@ impl Context {
             tuning: Tuning::for_bandwidth(bandwidth / multiprocessors),
             architecture,
             nvrtc,
-            kernels: Mutex::default(),
+            planned: Cache::default(),
+            groups: groups::Caches::default(),
             idle_scratch: Mutex::default(),
         })
     }
 
     pub fn kernel_count(&self) -> usize {
-        lock(&self.kernels).len()
+        self.planned.count() + self.groups.kernel_count()
     }
 
-    /// The kernel for `key`, compiled from `lower` on its first use.
-    pub fn kernel(
-        &self,
-        key: Key,
-        lower: fn() -> Result<Program, Error>,
-    ) -> Result<&'static Kernel, Error> {
-        let slot = *lock(&self.kernels).entry(key).or_insert_with(|| Box::leak(Box::default()));
-        let mut slot = lock(slot);
-        match *slot {
-            Some(kernel) => Ok(kernel),
-            None => Ok(slot.insert(Box::leak(Box::new(self.compile(&lower()?, key)?)))),
-        }
+    /// Compiles `source`, and finds the kernels with these names in it.
+    pub fn load<const N: usize>(&self, source: &str, names: [&str; N]) -> Result<[CudaFunction; N], Error> {
+        let cubin = self.nvrtc.compile(source, self.architecture)?;
+        let module = self.cuda.load_module(Ptx::from_binary(cubin));
+        let functions: Result<Vec<_>, _> =
+            module.and_then(|module| names.iter().map(|name| module.load_function(name)).collect());
+        Ok(functions.map_err(failed("loading a kernel"))?.try_into().expect("each name has one"))
     }
 
-    fn compile(&self, program: &Program, key: Key) -> Result<Kernel, Error> {
-        let plan = Plan::new(program, key.tuning, key.skewed);
-        let cubin = self.nvrtc.compile(&emit::with_plan(program, &plan), self.architecture)?;
-        let function = (self.cuda.load_module(Ptx::from_binary(cubin)))
-            .and_then(|module| module.load_function(emit::KERNEL))
-            .map_err(failed("loading a kernel"))?;
-        let (reducer, output) = (Codec::of(program.reducer), Codec::of(program.output));
-        let resident = function
-            .occupancy_max_active_blocks_per_multiprocessor(plan.threads() as u32, 0, None)
-            .map_err(failed("querying a kernel"))? as usize;
-        Ok(Kernel { function, plan, resident, reducer, output })
+    /// Compiles the source of a kernel for `program`.
+    pub fn kernel(&self, program: &Program, source: &str) -> Result<Kernel, Error> {
+        let [function] = self.load(source, ["reduce"])?;
+        Ok(Kernel { function, reducer: Codec::of(program.reducer), output: Codec::of(program.output) })
+    }
+
+    /// The blocks of so many threads that a multiprocessor holds at once.
+    pub fn resident(&self, function: &CudaFunction, threads: usize) -> Result<usize, Error> {
+        let blocks = function.occupancy_max_active_blocks_per_multiprocessor(threads as u32, 0, None);
+        Ok(blocks.map_err(failed("querying a kernel"))?.max(1) as usize)
     }
 }

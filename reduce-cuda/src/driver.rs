@@ -49,8 +49,8 @@ pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
         )));
     }
     let context = CudaContext::new(ordinal).map_err(failed("opening the GPU"))?;
-    // SAFETY: this `CudaContext` object is ours. Its buffers are written once, before `upload`
-    // returns, and every launch is awaited before its input can be freed.
+    // SAFETY: this `CudaContext` object is ours. Every write to its buffers is awaited while the
+    // buffer is borrowed mutably, and every launch before its input can be freed.
     unsafe { context.disable_event_tracking() };
     context.new_stream().map_err(failed("creating a stream"))
 }

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::Arc;
 
 use cudarc::driver::sys::CUdeviceptr;
-use cudarc::driver::{CudaStream, DevicePtr, SyncOnDrop, result};
-use reduce_core::data::Type;
+use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop, result};
+use reduce_core::data::{Kind, Type};
 use reduce_core::input::{Rows, Table, Visitor};
 use reduce_core::{Error, Reducible};
 
@@ -16,7 +17,7 @@ use crate::driver::failed;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Item {
     ty: Type,
-    bytes: usize,
+    pub(crate) bytes: usize,
 }
 
 impl Item {
@@ -62,10 +63,50 @@ impl<'a> DeviceArray<'a> {
         self.address
     }
 
-    fn part(&self, range: Range<usize>) -> DeviceArray<'_> {
+    /// All of it, borrowed once more.
+    pub fn again(&self) -> DeviceArray<'_> {
+        self.part(0..self.len)
+    }
+
+    /// The type of the items, which are offsets or keys.
+    pub(crate) fn integer(&self) -> Kind {
+        let kind = self.item.ty.scalar().filter(|kind| matches!(kind, Kind::Signed(_) | Kind::Unsigned(_)));
+        kind.expect("offsets and keys are integers")
+    }
+
+    pub(crate) fn part(&self, range: Range<usize>) -> DeviceArray<'_> {
         assert!(range.start <= range.end && range.end <= self.len, "{range:?} is out of bounds");
         let address = self.address + (range.start * self.item.bytes) as CUdeviceptr;
         DeviceArray { address, len: range.len(), _read: None, ..*self }
+    }
+}
+
+/// Borrowed items on a GPU that may be overwritten.
+pub struct DeviceRoom<'a, T> {
+    address: CUdeviceptr,
+    len: usize,
+    stream: Arc<CudaStream>,
+    items: PhantomData<&'a mut T>,
+}
+
+impl<'a, T: Reducible> DeviceRoom<'a, T> {
+    /// The items of a cudarc slice or mutable view.
+    pub fn of(slice: &'a mut impl DevicePtrMut<T>) -> Self {
+        let len = slice.len();
+        Self::at_start_of(slice, len)
+    }
+
+    pub(crate) fn at_start_of<E>(slice: &'a mut impl DevicePtrMut<E>, len: usize) -> Self {
+        // Every write has ended when the borrow does, so cudarc need not be told of it.
+        let stream = slice.stream().clone();
+        let (address, _) = slice.device_ptr_mut(&stream);
+        Self { address, len, stream, items: PhantomData }
+    }
+
+    /// The items.
+    pub fn array(&self) -> DeviceArray<'_> {
+        let Self { address, len, .. } = *self;
+        DeviceArray { address, len, item: Item::of::<T>(), stream: &self.stream, _read: None }
     }
 }
 
@@ -112,7 +153,7 @@ impl<'a, L: Table> DeviceRows<'a, L> {
     /// If the range is out of bounds.
     pub fn part(&self, range: Range<usize>) -> DeviceRows<'_, L> {
         let arrays = self.arrays.iter().map(|array| array.part(range.clone()));
-        let captured = self.captured.iter().map(|array| array.part(0..array.len));
+        let captured = self.captured.iter().map(DeviceArray::again);
         DeviceRows::new(arrays.collect(), captured.collect(), range.len())
     }
 

@@ -1,11 +1,15 @@
 //! The CUDA backend of `reducible`.
 //!
 //! `emit` prints a reducer's IR as CUDA C++ and puts it between the templates in `kernels/`,
-//! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it, and `launch` runs it.
+//! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it, and `launch` runs it,
+//! for a `whole` array or for `groups`.
 
+mod argument;
+mod cache;
 mod context;
 mod driver;
 mod emit;
+mod groups;
 mod input;
 mod launch;
 mod layout;
@@ -16,18 +20,21 @@ mod plan;
 mod scratch;
 mod tuning;
 mod weight;
+mod whole;
 
 pub use emit::{check_fault, scalar_source, source};
-pub use input::{DeviceArray, DeviceRows, HostCopy};
-pub use launch::Pending;
+pub use groups::{PendingGroups, Results, sources as group_sources};
+pub use input::{DeviceArray, DeviceRoom, DeviceRows, HostCopy};
 pub use layout::{Codec, Slices};
 pub use memory::DeviceBuffer;
 pub use nvrtc::Nvrtc;
 pub use tuning::Tuning;
+pub use whole::Pending;
 
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
+use reduce_core::groups::Groups;
 use reduce_core::input::Table;
 use reduce_core::{Backend, Error, Reducer};
 
@@ -91,6 +98,8 @@ impl Cuda {
 
 impl Backend for Cuda {
     type Input<'a, L> = DeviceRows<'a, L>;
+    type Integers<'a> = &'a DeviceArray<'a>;
+    type Results<'a, O: 'a> = Results<'a, O>;
 
     fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
@@ -98,6 +107,19 @@ impl Backend for Cuda {
         reducer: &R,
     ) -> Result<R::Output, Error> {
         self.launch(rows, reducer)?.wait()
+    }
+
+    fn reduce_groups<L: Table, R: Reducer<L::Row>>(
+        &self,
+        rows: &DeviceRows<L>,
+        groups: Groups<&DeviceArray>,
+        reducer: &R,
+        results: Results<R::Output>,
+    ) -> Result<(), Error> {
+        match results {
+            Results::OnHost(results) => self.launch_groups(rows, groups, reducer, None)?.download(results),
+            Results::OnDevice(room) => self.launch_groups(rows, groups, reducer, Some(room))?.wait(),
+        }
     }
 }
 

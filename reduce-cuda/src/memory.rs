@@ -1,14 +1,17 @@
-//! Uploads.
+//! Memory on a GPU, and copies to and from it.
 
-use cudarc::driver::{CudaSlice, DevicePtr, result};
+use std::mem::MaybeUninit;
+
+use cudarc::driver::sys::CUdeviceptr;
+use cudarc::driver::{CudaSlice, result};
 use reduce_core::input::Array;
 use reduce_core::{Error, Reducible};
 
 use crate::driver::{failed, not_allocated};
 use crate::input::Item;
-use crate::{Cuda, DeviceArray, DeviceRows};
+use crate::{Cuda, DeviceArray, DeviceRoom, DeviceRows};
 
-/// Items that were uploaded. They never change.
+/// Items in memory of their own. Whatever writes to them is waited for.
 pub struct DeviceBuffer {
     /// Bytes, because cudarc allocates only the types that it knows.
     bytes: CudaSlice<u8>,
@@ -31,26 +34,81 @@ impl DeviceBuffer {
     pub fn rows<T: Reducible>(&self) -> DeviceRows<'_, Array<T>> {
         DeviceRows::new(vec![self.array()], Vec::new(), self.len)
     }
+
+    /// The items, which are `T`s, as room for results.
+    pub fn room<T: Reducible>(&mut self) -> DeviceRoom<'_, T> {
+        assert!(self.item == Item::of::<T>());
+        DeviceRoom::at_start_of(&mut self.bytes, self.len)
+    }
 }
 
 impl Cuda {
     /// Copies `items` to the GPU, and waits until they are there.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<DeviceBuffer, Error> {
         const { reduce_core::input::assert_readable::<T>() };
-        let (stream, size) = (&self.stream, size_of_val(items));
-        let bytes = match size {
+        // SAFETY: the buffer has room, and `items` stays borrowed until all of it has been written.
+        unsafe {
+            let buffer = self.allocate(items.len(), Item::of::<T>())?;
+            result::memcpy_htod_async(buffer.array().address, items, self.stream.cu_stream())
+                .and_then(|()| self.stream.synchronize())
+                .map_err(failed("uploading"))?;
+            Ok(buffer)
+        }
+    }
+
+    /// Copies the items of a buffer of this stream's, which are `T`s, to the host.
+    pub fn download<T: Reducible>(&self, buffer: &DeviceBuffer) -> Result<Vec<T>, Error> {
+        assert!(buffer.item == Item::of::<T>());
+        let mut items = Vec::with_capacity(buffer.len);
+        // SAFETY: the buffer has so many valid items, which lie as on the host.
+        unsafe {
+            self.copy_to_host(&mut items.spare_capacity_mut()[..buffer.len], buffer.array().address)?;
+            items.set_len(buffer.len);
+        }
+        Ok(items)
+    }
+
+    /// # Safety
+    ///
+    /// Every item is written before it is read.
+    pub(crate) unsafe fn allocate(&self, len: usize, item: Item) -> Result<DeviceBuffer, Error> {
+        let bytes = match len * item.bytes {
             // A bad index into an empty slice falls back to this item.
-            0 => stream.alloc_zeros(size_of::<T>().max(1)),
-            // SAFETY: every byte is written below.
-            _ => unsafe { stream.alloc::<u8>(size) },
+            0 => self.stream.alloc_zeros(item.bytes.max(1)),
+            // SAFETY: passed on from the caller.
+            size => unsafe { self.stream.alloc::<u8>(size) },
         };
-        let bytes = bytes.map_err(not_allocated(size))?;
-        let (address, read) = bytes.device_ptr(stream);
-        // SAFETY: the buffer has room, and `items` stays borrowed until the copy has ended.
-        unsafe { result::memcpy_htod_async(address, items, stream.cu_stream()) }
-            .and_then(|()| stream.synchronize())
-            .map_err(failed("uploading"))?;
-        drop(read);
-        Ok(DeviceBuffer { bytes, len: items.len(), item: Item::of::<T>() })
+        Ok(DeviceBuffer { bytes: bytes.map_err(not_allocated(len * item.bytes))?, len, item })
+    }
+
+    /// Fills `items` from `address`, after the work on this stream.
+    ///
+    /// # Safety
+    ///
+    /// As many bytes lie there, and they are valid `T`s.
+    pub(crate) unsafe fn copy_to_host<T>(&self, items: &mut [T], address: CUdeviceptr) -> Result<(), Error> {
+        (self.stream.context().bind_to_thread())
+            // SAFETY: passed on from the caller. The copy ends while `items` is borrowed.
+            .and_then(|()| unsafe { result::memcpy_dtoh_async(items, address, self.stream.cu_stream()) })
+            .and_then(|()| self.stream.synchronize())
+            .map_err(failed("downloading"))
+    }
+
+    /// # Safety
+    ///
+    /// A valid `T` lies at `address`.
+    pub(crate) unsafe fn read<T: Copy>(&self, address: CUdeviceptr) -> Result<T, Error> {
+        let mut value = [MaybeUninit::uninit()];
+        // SAFETY: passed on from the caller.
+        unsafe { self.copy_to_host(&mut value, address).map(|()| value[0].assume_init()) }
+    }
+
+    /// One of an array of integers, or the nearest `i128`.
+    pub(crate) fn integer_at(&self, array: &DeviceArray, index: usize) -> Result<i128, Error> {
+        let (kind, mut bytes) = (array.integer(), [0_u8; 16]);
+        // SAFETY: the part lies in the array, and has this size.
+        unsafe { self.copy_to_host(&mut bytes[..kind.size()], array.part(index..index + 1).address) }?;
+        let word = u128::from_le_bytes(bytes);
+        Ok(kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX)))
     }
 }

@@ -5,21 +5,22 @@ use reduce_core::order::LEAF;
 
 use crate::layout::Layout;
 use crate::parts::Part;
+use crate::scratch::Needs;
 use crate::{Tuning, weight};
 
-const WARP: usize = 32;
+pub const WARP: usize = 32;
 
 /// The unit of a copy to shared memory. An input that is not aligned to it is *skewed*.
 pub const WORD: usize = 16;
 
 /// The shared memory that a block has without asking for more, less some for alignment.
-const SHARED_BYTES: usize = (48 << 10) - 128;
+pub const SHARED_BYTES: usize = (48 << 10) - 128;
 
 /// A larger step would not fit a lane's registers.
 const MOST_STEP_BYTES: usize = 512;
 
 /// Beside a heavier `push`, a call costs little, and its copies would take long to compile.
-const MOST_INLINED_WEIGHT: usize = 1024;
+pub const MOST_INLINED_WEIGHT: usize = 1024;
 
 /// One for each scheduler of a multiprocessor.
 const LEAST_WARPS: usize = 4;
@@ -60,20 +61,16 @@ enum Blocks {
     OneWave { most_resident: usize },
 }
 
-/// One launch.
+/// The blocks of a whole array, or of one row.
 pub struct Grid {
     pub blocks: usize,
     /// The items of each warp.
     pub run: usize,
-    /// The room for the nodes of all levels, and their groups' tickets.
-    pub node_bytes: usize,
-    pub tickets: usize,
-    /// The room for the sums of all blocks' tallies.
-    pub total_bytes: usize,
+    pub needs: Needs,
 }
 
 /// The greatest power of two that is at most `limit`, or 1.
-fn power_within(limit: usize) -> usize {
+pub fn power_within(limit: usize) -> usize {
     1 << limit.max(1).ilog2()
 }
 
@@ -146,18 +143,19 @@ impl Plan {
         self.warps * WARP
     }
 
-    /// Each of the `multiprocessors` holds `resident` blocks at once.
-    pub fn grid(&self, len: usize, multiprocessors: usize, resident: usize) -> Grid {
+    /// For each of `rows` of `len` items. Each of the `multiprocessors` holds `resident` blocks at once.
+    pub fn grid(&self, len: usize, rows: usize, multiprocessors: usize, resident: usize) -> Grid {
         let tile = WARP * self.leaves * LEAF;
         let tile_in_each_warp = self.warps * tile;
         let full = (multiprocessors * self.tuning.blocks_per_multiprocessor).max(1);
         let tiles = match self.blocks {
             Blocks::OfBytes(bytes) => {
-                let items = bytes.checked_div(self.item_bytes).unwrap_or(len).min(len / full);
+                let items = bytes.checked_div(self.item_bytes).unwrap_or(len);
+                let items = items.min(len).min(len * rows / full);
                 power_within(items / tile_in_each_warp).min(WARP)
             }
             Blocks::OneWave { most_resident } => {
-                let blocks = full.min(multiprocessors * resident.min(most_resident)).max(1);
+                let blocks = (full.min(multiprocessors * resident.min(most_resident)) / rows).max(1);
                 len.div_ceil(blocks * tile_in_each_warp).clamp(1, MOST_TILES)
             }
         };
@@ -170,12 +168,7 @@ impl Plan {
             level = level.div_ceil(WARP * self.fan);
             tickets += level;
         }
-        Grid {
-            blocks,
-            run,
-            node_bytes: nodes * self.node_bytes,
-            tickets,
-            total_bytes: self.total_bytes,
-        }
+        let Self { node_bytes, total_bytes, .. } = *self;
+        Grid { blocks, run, needs: Needs { nodes, node_bytes, tickets, total_bytes } }
     }
 }

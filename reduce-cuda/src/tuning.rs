@@ -38,6 +38,16 @@ pub struct Tuning {
     /// The warps of a multiprocessor that keep such states, at most. Fewer of them have fewer states
     /// to fill and to merge, but hide less of memory's delay.
     pub kept_warps: usize,
+    /// The bytes from which a contiguous group is reduced as a whole array is. That reads 16 bytes at
+    /// a time, but is slow on a group's last, ragged tile.
+    pub long_row_bytes: usize,
+    /// A lane's bytes in a tile of any other groups. It reads them item by item, all at once.
+    pub held_bytes: usize,
+    /// The bytes that a warp takes of long, equal groups, once the GPU is full. It takes a ticket for
+    /// each piece.
+    pub piece_bytes: usize,
+    /// Numbers items in 64 bits, so that a short input can test the code for long ones.
+    pub long_numbers: bool,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
     pub only_sm_75: bool,
     /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
@@ -61,6 +71,10 @@ impl Tuning {
         light_merge_weight: 24,
         kept_bytes: 160 << 10,
         kept_warps: 16,
+        long_row_bytes: 128 << 10,
+        held_bytes: 128,
+        piece_bytes: 32 << 10,
+        long_numbers: false,
         only_sm_75: false,
         hand_written: None,
     };

@@ -149,14 +149,14 @@ on_each_engine! {
         assert!(none.is_empty() && some.len() == 5000);
         let (sum, product, count) = over(&none).reduce((Sum, Product, Count))?;
         assert_eq!((sum.to_bits(), product, count), (0, 1.0, 0));
-        assert_eq!(over(&none).min(), Err(Error::Empty));
-        assert_eq!(over(&none).argmax(), Err(Error::Empty));
-        assert_eq!(over(&none).reduce((Sum, Max)), Err(Error::Empty));
+        assert_eq!(over(&none).min(), Err(Error::Empty { group: None }));
+        assert_eq!(over(&none).argmax(), Err(Error::Empty { group: None }));
+        assert_eq!(over(&none).reduce((Sum, Max)), Err(Error::Empty { group: None }));
         assert_eq!(over(&none).reduce((Optional(Sum), Optional(Max)))?, (Some(0.0), None));
 
         let skipped = over(&some).filter(device_fn!(|x: f32| x < 0.0));
-        assert_eq!(skipped.clone().max(), Err(Error::Empty));
-        assert_eq!(skipped.clone().min_by_key(device_fn!(|x: f32| x)), Err(Error::Empty));
+        assert_eq!(skipped.clone().max(), Err(Error::Empty { group: None }));
+        assert_eq!(skipped.clone().min_by_key(device_fn!(|x: f32| x)), Err(Error::Empty { group: None }));
         assert_eq!(skipped.clone().reduce((Count, Optional(ArgMin)))?, (0, None));
         let lifted = skipped.map(device_fn!(|x: f32| Bounds { lo: [x; 3], hi: [x; 3], n: 1 }));
         assert_eq!(lifted.combine()?, Bounds::identity());

@@ -28,7 +28,7 @@ on_each_engine! {
         let top = over(&xs).on(engine).reduce(TopK::<8>)?;
         assert_eq!(format!("{top:?}"), "[(2, NaN), (5, NaN), (4, inf), (3, 0.0), (0, -0.0), (6, -1.0), (1, -inf)]");
         assert_eq!(Vec::from_iter(top.into_iter().map(|(index, _)| index)), [2, 5, 4, 3, 0, 6, 1]);
-        assert_eq!(over(&xs[..0]).on(engine).reduce(TopK::<8>), Err(Error::Empty));
+        assert_eq!(over(&xs[..0]).on(engine).reduce(TopK::<8>), Err(Error::Empty { group: None }));
     }
 
     fn a_histogram_counts_every_item_once(engine) {
@@ -59,7 +59,7 @@ on_each_engine! {
             (query().reduce((large, squares)), query().reduce((Optional(large), Sum)))
         };
         assert_eq!(of(3), (Ok(((2, (3, 4)), 64)), Ok((Some((2, (3, 4))), 4))));
-        assert_eq!(of(5), (Err(Error::Empty), Ok((None, 4))));
+        assert_eq!(of(5), (Err(Error::Empty { group: None }), Ok((None, 4))));
     }
 
     fn fusing_changes_no_bits(engine) {

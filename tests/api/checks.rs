@@ -84,7 +84,7 @@ fn a_counterexample_shows_both_results() {
     let expected = "the reducer breaks the law of identity: for the items [2.0], pushing them gives \
                     3.0, but merging them into `identity()` gives 5.0";
     assert_eq!(error.to_string(), expected);
-    assert_eq!(check::laws(over(0..0), Sum, 0.0), Err(Error::Empty));
+    assert_eq!(check::laws(over(0..0), Sum, 0.0), Err(Error::Empty { group: None }));
 }
 
 on_each_engine! {

@@ -38,7 +38,7 @@ on_each_engine! {
         assert_eq!(over(i8::MIN..=i8::MAX).on(engine).reduce((Count, Sum, ArgMax))?, (256, -128, (255, 127)));
         assert_eq!(over(u128::MAX - 2..=u128::MAX).on(engine).reduce((Count, Min))?, (3, u128::MAX - 2));
         let (start, end) = (5_u8, 2);
-        assert_eq!(over(start..end).on(engine).max(), Err(Error::Empty));
+        assert_eq!(over(start..end).on(engine).max(), Err(Error::Empty { group: None }));
         assert_eq!(over(0..=u64::MAX).on(engine).count(), Err(Error::TooLong(1 << 44)));
     }
 
@@ -65,7 +65,7 @@ on_each_engine! {
         let kept = || over(&xs).on(engine).mask(&keep).skip_nan();
         assert_eq!(kept().reduce((Sum, Count, ArgMax))?, (13.0, 3, (4, 7.0)));
         assert_eq!(kept().enumerate().map(device_fn!(|(at, _): (usize, f32)| at)).sum()?, 7);
-        assert_eq!(kept().mask(&[false, true, true, false, false]).min(), Err(Error::Empty));
+        assert_eq!(kept().mask(&[false, true, true, false, false]).min(), Err(Error::Empty { group: None }));
     }
 
     fn no_adaptor_sees_a_masked_item(engine) {

@@ -8,12 +8,12 @@ use crate::harness::{agree, agree_over};
 use crate::ordered::{Trace, mix};
 use crate::samples::{Sample, any};
 
-fn array<T: Sample>(rng: &mut Rng, len: usize) -> Vec<T> {
+pub fn array<T: Sample>(rng: &mut Rng, len: usize) -> Vec<T> {
     (0..len).map(|_| any(rng)).collect()
 }
 
 /// The members of a query that only lends its adaptors.
-fn of<T>() -> Vec<T> {
+pub fn of<T>() -> Vec<T> {
     Vec::new()
 }
 

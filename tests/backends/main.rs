@@ -7,6 +7,7 @@ mod suite;
 mod builtins;
 mod catalogue;
 mod derived;
+mod groups;
 mod harness;
 mod inputs;
 mod ordered;

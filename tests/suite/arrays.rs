@@ -1,6 +1,6 @@
 //! The inputs of the suite: no array, one, or nested pairs of them.
 
-use reduce_core::input::{Array, Rows, Table};
+use reduce_core::input::{Array, Positions, Rows, Table};
 use reduce_cuda::DeviceRows;
 use reducible::Reducible;
 
@@ -21,14 +21,15 @@ pub trait Arrays {
     ) -> O;
 }
 
+/// A range.
 impl Arrays for () {
-    type Table = ();
+    type Table = Positions;
 
-    fn rows(&self, _: usize, len: usize) -> Rows<'_, ()> {
+    fn rows(&self, _: usize, len: usize) -> Rows<'_, Positions> {
         Rows::counted(len)
     }
 
-    fn on_gpu<O>(&self, _: usize, len: usize, work: impl FnOnce(DeviceRows<()>) -> O) -> O {
+    fn on_gpu<O>(&self, _: usize, len: usize, work: impl FnOnce(DeviceRows<Positions>) -> O) -> O {
         work(DeviceRows::new(Vec::new(), Vec::new(), len))
     }
 }

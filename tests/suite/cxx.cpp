@@ -38,7 +38,7 @@ void node(Op& op, Op::Leaf& leaf, Op::State& state, const rs::Input<Columns...>&
         Op::State& target = rs::either(leaf, state);
         op.identity(leaf);
         op.put(target, leaf);
-        for (u64 i = first; i < first + count; i++) op.push(target, i, input.Columns::items[i]...);
+        for (u64 i = first; i < first + count; i++) op.push(target, i, i, input.Columns::items[i]...);
         op.take(leaf, target);
         return;
     }

@@ -17,9 +17,10 @@ use reduce_cuda::{Cuda, Nvrtc, Tuning};
 pub use self::arrays::Arrays;
 use self::cxx::Cxx;
 
-/// Declares cases, as functions of a [`Target`].
+/// Declares cases, as functions of a [`Target`]. Those `@of_kernels` have nothing for g++ to check.
 macro_rules! cases {
-    ($($(#[$attribute:meta])* fn $name:ident($target:ident) $body:block)+) => {$(
+    (@of_kernels $($cases:tt)+) => { cases! { @with [any()] $($cases)+ } };
+    (@with [$has_cxx:meta] $($(#[$attribute:meta])* fn $name:ident($target:ident) $body:block)+) => {$(
         $(#[$attribute])*
         fn $name($target: crate::suite::Target) $body
 
@@ -43,6 +44,7 @@ macro_rules! cases {
                 super::$name(Target::Nvrtc);
             }
 
+            #[cfg($has_cxx)]
             #[test]
             #[ignore = "needs g++"]
             fn cxx() {
@@ -50,6 +52,7 @@ macro_rules! cases {
             }
         }
     )+};
+    ($($cases:tt)+) => { cases! { @with [all()] $($cases)+ } };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +96,7 @@ impl Runner {
             Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
             Target::Nvrtc => {
                 for (architecture, &skewed) in [90, 75].into_iter().zip(skews.iter().cycle()) {
-                    compile(&program, architecture, skewed);
+                    compile(&reduce_cuda::source(&program, Tuning::DEFAULT, skewed), architecture);
                 }
                 None
             }
@@ -117,9 +120,8 @@ impl Runner {
     }
 }
 
-fn compile(program: &Program, architecture: i32, skewed: bool) {
-    let source = reduce_cuda::source(program, Tuning::DEFAULT, skewed);
-    let cubin = NVRTC.compile(&source, architecture).unwrap_or_else(|error| panic!("{error}"));
+pub fn compile(source: &str, architecture: i32) {
+    let cubin = NVRTC.compile(source, architecture).unwrap_or_else(|error| panic!("{error}"));
     assert!(cubin.starts_with(b"\x7fELF"), "sm_{architecture} gave no machine code");
 }
 

@@ -5,6 +5,7 @@
 
 mod primitive;
 mod tally;
+mod usage;
 
 pub use primitive::Primitive;
 pub use tally::counter_of;
@@ -24,6 +25,8 @@ pub struct Program {
     pub item: Type,
     /// Where in an item, taken as local 0, the value from each of the input's arrays goes.
     pub arrays: Vec<Place>,
+    /// Where in an item its position in the source goes.
+    pub positions: Vec<Place>,
     /// The type of the reducer itself.
     pub reducer: Type,
     /// `Reducer::State`.
@@ -34,11 +37,17 @@ pub struct Program {
     pub members: Vec<Member>,
     /// Whether all its primitives give the same bits on every backend.
     pub is_exact: bool,
+    /// `Reducer::NEEDS_ITEMS`.
+    pub needs_items: bool,
+    /// Whether `push` has any use for its index.
+    pub reads_index: bool,
     /// Where `push` stands among the functions. If there are tallies, it first takes one more state,
     /// which threads may share, and adds to those of that.
     pub push: usize,
     /// Where `finish` stands.
     pub finish: usize,
+    /// Where the test stands whether a filter has left a member without the items that it needs.
+    pub lacks_items: usize,
 }
 
 /// A reducer within tuples and adaptors, or the only one.
@@ -70,12 +79,21 @@ pub enum Sharing {
 impl Program {
     /// Lowers `R`, or names the part of it that only the CPU can run.
     pub fn of<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
+        let mut program = Self::without_tallies::<L, R>()?;
+        let Self { functions, push, state, members, .. } = &mut program;
+        *push = tally::share(functions, *push, *state, members).unwrap_or(*push);
+        Ok(program)
+    }
+
+    /// The same for threads that share no state.
+    pub fn without_tallies<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
         let mut builder = Builder::default();
-        let [push, finish] = builder.entries([
+        let [push, finish, lacks_items] = builder.entries([
             twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
                 r.push_on_device(state, item, 0)
             }),
             twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
+            twin_of(|(r, state): (&R, &R::State)| r.__lacks_items_on_device(state)),
         ])?;
         let mut members = Vec::new();
         for Listed { reducer, state, any_order, twins } in List::of::<L::Row, R>() {
@@ -84,15 +102,17 @@ impl Program {
             members.push(Member { reducer, state, sharing, identity, merge });
         }
         let (item, state) = (<L::Row as Value>::TYPE, <R::State as Value>::TYPE);
-        let (is_exact, mut functions) = (builder.is_exact(), builder.into_functions());
-        let push = tally::share(&mut functions, push, state, &mut members).unwrap_or(push);
-        let mut arrays = Vec::new();
-        L::places(Place::whole(item), &mut arrays);
+        let (is_exact, functions) = (builder.is_exact(), builder.into_functions());
+        let (mut arrays, mut positions) = (Vec::new(), Vec::new());
+        L::places(Place::whole(item), &mut arrays, &mut positions);
         let (reducer, output) = (R::TYPE, <R::Output as Value>::TYPE);
         Ok(Self {
+            reads_index: usage::reads(&functions, push, functions[push].parameters - 1),
+            needs_items: R::NEEDS_ITEMS,
             functions,
             item,
             arrays,
+            positions,
             reducer,
             state,
             output,
@@ -100,6 +120,7 @@ impl Program {
             is_exact,
             push,
             finish,
+            lacks_items,
         })
     }
 }

@@ -66,10 +66,10 @@ impl<L: Table> Transposed<L> {
         unsafe { room.assume_init_ref() }
     }
 
-    /// The row at `POSITION` in the leaf `lane`.
+    /// The row at `POSITION` in the leaf `lane`, which starts at `first` in the source.
     #[inline(always)]
-    pub fn row<const POSITION: usize>(&self, lane: usize) -> L::Row {
-        struct Reader<const POSITION: usize>(*const u8, usize);
+    pub fn row<const POSITION: usize>(&self, lane: usize, first: usize) -> L::Row {
+        struct Reader<const POSITION: usize>(*const u8, usize, usize);
 
         impl<const POSITION: usize> Cells for Reader<POSITION> {
             #[inline(always)]
@@ -81,9 +81,14 @@ impl<L: Table> Transposed<L> {
                     turned.item::<POSITION>(self.1)
                 }
             }
+
+            #[inline(always)]
+            fn position(&self) -> usize {
+                self.2 + POSITION
+            }
         }
 
-        L::row(&mut Reader::<POSITION>(self.0.as_ptr().cast(), lane))
+        L::row(&mut Reader::<POSITION>(self.0.as_ptr().cast(), lane, first))
     }
 }
 

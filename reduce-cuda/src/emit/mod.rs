@@ -13,8 +13,7 @@ use reduce_core::ir::Program;
 use crate::Tuning;
 use crate::plan::Plan;
 
-/// The name of the `__global__` function.
-pub const KERNEL: &str = "reduce_whole";
+pub use self::operator::print as operator;
 
 const SCALARS: &str = concat!(
     include_str!("../../kernels/scalar.cuh"),
@@ -25,19 +24,32 @@ const SCALARS: &str = concat!(
 
 const HARDWARE: &str = include_str!("../../kernels/hardware.cuh");
 
-const KERNEL_LAYERS: &str = concat!(
+const TREE_LAYERS: &str = concat!(
     include_str!("../../kernels/thread.cuh"),
     include_str!("../../kernels/warp.cuh"),
+    include_str!("../../kernels/grid.cuh"),
+);
+
+const ROW_LAYERS: &str = concat!(
     include_str!("../../kernels/stage.cuh"),
     include_str!("../../kernels/run.cuh"),
     include_str!("../../kernels/tally.cuh"),
     include_str!("../../kernels/block.cuh"),
-    include_str!("../../kernels/grid.cuh"),
+    include_str!("../../kernels/row.cuh"),
+);
+
+pub const GROUP_LAYERS: &str = concat!(
+    include_str!("../../kernels/groups/status.cuh"),
+    include_str!("../../kernels/groups/results.cuh"),
+    include_str!("../../kernels/groups/view.cuh"),
+    include_str!("../../kernels/groups/cells.cuh"),
+    include_str!("../../kernels/groups/piece.cuh"),
+    include_str!("../../kernels/groups/climb.cuh"),
 );
 
 /// The source of the kernel for `program`. An input that is not aligned to 16 bytes is `skewed`.
 pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
-    with_plan(program, &Plan::new(program, tuning, skewed))
+    with_plan(program, &Plan::new(program, tuning, skewed), None)
 }
 
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
@@ -55,25 +67,37 @@ pub fn check_fault(fault: u32) -> Result<(), Error> {
     }
 }
 
-pub fn with_plan(program: &Program, plan: &Plan) -> String {
-    let Plan { warps, leaves, step_items, fan, tally_copies, staged, skewed, inlines_push, .. } =
+/// The kernel for a whole array, or for `rows` that lie in so many dimensions.
+pub fn with_plan(program: &Program, plan: &Plan, rows: Option<usize>) -> String {
+    let Plan { warps, leaves, step_items, fan, tally_copies, staged, skewed, inlines_push, tuning, .. } =
         plan;
-    let operator = plan
-        .tuning
-        .hand_written
-        .map_or_else(|| operator::print(program, *inlines_push), String::from);
-    let only_sm_75 = u8::from(plan.tuning.only_sm_75);
-    let kernel = include_str!("../../kernels/whole.cuh");
+    let operator = tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
+    let mut plan = format!(
+        "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
+    static constexpr u32 STEP_ITEMS = {step_items}, TALLY_COPIES = {tally_copies};
+    static constexpr bool STAGED = {staged}, SKEWED = {skewed};"
+    );
+    let (mut layers, mut kernel) = (ROW_LAYERS.to_owned(), include_str!("../../kernels/whole.cuh"));
+    if let Some(dimensions) = rows {
+        plan += &format!("\n    static constexpr u32 GROUP_DIMENSIONS = {dimensions};");
+        layers += GROUP_LAYERS;
+        kernel = include_str!("../../kernels/groups/rows.cuh");
+    }
+    assemble(tuning.only_sm_75, &layers, &operator, &plan, kernel)
+}
+
+/// A whole source: the templates, the generated code, the body of `Plan`, and the kernel.
+pub fn assemble(only_sm_75: bool, layers: &str, generated: &str, plan: &str, kernel: &str) -> String {
+    let only_sm_75 = u8::from(only_sm_75);
     format!(
         "#define ONLY_SM_75 {only_sm_75}
 {HARDWARE}
 {SCALARS}
-{KERNEL_LAYERS}
-{operator}
+{TREE_LAYERS}
+{layers}
+{generated}
 struct Plan {{
-    static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
-    static constexpr u32 STEP_ITEMS = {step_items}, TALLY_COPIES = {tally_copies};
-    static constexpr bool STAGED = {staged}, SKEWED = {skewed};
+    {plan}
 }};
 
 {kernel}"

@@ -32,6 +32,7 @@ pub fn print(program: &Program, inlines_push: bool) -> String {
         _ => op.part("Unshared", &Part::node(program)),
     };
     op.tallies();
+    let (needs_items, lacks_items) = (program.needs_items, function::name(program, program.lacks_items));
 
     // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
     // And after a fault, a method that is not inlined leaves the state unset.
@@ -57,7 +58,10 @@ struct Op : rs::Parts<{state}> {{
     u32 fault = rs::NO_FAULT;
 
     DEVICE Op(Reducer* reducer) : reducer(reducer) {{}}
-{methods}    template <class Part> DEVICE void drop_after_fault(Part& part) {{
+{methods}    DEVICE bool is_empty(State& state, bool has_rows) {{
+        return {needs_items} && (!has_rows || {lacks_items}(fault, reducer, &state));
+    }}
+    template <class Part> DEVICE void drop_after_fault(Part& part) {{
         if ({drops} && fault) Op(reducer).identity(part);
     }}
 }};
@@ -77,7 +81,7 @@ impl Printer<'_> {
     /// Prints `push`, and returns the list of the input's columns.
     fn push(&mut self, is_inlined: bool) -> String {
         let program = self.program;
-        let mut parameters = vec!["State& state".to_owned(), "u64 index".to_owned()];
+        let mut parameters = vec!["State& state".to_owned(), "u64 index".to_owned(), "u64 position".to_owned()];
         let mut body = vec![format!("{} v0;", self.types.name(program.item))];
         let mut columns = Vec::new();
         for (number, place) in program.arrays.iter().enumerate() {
@@ -85,6 +89,9 @@ impl Printer<'_> {
             columns.push(format!("rs::Column<{number}, {ty}>"));
             parameters.push(format!("const {ty}& cell{number}"));
             body.push(format!("{} = cell{number};", function::place(place, &mut self.types)));
+        }
+        for place in &program.positions {
+            body.push(format!("{} = position;", function::place(place, &mut self.types)));
         }
         let tallies = if Part::tallies(program).is_empty() { "" } else { " tallies," };
         let push = function::name(program, program.push);

@@ -1,0 +1,147 @@
+//! A view, split into the axes that are kept and those that are reduced.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::{Dimension, View};
+use crate::Error;
+
+/// Equally long groups, each view in as few dimensions as it can have, and at least one.
+///
+/// Item `i` of group `g` lies at `groups().position(g) + items().position(i)`, which wraps. The
+/// groups are numbered in the order of memory, and `results` gives their row-major number.
+#[derive(Clone, Debug)]
+pub struct Axes {
+    groups: View,
+    results: View,
+    items: View,
+    shape: Vec<usize>,
+    span: Range<usize>,
+}
+
+impl Axes {
+    /// The groups of `view` that each run along all of `axes`, which may come in any order.
+    pub fn new(view: &View, axes: &[usize]) -> Result<Self, Error> {
+        let dimensions = view.dimensions.len();
+        for (place, &axis) in axes.iter().enumerate() {
+            if axis >= dimensions {
+                return Err(Error::NoSuchAxis { axis, dimensions });
+            } else if axes[..place].contains(&axis) {
+                return Err(Error::RepeatedAxis(axis));
+            }
+        }
+        let those = |reduced| {
+            let numbers = (0..dimensions).filter(move |axis| axes.contains(axis) == reduced);
+            numbers.map(|axis| view.dimensions[axis])
+        };
+        let shape: Vec<_> = those(false).map(|kept| kept.len).collect();
+        let mut kept: Vec<_> =
+            those(false).zip(View::row_major(&shape).dimensions).map(<[_; 2]>::from).collect();
+
+        // Groups may be taken in any order, so let them ascend through memory.
+        let mut offsets = [view.offset, 0];
+        for both in kept.iter_mut().filter(|[kept, _]| kept.stride < 0 && kept.len > 1) {
+            for (offset, dimension) in offsets.iter_mut().zip(both) {
+                *offset = dimension.advance(*offset, dimension.len - 1);
+                dimension.stride = -dimension.stride;
+            }
+        }
+        kept.sort_by_key(|[kept, _]| Reverse(kept.stride));
+
+        let [groups, results] = simplified(offsets, kept);
+        let [items] = simplified([0], those(true).map(|reduced| [reduced]));
+        Ok(Self { groups, results, items, shape, span: view.span() })
+    }
+
+    /// All of `view` as one group.
+    pub fn all(view: &View) -> Self {
+        Self::new(view, &Vec::from_iter(0..view.dimensions.len())).expect("each axis is named once")
+    }
+
+    /// Where each group's first item lies.
+    pub fn groups(&self) -> &View {
+        &self.groups
+    }
+
+    /// Where each group's result goes. It has the shape of [`Self::groups`].
+    pub fn results(&self) -> &View {
+        &self.results
+    }
+
+    /// Where each item of a group lies, from the first.
+    pub fn items(&self) -> &View {
+        &self.items
+    }
+
+    /// The lengths of the kept axes.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The least range that holds every item's position.
+    pub fn span(&self) -> Range<usize> {
+        self.span.clone()
+    }
+
+    /// Whether neighbouring groups lie closer together than the neighbouring items of one.
+    pub fn are_columns(&self) -> bool {
+        let (groups, items) = (self.groups.inner(), self.items.inner());
+        groups.len > 1
+            && (items.len <= 1 || groups.stride.unsigned_abs() < items.stride.unsigned_abs())
+    }
+
+    /// Whether the items of each group lie one after the other.
+    pub fn are_rows(&self) -> bool {
+        self.items.dimensions.len() == 1 && self.items.inner().stride == 1
+    }
+}
+
+/// Views of one shape, without the dimensions of length 1, and with those joined that all can join.
+fn simplified<const N: usize>(
+    offsets: [usize; N],
+    dimensions: impl IntoIterator<Item = [Dimension; N]>,
+) -> [View; N] {
+    let mut joined: Vec<[Dimension; N]> = Vec::new();
+    for inner in dimensions.into_iter().filter(|inner| inner[0].len != 1) {
+        match joined.last_mut() {
+            Some(outer) if outer.iter().zip(inner).all(|(outer, inner)| outer.continues(inner)) => {
+                *outer = inner.map(|inner| Dimension { len: outer[0].len * inner.len, ..inner });
+            }
+            _ => joined.push(inner),
+        }
+    }
+    let len = joined.iter().map(|all| all[0].len).product();
+    if len <= 1 {
+        joined = vec![[Dimension { len, stride: 1 }; N]];
+    }
+    std::array::from_fn(|n| View {
+        offset: offsets[n],
+        dimensions: joined.iter().map(|all| all[n]).collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dimensions(view: &View) -> Vec<(usize, isize)> {
+        view.dimensions.iter().map(|d| (d.len, d.stride)).collect()
+    }
+
+    #[test]
+    fn neighbouring_axes_join() {
+        let axes = Axes::new(&View::dense(&[2, 3, 1, 4, 5], 120).unwrap(), &[4, 3]).unwrap();
+        assert_eq!(dimensions(&axes.groups), [(6, 20)]);
+        assert_eq!(dimensions(&axes.items), [(20, 1)]);
+        assert!(axes.are_rows() && !axes.are_columns());
+    }
+
+    #[test]
+    fn groups_ascend_through_memory() {
+        let view = View::strided(3, &[4, 5, 6], &[-1, 4, 20], 120).unwrap();
+        let axes = Axes::new(&view, &[2]).unwrap();
+        assert_eq!((axes.groups.offset, dimensions(&axes.groups)), (0, vec![(5, 4), (4, 1)]));
+        assert_eq!((axes.results.offset, dimensions(&axes.results)), (15, vec![(5, 1), (4, -5)]));
+        assert!(axes.are_columns());
+    }
+}

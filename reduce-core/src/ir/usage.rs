@@ -1,0 +1,52 @@
+//! Finds out whether a function has any use for a parameter.
+
+use super::{Function, Operation, Place, Statement, Step};
+
+/// Whether the function `number` does more with its `local` than to hand it on to no use.
+pub(super) fn reads(functions: &[Function], number: usize, local: usize) -> bool {
+    Search { functions, seen: Vec::new() }.reads(number, local)
+}
+
+struct Search<'a> {
+    functions: &'a [Function],
+    /// The locals that have been asked about, each after its function.
+    seen: Vec<(usize, usize)>,
+}
+
+impl Search<'_> {
+    fn reads(&mut self, number: usize, local: usize) -> bool {
+        let is_new = !self.seen.contains(&(number, local));
+        self.seen.push((number, local));
+        is_new && self.any_reads(&self.functions[number].body, number, local)
+    }
+
+    fn any_reads(&mut self, statements: &[Statement], number: usize, local: usize) -> bool {
+        let is_index = |place: &Place| place.path.iter().any(|&(_, step)| step == Step::Index(local));
+        let touches = |place: &Place| place.local == local || is_index(place);
+        let is_it = |place: &Place| place.local == local && place.path.is_empty();
+        statements.iter().any(|statement| match statement {
+            Statement::Assign(target, _) if !target.path.is_empty() && touches(target) => true,
+            Statement::Assign(target, Operation::Copy(source))
+                if is_it(source) && target.path.is_empty() =>
+            {
+                self.reads(number, target.local)
+            }
+            Statement::Assign(_, Operation::Call(callee, arguments)) => (arguments.iter().zip(0..))
+                .any(|(it, place)| if is_it(it) { self.reads(*callee, place) } else { touches(it) }),
+            Statement::Assign(_, operation) => {
+                operation.clone().operands_mut().into_iter().any(|place| touches(place))
+            }
+            Statement::Accumulate(counter, amount) => touches(counter) || touches(amount),
+            Statement::Increment(place) | Statement::Return(place) => touches(place),
+            Statement::If(condition, then, otherwise) => {
+                touches(condition)
+                    || self.any_reads(then, number, local)
+                    || self.any_reads(otherwise, number, local)
+            }
+            Statement::Loop(_, body) | Statement::Block(_, body) => {
+                self.any_reads(body, number, local)
+            }
+            Statement::Panic | Statement::Break(_) | Statement::Continue(_) => false,
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! Groups of the rows with equal keys. A stable partition makes segments of them.
+
+use std::sync::Mutex;
+
+use reduce_core::adaptors::reindexed;
+use reduce_core::decode::Index;
+use reduce_core::groups::{Integers, MOST_ITEMS, for_each_key};
+use reduce_core::input::{Rows, Table};
+use reduce_core::{Error, Reducer};
+
+use super::results::Places;
+use super::{Job, segments};
+use crate::threads::{map_tasks, row_bytes, run_tasks, task_len};
+use crate::walk::merge;
+
+/// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
+const ROWS_TO_TABLES: usize = 8;
+
+pub fn reduce<L: Table, R: Reducer<L::Row>>(
+    job: &Job<L, R, R::Output>,
+    keys: &dyn Integers,
+    count: usize,
+) -> Result<(), Error> {
+    let len = job.rows.count();
+    assert!(keys.count() == len && len <= MOST_ITEMS);
+    // The rows of a task that has so many bytes for each key.
+    let task = |bytes: usize| {
+        let least = count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes::<L>();
+        task_len::<L>(len).max(len.div_ceil(4 * rayon::current_num_threads())).max(least)
+    };
+    let state_bytes = size_of::<(R::State, bool)>();
+    if const { R::ANY_ORDER } && count.saturating_mul(state_bytes) <= len * row_bytes::<L>() {
+        return in_tables(job, keys, count, task(state_bytes));
+    }
+
+    let (rows, indices, offsets) = partition(job.rows, keys, count, task(size_of::<usize>()))?;
+    let (rows, reducer) = (Rows::of(&rows).zip(Rows::of(&indices)), reindexed(*job.reducer));
+    let job = Job { level: job.level, reducer: &reducer, rows: &rows, results: job.results };
+    segments::reduce(&job, &&offsets[..])
+}
+
+/// Each task keeps a state for each key, and whether it has seen the key.
+fn in_tables<L: Table, R: Reducer<L::Row>>(
+    job: &Job<L, R, R::Output>,
+    keys: &dyn Integers,
+    count: usize,
+    task: usize,
+) -> Result<(), Error> {
+    let Job { reducer, rows, results, .. } = *job;
+    let tables = map_tasks(rows.count(), task, |indices| {
+        let mut table = vec![(reducer.identity(), false); count];
+        for_each_key(keys, indices, count, |index, key| {
+            // SAFETY: the index is a row's.
+            reducer.push(&mut table[key].0, unsafe { rows.get(index) }, index);
+            table[key].1 |= R::NEEDS_ITEMS;
+        })?;
+        Ok(table)
+    });
+    let tables = tables.into_iter().collect::<Result<Vec<_>, Error>>()?;
+    let task = task_len::<L>(count);
+    run_tasks(count.div_ceil(task), &|number| {
+        for key in number * task..count.min((number + 1) * task) {
+            let (mut state, mut has_rows) = (reducer.identity(), false);
+            for (part, is_seen) in tables.iter().map(|table| &table[key]) {
+                merge(reducer, &mut state, part);
+                has_rows |= is_seen;
+            }
+            // SAFETY: no other task has this key.
+            unsafe { results.finish(reducer, key, state, has_rows) };
+        }
+    });
+    Ok(())
+}
+
+/// The rows in the order of their keys, the index of each, and the offsets of the keys.
+type Partition<Row> = (Vec<Row>, Vec<Index>, Vec<usize>);
+
+fn partition<L: Table>(
+    rows: &Rows<L>,
+    keys: &dyn Integers,
+    count: usize,
+    task: usize,
+) -> Result<Partition<L::Row>, Error> {
+    let len = rows.count();
+    let (starts, offsets) = starts(keys, count, task)?;
+    let (mut sorted, mut indices) = (Vec::with_capacity(len), Vec::with_capacity(len));
+    let places = (Places::new(sorted.spare_capacity_mut()), Places::new(indices.spare_capacity_mut()));
+    let moves = map_tasks(len, task, |numbers| {
+        let next = &mut *starts[numbers.start / task].lock().expect("only this task locks it");
+        for_each_key(keys, numbers, count, |index, key| {
+            // SAFETY: the index is a row's, and the counts gave this task these places.
+            unsafe {
+                places.0.set(next[key], rows.get(index));
+                places.1.set(next[key], Index::new(index));
+            }
+            next[key] += 1;
+        })
+    });
+    moves.into_iter().collect::<Result<(), _>>()?;
+    // SAFETY: each row has gone to a place of its own.
+    unsafe {
+        sorted.set_len(len);
+        indices.set_len(len);
+    }
+    Ok((sorted, indices, offsets))
+}
+
+/// Where each task's rows of each key go, and the offsets of the keys.
+type Starts = (Vec<Mutex<Vec<usize>>>, Vec<usize>);
+
+fn starts(keys: &dyn Integers, count: usize, task: usize) -> Result<Starts, Error> {
+    let zeros = |len: usize| {
+        let mut zeros = Vec::new();
+        zeros.try_reserve_exact(len).map_err(|_| Error::TooManyGroups(count))?;
+        zeros.resize(len, 0);
+        Ok::<_, Error>(zeros)
+    };
+    let tables = map_tasks(keys.count(), task, |indices| {
+        let mut counts = zeros(count)?;
+        for_each_key(keys, indices, count, |_, key| counts[key] += 1).map(|()| counts)
+    });
+    let mut tables = tables.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let (mut offsets, mut total) = (zeros(count.saturating_add(1))?, 0);
+    for (key, end) in offsets[1..].iter_mut().enumerate() {
+        for table in &mut tables {
+            total += std::mem::replace(&mut table[key], total);
+        }
+        *end = total;
+    }
+    Ok((tables.into_iter().map(Mutex::new).collect(), offsets))
+}

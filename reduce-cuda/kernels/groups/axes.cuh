@@ -1,0 +1,149 @@
+// The kernel for equally long groups in any layout. Each warp takes one piece of a few groups.
+//
+// A tile is a power of two of groups by a power of two of indices, some of which may not exist. A
+// team of `Plan::LANES` lanes has each group. Of short groups, a lane has one in each of
+// `Plan::TURNS` turns. The warp reads a tile in the order of memory, which is group by group unless
+// `Plan::COLUMNS`. If the lanes then hold other items than they need, it goes through shared memory.
+
+namespace rs {
+
+typedef Plan::Number Number;
+
+struct Axes {
+    u64 groups, len;
+    // The groups of a warp, and the tiles of a piece.
+    u32 taken, tiles;
+    u64 pieces;
+    // The number of warps with the same piece if `COLUMNS`, and else that with the same groups.
+    Divisor neighbours;
+};
+
+struct Views {
+    View<Number, Plan::GROUP_DIMENSIONS, Plan::UNIT_GROUPS> groups;
+    View<Number, Plan::ITEM_DIMENSIONS, Plan::UNIT_ITEMS> items;
+};
+
+constexpr u32 TEAMS = WARP / Plan::LANES, HELD = Plan::SPAN * Plan::TURNS;
+constexpr u32 GROUPS = TEAMS * Plan::TURNS, INDICES = Plan::LANES * Plan::SPAN;
+
+// A place in a tile. Each is the sum of a lane's and a constant one.
+struct Slot {
+    u32 group, index;
+
+    static DEVICE Slot read(u32 number) {
+        return Plan::COLUMNS ? Slot{number % GROUPS, number / GROUPS}
+                             : Slot{number / INDICES, number % INDICES};
+    }
+    static DEVICE Slot of_lane() { return {lane_id() / Plan::LANES, lane_id() % Plan::LANES * Plan::SPAN}; }
+    static DEVICE Slot held(u32 i) { return {i / Plan::SPAN * TEAMS, i % Plan::SPAN}; }
+
+    // The inverse of `read`.
+    DEVICE u32 number() const { return Plan::COLUMNS ? index * GROUPS + group : group * INDICES + index; }
+};
+
+template <class Input> struct Tiles;
+
+template <class... Columns> struct Tiles<Input<Columns...>> {
+    typedef Shelves<Plan::STAGED ? WARP * HELD : 0, (HELD > LEAF ? HELD : LEAF), Columns...> Storage;
+
+    const Input<Columns...>& input;
+    const Views& views;
+    Storage& storage;
+    // The groups and the indices of the piece.
+    Number first_group, first_index;
+    u32 groups, indices;
+
+    u32 turn;
+    Number tile_index;
+    Cells<Columns...> held[Plan::UNROLLS ? HELD : 1];
+
+    DEVICE void fetch(u32 tile) {
+        tile_index = first_index + tile * INDICES;
+        if (!Plan::UNROLLS || turn > 0) return;
+        const Slot lane = Plan::STAGED ? Slot::read(lane_id()) : Slot::of_lane();
+        const i32 groups_left = groups - lane.group, indices_left = indices - tile * INDICES - lane.index;
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            const Slot step = Plan::STAGED ? Slot::read(i * WARP) : Slot::held(i);
+            held[i] = {};
+            if (i32(step.group) < groups_left && i32(step.index) < indices_left) {
+                held[i].load(input, position(lane, step));
+            }
+        }
+        if constexpr (Plan::STAGED) {
+            __syncwarp();
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) storage.put(lane_id(), i * WARP, held[i]);
+            __syncwarp();
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) {
+                storage.take(Slot::of_lane().number(), Slot::held(i).number(), held[i]);
+            }
+        }
+    }
+
+    DEVICE void push(Op& op, Op::State& state, u32 i) {
+        const Slot lane = Slot::of_lane(), step = Slot::held(turn * Plan::SPAN + i);
+        const u64 at = position(lane, step);
+        // A span is aligned, and `|` shows the compiler that the high word stays.
+        const u64 index = (tile_index + lane.index) / Plan::SPAN * Plan::SPAN | i;
+        if constexpr (Plan::UNROLLS) held[turn * Plan::SPAN + i].push(op, state, index, at);
+        else op.push(state, index, at, input.Columns::items[at]...);
+    }
+
+private:
+    DEVICE u64 position(Slot lane, Slot step) const {
+        return views.groups.at(first_group + lane.group, step.group) +
+               views.items.at(tile_index + lane.index, step.index);
+    }
+};
+
+typedef View<Number, Plan::GROUP_DIMENSIONS, false> Numbers;
+
+DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& results, const Axes& axes,
+                        const Views& views, const Numbers& numbers, Meeting<Op::Node> meeting) {
+    typedef Tiles<Op::Input> Tiles;
+    constexpr bool IS_LONG = Plan::DEPTH > 0;
+    __shared__ Tiles::Storage stages[Plan::WARPS];
+
+    const u32 warp = warp_id();
+    u64 far = u64(blockIdx.x) * Plan::WARPS + warp;
+    const u64 near = IS_LONG ? axes.neighbours.divide(far) : 0;
+    const bool is_across = IS_LONG && Plan::COLUMNS;
+    const u64 first_group = (is_across ? near : far) * axes.taken, piece = is_across ? far : near;
+    if (first_group >= axes.groups || piece >= axes.pieces) return;
+
+    const u32 most = IS_LONG ? axes.tiles * INDICES : INDICES;
+    const u32 groups = share(axes.groups, first_group, axes.taken);
+    const u32 indices = share(axes.len, piece * most, most);
+    Tiles tiles{input, views, stages[warp], Number(first_group), Number(piece * most), groups, indices};
+
+#pragma unroll
+    for (u32 turn = 0; turn < Plan::TURNS; turn++) {
+        const u32 team = turn * TEAMS + Slot::of_lane().group;
+        const u64 group = first_group + team;
+        Op::State state;
+        tiles.turn = turn;
+        Piece<Op, Plan>::reduce(op, state, tiles, Plan::LANES, ceil_div(indices, INDICES),
+                                team < groups ? indices : 0);
+        if (team >= groups || lane_id() % Plan::LANES > 0) continue;
+
+        const u64 first = Plan::COLUMNS ? group : group * axes.pieces;
+        if (!IS_LONG || climb<Plan::FAN>(op, state, piece, axes.pieces, meeting.nodes + first,
+                                         meeting.tickets + first, Plan::COLUMNS ? axes.groups : 1)) {
+            const u64 number = numbers.at(first_group + Slot::of_lane().group, turn * TEAMS);
+            results.finish(op, state, number, axes.len > 0);
+        }
+    }
+}
+
+}  // namespace rs
+
+extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
+reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, rs::Axes axes,
+       decltype(rs::Views::groups) groups, decltype(rs::Views::items) items, rs::Numbers numbers,
+       rs::Meeting<Op::Node> meeting) {
+    Op op(&reducer);
+    rs::reduce_axes(op, input, results, axes, {groups, items}, numbers, meeting);
+    results.close(op);
+}

@@ -1,0 +1,243 @@
+// The kernels of a stable partition by one digit of the keys. They know no reducer.
+//
+// Each block has a chunk of consecutive rows. `count` finds how many of them have each digit, `scan`
+// how many come before, and `scatter` moves them. `Key` and `Position` are defined before this.
+
+namespace rs {
+
+constexpr u32 THREADS = 256, WARPS = THREADS / WARP;
+// Thread `d` looks after the digit `d`.
+constexpr u32 DIGITS = THREADS;
+constexpr u32 HELD = 16, TILE = THREADS * HELD;
+
+struct Keys {
+    const Key* __restrict__ keys;
+    // Where each lies, if the keys themselves have not been moved.
+    const Position* __restrict__ order;
+    u64 len;
+
+    DEVICE Key operator[](u64 i) const { return keys[order ? order[i] : i]; }
+};
+
+struct Pass {
+    Keys keys;
+    u64 rows, chunk;
+    // For each digit a row of the table with a number for each block, and the row's total.
+    u64 *table, *totals;
+    // With no bits, the digit is 0 where a run starts or the last one ends, and else 1.
+    u32 shift, bits;
+
+    DEVICE u32 digits() const { return bits ? 1 << bits : 2; }
+    DEVICE u64 first() const { return blockIdx.x * chunk; }
+    DEVICE u64 end() const { return min(first() + chunk, rows); }
+
+    // A thread's row `i` in a tile. The rows of a warp are consecutive.
+    static DEVICE u32 row(u32 i) { return threadIdx.x / WARP * WARP * HELD + i * WARP + lane_id(); }
+
+    // Sets the digits of this thread's rows in a tile. Those past its `len` get the last row's.
+    // Returns the first of them whose key is not below `bound`, or `TILE`.
+    DEVICE u32 read(u32 (&digit)[HELD], u64 tile, u32 len, u64 bound) const {
+        u32 bad = TILE;
+        if (bits == 0) {
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) {
+                const u64 at = tile + min(row(i), len - 1);
+                digit[i] = at > 0 && at < keys.len && keys.keys[at] == keys.keys[at - 1];
+            }
+            return bad;
+        }
+        Key key[HELD];
+        if (keys.order) {
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) key[i] = keys.keys[(keys.order + tile)[min(row(i), len - 1)]];
+        } else {
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) key[i] = (keys.keys + tile)[min(row(i), len - 1)];
+        }
+#pragma unroll
+        for (u32 i = HELD; i-- > 0;) {
+            digit[i] = u32(u64(key[i]) >> shift) & ((1 << bits) - 1);
+            if (natural(key[i]) >= bound) bad = min(row(i), len - 1);
+        }
+        return bad;
+    }
+};
+
+// An array to move, in `words` words of `bytes` for each row. With no source, it is the positions.
+struct Move {
+    const void* from;
+    void* to;
+    u32 bytes, words;
+};
+
+struct Moves {
+    u64 count;
+    Move at[MOST_MOVES];
+};
+
+// The sum of the values of the threads before this one. All threads call it.
+template <class T> DEVICE T sum_before(T value, T& total, u64 (&storage)[WARPS]) {
+    T sum = value;
+#pragma unroll
+    for (u32 distance = 1; distance < WARP; distance *= 2) {
+        const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
+        if (lane_id() >= distance) sum += earlier;
+    }
+    __syncthreads();
+    if (lane_id() == WARP - 1) storage[threadIdx.x / WARP] = sum;
+    __syncthreads();
+    total = 0;
+#pragma unroll
+    for (u32 warp = 0; warp < WARPS; warp++) {
+        if (warp == threadIdx.x / WARP) sum += total;
+        total += storage[warp];
+    }
+    return sum - value;
+}
+
+// One block's tile, on its way into the order of the digits.
+struct Sorting {
+    u32 counts[WARPS][DIGITS];
+    // For each digit, where the tile's first place would go if it had that digit.
+    u64 bases[DIGITS];
+    u8 digits[TILE];
+    u32 words[TILE];
+    u64 sums[WARPS];
+
+    // Finds each row's place in the sorted tile. `next` is where this thread's digit goes next.
+    DEVICE void rank(u32 (&place)[HELD], const Pass& pass, u64 tile, u32 len, u64& next) {
+        u32 digit[HELD], (&own)[DIGITS] = counts[threadIdx.x / WARP];
+        pass.read(digit, tile, len, ~0ull);
+        for (u32 d = lane_id(); d < DIGITS; d += WARP) own[d] = 0;
+        __syncwarp();
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            u32 alike = __ballot_sync(ALL_LANES, Pass::row(i) < len);
+#pragma unroll
+            for (u32 bit = 1; bit < DIGITS; bit *= 2) {
+                const u32 ones = __ballot_sync(ALL_LANES, digit[i] & bit);
+                alike &= digit[i] & bit ? ones : ~ones;
+            }
+            place[i] = own[digit[i]] + __popc(alike & ((1 << lane_id()) - 1));
+            __syncwarp();
+            if (alike >> lane_id() == 1) own[digit[i]] = place[i] + 1;
+            __syncwarp();
+        }
+        __syncthreads();
+
+        u32 count = 0, total;
+#pragma unroll
+        for (u32 warp = 0; warp < WARPS; warp++) count += counts[warp][threadIdx.x];
+        u32 first = sum_before(count, total, sums);
+        bases[threadIdx.x] = next - first;
+        next += count;
+#pragma unroll
+        for (u32 warp = 0; warp < WARPS; warp++) {
+            const u32 in_warp = counts[warp][threadIdx.x];
+            counts[warp][threadIdx.x] = first;
+            first += in_warp;
+        }
+        __syncthreads();
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            place[i] += own[digit[i]];
+            if (Pass::row(i) < len) digits[place[i]] = digit[i];
+        }
+    }
+
+    // Moves one word of each row through shared memory, so that neighbours write to neighbours.
+    template <class Word>
+    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len, u64 limit) {
+        const Word* from = (const Word*)move.from + tile * move.words + word;
+        u32 held[HELD];
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            const u32 row = min(Pass::row(i), len - 1);
+            held[i] = move.from ? from[row * move.words] : u32((tile + row) >> 32 * word);
+        }
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            if (Pass::row(i) < len) words[place[i]] = held[i];
+        }
+        __syncthreads();
+#pragma unroll 8
+        for (u32 i = threadIdx.x; i < len; i += THREADS) {
+            const u64 target = bases[digits[i]] + i;
+            if (target < limit) ((Word*)move.to)[target * move.words + word] = words[i];
+        }
+        __syncthreads();
+    }
+};
+
+}  // namespace rs
+
+// It also checks that each key is below `bound`, unless that is the greatest.
+extern "C" __global__ void __launch_bounds__(rs::THREADS)
+count(rs::Pass pass, u64 bound, rs::Status status) {
+    using namespace rs;
+    __shared__ u32 counts[DIGITS];
+    counts[threadIdx.x] = 0;
+    __syncthreads();
+    for (u64 tile = pass.first(); tile < pass.end(); tile += TILE) {
+        const u32 len = share(pass.end(), tile, TILE);
+        u32 digit[HELD];
+        const u32 bad = pass.read(digit, tile, len, bound);
+        if (bad < TILE && bound != ~0ull) status.report(&Firsts::bad_key, tile + bad);
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            if (Pass::row(i) < len) atomicAdd(counts + digit[i], 1);
+        }
+    }
+    __syncthreads();
+    if (threadIdx.x < pass.digits()) pass.table[threadIdx.x * gridDim.x + blockIdx.x] = counts[threadIdx.x];
+}
+
+// Block `d` takes the digit `d`, of which `blocks` blocks have counts.
+extern "C" __global__ void __launch_bounds__(rs::THREADS) scan(rs::Pass pass, u32 blocks) {
+    using namespace rs;
+    __shared__ u64 sums[WARPS];
+    u64 *row = pass.table + blockIdx.x * blocks, earlier = 0, total;
+    for (u32 first = 0; first < blocks; first += THREADS, earlier += total) {
+        const u32 i = first + threadIdx.x;
+        const u64 before = sum_before(i < blocks ? row[i] : 0, total, sums);
+        if (i < blocks) row[i] = earlier + before;
+    }
+    if (threadIdx.x == 0) pass.totals[blockIdx.x] = earlier;
+}
+
+// Only the first `limit` rows of the new order are written.
+extern "C" __global__ void __launch_bounds__(rs::THREADS, 4)
+scatter(rs::Pass pass, const __grid_constant__ rs::Moves moves, u64 limit) {
+    using namespace rs;
+    __shared__ Sorting sorting;
+    const bool is_digit = threadIdx.x < pass.digits();
+    u64 total, next = sum_before(is_digit ? pass.totals[threadIdx.x] : 0, total, sorting.sums);
+    if (is_digit) next += pass.table[threadIdx.x * gridDim.x + blockIdx.x];
+
+    for (u64 tile = pass.first(); tile < pass.end(); tile += TILE) {
+        const u32 len = share(pass.end(), tile, TILE);
+        u32 place[HELD];
+        sorting.rank(place, pass, tile, len, next);
+        for (u32 number = 0; number < moves.count; number++) {
+            const Move& move = moves.at[number];
+            for (u32 word = 0; word < move.words; word++) {
+                if (move.bytes == 4) sorting.move<u32>(move, word, place, tile, len, limit);
+                else if (move.bytes == 2) sorting.move<u16>(move, word, place, tile, len, limit);
+                else sorting.move<u8>(move, word, place, tile, len, limit);
+            }
+        }
+    }
+}
+
+// Sets `count + 1` offsets, each to the number of sorted keys below its own.
+extern "C" __global__ void find_offsets(rs::Keys keys, u64 count, Position* offsets) {
+    const u64 key = u64(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (key > count) return;
+    u64 low = 0, high = keys.len;
+    while (low < high) {
+        const u64 middle = (low + high) / 2;
+        if (rs::natural(keys[middle]) < key) low = middle + 1;
+        else high = middle;
+    }
+    offsets[key] = low;
+}

@@ -1,0 +1,93 @@
+// A team of lanes reduces a piece: consecutive items of one group, which make up a node of its tree.
+//
+// The piece comes in tiles, in which each lane has a span of `Plan::SPAN` items. `Items` has
+// `fetch(tile)`, which the whole warp calls, and `push(op, state, i)` for item `i` of the lane's span
+// in that tile. There are no tallies here, so a `Node` is a `State`.
+
+namespace rs {
+
+// The nodes of earlier tiles that wait for their right neighbours, for up to `1 << DEPTH` tiles.
+template <class Op, u32 DEPTH> struct Waiting {
+    typename Op::Leaf levels[DEPTH ? DEPTH : 1];
+
+    // After the last tile, `node` is that of all.
+    DEVICE void add(Op& op, typename Op::Leaf& node, u32 tile, bool is_last) {
+        if constexpr (DEPTH > 0 && !is_same<typename Op::Leaf, Nothing>) {
+            u32 level = 0;
+#pragma unroll 1
+            for (; is_last ? tile != 0 : tile % 2 == 1; tile /= 2, level++) {
+                if (tile % 2 == 0) continue;
+                typename Op::Leaf left;
+                copy(left, levels[level]);
+                op.merge(left, node);
+                copy(node, left);
+            }
+            if (!is_last) copy(levels[level], node);
+        }
+    }
+};
+
+template <class Op, class Plan> struct Piece {
+    typedef typename Op::State State;
+    typedef typename Op::Leaf Leaf;
+    typedef typename Op::Kept Kept;
+
+    static constexpr u32 SPAN = Plan::SPAN;
+
+    // Leaves the state of `count` items in the first of each team of `lanes`. All lanes agree on
+    // `lanes` and `tiles`.
+    template <class Items>
+    static DEVICE void reduce(Op& op, State& state, Items& items, u32 lanes, u32 tiles, u32 count) {
+        const u32 member = lane_id() & (lanes - 1);
+        Kept spare_kept, &kept = either(state, spare_kept);
+        op.identity(kept);
+        op.put(state, kept);
+
+        Waiting<Op, Plan::DEPTH> waiting;
+        Leaf leaves[LEAVES];
+        u32 tile = 0;
+#pragma unroll 1
+        do {
+            const u32 in_tile = share(count, tile * lanes * SPAN, lanes * SPAN);
+            const u32 mine = share(in_tile, member * SPAN, SPAN);
+            items.fetch(tile);
+            push_span(op, state, leaves, items, mine);
+            thread_reduce(op, leaves, ceil_div(mine, LEAF));
+            team_reduce(op, leaves[0], member, ceil_div(in_tile, SPAN), lanes);
+            if (member == 0 && in_tile > 0) waiting.add(op, leaves[0], tile, tile + 1 == tiles);
+        } while (Plan::DEPTH > 0 && ++tile < tiles);
+
+        op.take(kept, state);
+        team_reduce(op, kept, member, min(ceil_div(count, SPAN), lanes), lanes);
+        op.put(state, kept);
+        if constexpr (is_same<Leaf, State>) copy(state, leaves[0]);
+        else op.put(state, leaves[0]);
+    }
+
+private:
+    // With nothing ordered, a span of any length is as good as one leaf.
+    static constexpr u32 LEAVES = is_same<Leaf, Nothing> || SPAN < LEAF ? 1 : SPAN / LEAF;
+    static constexpr u32 EACH = SPAN / LEAVES;
+
+    // A short span is left at the next multiple of this.
+    static constexpr u32 STRETCH = 8;
+
+    template <class Items>
+    static DEVICE void push_span(Op& op, State& state, Leaf (&leaves)[LEAVES], Items& items,
+                                 u32 count) {
+#pragma unroll
+        for (u32 leaf = 0; leaf < LEAVES; leaf++) {
+            State& target = either(leaves[leaf], state);
+            op.identity(leaves[leaf]);
+            op.put(target, leaves[leaf]);
+#pragma unroll(Plan::UNROLLS ? EACH : 1)
+            for (u32 i = leaf * EACH; i < (leaf + 1) * EACH; i++) {
+                if (i % STRETCH == 0 && i >= count) break;
+                if (i < count) items.push(op, target, i);
+            }
+            op.take(leaves[leaf], target);
+        }
+    }
+};
+
+}  // namespace rs

@@ -1,0 +1,154 @@
+// The kernel for segments of any lengths.
+//
+// A block copies its items to shared memory, and meanwhile sorts its pieces into classes. A piece of
+// class `c` gets a team of `1 << c` lanes. Class 0 is the segments of one span, and needs no list.
+
+namespace rs {
+
+constexpr u32 THREADS = Plan::WARPS * WARP, CLASSES = 6;
+
+// A block has fewer than this many pieces of one segment, or last pieces of long segments.
+constexpr u32 FEW = 16;
+
+struct Lists {
+    // Each class has at most half as many pieces as the one before, and a few.
+    static DEVICE constexpr u32 first(u32 c) { return 2 * THREADS - (4 * THREADS >> c) + FEW * (c - 1); }
+
+    u32 counts[CLASSES];
+    // The segment from the block's first, times `FEW`, plus the piece from its first in this block.
+    u32 entries[2 * THREADS + FEW * CLASSES];
+
+    DEVICE void add(u32 entry, u32 items) {
+        const u32 c = min(32 - __clz(max(ceil_div(items, Plan::SPAN), 2u) - 1), CLASSES - 1);
+        entries[first(c) + atomicAdd(counts + c, 1)] = entry;
+    }
+};
+
+template <class Input> struct Spans;
+
+template <class... Columns> struct Spans<Input<Columns...>> {
+    typedef Shelves<Plan::STAGED ? THREADS * Plan::SPAN : 0, Plan::SPAN, Columns...> Storage;
+    typedef Cells<Columns...> Held[Plan::STAGED ? Plan::SPAN : 1];
+
+    const Input<Columns...>& input;
+    // If the segments are those of a partition that has moved no item, where each lies.
+    const Plan::Offset* order;
+    Storage& storage;
+    u64 origin;
+
+    // This lane's span: its index in the first tile, and its start from `origin`.
+    u64 first_index;
+    u32 first, tile_first;
+
+    DEVICE void load(Held& held, u32 count) const {
+        if constexpr (Plan::STAGED) {
+#pragma unroll
+            for (u32 i = 0; i < Plan::SPAN; i++) {
+                held[i] = {};
+                if (i32(i * THREADS) < i32(count - threadIdx.x)) {
+                    held[i].load(input, origin + threadIdx.x + i * THREADS);
+                }
+            }
+        }
+    }
+
+    DEVICE void store(const Held& held) {
+        if constexpr (Plan::STAGED) {
+#pragma unroll
+            for (u32 i = 0; i < Plan::SPAN; i++) storage.put(threadIdx.x, i * THREADS, held[i]);
+        }
+    }
+
+    DEVICE void fetch(u32 tile) { tile_first = tile * WARP * Plan::SPAN; }
+
+    DEVICE void push(Op& op, Op::State& state, u32 i) {
+        const u32 at = first + tile_first + i;
+        const u64 index = (first_index + tile_first) / Plan::SPAN * Plan::SPAN | i;
+        if constexpr (Plan::STAGED) {
+            Cells<Columns...> cells;
+            storage.take(at, 0, cells);
+            cells.push(op, state, index, origin + at);
+        } else {
+            const u64 position = Plan::REORDERS ? u64(order[origin + at]) : origin + at;
+            op.push(state, Plan::REORDERS ? position : index, position, input.Columns::items[position]...);
+        }
+    }
+};
+
+DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& results,
+                            Offsets offsets, const Plan::Offset* order, const Start* starts,
+                            Meeting<Op::Node> meeting) {
+    typedef Spans<Op::Input> Spans;
+    __shared__ Spans::Storage storage;
+    __shared__ Lists lists;
+
+    const Start start = starts[blockIdx.x], end = starts[blockIdx.x + 1];
+    if (results.status.firsts->bad_key | results.status.firsts->bad_offset) return;
+    if (threadIdx.x < CLASSES) lists.counts[threadIdx.x] = 0;
+    __syncthreads();
+
+    Spans spans{input, order, storage, start.position};
+    Spans::Held held;
+    const u32 items = end.position - start.position, segments = end.segment - start.segment;
+    spans.load(held, items);
+
+    // The next block's first segment may have pieces here too.
+    const u32 touched = segments + (end.segment < offsets.segments);
+    bool has_short = false;
+#pragma unroll 4
+    for (u32 segment = threadIdx.x; segment < touched; segment += THREADS) {
+        const u64 first = offsets[start.segment + segment], last = offsets[start.segment + segment + 1];
+        has_short |= last - first <= Plan::SPAN;
+        if (last - first <= Plan::SPAN) continue;
+        u32 entry = segment * FEW;
+#pragma unroll 1
+        for (u64 at = max(first, start.position); at < min(last, end.position); at += PIECE) {
+            lists.add(entry++, share(last, at, PIECE));
+        }
+    }
+    spans.store(held);
+    const u32 short_ones = __syncthreads_or(has_short) ? segments : 0;
+
+    // The warps take the teams of all classes in turn.
+    u32 c = 0, count = short_ones;
+#pragma unroll 1
+    for (u32 lane = threadIdx.x;; lane += THREADS) {
+        while (lane >= ceil_div(count << c, WARP) * WARP) {
+            lane -= ceil_div(count << c, WARP) * WARP;
+            if (++c == CLASSES) return;
+            count = lists.counts[c];
+        }
+        const u32 team = lane >> c, member = lane - (team << c);
+        bool is_real = team < count;
+        const u32 entry = !is_real ? 0 : c == 0 ? team * FEW : lists.entries[Lists::first(c) + team];
+        const u64 segment = start.segment + entry / FEW;
+        const u64 first = offsets[segment], len = offsets[segment + 1] - first;
+        const u64 position = max(first, start.position) + entry % FEW * PIECE;
+        is_real &= c > 0 || len <= Plan::SPAN;
+        const u32 in_piece = is_real ? share(len, position - first, PIECE) : 0;
+
+        spans.first = position - start.position + member * Plan::SPAN;
+        spans.first_index = position - first + member * Plan::SPAN;
+        const u32 tiles = c + 1 < CLASSES ? 1 : ceil_div(in_piece, WARP * Plan::SPAN);
+        Op::State state;
+        Piece<Op, Plan>::reduce(op, state, spans, 1 << c, tiles, in_piece);
+        if (!is_real || member > 0) continue;
+
+        // With two places for each piece's worth of items, no two long segments share one.
+        const u64 place = first / PIECE * 2;
+        if (climb<Plan::FAN>(op, state, (position - first) / PIECE, ceil_div(len, u64(PIECE)),
+                             meeting.nodes + place, meeting.tickets + place, 1)) {
+            results.finish(op, state, segment, len > 0);
+        }
+    }
+}
+
+}  // namespace rs
+
+extern "C" __global__ void __launch_bounds__(rs::THREADS)
+reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, rs::Offsets offsets,
+       const Plan::Offset* order, const rs::Start* starts, rs::Meeting<Op::Node> meeting) {
+    Op op(&reducer);
+    rs::reduce_segments(op, input, results, offsets, order, starts, meeting);
+    results.close(op);
+}

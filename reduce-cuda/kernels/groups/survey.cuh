@@ -1,0 +1,54 @@
+// The kernel that goes before that for segments. It checks the offsets, and shares out the work.
+//
+// Each segment is cut into pieces of `PIECE` items, and an empty one has one piece. A piece's *cost*
+// is the position of its first item, plus `WEIGHT` for each segment before it. Block `b` gets the
+// pieces whose cost is in `b * SHARE..(b + 1) * SHARE`, so no spread of lengths gives it much more.
+
+namespace rs {
+
+constexpr u32 PIECE = WARP * Plan::SPAN << Plan::DEPTH;
+
+struct Offsets {
+    const Plan::Offset* __restrict__ offsets;
+    u64 segments;
+
+    DEVICE u64 operator[](u64 segment) const { return natural(offsets[segment]); }
+};
+
+// The first piece of a block.
+struct Start {
+    u64 segment, position;
+};
+
+// On bad offsets it gives any result.
+DEVICE Start start_at(Offsets offsets, u64 cost) {
+    u64 low = 0, high = offsets.segments;
+    while (low < high) {
+        const u64 middle = (low + high + 1) / 2;
+        if (offsets[middle] + middle * Plan::WEIGHT <= cost) low = middle;
+        else high = middle - 1;
+    }
+    const u64 first = offsets[low], own = first + low * Plan::WEIGHT;
+    if (own >= cost || low == offsets.segments) return {low, first};
+    const u64 position = first + ceil_div(cost - own, u64(PIECE)) * PIECE, end = offsets[low + 1];
+    return position < end ? Start{low, position} : Start{low + 1, end};
+}
+
+}  // namespace rs
+
+// Sets `blocks + 1` starts. Each thread checks `Plan::CHECKED` offsets.
+extern "C" __global__ void survey(rs::Offsets offsets, u64 len, rs::Start* starts, u64 blocks,
+                                  rs::Status status) {
+    const u64 first = u64(blockIdx.x) * blockDim.x;
+    u64 bad = ~0ull;
+#pragma unroll
+    for (u32 turn = 0; turn < Plan::CHECKED; turn++) {
+        const u64 i = min(first * Plan::CHECKED + turn * blockDim.x + threadIdx.x, offsets.segments);
+        const u64 offset = offsets[i], before = offsets[i - (i > 0)];
+        if (offset > len || offset < before) bad = min(bad, i);
+    }
+    if (bad != ~0ull) status.report(&rs::Firsts::bad_offset, bad);
+
+    const u64 block = first + threadIdx.x;
+    if (block <= blocks) starts[block] = rs::start_at(offsets, block * Plan::SHARE);
+}

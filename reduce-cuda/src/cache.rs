@@ -1,0 +1,39 @@
+//! Values that are made once for each key, and kept as long as the process lives.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use reduce_core::Error;
+
+/// Threads that want one value wait for one to make it, and hold up no others.
+type Slot<V> = Mutex<Option<&'static V>>;
+
+pub struct Cache<K, V: 'static>(Mutex<HashMap<K, &'static Slot<V>>>);
+
+/// Nothing here is left half changed by a panic.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Cache<K, V> {
+    /// The number of keys that have been asked for.
+    pub fn count(&self) -> usize {
+        lock(&self.0).len()
+    }
+
+    pub fn get(&self, key: K, make: &dyn Fn() -> Result<V, Error>) -> Result<&'static V, Error> {
+        let slot = *lock(&self.0).entry(key).or_insert_with(|| Box::leak(Box::default()));
+        let mut slot = lock(slot);
+        match *slot {
+            Some(value) => Ok(value),
+            None => Ok(slot.insert(Box::leak(Box::new(make()?)))),
+        }
+    }
+}

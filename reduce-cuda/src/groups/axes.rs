@@ -1,0 +1,135 @@
+//! Equally long groups in any layout: the shape of the tiles, and the launch.
+
+use reduce_core::Error;
+use reduce_core::data::Kind;
+use reduce_core::groups::Axes;
+use reduce_core::ir::Program;
+
+use super::profile::{Lane, Profile};
+use super::view::{Divisor, View};
+use super::{Call, Common, position_for};
+use crate::Tuning;
+use crate::launch::{Launch, arguments, input_of, narrow};
+use crate::plan::{SHARED_BYTES, WARP, power_within};
+use crate::scratch::Needs;
+
+/// A piece can have this many levels of tiles, even if its state would allow it fewer tiles.
+const LEAST_DEPTH: u32 = 5;
+
+/// The `Plan` of `axes.cuh`. It follows from the shape's rounded lengths, so few shapes differ in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Plan {
+    lane: Lane,
+    warps: usize,
+    lanes: usize,
+    turns: usize,
+    columns: bool,
+    staged: bool,
+    number: Kind,
+    /// For the groups and for the items: the dimensions, and whether the innermost stride is 1.
+    views: [(usize, bool); 2],
+}
+
+/// The `Axes` of `axes.cuh`.
+#[repr(C)]
+struct Shape {
+    groups: u64,
+    len: u64,
+    taken: u32,
+    tiles: u32,
+    pieces: u64,
+    neighbours: Divisor,
+}
+
+impl Plan {
+    pub fn new(profile: &Profile, tuning: Tuning, axes: &Axes) -> Self {
+        let (mut lane, len) = (profile.lane(tuning), axes.items().count());
+        // A large ordered state has no room to wait on many levels, so it needs tall tiles.
+        let columns = axes.are_columns() && profile.leaf_fits;
+        let teams = if columns { axes.groups().inner().len.next_power_of_two() } else { 1 };
+        let (held, rounded) = (lane.span, len.next_power_of_two());
+        let lanes = (rounded / held).min(WARP / teams).max(1);
+        lane.span = held.min(rounded);
+        let turns = if lane.unrolls { (held / lane.span).min(profile.most_turns(tuning)) } else { 1 };
+        if len > lanes * lane.span {
+            let tiles = (profile.least_piece() / (lanes * lane.span)).max(1);
+            lane.depth = tiles.ilog2().max(LEAST_DEPTH).min(profile.most_depth());
+        }
+
+        let is_read_as_needed = columns && lanes == 1 || rounded == 1;
+        let staged = lane.unrolls && !is_read_as_needed && !profile.sizes.is_empty();
+        let stage_bytes = |size: &usize| WARP * (lane.span * turns * size + 2 * size.max(&4));
+        let warp_bytes = if staged { profile.sizes.iter().map(stage_bytes).sum() } else { 1 };
+        let view = |view: &reduce_core::groups::View| (view.dimensions().len(), view.inner().stride == 1);
+        Self {
+            lane,
+            warps: tuning.warps.min(power_within(SHARED_BYTES / warp_bytes)),
+            lanes,
+            turns,
+            columns,
+            staged,
+            number: position_for(len.max(axes.groups().count()), tuning),
+            views: [view(axes.groups()), view(axes.items())],
+        }
+    }
+
+    pub fn source(&self, program: &Program) -> String {
+        let Self { lane, warps, lanes, turns, columns, staged, number, views } = self;
+        let [(group_dimensions, unit_groups), (item_dimensions, unit_items)] = views;
+        let plan = format!(
+            "typedef {number} Number;
+    static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns};
+    static constexpr u32 GROUP_DIMENSIONS = {group_dimensions}, ITEM_DIMENSIONS = {item_dimensions};
+    static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
+    static constexpr bool COLUMNS = {columns}, STAGED = {staged};"
+        );
+        lane.source(program, &plan, include_str!("../../kernels/groups/axes.cuh"))
+    }
+
+    /// The argument, and the number of warps.
+    fn shape(&self, profile: &Profile, tuning: Tuning, axes: &Axes, multiprocessors: usize) -> (Shape, usize) {
+        let (groups, len) = (axes.groups().count(), axes.items().count());
+        let (room, indices) = (WARP / self.lanes * self.turns, self.lanes * self.lane.span);
+        // A warp's groups do not straddle the innermost dimension, if it has room for all of that.
+        let inner = axes.groups().inner().len;
+        let taken = if inner < room { room / inner * inner } else { room };
+        let blocks = groups.div_ceil(taken);
+
+        let full = (multiprocessors * tuning.blocks_per_multiprocessor * tuning.warps).max(1);
+        let tile_bytes = taken * indices * profile.row_bytes().max(1);
+        let tiles = power_within((tuning.piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full))
+            .max(profile.least_piece() / indices)
+            .min(1 << self.lane.depth);
+        let pieces = len.div_ceil(tiles * indices).max(1);
+        let neighbours = Divisor::new(if self.columns { blocks } else { pieces });
+        let (groups, len, taken, tiles) = (groups as u64, len as u64, narrow(taken), narrow(tiles));
+        (Shape { groups, len, taken, tiles, pieces: pieces as u64, neighbours }, blocks * pieces)
+    }
+}
+
+/// # Safety
+///
+/// `profile` and `common` are those of the call, and the axes lie in its arrays.
+pub unsafe fn start(
+    launch: &mut Launch,
+    call: &Call,
+    profile: &Profile,
+    common: &Common,
+    axes: &Axes,
+) -> Result<(), Error> {
+    let (cuda, context) = (launch.cuda, launch.cuda.context);
+    let plan = Plan::new(profile, cuda.tuning, axes);
+    let kernel = context.groups.axes.get((call.types, plan), &|| {
+        let program = (call.lower)()?;
+        context.kernel(&program, &plan.source(&program))
+    })?;
+    let (shape, warps) = plan.shape(profile, cuda.tuning, axes, context.multiprocessors);
+    let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
+    let meeting = launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
+    let [groups, items, numbers] = [axes.groups(), axes.items(), axes.results()].map(View::new);
+    let input = input_of(call.arrays);
+    let arguments =
+        arguments![common.reducer.0, input, common.results, shape, groups, items, numbers, meeting];
+    // SAFETY: the arguments are those of `axes.cuh`, and the scratch has a place for each piece.
+    unsafe { launch.run(&kernel.function, warps.div_ceil(plan.warps), plan.warps * WARP, arguments) }
+}

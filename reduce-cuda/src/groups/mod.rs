@@ -1,0 +1,192 @@
+//! Many groups.
+//!
+//! Equally long ones go to the kernel for `rows` if they are long and contiguous, and else to that
+//! for `axes`. `segments` has the rest, once `partition` has made segments of keys or runs. The last
+//! two kernels share the `profile` of a reducer, and `outcome` collects what any of them gives.
+
+mod axes;
+mod outcome;
+mod partition;
+mod profile;
+mod rows;
+mod segments;
+mod view;
+
+use std::any::TypeId;
+
+use reduce_core::data::Kind;
+use reduce_core::groups::Groups;
+use reduce_core::input::Table;
+use reduce_core::ir::Program;
+use reduce_core::{Error, Reducer};
+
+pub use self::outcome::{PendingGroups, Results};
+use self::profile::Profile;
+use crate::argument::{Argument, check_size};
+use crate::cache::Cache;
+use crate::context::Kernel;
+use crate::launch::Launch;
+use crate::layout::Codec;
+use crate::scratch::Status;
+use crate::{Cuda, DeviceArray, DeviceBuffer, DeviceRoom, DeviceRows, Tuning, whole};
+
+/// What a context keeps for groups.
+#[derive(Default)]
+pub struct Caches {
+    profiles: Cache<TypeId, Profile>,
+    axes: Cache<(TypeId, axes::Plan), Kernel>,
+    segments: Cache<(TypeId, segments::Plan), segments::Kernels>,
+    partitions: Cache<partition::Plan, partition::Kernels>,
+}
+
+impl Caches {
+    pub fn kernel_count(&self) -> usize {
+        self.axes.count() + self.segments.count() + self.partitions.count()
+    }
+}
+
+/// A call, with its types hidden, so that what follows is compiled once.
+struct Call<'a> {
+    /// That of the input and the reducer together.
+    types: TypeId,
+    lower: fn() -> Result<Program, Error>,
+    lower_with_tallies: fn() -> Result<Program, Error>,
+    encode: &'a dyn Fn(&mut Argument, &Codec) -> Result<Vec<DeviceBuffer>, Error>,
+    has_table: bool,
+    arrays: &'a [DeviceArray<'a>],
+    len: usize,
+}
+
+/// What every kernel for groups begins with.
+struct Common {
+    reducer: Argument,
+    results: KernelResults,
+}
+
+/// The `Results` of `results.cuh`.
+#[repr(C)]
+struct KernelResults {
+    outputs: u64,
+    status: Status,
+}
+
+fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
+    check_size::<R>().and_then(|()| Program::without_tallies::<L, R>())
+}
+
+impl Cuda {
+    /// Queues a reduction of groups, as [`Cuda::launch`] does. The outputs go to `room`, or else
+    /// stay in scratch memory.
+    ///
+    /// # Panics
+    ///
+    /// As `Backend::reduce_groups` does.
+    pub fn launch_groups<'a, L: Table, R: Reducer<L::Row>>(
+        &'a self,
+        rows: &'a DeviceRows<L>,
+        groups: Groups<&'a DeviceArray<'a>>,
+        reducer: &R,
+        room: Option<&'a DeviceRoom<'a, R::Output>>,
+    ) -> Result<PendingGroups<'a, R::Output>, Error> {
+        rows.assert_fit();
+        let call = Call {
+            types: typeid::of::<(L, R)>(),
+            lower: lower::<L, R>,
+            lower_with_tallies: whole::lower::<L, R>,
+            encode: &|argument, codec| argument.set(reducer, codec, self, &rows.captured),
+            has_table: R::__MAKEUP.table_bytes > 0,
+            arrays: &rows.arrays,
+            len: rows.len,
+        };
+        let (integers, room) = (groups.integers().copied(), room.map(DeviceRoom::array));
+        let read = rows.arrays.iter().chain(&rows.captured).chain(integers).chain(&room);
+        let launch = Launch::after(self, read)?;
+        // SAFETY: the call describes `L` and `R`, and all its arrays outlive the launch.
+        let outcome = unsafe { call.start(launch, groups, room.as_ref()) }?;
+        Ok(PendingGroups::new(outcome))
+    }
+}
+
+impl Call<'_> {
+    /// # Safety
+    ///
+    /// The arrays are those of the lowered program, and `room` is for its outputs.
+    unsafe fn start<'a>(
+        &self,
+        mut launch: Launch<'a>,
+        groups: Groups<&'a DeviceArray<'a>>,
+        room: Option<&DeviceArray>,
+    ) -> Result<outcome::Outcome<'a>, Error> {
+        let (cuda, count) = (launch.cuda, groups.count(|integers| integers.len));
+        assert!(room.is_none_or(|room| room.len >= count));
+        let profile = (cuda.context.groups.profiles)
+            .get(self.types, &|| (self.lower)().map(|program| Profile::of(&program)))?;
+
+        // After a fault an output may hold a stand-in, which for an enum need not be a valid value.
+        let outputs = match room {
+            Some(room) if !profile.outputs_enum => room.address,
+            _ => launch.scratch.outputs.reserve(count.saturating_mul(profile.output.size))?,
+        };
+        let status = launch.scratch.status(&cuda.stream)?;
+        let mut common = Common { reducer: Argument::EMPTY, results: KernelResults { outputs, status } };
+        launch.uploads = (self.encode)(&mut common.reducer, &profile.reducer)?;
+
+        // SAFETY: passed on from the caller. The outputs have room for the count.
+        unsafe {
+            match groups {
+                Groups::Axes(axes) => {
+                    assert!(axes.span().end <= self.len);
+                    match count {
+                        0 => {}
+                        _ if rows::suit(self.has_table, profile, cuda.tuning, axes) => {
+                            rows::start(&mut launch, self, &common, axes)?;
+                        }
+                        _ => axes::start(&mut launch, self, profile, &common, axes)?,
+                    }
+                }
+                Groups::Segments(offsets) => {
+                    let input = segments::Input::new(self.arrays, offsets);
+                    segments::start(&mut launch, self, profile, &common, input)?;
+                }
+                Groups::Keys(keys, count) => {
+                    assert!(keys.len == self.len);
+                    let input = partition::start(&mut launch, self, profile, status, keys, count)?;
+                    segments::start(&mut launch, self, profile, &common, input)?;
+                }
+            }
+        }
+        let integers = groups.integers().copied();
+        let (len, output, room) = (self.len, &profile.output, room.map(|room| room.address));
+        Ok(outcome::Outcome { launch, outputs, room, count, output, integers, len })
+    }
+}
+
+/// The integer type that numbers `len` rows and their end.
+fn position_for(len: usize, tuning: Tuning) -> Kind {
+    Kind::Unsigned(if len > i32::MAX as usize || tuning.long_numbers { 8 } else { 4 })
+}
+
+/// The sources of the kernels that reduce these groups of `len` rows, given the type of the integers.
+pub fn sources<L: Table, R: Reducer<L::Row>>(
+    groups: Groups<Kind>,
+    len: usize,
+    tuning: Tuning,
+) -> Result<Vec<String>, Error> {
+    let program = lower::<L, R>()?;
+    let profile = Profile::of(&program);
+    Ok(match groups {
+        Groups::Axes(axes) if rows::suit(R::__MAKEUP.table_bytes > 0, &profile, tuning, axes) => {
+            let (program, rows) = (whole::lower::<L, R>()?, axes.groups().dimensions().len());
+            vec![crate::emit::with_plan(&program, &crate::plan::Plan::new(&program, tuning, true), Some(rows))]
+        }
+        Groups::Axes(axes) => vec![axes::Plan::new(&profile, tuning, axes).source(&program)],
+        Groups::Segments(offset) => {
+            vec![segments::Plan::new(&profile, tuning, offset, false).source(&program)]
+        }
+        Groups::Keys(key, _) => {
+            let position = position_for(len, tuning);
+            let segments = segments::Plan::new(&profile, tuning, position, !profile.moves_rows());
+            vec![partition::Plan { key, position }.source(), segments.source(&program)]
+        }
+    })
+}

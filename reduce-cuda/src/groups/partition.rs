@@ -1,0 +1,243 @@
+//! Makes segments of keys, by a stable partition, and of runs, whose starts it sets apart.
+
+use cudarc::driver::CudaFunction;
+use reduce_core::Error;
+use reduce_core::data::Kind;
+use reduce_core::input::MOST_ARRAYS;
+
+use super::profile::Profile;
+use super::{Call, position_for, segments};
+use crate::input::Item;
+use crate::launch::{Launch, arguments, input_of, narrow};
+use crate::scratch::Status;
+use crate::{Cuda, DeviceArray, DeviceBuffer, emit};
+
+/// These three are as in `partition.cuh`.
+const THREADS: usize = 256;
+const TILE: usize = 16 * THREADS;
+const DIGIT_BITS: u32 = THREADS.ilog2();
+
+/// The arrays and the keys.
+const MOST_MOVES: usize = MOST_ARRAYS + 1;
+
+/// Each part of the scratch starts on a multiple of this.
+const ALIGNMENT: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Plan {
+    pub key: Kind,
+    pub position: Kind,
+}
+
+pub struct Kernels {
+    count: CudaFunction,
+    scan: CudaFunction,
+    scatter: CudaFunction,
+    find_offsets: CudaFunction,
+    /// The blocks of `scatter` that the GPU holds at once.
+    resident: usize,
+}
+
+// The structs of `partition.cuh`.
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Keys {
+    keys: u64,
+    order: u64,
+    len: u64,
+}
+
+#[repr(C)]
+struct Pass {
+    keys: Keys,
+    rows: u64,
+    chunk: u64,
+    table: u64,
+    totals: u64,
+    shift: u32,
+    bits: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Move {
+    from: u64,
+    to: u64,
+    bytes: u32,
+    words: u32,
+}
+
+#[repr(C)]
+struct Moves {
+    count: u64,
+    at: [Move; MOST_MOVES],
+}
+
+impl Plan {
+    pub fn source(&self) -> String {
+        let Self { key, position } = self;
+        let types = format!(
+            "typedef {key} Key;\ntypedef {position} Position;\nconstexpr u32 MOST_MOVES = {MOST_MOVES};"
+        );
+        let kernels = include_str!("../../kernels/groups/partition.cuh");
+        emit::assemble(false, emit::GROUP_LAYERS, &types, "", kernels)
+    }
+
+    fn kernels(self, cuda: &Cuda) -> Result<&'static Kernels, Error> {
+        let context = cuda.context;
+        context.groups.partitions.get(self, &|| {
+            let names = ["count", "scan", "scatter", "find_offsets"];
+            let [count, scan, scatter, find_offsets] = context.load(&self.source(), names)?;
+            let resident = context.multiprocessors * context.resident(&scatter, THREADS)?;
+            Ok(Kernels { count, scan, scatter, find_offsets, resident })
+        })
+    }
+}
+
+impl Moves {
+    /// From the address and the item size of each array. An address of 0 stands for the positions.
+    fn new(from: &[(u64, usize)], to: &[u64]) -> Self {
+        let mut at = [Move::default(); _];
+        for (place, (&(from, size), &to)) in at.iter_mut().zip(from.iter().zip(to)) {
+            let bytes = 1 << (from | size as u64 | 4).trailing_zeros();
+            *place = Move { from, to, bytes, words: narrow(size) / bytes };
+        }
+        Self { count: from.len() as u64, at }
+    }
+}
+
+impl Pass {
+    /// One that sets the starts of runs apart, with the bytes of its table. That has no place yet.
+    fn new(kernels: &Kernels, keys: &DeviceArray, rows: usize) -> (Self, usize) {
+        let chunk = rows.div_ceil(TILE * kernels.resident).max(1) * TILE;
+        let keys = Keys { keys: keys.address, order: 0, len: keys.len as u64 };
+        let pass = Self { keys, rows: rows as u64, chunk: chunk as u64, table: 0, totals: 0, shift: 0, bits: 0 };
+        let bytes = (pass.blocks() + 1) * THREADS * size_of::<u64>();
+        (pass, bytes)
+    }
+
+    fn place(&mut self, address: u64) {
+        (self.totals, self.table) = (address, address + (THREADS * size_of::<u64>()) as u64);
+    }
+
+    fn blocks(&self) -> usize {
+        self.rows.div_ceil(self.chunk).max(1) as usize
+    }
+
+    /// Fills the table, and reports the keys that are not below `bound`.
+    ///
+    /// # Safety
+    ///
+    /// The kernels are those for the keys, and the table has its place.
+    unsafe fn count(&self, launch: &mut Launch, kernels: &Kernels, bound: u64, status: Status) -> Result<(), Error> {
+        let (blocks, digits) = (narrow(self.blocks()), 1 << self.bits.max(1));
+        // SAFETY: passed on from the caller.
+        unsafe {
+            launch.run(&kernels.count, self.blocks(), THREADS, arguments![*self, bound, status])?;
+            launch.run(&kernels.scan, digits, THREADS, arguments![*self, blocks])
+        }
+    }
+}
+
+/// Queues the partition of a call's rows by `keys`, which must be below `count`.
+///
+/// It moves the rows and their keys if the reducer allows, and else only their positions.
+///
+/// # Safety
+///
+/// `profile` is that of the call, and the keys are as many as its rows.
+pub unsafe fn start(
+    launch: &mut Launch,
+    call: &Call,
+    profile: &Profile,
+    status: Status,
+    keys: &DeviceArray,
+    count: usize,
+) -> Result<segments::Input, Error> {
+    let plan = Plan { key: keys.integer(), position: position_for(call.len, launch.cuda.tuning) };
+    let kernels = plan.kernels(launch.cuda)?;
+    let bits = (count.saturating_sub(1).max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
+    let passes = bits.div_ceil(DIGIT_BITS);
+
+    let mut moved: Vec<_> = match profile.moves_rows() {
+        true => call.arrays.iter().chain([keys]).map(|a| (a.address, a.item.bytes)).collect(),
+        false => vec![(0, plan.position.size())],
+    };
+    // The passes write to two sets of arrays in turn.
+    let (mut pass, table_bytes) = Pass::new(kernels, keys, call.len);
+    let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| call.len * size));
+    let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
+    let addresses = reserve(launch, [table_bytes, offset_bytes].into_iter().chain(sets))?;
+    pass.place(addresses[0]);
+    let (offsets, sets) = (addresses[1], addresses[2..].chunks(moved.len()));
+
+    for (number, set) in (0..passes).zip(sets.cycle()) {
+        pass.shift += pass.bits;
+        pass.bits = (bits - pass.shift).div_ceil(passes - number);
+        let (bound, moves) = (if number == 0 { count as u64 } else { u64::MAX }, Moves::new(&moved, set));
+        // SAFETY: each array has a place for every row. A bad key's digit is cut to its bits.
+        unsafe {
+            pass.count(launch, kernels, bound, status)?;
+            launch.run(&kernels.scatter, pass.blocks(), THREADS, arguments![pass, moves, pass.rows])?;
+        }
+        moved.iter_mut().zip(set).for_each(|((address, _), new)| *address = *new);
+        match profile.moves_rows() {
+            true => pass.keys.keys = set[call.arrays.len()],
+            false => pass.keys.order = set[0],
+        }
+    }
+    let bound = count as u64;
+    // SAFETY: the offsets have room.
+    unsafe {
+        let arguments = arguments![pass.keys, bound, offsets];
+        launch.run(&kernels.find_offsets, count / THREADS + 1, THREADS, arguments)?;
+    }
+
+    let mut arrays = input_of(call.arrays);
+    if profile.moves_rows() {
+        arrays.iter_mut().zip(&moved).for_each(|(array, (address, _))| *array = *address);
+    }
+    let order = (!profile.moves_rows()).then_some(pass.keys.order);
+    Ok(segments::Input { arrays, offset: plan.position, offsets, segments: count, order })
+}
+
+/// The addresses of parts of the scratch with these sizes.
+fn reserve(launch: &mut Launch, sizes: impl Iterator<Item = usize>) -> Result<Vec<u64>, Error> {
+    let mut end = 0_usize;
+    let place = |bytes: usize| {
+        let start = end;
+        end = end.saturating_add(bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(bytes));
+        start as u64
+    };
+    let starts: Vec<_> = sizes.map(place).collect();
+    let address = launch.scratch.partition.reserve(end)?;
+    Ok(starts.into_iter().map(|start| address + start).collect())
+}
+
+impl Cuda {
+    /// The offsets of the runs of equal neighbours.
+    ///
+    /// # Panics
+    ///
+    /// Unless the keys are integers of this context.
+    pub fn offsets_of_runs(&self, keys: &DeviceArray) -> Result<DeviceBuffer, Error> {
+        let plan = Plan { key: keys.integer(), position: position_for(keys.len, self.tuning) };
+        let kernels = plan.kernels(self)?;
+        let mut launch = Launch::after(self, [keys])?;
+        let (mut pass, table_bytes) = Pass::new(kernels, keys, keys.len + 1);
+        pass.place(launch.scratch.partition.reserve(table_bytes)?);
+        let status = launch.scratch.status(&self.stream)?;
+        let item = if plan.position.size() == 4 { Item::of::<u32>() } else { Item::of::<u64>() };
+        // SAFETY: the table has its place. Its first total is the number of offsets, which are the
+        // first in the new order, and all of which are set before the buffer is returned.
+        unsafe {
+            pass.count(&mut launch, kernels, u64::MAX, status)?;
+            let count: u64 = self.read(pass.totals)?;
+            let offsets = self.allocate(count as usize, item)?;
+            let moves = Moves::new(&[(0, item.bytes)], &[offsets.array().address]);
+            launch.run(&kernels.scatter, pass.blocks(), THREADS, arguments![pass, moves, count])?;
+            launch.wait().map(|()| offsets)
+        }
+    }
+}

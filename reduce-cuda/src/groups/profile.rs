@@ -1,0 +1,133 @@
+//! What the kernels for axes and segments need to know of a reducer, and what follows for a lane.
+
+use reduce_core::ir::Program;
+use reduce_core::order::LEAF;
+
+use crate::layout::{Codec, Layout};
+use crate::parts::Part;
+use crate::plan::{MOST_INLINED_WEIGHT, power_within};
+use crate::{Tuning, emit, weight};
+
+/// A leaf of larger rows would not fit a lane's registers.
+const MOST_HELD_ROW_BYTES: usize = 32;
+
+/// What a lane may spend on leaves, or on nodes, that wait in registers to be merged.
+const WAITING_BYTES: usize = 128;
+
+/// The same in local memory, which the driver reserves for every thread.
+const STACK_BYTES: usize = 16 << 10;
+
+/// A piece's rows take this many times the bytes of its node and ticket, if that stack allows.
+const PIECE_TO_NODE: usize = 32;
+
+pub struct Profile {
+    pub reducer: Codec,
+    pub output: Codec,
+    pub outputs_enum: bool,
+    /// That of each array's items.
+    pub sizes: Vec<usize>,
+    pub state_bytes: usize,
+    /// That of the ordered members, if there are any.
+    leaf_bytes: Option<usize>,
+    pub leaf_fits: bool,
+    kept_fits: bool,
+    /// Whether `push` has to know where a row came from.
+    reads_place: bool,
+    push_weight: usize,
+    merge_weight: usize,
+    finish_weight: usize,
+}
+
+/// What both kernels' `Plan` has. The templates say what each value means.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Lane {
+    pub span: usize,
+    pub depth: u32,
+    pub unrolls: bool,
+    fan: usize,
+    inlines_push: bool,
+    only_sm_75: bool,
+}
+
+impl Profile {
+    pub fn of(program: &Program) -> Self {
+        let (leaf, weights) = (Part::leaf(program), weight::of_functions(program));
+        let merges = program.members.iter().map(|member| weights[member.merge]);
+        Self {
+            reducer: Codec::of(program.reducer),
+            output: Codec::of(program.output),
+            outputs_enum: program.output.find(&|ty| ty.origin().is_some_and(|o| o.is_enum)).is_some(),
+            sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),
+            state_bytes: Part::node(program).bytes,
+            leaf_bytes: (!leaf.is_empty()).then_some(leaf.bytes),
+            leaf_fits: leaf.fits_registers(),
+            kept_fits: Part::kept(program).fits_registers(),
+            reads_place: program.reads_index || !program.positions.is_empty(),
+            push_weight: weights[program.push].max(1),
+            merge_weight: merges.fold(1, usize::saturating_add),
+            finish_weight: weights[program.finish].max(1),
+        }
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    /// Whether a partition moves the rows themselves, and not only their positions.
+    pub fn moves_rows(&self) -> bool {
+        !self.reads_place && self.row_bytes() <= MOST_HELD_ROW_BYTES
+    }
+
+    /// The fewest rows of a piece that is not a whole group.
+    pub fn least_piece(&self) -> usize {
+        let bytes = PIECE_TO_NODE * (self.state_bytes + size_of::<u32>());
+        bytes.div_ceil(self.row_bytes().max(1)).next_power_of_two()
+    }
+
+    /// The most groups that a lane finishes, each with code of its own.
+    pub fn most_turns(&self, tuning: Tuning) -> usize {
+        power_within(tuning.span_weight / self.finish_weight)
+    }
+
+    /// The levels that nodes can wait on.
+    pub fn most_depth(&self) -> u32 {
+        self.leaf_bytes.map_or(usize::MAX, |bytes| STACK_BYTES / bytes).clamp(1, 14) as u32
+    }
+
+    /// A lane that takes one tile.
+    pub fn lane(&self, tuning: Tuning) -> Lane {
+        let unrolls = self.leaf_fits && self.kept_fits && self.row_bytes() <= MOST_HELD_ROW_BYTES;
+        let held = (tuning.held_bytes / self.row_bytes().max(size_of::<u32>()))
+            .min(tuning.span_weight / self.push_weight);
+        let span = match self.leaf_bytes {
+            // Each lane has a large state to start and to merge, which a long span pays for.
+            None if !self.kept_fits => self.least_piece() / 32,
+            _ if !unrolls => LEAF,
+            None => held,
+            Some(bytes) => held.min(LEAF * power_within(WAITING_BYTES / bytes)),
+        };
+        let fan = (WAITING_BYTES / self.state_bytes).min(tuning.span_weight / 4 / self.merge_weight);
+        Lane {
+            span: power_within(span).max(LEAF),
+            depth: 0,
+            unrolls,
+            fan: power_within(fan.min(4 * tuning.fan)).max(2),
+            inlines_push: self.leaf_fits && self.push_weight <= MOST_INLINED_WEIGHT,
+            only_sm_75: tuning.only_sm_75,
+        }
+    }
+}
+
+impl Lane {
+    /// The source of `kernel`, whose `Plan` has these values and `others`.
+    pub fn source(&self, program: &Program, others: &str, kernel: &str) -> String {
+        let Self { span, depth, unrolls, fan, inlines_push, only_sm_75 } = *self;
+        let plan = format!(
+            "static constexpr u32 SPAN = {span}, DEPTH = {depth}, FAN = {fan};
+    static constexpr bool UNROLLS = {unrolls};
+    {others}"
+        );
+        let operator = emit::operator(program, inlines_push);
+        emit::assemble(only_sm_75, emit::GROUP_LAYERS, &operator, &plan, kernel)
+    }
+}

@@ -1,0 +1,103 @@
+//! Where many results can go.
+
+use std::mem::MaybeUninit;
+
+use cudarc::driver::{CudaSlice, CudaViewMut, DeviceSlice};
+use reduce_cuda::{Cuda, DeviceRoom, Results};
+
+use crate::buffer::Storage;
+use crate::{Buffer, Error, Reducible};
+
+/// Items that [`reduce_into`](crate::Query::reduce_into) can overwrite: a slice, an array, a `Vec`,
+/// a [`Buffer`], or a cudarc slice or mutable view. Its length never changes.
+///
+/// This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot take results of type `{T}`",
+    note = "a slice, an array, a vector, an uploaded buffer, or a cudarc slice or mutable view can"
+)]
+pub trait Destination<T> {
+    /// No other crate can name the result, which seals the trait.
+    #[doc(hidden)]
+    fn room(&mut self) -> Result<Room<'_, T>, Error>;
+}
+
+pub enum Room<'a, T> {
+    /// An empty vector, which grows to fit.
+    New(&'a mut Vec<T>),
+    OnHost(&'a mut [T]),
+    OnDevice(DeviceRoom<'a, T>, Cuda),
+}
+
+macro_rules! on_host {
+    ($([$($generics:tt)*] $ty:ty),+) => {$(
+        impl<T: Reducible, $($generics)*> Destination<T> for $ty {
+            fn room(&mut self) -> Result<Room<'_, T>, Error> {
+                Ok(Room::OnHost(self))
+            }
+        }
+    )+};
+}
+
+on_host!([] [T], [] Vec<T>, [const N: usize] [T; N]);
+
+macro_rules! on_device {
+    ($($ty:ty),+) => {$(
+        impl<T: Reducible> Destination<T> for $ty {
+            fn room(&mut self) -> Result<Room<'_, T>, Error> {
+                const { reduce_core::input::assert_readable::<T>() };
+                let cuda = Cuda::on_stream(DeviceSlice::stream(self).clone())?;
+                Ok(Room::OnDevice(DeviceRoom::of(self), cuda))
+            }
+        }
+    )+};
+}
+
+on_device!(CudaSlice<T>, CudaViewMut<'_, T>);
+
+impl<T: Reducible> Destination<T> for Buffer<T> {
+    fn room(&mut self) -> Result<Room<'_, T>, Error> {
+        Ok(match &mut self.0 {
+            Storage::Host(items, _) => Room::OnHost(items),
+            Storage::Device(items, cuda) => Room::OnDevice(items.room(), cuda.clone()),
+        })
+    }
+}
+
+impl<T: Reducible> Room<'_, T> {
+    pub(crate) fn gpu(&self) -> Option<&Cuda> {
+        if let Self::OnDevice(_, gpu) = self { Some(gpu) } else { None }
+    }
+
+    /// Calls `work` with room for `count` results.
+    ///
+    /// # Safety
+    ///
+    /// It writes only valid values, and all of them unless it fails.
+    pub(crate) unsafe fn fill(
+        self,
+        count: usize,
+        work: impl FnOnce(Results<T>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let check = |len| if len < count { Err(Error::ShortBuffer { results: count, len }) } else { Ok(()) };
+        match self {
+            Self::New(results) => {
+                results.try_reserve_exact(count).map_err(|_| Error::TooManyGroups(count))?;
+                work(Results::OnHost(&mut results.spare_capacity_mut()[..count]))?;
+                // SAFETY: the caller has set them all.
+                unsafe { results.set_len(count) };
+                Ok(())
+            }
+            Self::OnHost(results) => {
+                check(results.len())?;
+                let results = std::ptr::from_mut(&mut results[..count]) as *mut [MaybeUninit<T>];
+                // SAFETY: the caller leaves them valid, and no `T` has to be dropped.
+                work(Results::OnHost(unsafe { &mut *results }))
+            }
+            Self::OnDevice(room, _) => {
+                check(room.array().count())?;
+                work(Results::OnDevice(&room))
+            }
+        }
+    }
+}

@@ -1,0 +1,363 @@
+//! How a query's items fall into groups, and the terminals for many results.
+
+use reduce_core::adaptors::Unnumbered;
+use reduce_core::groups::{Axes, Groups, Key, View};
+use reduce_core::input::Array;
+use reduce_core::reducers::Required;
+
+use crate::destination::Room;
+use crate::inputs::Located;
+use crate::query::fuse;
+use crate::{Destination, Error, Pipeline, Query, Reducer, Source, many};
+
+/// What a query makes of its items: one result, or one for each group.
+///
+/// This trait is sealed.
+pub trait Grouping: Sized + sealed::Sealed {
+    /// What a terminal returns if its reducer gives an `O`: that, or a `Vec` with an entry for each
+    /// group.
+    type Of<O>;
+
+    #[doc(hidden)]
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+    ) -> Result<Self::Of<R::Output>, Error>;
+}
+
+/// A [`Grouping`] with a result for each group: by axes, segments, keys or runs.
+///
+/// This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "this query has only one result",
+    note = "first call `axes`, `segments`, `by_key` or `runs`"
+)]
+pub trait Many: Sized + sealed::Sealed {
+    /// A group's entry if its reducer gives an `O`: that, but for runs a key and that.
+    type Entry<O>;
+
+    /// Fills the start of `room`, and returns the shape of the results.
+    #[doc(hidden)]
+    fn fill<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        room: Room<Self::Entry<R::Output>>,
+    ) -> Result<Vec<usize>, Error>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Whole {}
+    impl Sealed for super::Shaped {}
+    impl Sealed for super::Along {}
+    impl<O> Sealed for super::Segments<O> {}
+    impl<K> Sealed for super::Keyed<K> {}
+    impl<K> Sealed for super::Runs<K> {}
+}
+
+/// All items, as the source has them.
+#[derive(Clone, Copy)]
+pub struct Whole;
+
+/// All items of a view of the source.
+#[derive(Clone)]
+pub struct Shaped {
+    shape: Vec<usize>,
+    /// The offset and the strides, unless the view is the whole source in row-major order.
+    strided: Option<(usize, Vec<isize>)>,
+}
+
+/// A group for each place along the other axes than these.
+#[derive(Clone)]
+pub struct Along(Option<Shaped>, Vec<usize>);
+
+/// A group between each offset and the next.
+#[derive(Clone, Copy)]
+pub struct Segments<O>(O);
+
+/// A group for each key below a count.
+#[derive(Clone, Copy)]
+pub struct Keyed<K>(K, usize);
+
+/// A group for each run of equal keys.
+#[derive(Clone, Copy)]
+pub struct Runs<K>(K);
+
+impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
+    /// Sees the source as an array of this shape, in row-major order, for [`axes`](Self::axes).
+    ///
+    /// The shape has up to 12 dimensions, and as many items as the source. Otherwise the terminal
+    /// gives [`Error::BadShape`].
+    pub fn shape(self, shape: &[usize]) -> Query<S, P, Shaped> {
+        self.grouped(|_| Shaped { shape: shape.to_vec(), strided: None })
+    }
+
+    /// Sees some of the source as an array of this shape, and reads that in place.
+    ///
+    /// The item at `[i, j, ..]` is the source's at `offset + i * strides[0] + j * strides[1] + ..`.
+    /// Strides count items, and may be negative, zero or in any order. If any item lies outside the
+    /// source, the terminal gives [`Error::BadShape`].
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let backwards = over(&[3, 9, 1, 9, 5]).strided(4, &[5], &[-1]);
+    /// assert_eq!(backwards.argmax()?, (1, 9));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn strided(self, offset: usize, shape: &[usize], strides: &[isize]) -> Query<S, P, Shaped> {
+        self.grouped(|_| Shaped { shape: shape.to_vec(), strided: Some((offset, strides.to_vec())) })
+    }
+
+    /// Gives a result for the items from each offset up to the next, so n + 1 offsets give n.
+    ///
+    /// The offsets are integers of any type, on the host or on a GPU. They need not start at 0 or
+    /// end at the source's length. If one is outside those or below the one before it, the terminal
+    /// gives [`Error::BadOffset`].
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let segments = over(&[4, -1, 6, 2, 9]).segments(&[0, 3, 3, 5]);
+    /// assert_eq!(segments.reduce(Optional(Max))?, [Some(6), None, Some(9)]);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn segments<K: Key, O>(self, offsets: O) -> Query<S, P, Segments<O>>
+    where
+        O: Source<Item = K, Table = Array<K>>,
+    {
+        self.grouped(|_| Segments(offsets))
+    }
+
+    /// Gives a result for each key below `key_count`, from the items that have it, in their order.
+    ///
+    /// Each item has a key, which is an integer of any type. If one is outside `0..key_count`, the
+    /// terminal gives [`Error::BadKey`]. Unlike in other groups, an item's index is its position in
+    /// the source.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let by_label = over(&[4, 7, 6, 2]).by_key(&[1, 0, 1, 0], 2);
+    /// assert_eq!(by_label.argmax()?, [(1, 7), (2, 6)]);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn by_key<K: Key, Keys>(self, keys: Keys, key_count: usize) -> Query<S, P, Keyed<Keys>>
+    where
+        Keys: Source<Item = K, Table = Array<K>>,
+    {
+        self.grouped(|_| Keyed(keys, key_count))
+    }
+
+    /// Gives the key and a result for each run of neighbours with equal keys, which are integers.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let runs = over(&[4, 7, 6, 2]).runs(&[9, 9, -3, 9]);
+    /// assert_eq!(runs.min()?, [(9, 4), (-3, 6), (9, 2)]);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn runs<K: Key, Keys>(self, keys: Keys) -> Query<S, P, Runs<Keys>>
+    where
+        Keys: Source<Item = K, Table = Array<K>>,
+    {
+        self.grouped(|_| Runs(keys))
+    }
+}
+
+/// A grouping that `axes` can follow.
+#[diagnostic::on_unimplemented(message = "this query is already grouped, and has no axes left")]
+pub trait HasAxes {
+    fn into_shaped(self) -> Option<Shaped>;
+}
+
+impl HasAxes for Whole {
+    fn into_shaped(self) -> Option<Shaped> {
+        None
+    }
+}
+
+impl HasAxes for Shaped {
+    fn into_shaped(self) -> Option<Shaped> {
+        Some(self)
+    }
+}
+
+impl<S: Source, P: Pipeline<S::Item> + Unnumbered, G: HasAxes> Query<S, P, G> {
+    /// Reduces along these axes, and gives a result for each place along the others, in row-major
+    /// order.
+    ///
+    /// A group's items come in row-major order too, whatever the order of `axes`. With no axes,
+    /// each item is a group. A source without a shape has one axis.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let matrix = over(&[1, 8, 3, 4, 5, 6]).shape(&[2, 3]);
+    /// assert_eq!(matrix.clone().axes(&[0]).max()?, [4, 8, 6]);
+    /// assert_eq!(matrix.axes(&[1]).argmax()?, [(1, 8), (2, 6)]);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn axes(self, axes: &[usize]) -> Query<S, P, Along> {
+        self.grouped(|grouping| Along(grouping.into_shaped(), axes.to_vec()))
+    }
+}
+
+impl<S: Source, P: Pipeline<S::Item>, G: Many> Query<S, P, G> {
+    /// Runs any reducer, writes the results to the start of `destination`, and returns their number.
+    ///
+    /// If the destination is on a GPU, the reduction runs there and no result crosses to the host.
+    /// If it is too short, the call gives [`Error::ShortBuffer`]. After any other error it may hold
+    /// some of the results.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let mut maxima = Engine::auto().upload(&[0; 2])?;
+    /// over(&[1, 8, 3, 4, 5, 6]).shape(&[2, 3]).axes(&[1]).reduce_into(Max, &mut maxima)?;
+    /// assert_eq!(maxima.to_vec()?, [8, 6]);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn reduce_into<R: Reducer<P::Item>>(
+        self,
+        reducer: R,
+        destination: &mut (impl Destination<G::Entry<R::Output>> + ?Sized),
+    ) -> Result<usize, Error> {
+        Ok(self.fill(reducer, destination.room()?)?.into_iter().product())
+    }
+
+    pub(crate) fn fill<R: Reducer<P::Item>>(
+        &self,
+        reducer: R,
+        room: Room<G::Entry<R::Output>>,
+    ) -> Result<Vec<usize>, Error> {
+        reduce_core::check_sizes::<S::Table, P::Item, R>()?;
+        G::fill(self, reducer, room)
+    }
+}
+
+/// Evaluates `$call` with `$fused` as the query's one reducer, which shows if a group is empty.
+macro_rules! with_fused {
+    ($query:expr, $reducer:expr, |$fused:ident| $call:expr) => {
+        // Only if items can be skipped does that take a flag in the state.
+        if const { R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS) } {
+            let $fused = fuse($query, Required($reducer));
+            $call
+        } else {
+            let $fused = fuse($query, $reducer);
+            $call
+        }
+    };
+}
+
+/// Reduces along the `axes` of the source's own shape or of another. `None` is all axes.
+fn along<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
+    query: &Query<S, P, G>,
+    shaped: Option<&Shaped>,
+    axes: Option<&[usize]>,
+    reducer: R,
+    room: Room<R::Output>,
+) -> Result<Vec<usize>, Error> {
+    with_fused!(query, reducer, |fused| {
+        let located = match shaped {
+            Some(_) => Located::new(&query.source, &fused)?,
+            None => Located::in_any_layout(&query.source, &fused)?,
+        };
+        let call = many::Call::new(located, query.engine.as_ref(), None, room)?;
+        let view = match shaped {
+            Some(Shaped { shape, strided: Some((offset, strides)) }) => {
+                View::strided(*offset, shape, strides, call.len())?
+            }
+            Some(Shaped { shape, strided: None }) => View::dense(shape, call.len())?,
+            None => call.view()?,
+        };
+        let axes = axes.map_or_else(|| Ok(Axes::all(&view)), |axes| Axes::new(&view, axes))?;
+        call.axes(&axes, &fused).map(|()| axes.shape().to_vec())
+    })
+}
+
+/// All items of the source's own shape, or of another, as one group.
+fn as_one<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
+    query: &Query<S, P, G>,
+    shaped: Option<&Shaped>,
+    reducer: R,
+) -> Result<R::Output, Error> {
+    let mut results = Vec::new();
+    match along(query, shaped, None, reducer, Room::New(&mut results)) {
+        Err(Error::Empty { .. }) => Err(Error::Empty { group: None }),
+        outcome => outcome.map(|_| results[0]),
+    }
+}
+
+impl Grouping for Whole {
+    type Of<O> = O;
+
+    #[inline]
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P>,
+        reducer: R,
+    ) -> Result<R::Output, Error> {
+        if const { S::HAS_SHAPE } { as_one(query, None, reducer) } else { query.whole(reducer) }
+    }
+}
+
+impl Grouping for Shaped {
+    type Of<O> = O;
+
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+    ) -> Result<R::Output, Error> {
+        as_one(query, Some(&query.grouping), reducer)
+    }
+}
+
+impl<G: Many> Grouping for G {
+    type Of<O> = Vec<G::Entry<O>>;
+
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, G>,
+        reducer: R,
+    ) -> Result<Self::Of<R::Output>, Error> {
+        let mut results = Vec::new();
+        G::fill(query, reducer, Room::New(&mut results)).map(|_| results)
+    }
+}
+
+/// `impl Many`, with its entry and the body of `fill`.
+macro_rules! many {
+    ([$($generics:tt)*] $ty:ty, $entry:ty, |$query:ident, $reducer:ident, $room:ident| $fill:expr) => {
+        impl<$($generics)*> Many for $ty {
+            type Entry<O> = $entry;
+
+            fn fill<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+                $query: &Query<S, P, Self>,
+                $reducer: R,
+                $room: Room<Self::Entry<R::Output>>,
+            ) -> Result<Vec<usize>, Error> {
+                $fill
+            }
+        }
+    };
+}
+
+many!([] Along, O, |query, reducer, room| {
+    let Along(shaped, axes) = &query.grouping;
+    along(query, shaped.as_ref(), Some(axes), reducer, room)
+});
+
+many!([K: Key, I: Source<Item = K, Table = Array<K>>] Segments<I>, O, |query, reducer, room| {
+    with_fused!(query, reducer, |fused| {
+        many::listed(query, Groups::Segments(&query.grouping.0), &fused, room)
+    })
+});
+
+many!([K: Key, I: Source<Item = K, Table = Array<K>>] Keyed<I>, O, |query, reducer, room| {
+    let Keyed(keys, count) = &query.grouping;
+    with_fused!(query, reducer, |fused| many::listed(query, Groups::Keys(keys, *count), &fused, room))
+});
+
+many!([K: Key, I: Source<Item = K, Table = Array<K>>] Runs<I>, (K, O), |query, reducer, room| {
+    with_fused!(query, reducer, |fused| many::runs(query, &query.grouping.0, &fused, room))
+});

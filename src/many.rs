@@ -1,0 +1,151 @@
+//! Brings a grouped query's rows, integers and results together on one backend.
+
+use reduce_core::Backend;
+use reduce_core::groups::{Axes, Groups, Integers, Key, MOST_ITEMS, View, labelled};
+use reduce_core::input::{Array, Rows, Table};
+use reduce_cpu::{Cpu, Level, offsets_of_runs};
+use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
+
+use crate::destination::Room;
+use crate::inputs::{Inputs, Located, apart};
+use crate::source::Row;
+use crate::{Engine, Error, Query, Reducer, Reducible, Source, trial};
+
+/// Rows, the room for their results, and the GPU that reduces them, if any does.
+pub(crate) struct Call<'a, L, O> {
+    located: Located<'a, L>,
+    room: Room<'a, O>,
+    gpu: Option<Cuda>,
+}
+
+impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
+    /// Whatever lies on a GPU decides, and all else is copied there.
+    pub(crate) fn new(
+        located: Located<'a, L>,
+        engine: Option<&Engine>,
+        integers: Option<&Inputs>,
+        room: Room<'a, O>,
+    ) -> Result<Self, Error> {
+        let gpus = [located.inputs.gpu(), integers.and_then(Inputs::gpu), room.gpu()];
+        let first = gpus.into_iter().flatten().next();
+        let is_apart = |other: &&Cuda| !first.is_some_and(|first| first.shares_context(other));
+        if let Some(other) = gpus.into_iter().flatten().find(is_apart) {
+            return Err(apart(first, Some(other)));
+        }
+        let gpu = Engine::gpu_for(engine, first, located.inputs.owner)?.cloned();
+        Ok(Self { located, room, gpu })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.located.len()
+    }
+
+    /// The source's own shape, as the backend will find it.
+    pub(crate) fn view(&self) -> Result<View, Error> {
+        self.located.view(self.gpu.is_some())
+    }
+
+    pub(crate) fn axes<R: Reducer<L::Row, Output = O>>(self, axes: &Axes, reducer: &R) -> Result<(), Error> {
+        let Self { located, room, gpu } = self;
+        match gpu {
+            None => on_cpu(&on_host(&located), Groups::Axes(axes), reducer, room),
+            Some(gpu) => located.on_gpu(&gpu, |rows| on_gpu(&gpu, rows, Groups::Axes(axes), reducer, room)),
+        }
+        .map(drop)
+    }
+}
+
+/// Reduces segments or keys.
+pub(crate) fn listed<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
+    query: &Query<S, P, G>,
+    groups: Groups<&impl Source<Item = K, Table = Array<K>>>,
+    reducer: &R,
+    room: Room<R::Output>,
+) -> Result<Vec<usize>, Error> {
+    let source = *groups.integers().expect("axes are not listed");
+    let (located, integers) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
+    match groups {
+        Groups::Keys(..) if located.len() > MOST_ITEMS => return Err(Error::TooLong(MOST_ITEMS)),
+        Groups::Keys(..) => check_lengths(located.len(), integers.len())?,
+        _ if integers.len() == 0 => return Err(Error::NoOffsets),
+        _ => {}
+    }
+    let Call { located, room, gpu } =
+        Call::new(located, query.engine.as_ref(), Some(&integers.inputs), room)?;
+    match gpu {
+        None => {
+            let integers = source.on_host().expect("nothing is on a GPU");
+            on_cpu(&on_host(&located), groups.with(&integers), reducer, room)
+        }
+        Some(gpu) => integers.on_gpu(&gpu, |integers| {
+            let groups = groups.with(&integers.arrays()[0]);
+            located.on_gpu(&gpu, |rows| on_gpu(&gpu, rows, groups, reducer, room))
+        }),
+    }
+}
+
+/// Reduces runs, as segments of the rows beside their keys.
+pub(crate) fn runs<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
+    query: &Query<S, P, G>,
+    source: &impl Source<Item = K, Table = Array<K>>,
+    reducer: &R,
+    room: Room<(K, R::Output)>,
+) -> Result<Vec<usize>, Error> {
+    reduce_core::input::assert_few::<(S::Table, Array<K>)>();
+    let (located, keys) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
+    check_lengths(located.len(), keys.len())?;
+    let Call { located, room, gpu } = Call::new(located, query.engine.as_ref(), Some(&keys.inputs), room)?;
+    let reducer = &labelled(*reducer);
+    match gpu {
+        None => {
+            let keys = source.on_host().expect("nothing is on a GPU");
+            let (rows, offsets) = (on_host(&located).zip(Rows::of(keys)), offsets_of_runs(&keys));
+            on_cpu(&rows, Groups::Segments(&&offsets[..]), reducer, room)
+        }
+        Some(gpu) => keys.on_gpu(&gpu, |keys| {
+            let offsets = gpu.offsets_of_runs(&keys.arrays()[0])?;
+            located.on_gpu(&gpu, |rows| {
+                let rows = rows.part(0..rows.count()).zip(keys.part(0..keys.count()));
+                on_gpu(&gpu, &rows, Groups::Segments(&offsets.array()), reducer, room)
+            })
+        }),
+    }
+}
+
+fn check_lengths(first: usize, other: usize) -> Result<(), Error> {
+    if first == other { Ok(()) } else { Err(Error::UnequalLengths { first, other }) }
+}
+
+fn on_host<'a, L: Table>(located: &Located<'a, L>) -> Rows<'a, L> {
+    located.on_host().expect("nothing is on a GPU")
+}
+
+fn on_cpu<L: Table, R: Reducer<L::Row>>(
+    rows: &Rows<L>,
+    groups: Groups<&dyn Integers>,
+    reducer: &R,
+    room: Room<R::Output>,
+) -> Result<Vec<usize>, Error> {
+    let (count, cpu) = (groups.count(|integers| integers.count()), Cpu(Level::best()));
+    // SAFETY: a backend writes only valid outputs, and all of them unless it fails.
+    unsafe {
+        room.fill(count, |results| match results {
+            Results::OnHost(results) => cpu.reduce_groups(rows, groups, reducer, results),
+            Results::OnDevice(_) => unreachable!("that GPU would reduce them"),
+        })
+    }
+    .map(|()| vec![count])
+}
+
+fn on_gpu<L: Table, R: Reducer<L::Row>>(
+    gpu: &Cuda,
+    rows: &DeviceRows<L>,
+    groups: Groups<&DeviceArray>,
+    reducer: &R,
+    room: Room<R::Output>,
+) -> Result<Vec<usize>, Error> {
+    let count = groups.count(|integers| integers.count());
+    // SAFETY: as on the CPU.
+    unsafe { room.fill(count, |results| gpu.reduce_groups(rows, groups, reducer, results)) }?;
+    trial::ensure(gpu, rows, reducer).map(|()| vec![count])
+}

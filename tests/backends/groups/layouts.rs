@@ -1,0 +1,102 @@
+//! Seeded shapes, offsets and keys.
+
+use fastrand::Rng;
+use reduce_core::groups::{Axes, View};
+
+/// How some rows fall into groups.
+pub enum Layout {
+    Axes(Axes),
+    Segments(Vec<i64>),
+    Keys(Vec<u32>, usize),
+}
+
+impl Layout {
+    /// The rows that it needs.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Axes(axes) => axes.span().end,
+            Self::Segments(offsets) => offsets[offsets.len() - 1] as usize,
+            Self::Keys(keys, _) => keys.len(),
+        }
+    }
+}
+
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Axes(axes) => write!(f, "groups with {}, items with {}", axes.groups(), axes.items()),
+            Self::Segments(offsets) => write!(f, "{} offsets up to {}", offsets.len(), self.rows()),
+            Self::Keys(keys, count) => write!(f, "{} keys below {count}", keys.len()),
+        }
+    }
+}
+
+pub fn dense(shape: &[usize], axes: &[usize]) -> Layout {
+    Layout::Axes(Axes::new(&View::dense(shape, shape.iter().product()).unwrap(), axes).unwrap())
+}
+
+/// A number up to `most`, with each order of magnitude as likely, and often next to a power of two.
+fn length(rng: &mut Rng, most: usize) -> usize {
+    let power = 1 << rng.u32(..=most.max(1).ilog2());
+    [power - 1, power, power + 1, power + rng.usize(..power)][rng.usize(..4)].min(most)
+}
+
+/// A view of up to `most` items in up to 12 dimensions, which are permuted, reversed, repeated and
+/// spread out at random.
+pub fn strided(rng: &mut Rng, most: usize) -> Layout {
+    let (mut dimensions, mut room, mut step, mut offset) = (Vec::new(), most, 1, rng.usize(..5));
+    let count = if rng.u32(..6) == 0 { 12 } else { rng.usize(1..=4) };
+    for _ in 0..count {
+        let len = length(rng, if count == 12 { room.min(3) } else { room }).max(1);
+        step *= if rng.u32(..8) == 0 && count < 12 { 2 } else { 1 };
+        let stride = step as isize * [1, 1, 1, 1, -1, -1, 0][rng.usize(..7)];
+        offset += (len - 1) * stride.min(0).unsigned_abs();
+        dimensions.insert(0, (len, stride));
+        (room, step) = (room / len, step * len + usize::from(rng.u32(..4) == 0));
+    }
+    if rng.bool() {
+        rng.shuffle(&mut dimensions);
+    }
+    let (shape, strides): (Vec<_>, Vec<_>) = dimensions.into_iter().unzip();
+    let axes: Vec<_> = (0..count).filter(|_| rng.bool()).collect();
+    Layout::Axes(Axes::new(&View::strided(offset, &shape, &strides, usize::MAX).unwrap(), &axes).unwrap())
+}
+
+/// Segments from `first` on, with lengths from `len` until they have `total` rows, counting one more
+/// for each.
+pub fn segments(first: usize, total: usize, mut len: impl FnMut(usize) -> usize) -> Layout {
+    let (mut offsets, mut end) = (vec![first as i64], first);
+    while end + offsets.len() < total {
+        end = total.min(end + len(offsets.len()));
+        offsets.push(end as i64);
+    }
+    Layout::Segments(offsets)
+}
+
+/// Segments of up to `most` rows in all: even ones, mixed ones, and one huge among tiny ones.
+pub fn spreads(rng: &mut Rng, most: usize) -> Vec<Layout> {
+    let even = [0, 1, 8, 17, 33, 65, 512, 1025].map(|len| segments(len % 3, most / 8, |_| len));
+    let mixed = [40, 300, 3000, most].map(|longest| segments(7, most, |_| length(rng, longest)));
+    let skewed = segments(0, most, |number| if number == 100 { most / 4 * 3 } else { 16 });
+    even.into_iter().chain(mixed).chain([skewed, Layout::Segments(vec![3])]).collect()
+}
+
+/// Keys below `count`, of which the low ones are the most common.
+pub fn keys(rng: &mut Rng, len: usize, count: usize) -> Layout {
+    let key = |_| if rng.bool() { rng.usize(..count) } else { length(rng, count - 1) } as u32;
+    Layout::Keys((0..len).map(key).collect(), count)
+}
+
+/// One layout for each way through the backends, of about `most` rows.
+pub fn each_kind(most: usize) -> Vec<Layout> {
+    let rng = &mut Rng::with_seed(3);
+    vec![
+        dense(&[most / 3, 3], &[1]),
+        dense(&[most / 100, 100], &[1]),
+        dense(&[3, most / 3], &[1]),
+        dense(&[most / 3, 3], &[0]),
+        dense(&[most / 41, 41], &[0]),
+        segments(2, most, |number| if number == 9 { most / 2 } else { 1 + length(rng, most / 50) }),
+        keys(rng, most, 7),
+    ]
+}
