@@ -1,6 +1,6 @@
 //! Open, high, low, close, volume and the greatest drawdown, for each minute of trades.
 //!
-//! It shows an operator that depends on the order, an enum in the item, and `Option`.
+//! It shows an operator that depends on the order, an enum in the item, `Option`, and runs.
 
 // The tests use the items that are `pub`.
 #![allow(missing_docs)]
@@ -88,10 +88,16 @@ pub fn market() -> impl FnMut(&mut fastrand::Rng) -> Trade {
 
 fn main() -> Result<(), reducible::Error> {
     let (mut next_trade, mut rng) = (market(), fastrand::Rng::with_seed(1));
-    for minute in 0..3 {
-        let trades: Vec<_> = (0..200_000).map(|_| next_trade(&mut rng)).collect();
-        let trades = Engine::auto().upload(&trades)?;
-        let bar = over(&trades).map(device_fn!(|trade: Trade| Bar::from(trade))).combine()?;
+    let (mut trades, mut minutes, mut microseconds) = (Vec::new(), Vec::new(), 0_u32);
+    while microseconds < 3 * 60_000_000 {
+        trades.push(next_trade(&mut rng));
+        minutes.push(microseconds / 60_000_000);
+        microseconds += rng.u32(..600);
+    }
+
+    let trades = Engine::auto().upload(&trades)?;
+    let bars = over(&trades).map(device_fn!(|trade: Trade| Bar::from(trade)));
+    for (minute, bar) in bars.runs(&minutes).combine()? {
         println!("minute {minute}: {bar:.2?}");
     }
     Ok(())

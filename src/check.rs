@@ -107,9 +107,7 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
         (Oracle.reduce(rows, &reducer), levels.collect::<Vec<_>>())
     })?;
     let located = locate()?;
-    if let Some(gpu) =
-        located.gpu(query.engine.as_ref())?.cloned().or_else(Engine::first_gpu)
-    {
+    if let Some(gpu) = located.gpu(query.engine.as_ref())?.cloned().or_else(Engine::first_gpu) {
         outputs.push((gpu.to_string(), located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
     }
 

@@ -79,7 +79,9 @@ impl<T: Reducible> Room<'_, T> {
         count: usize,
         work: impl FnOnce(Results<T>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let check = |len| if len < count { Err(Error::ShortBuffer { results: count, len }) } else { Ok(()) };
+        let check = |len| {
+            if len < count { Err(Error::ShortBuffer { results: count, len }) } else { Ok(()) }
+        };
         match self {
             Self::New(results) => {
                 results.try_reserve_exact(count).map_err(|_| Error::TooManyGroups(count))?;

@@ -115,12 +115,10 @@ impl Engine {
                 Err(Error::WrongEngine { data: gpu.ordinal(), engine: engine.to_string() })
             }
             (Some(gpu), _) => Ok(Some(gpu)),
-            (None, _) => {
-                Ok(match &named.or(owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
-                    Choice::Cpu | Choice::Auto => None,
-                    Choice::Cuda(gpu) => Some(gpu),
-                })
-            }
+            (None, _) => Ok(match &named.or(owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
+                Choice::Cpu | Choice::Auto => None,
+                Choice::Cuda(gpu) => Some(gpu),
+            }),
         }
     }
 

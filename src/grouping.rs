@@ -106,7 +106,10 @@ impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
     /// # Ok::<(), reducible::Error>(())
     /// ```
     pub fn strided(self, offset: usize, shape: &[usize], strides: &[isize]) -> Query<S, P, Shaped> {
-        self.grouped(|_| Shaped { shape: shape.to_vec(), strided: Some((offset, strides.to_vec())) })
+        self.grouped(|_| Shaped {
+            shape: shape.to_vec(),
+            strided: Some((offset, strides.to_vec())),
+        })
     }
 
     /// Gives a result for the items from each offset up to the next, so n + 1 offsets give n.

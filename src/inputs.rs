@@ -82,7 +82,9 @@ impl<'a> Inputs<'a> {
         has_gaps: bool,
     ) -> Result<(), Error> {
         let len = view.span().end;
-        let first = self.own_shape.get_or_insert_with(|| Box::new(OwnShape { view: view.clone(), has_gaps }));
+        let first = self
+            .own_shape
+            .get_or_insert_with(|| Box::new(OwnShape { view: view.clone(), has_gaps }));
         if !first.view.lies_as(&view) {
             return Err(Error::BadShape(format!(
                 "one array has {} and another {view}: give both one shape, and call `as_standard_layout`",
@@ -233,7 +235,11 @@ impl<'a, L: Table> Located<'a, L> {
         if let Some(resident) = self.inputs.resident {
             return work(&DeviceRows::new(resident.arrays, resident.captured, len));
         }
-        let picked = self.inputs.own_shape.filter(|own| own.has_gaps).map(|own| own.view.packed()[0].clone());
+        let picked = self
+            .inputs
+            .own_shape
+            .filter(|own| own.has_gaps)
+            .map(|own| own.view.packed()[0].clone());
         let (len, arrays) = (picked.as_ref().map_or(len, View::count), &self.inputs.addresses);
         let mut uploader = Uploader { gpu, arrays, len, picked, buffers: Ok(Vec::new()) };
         L::visit(&mut uploader);

@@ -45,11 +45,17 @@ impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
         self.located.view(self.gpu.is_some())
     }
 
-    pub(crate) fn axes<R: Reducer<L::Row, Output = O>>(self, axes: &Axes, reducer: &R) -> Result<(), Error> {
+    pub(crate) fn axes<R: Reducer<L::Row, Output = O>>(
+        self,
+        axes: &Axes,
+        reducer: &R,
+    ) -> Result<(), Error> {
         let Self { located, room, gpu } = self;
         match gpu {
             None => on_cpu(&on_host(&located), Groups::Axes(axes), reducer, room),
-            Some(gpu) => located.on_gpu(&gpu, |rows| on_gpu(&gpu, rows, Groups::Axes(axes), reducer, room)),
+            Some(gpu) => {
+                located.on_gpu(&gpu, |rows| on_gpu(&gpu, rows, Groups::Axes(axes), reducer, room))
+            }
         }
         .map(drop)
     }
@@ -94,7 +100,8 @@ pub(crate) fn runs<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
     reduce_core::input::assert_few::<(S::Table, Array<K>)>();
     let (located, keys) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
     check_lengths(located.len(), keys.len())?;
-    let Call { located, room, gpu } = Call::new(located, query.engine.as_ref(), Some(&keys.inputs), room)?;
+    let Call { located, room, gpu } =
+        Call::new(located, query.engine.as_ref(), Some(&keys.inputs), room)?;
     let reducer = &labelled(*reducer);
     match gpu {
         None => {

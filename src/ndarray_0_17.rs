@@ -61,7 +61,10 @@ impl<S: Source, P: Pipeline<S::Item>, G: Many> Query<S, P, G> {
     /// assert_eq!(maxima, array![[3, 8], [4, 7]].into_dyn());
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn reduce_array<R: Reducer<P::Item>>(self, reducer: R) -> Result<ArrayD<G::Entry<R::Output>>, Error> {
+    pub fn reduce_array<R: Reducer<P::Item>>(
+        self,
+        reducer: R,
+    ) -> Result<ArrayD<G::Entry<R::Output>>, Error> {
         let mut results = Vec::new();
         let shape = self.fill(reducer, Room::New(&mut results))?;
         Ok(ArrayD::from_shape_vec(shape, results).expect("the results have that shape"))

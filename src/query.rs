@@ -10,8 +10,8 @@ use crate::grouping::Whole;
 use crate::inputs::Located;
 use crate::source::{Masked, Row};
 use crate::{
-    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Grouping, Max, Mean, Min, Monoid, Optional,
-    Pipeline, Product, Reducer, Source, Sum, trial,
+    ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Grouping, Max, Mean, Min, Monoid,
+    Optional, Pipeline, Product, Reducer, Source, Sum, trial,
 };
 
 /// Starts a reduction over the items of `source`.

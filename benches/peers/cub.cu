@@ -6,6 +6,7 @@
 
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cuda_fp16.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
@@ -184,6 +185,14 @@ extern "C" int histogram(Call c) {
 extern "C" int histogram_and_sum(Call c) {
     const int status = histogram(c);
     return status ? status : sum_f32(c);
+}
+
+// The second array has the offsets.
+extern "C" int segmented_sum(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    const int* offsets = (const int*)c.other;
+    return cub::DeviceSegmentedReduce::Sum(c.scratch, c.scratch_bytes, c.as<float>(), (float*)c.output,
+                                           c.other_bytes / sizeof(int) - 1, offsets, offsets + 1, c.stream);
 }
 
 struct Multiply {

@@ -8,6 +8,7 @@ use libloading::Library;
 use reduce_cuda::{Cuda, DeviceBuffer};
 
 use crate::Fallible;
+use crate::gpu::time;
 
 /// The `Call` of `cub.cu`.
 #[repr(C)]
@@ -69,27 +70,45 @@ impl Peers {
         Ok(format!("{}.{}.{}", version / 100_000, version / 100 % 1000, version % 100))
     }
 
+    /// The microseconds of each variant of `entry`, whose launch `n` has the `arrays(n)`.
+    ///
+    /// # Safety
+    ///
+    /// Each array is a device address and the bytes that lie there. They are the one or two that the
+    /// entry reads, and then room for its results if it has many.
+    pub unsafe fn times<'a>(
+        &self,
+        entry: &str,
+        launches: usize,
+        arrays: impl Fn(usize) -> &'a [(u64, u64)],
+    ) -> Fallible<Vec<f64>> {
+        let mut times = Vec::new();
+        // SAFETY: passed on from the caller, and `time` waits for the stream.
+        let queue = |variant, n| unsafe { self.queue(entry, variant, arrays(n)) };
+        for variant in 0.. {
+            if !queue(variant, 0)? {
+                break;
+            }
+            times.push(time(&self.cuda, launches, |n| queue(variant, n))?);
+        }
+        Ok(times)
+    }
+
     /// Queues one variant of `entry`, and returns whether there is such a variant.
     ///
     /// # Safety
     ///
-    /// Each of `arrays` is a device address and the bytes that lie there until the stream has been
-    /// waited for. They are the one or two that the entry reads.
-    pub unsafe fn queue(
-        &self,
-        entry: &str,
-        variant: c_int,
-        arrays: &[(u64, u64)],
-    ) -> Fallible<bool> {
-        let output = self.memory.array().address();
+    /// As for [`Self::times`], until the stream has been waited for.
+    unsafe fn queue(&self, entry: &str, variant: c_int, arrays: &[(u64, u64)]) -> Fallible<bool> {
+        let memory = self.memory.array().address();
         let ((items, bytes), (other, other_bytes)) = (arrays[0], *arrays.get(1).unwrap_or(&(0, 0)));
         let call = Call {
             items,
             bytes,
             other,
             other_bytes,
-            output,
-            scratch: output + OUTPUT_BYTES as u64,
+            output: arrays.get(2).map_or(memory, |&(address, _)| address),
+            scratch: memory + OUTPUT_BYTES as u64,
             scratch_bytes: SCRATCH_BYTES,
             stream: self.cuda.stream().cu_stream().cast(),
             variant,

@@ -1,10 +1,11 @@
-"""Times PyTorch, torch.compile, CuPy and JAX on the f32 items in the file that the argument names.
+"""Times PyTorch, torch.compile, CuPy and JAX on the f32 items in the file that the first argument names.
 
-It prints their versions, and then each reduction with the microseconds of a call in each, between
-tabs.
+It prints their versions, and then each of the other arguments that it knows as a reduction, with the
+microseconds of a call in each, between tabs. A sum by keys has PyTorch's two modes instead.
 """
 
 import os
+import re
 import statistics
 import sys
 import time
@@ -17,9 +18,12 @@ import cupyx.scipy.special
 import jax
 import numpy
 import torch
+from rows import axis_row
 
 ROUNDS = 5
 ROUND_SECONDS = 0.02
+SLOW_SECONDS = 0.1
+KEYED_ITEMS = 1 << 26
 
 
 def microseconds(call):
@@ -32,7 +36,10 @@ def microseconds(call):
         return (time.perf_counter() - start) / calls
 
     each_of(1)
-    calls = max(1, round(ROUND_SECONDS / each_of(1)))
+    once = each_of(1)
+    if once > SLOW_SECONDS:
+        return 1e6 * once
+    calls = max(1, round(ROUND_SECONDS / once))
     return 1e6 * statistics.median(each_of(calls) for _ in range(ROUNDS))
 
 
@@ -79,11 +86,26 @@ REDUCTIONS = {
 }
 
 
+def by_keys(items, count):
+    items = items[:KEYED_ITEMS]
+    keys = torch.randint(count, items.shape, dtype=torch.int32, device="cuda")
+    for is_deterministic in (False, True):
+        torch.use_deterministic_algorithms(is_deterministic)
+        yield microseconds(lambda: items.new_zeros(count).index_add_(0, keys, items))
+    torch.use_deterministic_algorithms(False)
+
+
 def main():
     print(f"PyTorch {torch.__version__}, CuPy {cupy.__version__}, JAX {jax.__version__}")
     in_torch = torch.from_numpy(numpy.fromfile(sys.argv[1], numpy.float32)).cuda()
     in_cupy, in_jax = cupy.from_dlpack(in_torch), jax.numpy.from_dlpack(in_torch)
-    for name, (by_torch, by_cupy, by_jax) in REDUCTIONS.items():
+    for name in sys.argv[2:]:
+        if keyed := re.fullmatch(r"sum by (\d+) keys", name):
+            print(name, *by_keys(in_torch, int(keyed[1])), sep="\t")
+        along = axis_row(name)
+        if not along and name not in REDUCTIONS:
+            continue
+        by_torch, by_cupy, by_jax = in_all(along) if along else REDUCTIONS[name]
         torch.compiler.reset()
         compiled, jitted = torch.compile(by_torch, dynamic=False), jax.jit(by_jax)
         calls = [

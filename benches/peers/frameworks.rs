@@ -1,33 +1,35 @@
-//! Runs `frameworks.py` on the same items, and sets its times beside ours.
+//! Sets the times of `frameworks.py` beside ours.
 
-use std::process::{Command, Stdio};
-
-use crate::Fallible;
 use crate::gpu::Times;
+use crate::{Fallible, judged, python};
 
 pub fn table(ours: &Times, noise: &[u64]) -> Fallible<()> {
-    let folder = tempfile::tempdir()?;
-    let (script, items) = (folder.path().join("frameworks.py"), folder.path().join("items"));
-    std::fs::write(&script, include_str!("frameworks.py"))?;
-    std::fs::write(&items, bytemuck::cast_slice(noise))?;
-    let run = (Command::new("python3").args([script, items]).stderr(Stdio::inherit()).output())
-        .map_err(|error| format!("python3, which runs the frameworks, did not start: {error}"))?;
-    if !run.status.success() {
-        return Err("the frameworks failed: they need PyTorch, CuPy and JAX for CUDA".into());
-    }
+    let names: Vec<_> = ours.iter().map(|(name, _)| name.clone()).collect();
+    let (versions, rows) = python::times(include_str!("frameworks.py"), noise, &names)?;
+    let own = |name: &str| {
+        ours.iter().find(|(own, _)| own == name).map(|&(_, time)| time).ok_or("a row is not ours")
+    };
+    let cells =
+        |times: &[f64]| times.iter().map(|time| format!(" {time:.0} |")).collect::<String>();
+    let (by_key, others): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|(name, _)| name.ends_with(" keys"));
 
-    let output = String::from_utf8(run.stdout)?;
-    let (versions, rows) = output.split_once('\n').ok_or("the frameworks printed nothing")?;
-    println!("\n{versions}, 1024 MiB resident, µs\n");
+    println!("\n{versions}, resident, µs\n");
     println!("| Reduction | Ours | PyTorch | torch.compile | CuPy | JAX | Of the best |");
     println!("|---|---|---|---|---|---|---|");
-    for row in rows.lines() {
-        let (name, times) = row.split_once('\t').ok_or("a row has no times")?;
-        let times = times.split('\t').map(str::parse).collect::<Result<Vec<f64>, _>>()?;
-        let (_, ours) = ours.iter().find(|(own, _)| own == name).ok_or("a row is not ours")?;
-        let cells: String = times.iter().map(|time| format!(" {time:.0} |")).collect();
-        let best = times.into_iter().fold(f64::INFINITY, f64::min);
-        println!("| {name} | {ours:.0} |{cells} {:.2} |", best / ours);
+    for (name, times) in others {
+        let (ours, best) = (own(name)?, times.iter().copied().fold(f64::INFINITY, f64::min));
+        println!("| {name} | {ours:.0} |{} {:.2} |", cells(times), best / ours);
+    }
+    println!(
+        "\n| Reduction | Ours | PyTorch, atomic | PyTorch, deterministic | Of atomic | Of deterministic |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for (turn, (name, times)) in by_key.into_iter().enumerate() {
+        let ours = own(name)?;
+        // With many keys, atomics seldom collide.
+        let of_atomic = judged(times[0] / ours, (turn < 2).then_some(1.0));
+        println!("| {name} | {ours:.0} |{} {of_atomic} | {:.1} |", cells(times), times[1] / ours);
     }
     Ok(())
 }

@@ -200,23 +200,16 @@ impl Table<'_> {
                 part.arrays().iter().map(|array| (array.address(), array.bytes() as u64)).collect()
             };
             let arrays: Vec<Vec<_>> = parts.iter().map(arrays).collect();
-            let peer = |entry: &str, variant| {
-                // SAFETY: each part lies in `rows`, and `time` waits for the stream.
-                let queue = |n: usize| unsafe { self.peers.queue(entry, variant, &arrays[n]) };
-                Fallible::Ok(match queue(0)? {
-                    true => Some(self.time(launches, queue)?),
-                    false => None,
-                })
-            };
-            let variants = |entry| {
-                (0..).map_while(|v| peer(entry, v).transpose()).collect::<Fallible<Vec<_>>>()
-            };
+            // SAFETY: each part lies in `rows`.
+            let variants = |entry| unsafe { self.peers.times(entry, launches, |n| &arrays[n]) };
             let Target { cub: entry, of_cub, of_read } = target;
 
             // The contestants take turns, so that a drift of the clocks touches all alike.
             let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
             for _ in 0..ROUNDS {
-                ours.push(self.time(launches, |n| Ok(self.cuda.launch(&parts[n], &reducer)?))?);
+                ours.push(time(&self.cuda, launches, |n| {
+                    Ok(self.cuda.launch(&parts[n], &reducer)?)
+                })?);
                 read.push(variants("bare_read")?);
                 cub.push(entry.map_or(Ok(vec![]), variants)?);
             }
@@ -254,8 +247,10 @@ impl Table<'_> {
         for (bytes, launches) in SIZES {
             let (parts, mut rust, mut cxx) = (parts(&rows, bytes, launches), vec![], vec![]);
             for _ in 0..ROUNDS {
-                rust.push(self.time(launches, |n| Ok(self.cuda.launch(&parts[n], &reducer)?))?);
-                cxx.push(self.time(launches, |n| Ok(by_hand.launch(&parts[n], &reducer)?))?);
+                rust.push(time(&self.cuda, launches, |n| {
+                    Ok(self.cuda.launch(&parts[n], &reducer)?)
+                })?);
+                cxx.push(time(&self.cuda, launches, |n| Ok(by_hand.launch(&parts[n], &reducer)?))?);
             }
             let (rust, cxx) = (median(rust), median(cxx));
             let (size, ratio) = (bytes >> 20, judged(cxx / rust, Some(0.97)));
@@ -263,21 +258,21 @@ impl Table<'_> {
         }
         Ok(())
     }
+}
 
-    /// The microseconds for each of `launches` calls of `queue`, between two events. One more
-    /// call goes first, which keeps the GPU busy while the others are queued.
-    fn time<Queued>(
-        &self,
-        launches: usize,
-        queue: impl Fn(usize) -> Fallible<Queued>,
-    ) -> Fallible<f64> {
-        let stream = self.cuda.stream();
-        let _first = queue(launches)?;
-        let start = stream.record_event(Some(CU_EVENT_DEFAULT))?;
-        let _timed = (0..launches).map(queue).collect::<Fallible<Vec<_>>>()?;
-        let end = stream.record_event(Some(CU_EVENT_DEFAULT))?;
-        Ok(f64::from(start.elapsed_ms(&end)?) * 1e3 / launches as f64)
-    }
+/// The microseconds for each of `launches` calls of `queue`, between two events. One more
+/// call goes first, which keeps the GPU busy while the others are queued.
+pub fn time<Queued>(
+    cuda: &Cuda,
+    launches: usize,
+    queue: impl Fn(usize) -> Fallible<Queued>,
+) -> Fallible<f64> {
+    let stream = cuda.stream();
+    let _first = queue(launches)?;
+    let start = stream.record_event(Some(CU_EVENT_DEFAULT))?;
+    let _timed = (0..launches).map(queue).collect::<Fallible<Vec<_>>>()?;
+    let end = stream.record_event(Some(CU_EVENT_DEFAULT))?;
+    Ok(f64::from(start.elapsed_ms(&end)?) * 1e3 / launches as f64)
 }
 
 /// A part of about `bytes` for each launch and one more, so that none finds its data in the L2
@@ -293,7 +288,7 @@ fn parts<'a, L: input::Table>(
 }
 
 /// The least of the variants' medians over the rounds.
-fn fastest(rounds: &[Vec<f64>]) -> Option<f64> {
+pub fn fastest(rounds: &[Vec<f64>]) -> Option<f64> {
     (0..rounds[0].len())
         .map(|variant| median(rounds.iter().map(|r| r[variant]).collect()))
         .reduce(f64::min)

@@ -1,12 +1,17 @@
 //! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
 //!
-//! The arguments `gpu`, `frameworks` and `cpu` pick parts. `docs/performance.md` gives the method.
+//! The arguments `gpu`, `groups`, `frameworks`, `cpu` and `cpu-axes` pick parts. `frameworks` has the
+//! rows of the two before it, or of the one that is picked. `docs/performance.md` gives the method.
 
 mod cpu;
+mod cpu_axes;
 mod cub;
 mod frameworks;
 mod gpu;
+mod groups;
 mod operators;
+mod python;
+mod shapes;
 #[path = "../workloads.rs"]
 mod workloads;
 
@@ -15,15 +20,21 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 const GIB: usize = 1 << 30;
 
 fn main() -> Fallible<()> {
-    let parts = ["gpu", "frameworks", "cpu"];
+    let parts = ["gpu", "groups", "frameworks", "cpu", "cpu-axes"];
     let is_named = |part| std::env::args().any(|argument| argument == part);
-    let [gpu, frameworks, cpu] =
+    let [gpu, groups, frameworks, cpu, cpu_axes] =
         parts.map(|part| is_named(part) || !parts.into_iter().any(is_named));
     let noise = workloads::noise(GIB);
-    if gpu || frameworks {
+    if gpu || groups || frameworks {
         match reduce_cuda::Cuda::new(0) {
             Ok(cuda) => {
-                let ours = gpu::table(cuda, &noise)?;
+                let mut ours = Vec::new();
+                if gpu || !groups {
+                    ours.extend(gpu::table(cuda.clone(), &noise)?);
+                }
+                if groups || !gpu && frameworks {
+                    ours.extend(groups::table(&cuda, &noise)?);
+                }
                 if frameworks {
                     frameworks::table(&ours, &noise)?;
                 }
@@ -33,6 +44,9 @@ fn main() -> Fallible<()> {
     }
     if cpu {
         cpu::table(&noise)?;
+    }
+    if cpu_axes {
+        cpu_axes::table(&noise)?;
     }
     Ok(())
 }

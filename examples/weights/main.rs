@@ -1,4 +1,4 @@
-//! Statistics of each tensor in a safetensors file, from one pass, on each backend present.
+//! Statistics of each tensor in a safetensors file, on each backend present.
 //!
 //! `cargo run --release --example weights -- FILE.safetensors`
 

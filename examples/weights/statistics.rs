@@ -1,4 +1,4 @@
-//! One tensor's statistics: four reducers in one pass.
+//! One tensor's statistics: four reducers in one pass, and the absmax along each axis of a matrix.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,6 +18,8 @@ pub struct Statistics {
     pub squares: f64,
     /// The least and the greatest, unless the tensor is empty.
     pub extremes: Option<(Extreme, Extreme)>,
+    /// For a matrix that is not empty, the sums of its rows' absmax and of its columns'.
+    pub absmax: Option<[f64; 2]>,
 }
 
 impl Statistics {
@@ -25,31 +27,34 @@ impl Statistics {
 
     /// `None` unless the tensor holds floats of 16 bits or more.
     pub fn of(tensor: &TensorView, engine: &Engine) -> Result<Option<Self>, Error> {
-        let bytes = tensor.data();
         match tensor.dtype() {
-            Dtype::F16 => Self::in_f64(bytes, engine, device_fn!(|x: f16| x.to_f32() as f64)),
-            Dtype::BF16 => Self::in_f64(bytes, engine, device_fn!(|x: bf16| x.to_f32() as f64)),
-            Dtype::F32 => Self::in_f64(bytes, engine, device_fn!(|x: f32| x as f64)),
-            Dtype::F64 => Self::in_f64(bytes, engine, device_fn!(|x: f64| x)),
+            Dtype::F16 => Self::in_f64(tensor, engine, device_fn!(|x: f16| x.to_f32() as f64)),
+            Dtype::BF16 => Self::in_f64(tensor, engine, device_fn!(|x: bf16| x.to_f32() as f64)),
+            Dtype::F32 => Self::in_f64(tensor, engine, device_fn!(|x: f32| x as f64)),
+            Dtype::F64 => Self::in_f64(tensor, engine, device_fn!(|x: f64| x)),
             _ => return Ok(None),
         }
         .map(Some)
     }
 
     fn in_f64<T: Reducible + Pod>(
-        bytes: &[u8],
+        tensor: &TensorView,
         engine: &Engine,
-        widen: impl Function<T, Output = f64>,
+        widen: impl Function<T, Output = f64> + Clone,
     ) -> Result<Self, Error> {
+        let bytes = tensor.data();
         // The format does not promise that a tensor is aligned.
         let items: Cow<[T]> = bytemuck::try_cast_slice(bytes)
             .map_or_else(|_| bytemuck::pod_collect_to_vec(bytes).into(), Cow::Borrowed);
-        let (sum, squares, extremes) = over(&*items).on(engine).map(widen).reduce((
-            Sum,
-            SumOfSquares,
-            Optional((ArgMin, ArgMax)),
-        ))?;
-        Ok(Self { sum, squares, extremes })
+        let items = engine.upload(&items)?;
+        let query = over(&items).map(widen);
+        let (sum, squares, extremes) =
+            query.clone().reduce((Sum, SumOfSquares, Optional((ArgMin, ArgMax))))?;
+        let along =
+            |axis| over(query.clone().shape(tensor.shape()).axes(&[axis]).reduce(AbsMax)?).sum();
+        let is_matrix = tensor.shape().len() == 2 && !items.is_empty();
+        let absmax = if is_matrix { Some([along(1)?, along(0)?]) } else { None };
+        Ok(Self { sum, squares, extremes, absmax })
     }
 }
 
@@ -61,6 +66,9 @@ impl fmt::Display for Statistics {
                 write!(f, "{low:?} at {low_at}, {high:?} at {high_at}")
             }
             None => write!(f, "none"),
-        }
+        }?;
+        self.absmax.map_or(Ok(()), |[rows, columns]| {
+            write!(f, "; absmax sums to {rows:?} over rows and {columns:?} over columns")
+        })
     }
 }

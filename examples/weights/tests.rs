@@ -43,7 +43,7 @@ fn sample(spaces: usize) -> Vec<u8> {
 fn tensors_are_read_at_any_alignment() {
     let expected = "byte 1 skipped: U8\n\
                     half 1 12.0 144.0 12.0 at 0, 12.0 at 0\n\
-                    pair 2 -1.0 25.0 -4.0 at 1, 3.0 at 0\n\
+                    pair 2 -1.0 25.0 -4.0 at 1, 3.0 at 0; absmax sums to 4.0 over rows and 7.0 over columns\n\
                     void 0 0.0 0.0 none\n\
                     3 tensors, 3 floats, global L2 norm 13\n";
     for spaces in 0..8 {
@@ -80,5 +80,7 @@ fn minilm() {
     let found = Statistics::of(&words, &Engine::cpu()).unwrap().unwrap();
     close(found.sum, 138.050_722_149_236_18);
     close(found.squares, 36_262.552_880_378_1);
+    close(found.absmax.unwrap()[0], 5_292.188_118_055_463);
+    close(found.absmax.unwrap()[1], 102.477_514_415_979_39);
     assert_eq!(found.extremes, Some(((62, -0.507_324_218_75), (38_883, 1.049_399_971_961_975))));
 }

@@ -36,7 +36,9 @@ pub enum Error {
     NoOffsets,
 
     /// An offset is negative, below the one before it, or past the end of the source.
-    #[error("offset {index} is {offset}: none may be below the one before it, or outside 0..={len}")]
+    #[error(
+        "offset {index} is {offset}: none may be below the one before it, or outside 0..={len}"
+    )]
     BadOffset {
         /// The place of the first such offset.
         index: usize,

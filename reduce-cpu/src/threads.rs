@@ -53,7 +53,11 @@ pub fn task_len<L: Table>(len: usize) -> usize {
 }
 
 /// What `task` gives for each range of `step` numbers below `len`.
-pub fn map_tasks<O: Send>(len: usize, step: usize, task: impl Fn(Range<usize>) -> O + Sync) -> Vec<O> {
+pub fn map_tasks<O: Send>(
+    len: usize,
+    step: usize,
+    task: impl Fn(Range<usize>) -> O + Sync,
+) -> Vec<O> {
     let outputs: Vec<_> = (0..len.div_ceil(step)).map(|_| Mutex::new(None)).collect();
     run_tasks(outputs.len(), &|number| {
         let output = task(number * step..len.min((number + 1) * step));

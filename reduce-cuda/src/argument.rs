@@ -16,7 +16,9 @@ const LIMIT: usize = 3 << 10;
 pub fn check_size<R: Reducible>() -> Result<(), Error> {
     match Layout::of(R::TYPE).size {
         ..=LIMIT => Ok(()),
-        bytes => Err(Error::TooLarge { role: "reducer", name: type_name::<R>(), bytes, limit: LIMIT }),
+        bytes => {
+            Err(Error::TooLarge { role: "reducer", name: type_name::<R>(), bytes, limit: LIMIT })
+        }
     }
 }
 

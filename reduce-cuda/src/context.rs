@@ -97,7 +97,11 @@ impl Context {
     }
 
     /// Compiles `source`, and finds the kernels with these names in it.
-    pub fn load<const N: usize>(&self, source: &str, names: [&str; N]) -> Result<[CudaFunction; N], Error> {
+    pub fn load<const N: usize>(
+        &self,
+        source: &str,
+        names: [&str; N],
+    ) -> Result<[CudaFunction; N], Error> {
         let cubin = self.nvrtc.compile(source, self.architecture)?;
         let module = self.cuda.load_module(Ptx::from_binary(cubin));
         let functions: Result<Vec<_>, _> =
@@ -108,12 +112,17 @@ impl Context {
     /// Compiles the source of a kernel for `program`.
     pub fn kernel(&self, program: &Program, source: &str) -> Result<Kernel, Error> {
         let [function] = self.load(source, ["reduce"])?;
-        Ok(Kernel { function, reducer: Codec::of(program.reducer), output: Codec::of(program.output) })
+        Ok(Kernel {
+            function,
+            reducer: Codec::of(program.reducer),
+            output: Codec::of(program.output),
+        })
     }
 
     /// The blocks of so many threads that a multiprocessor holds at once.
     pub fn resident(&self, function: &CudaFunction, threads: usize) -> Result<usize, Error> {
-        let blocks = function.occupancy_max_active_blocks_per_multiprocessor(threads as u32, 0, None);
+        let blocks =
+            function.occupancy_max_active_blocks_per_multiprocessor(threads as u32, 0, None);
         Ok(blocks.map_err(failed("querying a kernel"))?.max(1) as usize)
     }
 }

@@ -70,7 +70,11 @@ impl<'a> DeviceArray<'a> {
 
     /// The type of the items, which are offsets or keys.
     pub(crate) fn integer(&self) -> Kind {
-        let kind = self.item.ty.scalar().filter(|kind| matches!(kind, Kind::Signed(_) | Kind::Unsigned(_)));
+        let kind = self
+            .item
+            .ty
+            .scalar()
+            .filter(|kind| matches!(kind, Kind::Signed(_) | Kind::Unsigned(_)));
         kind.expect("offsets and keys are integers")
     }
 

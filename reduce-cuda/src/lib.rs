@@ -117,8 +117,12 @@ impl Backend for Cuda {
         results: Results<R::Output>,
     ) -> Result<(), Error> {
         match results {
-            Results::OnHost(results) => self.launch_groups(rows, groups, reducer, None)?.download(results),
-            Results::OnDevice(room) => self.launch_groups(rows, groups, reducer, Some(room))?.wait(),
+            Results::OnHost(results) => {
+                self.launch_groups(rows, groups, reducer, None)?.download(results)
+            }
+            Results::OnDevice(room) => {
+                self.launch_groups(rows, groups, reducer, Some(room))?.wait()
+            }
         }
     }
 }

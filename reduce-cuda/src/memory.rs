@@ -62,7 +62,10 @@ impl Cuda {
         let mut items = Vec::with_capacity(buffer.len);
         // SAFETY: the buffer has so many valid items, which lie as on the host.
         unsafe {
-            self.copy_to_host(&mut items.spare_capacity_mut()[..buffer.len], buffer.array().address)?;
+            self.copy_to_host(
+                &mut items.spare_capacity_mut()[..buffer.len],
+                buffer.array().address,
+            )?;
             items.set_len(buffer.len);
         }
         Ok(items)
@@ -86,10 +89,16 @@ impl Cuda {
     /// # Safety
     ///
     /// As many bytes lie there, and they are valid `T`s.
-    pub(crate) unsafe fn copy_to_host<T>(&self, items: &mut [T], address: CUdeviceptr) -> Result<(), Error> {
+    pub(crate) unsafe fn copy_to_host<T>(
+        &self,
+        items: &mut [T],
+        address: CUdeviceptr,
+    ) -> Result<(), Error> {
         (self.stream.context().bind_to_thread())
             // SAFETY: passed on from the caller. The copy ends while `items` is borrowed.
-            .and_then(|()| unsafe { result::memcpy_dtoh_async(items, address, self.stream.cu_stream()) })
+            .and_then(|()| unsafe {
+                result::memcpy_dtoh_async(items, address, self.stream.cu_stream())
+            })
             .and_then(|()| self.stream.synchronize())
             .map_err(failed("downloading"))
     }
@@ -107,7 +116,9 @@ impl Cuda {
     pub(crate) fn integer_at(&self, array: &DeviceArray, index: usize) -> Result<i128, Error> {
         let (kind, mut bytes) = (array.integer(), [0_u8; 16]);
         // SAFETY: the part lies in the array, and has this size.
-        unsafe { self.copy_to_host(&mut bytes[..kind.size()], array.part(index..index + 1).address) }?;
+        unsafe {
+            self.copy_to_host(&mut bytes[..kind.size()], array.part(index..index + 1).address)
+        }?;
         let word = u128::from_le_bytes(bytes);
         Ok(kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX)))
     }

@@ -155,7 +155,8 @@ impl Plan {
                 power_within(items / tile_in_each_warp).min(WARP)
             }
             Blocks::OneWave { most_resident } => {
-                let blocks = (full.min(multiprocessors * resident.min(most_resident)) / rows).max(1);
+                let blocks =
+                    (full.min(multiprocessors * resident.min(most_resident)) / rows).max(1);
                 len.div_ceil(blocks * tile_in_each_warp).clamp(1, MOST_TILES)
             }
         };

@@ -58,7 +58,8 @@ impl Needs {
     }
 
     pub fn times(self, count: usize) -> Self {
-        let [nodes, tickets, total_bytes] = [self.nodes, self.tickets, self.total_bytes].map(|n| n * count);
+        let [nodes, tickets, total_bytes] =
+            [self.nodes, self.tickets, self.total_bytes].map(|n| n * count);
         Self { nodes, tickets, total_bytes, ..self }
     }
 }
@@ -91,7 +92,8 @@ pub struct Mail<'a> {
 impl Scratch {
     pub fn meeting(&mut self, stream: &CudaStream, needs: Needs) -> Result<Meeting, Error> {
         let nodes = self.nodes.reserve(needs.nodes * needs.node_bytes)?;
-        let totals = self.counters.reserve_zeros(stream, needs.total_bytes + needs.tickets * WORD)?;
+        let totals =
+            self.counters.reserve_zeros(stream, needs.total_bytes + needs.tickets * WORD)?;
         Ok(Meeting { nodes, tickets: totals + needs.total_bytes as CUdeviceptr, totals })
     }
 

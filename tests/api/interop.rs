@@ -23,6 +23,25 @@ fn slices_and_views_give_the_bits_of_the_cpu_on_the_gpu() -> Outcome {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn slices_and_views_take_results_on_the_gpu() -> Outcome {
+    let context = CudaContext::new(0)?;
+    let (own, other) = (context.new_stream()?, context.new_stream()?);
+    let (items, offsets) = (own.clone_htod(&[1, 8, 3, 4, 5])?, other.clone_htod(&[0_u32, 2, 5])?);
+    let mut results = other.clone_htod(&[-1; 5])?;
+    over(&items).segments(&offsets).reduce_into(Max, &mut results)?;
+    over(items.slice(1..))
+        .shape(&[2, 2])
+        .axes(&[0])
+        .reduce_into(Min, &mut results.slice_mut(3..))?;
+    assert_eq!(other.clone_dtoh(&results)?, [8, 5, -1, 4, 3]);
+
+    let on_cpu = over(&[1, 2]).on(&Engine::cpu()).axes(&[]).reduce_into(Max, &mut results);
+    assert!(matches!(on_cpu, Err(reducible::Error::WrongEngine { .. })));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_reduction_follows_a_write_from_another_stream_on_the_gpu() -> Outcome {
     let context = CudaContext::new(0)?;
     let (own, other) = (context.new_stream()?, context.new_stream()?);

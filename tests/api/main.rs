@@ -32,11 +32,14 @@ macro_rules! on_each_engine {
 }
 
 mod accuracy;
+mod arrays;
+mod bad_groups;
 mod call_sites;
 mod catalogue;
 mod checks;
 mod child;
 mod engines;
+mod groups;
 mod hard_inputs;
 mod host_only;
 mod inputs;

@@ -54,7 +54,11 @@ impl<K: Key> Integers for &[K] {
 }
 
 /// Checks that the offsets at `indices` ascend from the one before them, and stay within `len`.
-pub fn check_offsets(offsets: &dyn Integers, indices: Range<usize>, len: usize) -> Result<(), Error> {
+pub fn check_offsets(
+    offsets: &dyn Integers,
+    indices: Range<usize>,
+    len: usize,
+) -> Result<(), Error> {
     let mut least = 0;
     for_each_in(offsets, indices.start.saturating_sub(1)..indices.end, |index, offset| {
         match (std::mem::replace(&mut least, offset)..=len).contains(&offset) {

@@ -9,10 +9,10 @@ pub use integers::{Integers, Key, check_offsets, for_each_in, for_each_key};
 pub use view::{Dimension, MOST_DIMENSIONS, MOST_ITEMS, View};
 
 use crate::Reducer;
+use crate::Reducible;
 use crate::adaptors::decoded;
 use crate::decode::{Left, Right};
 use crate::reducers::BitOr;
-use crate::Reducible;
 
 /// The groups of an input. `I` is an array of integers, which a backend has to check.
 ///
@@ -57,7 +57,11 @@ impl<'a, I> Groups<'a, I> {
 
 /// Whether a group with this state has no result, given whether it `has_rows`.
 #[inline(always)]
-pub fn is_empty<T: Reducible, R: Reducer<T>>(reducer: &R, state: &R::State, has_rows: bool) -> bool {
+pub fn is_empty<T: Reducible, R: Reducer<T>>(
+    reducer: &R,
+    state: &R::State,
+    has_rows: bool,
+) -> bool {
     R::NEEDS_ITEMS && (!has_rows || reducer.__lacks_items(state))
 }
 

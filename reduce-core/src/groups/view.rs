@@ -150,7 +150,10 @@ impl View {
 
     /// The view without its repeats, and this one in a copy of those items in their order.
     pub fn packed(&self) -> [Self; 2] {
-        let once = |d: &Dimension| Dimension { len: if d.stride == 0 { d.len.min(1) } else { d.len }, ..*d };
+        let once = |d: &Dimension| Dimension {
+            len: if d.stride == 0 { d.len.min(1) } else { d.len },
+            ..*d
+        };
         let distinct = Self { dimensions: self.dimensions.iter().map(once).collect(), ..*self };
         let mut copy = Self::row_major(&distinct.shape());
         for (copied, own) in copy.dimensions.iter_mut().zip(&self.dimensions) {
@@ -161,7 +164,8 @@ impl View {
 
     /// Whether the items lie one after the other.
     pub fn is_contiguous(&self) -> bool {
-        self.count() == 0 || self.lies_as(&Self { offset: self.offset, ..Self::row_major(&self.shape()) })
+        self.count() == 0
+            || self.lies_as(&Self { offset: self.offset, ..Self::row_major(&self.shape()) })
     }
 
     /// Whether both have one shape, and each item at the same position.

@@ -21,7 +21,8 @@ impl Search<'_> {
     }
 
     fn any_reads(&mut self, statements: &[Statement], number: usize, local: usize) -> bool {
-        let is_index = |place: &Place| place.path.iter().any(|&(_, step)| step == Step::Index(local));
+        let is_index =
+            |place: &Place| place.path.iter().any(|&(_, step)| step == Step::Index(local));
         let touches = |place: &Place| place.local == local || is_index(place);
         let is_it = |place: &Place| place.local == local && place.path.is_empty();
         statements.iter().any(|statement| match statement {
@@ -32,7 +33,9 @@ impl Search<'_> {
                 self.reads(number, target.local)
             }
             Statement::Assign(_, Operation::Call(callee, arguments)) => (arguments.iter().zip(0..))
-                .any(|(it, place)| if is_it(it) { self.reads(*callee, place) } else { touches(it) }),
+                .any(
+                    |(it, place)| if is_it(it) { self.reads(*callee, place) } else { touches(it) },
+                ),
             Statement::Assign(_, operation) => {
                 operation.clone().operands_mut().into_iter().any(|place| touches(place))
             }

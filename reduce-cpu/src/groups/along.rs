@@ -39,7 +39,12 @@ impl<Row: reduce_core::Reducible> Along<Row> {
         let position = |index| start.wrapping_add(items.position(index));
         if step.stride == 1 && (axes.are_rows() || indices.start % step.len + len <= step.len) {
             let first = position(indices.start);
-            return walk::node(level, reducer, &rows.part(first..first + len, indices.start), 0..len);
+            return walk::node(
+                level,
+                reducer,
+                &rows.part(first..first + len, indices.start),
+                0..len,
+            );
         }
         if len > LEAF.max(GATHERED_BYTES / size_of::<Row>()) {
             let middle = middle(&indices);

@@ -7,10 +7,10 @@ use reduce_core::groups::Axes;
 use reduce_core::input::Table;
 use reduce_core::order::LEAF;
 
+use super::Job;
 use super::across::{Across, WIDTH};
 use super::along::Along;
 use super::results::Places;
-use super::Job;
 use crate::batch::{BATCH, LANES};
 use crate::lanes;
 use crate::threads::{join_nodes, row_bytes, run_tasks, task_len};
@@ -55,11 +55,19 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &A
     run_tasks(blocks * parts, &|task| {
         let (groups, number) = (groups_of(task % blocks), task / blocks);
         let indices = number * part..len.min((number + 1) * part);
-        each_node(job, axes, goes_across, groups, indices, #[inline(always)] |group, result, node| match parts {
-            1 => finish(result, node),
-            // SAFETY: no other task has this part of this group.
-            _ => unsafe { places.set(group * parts + number, node) },
-        });
+        each_node(
+            job,
+            axes,
+            goes_across,
+            groups,
+            indices,
+            #[inline(always)]
+            |group, result, node| match parts {
+                1 => finish(result, node),
+                // SAFETY: no other task has this part of this group.
+                _ => unsafe { places.set(group * parts + number, node) },
+            },
+        );
     });
     if parts > 1 {
         // SAFETY: every part of every group has been set.
@@ -86,7 +94,8 @@ fn each_node<L: Table, R: Reducer<L::Row>>(
     let (mut across, mut along) = (Across::default(), Along::default());
     let (step, result_step) = (axes.groups().inner(), axes.results().inner());
     for strip in axes.groups().strips(groups) {
-        let [start, result] = [axes.groups(), axes.results()].map(|view| view.position(strip.start));
+        let [start, result] =
+            [axes.groups(), axes.results()].map(|view| view.position(strip.start));
         let take = |n: usize, node| take(strip.start + n, result_step.advance(result, n), node);
         if const { lanes::fit::<L::Row, R::State>() } && goes_across {
             // SAFETY: these are groups of `axes`, which lie in the rows.

@@ -84,7 +84,8 @@ fn partition<L: Table>(
     let len = rows.count();
     let (starts, offsets) = starts(keys, count, task)?;
     let (mut sorted, mut indices) = (Vec::with_capacity(len), Vec::with_capacity(len));
-    let places = (Places::new(sorted.spare_capacity_mut()), Places::new(indices.spare_capacity_mut()));
+    let places =
+        (Places::new(sorted.spare_capacity_mut()), Places::new(indices.spare_capacity_mut()));
     let moves = map_tasks(len, task, |numbers| {
         let next = &mut *starts[numbers.start / task].lock().expect("only this task locks it");
         for_each_key(keys, numbers, count, |index, key| {

@@ -31,7 +31,11 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
         let (mut low, mut high) = (0, count - 1);
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if work_before(middle) < number * task { (middle + 1, high) } else { (low, middle) };
+            (low, high) = if work_before(middle) < number * task {
+                (middle + 1, high)
+            } else {
+                (low, middle)
+            };
         }
         low
     };

@@ -45,9 +45,11 @@ template <class Input> struct Tiles;
 
 template <class... Columns> struct Tiles<Input<Columns...>> {
     typedef Shelves<Plan::STAGED ? WARP * HELD : 0, (HELD > LEAF ? HELD : LEAF), Columns...> Storage;
+    typedef Cells<Columns...> Held[Plan::UNROLLS ? HELD : 1];
 
     const Input<Columns...>& input;
     const Views& views;
+    Held& held;
     Storage& storage;
     // The groups and the indices of the piece.
     Number first_group, first_index;
@@ -55,20 +57,26 @@ template <class... Columns> struct Tiles<Input<Columns...>> {
 
     u32 turn;
     Number tile_index;
-    Cells<Columns...> held[Plan::UNROLLS ? HELD : 1];
 
     DEVICE void fetch(u32 tile) {
         tile_index = first_index + tile * INDICES;
         if (!Plan::UNROLLS || turn > 0) return;
         const Slot lane = Plan::STAGED ? Slot::read(lane_id()) : Slot::of_lane();
         const i32 groups_left = groups - lane.group, indices_left = indices - tile * INDICES - lane.index;
+        Row<Columns...> row(input, 0);
+        Slot last;
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
             const Slot step = Plan::STAGED ? Slot::read(i * WARP) : Slot::held(i);
-            held[i] = {};
-            if (i32(step.group) < groups_left && i32(step.index) < indices_left) {
-                held[i].load(input, position(lane, step));
+            // In one dimension, few distances lie between one read and the next.
+            if (i == 0 || Plan::GROUP_DIMENSIONS + Plan::ITEM_DIMENSIONS > 2) {
+                row = {input, position(lane, step)};
+            } else {
+                row = {row, i32(step.group - last.group) * views.groups.stride(0) +
+                                i32(step.index - last.index) * views.items.stride(0)};
             }
+            held[i].load((i32(step.group) < groups_left) & (i32(step.index) < indices_left), row);
+            last = step;
         }
         if constexpr (Plan::STAGED) {
             __syncwarp();
@@ -116,7 +124,8 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
     const u32 most = IS_LONG ? axes.tiles * INDICES : INDICES;
     const u32 groups = share(axes.groups, first_group, axes.taken);
     const u32 indices = share(axes.len, piece * most, most);
-    Tiles tiles{input, views, stages[warp], Number(first_group), Number(piece * most), groups, indices};
+    Tiles::Held held;
+    Tiles tiles{input, views, held, stages[warp], Number(first_group), Number(piece * most), groups, indices};
 
 #pragma unroll
     for (u32 turn = 0; turn < Plan::TURNS; turn++) {

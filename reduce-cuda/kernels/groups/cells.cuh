@@ -2,13 +2,34 @@
 
 namespace rs {
 
+// Reads `from` if it `exists`, and else gives zeros. The compiler would move all the work for the
+// address under an `if`, and so repeat it for each read.
+template <class T> DEVICE void load_if(bool exists, T& to, const T* from) {
+#define LOAD_IF(type, constraint, word)                                                        \
+    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc." type " %0, [%1]; }"             \
+        : "+" constraint(word) : "l"((const u8*)from + at), "r"(u32(exists)))
+
+    constexpr u32 WORD = alignof(T) < 8 ? alignof(T) : 8;
+#pragma unroll
+    for (u32 at = 0; at < sizeof(T); at += WORD) {
+        u32 low = 0;
+        u64 both = 0;
+        if constexpr (WORD == 1) LOAD_IF("u8", "r", low);
+        if constexpr (WORD == 2) LOAD_IF("u16", "r", low);
+        if constexpr (WORD == 4) LOAD_IF("u32", "r", low);
+        if constexpr (WORD == 8) LOAD_IF("u64", "l", both);
+        memcpy((u8*)&to + at, WORD == 8 ? (void*)&both : &low, WORD);
+    }
+#undef LOAD_IF
+}
+
 template <class Column> struct Cell {
     typename Column::Item item;
 };
 
 template <class... Columns> struct Cells : Cell<Columns>... {
-    DEVICE void load(const Input<Columns...>& input, u64 position) {
-        ((Cell<Columns>::item = input.Columns::items[position]), ...);
+    DEVICE void load(bool exists, const Input<Columns...>& input) {
+        (load_if(exists, Cell<Columns>::item, input.Columns::items), ...);
     }
 
     template <class Op>

@@ -32,32 +32,42 @@ struct Pass {
     DEVICE u64 end() const { return min(first() + chunk, rows); }
 
     // A thread's row `i` in a tile. The rows of a warp are consecutive.
-    static DEVICE u32 row(u32 i) { return threadIdx.x / WARP * WARP * HELD + i * WARP + lane_id(); }
+    static DEVICE u32 row(u32 i) { return threadIdx.x / WARP * WARP * HELD + lane_id() + i * WARP; }
 
-    // Sets the digits of this thread's rows in a tile. Those past its `len` get the last row's.
+    static DEVICE bool has_row(u32 i, u32 len) { return i32(i * WARP) < i32(len - row(0)); }
+
+    // Sets the digits of this thread's rows in a tile, and any digit for those past its `len`.
     // Returns the first of them whose key is not below `bound`, or `TILE`.
     DEVICE u32 read(u32 (&digit)[HELD], u64 tile, u32 len, u64 bound) const {
+        const u64 first = tile + row(0);
         u32 bad = TILE;
         if (bits == 0) {
 #pragma unroll
             for (u32 i = 0; i < HELD; i++) {
-                const u64 at = tile + min(row(i), len - 1);
-                digit[i] = at > 0 && at < keys.len && keys.keys[at] == keys.keys[at - 1];
+                const bool is_inner = first + i * WARP - 1 < keys.len - (keys.len > 0);
+                Key key, before;
+                load_if(is_inner, key, keys.keys + first + i * WARP);
+                load_if(is_inner, before, keys.keys + first + i * WARP - 1);
+                digit[i] = is_inner & (key == before);
             }
             return bad;
         }
         Key key[HELD];
         if (keys.order) {
 #pragma unroll
-            for (u32 i = 0; i < HELD; i++) key[i] = keys.keys[(keys.order + tile)[min(row(i), len - 1)]];
+            for (u32 i = 0; i < HELD; i++) {
+                Position position;
+                load_if(has_row(i, len), position, keys.order + first + i * WARP);
+                load_if(has_row(i, len), key[i], keys.keys + position);
+            }
         } else {
 #pragma unroll
-            for (u32 i = 0; i < HELD; i++) key[i] = (keys.keys + tile)[min(row(i), len - 1)];
+            for (u32 i = 0; i < HELD; i++) load_if(has_row(i, len), key[i], keys.keys + first + i * WARP);
         }
 #pragma unroll
         for (u32 i = HELD; i-- > 0;) {
-            digit[i] = u32(u64(key[i]) >> shift) & ((1 << bits) - 1);
-            if (natural(key[i]) >= bound) bad = min(row(i), len - 1);
+            digit[i] = u32(Wrapping<Key>(key[i]) >> shift) & ((1 << bits) - 1);
+            if (has_row(i, len) & (natural(key[i]) >= bound)) bad = row(i);
         }
         return bad;
     }
@@ -95,6 +105,14 @@ template <class T> DEVICE T sum_before(T value, T& total, u64 (&storage)[WARPS])
     return sum - value;
 }
 
+// The lanes in which `bit` is zero if it is in this one, and else the others.
+DEVICE u32 lanes_like(u32 bit) {
+    u32 lanes;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+                 : "=r"(lanes) : "r"(bit));
+    return lanes;
+}
+
 // One block's tile, on its way into the order of the digits.
 struct Sorting {
     u32 counts[WARPS][DIGITS];
@@ -112,12 +130,9 @@ struct Sorting {
         __syncwarp();
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
-            u32 alike = __ballot_sync(ALL_LANES, Pass::row(i) < len);
+            u32 alike = __ballot_sync(ALL_LANES, Pass::has_row(i, len));
 #pragma unroll
-            for (u32 bit = 1; bit < DIGITS; bit *= 2) {
-                const u32 ones = __ballot_sync(ALL_LANES, digit[i] & bit);
-                alike &= digit[i] & bit ? ones : ~ones;
-            }
+            for (u32 bit = 1; bit < DIGITS; bit *= 2) alike &= lanes_like(digit[i] & bit);
             place[i] = own[digit[i]] + __popc(alike & ((1 << lane_id()) - 1));
             __syncwarp();
             if (alike >> lane_id() == 1) own[digit[i]] = place[i] + 1;
@@ -141,23 +156,28 @@ struct Sorting {
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
             place[i] += own[digit[i]];
-            if (Pass::row(i) < len) digits[place[i]] = digit[i];
+            if (Pass::has_row(i, len)) digits[place[i]] = digit[i];
         }
     }
 
     // Moves one word of each row through shared memory, so that neighbours write to neighbours.
     template <class Word>
     DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len, u64 limit) {
-        const Word* from = (const Word*)move.from + tile * move.words + word;
-        u32 held[HELD];
+        const u64 first = tile + Pass::row(0);
+        const Word* from = (const Word*)move.from + first * move.words + word;
+        Word held[HELD];
 #pragma unroll
-        for (u32 i = 0; i < HELD; i++) {
-            const u32 row = min(Pass::row(i), len - 1);
-            held[i] = move.from ? from[row * move.words] : u32((tile + row) >> 32 * word);
+        for (u32 i = 0; i < HELD; i++, from += WARP * move.words) {
+            load_if(move.from && Pass::has_row(i, len), held[i], from);
+        }
+        if (sizeof(Word) == 4 && !move.from) {
+            // No tile straddles a multiple of 2^32.
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) held[i] = word ? first >> 32 : u32(first) + i * WARP;
         }
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
-            if (Pass::row(i) < len) words[place[i]] = held[i];
+            if (Pass::has_row(i, len)) words[place[i]] = held[i];
         }
         __syncthreads();
 #pragma unroll 8
@@ -185,7 +205,7 @@ count(rs::Pass pass, u64 bound, rs::Status status) {
         if (bad < TILE && bound != ~0ull) status.report(&Firsts::bad_key, tile + bad);
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
-            if (Pass::row(i) < len) atomicAdd(counts + digit[i], 1);
+            if (Pass::has_row(i, len)) atomicAdd(counts + digit[i], 1);
         }
     }
     __syncthreads();

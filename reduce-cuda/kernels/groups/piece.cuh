@@ -69,8 +69,8 @@ private:
     static constexpr u32 LEAVES = is_same<Leaf, Nothing> || SPAN < LEAF ? 1 : SPAN / LEAF;
     static constexpr u32 EACH = SPAN / LEAVES;
 
-    // A short span is left at the next multiple of this.
-    static constexpr u32 STRETCH = 8;
+    // A short span skips so many pushes at a time.
+    static constexpr u32 STRETCH = EACH < 8 ? EACH : 8;
 
     template <class Items>
     static DEVICE void push_span(Op& op, State& state, Leaf (&leaves)[LEAVES], Items& items,
@@ -80,10 +80,18 @@ private:
             State& target = either(leaves[leaf], state);
             op.identity(leaves[leaf]);
             op.put(target, leaves[leaf]);
-#pragma unroll(Plan::UNROLLS ? EACH : 1)
-            for (u32 i = leaf * EACH; i < (leaf + 1) * EACH; i++) {
-                if (i % STRETCH == 0 && i >= count) break;
-                if (i < count) items.push(op, target, i);
+            if constexpr (Plan::UNROLLS) {
+#pragma unroll
+                for (u32 first = leaf * EACH; first < (leaf + 1) * EACH; first += STRETCH) {
+                    if (first >= count) continue;
+#pragma unroll
+                    for (u32 i = first; i < first + STRETCH; i++) {
+                        if (i < count) items.push(op, target, i);
+                    }
+                }
+            } else {
+#pragma unroll 1
+                for (u32 i = leaf * EACH; i < min(count, (leaf + 1) * EACH); i++) items.push(op, target, i);
             }
             op.take(leaves[leaf], target);
         }

@@ -42,12 +42,10 @@ template <class... Columns> struct Spans<Input<Columns...>> {
 
     DEVICE void load(Held& held, u32 count) const {
         if constexpr (Plan::STAGED) {
+            const Row<Columns...> row(input, origin + threadIdx.x);
 #pragma unroll
             for (u32 i = 0; i < Plan::SPAN; i++) {
-                held[i] = {};
-                if (i32(i * THREADS) < i32(count - threadIdx.x)) {
-                    held[i].load(input, origin + threadIdx.x + i * THREADS);
-                }
+                held[i].load(i32(i * THREADS) < i32(count - threadIdx.x), Row<Columns...>(row, i * THREADS));
             }
         }
     }

@@ -12,7 +12,7 @@ struct Offsets {
     const Plan::Offset* __restrict__ offsets;
     u64 segments;
 
-    DEVICE u64 operator[](u64 segment) const { return natural(offsets[segment]); }
+    DEVICE u64 operator[](u64 segment) const { return offsets[segment]; }
 };
 
 // The first piece of a block.
@@ -44,7 +44,7 @@ extern "C" __global__ void survey(rs::Offsets offsets, u64 len, rs::Start* start
 #pragma unroll
     for (u32 turn = 0; turn < Plan::CHECKED; turn++) {
         const u64 i = min(first * Plan::CHECKED + turn * blockDim.x + threadIdx.x, offsets.segments);
-        const u64 offset = offsets[i], before = offsets[i - (i > 0)];
+        const u64 offset = rs::natural(offsets.offsets[i]), before = offsets[i - (i > 0)];
         if (offset > len || offset < before) bad = min(bad, i);
     }
     if (bad != ~0ull) status.report(&rs::Firsts::bad_offset, bad);

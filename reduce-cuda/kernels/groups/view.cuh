@@ -37,7 +37,6 @@ template <class Number, u32 DIMENSIONS, bool IS_UNIT> struct View {
         return position + number * stride(DIMENSIONS - 1);
     }
 
-private:
     DEVICE u64 stride(u32 d) const { return IS_UNIT && d == 0 ? 1 : dimensions[d].stride; }
 };
 

@@ -69,9 +69,20 @@ pub fn check_fault(fault: u32) -> Result<(), Error> {
 
 /// The kernel for a whole array, or for `rows` that lie in so many dimensions.
 pub fn with_plan(program: &Program, plan: &Plan, rows: Option<usize>) -> String {
-    let Plan { warps, leaves, step_items, fan, tally_copies, staged, skewed, inlines_push, tuning, .. } =
-        plan;
-    let operator = tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
+    let Plan {
+        warps,
+        leaves,
+        step_items,
+        fan,
+        tally_copies,
+        staged,
+        skewed,
+        inlines_push,
+        tuning,
+        ..
+    } = plan;
+    let operator =
+        tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
     let mut plan = format!(
         "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
     static constexpr u32 STEP_ITEMS = {step_items}, TALLY_COPIES = {tally_copies};
@@ -87,7 +98,13 @@ pub fn with_plan(program: &Program, plan: &Plan, rows: Option<usize>) -> String 
 }
 
 /// A whole source: the templates, the generated code, the body of `Plan`, and the kernel.
-pub fn assemble(only_sm_75: bool, layers: &str, generated: &str, plan: &str, kernel: &str) -> String {
+pub fn assemble(
+    only_sm_75: bool,
+    layers: &str,
+    generated: &str,
+    plan: &str,
+    kernel: &str,
+) -> String {
     let only_sm_75 = u8::from(only_sm_75);
     format!(
         "#define ONLY_SM_75 {only_sm_75}

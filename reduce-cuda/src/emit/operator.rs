@@ -32,7 +32,8 @@ pub fn print(program: &Program, inlines_push: bool) -> String {
         _ => op.part("Unshared", &Part::node(program)),
     };
     op.tallies();
-    let (needs_items, lacks_items) = (program.needs_items, function::name(program, program.lacks_items));
+    let (needs_items, lacks_items) =
+        (program.needs_items, function::name(program, program.lacks_items));
 
     // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
     // And after a fault, a method that is not inlined leaves the state unset.
@@ -81,7 +82,8 @@ impl Printer<'_> {
     /// Prints `push`, and returns the list of the input's columns.
     fn push(&mut self, is_inlined: bool) -> String {
         let program = self.program;
-        let mut parameters = vec!["State& state".to_owned(), "u64 index".to_owned(), "u64 position".to_owned()];
+        let mut parameters =
+            vec!["State& state".to_owned(), "u64 index".to_owned(), "u64 position".to_owned()];
         let mut body = vec![format!("{} v0;", self.types.name(program.item))];
         let mut columns = Vec::new();
         for (number, place) in program.arrays.iter().enumerate() {

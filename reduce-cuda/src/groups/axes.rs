@@ -50,7 +50,8 @@ impl Plan {
         let (held, rounded) = (lane.span, len.next_power_of_two());
         let lanes = (rounded / held).min(WARP / teams).max(1);
         lane.span = held.min(rounded);
-        let turns = if lane.unrolls { (held / lane.span).min(profile.most_turns(tuning)) } else { 1 };
+        let turns =
+            if lane.unrolls { (held / lane.span).min(profile.most_turns(tuning)) } else { 1 };
         if len > lanes * lane.span {
             let tiles = (profile.least_piece() / (lanes * lane.span)).max(1);
             lane.depth = tiles.ilog2().max(LEAST_DEPTH).min(profile.most_depth());
@@ -60,7 +61,8 @@ impl Plan {
         let staged = lane.unrolls && !is_read_as_needed && !profile.sizes.is_empty();
         let stage_bytes = |size: &usize| WARP * (lane.span * turns * size + 2 * size.max(&4));
         let warp_bytes = if staged { profile.sizes.iter().map(stage_bytes).sum() } else { 1 };
-        let view = |view: &reduce_core::groups::View| (view.dimensions().len(), view.inner().stride == 1);
+        let view =
+            |view: &reduce_core::groups::View| (view.dimensions().len(), view.inner().stride == 1);
         Self {
             lane,
             warps: tuning.warps.min(power_within(SHARED_BYTES / warp_bytes)),
@@ -87,7 +89,13 @@ impl Plan {
     }
 
     /// The argument, and the number of warps.
-    fn shape(&self, profile: &Profile, tuning: Tuning, axes: &Axes, multiprocessors: usize) -> (Shape, usize) {
+    fn shape(
+        &self,
+        profile: &Profile,
+        tuning: Tuning,
+        axes: &Axes,
+        multiprocessors: usize,
+    ) -> (Shape, usize) {
         let (groups, len) = (axes.groups().count(), axes.items().count());
         let (room, indices) = (WARP / self.lanes * self.turns, self.lanes * self.lane.span);
         // A warp's groups do not straddle the innermost dimension, if it has room for all of that.
@@ -97,9 +105,11 @@ impl Plan {
 
         let full = (multiprocessors * tuning.blocks_per_multiprocessor * tuning.warps).max(1);
         let tile_bytes = taken * indices * profile.row_bytes().max(1);
-        let tiles = power_within((tuning.piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full))
-            .max(profile.least_piece() / indices)
-            .min(1 << self.lane.depth);
+        let tiles = power_within(
+            (tuning.piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full),
+        )
+        .max(profile.least_piece() / indices)
+        .min(1 << self.lane.depth);
         let pieces = len.div_ceil(tiles * indices).max(1);
         let neighbours = Divisor::new(if self.columns { blocks } else { pieces });
         let (groups, len, taken, tiles) = (groups as u64, len as u64, narrow(taken), narrow(tiles));
@@ -125,11 +135,14 @@ pub unsafe fn start(
     })?;
     let (shape, warps) = plan.shape(profile, cuda.tuning, axes, context.multiprocessors);
     let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
-    let meeting = launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
+    let meeting =
+        launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
     let [groups, items, numbers] = [axes.groups(), axes.items(), axes.results()].map(View::new);
     let input = input_of(call.arrays);
     let arguments =
         arguments![common.reducer.0, input, common.results, shape, groups, items, numbers, meeting];
     // SAFETY: the arguments are those of `axes.cuh`, and the scratch has a place for each piece.
-    unsafe { launch.run(&kernel.function, warps.div_ceil(plan.warps), plan.warps * WARP, arguments) }
+    unsafe {
+        launch.run(&kernel.function, warps.div_ceil(plan.warps), plan.warps * WARP, arguments)
+    }
 }

@@ -128,7 +128,8 @@ impl Call<'_> {
             _ => launch.scratch.outputs.reserve(count.saturating_mul(profile.output.size))?,
         };
         let status = launch.scratch.status(&cuda.stream)?;
-        let mut common = Common { reducer: Argument::EMPTY, results: KernelResults { outputs, status } };
+        let mut common =
+            Common { reducer: Argument::EMPTY, results: KernelResults { outputs, status } };
         launch.uploads = (self.encode)(&mut common.reducer, &profile.reducer)?;
 
         // SAFETY: passed on from the caller. The outputs have room for the count.
@@ -177,7 +178,11 @@ pub fn sources<L: Table, R: Reducer<L::Row>>(
     Ok(match groups {
         Groups::Axes(axes) if rows::suit(R::__MAKEUP.table_bytes > 0, &profile, tuning, axes) => {
             let (program, rows) = (whole::lower::<L, R>()?, axes.groups().dimensions().len());
-            vec![crate::emit::with_plan(&program, &crate::plan::Plan::new(&program, tuning, true), Some(rows))]
+            vec![crate::emit::with_plan(
+                &program,
+                &crate::plan::Plan::new(&program, tuning, true),
+                Some(rows),
+            )]
         }
         Groups::Axes(axes) => vec![axes::Plan::new(&profile, tuning, axes).source(&program)],
         Groups::Segments(offset) => {

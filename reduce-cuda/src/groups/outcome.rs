@@ -51,7 +51,8 @@ impl Outcome<'_> {
         }
         .map(|complement| (complement != 0).then_some(!complement as usize));
 
-        let value = |index| cuda.integer_at(self.integers.expect("only integers can be bad"), index);
+        let value =
+            |index| cuda.integer_at(self.integers.expect("only integers can be bad"), index);
         if let Some(index) = bad_key {
             return Err(Error::BadKey { index, key: value(index)?, count: self.count });
         } else if let Some(index) = bad_offset {

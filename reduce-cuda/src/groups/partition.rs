@@ -112,7 +112,15 @@ impl Pass {
     fn new(kernels: &Kernels, keys: &DeviceArray, rows: usize) -> (Self, usize) {
         let chunk = rows.div_ceil(TILE * kernels.resident).max(1) * TILE;
         let keys = Keys { keys: keys.address, order: 0, len: keys.len as u64 };
-        let pass = Self { keys, rows: rows as u64, chunk: chunk as u64, table: 0, totals: 0, shift: 0, bits: 0 };
+        let pass = Self {
+            keys,
+            rows: rows as u64,
+            chunk: chunk as u64,
+            table: 0,
+            totals: 0,
+            shift: 0,
+            bits: 0,
+        };
         let bytes = (pass.blocks() + 1) * THREADS * size_of::<u64>();
         (pass, bytes)
     }
@@ -130,7 +138,13 @@ impl Pass {
     /// # Safety
     ///
     /// The kernels are those for the keys, and the table has its place.
-    unsafe fn count(&self, launch: &mut Launch, kernels: &Kernels, bound: u64, status: Status) -> Result<(), Error> {
+    unsafe fn count(
+        &self,
+        launch: &mut Launch,
+        kernels: &Kernels,
+        bound: u64,
+        status: Status,
+    ) -> Result<(), Error> {
         let (blocks, digits) = (narrow(self.blocks()), 1 << self.bits.max(1));
         // SAFETY: passed on from the caller.
         unsafe {
@@ -175,11 +189,17 @@ pub unsafe fn start(
     for (number, set) in (0..passes).zip(sets.cycle()) {
         pass.shift += pass.bits;
         pass.bits = (bits - pass.shift).div_ceil(passes - number);
-        let (bound, moves) = (if number == 0 { count as u64 } else { u64::MAX }, Moves::new(&moved, set));
+        let (bound, moves) =
+            (if number == 0 { count as u64 } else { u64::MAX }, Moves::new(&moved, set));
         // SAFETY: each array has a place for every row. A bad key's digit is cut to its bits.
         unsafe {
             pass.count(launch, kernels, bound, status)?;
-            launch.run(&kernels.scatter, pass.blocks(), THREADS, arguments![pass, moves, pass.rows])?;
+            launch.run(
+                &kernels.scatter,
+                pass.blocks(),
+                THREADS,
+                arguments![pass, moves, pass.rows],
+            )?;
         }
         moved.iter_mut().zip(set).for_each(|((address, _), new)| *address = *new);
         match profile.moves_rows() {

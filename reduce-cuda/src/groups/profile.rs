@@ -56,7 +56,10 @@ impl Profile {
         Self {
             reducer: Codec::of(program.reducer),
             output: Codec::of(program.output),
-            outputs_enum: program.output.find(&|ty| ty.origin().is_some_and(|o| o.is_enum)).is_some(),
+            outputs_enum: program
+                .output
+                .find(&|ty| ty.origin().is_some_and(|o| o.is_enum))
+                .is_some(),
             sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),
             state_bytes: Part::node(program).bytes,
             leaf_bytes: (!leaf.is_empty()).then_some(leaf.bytes),
@@ -106,7 +109,8 @@ impl Profile {
             None => held,
             Some(bytes) => held.min(LEAF * power_within(WAITING_BYTES / bytes)),
         };
-        let fan = (WAITING_BYTES / self.state_bytes).min(tuning.span_weight / 4 / self.merge_weight);
+        let fan =
+            (WAITING_BYTES / self.state_bytes).min(tuning.span_weight / 4 / self.merge_weight);
         Lane {
             span: power_within(span).max(LEAF),
             depth: 0,

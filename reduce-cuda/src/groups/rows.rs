@@ -16,7 +16,8 @@ const ROW_TO_STATE: usize = 16;
 
 /// Only this kernel has tallies, so a reducer that `has_table` comes here with shorter rows.
 pub fn suit(has_table: bool, profile: &Profile, tuning: Tuning, axes: &Axes) -> bool {
-    let least = (tuning.long_row_bytes >> (3 * u8::from(has_table))).max(ROW_TO_STATE * profile.state_bytes);
+    let least = (tuning.long_row_bytes >> (3 * u8::from(has_table)))
+        .max(ROW_TO_STATE * profile.state_bytes);
     axes.are_rows() && axes.items().count() * profile.row_bytes() >= least
 }
 
@@ -27,7 +28,12 @@ struct Sizes([u64; 3]);
 /// # Safety
 ///
 /// `common` is that of the call, and the axes lie in its arrays.
-pub unsafe fn start(launch: &mut Launch, call: &Call, common: &Common, axes: &Axes) -> Result<(), Error> {
+pub unsafe fn start(
+    launch: &mut Launch,
+    call: &Call,
+    common: &Common,
+    axes: &Axes,
+) -> Result<(), Error> {
     let (cuda, groups) = (launch.cuda, axes.groups());
     let strides = groups.dimensions().iter().filter(|d| d.len > 1).map(|d| d.stride.unsigned_abs());
     let steps = strides.fold(groups.offset(), |all, stride| all | stride);
@@ -41,11 +47,22 @@ pub unsafe fn start(launch: &mut Launch, call: &Call, common: &Common, axes: &Ax
     let grid = plan.grid(len, count, cuda.context.multiprocessors, *resident);
     let meeting = launch.scratch.meeting(&cuda.stream, grid.needs.times(count))?;
     let needs = grid.needs;
-    let sizes = Sizes([needs.nodes, needs.tickets, needs.total_bytes / size_of::<u32>()].map(|n| n as u64));
-    let (input, groups, numbers) = (input_of(call.arrays), View::new(groups), View::new(axes.results()));
+    let sizes =
+        Sizes([needs.nodes, needs.tickets, needs.total_bytes / size_of::<u32>()].map(|n| n as u64));
+    let (input, groups, numbers) =
+        (input_of(call.arrays), View::new(groups), View::new(axes.results()));
     let (len, run, blocks) = (len as u64, narrow(grid.run), narrow(grid.blocks));
     let arguments = arguments![
-        common.reducer.0, input, common.results, groups, numbers, len, run, blocks, meeting, sizes
+        common.reducer.0,
+        input,
+        common.results,
+        groups,
+        numbers,
+        len,
+        run,
+        blocks,
+        meeting,
+        sizes
     ];
     // SAFETY: the arguments are those of `rows.cuh`, and the scratch has room for each row's grid.
     unsafe { launch.run(&kernel.function, count * grid.blocks, plan.threads(), arguments) }

@@ -118,14 +118,16 @@ pub unsafe fn start(
     let (cuda, context) = (launch.cuda, launch.cuda.context);
     let plan = Plan::new(profile, cuda.tuning, input.offset, input.order.is_some());
     let kernels = context.groups.segments.get((call.types, plan), &|| {
-        let [survey, reduce] = context.load(&plan.source(&(call.lower)()?), ["survey", "reduce"])?;
+        let [survey, reduce] =
+            context.load(&plan.source(&(call.lower)()?), ["survey", "reduce"])?;
         Ok(Kernels { survey, reduce })
     })?;
 
     let blocks = (call.len + input.segments * plan.weight()) / plan.share() + 1;
     let starts = launch.scratch.starts.reserve((blocks + 1) * size_of::<Start>())?;
     let nodes = if call.len > plan.piece() { 2 * call.len.div_ceil(plan.piece()) } else { 0 };
-    let meeting = launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
+    let meeting =
+        launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
 
     let (offsets, order) = ([input.offsets, input.segments as u64], input.order.unwrap_or(0));
     let (len, count) = (call.len as u64, blocks as u64);
@@ -135,8 +137,15 @@ pub unsafe fn start(
     unsafe {
         let arguments = arguments![offsets, len, starts, count, common.results.status];
         launch.run(&kernels.survey, threads.div_ceil(SURVEY.0), SURVEY.0, arguments)?;
-        let arguments =
-            arguments![common.reducer.0, input.arrays, common.results, offsets, order, starts, meeting];
+        let arguments = arguments![
+            common.reducer.0,
+            input.arrays,
+            common.results,
+            offsets,
+            order,
+            starts,
+            meeting
+        ];
         launch.run(&kernels.reduce, blocks, plan.warps * WARP, arguments)
     }
 }

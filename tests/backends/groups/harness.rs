@@ -70,7 +70,9 @@ pub fn failures_in<A: Arrays + Sync, R: Reducer<<A::Table as Table>::Row>>(
         return None;
     }
     let all = draw(&mut Rng::with_seed(7), layouts.iter().map(Layout::rows).max().unwrap() + 16);
-    let fails = |&(turn, layout): &(usize, &Layout)| !succeeds(target, &all, turn % 2 * (turn % 15), layout, &reducer);
+    let fails = |&(turn, layout): &(usize, &Layout)| {
+        !succeeds(target, &all, turn % 2 * (turn % 15), layout, &reducer)
+    };
     // A sanitizer loses track of launches from several threads. Elsewhere they compile side by side.
     Some(match target == Target::Gpu && !*QUICK {
         true => layouts.par_iter().enumerate().filter(fails).count(),
@@ -108,12 +110,20 @@ fn succeeds<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
         all.on_gpu(start, layout.rows(), |rows| {
             let (gpu, array) = (|tuning| GPU.clone().with_tuning(tuning), integers.array());
             let on = |tuning| {
-                collect(count, |out| gpu(tuning).reduce_groups(&rows, groups.with(&array), reducer, Results::OnHost(out)))
+                collect(count, |out| {
+                    gpu(tuning).reduce_groups(
+                        &rows,
+                        groups.with(&array),
+                        reducer,
+                        Results::OnHost(out),
+                    )
+                })
             };
             TUNINGS.map(|tuning| (format!("{tuning:?}"), on(tuning))).into()
         })
     } else {
-        let on = |level| collect(count, |out| Cpu(level).reduce_groups(&rows, groups, reducer, out));
+        let on =
+            |level| collect(count, |out| Cpu(level).reduce_groups(&rows, groups, reducer, out));
         Level::available().map(|level| (level.name().into(), on(level))).collect()
     };
 
@@ -121,9 +131,15 @@ fn succeeds<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
     let case = format!("{}, {layout}, from {start}", type_name::<R>());
     for (backend, found) in found {
         assert_eq!(found.as_ref().err(), expected.as_ref().err(), "{case} on {backend}");
-        for (group, (expected, found)) in expected.iter().flatten().zip(found.iter().flatten()).enumerate() {
+        for (group, (expected, found)) in
+            expected.iter().flatten().zip(found.iter().flatten()).enumerate()
+        {
             if reduce_core::data::bits(expected) != reduce_core::data::bits(found) {
-                compare(expected, vec![(backend.clone(), Ok(*found))], &format_args!("{case}, group {group}"));
+                compare(
+                    expected,
+                    vec![(backend.clone(), Ok(*found))],
+                    &format_args!("{case}, group {group}"),
+                );
             }
         }
     }

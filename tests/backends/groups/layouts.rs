@@ -24,7 +24,9 @@ impl Layout {
 impl std::fmt::Display for Layout {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Axes(axes) => write!(f, "groups with {}, items with {}", axes.groups(), axes.items()),
+            Self::Axes(axes) => {
+                write!(f, "groups with {}, items with {}", axes.groups(), axes.items())
+            }
             Self::Segments(offsets) => write!(f, "{} offsets up to {}", offsets.len(), self.rows()),
             Self::Keys(keys, count) => write!(f, "{} keys below {count}", keys.len()),
         }
@@ -59,7 +61,9 @@ pub fn strided(rng: &mut Rng, most: usize) -> Layout {
     }
     let (shape, strides): (Vec<_>, Vec<_>) = dimensions.into_iter().unzip();
     let axes: Vec<_> = (0..count).filter(|_| rng.bool()).collect();
-    Layout::Axes(Axes::new(&View::strided(offset, &shape, &strides, usize::MAX).unwrap(), &axes).unwrap())
+    Layout::Axes(
+        Axes::new(&View::strided(offset, &shape, &strides, usize::MAX).unwrap(), &axes).unwrap(),
+    )
 }
 
 /// Segments from `first` on, with lengths from `len` until they have `total` rows, counting one more

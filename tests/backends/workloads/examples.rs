@@ -16,7 +16,7 @@ use reducible::prelude::*;
 use self::point_cloud::{Cloud, scan};
 use self::price_bars::{Bar, Kind, Prices, Trade, market};
 use self::softmax_top_k::Likeliest;
-use super::{assert_close, checked, draw};
+use super::{assert_close, checked, draw, engine};
 use crate::harness::{agree, agree_over};
 
 cases! {
@@ -64,7 +64,12 @@ cases! {
         let trades = draw(2000, market());
         let query = over(&trades).map(device_fn!(|trade: Trade| Bar::from(trade)));
         agree(target, market(), fuse(&query, Combine));
-        let Some(bar) = checked(target, query, Combine, 0.0) else { return };
+        let Some(bar) = checked(target, query.clone(), Combine, 0.0) else { return };
+
+        let minutes = Vec::from_iter((0..2000).map(|number| number / 300));
+        let bar_of = |trades| over(trades).map(device_fn!(|trade: Trade| Bar::from(trade))).combine().unwrap();
+        let bars = query.on(&engine(target).unwrap()).runs(&minutes).combine().unwrap();
+        assert_eq!(bars, Vec::from_iter((0..).zip(trades.chunks(300).map(bar_of))));
 
         let volume = |kind| trades.iter().filter(|t| t.kind == kind).map(|t| u64::from(t.size)).sum();
         let prices: Vec<_> = trades.iter().filter(|t| t.kind != Kind::Cancelled).map(|t| t.price).collect();

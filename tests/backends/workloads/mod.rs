@@ -19,6 +19,14 @@ fn draw<T>(len: usize, mut sample: impl FnMut(&mut Rng) -> T) -> Vec<T> {
     (0..len).map(|_| sample(&mut rng)).collect()
 }
 
+fn engine(target: Target) -> Option<Engine> {
+    match target {
+        Target::Cpu => Some(Engine::cpu()),
+        Target::Gpu => Some(Engine::cuda(0).unwrap()),
+        Target::Nvrtc | Target::Cxx => None,
+    }
+}
+
 /// The output on the target's engine, if it has one, after the checks that a user would make.
 fn checked<S: Source + Clone, P: Pipeline<S::Item> + Clone, R: Reducer<P::Item>>(
     target: Target,
@@ -26,11 +34,7 @@ fn checked<S: Source + Clone, P: Pipeline<S::Item> + Clone, R: Reducer<P::Item>>
     reducer: R,
     tolerance: f64,
 ) -> Option<R::Output> {
-    let query = query.on(&match target {
-        Target::Cpu => Engine::cpu(),
-        Target::Gpu => Engine::cuda(0).unwrap(),
-        Target::Nvrtc | Target::Cxx => return None,
-    });
+    let query = query.on(&engine(target)?);
     check::laws(query.clone(), reducer, tolerance).unwrap();
     let compared = check::backends_agree(query.clone(), reducer).unwrap();
     assert!(target == Target::Cpu || compared.last().unwrap().starts_with("CUDA"));

@@ -1,0 +1,226 @@
+//! Axes, segments and keys on a GPU: device time, beside CUB and a bare read.
+
+use rayon::prelude::*;
+use reduce_core::data::bits;
+use reduce_core::groups::{Axes, Groups, View};
+use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer};
+use reducible::half::f16;
+use reducible::prelude::*;
+
+use crate::cub::Peers;
+use crate::gpu::{Times, fastest, time};
+use crate::shapes::{AXIS_ROWS, with_reducer};
+use crate::{Fallible, GIB, judged, median, workloads};
+
+const ROUNDS: usize = 7;
+const LAUNCHES: usize = 3;
+
+/// The items of segments and keys.
+const LISTED: usize = 1 << 26;
+
+/// The sweep's shapes have about `1 << SWEPT` items.
+const SWEPT: u32 = 28;
+
+struct Table<'a> {
+    cuda: &'a Cuda,
+    peers: Peers,
+    times: Times,
+}
+
+/// The entry of `cub.cu` for a row, and the share of a bare read that we want.
+type Target = (Option<&'static str>, Option<f64>);
+
+pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
+    let mut table = Table { cuda, peers: Peers::load(cuda)?, times: vec![] };
+    let (items, cpu) = (workloads::items::<f32>(noise, GIB), &Engine::cpu());
+    println!("\n{}, groups, device time. A rate counts the bytes read and written.\n", cuda.name());
+    println!("| Reduction | Ours, µs | GB/s | CUB, µs | Of CUB | Of a bare read |");
+    println!("|---|---|---|---|---|---|");
+
+    for row in AXIS_ROWS {
+        with_reducer!(row, |reducer| {
+            let target = (None, Some(0.85));
+            table.axes(
+                &row.to_string(),
+                target,
+                &items[..row.count()],
+                row.shape,
+                row.axes,
+                reducer,
+            )?;
+        });
+    }
+    let (halves, none) = (workloads::items::<f16>(noise, GIB), (None, None));
+    table.axes("f16 sum of [131072, 4096] along [1]", none, halves, &[1 << 17, 4096], &[1], Sum)?;
+    table.axes("f16 sum of [131072, 4096] along [0]", none, halves, &[1 << 17, 4096], &[0], Sum)?;
+    let histogram = Histogram::<256>::new(-1.0..=1.0)?;
+    table.axes(
+        "histogram of [1024, 262144] along [1]",
+        none,
+        items,
+        &[1024, 1 << 18],
+        &[1],
+        histogram,
+    )?;
+    table.axes(
+        "histogram of [262144, 1024] along [0]",
+        none,
+        items,
+        &[1 << 18, 1024],
+        &[0],
+        histogram,
+    )?;
+
+    let listed = &items[..LISTED];
+    let even = |len: usize| (0..=LISTED as i32).step_by(len).collect();
+    let skewed = [0].into_iter().chain((LISTED as i32 / 2..=LISTED as i32).step_by(16)).collect();
+    let spreads: [(_, Vec<i32>); 3] =
+        [("8", even(8)), ("1024", even(1024)), ("16, after a huge one", skewed)];
+    for (name, offsets) in spreads {
+        let (expected, offsets) =
+            (over(listed).on(cpu).segments(&offsets).sum()?, cuda.upload(&offsets)?);
+        let (name, target) =
+            (format!("sum of segments of {name}"), (Some("segmented_sum"), Some(0.65)));
+        table.row(&name, target, listed, Groups::Segments(&offsets.array()), Sum, &expected)?;
+    }
+    for count in [16, 1024, 1 << 20] {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let keys: Vec<_> = (0..LISTED).map(|_| rng.i32(0..count as i32)).collect();
+        let (by_key, keys) = (over(listed).on(cpu).by_key(&keys, count), cuda.upload(&keys)?);
+        let groups = Groups::Keys(&keys.array(), count);
+        let name = format!("sum by {count} keys");
+        table.row(&name, (None, Some(0.06)), listed, groups, Sum, &by_key.clone().sum()?)?;
+        table.row(
+            &format!("argmax by {count} keys"),
+            none,
+            listed,
+            groups,
+            ArgMax,
+            &by_key.argmax()?,
+        )?;
+    }
+
+    table.sweep(items)?;
+    Ok(table.times)
+}
+
+impl Table<'_> {
+    fn axes<T: Reducible, R: Reducer<T>>(
+        &mut self,
+        name: &str,
+        target: Target,
+        items: &[T],
+        shape: &[usize],
+        along: &[usize],
+        reducer: R,
+    ) -> Fallible<()> {
+        let expected = over(items).on(&Engine::cpu()).shape(shape).axes(along).reduce(reducer)?;
+        let axes = Axes::new(&View::dense(shape, items.len())?, along)?;
+        self.row(name, target, items, Groups::Axes(&axes), reducer, &expected)
+    }
+
+    fn row<T: Reducible, R: Reducer<T>>(
+        &mut self,
+        name: &str,
+        (entry, of_read): Target,
+        items: &[T],
+        groups: Groups<&DeviceArray>,
+        reducer: R,
+        expected: &[R::Output],
+    ) -> Fallible<()> {
+        let (cuda, items) = (self.cuda, self.cuda.upload(items)?);
+        // Each place starts with another's result, so one that is not written shows.
+        let mut outputs = cuda.upload(&[&expected[1..], &expected[..1]].concat())?;
+        let place = |array: &DeviceArray| (array.address(), array.bytes() as u64);
+        let integers = groups.integers().map_or((0, 0), |integers| place(integers));
+        let spare = cuda.upload(expected)?;
+        let arrays = [place(&items.array()), integers, place(&spare.array())];
+
+        let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
+        let (rows, room) = (items.rows::<T>(), outputs.room());
+        for _ in 0..ROUNDS {
+            ours.push(time(cuda, LAUNCHES, |_| {
+                Ok(cuda.launch_groups(&rows, groups, &reducer, Some(&room))?)
+            })?);
+            // SAFETY: the arrays outlive the calls.
+            unsafe {
+                read.push(self.peers.times("bare_read", LAUNCHES, |_| &arrays[..2])?);
+                cub.push(
+                    entry.map_or(Ok(vec![]), |entry| self.peers.times(entry, 1, |_| &arrays))?,
+                );
+            }
+        }
+        drop(room);
+        let found = cuda.download::<R::Output>(&outputs)?;
+        if found.par_iter().zip(expected).any(|(found, expected)| bits(found) != bits(expected)) {
+            return Err(format!("{name}: the GPU and the CPU differ").into());
+        }
+
+        let (ours, read) = (median(ours), fastest(&read).ok_or("the bare read has no variant")?);
+        let [input, all] =
+            [2, 3].map(|count| arrays[..count].iter().map(|array| array.1 as f64).sum::<f64>());
+        let (cub, of_cub) = fastest(&cub).map_or_else(Default::default, |cub| {
+            (format!("{cub:.1}"), judged(cub / ours, Some(1.0)))
+        });
+        let (rate, of_read) = (all / ours / 1e3, judged(all / ours / (input / read), of_read));
+        println!("| {name} | {ours:.1} | {rate:.0} | {cub} | {of_cub} | {of_read} |");
+        self.times.push((name.to_owned(), ours));
+        Ok(())
+    }
+
+    /// Sums along each axis of `[a, b]`, `[a + 1, b - 1]` and `[a - 1, b + 1]`, for powers of two.
+    fn sweep(&self, items: &[f32]) -> Fallible<()> {
+        let cuda = self.cuda;
+        let (buffer, mut outputs) =
+            (cuda.upload(&[items, &items[..items.len() / 2]].concat())?, cuda.upload(items)?);
+        let (rows, room) = (buffer.rows::<f32>(), outputs.room());
+        let whole = [(buffer.array().address(), GIB as u64)];
+        // SAFETY: the buffer has these bytes.
+        let reads =
+            (0..ROUNDS).map(|_| unsafe { self.peers.times("bare_read", LAUNCHES, |_| &whole) });
+        let read =
+            GIB as f64 / fastest(&reads.collect::<Fallible<Vec<_>>>()?).ok_or("no bare read")?;
+
+        let points = |k: u32| {
+            let (a, b) = (1_usize << k, 1_usize << (SWEPT - k));
+            [0, 1].into_iter().flat_map(move |axis| {
+                [[a, b], [a + 1, b - 1], [a - 1, b + 1]].map(|shape| (shape, axis))
+            })
+        };
+        let axes = |(shape, axis): ([usize; 2], usize)| {
+            Axes::new(&View::dense(&shape, shape[0] * shape[1])?, &[axis])
+        };
+        let all = (1..SWEPT).flat_map(points).map(axes).collect::<Result<Vec<_>, _>>()?;
+        let launch = |axes| cuda.launch_groups(&rows, Groups::Axes(axes), &Sum, Some(&room));
+        compile_all(&all, &buffer, cuda)?;
+
+        println!(
+            "\nThe share of a bare read for sums of [a, b], with a = 2^k and b = 2^({SWEPT} - k)\n"
+        );
+        println!(
+            "| k | Axis 0 | a + 1, b - 1 | a - 1, b + 1 | Axis 1 | a + 1, b - 1 | a - 1, b + 1 |"
+        );
+        println!("|---|---|---|---|---|---|---|");
+        let mut least = f64::INFINITY;
+        for (k, line) in (1..).zip(all.chunks(6)) {
+            print!("| {k} |");
+            for axes in line {
+                let times = (0..3).map(|_| time(cuda, LAUNCHES, |_| Ok(launch(axes)?)));
+                let bytes = size_of::<f32>() * (axes.span().len() + axes.groups().count());
+                let share = bytes as f64 / median(times.collect::<Fallible<_>>()?) / read;
+                least = least.min(share);
+                print!(" {share:.2} |");
+            }
+            println!();
+        }
+        println!("\nThe least is {}", judged(least, Some(0.7)));
+        Ok(())
+    }
+}
+
+/// Compiles the kernels for these sums on all cores.
+fn compile_all(all: &[Axes], buffer: &DeviceBuffer, cuda: &Cuda) -> Result<(), reducible::Error> {
+    all.par_iter().try_for_each(|axes| {
+        cuda.launch_groups(&buffer.rows::<f32>(), Groups::Axes(axes), &Sum, None)?.wait()
+    })
+}

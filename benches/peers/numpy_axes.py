@@ -1,0 +1,20 @@
+"""Times NumPy on the f32 items in the file that the first argument names, for the other arguments.
+
+It prints its version, and then each row with the microseconds of a call, after a tab.
+"""
+
+import statistics
+import sys
+import timeit
+
+import numpy
+from rows import axis_row
+
+ROUNDS = 3
+
+print(f"NumPy {numpy.__version__}")
+items = numpy.fromfile(sys.argv[1], numpy.float32)
+for name in sys.argv[2:]:
+    reduce = axis_row(name)
+    seconds = timeit.repeat(lambda: reduce(numpy, items), number=1, repeat=ROUNDS)
+    print(name, 1e6 * statistics.median(seconds), sep="\t")
