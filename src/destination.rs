@@ -84,7 +84,7 @@ impl<T: Reducible> Room<'_, T> {
         };
         match self {
             Self::New(results) => {
-                results.try_reserve_exact(count).map_err(|_| Error::TooManyGroups(count))?;
+                *results = reduce_cpu::reserve(count)?;
                 work(Results::OnHost(&mut results.spare_capacity_mut()[..count]))?;
                 // SAFETY: the caller has set them all.
                 unsafe { results.set_len(count) };

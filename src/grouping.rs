@@ -1,14 +1,13 @@
 //! How a query's items fall into groups, and the terminals for many results.
 
 use reduce_core::adaptors::Unnumbered;
-use reduce_core::groups::{Axes, Groups, Key, View};
-use reduce_core::input::Array;
+use reduce_core::groups::{Axes, Groups, View};
 use reduce_core::reducers::Required;
 
 use crate::destination::Room;
 use crate::inputs::Located;
 use crate::query::fuse;
-use crate::{Destination, Error, Pipeline, Query, Reducer, Source, many};
+use crate::{Destination, Error, Integers, Pipeline, Query, Reducer, Source, many};
 
 /// What a query makes of its items: one result, or one for each group.
 ///
@@ -83,12 +82,15 @@ pub struct Keyed<K>(K, usize);
 #[derive(Clone, Copy)]
 pub struct Runs<K>(K);
 
-impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
+impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// Sees the source as an array of this shape, in row-major order, for [`axes`](Self::axes).
     ///
     /// The shape has up to 12 dimensions, and as many items as the source. Otherwise the terminal
     /// gives [`Error::BadShape`].
-    pub fn shape(self, shape: &[usize]) -> Query<S, P, Shaped> {
+    pub fn shape(self, shape: &[usize]) -> Query<S, P, Shaped>
+    where
+        P: Unnumbered,
+    {
         self.grouped(|_| Shaped { shape: shape.to_vec(), strided: None })
     }
 
@@ -105,7 +107,10 @@ impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
     /// assert_eq!(backwards.argmax()?, (1, 9));
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn strided(self, offset: usize, shape: &[usize], strides: &[isize]) -> Query<S, P, Shaped> {
+    pub fn strided(self, offset: usize, shape: &[usize], strides: &[isize]) -> Query<S, P, Shaped>
+    where
+        P: Unnumbered,
+    {
         self.grouped(|_| Shaped {
             shape: shape.to_vec(),
             strided: Some((offset, strides.to_vec())),
@@ -125,9 +130,9 @@ impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
     /// assert_eq!(segments.reduce(Optional(Max))?, [Some(6), None, Some(9)]);
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn segments<K: Key, O>(self, offsets: O) -> Query<S, P, Segments<O>>
+    pub fn segments<O: Integers>(self, offsets: O) -> Query<S, P, Segments<O>>
     where
-        O: Source<Item = K, Table = Array<K>>,
+        P: Unnumbered,
     {
         self.grouped(|_| Segments(offsets))
     }
@@ -145,9 +150,9 @@ impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
     /// assert_eq!(by_label.argmax()?, [(1, 7), (2, 6)]);
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn by_key<K: Key, Keys>(self, keys: Keys, key_count: usize) -> Query<S, P, Keyed<Keys>>
+    pub fn by_key<K: Integers>(self, keys: K, key_count: usize) -> Query<S, P, Keyed<K>>
     where
-        Keys: Source<Item = K, Table = Array<K>>,
+        P: Unnumbered,
     {
         self.grouped(|_| Keyed(keys, key_count))
     }
@@ -161,9 +166,9 @@ impl<S: Source, P: Pipeline<S::Item> + Unnumbered> Query<S, P> {
     /// assert_eq!(runs.min()?, [(9, 4), (-3, 6), (9, 2)]);
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn runs<K: Key, Keys>(self, keys: Keys) -> Query<S, P, Runs<Keys>>
+    pub fn runs<K: Integers>(self, keys: K) -> Query<S, P, Runs<K>>
     where
-        Keys: Source<Item = K, Table = Array<K>>,
+        P: Unnumbered,
     {
         self.grouped(|_| Runs(keys))
     }
@@ -187,7 +192,7 @@ impl HasAxes for Shaped {
     }
 }
 
-impl<S: Source, P: Pipeline<S::Item> + Unnumbered, G: HasAxes> Query<S, P, G> {
+impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
     /// Reduces along these axes, and gives a result for each place along the others, in row-major
     /// order.
     ///
@@ -202,12 +207,14 @@ impl<S: Source, P: Pipeline<S::Item> + Unnumbered, G: HasAxes> Query<S, P, G> {
     /// assert_eq!(matrix.axes(&[1]).argmax()?, [(1, 8), (2, 6)]);
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn axes(self, axes: &[usize]) -> Query<S, P, Along> {
+    pub fn axes(self, axes: &[usize]) -> Query<S, P, Along>
+    where
+        P: Unnumbered,
+        G: HasAxes,
+    {
         self.grouped(|grouping| Along(grouping.into_shaped(), axes.to_vec()))
     }
-}
 
-impl<S: Source, P: Pipeline<S::Item>, G: Many> Query<S, P, G> {
     /// Runs any reducer, writes the results to the start of `destination`, and returns their number.
     ///
     /// If the destination is on a GPU, the reduction runs there and no result crosses to the host.
@@ -226,7 +233,10 @@ impl<S: Source, P: Pipeline<S::Item>, G: Many> Query<S, P, G> {
         self,
         reducer: R,
         destination: &mut (impl Destination<G::Entry<R::Output>> + ?Sized),
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, Error>
+    where
+        G: Many,
+    {
         Ok(self.fill(reducer, destination.room()?)?.into_iter().product())
     }
 
@@ -234,7 +244,10 @@ impl<S: Source, P: Pipeline<S::Item>, G: Many> Query<S, P, G> {
         &self,
         reducer: R,
         room: Room<G::Entry<R::Output>>,
-    ) -> Result<Vec<usize>, Error> {
+    ) -> Result<Vec<usize>, Error>
+    where
+        G: Many,
+    {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
         G::fill(self, reducer, room)
     }
@@ -350,17 +363,17 @@ many!([] Along, O, |query, reducer, room| {
     along(query, shaped.as_ref(), Some(axes), reducer, room)
 });
 
-many!([K: Key, I: Source<Item = K, Table = Array<K>>] Segments<I>, O, |query, reducer, room| {
+many!([I: Integers] Segments<I>, O, |query, reducer, room| {
     with_fused!(query, reducer, |fused| {
         many::listed(query, Groups::Segments(&query.grouping.0), &fused, room)
     })
 });
 
-many!([K: Key, I: Source<Item = K, Table = Array<K>>] Keyed<I>, O, |query, reducer, room| {
+many!([I: Integers] Keyed<I>, O, |query, reducer, room| {
     let Keyed(keys, count) = &query.grouping;
     with_fused!(query, reducer, |fused| many::listed(query, Groups::Keys(keys, *count), &fused, room))
 });
 
-many!([K: Key, I: Source<Item = K, Table = Array<K>>] Runs<I>, (K, O), |query, reducer, room| {
+many!([I: Integers] Runs<I>, (I::Item, O), |query, reducer, room| {
     with_fused!(query, reducer, |fused| many::runs(query, &query.grouping.0, &fused, room))
 });

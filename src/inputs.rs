@@ -19,16 +19,10 @@ pub struct Inputs<'a> {
     pub(crate) owner: Option<&'a Engine>,
     /// Boxed, so that a short call on the CPU has nothing to move or to drop.
     resident: Option<Box<Resident<'a>>>,
-    own_shape: Option<Box<OwnShape>>,
+    /// That of the arrays which have a shape of their own. Their length is that of its span.
+    view: Option<Box<View>>,
     /// Whether any part has no shape of its own.
     has_sequence: bool,
-}
-
-/// That of the arrays which have one. Their length is that of its span.
-struct OwnShape {
-    view: View,
-    /// Whether the span of any holds more than its items, which must not be read.
-    has_gaps: bool,
 }
 
 struct Resident<'a> {
@@ -72,26 +66,21 @@ impl<'a> Inputs<'a> {
 
     /// # Safety
     ///
-    /// For `'a`, an item that does not change lies at each position of `view` from `start`. So does
-    /// one at every other in its span, which starts at 0, unless it `has_gaps`.
+    /// For `'a`, an item that does not change lies at each position of `view` from `start`. Its span
+    /// starts at 0.
     #[cfg(feature = "ndarray-0_17")]
     pub(crate) unsafe fn add_view<T: Reducible>(
         &mut self,
         start: *const T,
         view: View,
-        has_gaps: bool,
     ) -> Result<(), Error> {
         let len = view.span().end;
-        let first = self
-            .own_shape
-            .get_or_insert_with(|| Box::new(OwnShape { view: view.clone(), has_gaps }));
-        if !first.view.lies_as(&view) {
+        let first = self.view.get_or_insert_with(|| Box::new(view.clone()));
+        if !first.lies_as(&view) {
             return Err(Error::BadShape(format!(
-                "one array has {} and another {view}: give both one shape, and call `as_standard_layout`",
-                first.view
+                "one array has {first} and another {view}: give both one shape, and call `as_standard_layout`"
             )));
         }
-        first.has_gaps |= has_gaps;
         self.add_address(start)?;
         self.check_length(len)
     }
@@ -110,10 +99,9 @@ impl<'a> Inputs<'a> {
     /// Refuses arrays whose items do not lie in their order, as those of a slice do.
     #[inline]
     fn check_sequence(&self) -> Result<(), Error> {
-        match &self.own_shape {
-            Some(own) if !own.view.is_contiguous() => Err(Error::BadShape(format!(
-                "an array with {} is used as a plain sequence: call `as_standard_layout`",
-                own.view
+        match &self.view {
+            Some(view) if !view.is_contiguous() => Err(Error::BadShape(format!(
+                "an array with {view} is used as a plain sequence: call `as_standard_layout`"
             ))),
             _ => Ok(()),
         }
@@ -207,9 +195,9 @@ impl<'a, L: Table> Located<'a, L> {
 
     /// Where the items lie: in the rows on the host, or in those that are `uploaded`.
     pub(crate) fn view(&self, uploaded: bool) -> Result<View, Error> {
-        match self.inputs.own_shape.as_deref() {
-            Some(OwnShape { view, has_gaps: true }) if uploaded => Ok(view.packed()[1].clone()),
-            Some(own) => Ok(own.view.clone()),
+        match self.inputs.view.as_deref() {
+            Some(view) if uploaded && view.has_gaps() => Ok(view.packed()[1].clone()),
+            Some(view) => Ok(view.clone()),
             None => View::dense(&[self.len()], self.len()),
         }
     }
@@ -235,11 +223,8 @@ impl<'a, L: Table> Located<'a, L> {
         if let Some(resident) = self.inputs.resident {
             return work(&DeviceRows::new(resident.arrays, resident.captured, len));
         }
-        let picked = self
-            .inputs
-            .own_shape
-            .filter(|own| own.has_gaps)
-            .map(|own| own.view.packed()[0].clone());
+        let picked =
+            self.inputs.view.filter(|view| view.has_gaps()).map(|view| view.packed()[0].clone());
         let (len, arrays) = (picked.as_ref().map_or(len, View::count), &self.inputs.addresses);
         let mut uploader = Uploader { gpu, arrays, len, picked, buffers: Ok(Vec::new()) };
         L::visit(&mut uploader);
@@ -256,7 +241,7 @@ struct Uploader<'a> {
     gpu: &'a Cuda,
     arrays: &'a [*const u8],
     len: usize,
-    /// The items to bring together first, if the arrays have gaps.
+    /// The items to bring together first, if the arrays have gaps, which must not be read.
     picked: Option<View>,
     buffers: Result<Vec<DeviceBuffer>, Error>,
 }

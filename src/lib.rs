@@ -12,7 +12,7 @@ mod grouping;
 mod inputs;
 mod many;
 #[cfg(feature = "ndarray-0_17")]
-mod ndarray_0_17;
+pub mod ndarray_0_17;
 mod query;
 mod source;
 mod trial;
@@ -21,8 +21,6 @@ pub use buffer::Buffer;
 pub use destination::Destination;
 pub use engine::Engine;
 pub use grouping::{Grouping, Many};
-#[cfg(feature = "ndarray-0_17")]
-pub use ndarray;
 pub use query::{Query, over};
 pub use reduce_core::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::function::Function;
@@ -75,7 +73,7 @@ pub use reduce_derive::device;
 /// are copied to a GPU for each call, and items on a GPU make the reduction run there.
 ///
 pub use reduce_derive::device_fn;
-pub use source::Source;
+pub use source::{Integers, Source};
 pub use {cudarc, half, num_complex};
 
 /// Functions with the same bits on every backend, for device code and for any other.

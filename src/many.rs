@@ -1,15 +1,15 @@
 //! Brings a grouped query's rows, integers and results together on one backend.
 
 use reduce_core::Backend;
-use reduce_core::groups::{Axes, Groups, Integers, Key, MOST_ITEMS, View, labelled};
-use reduce_core::input::{Array, Rows, Table};
+use reduce_core::groups::{Axes, Groups, HostIntegers, MOST_ITEMS, View, labelled};
+use reduce_core::input::{Rows, Table};
 use reduce_cpu::{Cpu, Level, offsets_of_runs};
 use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
 
 use crate::destination::Room;
 use crate::inputs::{Inputs, Located, apart};
 use crate::source::Row;
-use crate::{Engine, Error, Query, Reducer, Reducible, Source, trial};
+use crate::{Engine, Error, Integers, Query, Reducer, Reducible, Source, trial};
 
 /// Rows, the room for their results, and the GPU that reduces them, if any does.
 pub(crate) struct Call<'a, L, O> {
@@ -62,9 +62,9 @@ impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
 }
 
 /// Reduces segments or keys.
-pub(crate) fn listed<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
+pub(crate) fn listed<S: Source, P, G, R: Reducer<Row<S>>>(
     query: &Query<S, P, G>,
-    groups: Groups<&impl Source<Item = K, Table = Array<K>>>,
+    groups: Groups<&impl Integers>,
     reducer: &R,
     room: Room<R::Output>,
 ) -> Result<Vec<usize>, Error> {
@@ -91,13 +91,13 @@ pub(crate) fn listed<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
 }
 
 /// Reduces runs, as segments of the rows beside their keys.
-pub(crate) fn runs<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
+pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
     query: &Query<S, P, G>,
-    source: &impl Source<Item = K, Table = Array<K>>,
+    source: &K,
     reducer: &R,
-    room: Room<(K, R::Output)>,
+    room: Room<(K::Item, R::Output)>,
 ) -> Result<Vec<usize>, Error> {
-    reduce_core::input::assert_few::<(S::Table, Array<K>)>();
+    reduce_core::input::assert_few::<(S::Table, K::Table)>();
     let (located, keys) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
     check_lengths(located.len(), keys.len())?;
     let Call { located, room, gpu } =
@@ -106,7 +106,7 @@ pub(crate) fn runs<S: Source, P, G, K: Key, R: Reducer<Row<S>>>(
     match gpu {
         None => {
             let keys = source.on_host().expect("nothing is on a GPU");
-            let (rows, offsets) = (on_host(&located).zip(Rows::of(keys)), offsets_of_runs(&keys));
+            let (rows, offsets) = (on_host(&located).zip(Rows::of(keys)), offsets_of_runs(&keys)?);
             on_cpu(&rows, Groups::Segments(&&offsets[..]), reducer, room)
         }
         Some(gpu) => keys.on_gpu(&gpu, |keys| {
@@ -129,7 +129,7 @@ fn on_host<'a, L: Table>(located: &Located<'a, L>) -> Rows<'a, L> {
 
 fn on_cpu<L: Table, R: Reducer<L::Row>>(
     rows: &Rows<L>,
-    groups: Groups<&dyn Integers>,
+    groups: Groups<&dyn HostIntegers>,
     reducer: &R,
     room: Room<R::Output>,
 ) -> Result<Vec<usize>, Error> {
@@ -154,5 +154,12 @@ fn on_gpu<L: Table, R: Reducer<L::Row>>(
     let count = groups.count(|integers| integers.count());
     // SAFETY: as on the CPU.
     unsafe { room.fill(count, |results| gpu.reduce_groups(rows, groups, reducer, results)) }?;
-    trial::ensure(gpu, rows, reducer).map(|()| vec![count])
+    let real = || match groups {
+        Groups::Axes(axes) => Ok(axes.first_strip()),
+        Groups::Segments(offsets) => {
+            Ok(gpu.integer(offsets, 0)? as usize..gpu.integer(offsets, count)? as usize)
+        }
+        Groups::Keys(..) => Ok(0..rows.count()),
+    };
+    trial::ensure(gpu, rows, reducer, real).map(|()| vec![count])
 }

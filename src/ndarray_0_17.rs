@@ -1,7 +1,23 @@
-//! ndarray's arrays and views as sources, and as results.
+//! ndarray's arrays and views as sources, and its arrays as results, with the feature `ndarray-0_17`.
+//!
+//! An array brings its own shape, and is read in place in any layout. Arrays in one tuple or mask need
+//! the same shape and strides. To go with a slice, a range, offsets or keys, or to get another shape,
+//! an array has to be in standard layout. Otherwise the call gives [`Error::BadShape`].
+//!
+//! ```
+//! use reducible::ndarray_0_17::{ReduceArray, ndarray::array};
+//! use reducible::prelude::*;
+//!
+//! let cube = array![[[1, 2], [3, 4]], [[8, 7], [6, 5]]];
+//! assert_eq!(over(cube.t()).argmax()?, (1, 8));
+//! let maxima = over(cube.t()).axes(&[1]).reduce_array(Max)?;
+//! assert_eq!(maxima, array![[3, 8], [4, 7]].into_dyn());
+//! # Ok::<(), reducible::Error>(())
+//! ```
 
 use std::marker::PhantomData;
 
+pub use ndarray;
 use ndarray::{ArrayBase, ArrayD, ArrayRef, Data, Dimension};
 use reduce_core::decode::{Decode, Stored};
 use reduce_core::groups::View;
@@ -18,14 +34,13 @@ fn locate<'a, T: Reducible, D: Dimension>(
     let backwards = array.shape().iter().zip(array.strides()).filter(|(_, stride)| **stride < 0);
     let offset = backwards.map(|(len, stride)| len.saturating_sub(1) * stride.unsigned_abs()).sum();
     let view = View::strided(offset, array.shape(), array.strides(), usize::MAX)?;
-    let has_gaps = array.as_slice_memory_order().is_none();
     // SAFETY: the view has the array's own items, from the one with the least address on.
-    unsafe { inputs.add_view(array.as_ptr().wrapping_sub(offset), view, has_gaps) }
+    unsafe { inputs.add_view(array.as_ptr().wrapping_sub(offset), view) }
 }
 
 macro_rules! sources {
     ($([$($generics:tt)*] $ty:ty),+) => {$(
-        /// It has its own shape, and is read in place, in any layout.
+        /// It has a shape of its own: see [the module](self).
         impl<T: Reducible, D: Dimension, $($generics)*> Source for $ty {
             type Item = T;
             type Table = Array<T>;
@@ -48,20 +63,22 @@ macro_rules! sources {
 
 sources!([] ArrayRef<T, D>, [S: Data<Elem = T>] ArrayBase<S, D, T>);
 
-impl<S: Source, P: Pipeline<S::Item>, G: Many> Query<S, P, G> {
+/// The terminal that gives an array, for a [`Query`] of the items `T` with [`Many`] results.
+///
+/// This trait is sealed.
+pub trait ReduceArray<T: Reducible, G: Many>: sealed::Sealed {
     /// Runs any reducer, and gives the results as an array: of the axes that are left, or else of
-    /// one axis. It needs the feature `ndarray-0_17`.
-    ///
-    /// ```
-    /// use reducible::ndarray::array;
-    /// use reducible::prelude::*;
-    ///
-    /// let cube = array![[[1, 2], [3, 4]], [[8, 7], [6, 5]]];
-    /// let maxima = over(cube.t()).axes(&[1]).reduce_array(Max)?;
-    /// assert_eq!(maxima, array![[3, 8], [4, 7]].into_dyn());
-    /// # Ok::<(), reducible::Error>(())
-    /// ```
-    pub fn reduce_array<R: Reducer<P::Item>>(
+    /// one axis.
+    fn reduce_array<R: Reducer<T>>(self, reducer: R) -> Result<ArrayD<G::Entry<R::Output>>, Error>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<S, P, G> Sealed for crate::Query<S, P, G> {}
+}
+
+impl<S: Source, P: Pipeline<S::Item>, G: Many> ReduceArray<P::Item, G> for Query<S, P, G> {
+    fn reduce_array<R: Reducer<P::Item>>(
         self,
         reducer: R,
     ) -> Result<ArrayD<G::Entry<R::Output>>, Error> {

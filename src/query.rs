@@ -243,7 +243,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
                 let gpu = gpu.clone();
                 located.on_gpu(&gpu, |rows| {
                     let output = gpu.reduce(rows, reducer)?;
-                    trial::ensure(&gpu, rows, reducer).map(|()| output)
+                    trial::ensure(&gpu, rows, reducer, || Ok(0..rows.count())).map(|()| output)
                 })
             }
         }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DeviceSlice};
 use reduce_core::adaptors::decoded;
 use reduce_core::decode::{Counter, Decode, Masking, Step, Stored};
+use reduce_core::groups::Key;
 use reduce_core::input::{Array, Positions, Table};
 use reduce_cuda::{Cuda, DeviceArray};
 
@@ -73,6 +74,18 @@ pub trait Source {
         decoded(self.decoder(), reducer)
     }
 }
+
+/// Offsets or keys: a [`Source`] that is one array of integers, of any type.
+///
+/// This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an array of integers",
+    note = "offsets and keys are slices, arrays, vectors or buffers of integers: collect a range first"
+)]
+pub trait Integers: Source<Item: Key, Table = Array<<Self as Source>::Item>> {}
+
+#[diagnostic::do_not_recommend]
+impl<K: Key, S: Source<Item = K, Table = Array<K>> + ?Sized> Integers for S {}
 
 /// `impl Source` for one array, with the methods that say where it is.
 macro_rules! array {

@@ -5,6 +5,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
@@ -25,11 +26,13 @@ type Verdict = Result<usize, Error>;
 /// For each input and reducer, the number of items that agreed, or the disagreement.
 static VERDICTS: LazyLock<RwLock<HashMap<TypeId, Verdict>>> = LazyLock::new(RwLock::default);
 
-/// Runs the trial unless one on about as many items has been run.
+/// Runs the trial unless one on about as many items has been run. `real` gives some rows that the
+/// reduction reads, since user code must see no others.
 pub(crate) fn ensure<L: Table, R: Reducer<L::Row>>(
     gpu: &Cuda,
     rows: &DeviceRows<L>,
     reducer: &R,
+    real: impl FnOnce() -> Result<Range<usize>, Error>,
 ) -> Result<(), Error> {
     let (key, len) = (typeid::of::<(L, R)>(), rows.count().min(ITEMS));
     let known = VERDICTS.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
@@ -37,7 +40,8 @@ pub(crate) fn ensure<L: Table, R: Reducer<L::Row>>(
     if len <= 2 * known.unwrap_or(Ok(0))? || rows.has_captures() {
         return Ok(());
     }
-    let verdict = difference(gpu, &rows.part(0..len), reducer)?
+    let Range { start, end } = real()?;
+    let verdict = difference(gpu, &rows.part(start..end.min(start + len)), reducer)?
         .map_or(Ok(len), |text| Err(Error::Disagreement(text)));
     VERDICTS.write().unwrap_or_else(PoisonError::into_inner).insert(key, verdict.clone());
     verdict.map(drop)
@@ -50,7 +54,10 @@ fn difference<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
 ) -> Result<Option<String>, Error> {
     // An overflow that the GPU wraps is a panic in a debug build, which has to be survived.
-    if !Program::of::<L, R>()?.is_exact || cfg!(all(debug_assertions, panic = "abort")) {
+    if rows.count() == 0
+        || !Program::of::<L, R>()?.is_exact
+        || cfg!(all(debug_assertions, panic = "abort"))
+    {
         return Ok(None);
     }
     let on_gpu = match gpu.reduce(rows, reducer) {

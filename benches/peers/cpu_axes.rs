@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use reducible::ndarray::{ArrayView, ArrayView2, ArrayView3, Axis};
+use reducible::ndarray_0_17::ndarray::{ArrayView, ArrayView2, ArrayView3, Axis};
 use reducible::prelude::*;
 
 use crate::shapes::{AXIS_ROWS, AxisRow, Reduction, with_reducer};

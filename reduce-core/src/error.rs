@@ -68,9 +68,9 @@ pub enum Error {
         len: usize,
     },
 
-    /// The host has no memory for this many groups.
-    #[error("the host has no memory for {0} groups")]
-    TooManyGroups(usize),
+    /// The host had no room for this many bytes: of results, or of what a partition moves.
+    #[error("the host has no room for {0} more bytes")]
+    HostOutOfMemory(usize),
 
     /// A type is over one of the documented size limits.
     #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]

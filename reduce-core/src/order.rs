@@ -5,7 +5,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::groups::{Groups, Integers, check_offsets, for_each_key, is_empty};
+use crate::groups::{Groups, HostIntegers, check_offsets, for_each_key, is_empty};
 use crate::input::{Rows, Table};
 use crate::{Backend, Error, Reducer, Reducible};
 
@@ -38,7 +38,7 @@ pub struct Oracle;
 
 impl Backend for Oracle {
     type Input<'a, L> = Rows<'a, L>;
-    type Integers<'a> = &'a dyn Integers;
+    type Integers<'a> = &'a dyn HostIntegers;
     type Results<'a, O: 'a> = &'a mut [MaybeUninit<O>];
 
     fn reduce<L: Table, R: Reducer<L::Row>>(
@@ -52,7 +52,7 @@ impl Backend for Oracle {
     fn reduce_groups<L: Table, R: Reducer<L::Row>>(
         &self,
         rows: &Rows<L>,
-        groups: Groups<&dyn Integers>,
+        groups: Groups<&dyn HostIntegers>,
         reducer: &R,
         results: &mut [MaybeUninit<R::Output>],
     ) -> Result<(), Error> {
@@ -73,7 +73,10 @@ impl Backend for Oracle {
 }
 
 /// The index and the position of each item of each group, out of `len` rows.
-fn members(groups: Groups<&dyn Integers>, len: usize) -> Result<Vec<Vec<(usize, usize)>>, Error> {
+fn members(
+    groups: Groups<&dyn HostIntegers>,
+    len: usize,
+) -> Result<Vec<Vec<(usize, usize)>>, Error> {
     let mut members = vec![Vec::new(); groups.count(|integers| integers.count())];
     match groups {
         Groups::Axes(axes) => {

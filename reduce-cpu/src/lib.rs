@@ -11,16 +11,18 @@ mod columns;
 mod groups;
 mod lanes;
 mod level;
+mod pages;
 mod threads;
 mod transpose;
 mod walk;
 
 pub use groups::offsets_of_runs;
 pub use level::Level;
+pub use pages::reserve;
 
 use std::mem::MaybeUninit;
 
-use reduce_core::groups::{Groups, Integers};
+use reduce_core::groups::{Groups, HostIntegers};
 use reduce_core::input::{Rows, Table};
 use reduce_core::{Backend, Error, Reducer};
 
@@ -30,7 +32,7 @@ pub struct Cpu(pub Level);
 
 impl Backend for Cpu {
     type Input<'a, L> = Rows<'a, L>;
-    type Integers<'a> = &'a dyn Integers;
+    type Integers<'a> = &'a dyn HostIntegers;
     type Results<'a, O: 'a> = &'a mut [MaybeUninit<O>];
 
     #[inline]
@@ -45,7 +47,7 @@ impl Backend for Cpu {
     fn reduce_groups<L: Table, R: Reducer<L::Row>>(
         &self,
         rows: &Rows<L>,
-        groups: Groups<&dyn Integers>,
+        groups: Groups<&dyn HostIntegers>,
         reducer: &R,
         results: &mut [MaybeUninit<R::Output>],
     ) -> Result<(), Error> {

@@ -20,6 +20,9 @@ use crate::{Nvrtc, Tuning, groups};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
+/// The GPU has this many times the memory that idle scratch may take.
+const MEMORY_TO_IDLE: usize = 16;
+
 /// It lives as long as the process and keeps its CUDA context alive, so that a reduction is
 /// compiled once however many engines come and go.
 pub struct Context {
@@ -32,6 +35,7 @@ pub struct Context {
     pub planned: Cache<Key, Planned>,
     pub groups: groups::Caches,
     pub idle_scratch: Mutex<Vec<Scratch>>,
+    most_idle_bytes: usize,
 }
 
 /// A kernel that runs a reducer.
@@ -89,7 +93,18 @@ impl Context {
             planned: Cache::default(),
             groups: groups::Caches::default(),
             idle_scratch: Mutex::default(),
+            most_idle_bytes: cuda.total_mem().map_err(&unknown)? / MEMORY_TO_IDLE,
         })
+    }
+
+    /// Keeps `scratch` for later calls, or frees it if that would take too much of the GPU's memory.
+    pub fn keep(&self, scratch: Scratch) {
+        let mut idle = lock(&self.idle_scratch);
+        if idle.iter().chain([&scratch]).map(Scratch::device_bytes).sum::<usize>()
+            <= self.most_idle_bytes
+        {
+            idle.push(scratch);
+        }
     }
 
     pub fn kernel_count(&self) -> usize {

@@ -94,7 +94,7 @@ impl Drop for Launch<'_> {
     fn drop(&mut self) {
         // After a failure the tickets may not be zero, so that scratch is freed and not reused.
         if self.wait().is_ok() {
-            lock(&self.cuda.context.idle_scratch).push(std::mem::take(&mut self.scratch));
+            self.cuda.context.keep(std::mem::take(&mut self.scratch));
         }
     }
 }

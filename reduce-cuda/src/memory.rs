@@ -1,9 +1,8 @@
 //! Memory on a GPU, and copies to and from it.
 
-use std::mem::MaybeUninit;
-
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, result};
+use reduce_core::data::Kind;
 use reduce_core::input::Array;
 use reduce_core::{Error, Reducible};
 
@@ -103,22 +102,29 @@ impl Cuda {
             .map_err(failed("downloading"))
     }
 
-    /// # Safety
+    /// One of an array of integers, or the nearest `i128`.
     ///
-    /// A valid `T` lies at `address`.
-    pub(crate) unsafe fn read<T: Copy>(&self, address: CUdeviceptr) -> Result<T, Error> {
-        let mut value = [MaybeUninit::uninit()];
-        // SAFETY: passed on from the caller.
-        unsafe { self.copy_to_host(&mut value, address).map(|()| value[0].assume_init()) }
+    /// # Panics
+    ///
+    /// Unless the array is of integers, and has this one.
+    pub fn integer(&self, array: &DeviceArray, index: usize) -> Result<i128, Error> {
+        // SAFETY: it is a part of the array.
+        unsafe { self.integer_at(array.integer(), array.part(index..index + 1).address) }
     }
 
-    /// One of an array of integers, or the nearest `i128`.
-    pub(crate) fn integer_at(&self, array: &DeviceArray, index: usize) -> Result<i128, Error> {
-        let (kind, mut bytes) = (array.integer(), [0_u8; 16]);
-        // SAFETY: the part lies in the array, and has this size.
-        unsafe {
-            self.copy_to_host(&mut bytes[..kind.size()], array.part(index..index + 1).address)
-        }?;
+    /// The integer at `address`, or the nearest `i128`.
+    ///
+    /// # Safety
+    ///
+    /// One of this kind lies there.
+    pub(crate) unsafe fn integer_at(
+        &self,
+        kind: Kind,
+        address: CUdeviceptr,
+    ) -> Result<i128, Error> {
+        let mut bytes = [0_u8; 16];
+        // SAFETY: passed on from the caller.
+        unsafe { self.copy_to_host(&mut bytes[..kind.size()], address) }?;
         let word = u128::from_le_bytes(bytes);
         Ok(kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX)))
     }

@@ -90,6 +90,14 @@ pub struct Mail<'a> {
 }
 
 impl Scratch {
+    pub fn device_bytes(&self) -> usize {
+        let Self { nodes, counters, mailbox: _, firsts, outputs, starts, partition } = self;
+        [nodes, counters, firsts, outputs, starts, partition]
+            .iter()
+            .map(|region| region.bytes)
+            .sum()
+    }
+
     pub fn meeting(&mut self, stream: &CudaStream, needs: Needs) -> Result<Meeting, Error> {
         let nodes = self.nodes.reserve(needs.nodes * needs.node_bytes)?;
         let totals =

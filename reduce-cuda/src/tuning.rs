@@ -41,10 +41,12 @@ pub struct Tuning {
     /// The bytes from which a contiguous group is reduced as a whole array is. That reads 16 bytes at
     /// a time, but is slow on a group's last, ragged tile.
     pub long_row_bytes: usize,
-    /// A lane's bytes in a tile of any other groups. It reads them item by item, all at once.
+    /// Warps in a block of any other groups: a power of two. Fewer of them wait less for each other.
+    pub group_warps: usize,
+    /// A lane's bytes in a tile of those. It reads them item by item, all at once.
     pub held_bytes: usize,
-    /// The bytes that a warp takes of long, equal groups, once the GPU is full. It takes a ticket for
-    /// each piece.
+    /// The bytes of a piece of long, equal groups, at most. Each takes a ticket. With longer ones, more
+    /// of the GPU waits for the last.
     pub piece_bytes: usize,
     /// Numbers items in 64 bits, so that a short input can test the code for long ones.
     pub long_numbers: bool,
@@ -72,8 +74,9 @@ impl Tuning {
         kept_bytes: 160 << 10,
         kept_warps: 16,
         long_row_bytes: 128 << 10,
+        group_warps: 4,
         held_bytes: 128,
-        piece_bytes: 32 << 10,
+        piece_bytes: 48 << 10,
         long_numbers: false,
         only_sm_75: false,
         hand_written: None,

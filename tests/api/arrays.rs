@@ -1,6 +1,7 @@
 //! ndarray's arrays and views.
 
-use reducible::ndarray::{Array, Array3, ArrayRef3, ArrayView3, Axis, Slice, array};
+use reducible::ndarray_0_17::ReduceArray;
+use reducible::ndarray_0_17::ndarray::{Array, Array3, ArrayRef3, ArrayView3, Axis, Slice, array};
 use reducible::prelude::*;
 use reducible::{Error, check};
 

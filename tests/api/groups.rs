@@ -170,6 +170,15 @@ on_each_engine! {
     }
 }
 
+#[test]
+fn keys_may_be_of_a_type_that_is_generic() -> Result<(), Error> {
+    fn counts(keys: impl reducible::Integers) -> Result<Vec<usize>, Error> {
+        over(0..3).by_key(keys, 2).count()
+    }
+    assert_eq!((counts([1_u8, 0, 1])?, counts(&vec![0_i64; 3])?), (vec![1, 2], vec![3, 0]));
+    Ok(())
+}
+
 fn past_32_bits(engine: &Engine) -> Result<(), Error> {
     let (half, len) = ((1 << 31) + 5, (1 << 32) + 10);
     let mut xs = vec![0_u8; len];

@@ -83,6 +83,14 @@ impl Axes {
         self.span.clone()
     }
 
+    /// Consecutive positions of items, which are no more than a group has.
+    pub fn first_strip(&self) -> Range<usize> {
+        let strips = [self.items.inner(), self.groups.inner()]
+            .map(|d| if d.stride == 1 { d.len } else { 1 });
+        let len = strips[0].max(strips[1]).min(self.items.count());
+        if self.span.is_empty() { 0..0 } else { self.groups.offset..self.groups.offset + len }
+    }
+
     /// Whether neighbouring groups lie closer together than the neighbouring items of one.
     pub fn are_columns(&self) -> bool {
         let (groups, items) = (self.groups.inner(), self.items.inner());

@@ -18,7 +18,7 @@ macro_rules! keys {
 keys!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 /// An array of them on the host. Its type is hidden, so that what reads it is compiled once.
-pub trait Integers: Sync {
+pub trait HostIntegers: Sync {
     /// Their number.
     fn count(&self) -> usize;
 
@@ -28,11 +28,14 @@ pub trait Integers: Sync {
     /// Fills `places` with those from `start` on. One that is no `usize` gives the greatest.
     fn read(&self, start: usize, places: &mut [usize]);
 
-    /// Lists the indices in `range` at which a run of equal ones starts.
-    fn run_starts(&self, range: Range<usize>, starts: &mut Vec<usize>);
+    /// The number of runs of equal ones that start in `range`.
+    fn count_runs(&self, range: Range<usize>) -> usize;
+
+    /// Calls `each` with the start of each of those.
+    fn for_each_run(&self, range: Range<usize>, each: &mut dyn FnMut(usize));
 }
 
-impl<K: Key> Integers for &[K] {
+impl<K: Key> HostIntegers for &[K] {
     fn count(&self) -> usize {
         self.len()
     }
@@ -48,14 +51,25 @@ impl<K: Key> Integers for &[K] {
         }
     }
 
-    fn run_starts(&self, range: Range<usize>, starts: &mut Vec<usize>) {
-        starts.extend(range.filter(|&index| index == 0 || self[index] != self[index - 1]));
+    fn count_runs(&self, range: Range<usize>) -> usize {
+        run_starts(self, range).count()
     }
+
+    fn for_each_run(&self, range: Range<usize>, each: &mut dyn FnMut(usize)) {
+        run_starts(self, range).for_each(each);
+    }
+}
+
+fn run_starts<K: Key>(keys: &[K], range: Range<usize>) -> impl Iterator<Item = usize> {
+    let first = range.contains(&0).then_some(0);
+    let before = range.start.saturating_sub(1);
+    let pairs = keys[before..range.end].windows(2).zip(before + 1..);
+    first.into_iter().chain(pairs.filter(|(pair, _)| pair[0] != pair[1]).map(|(_, index)| index))
 }
 
 /// Checks that the offsets at `indices` ascend from the one before them, and stay within `len`.
 pub fn check_offsets(
-    offsets: &dyn Integers,
+    offsets: &dyn HostIntegers,
     indices: Range<usize>,
     len: usize,
 ) -> Result<(), Error> {
@@ -71,7 +85,7 @@ pub fn check_offsets(
 /// Calls `each` with the index and the value of the keys at `indices`, up to one that is out of range.
 #[inline(always)]
 pub fn for_each_key(
-    keys: &dyn Integers,
+    keys: &dyn HostIntegers,
     indices: Range<usize>,
     count: usize,
     mut each: impl FnMut(usize, usize),
@@ -88,7 +102,7 @@ pub fn for_each_key(
 /// Calls `each` with the index and the value of the integers at `indices`, up to its first error.
 #[inline(always)]
 pub fn for_each_in<E>(
-    integers: &dyn Integers,
+    integers: &dyn HostIntegers,
     indices: Range<usize>,
     mut each: impl FnMut(usize, usize) -> Result<(), E>,
 ) -> Result<(), E> {

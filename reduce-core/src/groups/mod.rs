@@ -5,7 +5,7 @@ mod integers;
 mod view;
 
 pub use axes::Axes;
-pub use integers::{Integers, Key, check_offsets, for_each_in, for_each_key};
+pub use integers::{HostIntegers, Key, check_offsets, for_each_in, for_each_key};
 pub use view::{Dimension, MOST_DIMENSIONS, MOST_ITEMS, View};
 
 use crate::Reducer;

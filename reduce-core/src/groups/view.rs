@@ -148,6 +148,17 @@ impl View {
         })
     }
 
+    /// Whether its span has a position that is no item's.
+    pub fn has_gaps(&self) -> bool {
+        let mut dimensions: Vec<_> = self.dimensions.iter().filter(|d| d.len > 1).collect();
+        dimensions.sort_by_key(|d| d.stride.unsigned_abs());
+        let covered = dimensions.iter().try_fold(1, |covered, d| {
+            (d.stride.unsigned_abs() <= covered)
+                .then(|| covered + (d.len - 1) * d.stride.unsigned_abs())
+        });
+        covered.is_none()
+    }
+
     /// The view without its repeats, and this one in a copy of those items in their order.
     pub fn packed(&self) -> [Self; 2] {
         let once = |d: &Dimension| Dimension {

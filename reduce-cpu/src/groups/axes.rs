@@ -22,6 +22,9 @@ const SHARED_PART: usize = 8192;
 /// A part's rows take this many times the bytes of its state, at least.
 const PART_TO_STATE: usize = 64;
 
+/// The states of all parts take about this much at most, however often a view repeats its rows.
+const MOST_NODE_BYTES: usize = 64 << 20;
+
 pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &Axes) {
     assert!(axes.span().end <= job.rows.count());
     let (groups, len) = (axes.groups().count(), axes.items().count());
@@ -43,6 +46,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &A
     let task = task_len::<L>(groups * len.max(1));
     let most = if axes.are_columns() && !goes_across { SHARED_PART } else { usize::MAX };
     let least = LEAF.max(PART_TO_STATE * size_of::<R::State>() / row_bytes::<L>());
+    let least = least.max(groups * len / (MOST_NODE_BYTES / size_of::<R::State>().max(1)));
     let part = (task / width).min(most).max(least).next_power_of_two();
     let block = (task / width / part.min(len).max(1)).max(1) * width;
     let (blocks, parts) = (groups.div_ceil(block), len.div_ceil(part).max(1));

@@ -4,12 +4,13 @@ use std::sync::Mutex;
 
 use reduce_core::adaptors::reindexed;
 use reduce_core::decode::Index;
-use reduce_core::groups::{Integers, MOST_ITEMS, for_each_key};
+use reduce_core::groups::{HostIntegers, MOST_ITEMS, for_each_key};
 use reduce_core::input::{Rows, Table};
 use reduce_core::{Error, Reducer};
 
 use super::results::Places;
 use super::{Job, segments};
+use crate::pages::reserve;
 use crate::threads::{map_tasks, row_bytes, run_tasks, task_len};
 use crate::walk::merge;
 
@@ -18,11 +19,15 @@ const ROWS_TO_TABLES: usize = 8;
 
 pub fn reduce<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,
-    keys: &dyn Integers,
+    keys: &dyn HostIntegers,
     count: usize,
 ) -> Result<(), Error> {
     let len = job.rows.count();
     assert!(keys.count() == len && len <= MOST_ITEMS);
+    // A bad key should not have to wait for the tables of many.
+    if count > len {
+        for_each_key(keys, 0..len, count, |_, _| {})?;
+    }
     // The rows of a task that has so many bytes for each key.
     let task = |bytes: usize| {
         let least = count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes::<L>();
@@ -42,7 +47,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
 /// Each task keeps a state for each key, and whether it has seen the key.
 fn in_tables<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,
-    keys: &dyn Integers,
+    keys: &dyn HostIntegers,
     count: usize,
     task: usize,
 ) -> Result<(), Error> {
@@ -77,13 +82,13 @@ type Partition<Row> = (Vec<Row>, Vec<Index>, Vec<usize>);
 
 fn partition<L: Table>(
     rows: &Rows<L>,
-    keys: &dyn Integers,
+    keys: &dyn HostIntegers,
     count: usize,
     task: usize,
 ) -> Result<Partition<L::Row>, Error> {
     let len = rows.count();
     let (starts, offsets) = starts(keys, count, task)?;
-    let (mut sorted, mut indices) = (Vec::with_capacity(len), Vec::with_capacity(len));
+    let (mut sorted, mut indices) = (reserve(len)?, reserve(len)?);
     let places =
         (Places::new(sorted.spare_capacity_mut()), Places::new(indices.spare_capacity_mut()));
     let moves = map_tasks(len, task, |numbers| {
@@ -109,10 +114,9 @@ fn partition<L: Table>(
 /// Where each task's rows of each key go, and the offsets of the keys.
 type Starts = (Vec<Mutex<Vec<usize>>>, Vec<usize>);
 
-fn starts(keys: &dyn Integers, count: usize, task: usize) -> Result<Starts, Error> {
+fn starts(keys: &dyn HostIntegers, count: usize, task: usize) -> Result<Starts, Error> {
     let zeros = |len: usize| {
-        let mut zeros = Vec::new();
-        zeros.try_reserve_exact(len).map_err(|_| Error::TooManyGroups(count))?;
+        let mut zeros = reserve(len)?;
         zeros.resize(len, 0);
         Ok::<_, Error>(zeros)
     };

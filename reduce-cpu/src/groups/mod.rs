@@ -12,7 +12,7 @@ mod segments;
 
 use std::mem::MaybeUninit;
 
-use reduce_core::groups::{Groups, Integers};
+use reduce_core::groups::{Groups, HostIntegers};
 use reduce_core::input::{Rows, Table};
 use reduce_core::{Error, Reducer};
 pub use segments::offsets_of_runs;
@@ -32,7 +32,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
     rows: &Rows<L>,
-    groups: Groups<&dyn Integers>,
+    groups: Groups<&dyn HostIntegers>,
     outputs: &mut [MaybeUninit<R::Output>],
 ) -> Result<(), Error> {
     assert_eq!(groups.count(|integers| integers.count()), outputs.len());

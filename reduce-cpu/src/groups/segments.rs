@@ -2,12 +2,14 @@
 
 use std::convert::Infallible;
 
-use reduce_core::groups::{Integers, check_offsets, for_each_in};
+use reduce_core::groups::{HostIntegers, check_offsets, for_each_in};
 use reduce_core::input::{Array, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Error, Reducer};
 
 use super::Job;
+use super::results::Places;
+use crate::pages::reserve;
 use crate::threads::{self, map_tasks, run_tasks, task_len};
 use crate::walk;
 
@@ -16,7 +18,7 @@ const WEIGHT: usize = 4;
 
 pub fn reduce<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,
-    offsets: &dyn Integers,
+    offsets: &dyn HostIntegers,
 ) -> Result<(), Error> {
     let Job { level, reducer, rows, results } = *job;
     let (count, task) = (offsets.count(), task_len::<Array<u32>>(offsets.count()));
@@ -59,12 +61,22 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
 }
 
 /// The offsets of the runs of equal neighbours.
-pub fn offsets_of_runs(keys: &dyn Integers) -> Vec<usize> {
-    let mut parts = map_tasks(keys.count(), task_len::<Array<u32>>(keys.count()), |indices| {
-        let mut starts = Vec::new();
-        keys.run_starts(indices, &mut starts);
-        starts
+pub fn offsets_of_runs(keys: &dyn HostIntegers) -> Result<Vec<usize>, Error> {
+    let (len, task) = (keys.count(), task_len::<Array<u32>>(keys.count()));
+    let mut firsts = map_tasks(len, task, |indices| keys.count_runs(indices));
+    let count = firsts.iter_mut().fold(0, |before, runs| before + std::mem::replace(runs, before));
+    let mut offsets = reserve(count + 1)?;
+    let places = Places::new(offsets.spare_capacity_mut());
+    map_tasks(len, task, |indices| {
+        let mut place = firsts[indices.start / task];
+        keys.for_each_run(indices, &mut |start| {
+            // SAFETY: the counts gave this task these places.
+            unsafe { places.set(place, start) };
+            place += 1;
+        });
     });
-    parts.push(vec![keys.count()]);
-    parts.concat()
+    // SAFETY: each run has set its place.
+    unsafe { offsets.set_len(count) };
+    offsets.push(len);
+    Ok(offsets)
 }

@@ -4,6 +4,8 @@
 // team of `Plan::LANES` lanes has each group. Of short groups, a lane has one in each of
 // `Plan::TURNS` turns. The warp reads a tile in the order of memory, which is group by group unless
 // `Plan::COLUMNS`. If the lanes then hold other items than they need, it goes through shared memory.
+//
+// Of long groups, `Plan::STACKED` warps take consecutive tiles, and make up a piece together.
 
 namespace rs {
 
@@ -23,6 +25,7 @@ struct Views {
     View<Number, Plan::ITEM_DIMENSIONS, Plan::UNIT_ITEMS> items;
 };
 
+constexpr bool IS_LONG = Plan::DEPTH > 0;
 constexpr u32 TEAMS = WARP / Plan::LANES, HELD = Plan::SPAN * Plan::TURNS;
 constexpr u32 GROUPS = TEAMS * Plan::TURNS, INDICES = Plan::LANES * Plan::SPAN;
 
@@ -54,30 +57,16 @@ template <class... Columns> struct Tiles<Input<Columns...>> {
     // The groups and the indices of the piece.
     Number first_group, first_index;
     u32 groups, indices;
+    // How far apart the spans of neighbouring lanes start.
+    u32 pitch;
 
-    u32 turn;
-    Number tile_index;
+    u32 turn, tile_index;
 
     DEVICE void fetch(u32 tile) {
-        tile_index = first_index + tile * INDICES;
+        tile_index = tile * (Plan::SPREADS ? Plan::SPAN : INDICES);
         if (!Plan::UNROLLS || turn > 0) return;
-        const Slot lane = Plan::STAGED ? Slot::read(lane_id()) : Slot::of_lane();
-        const i32 groups_left = groups - lane.group, indices_left = indices - tile * INDICES - lane.index;
-        Row<Columns...> row(input, 0);
-        Slot last;
-#pragma unroll
-        for (u32 i = 0; i < HELD; i++) {
-            const Slot step = Plan::STAGED ? Slot::read(i * WARP) : Slot::held(i);
-            // In one dimension, few distances lie between one read and the next.
-            if (i == 0 || Plan::GROUP_DIMENSIONS + Plan::ITEM_DIMENSIONS > 2) {
-                row = {input, position(lane, step)};
-            } else {
-                row = {row, i32(step.group - last.group) * views.groups.stride(0) +
-                                i32(step.index - last.index) * views.items.stride(0)};
-            }
-            held[i].load((i32(step.group) < groups_left) & (i32(step.index) < indices_left), row);
-            last = step;
-        }
+        if (IS_LONG && tile_index + index({0, INDICES - 1}) < indices) read<true>();
+        else read<false>();
         if constexpr (Plan::STAGED) {
             __syncwarp();
 #pragma unroll
@@ -94,28 +83,67 @@ template <class... Columns> struct Tiles<Input<Columns...>> {
         const Slot lane = Slot::of_lane(), step = Slot::held(turn * Plan::SPAN + i);
         const u64 at = position(lane, step);
         // A span is aligned, and `|` shows the compiler that the high word stays.
-        const u64 index = (tile_index + lane.index) / Plan::SPAN * Plan::SPAN | i;
-        if constexpr (Plan::UNROLLS) held[turn * Plan::SPAN + i].push(op, state, index, at);
-        else op.push(state, index, at, input.Columns::items[at]...);
+        const u64 number = (first_index + tile_index + index(lane)) / Plan::SPAN * Plan::SPAN | i;
+        if constexpr (Plan::UNROLLS) held[turn * Plan::SPAN + i].push(op, state, number, at);
+        else op.push(state, number, at, input.Columns::items[at]...);
     }
 
 private:
+    template <bool HAS_EACH_INDEX> DEVICE void read() {
+        const Slot lane = Plan::STAGED ? Slot::read(lane_id()) : Slot::of_lane();
+        const i32 groups_left = groups - lane.group, indices_left = indices - tile_index - index(lane);
+        Row<Columns...> row(input, 0);
+        Slot last;
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            const Slot step = Plan::STAGED ? Slot::read(i * WARP) : Slot::held(i);
+            // In one dimension, few distances lie between one read and the next.
+            if (i == 0 || Plan::GROUP_DIMENSIONS + Plan::ITEM_DIMENSIONS > 2) {
+                row = {input, position(lane, step)};
+            } else {
+                row = {row, i32(step.group - last.group) * views.groups.stride(0) +
+                                i32(index(step) - index(last)) * views.items.stride(0)};
+            }
+            const bool has_index = HAS_EACH_INDEX || i32(index(step)) < indices_left;
+            held[i].template load<IS_LONG>((i32(step.group) < groups_left) & has_index, row);
+            last = step;
+        }
+    }
+
+    DEVICE u32 index(Slot slot) const { return slot.index / Plan::SPAN * pitch + slot.index % Plan::SPAN; }
+
     DEVICE u64 position(Slot lane, Slot step) const {
         return views.groups.at(first_group + lane.group, step.group) +
-               views.items.at(tile_index + lane.index, step.index);
+               views.items.at(first_index + tile_index + index(lane), index(step));
     }
 };
 
 typedef View<Number, Plan::GROUP_DIMENSIONS, false> Numbers;
 
+// Merges the states of the first `count` warps, team by team, into those of warp 0.
+DEVICE void stack_reduce(Op& op, Op::State& state, u32 warp, u32 count, bool has_group) {
+    __shared__ Op::State states[Plan::STACKED][TEAMS];
+    const u32 team = Slot::of_lane().group;
+#pragma unroll 1
+    for (u32 distance = 1; distance < count; distance *= 2) {
+        op.drop_after_fault(state);
+        if (has_group && warp % (2 * distance) == distance) copy(states[warp][team], state);
+        __syncthreads();
+        if (has_group && warp % (2 * distance) == 0 && warp + distance < count) {
+            Op::State right;
+            copy(right, states[warp + distance][team]);
+            op.merge(state, right);
+        }
+    }
+}
+
 DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& results, const Axes& axes,
                         const Views& views, const Numbers& numbers, Meeting<Op::Node> meeting) {
     typedef Tiles<Op::Input> Tiles;
-    constexpr bool IS_LONG = Plan::DEPTH > 0;
     __shared__ Tiles::Storage stages[Plan::WARPS];
 
     const u32 warp = warp_id();
-    u64 far = u64(blockIdx.x) * Plan::WARPS + warp;
+    u64 far = Plan::STACKED > 1 ? blockIdx.x : u64(blockIdx.x) * Plan::WARPS + warp;
     const u64 near = IS_LONG ? axes.neighbours.divide(far) : 0;
     const bool is_across = IS_LONG && Plan::COLUMNS;
     const u64 first_group = (is_across ? near : far) * axes.taken, piece = is_across ? far : near;
@@ -123,9 +151,13 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
 
     const u32 most = IS_LONG ? axes.tiles * INDICES : INDICES;
     const u32 groups = share(axes.groups, first_group, axes.taken);
-    const u32 indices = share(axes.len, piece * most, most);
+    const u64 first_index = (piece * Plan::STACKED + warp % Plan::STACKED) * most;
+    const u32 indices = share(axes.len, first_index, most);
+    const u32 needed = ceil_div(indices, INDICES);
+    const u32 count = Plan::SPREADS ? 1 << 32 - __clz(max(needed, 1u) - 1) : needed;
     Tiles::Held held;
-    Tiles tiles{input, views, held, stages[warp], Number(first_group), Number(piece * most), groups, indices};
+    Tiles tiles{input, views, held, stages[warp], Number(first_group), Number(first_index), groups, indices,
+                Plan::SPREADS ? count * Plan::SPAN : Plan::SPAN};
 
 #pragma unroll
     for (u32 turn = 0; turn < Plan::TURNS; turn++) {
@@ -133,9 +165,13 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
         const u64 group = first_group + team;
         Op::State state;
         tiles.turn = turn;
-        Piece<Op, Plan>::reduce(op, state, tiles, Plan::LANES, ceil_div(indices, INDICES),
-                                team < groups ? indices : 0);
-        if (team >= groups || lane_id() % Plan::LANES > 0) continue;
+        Piece<Op, Plan>::reduce(op, state, tiles, Plan::LANES, count, team < groups ? indices : 0);
+        const bool has_group = team < groups && lane_id() % Plan::LANES == 0;
+        if constexpr (Plan::STACKED > 1) {
+            const u32 all = Plan::STACKED * most;
+            stack_reduce(op, state, warp, ceil_div(share(axes.len, piece * all, all), most), has_group);
+        }
+        if (!has_group || warp % Plan::STACKED > 0) continue;
 
         const u64 first = Plan::COLUMNS ? group : group * axes.pieces;
         if (!IS_LONG || climb<Plan::FAN>(op, state, piece, axes.pieces, meeting.nodes + first,

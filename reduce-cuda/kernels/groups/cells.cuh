@@ -4,23 +4,32 @@ namespace rs {
 
 // Reads `from` if it `exists`, and else gives zeros. The compiler would move all the work for the
 // address under an `if`, and so repeat it for each read.
-template <class T> DEVICE void load_if(bool exists, T& to, const T* from) {
-#define LOAD_IF(type, constraint, word)                                                        \
-    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc." type " %0, [%1]; }"             \
-        : "+" constraint(word) : "l"((const u8*)from + at), "r"(u32(exists)))
+//
+// A line that is read only `ONCE` should stay out of the first-level cache.
+template <bool ONCE = false, class T> DEVICE void load_if(bool exists, T& to, const T* from) {
+#define LOAD(form, constraint, word)                                                  \
+    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc" form " %0, [%1]; }"     \
+        : "+" constraint(word) : "l"((const u8*)from + at), "r"(u32(exists)));
+#define LOAD_WORD(bytes, type, constraint, word)                                      \
+    if constexpr (WORD == bytes && ONCE && sizeof(T) == WORD) {                       \
+        LOAD(".L1::no_allocate" type, constraint, word)                               \
+    } else if constexpr (WORD == bytes) {                                             \
+        LOAD(type, constraint, word)                                                  \
+    }
 
     constexpr u32 WORD = alignof(T) < 8 ? alignof(T) : 8;
 #pragma unroll
     for (u32 at = 0; at < sizeof(T); at += WORD) {
         u32 low = 0;
         u64 both = 0;
-        if constexpr (WORD == 1) LOAD_IF("u8", "r", low);
-        if constexpr (WORD == 2) LOAD_IF("u16", "r", low);
-        if constexpr (WORD == 4) LOAD_IF("u32", "r", low);
-        if constexpr (WORD == 8) LOAD_IF("u64", "l", both);
+        LOAD_WORD(1, ".u8", "r", low)
+        LOAD_WORD(2, ".u16", "r", low)
+        LOAD_WORD(4, ".u32", "r", low)
+        LOAD_WORD(8, ".u64", "l", both)
         memcpy((u8*)&to + at, WORD == 8 ? (void*)&both : &low, WORD);
     }
-#undef LOAD_IF
+#undef LOAD_WORD
+#undef LOAD
 }
 
 template <class Column> struct Cell {
@@ -28,8 +37,8 @@ template <class Column> struct Cell {
 };
 
 template <class... Columns> struct Cells : Cell<Columns>... {
-    DEVICE void load(bool exists, const Input<Columns...>& input) {
-        (load_if(exists, Cell<Columns>::item, input.Columns::items), ...);
+    template <bool ONCE> DEVICE void load(bool exists, const Input<Columns...>& input) {
+        (load_if<ONCE>(exists, Cell<Columns>::item, input.Columns::items), ...);
     }
 
     template <class Op>

@@ -1,7 +1,8 @@
 // The kernels of a stable partition by one digit of the keys. They know no reducer.
 //
-// Each block has a chunk of consecutive rows. `count` finds how many of them have each digit, `scan`
-// how many come before, and `scatter` moves them. `Key` and `Position` are defined before this.
+// Each block has a tile of consecutive rows. `count` finds how many of them have each digit, `scan`
+// how many come before, and `scatter` moves them. The blocks that run together thus write next to
+// each other. `Key` and `Position` are defined before this.
 
 namespace rs {
 
@@ -21,15 +22,14 @@ struct Keys {
 
 struct Pass {
     Keys keys;
-    u64 rows, chunk;
+    u64 rows;
     // For each digit a row of the table with a number for each block, and the row's total.
-    u64 *table, *totals;
+    Position *table, *totals;
     // With no bits, the digit is 0 where a run starts or the last one ends, and else 1.
     u32 shift, bits;
 
     DEVICE u32 digits() const { return bits ? 1 << bits : 2; }
-    DEVICE u64 first() const { return blockIdx.x * chunk; }
-    DEVICE u64 end() const { return min(first() + chunk, rows); }
+    DEVICE Position& entry() const { return table[u64(threadIdx.x) * gridDim.x + blockIdx.x]; }
 
     // A thread's row `i` in a tile. The rows of a warp are consecutive.
     static DEVICE u32 row(u32 i) { return threadIdx.x / WARP * WARP * HELD + lane_id() + i * WARP; }
@@ -86,11 +86,11 @@ struct Moves {
 };
 
 // The sum of the values of the threads before this one. All threads call it.
-template <class T> DEVICE T sum_before(T value, T& total, u64 (&storage)[WARPS]) {
-    T sum = value;
+DEVICE Position sum_before(Position value, Position& total, Position (&storage)[WARPS]) {
+    Position sum = value;
 #pragma unroll
     for (u32 distance = 1; distance < WARP; distance *= 2) {
-        const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
+        const Position earlier = __shfl_up_sync(ALL_LANES, sum, distance);
         if (lane_id() >= distance) sum += earlier;
     }
     __syncthreads();
@@ -117,13 +117,13 @@ DEVICE u32 lanes_like(u32 bit) {
 struct Sorting {
     u32 counts[WARPS][DIGITS];
     // For each digit, where the tile's first place would go if it had that digit.
-    u64 bases[DIGITS];
+    Position bases[DIGITS];
     u8 digits[TILE];
     u32 words[TILE];
-    u64 sums[WARPS];
+    Position sums[WARPS];
 
-    // Finds each row's place in the sorted tile. `next` is where this thread's digit goes next.
-    DEVICE void rank(u32 (&place)[HELD], const Pass& pass, u64 tile, u32 len, u64& next) {
+    // Finds each row's place in the sorted tile. `next` is where this thread's digit goes.
+    DEVICE void rank(u32 (&place)[HELD], const Pass& pass, u64 tile, u32 len, Position next) {
         u32 digit[HELD], (&own)[DIGITS] = counts[threadIdx.x / WARP];
         pass.read(digit, tile, len, ~0ull);
         for (u32 d = lane_id(); d < DIGITS; d += WARP) own[d] = 0;
@@ -140,12 +140,11 @@ struct Sorting {
         }
         __syncthreads();
 
-        u32 count = 0, total;
+        Position count = 0, total;
 #pragma unroll
         for (u32 warp = 0; warp < WARPS; warp++) count += counts[warp][threadIdx.x];
         u32 first = sum_before(count, total, sums);
         bases[threadIdx.x] = next - first;
-        next += count;
 #pragma unroll
         for (u32 warp = 0; warp < WARPS; warp++) {
             const u32 in_warp = counts[warp][threadIdx.x];
@@ -162,7 +161,7 @@ struct Sorting {
 
     // Moves one word of each row through shared memory, so that neighbours write to neighbours.
     template <class Word>
-    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len, u64 limit) {
+    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len, Position limit) {
         const u64 first = tile + Pass::row(0);
         const Word* from = (const Word*)move.from + first * move.words + word;
         Word held[HELD];
@@ -182,8 +181,8 @@ struct Sorting {
         __syncthreads();
 #pragma unroll 8
         for (u32 i = threadIdx.x; i < len; i += THREADS) {
-            const u64 target = bases[digits[i]] + i;
-            if (target < limit) ((Word*)move.to)[target * move.words + word] = words[i];
+            const Position target = bases[digits[i]] + i;
+            if (target < limit) ((Word*)move.to)[u64(target) * move.words + word] = words[i];
         }
         __syncthreads();
     }
@@ -198,29 +197,34 @@ count(rs::Pass pass, u64 bound, rs::Status status) {
     __shared__ u32 counts[DIGITS];
     counts[threadIdx.x] = 0;
     __syncthreads();
-    for (u64 tile = pass.first(); tile < pass.end(); tile += TILE) {
-        const u32 len = share(pass.end(), tile, TILE);
-        u32 digit[HELD];
-        const u32 bad = pass.read(digit, tile, len, bound);
-        if (bad < TILE && bound != ~0ull) status.report(&Firsts::bad_key, tile + bad);
+    const u64 tile = u64(blockIdx.x) * TILE;
+    const u32 len = share(pass.rows, tile, TILE);
+    u32 digit[HELD];
+    const u32 bad = pass.read(digit, tile, len, bound);
+    if (bad < TILE && bound != ~0ull) status.report(&Firsts::bad_key, tile + bad);
 #pragma unroll
-        for (u32 i = 0; i < HELD; i++) {
-            if (Pass::has_row(i, len)) atomicAdd(counts + digit[i], 1);
-        }
+    for (u32 i = 0; i < HELD; i++) {
+        if (Pass::has_row(i, len)) atomicAdd(counts + digit[i], 1);
     }
     __syncthreads();
-    if (threadIdx.x < pass.digits()) pass.table[threadIdx.x * gridDim.x + blockIdx.x] = counts[threadIdx.x];
+    if (threadIdx.x < pass.digits()) pass.entry() = counts[threadIdx.x];
 }
 
-// Block `d` takes the digit `d`, of which `blocks` blocks have counts.
-extern "C" __global__ void __launch_bounds__(rs::THREADS) scan(rs::Pass pass, u32 blocks) {
+// Block `d` takes the digit `d`, of which `tiles` tiles have counts.
+extern "C" __global__ void __launch_bounds__(rs::THREADS) scan(rs::Pass pass, u32 tiles) {
     using namespace rs;
-    __shared__ u64 sums[WARPS];
-    u64 *row = pass.table + blockIdx.x * blocks, earlier = 0, total;
-    for (u32 first = 0; first < blocks; first += THREADS, earlier += total) {
-        const u32 i = first + threadIdx.x;
-        const u64 before = sum_before(i < blocks ? row[i] : 0, total, sums);
-        if (i < blocks) row[i] = earlier + before;
+    __shared__ Position sums[WARPS];
+    Position *row = pass.table + u64(blockIdx.x) * tiles, earlier = 0, total;
+    for (u32 first = 0; first < tiles; first += TILE, earlier += total) {
+        const u32 own = first + threadIdx.x * HELD;
+        Position counts[HELD], sum = 0;
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) sum += counts[i] = own + i < tiles ? row[own + i] : 0;
+        sum = earlier + sum_before(sum, total, sums);
+#pragma unroll
+        for (u32 i = 0; i < HELD; sum += counts[i++]) {
+            if (own + i < tiles) row[own + i] = sum;
+        }
     }
     if (threadIdx.x == 0) pass.totals[blockIdx.x] = earlier;
 }
@@ -230,21 +234,20 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS, 4)
 scatter(rs::Pass pass, const __grid_constant__ rs::Moves moves, u64 limit) {
     using namespace rs;
     __shared__ Sorting sorting;
-    const bool is_digit = threadIdx.x < pass.digits();
-    u64 total, next = sum_before(is_digit ? pass.totals[threadIdx.x] : 0, total, sorting.sums);
-    if (is_digit) next += pass.table[threadIdx.x * gridDim.x + blockIdx.x];
+    const u64 tile = u64(blockIdx.x) * TILE;
+    const u32 len = share(pass.rows, tile, TILE);
 
-    for (u64 tile = pass.first(); tile < pass.end(); tile += TILE) {
-        const u32 len = share(pass.end(), tile, TILE);
-        u32 place[HELD];
-        sorting.rank(place, pass, tile, len, next);
-        for (u32 number = 0; number < moves.count; number++) {
-            const Move& move = moves.at[number];
-            for (u32 word = 0; word < move.words; word++) {
-                if (move.bytes == 4) sorting.move<u32>(move, word, place, tile, len, limit);
-                else if (move.bytes == 2) sorting.move<u16>(move, word, place, tile, len, limit);
-                else sorting.move<u8>(move, word, place, tile, len, limit);
-            }
+    const bool is_digit = threadIdx.x < pass.digits();
+    Position total, before = is_digit ? pass.entry() : 0;
+    before += sum_before(is_digit ? pass.totals[threadIdx.x] : 0, total, sorting.sums);
+    u32 place[HELD];
+    sorting.rank(place, pass, tile, len, before);
+    for (u32 number = 0; number < moves.count; number++) {
+        const Move& move = moves.at[number];
+        for (u32 word = 0; word < move.words; word++) {
+            if (move.bytes == 4) sorting.move<u32>(move, word, place, tile, len, limit);
+            else if (move.bytes == 2) sorting.move<u16>(move, word, place, tile, len, limit);
+            else sorting.move<u8>(move, word, place, tile, len, limit);
         }
     }
 }

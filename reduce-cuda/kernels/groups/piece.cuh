@@ -2,7 +2,8 @@
 //
 // The piece comes in tiles, in which each lane has a span of `Plan::SPAN` items. `Items` has
 // `fetch(tile)`, which the whole warp calls, and `push(op, state, i)` for item `i` of the lane's span
-// in that tile. There are no tallies here, so a `Node` is a `State`.
+// in that tile. A tile is consecutive items, unless `Plan::SPREADS`: then a lane's spans are, which
+// takes fewer merges across lanes. There are no tallies here, so a `Node` is a `State`.
 
 namespace rs {
 
@@ -35,7 +36,7 @@ template <class Op, class Plan> struct Piece {
     static constexpr u32 SPAN = Plan::SPAN;
 
     // Leaves the state of `count` items in the first of each team of `lanes`. All lanes agree on
-    // `lanes` and `tiles`.
+    // `lanes`, and on `tiles`, which is a power of two if `Plan::SPREADS`.
     template <class Items>
     static DEVICE void reduce(Op& op, State& state, Items& items, u32 lanes, u32 tiles, u32 count) {
         const u32 member = lane_id() & (lanes - 1);
@@ -44,24 +45,34 @@ template <class Op, class Plan> struct Piece {
         op.put(state, kept);
 
         Waiting<Op, Plan::DEPTH> waiting;
-        Leaf leaves[LEAVES];
+        Leaf node;
+        op.identity(node);
         u32 tile = 0;
 #pragma unroll 1
         do {
-            const u32 in_tile = share(count, tile * lanes * SPAN, lanes * SPAN);
-            const u32 mine = share(in_tile, member * SPAN, SPAN);
+            const u32 first = Plan::SPREADS ? (member * tiles + tile) * SPAN : (tile * lanes + member) * SPAN;
+            const u32 mine = share(count, first, SPAN);
             items.fetch(tile);
-            push_span(op, state, leaves, items, mine);
-            thread_reduce(op, leaves, ceil_div(mine, LEAF));
-            team_reduce(op, leaves[0], member, ceil_div(in_tile, SPAN), lanes);
-            if (member == 0 && in_tile > 0) waiting.add(op, leaves[0], tile, tile + 1 == tiles);
+            // With a constant count, there is no test for each item.
+            if (Plan::DEPTH > 0 && Plan::UNROLLS && mine == SPAN) reduce_span(op, state, node, items, SPAN);
+            else if (mine > 0) reduce_span(op, state, node, items, mine);
+
+            if constexpr (Plan::SPREADS) {
+                if (mine > 0) waiting.add(op, node, tile, tile + 1 == tiles || first + SPAN >= count);
+            } else {
+                const u32 in_tile = share(count, tile * lanes * SPAN, lanes * SPAN);
+                team_reduce(op, node, member, ceil_div(in_tile, SPAN), lanes);
+                if (member == 0 && in_tile > 0) waiting.add(op, node, tile, first + lanes * SPAN >= count);
+            }
         } while (Plan::DEPTH > 0 && ++tile < tiles);
 
+        const u32 used = min(ceil_div(count, Plan::SPREADS ? tiles * SPAN : SPAN), lanes);
+        if constexpr (Plan::SPREADS) team_reduce(op, node, member, used, lanes);
         op.take(kept, state);
-        team_reduce(op, kept, member, min(ceil_div(count, SPAN), lanes), lanes);
+        team_reduce(op, kept, member, used, lanes);
         op.put(state, kept);
-        if constexpr (is_same<Leaf, State>) copy(state, leaves[0]);
-        else op.put(state, leaves[0]);
+        if constexpr (is_same<Leaf, State>) copy(state, node);
+        else op.put(state, node);
     }
 
 private:
@@ -73,8 +84,8 @@ private:
     static constexpr u32 STRETCH = EACH < 8 ? EACH : 8;
 
     template <class Items>
-    static DEVICE void push_span(Op& op, State& state, Leaf (&leaves)[LEAVES], Items& items,
-                                 u32 count) {
+    static DEVICE void reduce_span(Op& op, State& state, Leaf& node, Items& items, u32 count) {
+        Leaf leaves[LEAVES];
 #pragma unroll
         for (u32 leaf = 0; leaf < LEAVES; leaf++) {
             State& target = either(leaves[leaf], state);
@@ -95,6 +106,8 @@ private:
             }
             op.take(leaves[leaf], target);
         }
+        thread_reduce(op, leaves, ceil_div(count, LEAF));
+        copy(node, leaves[0]);
     }
 };
 

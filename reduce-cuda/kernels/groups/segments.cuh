@@ -1,7 +1,7 @@
 // The kernel for segments of any lengths.
 //
 // A block copies its items to shared memory, and meanwhile sorts its pieces into classes. A piece of
-// class `c` gets a team of `1 << c` lanes. Class 0 is the segments of one span, and needs no list.
+// class `c` gets a team of `1 << c` lanes. A segment of one span needs only a lane, and no list.
 
 namespace rs {
 
@@ -18,9 +18,14 @@ struct Lists {
     // The segment from the block's first, times `FEW`, plus the piece from its first in this block.
     u32 entries[2 * THREADS + FEW * CLASSES];
 
-    DEVICE void add(u32 entry, u32 items) {
-        const u32 c = min(32 - __clz(max(ceil_div(items, Plan::SPAN), 2u) - 1), CLASSES - 1);
-        entries[first(c) + atomicAdd(counts + c, 1)] = entry;
+    // Lists the pieces of a segment that ends at `last`, which start from `at` on and before `end`.
+    DEVICE void add(u32 segment, u64 at, u64 last, u64 end) {
+#pragma unroll 1
+        for (u32 entry = segment * FEW; at < min(last, end); at += PIECE, entry++) {
+            const u32 spans = ceil_div(share(last, at, PIECE), Plan::SPAN);
+            const u32 c = min(32 - __clz(max(spans, 2u) - 1), CLASSES - 1);
+            entries[first(c) + atomicAdd(counts + c, 1)] = entry;
+        }
     }
 };
 
@@ -45,7 +50,7 @@ template <class... Columns> struct Spans<Input<Columns...>> {
             const Row<Columns...> row(input, origin + threadIdx.x);
 #pragma unroll
             for (u32 i = 0; i < Plan::SPAN; i++) {
-                held[i].load(i32(i * THREADS) < i32(count - threadIdx.x), Row<Columns...>(row, i * THREADS));
+                held[i].template load<true>(i32(i * THREADS) < i32(count - threadIdx.x), Row<Columns...>(row, i * THREADS));
             }
         }
     }
@@ -81,9 +86,10 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
     __shared__ Lists lists;
 
     const Start start = starts[blockIdx.x], end = starts[blockIdx.x + 1];
-    if (results.status.firsts->bad_key | results.status.firsts->bad_offset) return;
+    const bool is_bad = results.status.firsts->bad_key | results.status.firsts->bad_offset;
     if (threadIdx.x < CLASSES) lists.counts[threadIdx.x] = 0;
     __syncthreads();
+    if (is_bad) return;
 
     Spans spans{input, order, storage, start.position};
     Spans::Held held;
@@ -92,23 +98,28 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
 
     // The next block's first segment may have pieces here too.
     const u32 touched = segments + (end.segment < offsets.segments);
-    bool has_short = false;
+    const Plan::Offset* own = offsets.offsets + start.segment;
 #pragma unroll 4
     for (u32 segment = threadIdx.x; segment < touched; segment += THREADS) {
-        const u64 first = offsets[start.segment + segment], last = offsets[start.segment + segment + 1];
-        has_short |= last - first <= Plan::SPAN;
-        if (last - first <= Plan::SPAN) continue;
-        u32 entry = segment * FEW;
-#pragma unroll 1
-        for (u64 at = max(first, start.position); at < min(last, end.position); at += PIECE) {
-            lists.add(entry++, share(last, at, PIECE));
-        }
+        const Plan::Offset first = own[segment], last = own[segment + 1];
+        if (last - first > i32(Plan::SPAN)) lists.add(segment, max(u64(first), start.position), last, end.position);
     }
     spans.store(held);
-    const u32 short_ones = __syncthreads_or(has_short) ? segments : 0;
+    __syncthreads();
+
+#pragma unroll 1
+    for (u32 segment = threadIdx.x; segment < segments; segment += THREADS) {
+        const Plan::Offset first = own[segment], len = own[segment + 1] - first;
+        if (len > i32(Plan::SPAN)) continue;
+        spans.first = u32(first) - u32(start.position);
+        spans.first_index = 0;
+        Op::State state;
+        Piece<Op, Plan>::reduce(op, state, spans, 1, 1, len);
+        results.finish(op, state, start.segment + segment, len > 0);
+    }
 
     // The warps take the teams of all classes in turn.
-    u32 c = 0, count = short_ones;
+    u32 c = 0, count = 0;
 #pragma unroll 1
     for (u32 lane = threadIdx.x;; lane += THREADS) {
         while (lane >= ceil_div(count << c, WARP) * WARP) {
@@ -117,12 +128,11 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
             count = lists.counts[c];
         }
         const u32 team = lane >> c, member = lane - (team << c);
-        bool is_real = team < count;
-        const u32 entry = !is_real ? 0 : c == 0 ? team * FEW : lists.entries[Lists::first(c) + team];
+        const bool is_real = team < count;
+        const u32 entry = is_real ? lists.entries[Lists::first(c) + team] : 0;
         const u64 segment = start.segment + entry / FEW;
         const u64 first = offsets[segment], len = offsets[segment + 1] - first;
         const u64 position = max(first, start.position) + entry % FEW * PIECE;
-        is_real &= c > 0 || len <= Plan::SPAN;
         const u32 in_piece = is_real ? share(len, position - first, PIECE) : 0;
 
         spans.first = position - start.position + member * Plan::SPAN;

@@ -23,10 +23,18 @@ struct Start {
 // On bad offsets it gives any result.
 DEVICE Start start_at(Offsets offsets, u64 cost) {
     u64 low = 0, high = offsets.segments;
+    // The reads of a turn go out together, so a wide search waits less often than a binary one.
+    constexpr u32 WAYS = 8;
     while (low < high) {
-        const u64 middle = (low + high + 1) / 2;
-        if (offsets[middle] + middle * Plan::WEIGHT <= cost) low = middle;
-        else high = middle - 1;
+        const u64 step = ceil_div(high - low + 1, u64(WAYS));
+        u32 passed = 0;
+#pragma unroll
+        for (u32 way = 1; way < WAYS; way++) {
+            const u64 segment = min(low + way * step, high);
+            passed += (low + way * step <= high) & (offsets[segment] + segment * Plan::WEIGHT <= cost);
+        }
+        low += passed * step;
+        high = min(high, low + step - 1);
     }
     const u64 first = offsets[low], own = first + low * Plan::WEIGHT;
     if (own >= cost || low == offsets.segments) return {low, first};

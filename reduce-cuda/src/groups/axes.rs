@@ -16,6 +16,9 @@ use crate::scratch::Needs;
 /// A piece can have this many levels of tiles, even if its state would allow it fewer tiles.
 const LEAST_DEPTH: u32 = 5;
 
+/// A group of fewer pieces than this is better off as one, which takes no ticket.
+const FEW_PIECES: usize = 3;
+
 /// The `Plan` of `axes.cuh`. It follows from the shape's rounded lengths, so few shapes differ in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Plan {
@@ -23,6 +26,7 @@ pub struct Plan {
     warps: usize,
     lanes: usize,
     turns: usize,
+    stacked: usize,
     columns: bool,
     staged: bool,
     number: Kind,
@@ -48,7 +52,8 @@ impl Plan {
         let columns = axes.are_columns() && profile.leaf_fits;
         let teams = if columns { axes.groups().inner().len.next_power_of_two() } else { 1 };
         let (held, rounded) = (lane.span, len.next_power_of_two());
-        let lanes = (rounded / held).min(WARP / teams).max(1);
+        let lanes =
+            (rounded / profile.least_share().unwrap_or(0).max(held)).min(WARP / teams).max(1);
         lane.span = held.min(rounded);
         let turns =
             if lane.unrolls { (held / lane.span).min(profile.most_turns(tuning)) } else { 1 };
@@ -63,9 +68,15 @@ impl Plan {
         let warp_bytes = if staged { profile.sizes.iter().map(stage_bytes).sum() } else { 1 };
         let view =
             |view: &reduce_core::groups::View| (view.dimensions().len(), view.inner().stride == 1);
+        let warps = tuning.group_warps.min(power_within(SHARED_BYTES / warp_bytes));
+        let fits = warps * (warp_bytes + WARP / lanes * profile.state_bytes) <= SHARED_BYTES;
+        let stacked =
+            if lane.unrolls && fits && len >= warps * lanes * lane.span { warps } else { 1 };
+        lane.spreads = lane.depth > 0 && lanes > 1 && profile.merges_slowly(tuning);
         Self {
             lane,
-            warps: tuning.warps.min(power_within(SHARED_BYTES / warp_bytes)),
+            warps,
+            stacked,
             lanes,
             turns,
             columns,
@@ -76,11 +87,11 @@ impl Plan {
     }
 
     pub fn source(&self, program: &Program) -> String {
-        let Self { lane, warps, lanes, turns, columns, staged, number, views } = self;
+        let Self { lane, warps, lanes, turns, stacked, columns, staged, number, views } = self;
         let [(group_dimensions, unit_groups), (item_dimensions, unit_items)] = views;
         let plan = format!(
             "typedef {number} Number;
-    static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns};
+    static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns}, STACKED = {stacked};
     static constexpr u32 GROUP_DIMENSIONS = {group_dimensions}, ITEM_DIMENSIONS = {item_dimensions};
     static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
     static constexpr bool COLUMNS = {columns}, STAGED = {staged};"
@@ -103,17 +114,23 @@ impl Plan {
         let taken = if inner < room { room / inner * inner } else { room };
         let blocks = groups.div_ceil(taken);
 
-        let full = (multiprocessors * tuning.blocks_per_multiprocessor * tuning.warps).max(1);
-        let tile_bytes = taken * indices * profile.row_bytes().max(1);
-        let tiles = power_within(
+        let full = (multiprocessors * tuning.blocks_per_multiprocessor * tuning.group_warps).max(1);
+        let row_bytes = profile.row_bytes().max(1);
+        let tile_bytes = self.stacked * groups.div_ceil(blocks) * indices * row_bytes;
+        let usual = power_within(
             (tuning.piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full),
-        )
-        .max(profile.least_piece() / indices)
-        .min(1 << self.lane.depth);
-        let pieces = len.div_ceil(tiles * indices).max(1);
+        );
+        let all = len.div_ceil(self.stacked * indices);
+        let tiles = if all < FEW_PIECES * usual { all.next_power_of_two() } else { usual }
+            .max(profile.least_piece() / indices / self.stacked)
+            .min(1 << self.lane.depth);
+        let pieces = len.div_ceil(self.stacked * tiles * indices).max(1);
         let neighbours = Divisor::new(if self.columns { blocks } else { pieces });
         let (groups, len, taken, tiles) = (groups as u64, len as u64, narrow(taken), narrow(tiles));
-        (Shape { groups, len, taken, tiles, pieces: pieces as u64, neighbours }, blocks * pieces)
+        (
+            Shape { groups, len, taken, tiles, pieces: pieces as u64, neighbours },
+            blocks * pieces * self.stacked,
+        )
     }
 }
 

@@ -43,16 +43,15 @@ impl Outcome<'_> {
     fn wait(&mut self) -> Result<(), Error> {
         self.launch.wait()?;
         let (cuda, mail) = (self.launch.cuda, self.launch.scratch.mail());
-        let (fault, firsts) = (mail.fault, mail.firsts);
-        let [bad_key, bad_offset, empty_group] = match firsts {
+        let (fault, mut firsts) = (mail.fault, [0_u64; 3]);
+        if let Some(address) = mail.firsts {
             // SAFETY: it is the address of the `Firsts` of `status.cuh`.
-            Some(address) => unsafe { cuda.read::<[u64; 3]>(address) }?,
-            None => [0; 3],
+            unsafe { cuda.copy_to_host(&mut firsts, address) }?;
         }
-        .map(|complement| (complement != 0).then_some(!complement as usize));
+        let [bad_key, bad_offset, empty_group] =
+            firsts.map(|complement| (complement != 0).then_some(!complement as usize));
 
-        let value =
-            |index| cuda.integer_at(self.integers.expect("only integers can be bad"), index);
+        let value = |index| cuda.integer(self.integers.expect("only integers can be bad"), index);
         if let Some(index) = bad_key {
             return Err(Error::BadKey { index, key: value(index)?, count: self.count });
         } else if let Some(index) = bad_offset {

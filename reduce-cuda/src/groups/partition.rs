@@ -34,8 +34,6 @@ pub struct Kernels {
     scan: CudaFunction,
     scatter: CudaFunction,
     find_offsets: CudaFunction,
-    /// The blocks of `scatter` that the GPU holds at once.
-    resident: usize,
 }
 
 // The structs of `partition.cuh`.
@@ -52,7 +50,6 @@ struct Keys {
 struct Pass {
     keys: Keys,
     rows: u64,
-    chunk: u64,
     table: u64,
     totals: u64,
     shift: u32,
@@ -89,8 +86,7 @@ impl Plan {
         context.groups.partitions.get(self, &|| {
             let names = ["count", "scan", "scatter", "find_offsets"];
             let [count, scan, scatter, find_offsets] = context.load(&self.source(), names)?;
-            let resident = context.multiprocessors * context.resident(&scatter, THREADS)?;
-            Ok(Kernels { count, scan, scatter, find_offsets, resident })
+            Ok(Kernels { count, scan, scatter, find_offsets })
         })
     }
 }
@@ -108,29 +104,19 @@ impl Moves {
 }
 
 impl Pass {
-    /// One that sets the starts of runs apart, with the bytes of its table. That has no place yet.
-    fn new(kernels: &Kernels, keys: &DeviceArray, rows: usize) -> (Self, usize) {
-        let chunk = rows.div_ceil(TILE * kernels.resident).max(1) * TILE;
+    /// One that sets the starts of runs apart. Its table has no place yet.
+    fn new(keys: &DeviceArray, rows: usize) -> Self {
         let keys = Keys { keys: keys.address, order: 0, len: keys.len as u64 };
-        let pass = Self {
-            keys,
-            rows: rows as u64,
-            chunk: chunk as u64,
-            table: 0,
-            totals: 0,
-            shift: 0,
-            bits: 0,
-        };
-        let bytes = (pass.blocks() + 1) * THREADS * size_of::<u64>();
-        (pass, bytes)
+        Self { keys, rows: rows as u64, table: 0, totals: 0, shift: 0, bits: 0 }
     }
 
-    fn place(&mut self, address: u64) {
-        (self.totals, self.table) = (address, address + (THREADS * size_of::<u64>()) as u64);
+    /// The bytes of the totals and of the table, for digits of so many bits.
+    fn sizes(&self, bits: u32, position: Kind) -> [usize; 2] {
+        [1, self.blocks()].map(|each| (each << bits) * position.size())
     }
 
     fn blocks(&self) -> usize {
-        self.rows.div_ceil(self.chunk).max(1) as usize
+        (self.rows as usize).div_ceil(TILE).max(1)
     }
 
     /// Fills the table, and reports the keys that are not below `bound`.
@@ -156,7 +142,7 @@ impl Pass {
 
 /// Queues the partition of a call's rows by `keys`, which must be below `count`.
 ///
-/// It moves the rows and their keys if the reducer allows, and else only their positions.
+/// It moves the rows if the reducer allows, and else only their positions.
 ///
 /// # Safety
 ///
@@ -175,16 +161,22 @@ pub unsafe fn start(
     let passes = bits.div_ceil(DIGIT_BITS);
 
     let mut moved: Vec<_> = match profile.moves_rows() {
-        true => call.arrays.iter().chain([keys]).map(|a| (a.address, a.item.bytes)).collect(),
+        true => call.arrays.iter().map(|a| (a.address, a.item.bytes)).collect(),
         false => vec![(0, plan.position.size())],
     };
+    // The keys go along if two copies of all that moves stay within three times the input.
+    let moved_bytes = moved.iter().map(|(_, size)| size).sum::<usize>() + plan.key.size();
+    let moves_keys = 2 * moved_bytes <= 3 * (profile.row_bytes() + plan.key.size());
+    moved.extend(moves_keys.then_some((keys.address, plan.key.size())));
+
     // The passes write to two sets of arrays in turn.
-    let (mut pass, table_bytes) = Pass::new(kernels, keys, call.len);
+    let mut pass = Pass::new(keys, call.len);
+    let tables = pass.sizes(bits.div_ceil(passes), plan.position);
     let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| call.len * size));
     let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
-    let addresses = reserve(launch, [table_bytes, offset_bytes].into_iter().chain(sets))?;
-    pass.place(addresses[0]);
-    let (offsets, sets) = (addresses[1], addresses[2..].chunks(moved.len()));
+    let addresses = reserve(launch, tables.into_iter().chain([offset_bytes]).chain(sets))?;
+    (pass.totals, pass.table) = (addresses[0], addresses[1]);
+    let (offsets, sets) = (addresses[2], addresses[3..].chunks(moved.len()));
 
     for (number, set) in (0..passes).zip(sets.cycle()) {
         pass.shift += pass.bits;
@@ -202,8 +194,8 @@ pub unsafe fn start(
             )?;
         }
         moved.iter_mut().zip(set).for_each(|((address, _), new)| *address = *new);
-        match profile.moves_rows() {
-            true => pass.keys.keys = set[call.arrays.len()],
+        match moves_keys {
+            true => pass.keys.keys = set[set.len() - 1],
             false => pass.keys.order = set[0],
         }
     }
@@ -218,7 +210,7 @@ pub unsafe fn start(
     if profile.moves_rows() {
         arrays.iter_mut().zip(&moved).for_each(|(array, (address, _))| *array = *address);
     }
-    let order = (!profile.moves_rows()).then_some(pass.keys.order);
+    let order = (!profile.moves_rows()).then(|| moved[0].0);
     Ok(segments::Input { arrays, offset: plan.position, offsets, segments: count, order })
 }
 
@@ -245,15 +237,16 @@ impl Cuda {
         let plan = Plan { key: keys.integer(), position: position_for(keys.len, self.tuning) };
         let kernels = plan.kernels(self)?;
         let mut launch = Launch::after(self, [keys])?;
-        let (mut pass, table_bytes) = Pass::new(kernels, keys, keys.len + 1);
-        pass.place(launch.scratch.partition.reserve(table_bytes)?);
+        let mut pass = Pass::new(keys, keys.len + 1);
+        let addresses = reserve(&mut launch, pass.sizes(1, plan.position).into_iter())?;
+        (pass.totals, pass.table) = (addresses[0], addresses[1]);
         let status = launch.scratch.status(&self.stream)?;
         let item = if plan.position.size() == 4 { Item::of::<u32>() } else { Item::of::<u64>() };
         // SAFETY: the table has its place. Its first total is the number of offsets, which are the
         // first in the new order, and all of which are set before the buffer is returned.
         unsafe {
             pass.count(&mut launch, kernels, u64::MAX, status)?;
-            let count: u64 = self.read(pass.totals)?;
+            let count = self.integer_at(plan.position, pass.totals)? as u64;
             let offsets = self.allocate(count as usize, item)?;
             let moves = Moves::new(&[(0, item.bytes)], &[offsets.array().address]);
             launch.run(&kernels.scatter, pass.blocks(), THREADS, arguments![pass, moves, count])?;

@@ -5,7 +5,7 @@ use reduce_core::order::LEAF;
 
 use crate::layout::{Codec, Layout};
 use crate::parts::Part;
-use crate::plan::{MOST_INLINED_WEIGHT, power_within};
+use crate::plan::{MOST_INLINED_WEIGHT, WARP, power_within};
 use crate::{Tuning, emit, weight};
 
 /// A leaf of larger rows would not fit a lane's registers.
@@ -28,7 +28,7 @@ pub struct Profile {
     pub sizes: Vec<usize>,
     pub state_bytes: usize,
     /// That of the ordered members, if there are any.
-    leaf_bytes: Option<usize>,
+    pub leaf_bytes: Option<usize>,
     pub leaf_fits: bool,
     kept_fits: bool,
     /// Whether `push` has to know where a row came from.
@@ -44,6 +44,7 @@ pub struct Lane {
     pub span: usize,
     pub depth: u32,
     pub unrolls: bool,
+    pub spreads: bool,
     fan: usize,
     inlines_push: bool,
     only_sm_75: bool,
@@ -87,6 +88,16 @@ impl Profile {
         bytes.div_ceil(self.row_bytes().max(1)).next_power_of_two()
     }
 
+    /// The fewest rows for which a lane starts and merges a state, if that is large and in any order.
+    pub fn least_share(&self) -> Option<usize> {
+        (!self.kept_fits).then(|| (self.least_piece() / WARP).max(LEAF))
+    }
+
+    /// Whether the ordered members take long to merge.
+    pub fn merges_slowly(&self, tuning: Tuning) -> bool {
+        self.leaf_bytes.is_some() && self.merge_weight > tuning.light_merge_weight
+    }
+
     /// The most groups that a lane finishes, each with code of its own.
     pub fn most_turns(&self, tuning: Tuning) -> usize {
         power_within(tuning.span_weight / self.finish_weight)
@@ -99,12 +110,10 @@ impl Profile {
 
     /// A lane that takes one tile.
     pub fn lane(&self, tuning: Tuning) -> Lane {
-        let unrolls = self.leaf_fits && self.kept_fits && self.row_bytes() <= MOST_HELD_ROW_BYTES;
+        let unrolls = self.leaf_fits && self.row_bytes() <= MOST_HELD_ROW_BYTES;
         let held = (tuning.held_bytes / self.row_bytes().max(size_of::<u32>()))
             .min(tuning.span_weight / self.push_weight);
         let span = match self.leaf_bytes {
-            // Each lane has a large state to start and to merge, which a long span pays for.
-            None if !self.kept_fits => self.least_piece() / 32,
             _ if !unrolls => LEAF,
             None => held,
             Some(bytes) => held.min(LEAF * power_within(WAITING_BYTES / bytes)),
@@ -115,6 +124,7 @@ impl Profile {
             span: power_within(span).max(LEAF),
             depth: 0,
             unrolls,
+            spreads: false,
             fan: power_within(fan.min(4 * tuning.fan)).max(2),
             inlines_push: self.leaf_fits && self.push_weight <= MOST_INLINED_WEIGHT,
             only_sm_75: tuning.only_sm_75,
@@ -125,10 +135,10 @@ impl Profile {
 impl Lane {
     /// The source of `kernel`, whose `Plan` has these values and `others`.
     pub fn source(&self, program: &Program, others: &str, kernel: &str) -> String {
-        let Self { span, depth, unrolls, fan, inlines_push, only_sm_75 } = *self;
+        let Self { span, depth, unrolls, spreads, fan, inlines_push, only_sm_75 } = *self;
         let plan = format!(
             "static constexpr u32 SPAN = {span}, DEPTH = {depth}, FAN = {fan};
-    static constexpr bool UNROLLS = {unrolls};
+    static constexpr bool UNROLLS = {unrolls}, SPREADS = {spreads};
     {others}"
         );
         let operator = emit::operator(program, inlines_push);

@@ -18,7 +18,11 @@ const ROW_TO_STATE: usize = 16;
 pub fn suit(has_table: bool, profile: &Profile, tuning: Tuning, axes: &Axes) -> bool {
     let least = (tuning.long_row_bytes >> (3 * u8::from(has_table)))
         .max(ROW_TO_STATE * profile.state_bytes);
-    axes.are_rows() && axes.items().count() * profile.row_bytes() >= least
+    let bytes = axes.items().count() * profile.row_bytes();
+    // Skewed rows cost this kernel more than the other loses on whole words and light merges.
+    let is_light =
+        profile.row_bytes() >= size_of::<u32>() && !profile.merges_slowly(tuning) && !has_table;
+    axes.are_rows() && bytes >= least && !(is_light && !bytes.is_multiple_of(WORD))
 }
 
 /// The `Sizes` of `rows.cuh`.

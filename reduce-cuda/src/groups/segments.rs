@@ -60,12 +60,16 @@ impl Input {
 impl Plan {
     pub fn new(profile: &Profile, tuning: Tuning, offset: Kind, reorders: bool) -> Self {
         let mut lane = profile.lane(tuning);
+        if let Some(share) = profile.least_share() {
+            (lane.span, lane.unrolls) =
+                (if profile.leaf_bytes.is_none() { share } else { LEAF }, false);
+        }
         let tiles = (profile.least_piece() / (WARP * lane.span)).max(1);
         lane.depth = tiles.ilog2().min(profile.most_depth());
 
         let stage_bytes = |size: &usize| WARP * (lane.span * size + size.max(&4));
         let warp_bytes: usize = profile.sizes.iter().map(stage_bytes).sum();
-        let warps = tuning.warps.clamp(2, MOST_WARPS);
+        let warps = tuning.group_warps.clamp(2, MOST_WARPS);
         // A block stages its share and one piece more.
         let least = 2 << lane.depth;
         let fitting = (SHARED_BYTES - LIST_BYTES).checked_div(warp_bytes).map(power_within);
@@ -86,7 +90,7 @@ impl Plan {
     }
 
     fn weight(&self) -> usize {
-        self.lane.span / LEAF
+        (self.lane.span / LEAF / 2).max(1)
     }
 
     pub fn source(&self, program: &Program) -> String {

@@ -25,6 +25,7 @@ const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
     Tuning {
         warps: 2,
+        group_warps: 2,
         fan: 1,
         block_bytes: 0,
         long_row_bytes: 8 << 10,
@@ -34,7 +35,12 @@ const TUNINGS: [Tuning; 3] = [
         only_sm_75: true,
         ..Tuning::DEFAULT
     },
-    Tuning { blocks_per_multiprocessor: 0, piece_bytes: 1 << 30, ..Tuning::DEFAULT },
+    Tuning {
+        group_warps: 8,
+        blocks_per_multiprocessor: 0,
+        piece_bytes: 1 << 30,
+        ..Tuning::DEFAULT
+    },
 ];
 
 /// The outputs that `reduce` sets, out of `count`.
@@ -88,7 +94,7 @@ fn succeeds<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
     reducer: &R,
 ) -> bool {
     let (offsets, keys);
-    let groups: Groups<&dyn reduce_core::groups::Integers> = match layout {
+    let groups: Groups<&dyn reduce_core::groups::HostIntegers> = match layout {
         Layout::Axes(axes) => Groups::Axes(axes),
         Layout::Segments(own) => Groups::Segments({
             offsets = &own[..];

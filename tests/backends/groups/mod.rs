@@ -116,6 +116,8 @@ cases! {
         }));
         let draw = |rng: &mut Rng, len| (array(rng, len), (array(rng, len), array(rng, len)));
         agree_in(target, &layouts, draw, fuse(&query, Unplaced));
+        // Beside so few bytes, a GPU's partition has no room for the keys.
+        agree_in(target, &layouts, |_, _| (), fuse(&over(7..9_u64), Trace));
     }
 
     fn narrow_items(target) {
