@@ -13,7 +13,7 @@ pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {
     Host(Vec<T>, Engine),
-    Device(DeviceBuffer, Cuda),
+    Device(DeviceBuffer, Box<Cuda>),
 }
 
 impl<T> Buffer<T> {

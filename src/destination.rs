@@ -59,7 +59,7 @@ impl<T: Reducible> Destination<T> for Buffer<T> {
     fn room(&mut self) -> Result<Room<'_, T>, Error> {
         Ok(match &mut self.0 {
             Storage::Host(items, _) => Room::OnHost(items),
-            Storage::Device(items, cuda) => Room::OnDevice(items.room(), cuda.clone()),
+            Storage::Device(items, cuda) => Room::OnDevice(items.room(), Cuda::clone(cuda)),
         })
     }
 }

@@ -92,7 +92,7 @@ impl Engine {
             Choice::Auto => Self::first_gpu(),
         };
         Ok(Buffer(match gpu {
-            Some(cuda) => Storage::Device(cuda.upload(items)?, cuda),
+            Some(cuda) => Storage::Device(cuda.upload(items)?, Box::new(cuda)),
             None => Storage::Host(items.to_vec(), Self::cpu()),
         }))
     }

@@ -96,6 +96,10 @@ pub mod math {
 #[doc = include_str!("../docs/reducers.md")]
 struct Reducers;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/groups.md")]
+struct Groups;
+
 /// All that most programs need: `use reducible::prelude::*;`.
 pub mod prelude {
     pub use crate::{

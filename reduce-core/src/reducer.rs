@@ -38,7 +38,7 @@ pub trait Reducer<T: Reducible>: Reducible {
     /// The state of no items. Merging it into any state must change nothing.
     fn identity(&self) -> Self::State;
 
-    /// Adds `item`, which stands at `index` in the input, after the items of `state`.
+    /// Adds `item`, which stands at `index` in the input or its group, after the items of `state`.
     fn push(&self, state: &mut Self::State, item: T, index: usize);
 
     /// Adds the items of `next` after those of `state`.

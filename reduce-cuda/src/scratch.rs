@@ -155,8 +155,8 @@ impl Region {
         if bytes > isize::MAX as usize {
             return Err(Error::OutOfMemory(bytes));
         } else if bytes > self.bytes {
-            // Up to an eighth more, so that slowly growing calls seldom allocate.
-            let bytes = bytes.next_multiple_of((1 << bytes.ilog2() >> 3).max(4096));
+            // Up to a sixteenth more, so that slowly growing calls seldom allocate.
+            let bytes = bytes.next_multiple_of((1 << bytes.ilog2() >> 4).max(4096));
             *self = Self::default();
             *self = allocate(bytes).map_err(not_allocated(bytes))?;
         }

@@ -62,7 +62,9 @@ struct Pass {
             }
         } else {
 #pragma unroll
-            for (u32 i = 0; i < HELD; i++) load_if(has_row(i, len), key[i], keys.keys + first + i * WARP);
+            for (u32 i = 0; i < HELD; i++) {
+                load_if(has_row(i, len), key[i], keys.keys + first + i * WARP);
+            }
         }
 #pragma unroll
         for (u32 i = HELD; i-- > 0;) {
@@ -108,7 +110,8 @@ DEVICE Position sum_before(Position value, Position& total, Position (&storage)[
 // The lanes in which `bit` is zero if it is in this one, and else the others.
 DEVICE u32 lanes_like(u32 bit) {
     u32 lanes;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0;"
+                 "  vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
                  : "=r"(lanes) : "r"(bit));
     return lanes;
 }
@@ -161,7 +164,8 @@ struct Sorting {
 
     // Moves one word of each row through shared memory, so that neighbours write to neighbours.
     template <class Word>
-    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len, Position limit) {
+    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len,
+                     Position limit) {
         const u64 first = tile + Pass::row(0);
         const Word* from = (const Word*)move.from + first * move.words + word;
         Word held[HELD];

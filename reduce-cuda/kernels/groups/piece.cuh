@@ -50,11 +50,12 @@ template <class Op, class Plan> struct Piece {
         u32 tile = 0;
 #pragma unroll 1
         do {
-            const u32 first = Plan::SPREADS ? (member * tiles + tile) * SPAN : (tile * lanes + member) * SPAN;
+            const u32 first = (Plan::SPREADS ? member * tiles + tile : tile * lanes + member) * SPAN;
             const u32 mine = share(count, first, SPAN);
             items.fetch(tile);
             // With a constant count, there is no test for each item.
-            if (Plan::DEPTH > 0 && Plan::UNROLLS && mine == SPAN) reduce_span(op, state, node, items, SPAN);
+            constexpr bool IS_OFTEN_FULL = Plan::DEPTH > 0 && Plan::UNROLLS;
+            if (IS_OFTEN_FULL && mine == SPAN) reduce_span(op, state, node, items, SPAN);
             else if (mine > 0) reduce_span(op, state, node, items, mine);
 
             if constexpr (Plan::SPREADS) {
@@ -62,7 +63,8 @@ template <class Op, class Plan> struct Piece {
             } else {
                 const u32 in_tile = share(count, tile * lanes * SPAN, lanes * SPAN);
                 team_reduce(op, node, member, ceil_div(in_tile, SPAN), lanes);
-                if (member == 0 && in_tile > 0) waiting.add(op, node, tile, first + lanes * SPAN >= count);
+                const bool is_last = first + lanes * SPAN >= count;
+                if (member == 0 && in_tile > 0) waiting.add(op, node, tile, is_last);
             }
         } while (Plan::DEPTH > 0 && ++tile < tiles);
 
@@ -102,7 +104,9 @@ private:
                 }
             } else {
 #pragma unroll 1
-                for (u32 i = leaf * EACH; i < min(count, (leaf + 1) * EACH); i++) items.push(op, target, i);
+                for (u32 i = leaf * EACH; i < min(count, (leaf + 1) * EACH); i++) {
+                    items.push(op, target, i);
+                }
             }
             op.take(leaves[leaf], target);
         }

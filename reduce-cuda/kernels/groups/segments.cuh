@@ -12,7 +12,9 @@ constexpr u32 FEW = 16;
 
 struct Lists {
     // Each class has at most half as many pieces as the one before, and a few.
-    static DEVICE constexpr u32 first(u32 c) { return 2 * THREADS - (4 * THREADS >> c) + FEW * (c - 1); }
+    static DEVICE constexpr u32 first(u32 c) {
+        return 2 * THREADS - (4 * THREADS >> c) + FEW * (c - 1);
+    }
 
     u32 counts[CLASSES];
     // The segment from the block's first, times `FEW`, plus the piece from its first in this block.
@@ -50,7 +52,8 @@ template <class... Columns> struct Spans<Input<Columns...>> {
             const Row<Columns...> row(input, origin + threadIdx.x);
 #pragma unroll
             for (u32 i = 0; i < Plan::SPAN; i++) {
-                held[i].template load<true>(i32(i * THREADS) < i32(count - threadIdx.x), Row<Columns...>(row, i * THREADS));
+                const bool exists = i32(i * THREADS) < i32(count - threadIdx.x);
+                held[i].template load<true>(exists, Row<Columns...>(row, i * THREADS));
             }
         }
     }
@@ -73,7 +76,8 @@ template <class... Columns> struct Spans<Input<Columns...>> {
             cells.push(op, state, index, origin + at);
         } else {
             const u64 position = Plan::REORDERS ? u64(order[origin + at]) : origin + at;
-            op.push(state, Plan::REORDERS ? position : index, position, input.Columns::items[position]...);
+            op.push(state, Plan::REORDERS ? position : index, position,
+                    input.Columns::items[position]...);
         }
     }
 };
@@ -102,7 +106,8 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
 #pragma unroll 4
     for (u32 segment = threadIdx.x; segment < touched; segment += THREADS) {
         const Plan::Offset first = own[segment], last = own[segment + 1];
-        if (last - first > i32(Plan::SPAN)) lists.add(segment, max(u64(first), start.position), last, end.position);
+        if (last - first <= i32(Plan::SPAN)) continue;
+        lists.add(segment, max(u64(first), start.position), last, end.position);
     }
     spans.store(held);
     __syncthreads();

@@ -33,7 +33,9 @@ template <class Number, u32 DIMENSIONS, bool IS_UNIT> struct View {
         Number number = first + step;
         u64 position = offset;
 #pragma unroll
-        for (u32 d = 0; d + 1 < DIMENSIONS; d++) position += dimensions[d].len.divide(number) * stride(d);
+        for (u32 d = 0; d + 1 < DIMENSIONS; d++) {
+            position += dimensions[d].len.divide(number) * stride(d);
+        }
         return position + number * stride(DIMENSIONS - 1);
     }
 

@@ -13,13 +13,14 @@ use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
 use crate::scratch::Needs;
 
-/// A piece can have this many levels of tiles, even if its state would allow it fewer tiles.
+/// The levels of tiles that a warp has room for, even if a small state needs no long piece.
 const LEAST_DEPTH: u32 = 5;
 
 /// A group of fewer pieces than this is better off as one, which takes no ticket.
 const FEW_PIECES: usize = 3;
 
-/// The `Plan` of `axes.cuh`. It follows from the shape's rounded lengths, so few shapes differ in it.
+/// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
+/// differ in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Plan {
     lane: Lane,
@@ -96,7 +97,11 @@ impl Plan {
     static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
     static constexpr bool COLUMNS = {columns}, STAGED = {staged};"
         );
-        lane.source(program, &plan, include_str!("../../kernels/groups/axes.cuh"))
+        let kernel = concat!(
+            include_str!("../../kernels/groups/tiles.cuh"),
+            include_str!("../../kernels/groups/axes.cuh")
+        );
+        lane.source(program, &plan, kernel)
     }
 
     /// The argument, and the number of warps.

@@ -51,11 +51,14 @@ struct Call<'a> {
     types: TypeId,
     lower: fn() -> Result<Program, Error>,
     lower_with_tallies: fn() -> Result<Program, Error>,
-    encode: &'a dyn Fn(&mut Argument, &Codec) -> Result<Vec<DeviceBuffer>, Error>,
+    encode: &'a Encode<'a>,
     has_table: bool,
     arrays: &'a [DeviceArray<'a>],
     len: usize,
 }
+
+/// `Argument::set`, for the call's reducer.
+type Encode<'a> = dyn Fn(&mut Argument, &Codec) -> Result<Vec<DeviceBuffer>, Error> + 'a;
 
 /// What every kernel for groups begins with.
 struct Common {

@@ -164,9 +164,9 @@ pub unsafe fn start(
         true => call.arrays.iter().map(|a| (a.address, a.item.bytes)).collect(),
         false => vec![(0, plan.position.size())],
     };
-    // The keys go along if two copies of all that moves stay within three times the input.
+    // The keys go along if two copies of all that moves stay well within three times the input.
     let moved_bytes = moved.iter().map(|(_, size)| size).sum::<usize>() + plan.key.size();
-    let moves_keys = 2 * moved_bytes <= 3 * (profile.row_bytes() + plan.key.size());
+    let moves_keys = 5 * moved_bytes <= 6 * (profile.row_bytes() + plan.key.size());
     moved.extend(moves_keys.then_some((keys.address, plan.key.size())));
 
     // The passes write to two sets of arrays in turn.

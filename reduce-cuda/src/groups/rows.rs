@@ -22,7 +22,7 @@ pub fn suit(has_table: bool, profile: &Profile, tuning: Tuning, axes: &Axes) -> 
     // Skewed rows cost this kernel more than the other loses on whole words and light merges.
     let is_light =
         profile.row_bytes() >= size_of::<u32>() && !profile.merges_slowly(tuning) && !has_table;
-    axes.are_rows() && bytes >= least && !(is_light && !bytes.is_multiple_of(WORD))
+    axes.are_rows() && bytes >= least && (bytes.is_multiple_of(WORD) || !is_light)
 }
 
 /// The `Sizes` of `rows.cuh`.

@@ -97,7 +97,7 @@ pub fn each_kind(most: usize) -> Vec<Layout> {
     vec![
         dense(&[most / 3, 3], &[1]),
         dense(&[most / 100, 100], &[1]),
-        dense(&[3, most / 3], &[1]),
+        dense(&[3, (most / 3) | 1], &[1]),
         dense(&[most / 3, 3], &[0]),
         dense(&[most / 41, 41], &[0]),
         segments(2, most, |number| if number == 9 { most / 2 } else { 1 + length(rng, most / 50) }),
