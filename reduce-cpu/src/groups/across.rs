@@ -22,6 +22,9 @@ pub const WIDTH: usize = 1024;
 /// them are taken together.
 const ROW_BYTES: usize = 8 << 10;
 
+/// Of short columns, so many are taken together, so that all their rows are read side by side.
+const STRETCH: usize = 128;
+
 type Nodes<S> = Columns<S, WIDTH>;
 
 /// Room for the nodes that wait for their right neighbours.
@@ -173,14 +176,17 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
             done += LANES;
         }
 
-        for lane in done..width {
-            nodes.set(lane, &reducer.identity());
-        }
-        for (index, position) in indices.zip(positions) {
-            // A constant step makes whole vectors of the reads.
-            match step {
-                1 => push_one(reducer, rows, (position, 1), index, done..width, nodes),
-                _ => push_one(reducer, rows, (position, step), index, done..width, nodes),
+        for start in (done..width).step_by(STRETCH) {
+            let lanes = start..width.min(start + STRETCH);
+            lanes.clone().for_each(|lane| nodes.set(lane, &reducer.identity()));
+            for (index, position) in indices.clone().zip(positions) {
+                // A constant step makes whole vectors of the reads.
+                if step == 1 {
+                    prefetch_rows(rows, position + start + 2 * STRETCH, STRETCH);
+                    push_one(reducer, rows, (position, 1), index, lanes.clone(), nodes);
+                } else {
+                    push_one(reducer, rows, (position, step), index, lanes.clone(), nodes);
+                }
             }
         }
     }
