@@ -3,6 +3,7 @@
 use reduce_core::adaptors::Unnumbered;
 use reduce_core::groups::{Axes, Groups, View};
 use reduce_core::reducers::Required;
+use reduce_cpu::kinds;
 
 use crate::destination::Room;
 use crate::inputs::Located;
@@ -365,13 +366,16 @@ many!([] Along, O, |query, reducer, room| {
 
 many!([I: Integers] Segments<I>, O, |query, reducer, room| {
     with_fused!(query, reducer, |fused| {
-        many::listed(query, Groups::Segments(&query.grouping.0), &fused, room)
+        let groups = Groups::Segments(&query.grouping.0);
+        many::listed::<{ kinds::SEGMENTS }, _, _, _, _>(query, groups, &fused, room)
     })
 });
 
 many!([I: Integers] Keyed<I>, O, |query, reducer, room| {
     let Keyed(keys, count) = &query.grouping;
-    with_fused!(query, reducer, |fused| many::listed(query, Groups::Keys(keys, *count), &fused, room))
+    with_fused!(query, reducer, |fused| {
+        many::listed::<{ kinds::KEYS }, _, _, _, _>(query, Groups::Keys(keys, *count), &fused, room)
+    })
 });
 
 many!([I: Integers] Runs<I>, (I::Item, O), |query, reducer, room| {

@@ -3,7 +3,7 @@
 use reduce_core::Backend;
 use reduce_core::groups::{Axes, Groups, HostIntegers, MOST_ITEMS, View, labelled};
 use reduce_core::input::{Rows, Table};
-use reduce_cpu::{Cpu, Level, offsets_of_runs};
+use reduce_cpu::{Cpu, Level, kinds, offsets_of_runs};
 use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
 
 use crate::destination::Room;
@@ -52,7 +52,12 @@ impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
     ) -> Result<(), Error> {
         let Self { located, room, gpu } = self;
         match gpu {
-            None => on_cpu(&on_host(&located), Groups::Axes(axes), reducer, room),
+            None => on_cpu::<{ kinds::AXES }, _, _>(
+                &on_host(&located),
+                Groups::Axes(axes),
+                reducer,
+                room,
+            ),
             Some(gpu) => {
                 located.on_gpu(&gpu, |rows| on_gpu(&gpu, rows, Groups::Axes(axes), reducer, room))
             }
@@ -61,8 +66,8 @@ impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
     }
 }
 
-/// Reduces segments or keys.
-pub(crate) fn listed<S: Source, P, G, R: Reducer<Row<S>>>(
+/// Reduces segments or keys, as `KIND` says.
+pub(crate) fn listed<const KIND: u8, S: Source, P, G, R: Reducer<Row<S>>>(
     query: &Query<S, P, G>,
     groups: Groups<&impl Integers>,
     reducer: &R,
@@ -81,7 +86,7 @@ pub(crate) fn listed<S: Source, P, G, R: Reducer<Row<S>>>(
     match gpu {
         None => {
             let integers = source.on_host().expect("nothing is on a GPU");
-            on_cpu(&on_host(&located), groups.with(&integers), reducer, room)
+            on_cpu::<KIND, _, _>(&on_host(&located), groups.with(&integers), reducer, room)
         }
         Some(gpu) => integers.on_gpu(&gpu, |integers| {
             let groups = groups.with(&integers.arrays()[0]);
@@ -107,7 +112,12 @@ pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
         None => {
             let keys = source.on_host().expect("nothing is on a GPU");
             let (rows, offsets) = (on_host(&located).zip(Rows::of(keys)), offsets_of_runs(&keys)?);
-            on_cpu(&rows, Groups::Segments(&&offsets[..]), reducer, room)
+            on_cpu::<{ kinds::SEGMENTS }, _, _>(
+                &rows,
+                Groups::Segments(&&offsets[..]),
+                reducer,
+                room,
+            )
         }
         Some(gpu) => keys.on_gpu(&gpu, |keys| {
             let offsets = gpu.offsets_of_runs(&keys.arrays()[0])?;
@@ -127,7 +137,7 @@ fn on_host<'a, L: Table>(located: &Located<'a, L>) -> Rows<'a, L> {
     located.on_host().expect("nothing is on a GPU")
 }
 
-fn on_cpu<L: Table, R: Reducer<L::Row>>(
+fn on_cpu<const KIND: u8, L: Table, R: Reducer<L::Row>>(
     rows: &Rows<L>,
     groups: Groups<&dyn HostIntegers>,
     reducer: &R,
@@ -137,7 +147,9 @@ fn on_cpu<L: Table, R: Reducer<L::Row>>(
     // SAFETY: a backend writes only valid outputs, and all of them unless it fails.
     unsafe {
         room.fill(count, |results| match results {
-            Results::OnHost(results) => cpu.reduce_groups(rows, groups, reducer, results),
+            Results::OnHost(results) => {
+                cpu.reduce_only::<KIND, L, R>(rows, groups, reducer, results)
+            }
             Results::OnDevice(_) => unreachable!("that GPU would reduce them"),
         })
     }

@@ -16,7 +16,7 @@ mod threads;
 mod transpose;
 mod walk;
 
-pub use groups::offsets_of_runs;
+pub use groups::{kinds, offsets_of_runs};
 pub use level::Level;
 pub use pages::reserve;
 
@@ -51,7 +51,7 @@ impl Backend for Cpu {
         reducer: &R,
         results: &mut [MaybeUninit<R::Output>],
     ) -> Result<(), Error> {
-        groups::reduce(self.0, reducer, rows, groups, results)
+        self.reduce_only::<{ u8::MAX }, L, R>(rows, groups, reducer, results)
     }
 }
 

@@ -133,31 +133,3 @@ on_each_engine! {
         }
     }
 }
-
-fn long_input(engine: &Engine) -> Result<(), Error> {
-    let mut xs = vec![1_u8; (1 << 31) + 1];
-    for len in [(1 << 31) - 1, 1 << 31, (1 << 31) + 1] {
-        xs[len - 2..len].copy_from_slice(&[1, 2]);
-        assert_eq!(
-            over(&xs[..len]).on(engine).reduce((Sum, ArgMax))?,
-            (len as u64 + 1, (len - 1, 2))
-        );
-    }
-    xs = vec![0; (1 << 32) + 9];
-    (xs[5], xs[(1 << 32) + 5]) = (3, 4);
-    let xs = engine.upload(&xs)?;
-    assert_eq!((over(&xs).argmax()?, over(&xs).sum()?), ((4_294_967_301, 4), 7));
-    Ok(())
-}
-
-#[test]
-#[cfg_attr(debug_assertions, ignore = "gigabytes are too slow for a debug build")]
-fn lengths_past_32_bits_on_the_cpu() -> Result<(), Error> {
-    long_input(&Engine::cpu())
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn lengths_past_32_bits_on_the_gpu() -> Result<(), Error> {
-    long_input(&Engine::cuda(0)?)
-}

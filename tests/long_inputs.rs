@@ -1,0 +1,71 @@
+//! Inputs of more than 2^32 items, through the public API. They need an optimised build.
+
+use reducible::Error;
+use reducible::prelude::*;
+
+fn lengths(engine: &Engine) -> Result<(), Error> {
+    let mut xs = vec![1_u8; (1 << 31) + 1];
+    for len in [(1 << 31) - 1, 1 << 31, (1 << 31) + 1] {
+        xs[len - 2..len].copy_from_slice(&[1, 2]);
+        assert_eq!(
+            over(&xs[..len]).on(engine).reduce((Sum, ArgMax))?,
+            (len as u64 + 1, (len - 1, 2))
+        );
+    }
+    xs = vec![0; (1 << 32) + 9];
+    (xs[5], xs[(1 << 32) + 5]) = (3, 4);
+    let xs = engine.upload(&xs)?;
+    assert_eq!((over(&xs).argmax()?, over(&xs).sum()?), ((4_294_967_301, 4), 7));
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "gigabytes are too slow for a debug build")]
+fn lengths_past_32_bits_on_the_cpu() -> Result<(), Error> {
+    lengths(&Engine::cpu())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn lengths_past_32_bits_on_the_gpu() -> Result<(), Error> {
+    lengths(&Engine::cuda(0)?)
+}
+
+fn groups(engine: &Engine) -> Result<(), Error> {
+    let (half, len) = ((1 << 31) + 5, (1 << 32) + 10);
+    let mut xs = vec![0_u8; len];
+    (xs[4], xs[(1 << 32) + 5], xs[(1 << 32) + 8]) = (1, 2, 1);
+    let xs = engine.upload(&xs)?;
+    let both = (Sum, ArgMax);
+
+    assert_eq!(
+        over(&xs).shape(&[2, half]).axes(&[1]).reduce(both)?,
+        [(1, (4, 1)), (3, (1 << 31, 2))]
+    );
+    assert_eq!(
+        over(&xs).shape(&[half, 2]).axes(&[0]).reduce(both)?,
+        [(2, (2, 1)), (2, ((1 << 31) + 2, 2))]
+    );
+    assert_eq!(over(&xs).strided(len - 1, &[len], &[-1]).reduce(both)?, (4, (4, 2)));
+    let offsets = [3, len - 3, len];
+    assert_eq!(over(&xs).segments(&offsets).reduce(both)?, [(3, ((1 << 32) + 2, 2)), (1, (1, 1))]);
+    let counts = [(0, 4), (1, 1), (0, 1 << 32), (2, 1), (0, 2), (1, 1), (0, 1)];
+    assert_eq!(over(&xs).runs(&xs).count()?, counts);
+    assert_eq!(
+        over(&xs).by_key(&xs, 3).reduce((Count, ArgMax))?,
+        [(len - 3, (0, 0)), (2, (4, 1)), (1, ((1 << 32) + 5, 2))]
+    );
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "gigabytes are too slow for a debug build")]
+fn groups_past_32_bits_on_the_cpu() -> Result<(), Error> {
+    groups(&Engine::cpu())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn groups_past_32_bits_on_the_gpu() -> Result<(), Error> {
+    groups(&Engine::cuda(0)?)
+}
