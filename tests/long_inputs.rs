@@ -31,7 +31,8 @@ fn lengths_past_32_bits_on_the_gpu() -> Result<(), Error> {
     lengths(&Engine::cuda(0)?)
 }
 
-fn groups(engine: &Engine) -> Result<(), Error> {
+/// On the CPU, only the last check `partitions` the items.
+fn groups(engine: &Engine, partitions: bool) -> Result<(), Error> {
     let (half, len) = ((1 << 31) + 5, (1 << 32) + 10);
     let mut xs = vec![0_u8; len];
     (xs[4], xs[(1 << 32) + 5], xs[(1 << 32) + 8]) = (1, 2, 1);
@@ -51,6 +52,10 @@ fn groups(engine: &Engine) -> Result<(), Error> {
     assert_eq!(over(&xs).segments(&offsets).reduce(both)?, [(3, ((1 << 32) + 2, 2)), (1, (1, 1))]);
     let counts = [(0, 4), (1, 1), (0, 1 << 32), (2, 1), (0, 2), (1, 1), (0, 1)];
     assert_eq!(over(&xs).runs(&xs).count()?, counts);
+    assert_eq!(over(&xs).by_key(&xs, 3).count()?, [len - 3, 2, 1]);
+    if !partitions {
+        return Ok(());
+    }
     assert_eq!(
         over(&xs).by_key(&xs, 3).reduce((Count, ArgMax))?,
         [(len - 3, (0, 0)), (2, (4, 1)), (1, ((1 << 32) + 5, 2))]
@@ -61,11 +66,17 @@ fn groups(engine: &Engine) -> Result<(), Error> {
 #[test]
 #[cfg_attr(debug_assertions, ignore = "gigabytes are too slow for a debug build")]
 fn groups_past_32_bits_on_the_cpu() -> Result<(), Error> {
-    groups(&Engine::cpu())
+    groups(&Engine::cpu(), false)
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn groups_past_32_bits_on_the_gpu() -> Result<(), Error> {
-    groups(&Engine::cuda(0)?)
+    groups(&Engine::cuda(0)?, true)
+}
+
+#[test]
+#[ignore = "needs 32 GB of memory"]
+fn a_partition_past_32_bits_on_the_cpu() -> Result<(), Error> {
+    groups(&Engine::cpu(), true)
 }
