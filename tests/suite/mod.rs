@@ -60,8 +60,8 @@ pub enum Target {
     /// Every level that this chip has.
     Cpu,
     Gpu,
-    /// Only compiles the kernels, for Hopper and, unaligned if the case is, for the oldest
-    /// architecture.
+    /// Only compiles the kernels, for Hopper and, if the case has an unaligned one, that for the
+    /// oldest architecture.
     Nvrtc,
     /// The generated scalar C++, built by the host's compiler.
     Cxx,
@@ -95,7 +95,7 @@ impl Runner {
             Target::Gpu => Some(Self::Gpu(tunings)),
             Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
             Target::Nvrtc => {
-                for (architecture, &skewed) in [90, 75].into_iter().zip(skews.iter().cycle()) {
+                for (architecture, &skewed) in [90, 75].into_iter().zip(skews) {
                     compile(&reduce_cuda::source(&program, Tuning::DEFAULT, skewed), architecture);
                 }
                 None
