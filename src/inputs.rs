@@ -47,10 +47,7 @@ impl<'a> Inputs<'a> {
 
     #[inline]
     fn check_length(&mut self, other: usize) -> Result<(), Error> {
-        match *self.len.get_or_insert(other) {
-            first if first == other => Ok(()),
-            first => Err(Error::UnequalLengths { first, other }),
-        }
+        check_lengths(*self.len.get_or_insert(other), other)
     }
 
     #[inline]
@@ -125,6 +122,11 @@ impl<'a> Inputs<'a> {
             resident => Ok(resident),
         }
     }
+}
+
+#[inline]
+pub(crate) fn check_lengths(first: usize, other: usize) -> Result<(), Error> {
+    if first == other { Ok(()) } else { Err(Error::UnequalLengths { first, other }) }
 }
 
 #[cold]

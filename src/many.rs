@@ -7,7 +7,7 @@ use reduce_cpu::{Cpu, Level, kinds, offsets_of_runs};
 use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
 
 use crate::destination::Room;
-use crate::inputs::{Inputs, Located, apart};
+use crate::inputs::{Inputs, Located, apart, check_lengths};
 use crate::source::Row;
 use crate::{Engine, Error, Integers, Query, Reducer, Reducible, Source, trial};
 
@@ -127,10 +127,6 @@ pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
             })
         }),
     }
-}
-
-fn check_lengths(first: usize, other: usize) -> Result<(), Error> {
-    if first == other { Ok(()) } else { Err(Error::UnequalLengths { first, other }) }
 }
 
 fn on_host<'a, L: Table>(located: &Located<'a, L>) -> Rows<'a, L> {

@@ -28,7 +28,7 @@ pub trait Backend {
         reducer: &R,
     ) -> Result<R::Output, Error>;
 
-    /// Sets each of `results` to the output of a group. It checks offsets and keys first.
+    /// Sets each of `results` to the output of a group. It checks offsets and keys.
     ///
     /// A group that [is empty](crate::groups::is_empty) is not finished, and the first one is the
     /// error. After any error some results may be unset.

@@ -9,11 +9,9 @@ use cudarc::driver::sys::CUdevice_attribute::{
 use cudarc::driver::{CudaContext, CudaFunction};
 use cudarc::nvrtc::Ptx;
 use reduce_core::Error;
-use reduce_core::ir::Program;
 
 use crate::cache::{Cache, lock};
 use crate::driver::{self, failed};
-use crate::layout::Codec;
 use crate::scratch::Scratch;
 use crate::whole::{Key, Planned};
 use crate::{Nvrtc, Tuning, groups};
@@ -36,13 +34,6 @@ pub struct Context {
     pub groups: groups::Caches,
     pub idle_scratch: Mutex<Vec<Scratch>>,
     most_idle_bytes: usize,
-}
-
-/// A kernel that runs a reducer.
-pub struct Kernel {
-    pub function: CudaFunction,
-    pub reducer: Codec,
-    pub output: Codec,
 }
 
 impl Context {
@@ -122,16 +113,6 @@ impl Context {
         let functions: Result<Vec<_>, _> =
             module.and_then(|module| names.iter().map(|name| module.load_function(name)).collect());
         Ok(functions.map_err(failed("loading a kernel"))?.try_into().expect("each name has one"))
-    }
-
-    /// Compiles the source of a kernel for `program`.
-    pub fn kernel(&self, program: &Program, source: &str) -> Result<Kernel, Error> {
-        let [function] = self.load(source, ["reduce"])?;
-        Ok(Kernel {
-            function,
-            reducer: Codec::of(program.reducer),
-            output: Codec::of(program.output),
-        })
     }
 
     /// The blocks of so many threads that a multiprocessor holds at once.

@@ -3,13 +3,15 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use cudarc::driver::CudaFunction;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_core::{Error, Reducer, Reducible};
 
 use crate::argument::{Argument, check_size};
-use crate::context::{Context, Kernel};
+use crate::context::Context;
 use crate::launch::{Launch, arguments, input_of, narrow};
+use crate::layout::Codec;
 use crate::plan::{Plan, WORD};
 use crate::{Cuda, DeviceArray, DeviceRows, Tuning, emit};
 
@@ -26,10 +28,12 @@ pub struct Key {
 }
 
 pub struct Planned {
-    pub kernel: Kernel,
+    pub function: CudaFunction,
     pub plan: Plan,
     /// The blocks that a multiprocessor holds at once.
     pub resident: usize,
+    reducer: Codec,
+    output: Codec,
 }
 
 impl Context {
@@ -42,9 +46,10 @@ impl Context {
         self.planned.get(key, &|| {
             let program = lower()?;
             let plan = Plan::new(&program, key.tuning, key.skewed);
-            let kernel = self.kernel(&program, &emit::with_plan(&program, &plan, key.rows))?;
-            let resident = self.resident(&kernel.function, plan.threads())?;
-            Ok(Planned { kernel, plan, resident })
+            let [function] = self.load(&emit::with_plan(&program, &plan, key.rows), ["reduce"])?;
+            let resident = self.resident(&function, plan.threads())?;
+            let (reducer, output) = (Codec::of(program.reducer), Codec::of(program.output));
+            Ok(Planned { function, plan, resident, reducer, output })
         })
     }
 }
@@ -57,7 +62,7 @@ pub fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
 #[must_use]
 pub struct Pending<'a, O> {
     launch: Launch<'a>,
-    kernel: &'static Kernel,
+    codec: &'static Codec,
     output: PhantomData<O>,
 }
 
@@ -75,10 +80,10 @@ impl Cuda {
         let planned = self.context.planned(key, lower::<L, R>)?;
         let mut launch = Launch::after(self, rows.arrays.iter().chain(&rows.captured))?;
         let mut argument = Argument::EMPTY;
-        launch.uploads = argument.set(reducer, &planned.kernel.reducer, self, &rows.captured)?;
+        launch.uploads = argument.set(reducer, &planned.reducer, self, &rows.captured)?;
         // SAFETY: the kernel was compiled for `L` and `R`, and the rows outlive the launch.
         unsafe { start(&mut launch, planned, &argument, &rows.arrays, rows.len) }?;
-        Ok(Pending { launch, kernel: &planned.kernel, output: PhantomData })
+        Ok(Pending { launch, codec: &planned.output, output: PhantomData })
     }
 }
 
@@ -87,18 +92,18 @@ impl Cuda {
 /// `reducer` and `arrays` are the kernel's. Each array has `len` items until the launch is dropped.
 unsafe fn start(
     launch: &mut Launch,
-    Planned { kernel, plan, resident }: &Planned,
+    Planned { function, plan, resident, output, .. }: &Planned,
     reducer: &Argument,
     arrays: &[DeviceArray],
     len: usize,
 ) -> Result<(), Error> {
     let grid = plan.grid(len, 1, launch.cuda.context.multiprocessors, *resident);
     let meeting = launch.scratch.meeting(&launch.cuda.stream, grid.needs)?;
-    let (fault, output) = launch.scratch.mailbox(kernel.output.size)?;
+    let (fault, output) = launch.scratch.mailbox(output.size)?;
     let (input, len, run) = (input_of(arrays), len as u64, narrow(grid.run));
     let arguments = arguments![reducer.0, input, len, run, meeting, output, fault];
     // SAFETY: the arguments are those of `whole.cuh`, and the scratch has room for the grid.
-    unsafe { launch.run(&kernel.function, grid.blocks, plan.threads(), arguments) }
+    unsafe { launch.run(function, grid.blocks, plan.threads(), arguments) }
 }
 
 impl<O: Reducible> Pending<'_, O> {
@@ -106,6 +111,6 @@ impl<O: Reducible> Pending<'_, O> {
     pub fn wait(mut self) -> Result<O, Error> {
         self.launch.wait()?;
         let mail = self.launch.scratch.mail();
-        crate::check_fault(mail.fault).map(|()| self.kernel.output.decode(mail.output))
+        crate::check_fault(mail.fault).map(|()| self.codec.decode(mail.output))
     }
 }

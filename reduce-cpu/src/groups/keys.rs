@@ -11,7 +11,7 @@ use reduce_core::{Error, Reducer};
 use super::results::Places;
 use super::{Job, segments};
 use crate::pages::reserve;
-use crate::threads::{map_tasks, row_bytes, run_tasks, task_len};
+use crate::threads::{map_tasks, row_bytes, task_len};
 use crate::walk::merge;
 
 /// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
@@ -62,9 +62,8 @@ fn in_tables<L: Table, R: Reducer<L::Row>>(
         Ok(table)
     });
     let tables = tables.into_iter().collect::<Result<Vec<_>, Error>>()?;
-    let task = task_len::<L>(count);
-    run_tasks(count.div_ceil(task), &|number| {
-        for key in number * task..count.min((number + 1) * task) {
+    map_tasks(count, task_len::<L>(count), |keys| {
+        for key in keys {
             let (mut state, mut has_rows) = (reducer.identity(), false);
             for (part, is_seen) in tables.iter().map(|table| &table[key]) {
                 merge(reducer, &mut state, part);

@@ -151,10 +151,10 @@ pub unsafe fn start(
 ) -> Result<(), Error> {
     let (cuda, context) = (launch.cuda, launch.cuda.context);
     let plan = Plan::new(profile, cuda.tuning, axes);
-    let kernel = context.groups.axes.get((call.types, plan), &|| {
-        let program = (call.lower)()?;
-        context.kernel(&program, &plan.source(&program))
-    })?;
+    let [function] = context
+        .groups
+        .axes
+        .get((call.types, plan), &|| context.load(&plan.source(&(call.lower)()?), ["reduce"]))?;
     let (shape, warps) = plan.shape(profile, cuda.tuning, axes, context.multiprocessors);
     let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
     let meeting =
@@ -164,7 +164,5 @@ pub unsafe fn start(
     let arguments =
         arguments![common.reducer.0, input, common.results, shape, groups, items, numbers, meeting];
     // SAFETY: the arguments are those of `axes.cuh`, and the scratch has a place for each piece.
-    unsafe {
-        launch.run(&kernel.function, warps.div_ceil(plan.warps), plan.warps * WARP, arguments)
-    }
+    unsafe { launch.run(function, warps.div_ceil(plan.warps), plan.warps * WARP, arguments) }
 }

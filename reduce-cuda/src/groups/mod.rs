@@ -14,6 +14,7 @@ mod view;
 
 use std::any::TypeId;
 
+use cudarc::driver::CudaFunction;
 use reduce_core::data::Kind;
 use reduce_core::groups::Groups;
 use reduce_core::input::Table;
@@ -24,7 +25,6 @@ pub use self::outcome::{PendingGroups, Results};
 use self::profile::Profile;
 use crate::argument::{Argument, check_size};
 use crate::cache::Cache;
-use crate::context::Kernel;
 use crate::launch::Launch;
 use crate::layout::Codec;
 use crate::scratch::Status;
@@ -34,7 +34,7 @@ use crate::{Cuda, DeviceArray, DeviceBuffer, DeviceRoom, DeviceRows, Tuning, who
 #[derive(Default)]
 pub struct Caches {
     profiles: Cache<TypeId, Profile>,
-    axes: Cache<(TypeId, axes::Plan), Kernel>,
+    axes: Cache<(TypeId, axes::Plan), [CudaFunction; 1]>,
     segments: Cache<(TypeId, segments::Plan), segments::Kernels>,
     partitions: Cache<partition::Plan, partition::Kernels>,
 }

@@ -45,7 +45,8 @@ pub unsafe fn start(
         .any(|array| !(array.address as usize | (steps * array.item.bytes)).is_multiple_of(WORD));
     let rows = Some(groups.dimensions().len());
     let key = Key { types: call.types, tuning: cuda.tuning, skewed, rows };
-    let Planned { kernel, plan, resident } = cuda.context.planned(key, call.lower_with_tallies)?;
+    let Planned { function, plan, resident, .. } =
+        cuda.context.planned(key, call.lower_with_tallies)?;
 
     let (count, len) = (groups.count(), axes.items().count());
     let grid = plan.grid(len, count, cuda.context.multiprocessors, *resident);
@@ -69,5 +70,5 @@ pub unsafe fn start(
         sizes
     ];
     // SAFETY: the arguments are those of `rows.cuh`, and the scratch has room for each row's grid.
-    unsafe { launch.run(&kernel.function, count * grid.blocks, plan.threads(), arguments) }
+    unsafe { launch.run(function, count * grid.blocks, plan.threads(), arguments) }
 }
