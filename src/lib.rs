@@ -3,6 +3,7 @@
 // Generated code names everything through `::reducible`.
 extern crate self as reducible;
 
+mod bitmap;
 mod borrowed;
 mod buffer;
 pub mod check;
@@ -10,6 +11,7 @@ mod destination;
 mod engine;
 mod grouping;
 mod inputs;
+pub mod kernel;
 mod many;
 #[cfg(feature = "ndarray-0_17")]
 pub mod ndarray_0_17;
@@ -17,6 +19,7 @@ mod query;
 mod source;
 mod trial;
 
+pub use bitmap::*;
 pub use buffer::Buffer;
 pub use destination::Destination;
 pub use engine::Engine;

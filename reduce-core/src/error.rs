@@ -136,6 +136,21 @@ pub enum Error {
         other: String,
     },
 
+    /// A bitmap's bytes end before its last bit.
+    #[error("a bitmap of {len} bits from bit {offset} on does not fit its {bytes} bytes")]
+    ShortBitmap {
+        /// The number of its first bit.
+        offset: usize,
+        /// The number of its bits.
+        len: usize,
+        /// The number of bytes that it was given.
+        bytes: usize,
+    },
+
+    /// This text, which was to name something in CUDA source, is no C++ identifier.
+    #[error("{0:?} cannot be a name in C++: use letters, digits and `_`, and no keyword")]
+    BadName(String),
+
     /// A range, or a source with keys, has more items than the limit, which is given.
     #[error("this source may have at most {0} items")]
     TooLong(usize),

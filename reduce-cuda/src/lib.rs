@@ -7,9 +7,11 @@
 mod argument;
 mod cache;
 mod context;
+mod disk;
 mod driver;
 mod emit;
 mod groups;
+pub mod header;
 mod input;
 mod launch;
 mod layout;

@@ -34,10 +34,12 @@ macro_rules! on_each_engine {
 mod accuracy;
 mod arrays;
 mod bad_groups;
+mod bitmaps;
 mod call_sites;
 mod catalogue;
 mod checks;
 mod child;
+mod disk_cache;
 mod engines;
 mod groups;
 mod hard_inputs;
