@@ -39,8 +39,10 @@ use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Nvrtc, Tuning};
 
 use crate::inputs::Located;
+use crate::partial::Latest;
 use crate::query::fuse;
-use crate::{Engine, Error, Optional, Pipeline, Query, Reducer, Reducible, Source};
+use crate::whole::with_whole;
+use crate::{Engine, Error, Optional, Pipeline, Query, Reducer, Source};
 
 /// [`laws`] draws from this many items at most.
 const SAMPLED_ITEMS: usize = 4096;
@@ -107,7 +109,9 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
         (Oracle.reduce(rows, &reducer), levels.collect::<Vec<_>>())
     })?;
     let located = locate()?;
-    if let Some(gpu) = located.gpu(query.engine.as_ref())?.cloned().or_else(Engine::first_gpu) {
+    if let Some(gpu) =
+        located.gpu(query.engine.as_ref())?.cloned().or_else(|| Engine::first_gpu().ok())
+    {
         outputs.push((gpu.to_string(), located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
     }
 
@@ -135,10 +139,7 @@ pub fn cuda_source<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     reducer: R,
 ) -> Result<String, Error> {
     check_sizes::<S::Table, P::Item, R>()?;
-    let program = match Query::<S, P>::needs_flag::<R>() {
-        true => program::<S::Table, _>(&fuse(&query, Optional(reducer))),
-        false => program::<S::Table, _>(&fuse(&query, reducer)),
-    };
+    let program = with_whole!(&query, reducer, |fused| program::<S::Table, _>(&fused));
     Ok(reduce_cuda::source(&program?, Tuning::DEFAULT, false))
 }
 
@@ -172,29 +173,4 @@ fn on_host<L: Table, O>(located: Located<L>, work: impl FnOnce(&Rows<L>) -> O) -
         true => Err(Error::WrongEngine { data: gpu.ordinal(), engine: "the CPU".into() }),
         false => Ok(work(&rows.download()?.rows())),
     })
-}
-
-/// Hands back the item that was pushed last.
-#[derive(Clone, Copy, Reducible)]
-struct Latest;
-
-impl<T: Reducible> Reducer<T> for Latest {
-    type State = Option<T>;
-    type Output = Option<T>;
-
-    fn identity(&self) -> Option<T> {
-        None
-    }
-
-    fn push(&self, state: &mut Option<T>, item: T, _index: usize) {
-        *state = Some(item);
-    }
-
-    fn merge(&self, state: &mut Option<T>, next: &Option<T>) {
-        *state = next.or(*state);
-    }
-
-    fn finish(&self, state: Option<T>) -> Option<T> {
-        state
-    }
 }

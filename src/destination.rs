@@ -3,13 +3,14 @@
 use std::mem::MaybeUninit;
 
 use cudarc::driver::{CudaSlice, CudaViewMut, DeviceSlice};
-use reduce_cuda::{Cuda, DeviceRoom, Results};
+use reduce_cuda::{Cuda, DeviceQueue, DeviceRoom, Results};
 
 use crate::buffer::Storage;
 use crate::{Buffer, Error, Reducible};
 
-/// Items that [`reduce_into`](crate::Query::reduce_into) can overwrite: a slice, an array, a `Vec`,
-/// a [`Buffer`], or a cudarc slice or mutable view. Its length never changes.
+/// Items that [`reduce_into`](crate::Query::reduce_into) or a [`Queue`](crate::Queue) can overwrite: a
+/// slice, an array, a `Vec`, a [`Buffer`], a cudarc slice or mutable view, or a
+/// [`RawView`](crate::RawView). Its length never changes.
 ///
 /// This trait is sealed.
 #[diagnostic::on_unimplemented(
@@ -27,6 +28,8 @@ pub enum Room<'a, T> {
     New(&'a mut Vec<T>),
     OnHost(&'a mut [T]),
     OnDevice(DeviceRoom<'a, T>, Cuda),
+    /// On the GPU of this queue, which gets the call.
+    Queued(DeviceRoom<'a, T>, &'a mut DeviceQueue),
 }
 
 macro_rules! on_host {
@@ -64,11 +67,17 @@ impl<T: Reducible> Destination<T> for Buffer<T> {
     }
 }
 
-impl<T: Reducible> Room<'_, T> {
+impl<T> Room<'_, T> {
     pub(crate) fn gpu(&self) -> Option<&Cuda> {
-        if let Self::OnDevice(_, gpu) = self { Some(gpu) } else { None }
+        match self {
+            Self::New(_) | Self::OnHost(_) => None,
+            Self::OnDevice(_, gpu) => Some(gpu),
+            Self::Queued(_, queue) => Some(queue.cuda()),
+        }
     }
+}
 
+impl<T: Reducible> Room<'_, T> {
     /// Calls `work` with room for `count` results.
     ///
     /// # Safety
@@ -99,6 +108,10 @@ impl<T: Reducible> Room<'_, T> {
             Self::OnDevice(room, _) => {
                 check(room.array().count())?;
                 work(Results::OnDevice(&room))
+            }
+            Self::Queued(room, queue) => {
+                check(room.array().count())?;
+                work(Results::Queued(&room, queue))
             }
         }
     }

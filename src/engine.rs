@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use cudarc::driver::CudaStream;
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::Cuda;
+use reduce_cuda::{Cuda, DeviceQueue};
 
 use crate::buffer::Storage;
-use crate::{Buffer, Error, Reducible};
+use crate::{Buffer, Error, Queue, Reducible};
 
 /// Where reductions run. The choice never changes a result.
 ///
@@ -47,7 +48,18 @@ impl Engine {
         Ok(Self(Choice::Cuda(Arc::new(Cuda::new(ordinal)?))))
     }
 
-    /// Wherever the data is: host data and ranges on the CPU, and data on a GPU on that GPU.
+    /// The GPU of a cudarc stream. Uploads, [queues](Self::queue) and the reductions of host data run on
+    /// that stream and in its context, in order with the other work there.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`] if the GPU is too old, or NVRTC is missing.
+    pub fn on_stream(stream: &Arc<CudaStream>) -> Result<Self, Error> {
+        Ok(Self(Choice::Cuda(Arc::new(Cuda::on_stream(stream.clone())?))))
+    }
+
+    /// Data on a GPU is reduced there. Host data and ranges are reduced on the CPU, unless timing shows
+    /// that GPU 0 is faster with the copy counted. [`explain`](crate::Query::explain) tells which.
     ///
     /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory.
     pub fn auto() -> Self {
@@ -86,20 +98,37 @@ impl Engine {
     /// [`Error::OutOfMemory`] if the GPU has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
         const { reduce_core::input::assert_readable::<T>() };
-        let gpu = match &self.0 {
-            Choice::Cpu => None,
-            Choice::Cuda(cuda) => Some(Cuda::clone(cuda)),
-            Choice::Auto => Self::first_gpu(),
-        };
-        Ok(Buffer(match gpu {
+        Ok(Buffer(match self.home() {
             Some(cuda) => Storage::Device(cuda.upload(items)?, Box::new(cuda)),
             None => Storage::Host(items.to_vec(), Self::cpu()),
         }))
     }
 
-    pub(crate) fn first_gpu() -> Option<Cuda> {
-        static FIRST: OnceLock<Option<Cuda>> = OnceLock::new();
-        FIRST.get_or_init(|| Cuda::new(0).ok()).clone()
+    /// A queue that runs where [`upload`](Self::upload) copies to.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cuda`] if the GPU has failed.
+    pub fn queue(&self) -> Result<Queue, Error> {
+        self.home().map(DeviceQueue::new).transpose().map(Queue)
+    }
+
+    fn home(&self) -> Option<Cuda> {
+        match &self.0 {
+            Choice::Cpu => None,
+            Choice::Cuda(cuda) => Some(Cuda::clone(cuda)),
+            Choice::Auto => Self::first_gpu().ok(),
+        }
+    }
+
+    pub(crate) fn first_gpu() -> Result<Cuda, Error> {
+        static FIRST: OnceLock<Result<Cuda, Error>> = OnceLock::new();
+        FIRST.get_or_init(|| Cuda::new(0)).clone()
+    }
+
+    /// Whether the backend for host data is ours to choose, given an engine or else the default one.
+    pub(crate) fn is_auto(engine: Option<&Self>) -> bool {
+        matches!(engine.map_or_else(|| Self::default_engine(), Ok), Ok(Self(Choice::Auto)))
     }
 
     /// The GPU that reduces data which is `resident` on one, or which an engine is the `owner` of,

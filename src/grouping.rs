@@ -8,7 +8,7 @@ use reduce_cpu::kinds;
 use crate::destination::Room;
 use crate::inputs::Located;
 use crate::query::fuse;
-use crate::{Destination, Error, Integers, Pipeline, Query, Reducer, Source, many};
+use crate::{Destination, Error, Integers, Pipeline, Query, Reducer, Source, many, queue};
 
 /// What a query makes of its items: one result, or one for each group.
 ///
@@ -23,6 +23,18 @@ pub trait Grouping: Sized + sealed::Sealed {
         query: &Query<S, P, Self>,
         reducer: R,
     ) -> Result<Self::Of<R::Output>, Error>;
+
+    /// Each result, as it lies in a destination.
+    #[doc(hidden)]
+    type Each<O>;
+
+    /// Fills the start of `room`, which is on the host or a queue's, and returns the number of results.
+    #[doc(hidden)]
+    fn write<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        room: Room<Self::Each<R::Output>>,
+    ) -> Result<usize, Error>;
 }
 
 /// A [`Grouping`] with a result for each group: by axes, segments, keys or runs.
@@ -301,9 +313,18 @@ fn as_one<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
     reducer: R,
 ) -> Result<R::Output, Error> {
     let mut results = Vec::new();
-    match along(query, shaped, None, reducer, Room::New(&mut results)) {
+    as_one_into(query, shaped, reducer, Room::New(&mut results)).map(|()| results[0])
+}
+
+fn as_one_into<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
+    query: &Query<S, P, G>,
+    shaped: Option<&Shaped>,
+    reducer: R,
+    room: Room<R::Output>,
+) -> Result<(), Error> {
+    match along(query, shaped, None, reducer, room) {
         Err(Error::Empty { .. }) => Err(Error::Empty { group: None }),
-        outcome => outcome.map(|_| results[0]),
+        outcome => outcome.map(drop),
     }
 }
 
@@ -317,6 +338,24 @@ impl Grouping for Whole {
     ) -> Result<R::Output, Error> {
         if const { S::HAS_SHAPE } { as_one(query, None, reducer) } else { query.whole(reducer) }
     }
+
+    type Each<O> = O;
+
+    fn write<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        room: Room<Self::Each<R::Output>>,
+    ) -> Result<usize, Error> {
+        match room {
+            Room::OnHost([]) => Err(Error::ShortBuffer { results: 1, len: 0 }),
+            Room::OnHost([result, ..]) => {
+                Self::reduce(query, reducer).map(|output| *result = output)
+            }
+            room if const { S::HAS_SHAPE } => as_one_into(query, None, reducer, room),
+            room => with_fused!(query, reducer, |fused| queue::whole(query, &fused, room)),
+        }
+        .map(|()| 1)
+    }
 }
 
 impl Grouping for Shaped {
@@ -327,6 +366,16 @@ impl Grouping for Shaped {
         reducer: R,
     ) -> Result<R::Output, Error> {
         as_one(query, Some(&query.grouping), reducer)
+    }
+
+    type Each<O> = O;
+
+    fn write<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        room: Room<Self::Each<R::Output>>,
+    ) -> Result<usize, Error> {
+        as_one_into(query, Some(&query.grouping), reducer, room).map(|()| 1)
     }
 }
 
@@ -339,6 +388,16 @@ impl<G: Many> Grouping for G {
     ) -> Result<Self::Of<R::Output>, Error> {
         let mut results = Vec::new();
         G::fill(query, reducer, Room::New(&mut results)).map(|_| results)
+    }
+
+    type Each<O> = G::Entry<O>;
+
+    fn write<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        room: Room<Self::Each<R::Output>>,
+    ) -> Result<usize, Error> {
+        Ok(G::fill(query, reducer, room)?.into_iter().product())
     }
 }
 

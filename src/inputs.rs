@@ -195,6 +195,11 @@ impl<'a, L: Table> Located<'a, L> {
         Engine::gpu_for(named, self.inputs.gpu(), self.inputs.owner)
     }
 
+    /// Whether the backend for rows on the host is ours to choose.
+    pub(crate) fn is_auto(&self, named: Option<&Engine>) -> bool {
+        Engine::is_auto(named.or(self.inputs.owner))
+    }
+
     /// Where the items lie: in the rows on the host, or in those that are `uploaded`.
     pub(crate) fn view(&self, uploaded: bool) -> Result<View, Error> {
         match self.inputs.view.as_deref() {
@@ -217,17 +222,29 @@ impl<'a, L: Table> Located<'a, L> {
 
     /// Calls `work` with the rows on `gpu`, to which those on the host are copied first.
     pub(crate) fn on_gpu<O>(
-        self,
+        &self,
         gpu: &Cuda,
         work: impl FnOnce(&DeviceRows<L>) -> Result<O, Error>,
     ) -> Result<O, Error> {
-        let len = self.len();
-        if let Some(resident) = self.inputs.resident {
-            return work(&DeviceRows::new(resident.arrays, resident.captured, len));
+        self.first_on_gpu(usize::MAX, gpu, work)
+    }
+
+    /// The same for the first rows, of which there are at `most` so many.
+    pub(crate) fn first_on_gpu<O>(
+        &self,
+        most: usize,
+        gpu: &Cuda,
+        work: impl FnOnce(&DeviceRows<L>) -> Result<O, Error>,
+    ) -> Result<O, Error> {
+        if let Some(resident) = &self.inputs.resident {
+            let [arrays, captured] = [&resident.arrays, &resident.captured]
+                .map(|arrays| arrays.iter().map(DeviceArray::again).collect());
+            return work(&DeviceRows::new(arrays, captured, self.len().min(most)));
         }
-        let picked =
-            self.inputs.view.filter(|view| view.has_gaps()).map(|view| view.packed()[0].clone());
-        let (len, arrays) = (picked.as_ref().map_or(len, View::count), &self.inputs.addresses);
+        let view = self.inputs.view.as_ref();
+        let picked = view.filter(|view| view.has_gaps()).map(|view| view.packed()[0].clone());
+        let len = picked.as_ref().map_or(self.len(), View::count).min(most);
+        let arrays = &self.inputs.addresses;
         let mut uploader = Uploader { gpu, arrays, len, picked, buffers: Ok(Vec::new()) };
         L::visit(&mut uploader);
         let buffers = uploader.buffers?;

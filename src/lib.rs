@@ -3,6 +3,7 @@
 // Generated code names everything through `::reducible`.
 extern crate self as reducible;
 
+mod auto;
 mod bitmap;
 mod borrowed;
 mod buffer;
@@ -15,23 +16,31 @@ pub mod kernel;
 mod many;
 #[cfg(feature = "ndarray-0_17")]
 pub mod ndarray_0_17;
+mod partial;
 mod query;
+mod queue;
+mod raw;
 mod source;
 mod trial;
+mod whole;
 
+pub use auto::Explanation;
 pub use bitmap::*;
 pub use buffer::Buffer;
 pub use destination::Destination;
 pub use engine::Engine;
 pub use grouping::{Grouping, Many};
+pub use partial::{Partial, Running};
 pub use query::{Query, over};
+pub use queue::Queue;
+pub use raw::RawView;
 pub use reduce_core::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::function::Function;
 pub use reduce_core::reducers::{
     AbsMax, All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, Combine, Correlation, Count,
-    CountNonFinite, Covariance, Dot, ExactSum, First, Histogram, Last, LogSumExp, Max, Mean, Min,
-    MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev, Sum, SumOfSquares,
-    Summary, TopK, Variance, WeightedMean, WrappingSum,
+    CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last, LogSumExp, Max,
+    Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev, Sum,
+    SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
 };
 pub use reduce_core::{Error, Monoid, Reducer, Reducible};
 /// ```
@@ -109,8 +118,8 @@ pub mod prelude {
         AbsMax, All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Combine, Correlation, Count,
         CountNonFinite, Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max,
         Mean, Min, MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible,
-        StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device, device_fn,
-        filtered, mapped, over,
+        Running, StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device,
+        device_fn, filtered, mapped, over,
     };
 }
 
@@ -119,7 +128,7 @@ pub mod prelude {
 pub mod __private {
     pub use reduce_core::__private::*;
 
-    pub use crate::query::fuse;
+    pub use crate::query::{fuse, len};
 
     pub mod capture {
         pub use reduce_core::capture::CapturesByCopy as _;

@@ -13,20 +13,21 @@ use crate::{Engine, Error, Integers, Query, Reducer, Reducible, Source, trial};
 
 /// Rows, the room for their results, and the GPU that reduces them, if any does.
 pub(crate) struct Call<'a, L, O> {
-    located: Located<'a, L>,
-    room: Room<'a, O>,
-    gpu: Option<Cuda>,
+    pub(crate) located: Located<'a, L>,
+    pub(crate) room: Room<'a, O>,
+    pub(crate) gpu: Option<Cuda>,
 }
 
 impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
-    /// Whatever lies on a GPU decides, and all else is copied there.
+    /// Whatever lies on a GPU decides, and all else is copied there. A queue decides the stream.
     pub(crate) fn new(
         located: Located<'a, L>,
         engine: Option<&Engine>,
         integers: Option<&Inputs>,
         room: Room<'a, O>,
     ) -> Result<Self, Error> {
-        let gpus = [located.inputs.gpu(), integers.and_then(Inputs::gpu), room.gpu()];
+        let queued = room.gpu().filter(|_| matches!(room, Room::Queued(..)));
+        let gpus = [queued, located.inputs.gpu(), integers.and_then(Inputs::gpu), room.gpu()];
         let first = gpus.into_iter().flatten().next();
         let is_apart = |other: &&Cuda| !first.is_some_and(|first| first.shares_context(other));
         if let Some(other) = gpus.into_iter().flatten().find(is_apart) {
@@ -146,7 +147,7 @@ fn on_cpu<const KIND: u8, L: Table, R: Reducer<L::Row>>(
             Results::OnHost(results) => {
                 cpu.reduce_only::<KIND, L, R>(rows, groups, reducer, results)
             }
-            Results::OnDevice(_) => unreachable!("that GPU would reduce them"),
+            _ => unreachable!("that GPU would reduce them"),
         })
     }
     .map(|()| vec![count])
@@ -165,7 +166,10 @@ fn on_gpu<L: Table, R: Reducer<L::Row>>(
     let real = || match groups {
         Groups::Axes(axes) => Ok(axes.first_strip()),
         Groups::Segments(offsets) => {
-            Ok(gpu.integer(offsets, 0)? as usize..gpu.integer(offsets, count)? as usize)
+            // A queue has yet to report any bad offset.
+            let bounds = [gpu.integer(offsets, 0)?, gpu.integer(offsets, count)?];
+            let [start, end] = bounds.map(|offset| offset.clamp(0, rows.count() as i128) as usize);
+            Ok(start..end.max(start))
         }
         Groups::Keys(..) => Ok(0..rows.count()),
     };

@@ -1,17 +1,15 @@
 //! `over`, its adaptors and its terminals.
 
-use reduce_core::Backend;
 use reduce_core::adaptors::{Direct, Enumerate, Filter, Map};
 use reduce_core::function::NoNan;
 use reduce_core::reducers::{ByKey, Ordered};
-use reduce_cpu::{Cpu, Level};
 
 use crate::grouping::Whole;
 use crate::inputs::Located;
 use crate::source::{Masked, Row};
 use crate::{
     ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Grouping, Max, Mean, Min, Monoid,
-    Optional, Pipeline, Product, Reducer, Source, Sum, trial,
+    Pipeline, Product, Reducer, Source, Sum,
 };
 
 /// Starts a reduction over the items of `source`.
@@ -218,36 +216,9 @@ impl<S, P, G> Query<S, P, G> {
     }
 }
 
-impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
-    #[inline]
-    pub(crate) fn whole<R: Reducer<P::Item>>(&self, reducer: R) -> Result<R::Output, Error> {
-        if const { Self::needs_flag::<R>() } {
-            self.run(&fuse(self, Optional(reducer)), false)?.ok_or(Error::Empty { group: None })
-        } else {
-            self.run(&fuse(self, reducer), R::NEEDS_ITEMS)
-        }
-    }
-
-    /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
-    pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
-        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS || R::__MAKEUP.may_lack_items)
-    }
-
-    #[inline]
-    fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
-        let located = Located::new(&self.source, reducer)?;
-        match located.gpu(self.engine.as_ref())? {
-            _ if needs_rows && located.len() == 0 => Err(Error::Empty { group: None }),
-            None => Cpu(Level::best()).reduce(&located.on_host().expect("no GPU has any"), reducer),
-            Some(gpu) => {
-                let gpu = gpu.clone();
-                located.on_gpu(&gpu, |rows| {
-                    let output = gpu.reduce(rows, reducer)?;
-                    trial::ensure(&gpu, rows, reducer, || Ok(0..rows.count())).map(|()| output)
-                })
-            }
-        }
-    }
+/// The number of places in the source of `query`, skipped ones too.
+pub fn len<S: Source, P>(query: &Query<S, P>) -> Result<usize, Error> {
+    Located::new(&query.source, &()).map(|located| located.len())
 }
 
 /// The one reducer that a backend gets for the source and adaptors of `query`, and `reducer`.
@@ -255,7 +226,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 pub fn fuse<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
     query: &Query<S, P, G>,
     reducer: R,
-) -> impl Reducer<Row<S>, Output = R::Output> {
+) -> impl Reducer<Row<S>, State = R::State, Output = R::Output> {
     query.source.fuse(query.pipeline.fuse(reducer))
 }
 

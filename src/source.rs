@@ -23,7 +23,9 @@ pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
 
 /// A sequence of items.
 ///
-/// - A slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), or a cudarc slice or view.
+/// - A slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), a cudarc slice or view, or a
+///   [`RawView`](crate::RawView).
+/// - A [`Bitmap`](crate::Bitmap), whose items are its bits.
 /// - A range of integers, `a..b` or `a..=b`, which takes no memory.
 /// - With the feature `ndarray-0_17`, an array or a view of ndarray's, in row-major order.
 /// - A tuple of up to six equally long sources, whose items are tuples.
@@ -70,7 +72,7 @@ pub trait Source {
     fn fuse<R: Reducer<Self::Item>>(
         &self,
         reducer: R,
-    ) -> impl Reducer<Row<Self>, Output = R::Output> {
+    ) -> impl Reducer<Row<Self>, State = R::State, Output = R::Output> {
         decoded(self.decoder(), reducer)
     }
 }
@@ -102,7 +104,7 @@ macro_rules! array {
             }
 
             #[inline]
-            fn fuse<R: Reducer<T>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+            fn fuse<R: Reducer<T>>(&self, reducer: R) -> impl Reducer<T, State = R::State, Output = R::Output> {
                 reducer
             }
         }
@@ -138,6 +140,12 @@ macro_rules! on_device {
 }
 
 on_device!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
+
+array!([] crate::RawView<T> {
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+        self.add_to(inputs)
+    }
+});
 
 array!([] crate::Buffer<T> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
@@ -262,7 +270,7 @@ macro_rules! behind {
             }
 
             #[inline]
-            fn fuse<R: Reducer<S::Item>>(&self, reducer: R) -> impl Reducer<Row<S>, Output = R::Output> {
+            fn fuse<R: Reducer<S::Item>>(&self, reducer: R) -> impl Reducer<Row<S>, State = R::State, Output = R::Output> {
                 (**self).fuse(reducer)
             }
         }

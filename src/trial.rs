@@ -16,6 +16,7 @@ use reduce_core::ir::Program;
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, DeviceRows};
 
+use crate::inputs::Located;
 use crate::{Error, Reducer};
 
 /// Enough for every kind of merge, and little beside the time to compile.
@@ -35,9 +36,8 @@ pub(crate) fn ensure<L: Table, R: Reducer<L::Row>>(
     real: impl FnOnce() -> Result<Range<usize>, Error>,
 ) -> Result<(), Error> {
     let (key, len) = (typeid::of::<(L, R)>(), rows.count().min(ITEMS));
-    let known = VERDICTS.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-    // The CPU cannot read what the reducer borrows on the GPU.
-    if len <= 2 * known.unwrap_or(Ok(0))? || rows.has_captures() {
+    // The CPU cannot read what the reducer borrows on the GPU, and a capture cannot be waited for.
+    if !is_due(key, len)? || rows.has_captures() || gpu.is_capturing() {
         return Ok(());
     }
     let Range { start, end } = real()?;
@@ -45,6 +45,26 @@ pub(crate) fn ensure<L: Table, R: Reducer<L::Row>>(
         .map_or(Ok(len), |text| Err(Error::Disagreement(text)));
     VERDICTS.write().unwrap_or_else(PoisonError::into_inner).insert(key, verdict.clone());
     verdict.map(drop)
+}
+
+/// The same on the first rows, for a reduction that runs node by node.
+pub(crate) fn ensure_on_first<L: Table, R: Reducer<L::Row>>(
+    gpu: &Cuda,
+    located: &Located<L>,
+    reducer: &R,
+) -> Result<(), Error> {
+    if !is_due(typeid::of::<(L, R)>(), located.len().min(ITEMS))? {
+        return Ok(());
+    } else if located.on_host().is_some() {
+        // The trial's kernel and that for nodes compile side by side.
+        gpu.warm_up::<L, R>(None)?;
+    }
+    located.first_on_gpu(ITEMS, gpu, |rows| ensure(gpu, rows, reducer, || Ok(0..rows.count())))
+}
+
+fn is_due(key: TypeId, len: usize) -> Result<bool, Error> {
+    let known = VERDICTS.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+    Ok(len > 2 * known.unwrap_or(Ok(0))?)
 }
 
 /// Both results, if they differ though they should not.
@@ -62,7 +82,9 @@ fn difference<L: Table, R: Reducer<L::Row>>(
     }
     let on_gpu = match gpu.reduce(rows, reducer) {
         // `finish` may need more than these items.
-        Err(Error::BadIndex | Error::BadDivision | Error::Panicked) => return Ok(None),
+        Err(Error::BadIndex | Error::BadDivision | Error::Panicked | Error::Empty { .. }) => {
+            return Ok(None);
+        }
         other => other?,
     };
     let copy = rows.download()?;

@@ -13,6 +13,7 @@ struct Operator : rs::Parts<S> {
 
     DEVICE Operator(Parameters* reducer) : reducer(reducer) {}
     DEVICE void finish(Output& output, const State& state) { output = state; }
+    DEVICE bool is_empty(State&, bool) { return false; }
     template <class Part> DEVICE void drop_after_fault(Part&) {}
 };
 

@@ -23,7 +23,10 @@ pub trait Pipeline<T: Reducible>: sealed::Sealed {
 
     /// A reducer of `T` that runs the adaptors and then `reducer`.
     #[doc(hidden)]
-    fn fuse<R: Reducer<Self::Item>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output>;
+    fn fuse<R: Reducer<Self::Item>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output>;
 }
 
 mod sealed {
@@ -54,7 +57,10 @@ impl<T: Reducible> Pipeline<T> for Direct {
     const SKIPS: bool = false;
 
     #[inline]
-    fn fuse<R: Reducer<T>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+    fn fuse<R: Reducer<T>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         reducer
     }
 }
@@ -68,7 +74,10 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Map<P, 
     const SKIPS: bool = P::SKIPS;
 
     #[inline]
-    fn fuse<R: Reducer<F::Output>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+    fn fuse<R: Reducer<F::Output>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         self.0.fuse(Mapped { function: self.1.as_field(), inner: reducer })
     }
 }
@@ -84,7 +93,10 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline
     const SKIPS: bool = true;
 
     #[inline]
-    fn fuse<R: Reducer<P::Item>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+    fn fuse<R: Reducer<P::Item>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         self.0.fuse(Filtered { function: self.1.as_field(), inner: reducer })
     }
 }
@@ -98,7 +110,10 @@ impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
     const SKIPS: bool = P::SKIPS;
 
     #[inline]
-    fn fuse<R: Reducer<Self::Item>>(&self, reducer: R) -> impl Reducer<T, Output = R::Output> {
+    fn fuse<R: Reducer<Self::Item>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         self.0.fuse(decoded(Numbered(PhantomData), reducer))
     }
 }
@@ -135,7 +150,7 @@ pub fn filtered<T: Reducible, F: Function<T, Output = bool> + Copy + Send, R: Re
 pub fn decoded<D: Decode, R: Reducer<D::Item>>(
     decoder: D,
     reducer: R,
-) -> impl Reducer<D::Row, Output = R::Output> {
+) -> impl Reducer<D::Row, State = R::State, Output = R::Output> {
     Decoded { function: decoder, inner: reducer }
 }
 

@@ -151,6 +151,30 @@ pub enum Error {
     #[error("{0:?} cannot be a name in C++: use letters, digits and `_`, and no keyword")]
     BadName(String),
 
+    /// A partial result does not start where the items before it end: there is a gap or an overlap.
+    #[error(
+        "a partial result starts at index {start}, but the items before it end at {end}: {}",
+        if start > end { "some are missing" } else { "they overlap" }
+    )]
+    NotAdjacent {
+        /// Where the items before it end. That is 0 for one that is to be finished.
+        end: usize,
+        /// Where it starts.
+        start: usize,
+    },
+
+    /// A partial result comes from another reducer, item type or build.
+    #[error("a partial result comes from another reducer, item type or build of the program")]
+    WrongFingerprint,
+
+    /// These bytes are no partial result, or they were cut short or changed.
+    #[error("the bytes are no partial result, or they were cut short or changed")]
+    BadPartial,
+
+    /// A queue cannot do what was asked. The text says why, and what to do.
+    #[error("cannot queue this reduction: {0}")]
+    NotQueued(String),
+
     /// A range, or a source with keys, has more items than the limit, which is given.
     #[error("this source may have at most {0} items")]
     TooLong(usize),

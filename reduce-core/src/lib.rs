@@ -24,6 +24,7 @@ pub mod capture;
 pub mod data;
 pub mod decode;
 mod error;
+pub mod forest;
 pub mod function;
 pub mod groups;
 pub mod input;

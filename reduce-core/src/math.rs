@@ -85,7 +85,9 @@ macro_rules! elementary {
                 }
 
                 fn portable_decay(x: $ty) -> $ty {
-                    let (factor, power) = Self::split_exp((-x.abs()).max(-BIAS as $ty * LN_2));
+                    const LEAST: $ty = -BIAS as $ty * LN_2;
+
+                    let (factor, power) = Self::split_exp((-x.abs()).max(LEAST));
                     factor * Self::two_to(power)
                 }
 

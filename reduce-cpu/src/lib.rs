@@ -30,6 +30,13 @@ use reduce_core::{Backend, Error, Reducer};
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu(pub Level);
 
+impl Cpu {
+    /// The state of `rows`, which make up one node of the tree.
+    pub fn node<L: Table, R: Reducer<L::Row>>(&self, rows: &Rows<L>, reducer: &R) -> R::State {
+        threads::reduce(self.0, reducer, rows)
+    }
+}
+
 impl Backend for Cpu {
     type Input<'a, L> = Rows<'a, L>;
     type Integers<'a> = &'a dyn HostIntegers;

@@ -1,5 +1,6 @@
 //! What is kept for each CUDA context: its compiled kernels and its idle scratch.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{
@@ -11,6 +12,7 @@ use cudarc::nvrtc::Ptx;
 use reduce_core::Error;
 
 use crate::cache::{Cache, lock};
+use crate::capture::Owned;
 use crate::driver::{self, failed};
 use crate::scratch::Scratch;
 use crate::whole::{Key, Planned};
@@ -20,6 +22,13 @@ const OLDEST_ARCHITECTURE: i32 = 75;
 
 /// The GPU has this many times the memory that idle scratch may take.
 const MEMORY_TO_IDLE: usize = 16;
+
+static FIRST_IS_OPEN: AtomicBool = AtomicBool::new(false);
+
+/// Whether GPU 0 has been used, so that its start is paid for.
+pub fn first_is_open() -> bool {
+    FIRST_IS_OPEN.load(Ordering::Relaxed)
+}
 
 /// It lives as long as the process and keeps its CUDA context alive, so that a reduction is
 /// compiled once however many engines come and go.
@@ -32,7 +41,10 @@ pub struct Context {
     nvrtc: &'static Nvrtc,
     pub planned: Cache<Key, Planned>,
     pub groups: groups::Caches,
+    pub reporter: Cache<(), [CudaFunction; 1]>,
     pub idle_scratch: Mutex<Vec<Scratch>>,
+    /// The memory of graphs that are gone, which is still to be freed.
+    pub released: Mutex<Vec<Owned>>,
     most_idle_bytes: usize,
 }
 
@@ -45,6 +57,7 @@ impl Context {
         }
         let context = Box::leak(Box::new(Self::new(cuda)?));
         contexts.push(context);
+        FIRST_IS_OPEN.fetch_or(cuda.ordinal() == 0, Ordering::Relaxed);
         Ok(context)
     }
 
@@ -83,7 +96,9 @@ impl Context {
             nvrtc,
             planned: Cache::default(),
             groups: groups::Caches::default(),
+            reporter: Cache::default(),
             idle_scratch: Mutex::default(),
+            released: Mutex::default(),
             most_idle_bytes: cuda.total_mem().map_err(&unknown)? / MEMORY_TO_IDLE,
         })
     }

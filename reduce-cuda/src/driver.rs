@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUresult};
-use cudarc::driver::{CudaContext, CudaStream, DriverError};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 use reduce_core::Error;
 
@@ -15,6 +15,23 @@ const INSTALL: &str = "install an NVIDIA driver for CUDA 12 or later";
 /// cudarc panics if the library is missing, so nothing may call it before this has succeeded,
 /// unless the user holds one of its objects.
 pub fn major_version() -> Result<i32, Error> {
+    library().map(|&(_, major)| major)
+}
+
+/// A function of the driver's.
+///
+/// # Safety
+///
+/// `F` is its signature.
+pub unsafe fn symbol<F: Copy>(name: &str) -> Result<F, Error> {
+    // SAFETY: passed on from the caller. The library is never unloaded.
+    let function = unsafe { library()?.0.get::<F>(name) };
+    function
+        .map(|f| *f)
+        .map_err(|_| Error::Unavailable(format!("{LIBRARY} has no {name}: {INSTALL}")))
+}
+
+fn library() -> Result<&'static (Library, i32), Error> {
     static DRIVER: OnceLock<Result<(Library, i32), Error>> = OnceLock::new();
     let driver = DRIVER.get_or_init(|| {
         // SAFETY: this runs the initialisers of NVIDIA's driver, as every CUDA program does.
@@ -31,7 +48,7 @@ pub fn major_version() -> Result<i32, Error> {
             _ => Err(Error::Unavailable(format!("{LIBRARY} reports {status:?}: {INSTALL}"))),
         }
     });
-    driver.as_ref().map(|&(_, major)| major).map_err(Error::clone)
+    driver.as_ref().map_err(Error::clone)
 }
 
 /// A new stream on the primary context of the GPU `ordinal`.
@@ -49,10 +66,39 @@ pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
         )));
     }
     let context = CudaContext::new(ordinal).map_err(failed("opening the GPU"))?;
-    // SAFETY: this `CudaContext` object is ours. Every write to its buffers is awaited while the
-    // buffer is borrowed mutably, and every launch before its input can be freed.
+    // SAFETY: this `CudaContext` object is ours. Work on one of its buffers starts after that on the
+    // buffer's own stream, and then either the host or that stream waits for it.
     unsafe { context.disable_event_tracking() };
     context.new_stream().map_err(failed("creating a stream"))
+}
+
+/// A stream of the current context that cudarc does not know, as a second one would change how it
+/// treats a user's slices. Dropping it waits for it.
+pub struct SideStream(sys::CUstream);
+
+// SAFETY: the driver takes calls from any thread.
+unsafe impl Send for SideStream {}
+
+impl SideStream {
+    pub fn new() -> Result<Self, DriverError> {
+        result::stream::create(result::stream::StreamKind::NonBlocking).map(Self)
+    }
+
+    pub fn handle(&self) -> sys::CUstream {
+        self.0
+    }
+
+    pub fn wait(&self) -> Result<(), DriverError> {
+        // SAFETY: the stream exists.
+        unsafe { result::stream::synchronize(self.0) }
+    }
+}
+
+impl Drop for SideStream {
+    fn drop(&mut self) {
+        // SAFETY: the stream is not used again. Either call fails only in a context that is lost.
+        let _ = (self.wait(), unsafe { result::stream::destroy(self.0) });
+    }
 }
 
 /// For `map_err`: names what was being done.

@@ -48,6 +48,16 @@ impl<'a> DeviceArray<'a> {
         Self { address, len, item, stream, _read: Some(read) }
     }
 
+    /// `len` items at `address`.
+    ///
+    /// # Safety
+    ///
+    /// They are valid and aligned, in the context of `stream`. From the point of a call in that stream's
+    /// order until the call has ended there, nothing else changes or frees them.
+    pub unsafe fn from_raw<T: Reducible>(address: u64, len: usize, stream: &'a CudaStream) -> Self {
+        Self { address, len, item: Item::of::<T>(), stream, _read: None }
+    }
+
     /// The number of items.
     pub fn count(&self) -> usize {
         self.len
@@ -89,6 +99,8 @@ impl<'a> DeviceArray<'a> {
 pub struct DeviceRoom<'a, T> {
     address: CUdeviceptr,
     len: usize,
+    /// Tells cudarc, when it is dropped, that the stream has written the items. It borrows the next field.
+    _written: Option<SyncOnDrop<'a>>,
     stream: Arc<CudaStream>,
     items: PhantomData<&'a mut T>,
 }
@@ -101,10 +113,19 @@ impl<'a, T: Reducible> DeviceRoom<'a, T> {
     }
 
     pub(crate) fn at_start_of<E>(slice: &'a mut impl DevicePtrMut<E>, len: usize) -> Self {
-        // Every write has ended when the borrow does, so cudarc need not be told of it.
         let stream = slice.stream().clone();
-        let (address, _) = slice.device_ptr_mut(&stream);
-        Self { address, len, stream, items: PhantomData }
+        // SAFETY: the `Arc` keeps the stream in place, and is dropped after the guard.
+        let (address, written) = slice.device_ptr_mut(unsafe { &*Arc::as_ptr(&stream) });
+        Self { address, len, _written: Some(written), stream, items: PhantomData }
+    }
+
+    /// Room for `len` items at `address`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`DeviceArray::from_raw`], and nothing else reads them meanwhile.
+    pub unsafe fn from_raw(address: u64, len: usize, stream: Arc<CudaStream>) -> Self {
+        Self { address, len, _written: None, stream, items: PhantomData }
     }
 
     /// The items.

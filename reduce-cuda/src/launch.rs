@@ -1,22 +1,24 @@
 //! The one place where kernels are launched and waited for.
 
+use std::borrow::Borrow;
 use std::ffi::c_void;
 
 use cudarc::driver::sys::CUdeviceptr;
-use cudarc::driver::{CudaFunction, result};
+use cudarc::driver::{CudaFunction, CudaStream, result};
 use reduce_core::Error;
 use reduce_core::input::MOST_ARRAYS;
 
 use crate::cache::lock;
 use crate::driver::failed;
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, Status};
 use crate::{Cuda, DeviceArray, DeviceBuffer};
 
 /// The address of each array, as the kernels' `Input`.
 pub type Input = [CUdeviceptr; MOST_ARRAYS];
 
-pub fn input_of(arrays: &[DeviceArray]) -> Input {
-    std::array::from_fn(|n| arrays.get(n).map_or(0, |array| array.address))
+pub fn input_of<'a>(arrays: impl IntoIterator<Item = impl Borrow<DeviceArray<'a>>>) -> Input {
+    let mut arrays = arrays.into_iter();
+    std::array::from_fn(|_| arrays.next().map_or(0, |array| array.borrow().address))
 }
 
 /// The arguments of [`Launch::run`]. A kernel reads only as much of each as its parameter takes.
@@ -28,13 +30,43 @@ macro_rules! arguments {
 
 pub(crate) use arguments;
 
-/// The kernels of one call, which may still be running. Dropping it waits for them.
+impl Cuda {
+    /// Makes the context current.
+    pub(crate) fn bind(&self) -> Result<(), Error> {
+        self.context.cuda.bind_to_thread().map_err(failed("binding the context"))
+    }
+
+    /// Makes the stream wait for what is queued on those of `arrays`.
+    pub(crate) fn follow<'b>(
+        &self,
+        arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
+    ) -> Result<(), Error> {
+        (self.other_streams(arrays).try_for_each(|stream| self.stream.join(stream)))
+            .map_err(failed("waiting for another stream"))
+    }
+
+    /// The streams of `arrays`, but for this one.
+    pub(crate) fn other_streams<'b>(
+        &self,
+        arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
+    ) -> impl Iterator<Item = &'b CudaStream> {
+        arrays.into_iter().map(|array| array.stream).filter(|stream| {
+            assert!(*stream.context() == self.context.cuda, "the items belong to another context");
+            stream.cu_stream() != self.stream.cu_stream()
+        })
+    }
+}
+
+/// The kernels of one call, which may still be running. Unless they are a queue's, dropping it waits
+/// for them.
 pub struct Launch<'a> {
     pub cuda: &'a Cuda,
-    /// Ours until the stream has been waited for.
+    /// Ours until the stream has been waited for, or until it goes back to its queue.
     pub scratch: Scratch,
     /// The reducer's slices, which are freed after the kernels have ended.
     pub uploads: Vec<DeviceBuffer>,
+    /// Where a queue keeps the scratch, and the address of its report.
+    queue: Option<(&'a mut Scratch, CUdeviceptr)>,
     is_running: bool,
 }
 
@@ -44,15 +76,29 @@ impl<'a> Launch<'a> {
         cuda: &'a Cuda,
         arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
     ) -> Result<Self, Error> {
-        cuda.context.cuda.bind_to_thread().map_err(failed("binding the context"))?;
-        for DeviceArray { stream, .. } in arrays {
-            assert!(*stream.context() == cuda.context.cuda, "the items belong to another context");
-            if stream.cu_stream() != cuda.stream.cu_stream() {
-                cuda.stream.join(stream).map_err(failed("waiting for another stream"))?;
-            }
-        }
+        cuda.bind()?;
+        cuda.follow(arrays)?;
         let scratch = lock(&cuda.context.idle_scratch).pop().unwrap_or_default();
-        Ok(Self { cuda, scratch, uploads: Vec::new(), is_running: false })
+        Ok(Self { cuda, scratch, uploads: Vec::new(), queue: None, is_running: false })
+    }
+
+    /// A launch with the scratch and the report of a queue.
+    pub fn queued(cuda: &'a Cuda, home: &'a mut Scratch, report: CUdeviceptr) -> Self {
+        let (scratch, queue) = (std::mem::take(home), Some((home, report)));
+        Self { cuda, scratch, uploads: Vec::new(), queue, is_running: false }
+    }
+
+    /// The address for a fault: in the queue's report, or else in the mailbox, which is emptied.
+    pub fn fault_word(&mut self) -> Result<CUdeviceptr, Error> {
+        match self.queue {
+            Some((_, report)) => Ok(report),
+            None => self.scratch.mailbox(0).map(|(fault, _)| fault),
+        }
+    }
+
+    /// A status with no error of this call in it.
+    pub fn status(&mut self) -> Result<Status, Error> {
+        self.fault_word().and_then(|fault| self.scratch.status(fault))
     }
 
     /// Queues a kernel.
@@ -92,8 +138,10 @@ pub fn narrow(count: usize) -> u32 {
 
 impl Drop for Launch<'_> {
     fn drop(&mut self) {
-        // After a failure the tickets may not be zero, so that scratch is freed and not reused.
-        if self.wait().is_ok() {
+        if let Some((home, _)) = &mut self.queue {
+            **home = std::mem::take(&mut self.scratch);
+        } else if self.wait().is_ok() {
+            // After a failure the tickets may not be zero, so that scratch is freed and not reused.
             self.cuda.context.keep(std::mem::take(&mut self.scratch));
         }
     }

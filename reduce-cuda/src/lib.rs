@@ -2,10 +2,12 @@
 //!
 //! `emit` prints a reducer's IR as CUDA C++ and puts it between the templates in `kernels/`,
 //! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it, and `launch` runs it,
-//! for a `whole` array or for `groups`.
+//! for a `whole` array, for `groups`, or for the `nodes` of a longer sequence. Those on the host come
+//! through a `ring` of buffers. A `queue` launches without waiting, also during a graph's `capture`.
 
 mod argument;
 mod cache;
+mod capture;
 mod context;
 mod disk;
 mod driver;
@@ -16,20 +18,29 @@ mod input;
 mod launch;
 mod layout;
 mod memory;
+mod nodes;
 mod nvrtc;
 mod parts;
 mod plan;
+mod queue;
+mod region;
+mod report;
+mod ring;
 mod scratch;
 mod tuning;
 mod weight;
 mod whole;
 
-pub use emit::{check_fault, scalar_source, source};
+pub use context::first_is_open;
+pub use emit::{check_fault, node_source, scalar_source, source};
 pub use groups::{PendingGroups, Results, sources as group_sources};
 pub use input::{DeviceArray, DeviceRoom, DeviceRows, HostCopy};
 pub use layout::{Codec, Slices};
 pub use memory::DeviceBuffer;
+pub use nodes::AnyRows;
 pub use nvrtc::Nvrtc;
+pub use queue::DeviceQueue;
+pub use report::SOURCE as REPORT_SOURCE;
 pub use tuning::Tuning;
 pub use whole::Pending;
 
@@ -87,6 +98,11 @@ impl Cuda {
         std::ptr::eq(self.context, other.context)
     }
 
+    /// Whether the stream's work goes into a graph, so that nothing can be waited for.
+    pub fn is_capturing(&self) -> bool {
+        self.bind().is_ok() && capture::is_capturing(&self.stream)
+    }
+
     /// How many kernels the context has been asked for.
     pub fn kernel_count(&self) -> usize {
         self.context.kernel_count()
@@ -125,6 +141,7 @@ impl Backend for Cuda {
             Results::OnDevice(room) => {
                 self.launch_groups(rows, groups, reducer, Some(room))?.wait()
             }
+            Results::Queued(room, queue) => queue.push_groups(rows, groups, reducer, room),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::driver::{failed, not_allocated};
 use crate::input::Item;
 use crate::{Cuda, DeviceArray, DeviceRoom, DeviceRows};
 
-/// Items in memory of their own. Whatever writes to them is waited for.
+/// Items in memory of their own.
 pub struct DeviceBuffer {
     /// Bytes, because cudarc allocates only the types that it knows.
     bytes: CudaSlice<u8>,
@@ -125,7 +125,6 @@ impl Cuda {
         let mut bytes = [0_u8; 16];
         // SAFETY: passed on from the caller.
         unsafe { self.copy_to_host(&mut bytes[..kind.size()], address) }?;
-        let word = u128::from_le_bytes(bytes);
-        Ok(kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX)))
+        Ok(crate::report::nearest_i128(kind, bytes))
     }
 }

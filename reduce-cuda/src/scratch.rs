@@ -1,10 +1,12 @@
 //! The working memory of one call. It only grows, and is reused, so a warm call allocates nothing.
 
-use cudarc::driver::sys::{self, CUdeviceptr};
-use cudarc::driver::{CudaStream, DriverError, result};
+use std::ops::Range;
+
+use cudarc::driver::sys::CUdeviceptr;
 use reduce_core::Error;
 
-use crate::driver::not_allocated;
+use crate::region::Region;
+use crate::ring::Ring;
 
 /// Where the output starts in the mailbox, after the two words of a `Status`. This keeps any type
 /// aligned.
@@ -28,18 +30,8 @@ pub struct Scratch {
     /// Where each block's segments start.
     pub starts: Region,
     pub partition: Region,
+    pub ring: Option<Ring>,
 }
-
-#[derive(Default)]
-pub struct Region {
-    device: CUdeviceptr,
-    /// The address on the host, if it is mapped host memory.
-    host: Option<std::ptr::NonNull<u8>>,
-    bytes: usize,
-}
-
-// SAFETY: a region owns its memory, and the driver takes calls from any thread.
-unsafe impl Send for Region {}
 
 /// What threads need in order to hand nodes to each other.
 #[derive(Clone, Copy)]
@@ -55,6 +47,15 @@ impl Needs {
     /// Those of `climb.cuh`.
     pub fn climbing(nodes: usize, node_bytes: usize) -> Self {
         Self { nodes, node_bytes, tickets: nodes, total_bytes: 0 }
+    }
+
+    /// Enough for either of two launches of one kernel.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            nodes: self.nodes.max(other.nodes),
+            tickets: self.tickets.max(other.tickets),
+            ..self
+        }
     }
 
     pub fn times(self, count: usize) -> Self {
@@ -76,127 +77,65 @@ pub struct Meeting {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Status {
-    firsts: CUdeviceptr,
-    fault: CUdeviceptr,
+    pub firsts: CUdeviceptr,
+    pub fault: CUdeviceptr,
     has_firsts: CUdeviceptr,
-}
-
-/// What the kernels have written to the host.
-pub struct Mail<'a> {
-    pub fault: u32,
-    /// The address of the `Firsts`, if any is set.
-    pub firsts: Option<CUdeviceptr>,
-    pub output: &'a [u8],
 }
 
 impl Scratch {
     pub fn device_bytes(&self) -> usize {
-        let Self { nodes, counters, mailbox: _, firsts, outputs, starts, partition } = self;
-        [nodes, counters, firsts, outputs, starts, partition]
-            .iter()
-            .map(|region| region.bytes)
-            .sum()
+        let Self { nodes, counters, mailbox: _, firsts, outputs, starts, partition, ring } = self;
+        let regions = [nodes, counters, firsts, outputs, starts, partition].into_iter();
+        regions.chain(ring.as_ref().map(|ring| &ring.device)).map(Region::bytes).sum()
     }
 
-    pub fn meeting(&mut self, stream: &CudaStream, needs: Needs) -> Result<Meeting, Error> {
+    pub fn meeting(&mut self, needs: Needs) -> Result<Meeting, Error> {
         let nodes = self.nodes.reserve(needs.nodes * needs.node_bytes)?;
-        let totals =
-            self.counters.reserve_zeros(stream, needs.total_bytes + needs.tickets * WORD)?;
+        let totals = self.counters.reserve_zeros(needs.total_bytes + needs.tickets * WORD)?;
         Ok(Meeting { nodes, tickets: totals + needs.total_bytes as CUdeviceptr, totals })
     }
 
     /// Empties the mailbox, and returns the addresses of its fault word and its output.
     pub fn mailbox(&mut self, output_bytes: usize) -> Result<(CUdeviceptr, CUdeviceptr), Error> {
-        if self.mailbox.bytes > 0 && self.mail().firsts.is_some() {
+        if self.mailbox.bytes() > 0 && self.firsts().is_some() {
             self.firsts = Region::default();
         }
-        let address = self.mailbox.grow(OUTPUT_OFFSET + output_bytes, Region::on_host)?;
-        self.mailbox.bytes_mut()[..2 * WORD].fill(0);
+        let address = self.mailbox.reserve_on_host(OUTPUT_OFFSET + output_bytes)?;
+        // SAFETY: the mailbox starts with these two words.
+        unsafe { self.mailbox.on_host_at(0).write_bytes(0, 2 * WORD) };
         Ok((address, address + OUTPUT_OFFSET as CUdeviceptr))
     }
 
-    /// A status with no error in it.
-    pub fn status(&mut self, stream: &CudaStream) -> Result<Status, Error> {
-        let (fault, _) = self.mailbox(0)?;
-        let firsts = self.firsts.reserve_zeros(stream, size_of::<[u64; 3]>())?;
+    /// A status whose two words in host memory start at `fault`.
+    pub fn status(&mut self, fault: CUdeviceptr) -> Result<Status, Error> {
+        let firsts = self.firsts.reserve_zeros(size_of::<[u64; 3]>())?;
         Ok(Status { firsts, fault, has_firsts: fault + WORD as CUdeviceptr })
     }
 
-    /// The mailbox must have been made, and the kernels must have ended.
-    pub fn mail(&mut self) -> Mail<'_> {
-        let bytes = &*self.mailbox.bytes_mut();
-        let [fault, has_firsts] = [0, 1].map(|n| u32::from_le_bytes(bytes.as_chunks().0[n]));
-        let firsts = (has_firsts != 0).then_some(self.firsts.device);
-        Mail { fault, firsts, output: &bytes[OUTPUT_OFFSET..] }
-    }
-}
-
-impl Region {
-    /// The address of at least so many bytes, which hold anything.
-    pub fn reserve(&mut self, bytes: usize) -> Result<CUdeviceptr, Error> {
-        self.grow(bytes, Self::on_device)
+    fn word(&self, number: usize) -> u32 {
+        // SAFETY: the mailbox is aligned and initialised, and kernels write each word whole.
+        unsafe { self.mailbox.on_host_at(number * WORD).cast::<u32>().read_volatile() }
     }
 
-    /// The same, with zeros in place of new bytes.
-    fn reserve_zeros(&mut self, stream: &CudaStream, bytes: usize) -> Result<CUdeviceptr, Error> {
-        self.grow(bytes, |bytes| {
-            let region = Self::on_device(bytes)?;
-            // SAFETY: the region has this many bytes.
-            unsafe { result::memset_d8_async(region.device, 0, bytes, stream.cu_stream()) }?;
-            stream.synchronize().map(|()| region)
-        })
+    /// The fault of a kernel that has ended. The mailbox must have been made.
+    pub fn fault(&self) -> u32 {
+        self.word(0)
     }
 
-    fn grow(
-        &mut self,
-        bytes: usize,
-        allocate: impl FnOnce(usize) -> Result<Self, DriverError>,
-    ) -> Result<CUdeviceptr, Error> {
-        if bytes > isize::MAX as usize {
-            return Err(Error::OutOfMemory(bytes));
-        } else if bytes > self.bytes {
-            // Up to a sixteenth more, so that slowly growing calls seldom allocate.
-            let bytes = bytes.next_multiple_of((1 << bytes.ilog2() >> 4).max(4096));
-            *self = Self::default();
-            *self = allocate(bytes).map_err(not_allocated(bytes))?;
-        }
-        Ok(self.device)
+    /// The address of the `Firsts`, if such a kernel has set any.
+    pub fn firsts(&self) -> Option<CUdeviceptr> {
+        (self.word(1) != 0).then_some(self.firsts.address())
     }
 
-    fn on_device(bytes: usize) -> Result<Self, DriverError> {
-        // SAFETY: a context is current.
-        Ok(Self { device: unsafe { result::malloc_sync(bytes) }?, host: None, bytes })
-    }
-
-    fn on_host(bytes: usize) -> Result<Self, DriverError> {
-        // SAFETY: a context is current, and the new memory has this many bytes.
-        unsafe {
-            let host = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
-            host.cast::<u8>().write_bytes(0, bytes);
-            let mut region = Self { device: 0, host: std::ptr::NonNull::new(host.cast()), bytes };
-            sys::cuMemHostGetDevicePointer_v2(&mut region.device, host, 0).result()?;
-            Ok(region)
-        }
-    }
-
-    fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the memory is initialised, and `Scratch` is only used between launches.
-        self.host.map_or(&mut [], |host| unsafe {
-            std::slice::from_raw_parts_mut(host.as_ptr(), self.bytes)
-        })
-    }
-}
-
-impl Drop for Region {
-    fn drop(&mut self) {
-        // SAFETY: the region owns its memory, and the driver lets running work end first. Freeing
-        // fails only in a context that is already lost.
-        let _ = unsafe {
-            match self.host {
-                Some(host) => result::free_host(host.as_ptr().cast()),
-                None if self.bytes > 0 => result::free_sync(self.device),
-                None => Ok(()),
-            }
-        };
+    /// These bytes of the mailbox's output.
+    ///
+    /// # Safety
+    ///
+    /// No running kernel writes to them.
+    pub unsafe fn output(&self, bytes: Range<usize>) -> &[u8] {
+        assert!(OUTPUT_OFFSET + bytes.end <= self.mailbox.bytes());
+        let start = self.mailbox.on_host_at(OUTPUT_OFFSET + bytes.start);
+        // SAFETY: the mailbox is initialised, and the rest is passed on from the caller.
+        unsafe { std::slice::from_raw_parts(start, bytes.len()) }
     }
 }

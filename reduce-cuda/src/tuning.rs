@@ -48,6 +48,10 @@ pub struct Tuning {
     /// The bytes of a piece of long, equal groups, at most. Each takes a ticket. With longer ones, more
     /// of the GPU waits for the last.
     pub piece_bytes: usize,
+    /// The bytes of host arrays that cross the bus at once, at most. Each chunk costs a launch and a
+    /// meeting of the threads that fill it. Short ones stay in the CPU's cache on their way, and the bus
+    /// waits less for the first.
+    pub chunk_bytes: usize,
     /// Numbers items in 64 bits, so that a short input can test the code for long ones.
     pub long_numbers: bool,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
@@ -77,6 +81,7 @@ impl Tuning {
         group_warps: 4,
         held_bytes: 128,
         piece_bytes: 48 << 10,
+        chunk_bytes: 16 << 20,
         long_numbers: false,
         only_sm_75: false,
         hand_written: None,

@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use cudarc::driver::CudaFunction;
+use cudarc::driver::sys::CUdeviceptr;
+use reduce_core::data::Value;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_core::{Error, Reducer, Reducible};
@@ -13,18 +15,28 @@ use crate::context::Context;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::layout::Codec;
 use crate::plan::{Plan, WORD};
-use crate::{Cuda, DeviceArray, DeviceRows, Tuning, emit};
+use crate::{Cuda, DeviceQueue, DeviceRoom, DeviceRows, Tuning, emit};
 
-/// Everything that the kernel of a whole array or of long rows depends on. A reducer's values are
-/// not part of it.
+/// The kernels that are made of the layers for a row.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    Whole,
+    /// It gives a state, not an output.
+    Node,
+    /// For long groups, which lie in so many dimensions.
+    Rows {
+        dimensions: usize,
+    },
+}
+
+/// Everything that such a kernel depends on. A reducer's values are not part of it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
     /// That of the input and the reducer together.
     pub types: TypeId,
     pub tuning: Tuning,
     pub skewed: bool,
-    /// The dimensions in which rows lie, if there are rows.
-    pub rows: Option<usize>,
+    pub kernel: Kernel,
 }
 
 pub struct Planned {
@@ -32,8 +44,9 @@ pub struct Planned {
     pub plan: Plan,
     /// The blocks that a multiprocessor holds at once.
     pub resident: usize,
-    reducer: Codec,
-    output: Codec,
+    pub reducer: Codec,
+    /// That of the state, for a node.
+    pub output: Codec,
 }
 
 impl Context {
@@ -46,9 +59,11 @@ impl Context {
         self.planned.get(key, &|| {
             let program = lower()?;
             let plan = Plan::new(&program, key.tuning, key.skewed);
-            let [function] = self.load(&emit::with_plan(&program, &plan, key.rows), ["reduce"])?;
+            let [function] =
+                self.load(&emit::with_plan(&program, &plan, key.kernel), ["reduce"])?;
             let resident = self.resident(&function, plan.threads())?;
-            let (reducer, output) = (Codec::of(program.reducer), Codec::of(program.output));
+            let output = if key.kernel == Kernel::Node { program.state } else { program.output };
+            let (reducer, output) = (Codec::of(program.reducer), Codec::of(output));
             Ok(Planned { function, plan, resident, reducer, output })
         })
     }
@@ -74,34 +89,93 @@ impl Cuda {
         rows: &'a DeviceRows<L>,
         reducer: &R,
     ) -> Result<Pending<'a, R::Output>, Error> {
+        let planned = self.planned_for::<L, R>(rows)?;
+        let mut launch = Launch::after(self, rows.arrays.iter().chain(&rows.captured))?;
+        let (fault, output) = launch.scratch.mailbox(planned.output.size)?;
+        // SAFETY: the rows outlive the launch, which owns the mailbox.
+        unsafe { start(&mut launch, planned, rows, reducer, output, fault) }?;
+        Ok(Pending { launch, codec: &planned.output, output: PhantomData })
+    }
+
+    /// Compiles the kernels for a whole input like `resident`, or for one of any length on the host.
+    pub fn warm_up<L: Table, R: Reducer<L::Row>>(
+        &self,
+        resident: Option<&DeviceRows<L>>,
+    ) -> Result<(), Error> {
+        match resident {
+            Some(rows) => self.planned_for::<L, R>(rows).map(drop),
+            None if L::ARRAYS == 0 => self.planned::<L, R>(Kernel::Whole, false).map(drop),
+            None => std::thread::scope(|scope| {
+                let node = scope.spawn(|| self.planned::<L, R>(Kernel::Node, false).map(drop));
+                let whole = self.planned::<L, R>(Kernel::Whole, false);
+                whole.and(node.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            }),
+        }
+    }
+
+    pub(crate) fn planned<L: Table, R: Reducer<L::Row>>(
+        &self,
+        kernel: Kernel,
+        skewed: bool,
+    ) -> Result<&'static Planned, Error> {
+        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning, skewed, kernel };
+        self.context.planned(key, lower::<L, R>)
+    }
+
+    fn planned_for<L: Table, R: Reducer<L::Row>>(
+        &self,
+        rows: &DeviceRows<L>,
+    ) -> Result<&'static Planned, Error> {
         rows.assert_fit();
         let skewed = rows.arrays.iter().any(|array| !array.address.is_multiple_of(WORD as u64));
-        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning, skewed, rows: None };
-        let planned = self.context.planned(key, lower::<L, R>)?;
-        let mut launch = Launch::after(self, rows.arrays.iter().chain(&rows.captured))?;
-        let mut argument = Argument::EMPTY;
-        launch.uploads = argument.set(reducer, &planned.reducer, self, &rows.captured)?;
-        // SAFETY: the kernel was compiled for `L` and `R`, and the rows outlive the launch.
-        unsafe { start(&mut launch, planned, &argument, &rows.arrays, rows.len) }?;
-        Ok(Pending { launch, codec: &planned.output, output: PhantomData })
+        self.planned::<L, R>(Kernel::Whole, skewed)
+    }
+}
+
+impl DeviceQueue {
+    /// Queues a reduction, whose output goes to the start of `room`.
+    ///
+    /// # Panics
+    ///
+    /// If the room is empty.
+    pub fn push<L: Table, R: Reducer<L::Row>>(
+        &mut self,
+        rows: &DeviceRows<L>,
+        reducer: &R,
+        room: &DeviceRoom<R::Output>,
+    ) -> Result<(), Error> {
+        let room = room.array();
+        assert!(room.len > 0);
+        self.submit(
+            rows.arrays.iter().chain(&rows.captured).chain([&room]),
+            R::Output::TYPE,
+            |launch| {
+                let (planned, fault) =
+                    (launch.cuda.planned_for::<L, R>(rows)?, launch.fault_word()?);
+                // SAFETY: the queue keeps the rows and the room from being freed.
+                unsafe { start(launch, planned, rows, reducer, room.address, fault) }
+            },
+        )
     }
 }
 
 /// # Safety
 ///
-/// `reducer` and `arrays` are the kernel's. Each array has `len` items until the launch is dropped.
-unsafe fn start(
+/// The kernel is that for these rows and `R`. They, `output` and `fault` stay until it has ended.
+unsafe fn start<L, R: Reducible>(
     launch: &mut Launch,
-    Planned { function, plan, resident, output, .. }: &Planned,
-    reducer: &Argument,
-    arrays: &[DeviceArray],
-    len: usize,
+    Planned { function, plan, resident, reducer: codec, .. }: &Planned,
+    rows: &DeviceRows<L>,
+    reducer: &R,
+    output: CUdeviceptr,
+    fault: CUdeviceptr,
 ) -> Result<(), Error> {
-    let grid = plan.grid(len, 1, launch.cuda.context.multiprocessors, *resident);
-    let meeting = launch.scratch.meeting(&launch.cuda.stream, grid.needs)?;
-    let (fault, output) = launch.scratch.mailbox(output.size)?;
-    let (input, len, run) = (input_of(arrays), len as u64, narrow(grid.run));
-    let arguments = arguments![reducer.0, input, len, run, meeting, output, fault];
+    let mut argument = Argument::EMPTY;
+    launch.uploads = argument.set(reducer, codec, launch.cuda, &rows.captured)?;
+    let grid = plan.grid(rows.len, 1, launch.cuda.context.multiprocessors, *resident);
+    let meeting = launch.scratch.meeting(grid.needs)?;
+    let (input, len, run) = (input_of(&rows.arrays), rows.len as u64, narrow(grid.run));
+    let arguments = arguments![argument.0, input, len, run, meeting, output, fault];
     // SAFETY: the arguments are those of `whole.cuh`, and the scratch has room for the grid.
     unsafe { launch.run(function, grid.blocks, plan.threads(), arguments) }
 }
@@ -110,7 +184,8 @@ impl<O: Reducible> Pending<'_, O> {
     /// Waits for the stream, and gives the output.
     pub fn wait(mut self) -> Result<O, Error> {
         self.launch.wait()?;
-        let mail = self.launch.scratch.mail();
-        crate::check_fault(mail.fault).map(|()| self.codec.decode(mail.output))
+        crate::check_fault(self.launch.scratch.fault())?;
+        // SAFETY: the kernel has ended.
+        Ok(self.codec.decode(unsafe { self.launch.scratch.output(0..self.codec.size) }))
     }
 }

@@ -33,6 +33,7 @@ macro_rules! on_each_engine {
 
 mod accuracy;
 mod arrays;
+mod auto;
 mod bad_groups;
 mod bitmaps;
 mod call_sites;
@@ -48,4 +49,6 @@ mod inputs;
 mod interop;
 mod kernels;
 mod mistakes;
+mod pieces;
+mod queues;
 mod statistics;

@@ -224,6 +224,11 @@ impl Type {
         }
     }
 
+    /// Whether a value holds an enum, and so cannot be made of just any scalars.
+    pub fn holds_enum(self) -> bool {
+        self.find(&|ty| ty.origin().is_some_and(|origin| origin.is_enum)).is_some()
+    }
+
     /// The outermost type within this one, itself included, that passes `test`.
     pub fn find(self, test: &impl Fn(Self) -> bool) -> Option<Self> {
         match self.shape {

@@ -37,6 +37,8 @@ pub struct Program {
     pub members: Vec<Member>,
     /// Whether all its primitives give the same bits on every backend.
     pub is_exact: bool,
+    /// Whether a float's `min` or `max` may meet two zeros, between which backends choose differently.
+    pub may_tie_zeros: bool,
     /// `Reducer::NEEDS_ITEMS`.
     pub needs_items: bool,
     /// Whether `push` has any use for its index.
@@ -102,7 +104,8 @@ impl Program {
             members.push(Member { reducer, state, sharing, identity, merge });
         }
         let (item, state) = (<L::Row as Value>::TYPE, <R::State as Value>::TYPE);
-        let (is_exact, functions) = (builder.is_exact(), builder.into_functions());
+        let (is_exact, may_tie_zeros) = (builder.is_exact(), builder.may_tie_zeros);
+        let functions = builder.into_functions();
         let (mut arrays, mut positions) = (Vec::new(), Vec::new());
         L::places(Place::whole(item), &mut arrays, &mut positions);
         let (reducer, output) = (R::TYPE, <R::Output as Value>::TYPE);
@@ -118,6 +121,7 @@ impl Program {
             output,
             members,
             is_exact,
+            may_tie_zeros,
             push,
             finish,
             lacks_items,

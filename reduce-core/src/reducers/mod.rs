@@ -72,7 +72,7 @@ pub use min_max::MinMax;
 pub use moments::{Moments, Summary};
 pub use non_finite::CountNonFinite;
 pub use norms::{NormL1, NormL2};
-pub use optional::{Optional, Required};
+pub use optional::{Flagged, Optional, Required};
 pub use top_k::{Ranking, TopK};
 pub use variance::{StdDev, Variance};
 pub use weighted_mean::WeightedMean;

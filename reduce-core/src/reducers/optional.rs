@@ -1,14 +1,44 @@
-//! `Optional`, and its counterpart within `filtered`.
+//! `Optional`, its form with a fixed layout, and its counterpart within `filtered`.
 
 use reduce_derive::{Reducible, device};
 
 use super::Any;
+use crate::data::Zeroed;
 use crate::members::{List, Makeup, Visitor};
 use crate::{Reducer, Reducible};
 
 /// Gives `None` exactly where the inner reducer would give `Error::Empty`.
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct Optional<R>(pub R);
+
+impl<R> Optional<R> {
+    /// The same reducer with a [`Flagged`] for its output, which can lie in a GPU's memory.
+    pub fn flagged(self) -> Flagging<R> {
+        Flagging(self.0)
+    }
+}
+
+/// An `Option` with a fixed layout: that of `struct { T value; bool is_some; }` in C.
+///
+/// It is the output of [`Optional::flagged`], and `into` makes an `Option` of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reducible)]
+#[repr(C)]
+pub struct Flagged<T> {
+    /// The value. If there is none, each number in it is zero.
+    pub value: T,
+    /// Whether there is one.
+    pub is_some: bool,
+}
+
+impl<T> From<Flagged<T>> for Option<T> {
+    fn from(flagged: Flagged<T>) -> Self {
+        flagged.is_some.then_some(flagged.value)
+    }
+}
+
+/// What [`Optional::flagged`] makes.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct Flagging<R>(R);
 
 /// Tells those around it if the inner reducer needs items and has none.
 #[derive(Clone, Copy, Reducible)]
@@ -68,6 +98,17 @@ flagged!(Optional {
 
     fn finish(&self, state: Self::State) -> Self::Output {
         if lacks_items(&self.0, &state) { None } else { Some(self.0.finish(state.0)) }
+    }
+});
+
+flagged!(Flagging {
+    type Output = Flagged<R::Output>;
+    const __MAKEUP: Makeup = Makeup { may_lack_items: false, ..R::__MAKEUP };
+
+    fn finish(&self, state: Self::State) -> Self::Output {
+        let is_some = !lacks_items(&self.0, &state);
+        let value = if is_some { self.0.finish(state.0) } else { <R::Output>::all_zeros() };
+        Flagged { value, is_some }
     }
 });
 

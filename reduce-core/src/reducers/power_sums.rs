@@ -99,7 +99,8 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
         let squares = self.central()[1];
         match self.mean().is_finite() {
             true if !squares.is_finite() => f64::INFINITY,
-            true => squares.max(0.0),
+            true if squares > 0.0 => squares,
+            true => 0.0,
             false => f64::NAN,
         }
     }

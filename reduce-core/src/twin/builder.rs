@@ -14,6 +14,7 @@ pub struct Builder {
     /// The functions being lowered, innermost last.
     callers: Vec<(Identity, &'static str)>,
     pub(super) has_inexact_primitive: bool,
+    pub(crate) may_tie_zeros: bool,
 }
 
 impl Builder {

@@ -12,6 +12,7 @@ use reduce_core::ir::Program;
 
 use crate::Tuning;
 use crate::plan::Plan;
+use crate::whole::Kernel;
 
 pub use self::operator::print as operator;
 
@@ -49,7 +50,12 @@ pub const GROUP_LAYERS: &str = concat!(
 
 /// The source of the kernel for `program`. An input that is not aligned to 16 bytes is `skewed`.
 pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
-    with_plan(program, &Plan::new(program, tuning, skewed), None)
+    with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Whole)
+}
+
+/// The same for the kernel that gives a node's state.
+pub fn node_source(program: &Program, tuning: Tuning, skewed: bool) -> String {
+    with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Node)
 }
 
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
@@ -57,18 +63,19 @@ pub fn scalar_source(program: &Program) -> String {
     format!("{SCALARS}\n{}", operator::print(program, true))
 }
 
-/// The error that a number of `Fault` in `scalar.cuh` stands for.
+/// The error that a number of `Fault` in `scalar.cuh`, or `EMPTY` in `whole.cuh`, stands for.
 pub fn check_fault(fault: u32) -> Result<(), Error> {
     match fault {
         0 => Ok(()),
         1 => Err(Error::BadIndex),
         2 => Err(Error::BadDivision),
-        _ => Err(Error::Panicked),
+        3 => Err(Error::Panicked),
+        _ => Err(Error::Empty { group: None }),
     }
 }
 
-/// The kernel for a whole array, or for `rows` that lie in so many dimensions.
-pub fn with_plan(program: &Program, plan: &Plan, rows: Option<usize>) -> String {
+/// A kernel that is made of the layers for a row.
+pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
     let Plan {
         warps,
         leaves,
@@ -88,12 +95,16 @@ pub fn with_plan(program: &Program, plan: &Plan, rows: Option<usize>) -> String 
     static constexpr u32 STEP_ITEMS = {step_items}, TALLY_COPIES = {tally_copies};
     static constexpr bool STAGED = {staged}, SKEWED = {skewed};"
     );
-    let (mut layers, mut kernel) = (ROW_LAYERS.to_owned(), include_str!("../../kernels/whole.cuh"));
-    if let Some(dimensions) = rows {
-        plan += &format!("\n    static constexpr u32 GROUP_DIMENSIONS = {dimensions};");
-        layers += GROUP_LAYERS;
-        kernel = include_str!("../../kernels/groups/rows.cuh");
-    }
+    let mut layers = ROW_LAYERS.to_owned();
+    let kernel = match kernel {
+        Kernel::Whole => include_str!("../../kernels/whole.cuh"),
+        Kernel::Node => include_str!("../../kernels/node.cuh"),
+        Kernel::Rows { dimensions } => {
+            plan += &format!("\n    static constexpr u32 GROUP_DIMENSIONS = {dimensions};");
+            layers += GROUP_LAYERS;
+            include_str!("../../kernels/groups/rows.cuh")
+        }
+    };
     assemble(tuning.only_sm_75, &layers, &operator, &plan, kernel)
 }
 

@@ -157,8 +157,7 @@ pub unsafe fn start(
         .get((call.types, plan), &|| context.load(&plan.source(&(call.lower)()?), ["reduce"]))?;
     let (shape, warps) = plan.shape(profile, cuda.tuning, axes, context.multiprocessors);
     let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
-    let meeting =
-        launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
+    let meeting = launch.scratch.meeting(Needs::climbing(nodes, profile.state_bytes))?;
     let [groups, items, numbers] = [axes.groups(), axes.items(), axes.results()].map(View::new);
     let input = input_of(call.arrays);
     let arguments =

@@ -15,12 +15,13 @@ mod view;
 use std::any::TypeId;
 
 use cudarc::driver::CudaFunction;
-use reduce_core::data::Kind;
+use reduce_core::data::{Kind, Value};
 use reduce_core::groups::Groups;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_core::{Error, Reducer};
 
+use self::outcome::Outcome;
 pub use self::outcome::{PendingGroups, Results};
 use self::profile::Profile;
 use crate::argument::{Argument, check_size};
@@ -28,7 +29,9 @@ use crate::cache::Cache;
 use crate::launch::Launch;
 use crate::layout::Codec;
 use crate::scratch::Status;
-use crate::{Cuda, DeviceArray, DeviceBuffer, DeviceRoom, DeviceRows, Tuning, whole};
+use crate::{
+    Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRoom, DeviceRows, Tuning, report, whole,
+};
 
 /// What a context keeps for groups.
 #[derive(Default)]
@@ -91,35 +94,80 @@ impl Cuda {
         reducer: &R,
         room: Option<&'a DeviceRoom<'a, R::Output>>,
     ) -> Result<PendingGroups<'a, R::Output>, Error> {
-        rows.assert_fit();
-        let call = Call {
-            types: typeid::of::<(L, R)>(),
-            lower: lower::<L, R>,
-            lower_with_tallies: whole::lower::<L, R>,
-            encode: &|argument, codec| argument.set(reducer, codec, self, &rows.captured),
-            has_table: R::__MAKEUP.table_bytes > 0,
-            arrays: &rows.arrays,
-            len: rows.len,
+        let encode = |argument: &mut _, codec: &_| {
+            Argument::set(argument, reducer, codec, self, &rows.captured)
         };
+        let call = Call::new::<L, R>(rows, &encode);
         let (integers, room) = (groups.integers().copied(), room.map(DeviceRoom::array));
         let read = rows.arrays.iter().chain(&rows.captured).chain(integers).chain(&room);
-        let launch = Launch::after(self, read)?;
+        let mut launch = Launch::after(self, read)?;
         // SAFETY: the call describes `L` and `R`, and all its arrays outlive the launch.
-        let outcome = unsafe { call.start(launch, groups, room.as_ref()) }?;
-        Ok(PendingGroups::new(outcome))
+        let (results, output) = unsafe { call.start(&mut launch, groups, room.as_ref()) }?;
+        let (count, len) = (groups.count(|integers| integers.len), rows.len);
+        let (outputs, room) = (results.outputs, room.map(|room| room.address));
+        Ok(PendingGroups::new(Outcome { launch, outputs, room, count, output, integers, len }))
     }
 }
 
-impl Call<'_> {
+impl DeviceQueue {
+    /// Queues a reduction of groups, whose outputs go to `room`.
+    ///
+    /// # Panics
+    ///
+    /// As `Backend::reduce_groups` does.
+    pub fn push_groups<L: Table, R: Reducer<L::Row>>(
+        &mut self,
+        rows: &DeviceRows<L>,
+        groups: Groups<&DeviceArray>,
+        reducer: &R,
+        room: &DeviceRoom<R::Output>,
+    ) -> Result<(), Error> {
+        let (integers, room) = (groups.integers().copied(), room.array());
+        let arrays = rows.arrays.iter().chain(&rows.captured).chain(integers).chain([&room]);
+        self.submit(arrays, R::Output::TYPE, |launch| {
+            let cuda = launch.cuda;
+            let encode = |argument: &mut _, codec: &_| {
+                Argument::set(argument, reducer, codec, cuda, &rows.captured)
+            };
+            // SAFETY: the call describes `L` and `R`, and the queue keeps its arrays from being freed.
+            unsafe {
+                let (results, _) =
+                    Call::new::<L, R>(rows, &encode).start(launch, groups, Some(&room))?;
+                if integers.is_none() && !R::NEEDS_ITEMS {
+                    return Ok(());
+                }
+                let count = groups.count(|integers| integers.len);
+                report::start(launch, results.status, integers, count, rows.len)
+            }
+        })
+    }
+}
+
+impl<'a> Call<'a> {
+    fn new<L: Table, R: Reducer<L::Row>>(rows: &'a DeviceRows<L>, encode: &'a Encode<'a>) -> Self {
+        rows.assert_fit();
+        Self {
+            types: typeid::of::<(L, R)>(),
+            lower: lower::<L, R>,
+            lower_with_tallies: whole::lower::<L, R>,
+            encode,
+            has_table: R::__MAKEUP.table_bytes > 0,
+            arrays: &rows.arrays,
+            len: rows.len,
+        }
+    }
+
+    /// Returns where the kernels write, and the codec of their outputs.
+    ///
     /// # Safety
     ///
     /// The arrays are those of the lowered program, and `room` is for its outputs.
-    unsafe fn start<'a>(
+    unsafe fn start(
         &self,
-        mut launch: Launch<'a>,
-        groups: Groups<&'a DeviceArray<'a>>,
+        launch: &mut Launch,
+        groups: Groups<&DeviceArray>,
         room: Option<&DeviceArray>,
-    ) -> Result<outcome::Outcome<'a>, Error> {
+    ) -> Result<(KernelResults, &'static Codec), Error> {
         let (cuda, count) = (launch.cuda, groups.count(|integers| integers.len));
         assert!(room.is_none_or(|room| room.len >= count));
         let profile = (cuda.context.groups.profiles)
@@ -130,7 +178,7 @@ impl Call<'_> {
             Some(room) if !profile.outputs_enum => room.address,
             _ => launch.scratch.outputs.reserve(count.saturating_mul(profile.output.size))?,
         };
-        let status = launch.scratch.status(&cuda.stream)?;
+        let status = launch.status()?;
         let mut common =
             Common { reducer: Argument::EMPTY, results: KernelResults { outputs, status } };
         launch.uploads = (self.encode)(&mut common.reducer, &profile.reducer)?;
@@ -143,25 +191,23 @@ impl Call<'_> {
                     match count {
                         0 => {}
                         _ if rows::suit(self.has_table, profile, cuda.tuning, axes) => {
-                            rows::start(&mut launch, self, &common, axes)?;
+                            rows::start(launch, self, &common, axes)?;
                         }
-                        _ => axes::start(&mut launch, self, profile, &common, axes)?,
+                        _ => axes::start(launch, self, profile, &common, axes)?,
                     }
                 }
                 Groups::Segments(offsets) => {
                     let input = segments::Input::new(self.arrays, offsets);
-                    segments::start(&mut launch, self, profile, &common, input)?;
+                    segments::start(launch, self, profile, &common, input)?;
                 }
                 Groups::Keys(keys, count) => {
                     assert!(keys.len == self.len);
-                    let input = partition::start(&mut launch, self, profile, status, keys, count)?;
-                    segments::start(&mut launch, self, profile, &common, input)?;
+                    let input = partition::start(launch, self, profile, status, keys, count)?;
+                    segments::start(launch, self, profile, &common, input)?;
                 }
             }
         }
-        let integers = groups.integers().copied();
-        let (len, output, room) = (self.len, &profile.output, room.map(|room| room.address));
-        Ok(outcome::Outcome { launch, outputs, room, count, output, integers, len })
+        Ok((common.results, &profile.output))
     }
 }
 
@@ -184,7 +230,7 @@ pub fn sources<L: Table, R: Reducer<L::Row>>(
             vec![crate::emit::with_plan(
                 &program,
                 &crate::plan::Plan::new(&program, tuning, true),
-                Some(rows),
+                whole::Kernel::Rows { dimensions: rows },
             )]
         }
         Groups::Axes(axes) => vec![axes::Plan::new(&profile, tuning, axes).source(&program)],

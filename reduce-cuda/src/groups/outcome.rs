@@ -9,7 +9,7 @@ use reduce_core::{Error, Reducible};
 use crate::driver::failed;
 use crate::launch::Launch;
 use crate::layout::Codec;
-use crate::{DeviceArray, DeviceRoom};
+use crate::{DeviceArray, DeviceQueue, DeviceRoom, report};
 
 /// Outputs that have to be converted are downloaded in parts of this size.
 const PART_BYTES: usize = 4 << 20;
@@ -20,6 +20,8 @@ pub enum Results<'a, O> {
     OnHost(&'a mut [MaybeUninit<O>]),
     /// On the GPU. It may be longer than needed.
     OnDevice(&'a DeviceRoom<'a, O>),
+    /// The same, but the call goes to this queue and is not waited for.
+    Queued(&'a DeviceRoom<'a, O>, &'a mut DeviceQueue),
 }
 
 /// The part of [`PendingGroups`] that is compiled once.
@@ -42,25 +44,13 @@ pub struct PendingGroups<'a, O>(Outcome<'a>, PhantomData<O>);
 impl Outcome<'_> {
     fn wait(&mut self) -> Result<(), Error> {
         self.launch.wait()?;
-        let (cuda, mail) = (self.launch.cuda, self.launch.scratch.mail());
-        let (fault, mut firsts) = (mail.fault, [0_u64; 3]);
-        if let Some(address) = mail.firsts {
+        let (cuda, scratch, mut firsts) = (self.launch.cuda, &self.launch.scratch, [0_u64; 3]);
+        if let Some(address) = scratch.firsts() {
             // SAFETY: it is the address of the `Firsts` of `status.cuh`.
             unsafe { cuda.copy_to_host(&mut firsts, address) }?;
         }
-        let [bad_key, bad_offset, empty_group] =
-            firsts.map(|complement| (complement != 0).then_some(!complement as usize));
-
         let value = |index| cuda.integer(self.integers.expect("only integers can be bad"), index);
-        if let Some(index) = bad_key {
-            return Err(Error::BadKey { index, key: value(index)?, count: self.count });
-        } else if let Some(index) = bad_offset {
-            return Err(Error::BadOffset { index, offset: value(index)?, len: self.len });
-        }
-        crate::check_fault(fault)?;
-        if empty_group.is_some() {
-            return Err(Error::Empty { group: empty_group });
-        }
+        report::check(scratch.fault(), firsts, self.count, self.len, value)?;
 
         let Some(room) = self.room.filter(|&room| room != self.outputs) else { return Ok(()) };
         let (bytes, stream) = (self.count * self.output.size, &cuda.stream);

@@ -240,7 +240,7 @@ impl Cuda {
         let mut pass = Pass::new(keys, keys.len + 1);
         let addresses = reserve(&mut launch, pass.sizes(1, plan.position).into_iter())?;
         (pass.totals, pass.table) = (addresses[0], addresses[1]);
-        let status = launch.scratch.status(&self.stream)?;
+        let status = launch.status()?;
         let item = if plan.position.size() == 4 { Item::of::<u32>() } else { Item::of::<u64>() };
         // SAFETY: the table has its place. Its first total is the number of offsets, which are the
         // first in the new order, and all of which are set before the buffer is returned.

@@ -57,10 +57,7 @@ impl Profile {
         Self {
             reducer: Codec::of(program.reducer),
             output: Codec::of(program.output),
-            outputs_enum: program
-                .output
-                .find(&|ty| ty.origin().is_some_and(|o| o.is_enum))
-                .is_some(),
+            outputs_enum: program.output.holds_enum(),
             sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),
             state_bytes: Part::node(program).bytes,
             leaf_bytes: (!leaf.is_empty()).then_some(leaf.bytes),

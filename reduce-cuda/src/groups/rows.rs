@@ -9,7 +9,7 @@ use super::{Call, Common};
 use crate::Tuning;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::WORD;
-use crate::whole::{Key, Planned};
+use crate::whole::{Kernel, Key, Planned};
 
 /// A row takes this many times the bytes of its state, at least, as each has totals of its own.
 const ROW_TO_STATE: usize = 16;
@@ -43,14 +43,14 @@ pub unsafe fn start(
     let steps = strides.fold(groups.offset(), |all, stride| all | stride);
     let skewed = (call.arrays.iter())
         .any(|array| !(array.address as usize | (steps * array.item.bytes)).is_multiple_of(WORD));
-    let rows = Some(groups.dimensions().len());
-    let key = Key { types: call.types, tuning: cuda.tuning, skewed, rows };
+    let kernel = Kernel::Rows { dimensions: groups.dimensions().len() };
+    let key = Key { types: call.types, tuning: cuda.tuning, skewed, kernel };
     let Planned { function, plan, resident, .. } =
         cuda.context.planned(key, call.lower_with_tallies)?;
 
     let (count, len) = (groups.count(), axes.items().count());
     let grid = plan.grid(len, count, cuda.context.multiprocessors, *resident);
-    let meeting = launch.scratch.meeting(&cuda.stream, grid.needs.times(count))?;
+    let meeting = launch.scratch.meeting(grid.needs.times(count))?;
     let needs = grid.needs;
     let sizes =
         Sizes([needs.nodes, needs.tickets, needs.total_bytes / size_of::<u32>()].map(|n| n as u64));

@@ -130,8 +130,7 @@ pub unsafe fn start(
     let blocks = (call.len + input.segments * plan.weight()) / plan.share() + 1;
     let starts = launch.scratch.starts.reserve((blocks + 1) * size_of::<Start>())?;
     let nodes = if call.len > plan.piece() { 2 * call.len.div_ceil(plan.piece()) } else { 0 };
-    let meeting =
-        launch.scratch.meeting(&cuda.stream, Needs::climbing(nodes, profile.state_bytes))?;
+    let meeting = launch.scratch.meeting(Needs::climbing(nodes, profile.state_bytes))?;
 
     let (offsets, order) = ([input.offsets, input.segments as u64], input.order.unwrap_or(0));
     let (len, count) = (call.len as u64, blocks as u64);

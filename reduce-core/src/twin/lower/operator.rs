@@ -2,11 +2,25 @@
 
 use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
-use crate::ir::{Operation, Place, Primitive};
+use crate::ir::{Operation, Place, Primitive, Statement};
 use crate::twin::overload::Operator;
 use crate::twin::{Callee, Fact, Node, Twin};
 
 impl Lowering<'_> {
+    /// Whether the operands are floats, and the last is not plainly a constant other than zero.
+    fn may_be_zeros(&self, operands: &[Place]) -> bool {
+        let Some(last) = operands.last() else { return false };
+        let word = match self.statements.last() {
+            Some(Statement::Assign(place, Operation::Constant(words)))
+                if place.local == last.local && place.path.is_empty() && words.len() == 1 =>
+            {
+                words[0]
+            }
+            _ => 0,
+        };
+        last.ty.scalar().and_then(|kind| kind.float(word)) == Some(0.0)
+    }
+
     pub(super) fn primitive(
         &mut self,
         primitive: Primitive,
@@ -14,6 +28,8 @@ impl Lowering<'_> {
         result: Type,
     ) -> Flow<Place> {
         self.builder.has_inexact_primitive |= !primitive.is_exact();
+        self.builder.may_tie_zeros |=
+            matches!(primitive, Primitive::Min | Primitive::Max) && self.may_be_zeros(&operands);
         let types = operands.iter().map(|operand| operand.ty).chain([result]);
         match types.into_iter().find(|ty| ty.scalar().is_none()) {
             Some(ty) if primitive != Primitive::Transmute => self.refuse(format!(

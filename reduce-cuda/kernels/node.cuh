@@ -1,0 +1,24 @@
+// The kernel that gives the state of one node of a longer sequence. The generated `Reducer`, `Op` and
+// `Plan` come before it.
+
+// Counts from the node's first item on.
+struct Shifted : Op {
+    u64 first_index, first_position;
+
+    DEVICE Shifted(Reducer* reducer, u64 index, u64 position)
+        : Op(reducer), first_index(index), first_position(position) {}
+
+    template <class... Cells>
+    DEVICE void push(State& state, u64 index, u64 position, const Cells&... cells) {
+        Op::push(state, first_index + index, first_position + position, cells...);
+    }
+};
+
+extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
+reduce(Reducer reducer, Op::Input input, u64 len, u32 run, rs::Meeting<Op::Node> meeting,
+       Op::State* output, u32* fault, u64 index, u64 position) {
+    Shifted op(&reducer, index, position);
+    rs::reduce_row<Plan>(op, input, 0, len, run, blockIdx.x, gridDim.x, meeting,
+                         [&](Op::State& state) { rs::copy(*output, state); });
+    if (op.fault != rs::NO_FAULT) *fault = op.fault;
+}

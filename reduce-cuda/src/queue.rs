@@ -1,0 +1,120 @@
+//! Reductions that are queued on a stream, and waited for together.
+
+use std::sync::Arc;
+use std::thread::ThreadId;
+
+use reduce_core::Error;
+use reduce_core::data::Type;
+
+use crate::cache::lock;
+use crate::capture::{Capture, Owned, is_capturing};
+use crate::driver::{failed, not_allocated};
+use crate::launch::Launch;
+use crate::region::Region;
+use crate::report::Report;
+use crate::scratch::Scratch;
+use crate::{Cuda, DeviceArray};
+
+/// `CU_STREAM_PER_THREAD`, which means another stream on each thread.
+const PER_THREAD: usize = 2;
+
+/// Its calls run one after the other, so they share one scratch and one report.
+pub struct DeviceQueue {
+    cuda: Cuda,
+    scratch: Scratch,
+    report: Arc<Region>,
+    /// The only thread that can use it, if its stream is the per-thread one.
+    owner: Option<ThreadId>,
+}
+
+impl DeviceQueue {
+    /// A queue on the stream of `cuda`.
+    pub fn new(cuda: Cuda) -> Result<Self, Error> {
+        cuda.bind()?;
+        let _capture = Capture::of(&cuda.stream)?;
+        let bytes = size_of::<Report>();
+        let report = Arc::new(Region::on_host(bytes).map_err(not_allocated(bytes))?);
+        let is_per_thread = cuda.stream.cu_stream().addr() == PER_THREAD;
+        let owner = is_per_thread.then(|| std::thread::current().id());
+        Ok(Self { cuda, scratch: Scratch::default(), report, owner })
+    }
+
+    /// Its GPU and stream.
+    pub fn cuda(&self) -> &Cuda {
+        &self.cuda
+    }
+
+    fn enter(&self) -> Result<(), Error> {
+        if self.owner.is_some_and(|owner| owner != std::thread::current().id()) {
+            let reason =
+                "the queue is on another thread's per-thread stream: make one for each thread";
+            return Err(Error::NotQueued(reason.into()));
+        }
+        self.cuda.bind()
+    }
+
+    /// Has `work` queue kernels that use `arrays` and write `output`s. Whatever is queued on an array's
+    /// own stream afterwards, such as freeing it, follows them, so nothing has to stay borrowed.
+    pub(crate) fn submit<'b>(
+        &mut self,
+        arrays: impl Iterator<Item = &'b DeviceArray<'b>> + Clone,
+        output: Type,
+        work: impl FnOnce(&mut Launch) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        // After a fault an output may hold a stand-in, which for an enum need not be a valid value.
+        if output.holds_enum() {
+            return Err(Error::NotQueued(format!("`{output}` holds an enum: output an integer")));
+        }
+        self.enter()?;
+        let (cuda, capture) = (&self.cuda, Capture::of(&self.cuda.stream)?);
+        // A graph cannot depend on work outside it.
+        let arrays = arrays.filter(|array| capture.is_none() || is_capturing(array.stream));
+        cuda.follow(arrays.clone())?;
+
+        let mut own = Scratch::default();
+        let scratch = if capture.is_some() { &mut own } else { &mut self.scratch };
+        let outcome = work(&mut Launch::queued(cuda, scratch, self.report.address()));
+        if let Some(capture) = &capture {
+            let report = self.report.clone();
+            capture.keep(Owned { context: cuda.context, _scratch: own, _report: report })?;
+        }
+        for stream in cuda.other_streams(arrays) {
+            stream.join(&cuda.stream).map_err(failed("making another stream wait"))?;
+        }
+        outcome
+    }
+
+    /// Waits for the stream, and gives an error of the calls since the last wait.
+    pub fn wait(&mut self) -> Result<(), Error> {
+        self.enter()?;
+        self.cuda.stream.synchronize().map_err(failed("running a kernel"))?;
+        self.free_released();
+        // SAFETY: any bytes are a report. A graph that runs on another stream can only tear it.
+        unsafe {
+            let report = self.report.on_host_at(0).cast::<Report>();
+            let outcome = report.read_volatile().check();
+            report.write_bytes(0, 1);
+            outcome
+        }
+    }
+
+    /// Frees the memory of graphs that are gone.
+    fn free_released(&self) {
+        let released = std::mem::take(&mut *lock(&self.cuda.context.released));
+        drop(released);
+    }
+}
+
+impl Drop for DeviceQueue {
+    fn drop(&mut self) {
+        // A wait would end a capture. Either call fails only in a context that is already lost.
+        if self.cuda.bind().is_ok() && !is_capturing(&self.cuda.stream) {
+            let _ = self.cuda.stream.synchronize();
+            self.free_released();
+        } else {
+            let (scratch, report) = (std::mem::take(&mut self.scratch), self.report.clone());
+            let context = self.cuda.context;
+            lock(&context.released).push(Owned { context, _scratch: scratch, _report: report });
+        }
+    }
+}

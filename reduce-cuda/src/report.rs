@@ -1,0 +1,87 @@
+//! The errors that kernels find, as they reach the host.
+
+use reduce_core::Error;
+use reduce_core::data::Kind;
+
+use crate::launch::{Launch, arguments};
+use crate::scratch::Status;
+use crate::{DeviceArray, check_fault};
+
+/// The source of the kernel that fills a [`Report`].
+pub const SOURCE: &str = include_str!("../kernels/report.cuh");
+
+/// What an error says about its call: the `Facts` of `report.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Facts {
+    count: u64,
+    len: u64,
+    integer_bytes: u64,
+    is_signed: u64,
+}
+
+/// The status of a queue: the `Report` of `report.cuh`. All zeros is no error.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Report {
+    fault: u32,
+    has_firsts: u32,
+    firsts: [u64; 3],
+    facts: Facts,
+    integer: [u8; 16],
+}
+
+impl Report {
+    pub fn check(&self) -> Result<(), Error> {
+        let Facts { count, len, integer_bytes, is_signed } = self.facts;
+        let kind = if is_signed != 0 { Kind::Signed } else { Kind::Unsigned };
+        let value = |_| Ok(nearest_i128(kind(integer_bytes as usize), self.integer));
+        check(self.fault, self.firsts, count as usize, len as usize, value)
+    }
+}
+
+/// The error of `count` groups of `len` rows, given the `Firsts` of `status.cuh`, and the `value` of
+/// the key or offset at an index.
+pub fn check(
+    fault: u32,
+    firsts: [u64; 3],
+    count: usize,
+    len: usize,
+    value: impl Fn(usize) -> Result<i128, Error>,
+) -> Result<(), Error> {
+    match firsts.map(|complement| (complement != 0).then_some(!complement as usize)) {
+        [Some(index), ..] => Err(Error::BadKey { index, key: value(index)?, count }),
+        [_, Some(index), _] => Err(Error::BadOffset { index, offset: value(index)?, len }),
+        [.., group] => {
+            check_fault(fault).and(group.map_or(Ok(()), |_| Err(Error::Empty { group })))
+        }
+    }
+}
+
+/// The integer at the start of `bytes`, or the nearest `i128`.
+pub fn nearest_i128(kind: Kind, bytes: [u8; 16]) -> i128 {
+    let word = kind.truncate(u128::from_le_bytes(bytes));
+    kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX))
+}
+
+/// Queues the kernel that reports on `count` groups of `len` rows.
+///
+/// # Safety
+///
+/// The launch is a queue's, and `status` and `integers` are those of its kernels.
+pub unsafe fn start(
+    launch: &mut Launch,
+    status: Status,
+    integers: Option<&DeviceArray>,
+    count: usize,
+    len: usize,
+) -> Result<(), Error> {
+    let context = launch.cuda.context;
+    let [function] = context.reporter.get((), &|| context.load(SOURCE, ["report"]))?;
+    let kind = integers.map_or(Kind::Bool, DeviceArray::integer);
+    let (integer_bytes, is_signed) = (kind.size() as u64, matches!(kind, Kind::Signed(_)).into());
+    let facts = Facts { count: count as u64, len: len as u64, integer_bytes, is_signed };
+    let integers = integers.map_or(0, |array| array.address);
+    // SAFETY: the arguments are those of `report.cuh`, as a queue's fault word starts its report.
+    unsafe { launch.run(function, 1, 1, arguments![status.firsts, integers, facts, status.fault]) }
+}

@@ -1,0 +1,106 @@
+//! Reductions whose results stay on a GPU, with nothing waited for.
+
+use std::fmt;
+
+use reduce_cuda::{DeviceQueue, Results};
+
+use crate::destination::Room;
+use crate::inputs::{Located, apart};
+use crate::source::Row;
+use crate::{Destination, Engine, Error, Grouping, Pipeline, Query, Reducer, Source, many, trial};
+
+/// Runs reductions on an engine's stream without waiting for them. [`Engine::queue`] makes one.
+///
+/// Each result goes to a destination on that GPU, where later work on the stream can read it. On the CPU
+/// each reduction runs at once, so the same code works without a GPU.
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let engine = Engine::auto();
+/// let xs = engine.upload(&[1.0_f32, 8.0, 3.0, 4.0])?;
+/// let (mut total, mut peaks) = (engine.upload(&[0.0])?, engine.upload(&[0.0; 2])?);
+///
+/// let mut queue = engine.queue()?;
+/// queue.push(over(&xs), Sum, &mut total)?;
+/// queue.push(over(&xs).shape(&[2, 2]).axes(&[1]), Max, &mut peaks)?;
+/// queue.wait()?;
+/// assert_eq!((total.to_vec()?, peaks.to_vec()?), (vec![16.0], vec![8.0, 4.0]));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+///
+/// Dropping it waits too, but loses any error.
+pub struct Queue(pub(crate) Option<DeviceQueue>);
+
+impl Queue {
+    /// Queues a reduction that writes its results to the start of `destination`, and returns their number.
+    ///
+    /// It follows the work on the streams of its arrays, and later work on those follows it. So the
+    /// arrays can be changed or dropped at once. The call waits only the first time, when it compiles
+    /// and tries its kernel, to copy anything that lies on the host, and for the number of runs.
+    ///
+    /// It can be captured in a CUDA graph if it does neither of the last two. The graph then owns the
+    /// call's working memory, but not its arrays, which have to outlive it.
+    ///
+    /// # Errors
+    ///
+    /// Those that are known before the kernels run, such as [`Error::ShortBuffer`].
+    /// [`Error::DifferentDevices`] unless the destination lies where the queue runs, and
+    /// [`Error::NotQueued`] on a GPU if a result holds an enum.
+    pub fn push<S: Source, P: Pipeline<S::Item>, G: Grouping, R: Reducer<P::Item>>(
+        &mut self,
+        query: Query<S, P, G>,
+        reducer: R,
+        destination: &mut (impl Destination<G::Each<R::Output>> + ?Sized),
+    ) -> Result<usize, Error> {
+        reduce_core::check_sizes::<S::Table, P::Item, R>()?;
+        match (destination.room()?, &mut self.0) {
+            (Room::OnDevice(room, gpu), Some(queue)) if gpu.shares_context(queue.cuda()) => {
+                G::write(&query, reducer, Room::Queued(room, queue))
+            }
+            (room @ Room::OnHost(_), None) => G::write(&query.on(&Engine::cpu()), reducer, room),
+            (room, queue) => Err(apart(queue.as_ref().map(DeviceQueue::cuda), room.gpu())),
+        }
+    }
+
+    /// Waits for all work on the stream.
+    ///
+    /// # Errors
+    ///
+    /// One of those that the kernels have found since the last wait, such as [`Error::Empty`],
+    /// [`Error::BadIndex`] or [`Error::BadKey`]. The destination of that call may hold anything. Those of
+    /// the others hold their results, and the queue goes on working.
+    pub fn wait(&mut self) -> Result<(), Error> {
+        self.0.as_mut().map_or(Ok(()), DeviceQueue::wait)
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Queue({})", self.0.as_ref().map_or("CPU", |queue| queue.cuda().name()))
+    }
+}
+
+/// Queues the reduction of a whole input. The reducer shows if filters leave it no item.
+pub(crate) fn whole<S: Source, P, R: Reducer<Row<S>>>(
+    query: &Query<S, P>,
+    reducer: &R,
+    room: Room<R::Output>,
+) -> Result<(), Error> {
+    let located = Located::new(&query.source, reducer)?;
+    let many::Call { located, room, gpu } =
+        many::Call::new(located, query.engine.as_ref(), None, room)?;
+    if R::NEEDS_ITEMS && located.len() == 0 {
+        return Err(Error::Empty { group: None });
+    }
+    let gpu = gpu.expect("the room lies on one");
+    located.on_gpu(&gpu, |rows| {
+        let push = |results: Results<_>| match results {
+            Results::Queued(room, queue) => queue.push(rows, reducer, room),
+            _ => unreachable!("the room is a queue's"),
+        };
+        // SAFETY: the kernel writes a valid output, or the room has no enum.
+        unsafe { room.fill(1, push) }?;
+        trial::ensure(&gpu, rows, reducer, || Ok(0..rows.count()))
+    })
+}

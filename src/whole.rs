@@ -1,0 +1,157 @@
+//! Brings a query with one result to its backend.
+
+use reduce_core::Backend;
+use reduce_core::forest::Forest;
+use reduce_core::input::Table;
+use reduce_cpu::{Cpu, Level};
+use reduce_cuda::{AnyRows, Cuda};
+
+use crate::auto::Work;
+use crate::inputs::Located;
+use crate::query::fuse;
+use crate::source::Row;
+use crate::{Engine, Error, Explanation, Optional, Pipeline, Query, Reducer, Source, trial};
+
+/// Evaluates `$call` with `$fused` as the reducer that a backend gets for a whole query. Its output is
+/// an `Option` if the query needs a flag.
+macro_rules! with_whole {
+    ($query:expr, $reducer:expr, |$fused:ident| $call:expr) => {
+        if const { Query::<S, P>::needs_flag::<R>() } {
+            let $fused = fuse($query, Optional($reducer));
+            $call
+        } else {
+            let $fused = fuse($query, $reducer);
+            $call
+        }
+    };
+}
+
+pub(crate) use with_whole;
+
+impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
+    /// Tells where [`reduce`](Self::reduce) would run now, and why.
+    ///
+    /// For [`Engine::auto`] and a large input on the host, this may time the reducer on a part of it.
+    /// It starts CUDA only if the reduction would.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let choice = over(&[1.0_f32, 2.0]).on(&Engine::auto()).explain(Sum)?;
+    /// assert!(!choice.is_gpu());
+    /// println!("{choice}"); // CPU (AVX2): the input is too small to gain from a GPU
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn explain<R: Reducer<P::Item>>(self, reducer: R) -> Result<Explanation, Error> {
+        reduce_core::check_sizes::<S::Table, P::Item, R>()?;
+        with_whole!(&self, reducer, |fused| {
+            let (located, engine) =
+                (Located::in_any_layout(&self.source, &fused)?, self.engine.as_ref());
+            Ok(match located.gpu(engine)? {
+                gpu if located.inputs.gpu().is_some() => {
+                    Explanation::new(gpu, "the data lies there")
+                }
+                gpu if !located.is_auto(engine) => Explanation::new(gpu, "the engine says so"),
+                _ if S::HAS_SHAPE => {
+                    Explanation::new(None, "the input has a shape, and lies there")
+                }
+                _ => Work::of(&located, &fused, |work| work.explain()),
+            })
+        })
+    }
+
+    /// Compiles the kernels that [`reduce`](Self::reduce) needs, and reduces nothing.
+    ///
+    /// Only the query's types count, and where its arrays lie, so they may be empty. With
+    /// [`Engine::auto`] and data on the host, it opens GPU 0 if that can run the code. Later calls then
+    /// take the GPU as soon as it is faster. For the CPU, and for ndarray's arrays, it does nothing.
+    pub fn warm_up<R: Reducer<P::Item>>(self, reducer: R) -> Result<(), Error> {
+        reduce_core::check_sizes::<S::Table, P::Item, R>()?;
+        with_whole!(&self, reducer, |fused| if S::HAS_SHAPE {
+            Ok(())
+        } else {
+            self.compile(&fused)
+        })
+    }
+
+    fn compile<R: Reducer<Row<S>>>(&self, reducer: &R) -> Result<(), Error> {
+        let (located, engine) = (Located::new(&self.source, reducer)?, self.engine.as_ref());
+        match located.gpu(engine)? {
+            Some(gpu) if located.on_host().is_some() => gpu.warm_up::<S::Table, R>(None),
+            Some(gpu) => located.on_gpu(gpu, |rows| gpu.warm_up::<S::Table, R>(Some(rows))),
+            None if located.is_auto(engine) => {
+                Work::of(&located, reducer, |work| work.warm_up());
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn whole<R: Reducer<P::Item>>(&self, reducer: R) -> Result<R::Output, Error> {
+        if const { Self::needs_flag::<R>() } {
+            self.run(&fuse(self, Optional(reducer)), false)?.ok_or(Error::Empty { group: None })
+        } else {
+            self.run(&fuse(self, reducer), R::NEEDS_ITEMS)
+        }
+    }
+
+    /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
+    pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
+        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS || R::__MAKEUP.may_lack_items)
+    }
+
+    #[inline]
+    fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
+        let located = Located::new(&self.source, reducer)?;
+        let gpu = located.gpu(self.engine.as_ref())?;
+        if needs_rows && located.len() == 0 {
+            return Err(Error::Empty { group: None });
+        }
+        dispatch(&located, gpu, self.engine.as_ref(), reducer, |gpu| match gpu {
+            None => Cpu(Level::best()).reduce(&located.on_host().expect("no GPU has any"), reducer),
+            Some(gpu) => on_gpu(gpu, &located, reducer),
+        })
+    }
+}
+
+/// Calls `reduce` with the `gpu` that the data or the `engine` demands, or else with the one that is
+/// faster. `None` is the CPU.
+#[inline]
+pub(crate) fn dispatch<L: Table, R: Reducer<L::Row>, O>(
+    located: &Located<L>,
+    gpu: Option<&Cuda>,
+    engine: Option<&Engine>,
+    reducer: &R,
+    reduce: impl Fn(Option<&Cuda>) -> Result<O, Error>,
+) -> Result<O, Error> {
+    if gpu.is_some() || Work::is_small::<L>(located.len()) || !located.is_auto(engine) {
+        return reduce(gpu);
+    }
+    let mut output = None;
+    let reduce = &mut |gpu: Option<&Cuda>| reduce(gpu).map(|value| output = Some(value));
+    Work::of(located, reducer, |work| work.run(reduce))?;
+    Ok(output.expect("it has run"))
+}
+
+/// Rows on the host that are longer than a chunk stream through the GPU, and the host joins the chunks.
+fn on_gpu<L: Table, R: Reducer<L::Row>>(
+    gpu: &Cuda,
+    located: &Located<L>,
+    reducer: &R,
+) -> Result<R::Output, Error> {
+    let (len, chunk) = (located.len(), gpu.chunk_len::<L>());
+    let Some(rows) = located.on_host().filter(|_| len > chunk) else {
+        return located.on_gpu(gpu, |rows| {
+            let output = gpu.reduce(rows, reducer)?;
+            trial::ensure(gpu, rows, reducer, || Ok(0..rows.count())).map(|()| output)
+        });
+    };
+    trial::ensure_on_first(gpu, located, reducer)?;
+    let chunks: Vec<_> =
+        (0..len).step_by(chunk).map(|start| start..len.min(start + chunk)).collect();
+    let mut forest = Forest::default();
+    let take = &mut |chunk, state| forest.push(reducer, chunk, state);
+    gpu.reduce_nodes(AnyRows::OnHost(&rows), 0, &chunks, reducer, take)?;
+    Ok(reducer.finish(forest.root(reducer, None)))
+}

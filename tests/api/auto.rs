@@ -1,0 +1,149 @@
+//! The automatic choice, `explain` and `warm_up`.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use reducible::prelude::*;
+use reducible::{Error, math};
+
+use crate::child::in_environment;
+
+/// A chain of dependent steps, which costs a CPU about a microsecond.
+#[device]
+fn churn(x: u32) -> u32 {
+    let mut x = x;
+    for _ in 0..1000 {
+        x = (x ^ (x >> 15)).wrapping_mul(0x2c1b_3c6d).wrapping_add(1);
+    }
+    x
+}
+
+static LOGGED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+fn keep_log() {
+    struct Keeper;
+
+    impl log::Log for Keeper {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+
+        fn log(&self, record: &log::Record) {
+            LOGGED.lock().unwrap().push(record.args().to_string());
+        }
+
+        fn flush(&self) {}
+    }
+
+    log::set_logger(&Keeper).unwrap();
+    log::set_max_level(log::LevelFilter::Info);
+}
+
+fn was_logged(text: &str) -> bool {
+    LOGGED.lock().unwrap().iter().any(|line| line.contains(text))
+}
+
+#[test]
+fn explain_names_what_keeps_code_on_the_cpu() -> Result<(), Error> {
+    let (xs, auto) = (vec![1.0_f32; 40_000], Engine::auto());
+    let query = || over(&xs).on(&auto);
+    let timed = "ms on the CPU";
+    for (explanation, reason) in [
+        (over(&xs[..9]).on(&auto).explain(Sum)?, "too small"),
+        (over(&xs).on(&Engine::cpu()).explain(Sum)?, "the engine says so"),
+        (query().map(|x: f32| x).explain(Sum)?, "device_fn!"),
+        (query().map(device_fn!(|x: f32| x.sin())).explain(Sum)?, "last bits"),
+        (query().map(device_fn!(|x: f32| x.max(0.0))).explain(Sum)?, "zeros"),
+        (query().map(device_fn!(|x: f32| math::exp(x.max(1.0)))).explain(Sum)?, timed),
+        (query().explain((Variance::SAMPLE, LogSumExp, Max, NormL2, Moments, ExactSum))?, timed),
+    ] {
+        let text = explanation.to_string();
+        assert!(
+            !explanation.is_gpu() && text.starts_with("CPU") && text.contains(reason),
+            "{text}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_plain_closure_sees_each_item_once_however_long_the_input() {
+    let (calls, auto) = (AtomicUsize::new(0), Engine::auto());
+    let query = over(0..1_u32 << 23)
+        .on(&auto)
+        .filter(|n: u32| n >= 9 || calls.fetch_add(1, Ordering::Relaxed) > 0);
+    assert_eq!((query.count(), calls.load(Ordering::Relaxed)), (Ok((1 << 23) - 1), 9));
+}
+
+#[test]
+fn a_missing_gpu_is_logged_and_the_cpu_does_the_work() {
+    in_environment(&[("CUDA_VISIBLE_DEVICES", "")], || {
+        keep_log();
+        let query = over(0..40_000_u32).map(device_fn!(|n: u32| n ^ 1));
+        query.clone().warm_up(Sum).unwrap();
+        assert!(was_logged("CUDA is unavailable"));
+        assert!(query.clone().explain(Sum).unwrap().to_string().contains("CUDA is unavailable"));
+        assert_eq!(query.sum(), Ok(20_000 * 39_999));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn only_a_heavy_operator_on_much_host_data_starts_the_gpu() {
+    in_environment(&[], || {
+        let xs: Vec<u32> = (0..1 << 26).collect();
+        let heavy = |len| over(&xs[..len]).map(device_fn!(|x: u32| churn(churn(churn(x)))));
+        for _ in 0..20 {
+            assert!(heavy(1000).sum().is_ok() && over(&xs).max().is_ok());
+        }
+        assert!(!reduce_cuda::first_is_open());
+
+        // One thread makes the CPU slow on any machine.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        assert!(pool.install(|| heavy(xs.len()).explain(Sum)).unwrap().is_gpu());
+        assert_eq!(heavy(xs.len()).sum(), heavy(xs.len()).on(&Engine::cuda(0).unwrap()).sum());
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_failure_is_logged_and_the_cpu_does_the_work_instead_of_the_gpu() {
+    in_environment(&[], || {
+        keep_log();
+        // It is too large for a kernel's argument.
+        let table = [7_u32; 1000];
+        let query = over(0..40_000_u32).map(device_fn!([table] |n: u32| table[n as usize % 1000]));
+        query.clone().warm_up(Sum).unwrap();
+        assert!(was_logged("the limit is") && query.sum() == Ok(280_000));
+
+        // A fault on the GPU ends as the CPU's panic.
+        let sum = |zero_at: u32| {
+            let divide = device_fn!([zero_at] |n: u32| churn(n) / (n ^ zero_at));
+            let query = over(0..1_u32 << 20).map(divide);
+            query.clone().warm_up(Sum).unwrap();
+            (query.clone().explain(Sum).unwrap().is_gpu(), query.sum())
+        };
+        assert!(matches!(sum(u32::MAX), (true, Ok(_))));
+        let hook = std::panic::take_hook();
+        std::panic::set_hook(Box::new(|_| ()));
+        let outcome = std::panic::catch_unwind(|| sum(5000));
+        std::panic::set_hook(hook);
+        assert!(outcome.is_err() && was_logged("divided an integer by zero"));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn after_warm_up_a_call_compiles_nothing_on_the_gpu() {
+    in_environment(&[], || {
+        let (cuda, gpu) = (reduce_cuda::Cuda::new(0).unwrap(), Engine::cuda(0).unwrap());
+        over(&[0_u8; 0]).on(&gpu).warm_up(Sum).unwrap();
+        over(gpu.upload(&[0_u16; 0]).unwrap()).warm_up(Max).unwrap();
+        assert_eq!(cuda.kernel_count(), 3);
+        let xs = vec![1_u8; 40 << 20];
+        assert_eq!([&xs[..], &xs[..9]].map(|xs| over(xs).on(&gpu).sum()), [Ok(40 << 20), Ok(9)]);
+        let resident = gpu.upload(&[3_u16, 4]).unwrap();
+        assert!(over(&resident).max() == Ok(4) && over(&resident).explain(Max).unwrap().is_gpu());
+        assert_eq!(cuda.kernel_count(), 3);
+    });
+}
