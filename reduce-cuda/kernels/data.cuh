@@ -87,7 +87,12 @@ struct InPlace {
 
 using rs::each;
 
+#ifdef IN_HEADER
+// A namespace cannot hold an `operator new`.
+#define RS_BUILD(place, call) place = call
+#else
 DEVICE void* operator new(decltype(sizeof 0), rs::InPlace place) { return place.address; }
 
 // `place = call`, with no temporary in between.
 #define RS_BUILD(place, call) new (rs::InPlace{&place}) auto(call)
+#endif

@@ -6,6 +6,9 @@ template <class T> DEVICE T quotient(T a, T b) { return T(a / b); }
 
 #ifdef HAS_INT128
 // The compiler divides 128-bit integers bit by bit, and takes long over each copy of that code.
+#ifdef IN_HEADER
+static
+#endif
 __device__ __noinline__ u128 quotient_by_wide(u128 a, u128 b) { return a / b; }
 
 // One step of long division in base 2^32, after Knuth. It takes in `digit`, and leaves the

@@ -1,6 +1,7 @@
 // The scalar operations that only a GPU's compiler has. Those of `scalar.cuh` are plain C++ on top.
 //
-// No header is included, because NVRTC can be installed without any.
+// No header is included, because NVRTC can be installed without any. `IN_HEADER` says that the
+// templates stand in a user's file, which nvcc may compile as well.
 
 #define DEVICE __device__ __forceinline__
 
@@ -8,11 +9,15 @@
 #define HAS_SM_80
 #endif
 
-#ifdef __CUDACC_RTC_INT128__
+#if defined(__CUDACC_RTC_INT128__) || (!defined(__CUDACC_RTC__) && defined(__SIZEOF_INT128__))
 #define HAS_INT128
 #endif
 
+#ifdef __CUDACC_RTC__
 #define OFFSET_OF(Struct, field) __INTADDR__(&((Struct*)0)->field)
+#else
+#define OFFSET_OF(Struct, field) __builtin_offsetof(Struct, field)
+#endif
 
 DEVICE float half_to_float(unsigned short bits) {
     float result;

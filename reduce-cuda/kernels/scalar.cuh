@@ -1,6 +1,6 @@
 // Rust's scalars, and each primitive of the IR with Rust's meaning.
 //
-// Floats rely on `--fmad=false`.
+// Floats rely on `--fmad=false`, or on `unfused.cuh`.
 
 typedef unsigned char u8;
 typedef unsigned short u16;

@@ -1,15 +1,28 @@
-// A warp's part of the tree. All 32 lanes call each function together.
+// A warp's part of the tree. All its lanes call each function together.
 
 namespace rs {
 
 constexpr u32 WARP = 32;
 constexpr u32 ALL_LANES = 0xffffffff;
 
-DEVICE u32 lane_id() { return threadIdx.x % WARP; }
+#ifdef IN_HEADER
+// A user's block has up to three dimensions, and its last warp may be short of lanes.
+DEVICE u32 thread_id() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+DEVICE u32 thread_count() { return blockDim.x * blockDim.y * blockDim.z; }
+DEVICE u32 lane_count() { return share(thread_count(), thread_id() / WARP * WARP, WARP); }
+DEVICE u32 lane_mask() { return ALL_LANES >> (WARP - lane_count()); }
+#else
+DEVICE u32 thread_id() { return threadIdx.x; }
+DEVICE u32 lane_mask() { return ALL_LANES; }
+#endif
+
+DEVICE u32 lane_id() { return thread_id() % WARP; }
 
 // The shuffle shows the compiler that all lanes agree, so that branches on it need no fallback
 // for a divergent warp.
-DEVICE u32 warp_id() { return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); }
+DEVICE u32 warp_id() { return __shfl_sync(lane_mask(), thread_id() / WARP, 0); }
 
 // Reads a scalar from the lane `source`.
 struct FromLane {
@@ -19,7 +32,7 @@ struct FromLane {
         u32 words[(sizeof(T) + 3) / 4] = {};
         memcpy(words, &scalar, sizeof scalar);
 #pragma unroll
-        for (u32& word : words) word = __shfl_sync(ALL_LANES, word, source);
+        for (u32& word : words) word = __shfl_sync(lane_mask(), word, source);
         memcpy(&scalar, words, sizeof scalar);
         return scalar;
     }

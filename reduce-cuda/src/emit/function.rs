@@ -4,7 +4,7 @@ use reduce_core::data::{Kind, Shape, Type};
 use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
 
 use super::identifier;
-use super::types::{Types, is_bulky, is_empty, member_name};
+use super::types::{Types, is_bulky, is_empty};
 use crate::layout::{Layout, scalar_count};
 use crate::weight::Turns;
 
@@ -226,8 +226,9 @@ impl Printer<'_> {
                 }
             }
             _ => {
-                for (position, member) in Layout::of(ty).members.iter().enumerate() {
-                    let name = member_name(member, position);
+                let members = Layout::of(ty).members;
+                for (position, member) in members.iter().enumerate() {
+                    let name = self.types.member_name(&members, position);
                     self.constant(&format!("{target}.{name}"), member.ty, words);
                 }
             }
@@ -250,7 +251,7 @@ pub fn place(place: &Place, types: &mut Types) -> String {
         return format!("rs::nowhere<{}>()", types.name(place.ty));
     }
     for &(from, step) in &place.path {
-        let member = |position: usize| member_name(&Layout::of(from).members[position], position);
+        let member = |position: usize| types.member_name(&Layout::of(from).members, position);
         text = match (step, from.shape) {
             (Step::Deref, Shape::Slice(_)) if from.references == 1 => text,
             (Step::Deref, _) => format!("(*{text})"),

@@ -4,8 +4,9 @@
 //! patterns, and a helper with Rust's meaning for each primitive.
 
 mod function;
-mod operator;
-mod types;
+pub mod names;
+pub mod operator;
+pub mod types;
 
 use reduce_core::Error;
 use reduce_core::ir::Program;
@@ -15,14 +16,14 @@ use crate::plan::Plan;
 
 pub use self::operator::print as operator;
 
-const SCALARS: &str = concat!(
+pub const SCALARS: &str = concat!(
     include_str!("../../kernels/scalar.cuh"),
     include_str!("../../kernels/divide.cuh"),
     include_str!("../../kernels/data.cuh"),
     include_str!("../../kernels/parts.cuh"),
 );
 
-const HARDWARE: &str = include_str!("../../kernels/hardware.cuh");
+pub const HARDWARE: &str = include_str!("../../kernels/hardware.cuh");
 
 const TREE_LAYERS: &str = concat!(
     include_str!("../../kernels/thread.cuh"),

@@ -9,7 +9,11 @@ use crate::parts::Part;
 
 /// The reducer's types and functions, and its `Op`.
 pub fn print(program: &Program, inlines_push: bool) -> String {
-    let mut types = Types::default();
+    print_with(program, inlines_push, Types::default())
+}
+
+/// The same, with fields named as `types` names them.
+pub fn print_with(program: &Program, inlines_push: bool, mut types: Types) -> String {
     let functions: String =
         (0..program.functions.len()).map(|n| function::print(program, n, &mut types)).collect();
     let [reducer, state, output] =

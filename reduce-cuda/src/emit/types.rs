@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use reduce_core::data::{Shape, Type};
 
-use super::identifier;
+use super::{identifier, names};
 use crate::layout::{Codec, Layout, Member};
 
 /// A larger struct is copied scalar by scalar, for the reason that `rs::Array` gives.
@@ -16,6 +16,7 @@ pub struct Types {
     names: HashMap<Type, String>,
     definitions: String,
     tables: HashMap<(Type, Vec<u8>), usize>,
+    keeps_names: bool,
 }
 
 /// Whether a value of this type has no bytes.
@@ -28,12 +29,20 @@ pub fn is_bulky(ty: Type) -> bool {
     Layout::of(ty).size > BULKY_BYTES
 }
 
-/// The C++ name of the member at `position`.
-pub fn member_name(member: &Member, position: usize) -> String {
-    identifier(member.name, format_args!("m{position}"))
-}
-
 impl Types {
+    /// Types whose fields a user's C++ can name.
+    pub fn with_rust_names() -> Self {
+        Self { keeps_names: true, ..Self::default() }
+    }
+
+    /// The C++ name of the member at `position`.
+    pub fn member_name(&self, members: &[Member], position: usize) -> String {
+        match self.keeps_names {
+            true => names::field(members, position),
+            false => identifier(members[position].name, format_args!("m{position}")),
+        }
+    }
+
     /// The C++ type for `ty`, defined if this is its first use.
     pub fn name(&mut self, ty: Type) -> String {
         match *ty.shape {
@@ -84,18 +93,17 @@ impl Types {
     }
 
     fn define(&mut self, ty: Type) -> String {
-        let Layout { size, align, members } = Layout::of(ty);
-        let mut members: Vec<_> =
-            members.iter().enumerate().filter(|(_, m)| !is_empty(m.ty)).collect();
+        let Layout { size, align, members: all } = Layout::of(ty);
+        let mut members: Vec<_> = all.iter().enumerate().filter(|(_, m)| !is_empty(m.ty)).collect();
         members.sort_by_key(|(_, member)| member.offset);
 
         let (mut fields, mut checks, mut copies) = (String::new(), Vec::new(), String::new());
         let mut end = 0_usize;
         for (position, member) in members {
             let (name, offset, layout) =
-                (member_name(member, position), member.offset, Layout::of(member.ty));
+                (self.member_name(&all, position), member.offset, Layout::of(member.ty));
             if end.next_multiple_of(layout.align) < offset {
-                fields += &format!("    u8 padding{position}[{}];\n", offset - end);
+                fields += &format!("    u8 __padding{position}[{}];\n", offset - end);
             }
             fields += &format!("    {} {name};\n", self.name(member.ty));
             copies += &copy_of(&name);
@@ -119,7 +127,7 @@ impl Types {
         }
         self.definitions += &format!(
             "struct {name};\n\
-             template <class F> DEVICE void each({name}&, const {name}&, F);\n\
+             template <class Map> DEVICE void each({name}&, const {name}&, Map);\n\
              struct alignas({align}) {name} {{\n{fields}}};\n\
              static_assert(sizeof({name}) == {size});\n{checks}{}",
             each_of(&name, &copies)
@@ -136,6 +144,6 @@ fn copy_of(field: &str) -> String {
 
 fn each_of(name: &str, copies: &str) -> String {
     format!(
-        "template <class F> DEVICE void each({name}& to, const {name}& from, F f) {{\n{copies}}}\n\n"
+        "template <class Map> DEVICE void each({name}& to, const {name}& from, Map f) {{\n{copies}}}\n\n"
     )
 }
