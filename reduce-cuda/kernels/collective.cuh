@@ -1,4 +1,4 @@
-// What a user's kernel calls. `docs/kernels.md` is its manual, and all but `detail` is stable.
+// What a user's kernel calls. All but `detail` is stable, and `reducible::kernel` documents it.
 //
 // If the Rust code would panic, a function sets `*failed` and returns the identity.
 
