@@ -14,7 +14,7 @@ use crate::cache::{Cache, lock};
 use crate::driver::{self, failed};
 use crate::scratch::Scratch;
 use crate::whole::{Key, Planned};
-use crate::{Nvrtc, Tuning, groups};
+use crate::{Nvrtc, Tuning, disk, groups, nvrtc};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
@@ -30,6 +30,7 @@ pub struct Context {
     pub tuning: Tuning,
     architecture: i32,
     nvrtc: &'static Nvrtc,
+    nvrtc_release: String,
     pub planned: Cache<Key, Planned>,
     pub groups: groups::Caches,
     pub idle_scratch: Mutex<Vec<Scratch>>,
@@ -72,7 +73,7 @@ impl Context {
         static NVRTC: OnceLock<Result<Nvrtc, Error>> = OnceLock::new();
         let nvrtc = NVRTC.get_or_init(|| Nvrtc::load(Some(driver::major_version()?)));
         let nvrtc = nvrtc.as_ref().map_err(Error::clone)?;
-        nvrtc.check(architecture)?;
+        let nvrtc_release = nvrtc.check(architecture)?;
 
         Ok(Self {
             cuda: cuda.clone(),
@@ -81,6 +82,7 @@ impl Context {
             tuning: Tuning::for_bandwidth(bandwidth / multiprocessors),
             architecture,
             nvrtc,
+            nvrtc_release,
             planned: Cache::default(),
             groups: groups::Caches::default(),
             idle_scratch: Mutex::default(),
@@ -102,13 +104,14 @@ impl Context {
         self.planned.count() + self.groups.kernel_count()
     }
 
-    /// Compiles `source`, and finds the kernels with these names in it.
+    /// Compiles `source` unless the disk has its code, and finds the kernels with these names in it.
     pub fn load<const N: usize>(
         &self,
         source: &str,
         names: [&str; N],
     ) -> Result<[CudaFunction; N], Error> {
-        let cubin = self.nvrtc.compile(source, self.architecture)?;
+        let key = disk::Key::new(&self.nvrtc_release, &nvrtc::options(self.architecture), source);
+        let cubin = disk::cached(&key, || self.nvrtc.compile(source, self.architecture))?;
         let module = self.cuda.load_module(Ptx::from_binary(cubin));
         let functions: Result<Vec<_>, _> =
             module.and_then(|module| names.iter().map(|name| module.load_function(name)).collect());

@@ -16,6 +16,16 @@ const NEWEST_MAJOR: i32 = 13;
 const INSTALL: &str = "install the CUDA toolkit or the `nvidia-cuda-nvrtc` package from PyPI, and \
                        set REDUCIBLE_NVRTC to the library's file if the system does not find it";
 
+/// A program whose machine code holds the compiler's build number, after [`BUILD_MARK`]. That tells
+/// patch releases apart, which `nvrtcVersion` does not.
+const PROBE: &str = r#"
+#define QUOTED(text) #text
+#define TEXT(number) QUOTED(number)
+__device__ char build[] = "reducible build " TEXT(__CUDACC_VER_BUILD__);
+"#;
+
+const BUILD_MARK: &[u8] = b"reducible build ";
+
 type Status = c_int;
 type Program = *mut c_void;
 
@@ -103,8 +113,9 @@ impl Nvrtc {
         Ok(Self { functions, version: (major, minor), _libraries: (library, builtins) })
     }
 
-    /// Checks that this NVRTC knows `sm_{architecture}`, and that it works at all.
-    pub fn check(&self, architecture: i32) -> Result<(), Error> {
+    /// Checks that this NVRTC knows `sm_{architecture}`, and that it works at all. It returns the
+    /// release, such as `13.0.88`.
+    pub fn check(&self, architecture: i32) -> Result<String, Error> {
         let mut count = 0;
         // SAFETY: the first call writes one integer, and the second as many as the first said.
         let known = unsafe {
@@ -120,19 +131,19 @@ impl Nvrtc {
                  newer CUDA toolkit or `nvidia-cuda-nvrtc` package"
             )));
         }
-        self.compile("", architecture).map(drop).map_err(|error| {
+        let cubin = self.compile(PROBE, architecture).map_err(|error| {
             Error::Unavailable(format!("NVRTC {major}.{minor} is incomplete ({error}): {INSTALL}"))
-        })
+        })?;
+        let marked = (0..cubin.len()).find_map(|at| cubin[at..].strip_prefix(BUILD_MARK));
+        let build = marked.and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
+        Ok(format!("{major}.{minor}.{}", build.unwrap_or_default().to_string_lossy()))
     }
 
     /// The machine code of `source` for `sm_{architecture}`.
     pub fn compile(&self, source: &str, architecture: i32) -> Result<Vec<u8>, Error> {
         let text = CString::new(source).expect("generated source has no NUL");
-        let target = CString::new(format!("-arch=sm_{architecture}")).expect("it has no NUL");
-        let mut options = vec![&*target, c"-std=c++17", c"--fmad=false", c"-w"];
-        // NVRTC has 128-bit integers only on Linux.
-        options.extend(cfg!(target_os = "linux").then_some(c"--device-int128"));
-        let options: Vec<_> = options.into_iter().map(CStr::as_ptr).collect();
+        let options = options(architecture);
+        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
         let api = &self.functions;
         let mut program = null_mut();
@@ -162,6 +173,15 @@ impl Nvrtc {
             )))
         }
     }
+}
+
+/// All that the compiler is told beside the source.
+pub fn options(architecture: i32) -> Vec<CString> {
+    let target = CString::new(format!("-arch=sm_{architecture}")).expect("it has no NUL");
+    let mut options = vec![&*target, c"-std=c++17", c"--fmad=false", c"-w"];
+    // NVRTC has 128-bit integers only on Linux.
+    options.extend(cfg!(target_os = "linux").then_some(c"--device-int128"));
+    options.into_iter().map(CStr::to_owned).collect()
 }
 
 /// Where NVRTC may be, newest first: on the loader's search path, or in a toolkit.
