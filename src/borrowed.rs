@@ -1,4 +1,5 @@
-//! Arrays that a `device_fn!` captures. Its body sees each as a slice, wherever the items are.
+//! Arrays that a `device_fn!` or a bitmap borrows. Device code sees each as a slice, wherever the
+//! items are.
 
 use reduce_core::capture::{Capture, Captured};
 use reduce_core::data::{Feed, Scalar, Sink, Slice, Type, Value};
@@ -44,6 +45,17 @@ pub struct Borrowed<'a, T> {
     resident: Option<&'a dyn OneArray>,
 }
 
+impl<'a, T> Borrowed<'a, T> {
+    pub(crate) fn on_host(items: &'a [T]) -> Self {
+        Self { on_host: items, resident: None }
+    }
+
+    /// An array that is not in host memory.
+    pub(crate) fn resident(array: &'a impl ArrayOf<T>) -> Self {
+        Self { on_host: &[], resident: Some(array) }
+    }
+}
+
 // SAFETY: this shape is not plain, so nothing reads its bytes.
 unsafe impl<T: Reducible> Value for Borrowed<'_, T> {
     const TYPE: Type = <&[T]>::TYPE;
@@ -85,10 +97,7 @@ impl<'a, S> CapturesByBorrow<'a, S> for Captured<'a, S> {
     where
         S: ArrayOf<T>,
     {
-        match self.0.on_host() {
-            Some(on_host) => Borrowed { on_host, resident: None },
-            None => Borrowed { on_host: &[], resident: Some(self.0) },
-        }
+        self.0.on_host().map_or_else(|| Borrowed::resident(self.0), Borrowed::on_host)
     }
 }
 
