@@ -83,14 +83,16 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
         let mut states = Columns::<R::State, LANES>::EMPTY;
         if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
+            const { assert!(LANES == LEAF) };
             L::visit(&mut Prefetch(batches));
             for lane in 0..LANES {
                 let mut state = reducer.identity();
                 for_each_position!(POSITION => {
-                    let (stream, offset) = (POSITION % STREAMS, POSITION / STREAMS * LANES + lane);
-                    let number = start + stream * stride + offset;
+                    let first = start + POSITION % STREAMS * stride + POSITION / STREAMS * LANES;
+                    // This shows the compiler that the lanes lie side by side in one leaf.
+                    let index = rows.index(first) & !(LEAF - 1) | lane;
                     // SAFETY: it lies in the tile, which lies in the rows.
-                    reducer.push(&mut state, unsafe { rows.get(number) }, rows.index(number));
+                    reducer.push(&mut state, unsafe { rows.get(first + lane) }, index);
                 });
                 // SAFETY: each lane has a row.
                 unsafe { states.set(lane, &state) };
