@@ -41,7 +41,10 @@ pub(crate) fn ensure<L: Table, R: Reducer<L::Row>>(
         return Ok(());
     }
     let Range { start, end } = real()?;
-    let verdict = difference(gpu, &rows.part(start..end.min(start + len)), reducer)?
+    // A part's positions start from zero, so a range or a bitmap would give it other rows' items.
+    let len_to_try =
+        if start > 0 && !Program::of::<L, R>()?.positions.is_empty() { 0 } else { len };
+    let verdict = difference(gpu, &rows.part(start..end.min(start + len_to_try)), reducer)?
         .map_or(Ok(len), |text| Err(Error::Disagreement(text)));
     VERDICTS.write().unwrap_or_else(PoisonError::into_inner).insert(key, verdict.clone());
     verdict.map(drop)
