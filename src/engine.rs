@@ -108,7 +108,7 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// [`Error::Cuda`] if the GPU has failed.
+    /// [`Error::NotQueued`] on CUDA's per-thread stream, and [`Error::Cuda`] if the GPU has failed.
     pub fn queue(&self) -> Result<Queue, Error> {
         self.home().map(DeviceQueue::new).transpose().map(Queue)
     }
@@ -128,7 +128,7 @@ impl Engine {
 
     /// Whether the backend for host data is ours to choose, given an engine or else the default one.
     pub(crate) fn is_auto(engine: Option<&Self>) -> bool {
-        matches!(engine.map_or_else(|| Self::default_engine(), Ok), Ok(Self(Choice::Auto)))
+        matches!(engine.or_else(|| Self::default_engine().ok()), Some(Self(Choice::Auto)))
     }
 
     /// The GPU that reduces data which is `resident` on one, or which an engine is the `owner` of,

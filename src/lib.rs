@@ -25,7 +25,7 @@ mod trial;
 mod whole;
 
 pub use auto::Explanation;
-pub use bitmap::*;
+pub use bitmap::Bitmap;
 pub use buffer::Buffer;
 pub use destination::Destination;
 pub use engine::Engine;

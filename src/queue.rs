@@ -36,17 +36,16 @@ impl Queue {
     /// Queues a reduction that writes its results to the start of `destination`, and returns their number.
     ///
     /// It follows the work on the streams of its arrays, and later work on those follows it. So the
-    /// arrays can be changed or dropped at once. The call waits only the first time, when it compiles
-    /// and tries its kernel, to copy anything that lies on the host, and for the number of runs.
+    /// arrays can be changed or dropped at once.
     ///
-    /// It can be captured in a CUDA graph if it does neither of the last two. The graph then owns the
-    /// call's working memory, but not its arrays, which have to outlive it.
+    /// A warm call waits for nothing. One does that compiles and tries its kernel, needs more working
+    /// memory than any before, copies anything from the host, or counts [runs](Query::runs).
     ///
     /// # Errors
     ///
     /// Those that are known before the kernels run, such as [`Error::ShortBuffer`].
     /// [`Error::DifferentDevices`] unless the destination lies where the queue runs, and
-    /// [`Error::NotQueued`] on a GPU if a result holds an enum.
+    /// [`Error::NotQueued`] on a GPU if a result holds an enum or an array is on the per-thread stream.
     pub fn push<S: Source, P: Pipeline<S::Item>, G: Grouping, R: Reducer<P::Item>>(
         &mut self,
         query: Query<S, P, G>,
@@ -60,6 +59,23 @@ impl Queue {
             }
             (room @ Room::OnHost(_), None) => G::write(&query.on(&Engine::cpu()), reducer, room),
             (room, queue) => Err(apart(queue.as_ref().map(DeviceQueue::cuda), room.gpu())),
+        }
+    }
+
+    /// Lets [`push`](Self::push) add to a CUDA graph while the stream is being captured. Without this,
+    /// that is [`Error::NotQueued`].
+    ///
+    /// The graph owns the working memory of such a call, and may outlive the queue. The errors of each
+    /// replay go to [`wait`](Self::wait). A call that copies from the host or counts runs cannot be captured.
+    ///
+    /// # Safety
+    ///
+    /// A graph keeps no borrow. Whenever it runs, the arrays of each call in it must still exist, nothing
+    /// else may write to them, and nothing else may read the destination.
+    pub unsafe fn allow_capture(&mut self) {
+        if let Some(queue) = &mut self.0 {
+            // SAFETY: passed on from the caller.
+            unsafe { queue.allow_capture() };
         }
     }
 

@@ -80,3 +80,27 @@ fn groups_past_32_bits_on_the_gpu() -> Result<(), Error> {
 fn a_partition_past_32_bits_on_the_cpu() -> Result<(), Error> {
     groups(&Engine::cpu(), true)
 }
+
+/// The stream is one piece over and over, so only the reduction could make memory grow.
+fn twenty_gibibytes(engine: &Engine) -> Result<(), Error> {
+    let (len, mut running) = ((1 << 28) + 3, Running::new((Sum, ArgMax)));
+    let mut piece = vec![1_u8; len];
+    for number in 0..80 {
+        piece[7] = number;
+        running.push(over(&piece).on(engine))?;
+    }
+    assert_eq!(running.finish()?, (80 * (len as u64 - 1) + 79 * 40, (79 * len + 7, 79)));
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "gigabytes are too slow for a debug build")]
+fn a_stream_of_twenty_gibibytes_on_the_cpu() -> Result<(), Error> {
+    twenty_gibibytes(&Engine::cpu())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_stream_of_twenty_gibibytes_on_the_gpu() -> Result<(), Error> {
+    twenty_gibibytes(&Engine::cuda(0)?)
+}

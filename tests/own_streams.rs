@@ -96,6 +96,14 @@ fn a_graph_replays_reductions_and_outlives_its_queue_on_the_gpu() {
             (stream.alloc_zeros::<u32>(len)?, stream.clone_htod(&[0, 5, len])?);
         let (mut sums, mut queue) =
             (stream.alloc_zeros::<u64>(3)?, Engine::on_stream(&stream)?.queue()?);
+        capture(&stream, || {
+            stream.memset_zeros(&mut xs).unwrap();
+            let pushed = queue.push(over(&xs), Sum, &mut sums);
+            assert!(matches!(pushed, Err(Error::NotQueued(_))));
+            Ok(0)
+        })?;
+        // SAFETY: the slices outlive the graph, which runs on their stream.
+        unsafe { queue.allow_capture() };
         let mut push_both = || {
             queue.push(over(&xs), Sum, &mut sums)?;
             queue.push(over(&xs).segments(&offsets), Sum, &mut sums.slice_mut(1..))
@@ -129,6 +137,8 @@ fn a_first_call_can_be_captured_and_graphs_that_are_gone_free_their_memory_on_th
         let (xs, keys) = (stream.clone_htod(&vec![1_u32; len])?, stream.alloc_zeros::<u32>(len)?);
         let (mut sums, mut queue) =
             (stream.alloc_zeros::<u64>(999)?, Engine::on_stream(&stream)?.queue()?);
+        // SAFETY: the slices outlive the graphs, which run on their stream.
+        unsafe { queue.allow_capture() };
         let mut free = Vec::new();
         for _ in 0..40 {
             // Each partition takes more than 64 MiB.
@@ -202,9 +212,12 @@ fn pinned_host_data_streams_through_the_users_stream_on_the_gpu() -> Outcome {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_queue_on_a_per_thread_stream_stays_with_its_thread_on_the_gpu() -> Outcome {
-    let mut queue = Engine::on_stream(&CudaContext::new(0)?.per_thread_stream())?.queue()?;
-    let elsewhere = std::thread::scope(|scope| scope.spawn(|| queue.wait()).join().unwrap());
-    assert!(matches!(elsewhere, Err(Error::NotQueued(_))));
-    Ok(queue.wait()?)
+fn the_per_thread_stream_is_refused_on_the_gpu() -> Outcome {
+    let context = CudaContext::new(0)?;
+    let (own, per_thread) = (context.new_stream()?, context.per_thread_stream());
+    assert!(matches!(Engine::on_stream(&per_thread)?.queue(), Err(Error::NotQueued(_))));
+    let (xs, mut total) = (per_thread.alloc_zeros::<u32>(9)?, own.alloc_zeros::<u64>(1)?);
+    let pushed = Engine::on_stream(&own)?.queue()?.push(over(&xs), Sum, &mut total);
+    assert!(matches!(pushed, Err(Error::NotQueued(_))));
+    Ok(())
 }

@@ -1,14 +1,17 @@
 //! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
 //!
-//! The arguments `gpu`, `groups`, `frameworks`, `cpu` and `cpu-axes` pick parts. `frameworks` has the
-//! rows of the two before it, or of the one that is picked. `docs/performance.md` gives the method.
+//! The arguments `gpu`, `groups`, `frameworks`, `host`, `calls`, `cpu` and `cpu-axes` pick parts.
+//! `frameworks` has the rows of the two before it, or of the one that is picked.
+//! `docs/performance.md` gives the method.
 
+mod calls;
 mod cpu;
 mod cpu_axes;
 mod cub;
 mod frameworks;
 mod gpu;
 mod groups;
+mod host;
 mod operators;
 mod python;
 mod shapes;
@@ -20,16 +23,19 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 const GIB: usize = 1 << 30;
 
 fn main() -> Fallible<()> {
-    let parts = ["gpu", "groups", "frameworks", "cpu", "cpu-axes"];
+    let parts = ["gpu", "groups", "frameworks", "host", "calls", "cpu", "cpu-axes"];
     let is_named = |part| std::env::args().any(|argument| argument == part);
-    let [gpu, groups, frameworks, cpu, cpu_axes] =
+    if is_named(calls::FIRST) {
+        return calls::first();
+    }
+    let [gpu, groups, frameworks, host, calls, cpu, cpu_axes] =
         parts.map(|part| is_named(part) || !parts.into_iter().any(is_named));
     let noise = workloads::noise(GIB);
-    if gpu || groups || frameworks {
+    if gpu || groups || frameworks || host || calls {
         match reduce_cuda::Cuda::new(0) {
             Ok(cuda) => {
                 let mut ours = Vec::new();
-                if gpu || !groups {
+                if gpu || !groups && frameworks {
                     ours.extend(gpu::table(cuda.clone(), &noise)?);
                 }
                 if groups || !gpu && frameworks {
@@ -37,6 +43,12 @@ fn main() -> Fallible<()> {
                 }
                 if frameworks {
                     frameworks::table(&ours, &noise)?;
+                }
+                if host {
+                    host::tables(&cuda, &noise)?;
+                }
+                if calls {
+                    calls::table(&cuda)?;
                 }
             }
             Err(error) => println!("The GPU is not measured. {error}"),

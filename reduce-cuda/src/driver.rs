@@ -72,6 +72,19 @@ pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
     context.new_stream().map_err(failed("creating a stream"))
 }
 
+/// Calls `work`, and then makes current again whichever context was so on this thread.
+pub fn keeping_context<O>(work: impl FnOnce() -> O) -> O {
+    if library().is_err() {
+        return work();
+    }
+    // Before the driver is initialised, there is none.
+    let earlier = result::ctx::get_current().ok().flatten().unwrap_or(std::ptr::null_mut());
+    let output = work();
+    // SAFETY: it is null, or the context that the thread already had.
+    let _ = unsafe { result::ctx::set_current(earlier) };
+    output
+}
+
 /// A stream of the current context that cudarc does not know, as a second one would change how it
 /// treats a user's slices. Dropping it waits for it.
 pub struct SideStream(sys::CUstream);

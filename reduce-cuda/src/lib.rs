@@ -32,6 +32,7 @@ mod weight;
 mod whole;
 
 pub use context::first_is_open;
+pub use driver::keeping_context;
 pub use emit::{check_fault, node_source, scalar_source, source};
 pub use groups::{PendingGroups, Results, sources as group_sources};
 pub use input::{DeviceArray, DeviceRoom, DeviceRows, HostCopy};

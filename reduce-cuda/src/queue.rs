@@ -1,8 +1,8 @@
 //! Reductions that are queued on a stream, and waited for together.
 
 use std::sync::Arc;
-use std::thread::ThreadId;
 
+use cudarc::driver::CudaStream;
 use reduce_core::Error;
 use reduce_core::data::Type;
 
@@ -15,28 +15,33 @@ use crate::report::Report;
 use crate::scratch::Scratch;
 use crate::{Cuda, DeviceArray};
 
-/// `CU_STREAM_PER_THREAD`, which means another stream on each thread.
-const PER_THREAD: usize = 2;
+/// Refuses `CU_STREAM_PER_THREAD`. It means another stream on each thread, so it orders nothing for an
+/// array or a queue that moves to another.
+fn check_stream(stream: &CudaStream) -> Result<(), Error> {
+    match stream.cu_stream().addr() {
+        2 => Err(Error::NotQueued(
+            "it uses the per-thread stream: make one with `new_stream`".into(),
+        )),
+        _ => Ok(()),
+    }
+}
 
 /// Its calls run one after the other, so they share one scratch and one report.
 pub struct DeviceQueue {
     cuda: Cuda,
     scratch: Scratch,
     report: Arc<Region>,
-    /// The only thread that can use it, if its stream is the per-thread one.
-    owner: Option<ThreadId>,
+    allows_capture: bool,
 }
 
 impl DeviceQueue {
     /// A queue on the stream of `cuda`.
     pub fn new(cuda: Cuda) -> Result<Self, Error> {
-        cuda.bind()?;
+        check_stream(&cuda.stream).and_then(|()| cuda.bind())?;
         let _capture = Capture::of(&cuda.stream)?;
         let bytes = size_of::<Report>();
         let report = Arc::new(Region::on_host(bytes).map_err(not_allocated(bytes))?);
-        let is_per_thread = cuda.stream.cu_stream().addr() == PER_THREAD;
-        let owner = is_per_thread.then(|| std::thread::current().id());
-        Ok(Self { cuda, scratch: Scratch::default(), report, owner })
+        Ok(Self { cuda, scratch: Scratch::default(), report, allows_capture: false })
     }
 
     /// Its GPU and stream.
@@ -44,13 +49,13 @@ impl DeviceQueue {
         &self.cuda
     }
 
-    fn enter(&self) -> Result<(), Error> {
-        if self.owner.is_some_and(|owner| owner != std::thread::current().id()) {
-            let reason =
-                "the queue is on another thread's per-thread stream: make one for each thread";
-            return Err(Error::NotQueued(reason.into()));
-        }
-        self.cuda.bind()
+    /// Lets calls go into a graph.
+    ///
+    /// # Safety
+    ///
+    /// Whenever the graph runs, their arrays exist and nothing else uses them against Rust's rules.
+    pub unsafe fn allow_capture(&mut self) {
+        self.allows_capture = true;
     }
 
     /// Has `work` queue kernels that use `arrays` and write `output`s. Whatever is queued on an array's
@@ -65,8 +70,14 @@ impl DeviceQueue {
         if output.holds_enum() {
             return Err(Error::NotQueued(format!("`{output}` holds an enum: output an integer")));
         }
-        self.enter()?;
+        arrays.clone().try_for_each(|array| check_stream(array.stream))?;
+        self.cuda.bind()?;
         let (cuda, capture) = (&self.cuda, Capture::of(&self.cuda.stream)?);
+        if capture.is_some() && !self.allows_capture {
+            return Err(Error::NotQueued(
+                "its stream is being captured: call `allow_capture`".into(),
+            ));
+        }
         // A graph cannot depend on work outside it.
         let arrays = arrays.filter(|array| capture.is_none() || is_capturing(array.stream));
         cuda.follow(arrays.clone())?;
@@ -86,7 +97,7 @@ impl DeviceQueue {
 
     /// Waits for the stream, and gives an error of the calls since the last wait.
     pub fn wait(&mut self) -> Result<(), Error> {
-        self.enter()?;
+        self.cuda.bind()?;
         self.cuda.stream.synchronize().map_err(failed("running a kernel"))?;
         self.free_released();
         // SAFETY: any bytes are a report. A graph that runs on another stream can only tear it.

@@ -1,11 +1,12 @@
 //! The errors that kernels find, as they reach the host.
 
+use cudarc::driver::CudaFunction;
 use reduce_core::Error;
 use reduce_core::data::Kind;
 
 use crate::launch::{Launch, arguments};
 use crate::scratch::Status;
-use crate::{DeviceArray, check_fault};
+use crate::{Cuda, DeviceArray, check_fault};
 
 /// The source of the kernel that fills a [`Report`].
 pub const SOURCE: &str = include_str!("../kernels/report.cuh");
@@ -64,20 +65,25 @@ pub fn nearest_i128(kind: Kind, bytes: [u8; 16]) -> i128 {
     kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX))
 }
 
-/// Queues the kernel that reports on `count` groups of `len` rows.
+/// The kernel of [`SOURCE`].
+pub fn kernel(cuda: &Cuda) -> Result<&'static CudaFunction, Error> {
+    let load = || cuda.context.load(SOURCE, ["report"]);
+    cuda.context.reporter.get((), &load).map(|[function]| function)
+}
+
+/// Queues that kernel, to report on `count` groups of `len` rows.
 ///
 /// # Safety
 ///
 /// The launch is a queue's, and `status` and `integers` are those of its kernels.
 pub unsafe fn start(
     launch: &mut Launch,
+    function: &CudaFunction,
     status: Status,
     integers: Option<&DeviceArray>,
     count: usize,
     len: usize,
 ) -> Result<(), Error> {
-    let context = launch.cuda.context;
-    let [function] = context.reporter.get((), &|| context.load(SOURCE, ["report"]))?;
     let kind = integers.map_or(Kind::Bool, DeviceArray::integer);
     let (integer_bytes, is_signed) = (kind.size() as u64, matches!(kind, Kind::Signed(_)).into());
     let facts = Facts { count: count as u64, len: len as u64, integer_bytes, is_signed };

@@ -14,8 +14,8 @@ const OUTPUT_OFFSET: usize = 256;
 
 const WORD: usize = size_of::<u32>();
 
-/// It belongs to its context, which must be current for every call. A region may be replaced only
-/// while no kernel that uses it is queued.
+/// It belongs to its context, which must be current for every call. To replace a region waits for the
+/// kernels that are queued, as freeing its memory does.
 #[derive(Default)]
 pub struct Scratch {
     nodes: Region,

@@ -238,7 +238,7 @@ mod tests {
     }
 
     #[test]
-    fn a_sample_sends_a_long_first_call_to_the_gpu_and_a_failure_holds_the_next_back() {
+    fn a_sample_moves_a_long_first_call_and_a_failure_holds_the_next_back() {
         let mut history = History::default();
         history.estimate(SIZE, 0.9);
         assert!(history.verdict(SIZE, false).is_gpu());

@@ -11,7 +11,7 @@ use std::time::Instant;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::Cuda;
+use reduce_cuda::{Cuda, keeping_context};
 
 use self::history::{History, Size, Verdict};
 use crate::inputs::Located;
@@ -28,6 +28,9 @@ const INPUT_TO_SAMPLE: usize = 64;
 
 /// Enough for every thread to take part.
 const LEAST_SAMPLE_BYTES: usize = 1 << 20;
+
+/// An overflow is then a panic on the CPU alone, which must not depend on timing.
+const CHECKS_OVERFLOW: bool = cfg!(debug_assertions);
 
 /// Where a reduction runs, and why: what [`explain`](crate::Query::explain) gives.
 ///
@@ -109,10 +112,11 @@ impl Work<'_> {
             Ok(())
         };
         let is_long = self.size.rows >= SAMPLED_FROM_BYTES / self.row_bytes;
-        if self.verdict(is_long).is_gpu()
+        if !CHECKS_OVERFLOW
+            && self.verdict(is_long).is_gpu()
             && let Some(gpu) = self.open()
         {
-            match timed(Some(&gpu)) {
+            match keeping_context(|| timed(Some(&gpu))) {
                 Ok(()) => return Ok(()),
                 Err(error) => self.give_up(&error),
             }
@@ -125,6 +129,12 @@ impl Work<'_> {
             return Explanation::new(None, "the input is too small to gain from a GPU");
         }
         let verdict = self.verdict(true);
+        if CHECKS_OVERFLOW && verdict.is_gpu() {
+            return Explanation::new(
+                None,
+                "a debug build checks for overflow, which a GPU does not",
+            );
+        }
         match verdict.is_gpu().then(|| self.open()) {
             Some(Some(gpu)) => Explanation::new(Some(&gpu), verdict),
             Some(None) => Explanation::new(None, self.verdict(false)),
@@ -193,7 +203,7 @@ impl Work<'_> {
             }
             Ok(gpu)
         };
-        open().inspect_err(|error| self.give_up(error)).ok()
+        keeping_context(open).inspect_err(|error| self.give_up(error)).ok()
     }
 
     fn give_up(&self, error: &Error) {

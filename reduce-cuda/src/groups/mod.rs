@@ -129,16 +129,17 @@ impl DeviceQueue {
             let encode = |argument: &mut _, codec: &_| {
                 Argument::set(argument, reducer, codec, cuda, &rows.captured)
             };
+            let reporter =
+                (integers.is_some() || R::NEEDS_ITEMS).then(|| report::kernel(cuda)).transpose()?;
+            let (call, status) = (Call::new::<L, R>(rows, &encode), launch.status()?);
             // SAFETY: the call describes `L` and `R`, and the queue keeps its arrays from being freed.
-            unsafe {
-                let (results, _) =
-                    Call::new::<L, R>(rows, &encode).start(launch, groups, Some(&room))?;
-                if integers.is_none() && !R::NEEDS_ITEMS {
-                    return Ok(());
-                }
-                let count = groups.count(|integers| integers.len);
-                report::start(launch, results.status, integers, count, rows.len)
-            }
+            let started = unsafe { call.start(launch, groups, Some(&room)) }.map(drop);
+            let Some(reporter) = reporter else { return started };
+            // Even if only some kernels were queued, what they find must not stay for the next call.
+            let count = groups.count(|integers| integers.len);
+            // SAFETY: the launch is the queue's, and the status and the integers are its kernels'.
+            started
+                .and(unsafe { report::start(launch, reporter, status, integers, count, rows.len) })
         })
     }
 }
