@@ -112,6 +112,14 @@ struct Reducers;
 #[doc = include_str!("../docs/groups.md")]
 struct Groups;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/pieces.md")]
+struct Pieces;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/streams.md")]
+struct Streams;
+
 /// All that most programs need: `use reducible::prelude::*;`.
 pub mod prelude {
     pub use crate::{
