@@ -1,0 +1,85 @@
+//! The reductions of [`reducible`] across MPI ranks, with the same bits for any number of ranks.
+//!
+//! Each rank holds a shard of one sequence, in the order of the ranks. A shard may have any length,
+//! even 0, and it runs on the CPU or GPU that its query says. Indices count from the start of the
+//! whole sequence.
+//!
+//! ```no_run
+//! use reduce_mpi::mpi::{self, traits::Communicator};
+//! use reducible::prelude::*;
+//!
+//! let universe = mpi::initialize().expect("MPI starts once");
+//! let world = universe.world();
+//! let shard = vec![0.1_f32; 1000 * world.rank() as usize];
+//!
+//! let squares = over(&shard).map(device_fn!(|x: f32| x * x));
+//! let sum = reduce_mpi::all_reduce(&world, squares, Sum)?;
+//!
+//! if let Some(largest) = reduce_mpi::reduce(&world, 0, over(&shard), Optional(ArgMax))? {
+//!     println!("{sum} {largest:?}"); // on rank 0 alone
+//! }
+//! # Ok::<(), reduce_mpi::Error>(())
+//! ```
+//!
+//! # Calls
+//!
+//! Every rank of the communicator makes the same calls in the same order, from the same build of the
+//! program. Their reducers, item types and roots must be those of rank 0, which is checked. Their
+//! sources and adaptors may differ.
+//!
+//! A call works on its own duplicate of the communicator, so it takes none of your messages. It costs
+//! a fixed number of small collectives, and O(log ranks) messages on a rank to merge the results.
+//!
+//! # Failures
+//!
+//! A call fails on all ranks or on none, and the communicator stays usable. A rank that fails gets its
+//! own [`Error`], or resumes its own panic. The others get the error of the lowest rank that failed.
+//! A failure of MPI itself goes to the communicator's error handler, which by default ends the job.
+
+mod error;
+mod steps;
+mod team;
+mod wire;
+
+pub use mpi;
+use mpi::Rank;
+use mpi::traits::Communicator;
+use reducible::{Pipeline, Query, Reducer, Source};
+
+pub use crate::error::Error;
+
+/// Reduces the shards of all ranks as one sequence, and gives every rank the result.
+///
+/// # Errors
+///
+/// An [`Error`] on every rank if any of them [fails](crate#failures).
+///
+/// # Panics
+///
+/// If this rank's adaptors or reducer panic, or `communicator` is an intercommunicator.
+pub fn all_reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+    communicator: &(impl Communicator + ?Sized),
+    shard: Query<S, P>,
+    reducer: R,
+) -> Result<R::Output, Error> {
+    let output = steps::run(team::Team::new(communicator), None, shard, reducer)?;
+    Ok(output.expect("with no root, every rank has the result"))
+}
+
+/// Reduces the shards of all ranks as one sequence, and gives `root` the result. The others get `None`.
+///
+/// # Errors
+///
+/// An [`Error`] on every rank if any of them [fails](crate#failures), so all wait for the root.
+///
+/// # Panics
+///
+/// If this rank's adaptors or reducer panic, or `communicator` is an intercommunicator.
+pub fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+    communicator: &(impl Communicator + ?Sized),
+    root: Rank,
+    shard: Query<S, P>,
+    reducer: R,
+) -> Result<Option<R::Output>, Error> {
+    steps::run(team::Team::new(communicator), Some(root), shard, reducer)
+}

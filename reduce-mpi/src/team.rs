@@ -1,0 +1,110 @@
+//! The ranks of one call: their messages, and how a failure of one reaches all.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use mpi::Rank;
+use mpi::collective::SystemOperation;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
+
+use crate::{Error, wire};
+
+/// A rank that has failed still takes part in every exchange up to the next [`agree`](Self::agree).
+/// It sends `None` in place of its bytes.
+pub(crate) struct Team {
+    communicator: SimpleCommunicator,
+    pub(crate) rank: Rank,
+    pub(crate) size: Rank,
+    error: Option<Error>,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl Team {
+    pub(crate) fn new(communicator: &(impl Communicator + ?Sized)) -> Self {
+        assert!(!communicator.test_inter(), "cannot reduce over an intercommunicator: merge it");
+        let communicator = communicator.duplicate();
+        let (rank, size) = (communicator.rank(), communicator.size());
+        Self { communicator, rank, size, error: None, panic: None }
+    }
+
+    /// Keeps the first error of this rank.
+    pub(crate) fn fail(&mut self, error: Error) {
+        self.error.get_or_insert(error);
+    }
+
+    /// Does `work` unless this rank has failed, and keeps its error or panic.
+    pub(crate) fn attempt<T>(
+        &mut self,
+        work: impl FnOnce() -> Result<T, reducible::Error>,
+    ) -> Option<T> {
+        if self.error.is_some() {
+            return None;
+        }
+        // Nothing that a panic may have left half done is read: later attempts are skipped.
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(value)) => return Some(value),
+            Ok(Err(cause)) => self.fail(Error::Reduction { rank: self.rank, cause }),
+            Err(panic) => {
+                self.fail(Error::Panicked { rank: self.rank, message: message(&*panic).into() });
+                self.panic = Some(panic);
+            }
+        }
+        None
+    }
+
+    /// Fails on all ranks if any has failed.
+    pub(crate) fn agree(&mut self) -> Result<(), Error> {
+        let (own, mut lowest) = (if self.error.is_some() { self.rank } else { self.size }, 0);
+        self.communicator.all_reduce_into(&own, &mut lowest, SystemOperation::min());
+        if lowest == self.size {
+            return Ok(());
+        }
+        let bytes = self.broadcast(lowest, self.error.as_ref().map(wire::encode));
+        if let Some(panic) = self.panic.take() {
+            resume_unwind(panic);
+        }
+        let theirs = || wire::decode(lowest, &bytes.unwrap_or_default());
+        Err(self.error.take().unwrap_or_else(theirs))
+    }
+
+    /// The sum of `len` over the ranks below this one.
+    ///
+    /// It can wrap only above a rank whose shard ends past the longest sequence, and that rank fails.
+    pub(crate) fn sum_below(&self, len: usize) -> usize {
+        let mut sum = 0;
+        self.communicator.scan_into(&len, &mut sum, SystemOperation::sum());
+        usize::wrapping_sub(sum, len)
+    }
+
+    /// The `value` of the rank `from`.
+    pub(crate) fn value_of(&self, from: Rank, mut value: i64) -> i64 {
+        self.communicator.process_at_rank(from).broadcast_into(&mut value);
+        value
+    }
+
+    /// The `bytes` of the rank `from`.
+    pub(crate) fn broadcast(&self, from: Rank, bytes: Option<Vec<u8>>) -> Option<Vec<u8>> {
+        let mut bytes = bytes.unwrap_or_default();
+        bytes.resize(self.value_of(from, bytes.len() as i64) as usize, 0);
+        if bytes.is_empty() {
+            return None;
+        }
+        self.communicator.process_at_rank(from).broadcast_into(&mut bytes[..]);
+        Some(bytes)
+    }
+
+    pub(crate) fn send(&self, to: Rank, bytes: Option<Vec<u8>>) {
+        self.communicator.process_at_rank(to).send(&bytes.unwrap_or_default()[..]);
+    }
+
+    pub(crate) fn receive(&self, from: Rank) -> Option<Vec<u8>> {
+        let (bytes, _) = self.communicator.process_at_rank(from).receive_vec();
+        (!bytes.is_empty()).then_some(bytes)
+    }
+}
+
+fn message(panic: &(dyn Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or_else(|| panic.downcast_ref().copied()).unwrap_or("its payload is not text")
+}
