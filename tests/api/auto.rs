@@ -116,7 +116,7 @@ fn a_failure_is_logged_and_the_cpu_does_the_work_instead_of_the_gpu() {
         query.clone().warm_up(Sum).unwrap();
         assert!(was_logged("the limit is") && query.sum() == Ok(280_000));
 
-        // A fault on the GPU ends as the CPU's panic.
+        // A fault on the GPU ends as the CPU's panic. It lies past the sample that `explain` times.
         let sum = |zero_at: u32| {
             let divide = device_fn!([zero_at] |n: u32| churn(n) / (n ^ zero_at));
             let query = over(0..1_u32 << 20).map(divide);
@@ -126,7 +126,7 @@ fn a_failure_is_logged_and_the_cpu_does_the_work_instead_of_the_gpu() {
         };
         let hook = std::panic::take_hook();
         std::panic::set_hook(Box::new(|_| ()));
-        let outcome = std::panic::catch_unwind(|| sum(5000));
+        let outcome = std::panic::catch_unwind(|| sum(1_000_000));
         std::panic::set_hook(hook);
         assert!(outcome.is_err() && was_logged("divided an integer by zero"));
     });
