@@ -8,7 +8,7 @@ use crate::launch::{Launch, arguments};
 use crate::scratch::Status;
 use crate::{Cuda, DeviceArray, check_fault};
 
-/// The source of the kernel that fills a [`Report`].
+/// The source of the kernel that reports a queue's errors.
 pub const SOURCE: &str = include_str!("../kernels/report.cuh");
 
 /// What an error says about its call: the `Facts` of `report.cuh`.
