@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use reduce_core::groups::View;
 use reduce_core::input::{Addresses, Rows, Table, Visitor, assert_readable};
-use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceRows};
+use reduce_cuda::{Cuda, DeviceArray, DeviceArrays, DeviceBuffer, DeviceRows};
 
 use crate::source::Source;
 use crate::{Engine, Error, Reducible, borrowed};
@@ -17,8 +17,7 @@ pub struct Inputs<'a> {
     addresses: Addresses,
     /// The engine that a host array was uploaded to.
     pub(crate) owner: Option<&'a Engine>,
-    /// Boxed, so that a short call on the CPU has nothing to move or to drop.
-    resident: Option<Box<Resident<'a>>>,
+    resident: Option<Resident<'a>>,
     /// That of the arrays which have a shape of their own. Their length is that of its span.
     view: Option<Box<View>>,
     /// Whether any part has no shape of its own.
@@ -28,7 +27,7 @@ pub struct Inputs<'a> {
 struct Resident<'a> {
     /// The GPU of the first array, on that array's stream.
     gpu: Cuda,
-    arrays: Vec<DeviceArray<'a>>,
+    arrays: DeviceArrays<'a>,
     captured: Vec<DeviceArray<'a>>,
 }
 
@@ -115,8 +114,8 @@ impl<'a> Inputs<'a> {
     }
 
     fn settle_on(&mut self, gpu: &Cuda) -> Result<&mut Resident<'a>, Error> {
-        let new = || Box::new(Resident { gpu: gpu.clone(), arrays: vec![], captured: vec![] });
-        match &mut **self.resident.get_or_insert_with(new) {
+        let new = || Resident { gpu: gpu.clone(), arrays: DeviceArrays::new(), captured: vec![] };
+        match self.resident.get_or_insert_with(new) {
             _ if self.on_host > 0 => Err(apart(None, Some(gpu))),
             first if !first.gpu.shares_context(gpu) => Err(apart(Some(&first.gpu), Some(gpu))),
             resident => Ok(resident),
@@ -177,7 +176,7 @@ impl<'a, L: Table> Located<'a, L> {
                 let mut alone = Inputs::default();
                 array.locate(&mut alone)?;
                 alone.check_sequence()?;
-                let Resident { gpu, arrays, .. } = *alone.resident.expect("it is not on the host");
+                let Resident { gpu, arrays, .. } = alone.resident.expect("it is not on the host");
                 inputs.settle_on(&gpu)?.captured.extend(arrays);
             }
         }
@@ -237,8 +236,8 @@ impl<'a, L: Table> Located<'a, L> {
         work: impl FnOnce(&DeviceRows<L>) -> Result<O, Error>,
     ) -> Result<O, Error> {
         if let Some(resident) = &self.inputs.resident {
-            let [arrays, captured] = [&resident.arrays, &resident.captured]
-                .map(|arrays| arrays.iter().map(DeviceArray::again).collect());
+            let arrays = resident.arrays.iter().map(DeviceArray::again);
+            let captured = resident.captured.iter().map(DeviceArray::again).collect();
             return work(&DeviceRows::new(arrays, captured, self.len().min(most)));
         }
         let view = self.inputs.view.as_ref();
@@ -248,11 +247,7 @@ impl<'a, L: Table> Located<'a, L> {
         let mut uploader = Uploader { gpu, arrays, len, picked, buffers: Ok(Vec::new()) };
         L::visit(&mut uploader);
         let buffers = uploader.buffers?;
-        work(&DeviceRows::new(
-            buffers.iter().map(|buffer| buffer.array()).collect(),
-            Vec::new(),
-            len,
-        ))
+        work(&DeviceRows::new(buffers.iter().map(DeviceBuffer::array), Vec::new(), len))
     }
 }
 

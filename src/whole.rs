@@ -12,6 +12,9 @@ use crate::query::fuse;
 use crate::source::Row;
 use crate::{Engine, Error, Explanation, Optional, Pipeline, Query, Reducer, Source, trial};
 
+/// The driver copies a shorter input before other threads would wake.
+const STREAMED_ABOVE_BYTES: usize = 1 << 20;
+
 /// Evaluates `$call` with `$fused` as the reducer that a backend gets for a whole query. Its output is
 /// an `Option` if the query needs a flag.
 macro_rules! with_whole {
@@ -134,14 +137,14 @@ pub(crate) fn dispatch<L: Table, R: Reducer<L::Row>, O>(
     Ok(output.expect("it has run"))
 }
 
-/// Rows on the host that are longer than a chunk stream through the GPU, and the host joins the chunks.
+/// Long rows on the host stream through the GPU, and the host joins the chunks.
 fn on_gpu<L: Table, R: Reducer<L::Row>>(
     gpu: &Cuda,
     located: &Located<L>,
     reducer: &R,
 ) -> Result<R::Output, Error> {
     let (len, chunk) = (located.len(), gpu.chunk_len::<L>());
-    let Some(rows) = located.on_host().filter(|_| len > chunk) else {
+    let Some(rows) = located.on_host().filter(|_| len * L::BYTES > STREAMED_ABOVE_BYTES) else {
         return located.on_gpu(gpu, |rows| {
             let output = gpu.reduce(rows, reducer)?;
             trial::ensure(gpu, rows, reducer, || Ok(0..rows.count())).map(|()| output)

@@ -5,10 +5,11 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop, result};
 use reduce_core::data::{Kind, Type};
-use reduce_core::input::{Rows, Table, Visitor};
+use reduce_core::input::{MOST_ARRAYS, Rows, Table, Visitor};
 use reduce_core::{Error, Reducible};
 
 use crate::driver::failed;
@@ -135,9 +136,12 @@ impl<'a, T: Reducible> DeviceRoom<'a, T> {
     }
 }
 
+/// The arrays of one input. They lie in place, so that a call allocates nothing.
+pub type DeviceArrays<'a> = ArrayVec<DeviceArray<'a>, MOST_ARRAYS>;
+
 /// The arrays of `L` on one GPU. A launch checks their types and lengths.
 pub struct DeviceRows<'a, L> {
-    pub(crate) arrays: Vec<DeviceArray<'a>>,
+    pub(crate) arrays: DeviceArrays<'a>,
     /// What stands behind each opaque slice of the reducer, in order.
     pub(crate) captured: Vec<DeviceArray<'a>>,
     pub(crate) len: usize,
@@ -146,8 +150,12 @@ pub struct DeviceRows<'a, L> {
 
 impl<'a, L: Table> DeviceRows<'a, L> {
     /// `len` rows of `arrays`, for a reducer that also borrows `captured`.
-    pub fn new(arrays: Vec<DeviceArray<'a>>, captured: Vec<DeviceArray<'a>>, len: usize) -> Self {
-        Self { arrays, captured, len, table: PhantomData }
+    pub fn new(
+        arrays: impl IntoIterator<Item = DeviceArray<'a>>,
+        captured: Vec<DeviceArray<'a>>,
+        len: usize,
+    ) -> Self {
+        Self { arrays: arrays.into_iter().collect(), captured, len, table: PhantomData }
     }
 
     /// Pairs of rows, as far as both go.
@@ -179,7 +187,7 @@ impl<'a, L: Table> DeviceRows<'a, L> {
     pub fn part(&self, range: Range<usize>) -> DeviceRows<'_, L> {
         let arrays = self.arrays.iter().map(|array| array.part(range.clone()));
         let captured = self.captured.iter().map(DeviceArray::again);
-        DeviceRows::new(arrays.collect(), captured.collect(), range.len())
+        DeviceRows::new(arrays, captured.collect(), range.len())
     }
 
     /// Checks that the arrays are those of `L`, and long enough.

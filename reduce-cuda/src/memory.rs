@@ -31,7 +31,7 @@ impl DeviceBuffer {
 
     /// The items, which are `T`s, as a whole input.
     pub fn rows<T: Reducible>(&self) -> DeviceRows<'_, Array<T>> {
-        DeviceRows::new(vec![self.array()], Vec::new(), self.len)
+        DeviceRows::new([self.array()], Vec::new(), self.len)
     }
 
     /// The items, which are `T`s, as room for results.

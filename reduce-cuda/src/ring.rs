@@ -6,24 +6,20 @@ use std::ops::Range;
 use cudarc::driver::sys::{self, CUdeviceptr, CUevent_flags, CUevent_wait_flags};
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 use cudarc::driver::{CudaEvent, DriverError, result};
-use rayon::prelude::*;
 use reduce_core::Error;
 use reduce_core::Reducible;
 use reduce_core::input::{Rows, Table, Visitor};
 
-use crate::Cuda;
 use crate::driver::{SideStream, failed};
 use crate::launch::Input;
 use crate::region::Region;
+use crate::{Cuda, staging};
 
 /// One chunk is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
 pub const SLOTS: usize = 4;
 
 /// Each array's part of a slot starts on a multiple of this.
 const ALIGNMENT: usize = 256;
-
-/// What one thread copies to pinned memory at a time.
-const TASK_BYTES: usize = 256 << 10;
 
 /// An array in host memory, with any padding of its items.
 pub struct HostArray<'a> {
@@ -127,7 +123,7 @@ impl Ring {
                 let start = self.pinned.on_host_at(offset).cast();
                 // SAFETY: this part of the slot is the array's.
                 let pinned = unsafe { std::slice::from_raw_parts_mut(start, bytes.len()) };
-                copy_in_tasks(pinned, bytes);
+                staging::copy(pinned, bytes);
                 bytes = pinned;
                 // While this thread waited for the others, it may have run a task in another context.
                 cuda.bind()?;
@@ -157,10 +153,4 @@ impl Ring {
     pub fn wait_for(&self, slot: usize) -> Result<(), Error> {
         self.done[slot].synchronize().map_err(failed("running a kernel"))
     }
-}
-
-/// One thread copies at a fraction of the bus's rate.
-fn copy_in_tasks(to: &mut [MaybeUninit<u8>], from: &[MaybeUninit<u8>]) {
-    let tasks = to.par_chunks_mut(TASK_BYTES).zip(from.par_chunks(TASK_BYTES));
-    tasks.for_each(|(to, from)| to.copy_from_slice(from));
 }
