@@ -7,7 +7,9 @@ use reduce_cuda::Cuda;
 use reducible::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use reducible::prelude::*;
 
-use crate::{Fallible, judged, median};
+use crate::report::Cell::{Empty, Number, Ratio};
+use crate::report::Sheet;
+use crate::{Fallible, median};
 
 /// The argument with which this program runs [`first`] alone.
 pub const FIRST: &str = "--first-call";
@@ -22,8 +24,8 @@ pub fn first() -> Fallible<()> {
 }
 
 pub fn table(cuda: &Cuda) -> Fallible<()> {
-    println!("\n{}, the f32 sum of resident data, wall time\n", cuda.name());
-    println!("| Call | µs | The target over that |\n|---|---|---|");
+    let title = format!("{}, the f32 sum of resident data, wall time", cuda.name());
+    let mut sheet = Sheet::new(title, &["Call", "µs", "The target over that"]);
     let cache = tempfile::tempdir()?;
     for (name, target) in [("first, cold", 0.5), ("first, from the disk", 0.02)] {
         let mut child = Command::new(std::env::current_exe()?);
@@ -32,19 +34,19 @@ pub fn table(cuda: &Cuda) -> Fallible<()> {
             .env("REDUCIBLE_CACHE", cache.path().join("kernels"))
             .env("CUDA_CACHE_DISABLE", "1");
         let seconds: f64 = String::from_utf8(child.output()?.stdout)?.parse()?;
-        println!("| {name} | {:.0} | {} |", 1e6 * seconds, judged(target / seconds, Some(1.0)));
+        sheet.row(name, [Number(1e6 * seconds, 0), Ratio(target / seconds, Some(1.0))]);
     }
 
     const CALLS: usize = 100;
     let (stream, engine) = (cuda.stream(), Engine::on_stream(cuda.stream())?);
     let (xs, mut total) = (engine.upload(&[1.0_f32; 1 << 14])?, engine.upload(&[0.0])?);
-    let row = |name: &str, calls: &mut dyn FnMut() -> Fallible<()>| {
+    let mut row = |name: &str, calls: &mut dyn FnMut() -> Fallible<()>| {
         let round = |_| {
             let start = Instant::now();
             calls().map(|()| 1e6 * start.elapsed().as_secs_f64() / CALLS as f64)
         };
         let times = (0..15).map(round).collect::<Fallible<_>>();
-        times.map(|times| println!("| 64 KiB, {name} | {:.1} | |", median(times)))
+        times.map(|times| sheet.row(format!("64 KiB, {name}"), [Number(median(times), 1), Empty]))
     };
     row("waited for", &mut || Ok((0..CALLS).try_for_each(|_| over(&xs).sum().map(drop))?))?;
 

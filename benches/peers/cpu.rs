@@ -9,77 +9,74 @@ use reducible::half::f16;
 use reducible::num_complex::Complex32;
 use reducible::prelude::*;
 
+use crate::report::Cell::{Number, Ratio};
+use crate::report::Sheet;
 use crate::workloads::{self, Affine, Bounds, Detection, Stats};
-use crate::{Fallible, GIB, judged, median};
+use crate::{Fallible, GIB, bare, median};
 
 const ROUNDS: usize = 11;
 
 /// What we want of a row: a share of a bare read, and a multiple of rayon.
 type Targets = [Option<f64>; 2];
-const NONE: Targets = [None, None];
+const NONE: Targets = [None, Some(1.0)];
+const NEAR_A_READ: Targets = [Some(0.9), Some(1.0)];
+
+struct Table<'a> {
+    noise: &'a [u64],
+    sheet: Sheet,
+}
 
 pub fn table(noise: &[u64]) -> Fallible<()> {
     let cpu = &Engine::cpu();
-    println!("\n{cpu}, {} threads, 1024 MiB, wall time\n", rayon::current_num_threads());
-    println!("| Reduction | Ours, GB/s | rayon | Bare read | Of a bare read | Of rayon |");
-    println!("|---|---|---|---|---|---|");
+    let title = format!("{cpu}, {} threads, 1024 MiB, wall time", rayon::current_num_threads());
+    let columns = ["Reduction", "Ours, GB/s", "rayon", "Bare read", "Of a bare read", "Of rayon"];
+    let mut table = Table { noise, sheet: Sheet::new(title, &columns) };
 
-    row(
-        noise,
+    table.row(
         "sum f32",
-        [Some(0.85), None],
+        NEAR_A_READ,
         |xs: &[f32]| over(xs).on(cpu).sum(),
         |xs| xs.par_iter().sum::<f32>(),
     )?;
-    row(
-        noise,
+    table.row(
         "sum f64",
-        NONE,
+        NEAR_A_READ,
         |xs: &[f64]| over(xs).on(cpu).sum(),
         |xs| xs.par_iter().sum::<f64>(),
     )?;
-    row(
-        noise,
+    table.row(
         "sum f16",
-        [Some(0.75), None],
+        NEAR_A_READ,
         |xs: &[f16]| over(xs).on(cpu).sum(),
         |xs| xs.par_iter().map(|x| x.to_f32()).sum::<f32>(),
     )?;
-    row(
-        noise,
+    table.row(
         "sum u8",
-        NONE,
+        NEAR_A_READ,
         |xs: &[u8]| over(xs).on(cpu).sum(),
         |xs| xs.par_iter().map(|&x| u64::from(x)).sum::<u64>(),
     )?;
-    row(
-        noise,
+    table.row(
         "sum complex f32",
-        NONE,
+        NEAR_A_READ,
         |xs: &[Complex32]| over(xs).on(cpu).sum(),
         |xs| xs.par_iter().sum::<Complex32>(),
     )?;
-    row(
-        noise,
+    table.row(
         "min f32",
-        NONE,
+        NEAR_A_READ,
         |xs: &[f32]| over(xs).on(cpu).min(),
         |xs| xs.par_iter().copied().reduce(|| f32::INFINITY, f32::min),
     )?;
-    row(
-        noise,
+    table.row(
         "argmax f32",
-        [Some(0.75), None],
+        NEAR_A_READ,
         |xs: &[f32]| over(xs).on(cpu).argmax(),
-        |xs| {
-            let indexed = xs.par_iter().copied().enumerate();
-            indexed.reduce(|| (0, f32::NEG_INFINITY), |a, b| if b.1 > a.1 { b } else { a })
-        },
+        argmax_by_rayon,
     )?;
-    row(
-        noise,
+    table.row(
         "variance f32",
-        [Some(0.75), None],
+        [Some(0.75), Some(1.0)],
         |xs: &[f32]| over(xs).on(cpu).reduce(Variance::POPULATION),
         // The textbook's sums, which a large mean makes cancel.
         |xs| {
@@ -87,8 +84,7 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
             powers.reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
         },
     )?;
-    row(
-        noise,
+    table.row(
         "logsumexp f32",
         NONE,
         |xs: &[f32]| over(xs).on(cpu).reduce(LogSumExp),
@@ -98,8 +94,7 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
         },
     )?;
     let histogram = Histogram::<256>::new(-1.0..=1.0)?;
-    row(
-        noise,
+    table.row(
         "histogram, 256 bins",
         NONE,
         |xs: &[f32]| over(xs).on(cpu).reduce(histogram),
@@ -114,15 +109,13 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
                 .reduce_with(|a, b| std::array::from_fn(|n| a[n] + b[n]))
         },
     )?;
-    row(
-        noise,
+    table.row(
         "best 24-byte box",
         NONE,
         |xs| over(xs).on(cpu).max_by_key(device_fn!(|d: Detection| d.score)),
         |xs| xs.par_iter().reduce_with(|a, b| if b.score > a.score { b } else { a }).copied(),
     )?;
-    row(
-        noise,
+    table.row(
         "bounds of 12-byte points",
         NONE,
         |xs| over(xs).on(cpu).map(device_fn!(|p: [f32; 3]| Bounds::of(p))).combine(),
@@ -134,10 +127,9 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
             })
         },
     )?;
-    row(
-        noise,
+    table.row(
         "four-field struct",
-        [None, Some(2.0)],
+        [Some(0.9), Some(2.0)],
         |xs| over(xs).on(cpu).map(device_fn!(|x: f32| Stats::of(x))).combine(),
         |xs| {
             xs.par_iter().map(|&x| Stats::of(x)).reduce(Stats::identity, |a, b| Stats {
@@ -148,15 +140,13 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
             })
         },
     )?;
-    row(
-        noise,
+    table.row(
         "affine chain",
         NONE,
         |xs: &[Affine]| over(xs).on(cpu).combine(),
         |xs| xs.par_iter().copied().reduce(Affine::identity, Affine::combine),
     )?;
-    row(
-        noise,
+    table.row(
         "dot product f32",
         NONE,
         |xs: &[f32]| {
@@ -168,8 +158,7 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
         |xs| xs.split_at(xs.len() / 2).into_par_iter().map(|(a, b)| a * b).sum::<f32>(),
     )?;
     let (items, mask) = crate::masked(noise, GIB);
-    row(
-        noise,
+    table.row(
         "masked sum f32",
         NONE,
         |_: &[f32]| over(items).on(cpu).mask(&mask).sum(),
@@ -184,6 +173,11 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
 
 // rayon gets the cheapest extremes, of one instruction each, which have no rule for NaN.
 
+pub fn argmax_by_rayon(xs: &[f32]) -> (usize, f32) {
+    let indexed = xs.par_iter().copied().enumerate();
+    indexed.reduce(|| (0, f32::NEG_INFINITY), |a, b| if b.1 > a.1 { b } else { a })
+}
+
 fn lesser(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
@@ -192,64 +186,39 @@ fn greater(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
-fn row<T: Pod, A, B>(
-    noise: &[u64],
-    name: &str,
-    [of_read, of_rayon]: Targets,
-    ours: impl Fn(&[T]) -> Result<A, reducible::Error>,
-    rayon: impl Fn(&[T]) -> B,
-) -> Fallible<()> {
-    fn rate<O>(run: impl FnOnce() -> O) -> f64 {
-        let start = Instant::now();
-        black_box(run());
-        GIB as f64 / start.elapsed().as_secs_f64() / 1e9
-    }
-
-    let items = black_box(workloads::items::<T>(noise, GIB));
-    ours(items)?;
-    let rounds: Vec<_> = (0..ROUNDS)
-        .map(|_| {
-            let reads = READS
-                .iter()
-                .map(|&read| rate(|| noise.par_chunks(1 << 18).map(read).sum::<Mixed>()));
-            [rate(|| ours(items)), rate(|| rayon(items))]
-                .into_iter()
-                .chain(reads)
-                .collect::<Vec<_>>()
-        })
-        .collect();
-    let column = |at: usize| median(rounds.iter().map(|round| round[at]).collect());
-    let (ours, rayon) = (column(0), column(1));
-    let read = (0..READS.len()).map(|variant| column(2 + variant)).fold(0.0, f64::max);
-    let (of_read, of_rayon) = (judged(ours / read, of_read), judged(ours / rayon, of_rayon));
-    println!("| {name} | {ours:.1} | {rayon:.1} | {read:.1} | {of_read} | {of_rayon} |");
-    Ok(())
-}
-
-type Mixed = std::num::Wrapping<u64>;
-
-/// Ways to read memory and no more. The fastest counts.
-const READS: [fn(&[u64]) -> Mixed; 6] =
-    [read::<1, 0>, read::<1, 4096>, read::<4, 0>, read::<4, 1024>, read::<8, 0>, read::<8, 1024>];
-
-/// Reads one word of each cache line, which moves the whole line, along `STREAMS` parts at once,
-/// and prefetches `AHEAD` bytes on.
-fn read<const STREAMS: usize, const AHEAD: usize>(words: &[u64]) -> Mixed {
-    let lines = words.as_chunks::<8>().0;
-    let streams: [_; STREAMS] =
-        std::array::from_fn(|n| &lines[n * lines.len() / STREAMS..][..lines.len() / STREAMS]);
-    let mut mixed = 0;
-    for at in 0..lines.len() / STREAMS {
-        for stream in streams {
-            #[cfg(target_arch = "x86_64")]
-            if AHEAD > 0 {
-                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-                let ahead = stream[at].as_ptr().wrapping_byte_add(AHEAD);
-                // SAFETY: a prefetch takes any address.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(ahead.cast()) };
-            }
-            mixed ^= stream[at][0];
+impl Table<'_> {
+    fn row<T: Pod, A, B>(
+        &mut self,
+        name: &str,
+        [of_read, of_rayon]: Targets,
+        ours: impl Fn(&[T]) -> Result<A, reducible::Error>,
+        rayon: impl Fn(&[T]) -> B,
+    ) -> Fallible<()> {
+        fn rate<O>(run: impl FnOnce() -> O) -> f64 {
+            let start = Instant::now();
+            black_box(run());
+            GIB as f64 / start.elapsed().as_secs_f64() / 1e9
         }
+
+        let noise = self.noise;
+        let items = black_box(workloads::items::<T>(noise, GIB));
+        ours(items)?;
+        let rounds: Vec<_> = (0..ROUNDS)
+            .map(|_| {
+                let reads =
+                    bare::READS.iter().map(|&read| rate(|| bare::on_all_threads(noise, read)));
+                [rate(|| ours(items)), rate(|| rayon(items))]
+                    .into_iter()
+                    .chain(reads)
+                    .collect::<Vec<_>>()
+            })
+            .collect();
+        let column = |at: usize| median(rounds.iter().map(|round| round[at]).collect());
+        let (ours, rayon) = (column(0), column(1));
+        let read = (0..bare::READS.len()).map(|variant| column(2 + variant)).fold(0.0, f64::max);
+        let ratios = [Ratio(ours / read, of_read), Ratio(ours / rayon, of_rayon)];
+        self.sheet
+            .row(name, [ours, rayon, read].map(|rate| Number(rate, 1)).into_iter().chain(ratios));
+        Ok(())
     }
-    std::num::Wrapping(mixed)
 }

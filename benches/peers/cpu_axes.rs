@@ -6,8 +6,10 @@ use std::time::Instant;
 use reducible::ndarray_0_17::ndarray::{ArrayView, ArrayView2, ArrayView3, Axis};
 use reducible::prelude::*;
 
+use crate::report::Cell::{Number, Ratio};
+use crate::report::Sheet;
 use crate::shapes::{AXIS_ROWS, AxisRow, Reduction, with_reducer};
-use crate::{Fallible, GIB, judged, median, python, workloads};
+use crate::{Fallible, GIB, median, python, workloads};
 
 const ROUNDS: usize = 5;
 
@@ -15,8 +17,9 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
     let (items, cpu) = (workloads::items::<f32>(noise, GIB), &Engine::cpu());
     let names = AXIS_ROWS.map(|row| row.to_string());
     let (version, by_numpy) = python::times(include_str!("numpy_axes.py"), noise, &names)?;
-    println!("\n{cpu}, {} threads, {version}, wall time, ms\n", rayon::current_num_threads());
-    println!("| Reduction | Ours | ndarray | NumPy | Of the better |\n|---|---|---|---|---|");
+    let title =
+        format!("{cpu}, {} threads, {version}, wall time, ms", rayon::current_num_threads());
+    let mut sheet = Sheet::new(title, &["Reduction", "Ours", "ndarray", "NumPy", "Of the better"]);
     for (row, (name, by_numpy)) in AXIS_ROWS.into_iter().zip(by_numpy) {
         let items = &items[..row.count()];
         let query = || over(items).on(cpu).shape(row.shape).axes(row.axes);
@@ -26,8 +29,8 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
             by_ndarray.push(ndarray(row, items)?);
         }
         let (ours, by_ndarray, by_numpy) = (median(ours), median(by_ndarray), by_numpy[0] / 1e3);
-        let ratio = judged(by_ndarray.min(by_numpy) / ours, Some(1.0));
-        println!("| {name} | {ours:.1} | {by_ndarray:.1} | {by_numpy:.1} | {ratio} |");
+        let ratio = Ratio(by_ndarray.min(by_numpy) / ours, Some(1.0));
+        sheet.row(name, [Number(ours, 1), Number(by_ndarray, 1), Number(by_numpy, 1), ratio]);
     }
     Ok(())
 }

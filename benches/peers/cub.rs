@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::path::PathBuf;
 use std::process::Command;
 
+use cudarc::driver::result::memcpy_dtoh_async;
 use libloading::Library;
 use reduce_cuda::{Cuda, DeviceBuffer};
 
@@ -11,6 +12,7 @@ use crate::Fallible;
 use crate::gpu::time;
 
 /// The `Call` of `cub.cu`.
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Call {
     items: u64,
@@ -23,6 +25,8 @@ struct Call {
     stream: *mut c_void,
     variant: c_int,
 }
+
+type Entry = unsafe extern "C" fn(Call) -> c_int;
 
 const NO_SUCH_VARIANT: c_int = -1;
 const OUTPUT_BYTES: usize = 4096;
@@ -94,15 +98,60 @@ impl Peers {
         Ok(times)
     }
 
+    /// Each variant of `entry` as a whole call: it copies so many `bytes` of its result to pinned memory,
+    /// and waits.
+    ///
+    /// # Safety
+    ///
+    /// The array is as for [`Self::times`], for as long as they are called.
+    pub unsafe fn whole_calls(
+        &self,
+        entry: &str,
+        array: (u64, u64),
+        bytes: usize,
+    ) -> Fallible<Vec<impl Fn()>> {
+        let (stream, mut calls) = (self.cuda.stream(), Vec::new());
+        for variant in 0.. {
+            // SAFETY: passed on from the caller. Every entry has this signature, and the pinned
+            // memory is only written.
+            unsafe {
+                if !self.queue(entry, variant, &[array])? {
+                    break;
+                }
+                let (function, call) =
+                    (*self.library.get::<Entry>(entry)?, self.call(variant, &[array]));
+                let mut pinned = stream.context().alloc_pinned::<u8>(OUTPUT_BYTES)?;
+                let value = std::ptr::slice_from_raw_parts_mut(pinned.as_mut_ptr()?, bytes);
+                calls.push(move || {
+                    assert!(function(call) == 0 && bytes <= pinned.len());
+                    if bytes > 0 {
+                        memcpy_dtoh_async(&mut *value, call.output, stream.cu_stream()).unwrap();
+                    }
+                    stream.synchronize().unwrap();
+                });
+            }
+        }
+        Ok(calls)
+    }
+
     /// Queues one variant of `entry`, and returns whether there is such a variant.
     ///
     /// # Safety
     ///
     /// As for [`Self::times`], until the stream has been waited for.
     unsafe fn queue(&self, entry: &str, variant: c_int, arrays: &[(u64, u64)]) -> Fallible<bool> {
+        // SAFETY: every entry has this signature, and all the memory in the call exists.
+        match unsafe { self.library.get::<Entry>(entry)?(self.call(variant, arrays)) } {
+            0 => Ok(true),
+            NO_SUCH_VARIANT => Ok(false),
+            status => Err(format!("the peer {entry} failed with CUDA status {status}").into()),
+        }
+    }
+
+    fn call(&self, variant: c_int, arrays: &[(u64, u64)]) -> Call {
         let memory = self.memory.array().address();
         let ((items, bytes), (other, other_bytes)) = (arrays[0], *arrays.get(1).unwrap_or(&(0, 0)));
-        let call = Call {
+        Call {
             items,
             bytes,
             other,
@@ -112,12 +161,6 @@ impl Peers {
             scratch_bytes: SCRATCH_BYTES,
             stream: self.cuda.stream().cu_stream().cast(),
             variant,
-        };
-        // SAFETY: every entry has this signature, and all the memory in `call` exists.
-        match unsafe { self.library.get::<unsafe extern "C" fn(Call) -> c_int>(entry)?(call) } {
-            0 => Ok(true),
-            NO_SUCH_VARIANT => Ok(false),
-            status => Err(format!("the peer {entry} failed with CUDA status {status}").into()),
         }
     }
 }

@@ -16,8 +16,10 @@ use reducible::prelude::*;
 
 use crate::cub::Peers;
 use crate::operators::{Above, Top};
+use crate::report::Cell::{self, Empty, Number, Ratio};
+use crate::report::Sheet;
 use crate::workloads::{self, Affine, Bounds, Detection, Drawdown, Matrix, Stats};
-use crate::{Fallible, GIB, judged, median};
+use crate::{Fallible, GIB, median};
 
 /// The sizes, and how many launches are timed together at each.
 const SIZES: [(usize, usize); 2] = [(GIB, 4), (64 << 20, 15)];
@@ -54,8 +56,8 @@ struct Table<'a> {
     cuda: Cuda,
     peers: Peers,
     noise: &'a [u64],
-    lines: [Vec<String>; SIZES.len()],
-    beside_cxx: Vec<String>,
+    sheets: [Sheet; SIZES.len()],
+    beside_cxx: Sheet,
     times: Times,
 }
 
@@ -71,8 +73,15 @@ pub type Times = Vec<(String, f64)>;
 
 pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<Times> {
     let peers = Peers::load(&cuda)?;
-    let mut table =
-        Table { peers, cuda, noise, lines: Default::default(), beside_cxx: vec![], times: vec![] };
+    let (gpu, cub) = (cuda.name(), peers.version()?);
+    let columns =
+        ["Reduction", "Ours, µs", "GB/s", "CUB, µs", "Bare read, µs", "Of CUB", "Of a bare read"];
+    let sheets = SIZES.map(|(bytes, _)| {
+        Sheet::new(format!("{gpu}, CUB {cub}, {} MiB resident, device time", bytes >> 20), &columns)
+    });
+    let title = "The same kernel, with the operator in Rust and in CUDA C++";
+    let beside_cxx = Sheet::new(title, &["Reduction", "MiB", "Rust, µs", "C++, µs", "Of C++"]);
+    let mut table = Table { peers, cuda, noise, sheets, beside_cxx, times: vec![] };
     let score = device_fn!(|d: Detection| d.score);
     let bounds = over([[0.0; 3]; 0]).map(device_fn!(|p: [f32; 3]| Bounds::of(p)));
     let stats = over([0.0; 0]).map(device_fn!(|x: f32| Stats::of(x)));
@@ -110,17 +119,6 @@ pub fn table(cuda: Cuda, noise: &[u64]) -> Fallible<Times> {
     table.beside_cxx("drawdown", by_hand!("drawdown"), fuse(&drawdown, Combine))?;
     table.beside_cxx::<f32>("top 3, with iterators", by_hand!("top"), Top::<3>)?;
 
-    for ((bytes, _), lines) in SIZES.iter().zip(&table.lines) {
-        let (gpu, cub) = (table.cuda.name(), table.peers.version()?);
-        println!("\n{gpu}, CUB {cub}, {} MiB resident, device time\n", bytes >> 20);
-        println!(
-            "| Reduction | Ours, µs | GB/s | CUB, µs | Bare read, µs | Of CUB | Of a bare read |"
-        );
-        println!("|---|---|---|---|---|---|---|\n{}", lines.join("\n"));
-    }
-    println!("\nThe same kernel, with the operator in Rust and in CUDA C++\n");
-    println!("| Reduction | MiB | Rust, µs | C++, µs | Of C++ |\n|---|---|---|---|---|");
-    println!("{}", table.beside_cxx.join("\n"));
     Ok(table.times)
 }
 
@@ -216,17 +214,16 @@ impl Table<'_> {
 
             let (ours, cub) = (median(ours), fastest(&cub));
             let read = fastest(&read).ok_or("the bare read has no variant")?;
-            let of_read = judged(read / ours, of_read.filter(|_| bytes == GIB));
-            let (cub, of_cub) = cub.map_or_else(Default::default, |cub| {
-                (format!("{cub:.1}"), judged(cub / ours, of_cub.filter(|_| bytes == GIB)))
-            });
+            let of_read = Ratio(read / ours, of_read.filter(|_| bytes == GIB));
+            let [cub, of_cub] = beside(cub, ours, of_cub.filter(|_| bytes == GIB));
             let rate = (parts[0].count() * L::BYTES) as f64 / ours / 1e3;
             if bytes == GIB {
                 self.times.push((name.to_owned(), ours));
             }
-            self.lines[size].push(format!(
-                "| {name} | {ours:.1} | {rate:.0} | {cub} | {read:.1} | {of_cub} | {of_read} |"
-            ));
+            self.sheets[size].row(
+                name,
+                [Number(ours, 1), Number(rate, 0), cub, Number(read, 1), of_cub, of_read],
+            );
         }
         Ok(())
     }
@@ -253,8 +250,8 @@ impl Table<'_> {
                 cxx.push(time(&self.cuda, launches, |n| Ok(by_hand.launch(&parts[n], &reducer)?))?);
             }
             let (rust, cxx) = (median(rust), median(cxx));
-            let (size, ratio) = (bytes >> 20, judged(cxx / rust, Some(0.97)));
-            self.beside_cxx.push(format!("| {name} | {size} | {rust:.1} | {cxx:.1} | {ratio} |"));
+            let (size, ratio) = (Number((bytes >> 20) as f64, 0), Ratio(cxx / rust, Some(0.97)));
+            self.beside_cxx.row(name, [size, Number(rust, 1), Number(cxx, 1), ratio]);
         }
         Ok(())
     }
@@ -285,6 +282,11 @@ fn parts<'a, L: input::Table>(
     let len = bytes / L::BYTES / 256 * 256;
     let starts = (0..=launches).map(|launch| launch % (GIB / bytes) * len);
     starts.map(|start| rows.part(start..start + len)).collect()
+}
+
+/// A peer's time and our ratio to it, if there is a peer.
+pub fn beside(peer: Option<f64>, ours: f64, target: Option<f64>) -> [Cell; 2] {
+    peer.map_or([Empty, Empty], |peer| [Number(peer, 1), Ratio(peer / ours, target)])
 }
 
 /// The least of the variants' medians over the rounds.

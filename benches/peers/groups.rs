@@ -8,9 +8,11 @@ use reducible::half::f16;
 use reducible::prelude::*;
 
 use crate::cub::Peers;
-use crate::gpu::{Times, fastest, time};
+use crate::gpu::{Times, beside, fastest, time};
+use crate::report::Cell::{Number, Ratio};
+use crate::report::Sheet;
 use crate::shapes::{AXIS_ROWS, with_reducer};
-use crate::{Fallible, GIB, judged, median, workloads};
+use crate::{Fallible, GIB, median, workloads};
 
 const ROUNDS: usize = 7;
 const LAUNCHES: usize = 3;
@@ -25,17 +27,21 @@ struct Table<'a> {
     cuda: &'a Cuda,
     peers: Peers,
     times: Times,
+    sheet: Sheet,
 }
 
 /// The entry of `cub.cu` for a row, and the share of a bare read that we want.
 type Target = (Option<&'static str>, Option<f64>);
 
 pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
-    let mut table = Table { cuda, peers: Peers::load(cuda)?, times: vec![] };
+    let title =
+        format!("{}, groups, device time. A rate counts the bytes read and written.", cuda.name());
+    let sheet = Sheet::new(
+        title,
+        &["Reduction", "Ours, µs", "GB/s", "CUB, µs", "Of CUB", "Of a bare read"],
+    );
+    let mut table = Table { cuda, peers: Peers::load(cuda)?, times: vec![], sheet };
     let (items, cpu) = (workloads::items::<f32>(noise, GIB), &Engine::cpu());
-    println!("\n{}, groups, device time. A rate counts the bytes read and written.\n", cuda.name());
-    println!("| Reduction | Ours, µs | GB/s | CUB, µs | Of CUB | Of a bare read |");
-    println!("|---|---|---|---|---|---|");
 
     for row in AXIS_ROWS {
         with_reducer!(row, |reducer| {
@@ -159,11 +165,9 @@ impl Table<'_> {
         let (ours, read) = (median(ours), fastest(&read).ok_or("the bare read has no variant")?);
         let [input, all] =
             [2, 3].map(|count| arrays[..count].iter().map(|array| array.1 as f64).sum::<f64>());
-        let (cub, of_cub) = fastest(&cub).map_or_else(Default::default, |cub| {
-            (format!("{cub:.1}"), judged(cub / ours, Some(1.0)))
-        });
-        let (rate, of_read) = (all / ours / 1e3, judged(all / ours / (input / read), of_read));
-        println!("| {name} | {ours:.1} | {rate:.0} | {cub} | {of_cub} | {of_read} |");
+        let [cub, of_cub] = beside(fastest(&cub), ours, Some(1.0));
+        let (rate, of_read) = (all / ours / 1e3, Ratio(all / ours / (input / read), of_read));
+        self.sheet.row(name, [Number(ours, 1), Number(rate, 0), cub, of_cub, of_read]);
         self.times.push((name.to_owned(), ours));
         Ok(())
     }
@@ -191,29 +195,25 @@ impl Table<'_> {
             Axes::new(&View::dense(&shape, shape[0] * shape[1])?, &[axis])
         };
         let all = (1..SWEPT).flat_map(points).map(axes).collect::<Result<Vec<_>, _>>()?;
-        let launch = |axes| cuda.launch_groups(&rows, Groups::Axes(axes), &Sum, Some(&room));
         compile_all(&all, &buffer, cuda)?;
 
-        println!(
-            "\nThe share of a bare read for sums of [a, b], with a = 2^k and b = 2^({SWEPT} - k)\n"
+        let title = format!(
+            "The share of a bare read for sums of [a, b], with a = 2^k and b = 2^({SWEPT} - k)"
         );
-        println!(
-            "| k | Axis 0 | a + 1, b - 1 | a - 1, b + 1 | Axis 1 | a + 1, b - 1 | a - 1, b + 1 |"
-        );
-        println!("|---|---|---|---|---|---|---|");
-        let mut least = f64::INFINITY;
+        let (more, fewer) = ("a + 1, b - 1", "a - 1, b + 1");
+        let mut sheet = Sheet::new(title, &["k", "Axis 0", more, fewer, "Axis 1", more, fewer]);
+        let share = |axes: &Axes| {
+            let times = (0..3).map(|_| {
+                time(cuda, LAUNCHES, |_| {
+                    Ok(cuda.launch_groups(&rows, Groups::Axes(axes), &Sum, Some(&room))?)
+                })
+            });
+            let bytes = size_of::<f32>() * (axes.span().len() + axes.groups().count());
+            Ok(Ratio(bytes as f64 / median(times.collect::<Fallible<_>>()?) / read, Some(0.7)))
+        };
         for (k, line) in (1..).zip(all.chunks(6)) {
-            print!("| {k} |");
-            for axes in line {
-                let times = (0..3).map(|_| time(cuda, LAUNCHES, |_| Ok(launch(axes)?)));
-                let bytes = size_of::<f32>() * (axes.span().len() + axes.groups().count());
-                let share = bytes as f64 / median(times.collect::<Fallible<_>>()?) / read;
-                least = least.min(share);
-                print!(" {share:.2} |");
-            }
-            println!();
+            sheet.row(k, line.iter().map(share).collect::<Fallible<Vec<_>>>()?);
         }
-        println!("\nThe least is {}", judged(least, Some(0.7)));
         Ok(())
     }
 }

@@ -9,7 +9,9 @@ use reducible::cudarc::driver::result::mem_get_info;
 use reducible::prelude::*;
 use reducible::{Error, math};
 
-use crate::{Fallible, GIB, judged, median, workloads};
+use crate::report::Cell::{self, Number, Ratio};
+use crate::report::Sheet;
+use crate::{Fallible, GIB, median, workloads};
 
 const ROUNDS: usize = 5;
 
@@ -28,13 +30,13 @@ pub fn tables(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
     let (xs, gpu) = (workloads::items::<f32>(noise, GIB), Engine::on_stream(cuda.stream())?);
     streaming(cuda, &gpu, xs)?;
     long_stream(&gpu, xs)?;
-    println!("\nThe automatic choice on host data, µs\n");
-    println!("| Operator | Input | CPU | GPU | Auto | Of the better |\n|---|---|---|---|---|---|");
-    choice("sum", &gpu, xs, Sum)?;
-    choice("logsumexp", &gpu, xs, LogSumExp)?;
-    choice("histogram", &gpu, xs, Histogram::<256>::new(-1.0..=1.0)?)?;
+    let columns = ["Operator", "Input", "CPU", "GPU", "Auto", "Of the better"];
+    let sheet = &mut Sheet::new("The automatic choice on host data, µs", &columns);
+    choice(sheet, "sum", &gpu, xs, Sum)?;
+    choice(sheet, "logsumexp", &gpu, xs, LogSumExp)?;
+    choice(sheet, "histogram", &gpu, xs, Histogram::<256>::new(-1.0..=1.0)?)?;
     let heavy = device_fn!(|x: f32| (0..32).fold(x, |x, _| math::exp(-x * x)));
-    choice("32 exponentials", &gpu, &xs[..GIB / 16], mapped(heavy, Sum))
+    choice(sheet, "32 exponentials", &gpu, &xs[..GIB / 16], mapped(heavy, Sum))
 }
 
 fn streaming(cuda: &Cuda, gpu: &Engine, xs: &[f32]) -> Fallible<()> {
@@ -53,10 +55,11 @@ fn streaming(cuda: &Cuda, gpu: &Engine, xs: &[f32]) -> Fallible<()> {
     };
     let (limit, pageable) = (copy(pinned)?, copy(xs)?);
 
-    println!("\n{}, 1 GiB of f32 on the host, in {taken} MiB of the GPU's memory\n", cuda.name());
-    println!("| Work | GB/s | Of the pinned copy |\n|---|---|---|");
-    let row = |name: &str, rate: f64, target| {
-        println!("| {name} | {rate:.1} | {} |", judged(rate / limit, target))
+    let title =
+        format!("{}, 1 GiB of f32 on the host, in {taken} MiB of the GPU's memory", cuda.name());
+    let mut sheet = Sheet::new(title, &["Work", "GB/s", "Of the pinned copy"]);
+    let mut row = |name: &str, rate: f64, target| {
+        sheet.row(name, [Number(rate, 1), Ratio(rate / limit, target)])
     };
     row("copy from pinned memory", limit, None);
     row("copy from pageable memory", pageable, None);
@@ -84,27 +87,45 @@ fn resident_set() -> Option<usize> {
 
 fn long_stream(gpu: &Engine, xs: &[f32]) -> Fallible<()> {
     let piece = &xs[..xs.len() / 4 + 1];
-    println!("\nThe sum of 20 GiB, in 80 pieces of 2^26 + 1 items\n");
-    println!(
-        "| Engine | GB/s | Sum | MiB on the host, after 2 and 80 | Free on the GPU |\n|---|---|---|---|---|"
-    );
+    let columns = [
+        "Engine",
+        "GB/s",
+        "Sum",
+        "MiB on the host after 2",
+        "Free on the GPU",
+        "On the host after 80",
+        "Free on the GPU",
+    ];
+    let mut sheet = Sheet::new("The sum of 20 GiB, in 80 pieces of 2^26 + 1 items", &columns);
     for engine in [&Engine::cpu(), gpu] {
         let (mut running, mut memory, start) = (Running::new(Sum), Vec::new(), Instant::now());
         for count in 1..=80 {
             running.push(over(piece).on(engine))?;
             if count == 2 || count == 80 {
-                memory.push((resident_set().unwrap_or(0), mem_get_info()?.0 >> 20));
+                let free = Number((mem_get_info()?.0 >> 20) as f64, 0);
+                memory.extend([
+                    resident_set().map_or(Cell::Empty, |size| Number(size as f64, 0)),
+                    free,
+                ]);
             }
         }
         let rate = 80.0 * size_of_val(piece) as f64 / start.elapsed().as_secs_f64() / 1e9;
-        let (host, free): (Vec<_>, Vec<_>) = memory.into_iter().unzip();
-        println!("| {engine} | {rate:.1} | {:e} | {host:?} | {free:?} |", running.finish()?);
+        sheet.row(
+            engine,
+            [Number(rate, 1), Cell::text(running.finish()?)].into_iter().chain(memory),
+        );
     }
     Ok(())
 }
 
 /// Each engine in turn runs a burst of calls, of which the median counts.
-fn choice(name: &str, gpu: &Engine, xs: &[f32], reducer: impl Reducer<f32>) -> Fallible<()> {
+fn choice(
+    sheet: &mut Sheet,
+    name: &str,
+    gpu: &Engine,
+    xs: &[f32],
+    reducer: impl Reducer<f32>,
+) -> Fallible<()> {
     over(xs).on(&Engine::auto()).warm_up(reducer)?;
     for kibibytes in [16, 256, 4 << 10, 32 << 10, 256 << 10] {
         let (xs, mut times) = (&xs[..kibibytes << 8], [vec![], vec![], vec![]]);
@@ -119,8 +140,9 @@ fn choice(name: &str, gpu: &Engine, xs: &[f32], reducer: impl Reducer<f32>) -> F
             }
         }
         let [cpu, gpu, auto] = times.map(median);
-        let share = judged(cpu.min(gpu) / auto, Some(0.87));
-        println!("| {name} | {kibibytes} KiB | {cpu:.1} | {gpu:.1} | {auto:.1} | {share} |");
+        let share = Ratio(cpu.min(gpu) / auto, Some(0.87));
+        let size = Cell::Text(crate::plot::size(kibibytes << 10));
+        sheet.row(name, [size, Number(cpu, 1), Number(gpu, 1), Number(auto, 1), share]);
     }
     Ok(())
 }

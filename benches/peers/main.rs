@@ -1,9 +1,11 @@
 //! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
 //!
-//! The arguments `gpu`, `groups`, `frameworks`, `host`, `calls`, `cpu` and `cpu-axes` pick parts.
+//! The arguments `gpu`, `groups`, `frameworks`, `host`, `calls`, `sizes`, `cpu` and `cpu-axes` pick parts.
 //! `frameworks` has the rows of the two before it, or of the one that is picked.
+//! The tables as JSON and the plot go to the folder `PEERS_OUT`, or else to `target/peers`.
 //! `docs/performance.md` gives the method.
 
+mod bare;
 mod calls;
 mod cpu;
 mod cpu_axes;
@@ -13,46 +15,66 @@ mod gpu;
 mod groups;
 mod host;
 mod operators;
+mod plot;
 mod python;
+mod report;
 mod shapes;
+mod sizes;
 #[path = "../workloads.rs"]
 mod workloads;
+
+use std::path::{Path, PathBuf};
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 const GIB: usize = 1 << 30;
 
 fn main() -> Fallible<()> {
-    let parts = ["gpu", "groups", "frameworks", "host", "calls", "cpu", "cpu-axes"];
+    let parts = ["gpu", "groups", "frameworks", "host", "calls", "sizes", "cpu", "cpu-axes"];
     let is_named = |part| std::env::args().any(|argument| argument == part);
     if is_named(calls::FIRST) {
         return calls::first();
     }
-    let [gpu, groups, frameworks, host, calls, cpu, cpu_axes] =
-        parts.map(|part| is_named(part) || !parts.into_iter().any(is_named));
+    let folder = std::env::var_os("PEERS_OUT").map_or("target/peers".into(), PathBuf::from);
+    std::fs::create_dir_all(&folder)?;
+    let outcome =
+        run(parts.map(|part| is_named(part) || !parts.into_iter().any(is_named)), &folder);
+    std::fs::write(folder.join("results.json"), report::to_json())?;
+    println!("\nThe results are in {}", folder.display());
+    outcome
+}
+
+fn run(
+    [gpu, groups, frameworks, host, calls, sizes, cpu, cpu_axes]: [bool; 8],
+    folder: &Path,
+) -> Fallible<()> {
     let noise = workloads::noise(GIB);
-    if gpu || groups || frameworks || host || calls {
-        match reduce_cuda::Cuda::new(0) {
-            Ok(cuda) => {
-                let mut ours = Vec::new();
-                if gpu || !groups && frameworks {
-                    ours.extend(gpu::table(cuda.clone(), &noise)?);
-                }
-                if groups || !gpu && frameworks {
-                    ours.extend(groups::table(&cuda, &noise)?);
-                }
-                if frameworks {
-                    frameworks::table(&ours, &noise)?;
-                }
-                if host {
-                    host::tables(&cuda, &noise)?;
-                }
-                if calls {
-                    calls::table(&cuda)?;
-                }
-            }
-            Err(error) => println!("The GPU is not measured. {error}"),
+    let open = || {
+        reduce_cuda::Cuda::new(0)
+            .inspect_err(|error| println!("The GPU is not measured. {error}"))
+            .ok()
+    };
+    let cuda = (gpu || groups || frameworks || host || calls || sizes).then(open).flatten();
+    if let Some(cuda) = &cuda {
+        let mut ours = Vec::new();
+        if gpu || !groups && frameworks {
+            ours.extend(gpu::table(cuda.clone(), &noise)?);
         }
+        if groups || !gpu && frameworks {
+            ours.extend(groups::table(cuda, &noise)?);
+        }
+        if frameworks {
+            frameworks::table(&ours, &noise)?;
+        }
+        if host {
+            host::tables(cuda, &noise)?;
+        }
+        if calls {
+            calls::table(cuda)?;
+        }
+    }
+    if sizes {
+        sizes::tables(cuda.as_ref(), &noise, folder)?;
     }
     if cpu {
         cpu::table(&noise)?;
@@ -72,14 +94,4 @@ fn masked(noise: &[u64], bytes: usize) -> (&[f32], Vec<bool>) {
 fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() / 2]
-}
-
-/// A ratio, and how it stands against its target if it has one.
-fn judged(ratio: f64, target: Option<f64>) -> String {
-    match target {
-        Some(target) => {
-            format!("{ratio:.3} ({} {target})", if ratio >= target { "meets" } else { "MISSES" })
-        }
-        None => format!("{ratio:.3}"),
-    }
 }
