@@ -30,11 +30,11 @@ struct Contestant<'a> {
 }
 
 impl<'a> Contestant<'a> {
-    fn new<O>(name: &'static str, call: impl Fn() -> O + 'a) -> Self {
+    fn new<O: 'a>(name: &'static str, call: impl Fn() -> O + 'a) -> Self {
         Self::best_of(name, [call])
     }
 
-    fn best_of<O>(
+    fn best_of<O: 'a>(
         name: &'static str,
         calls: impl IntoIterator<Item = impl Fn() -> O + 'a>,
     ) -> Self {
