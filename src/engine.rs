@@ -133,16 +133,14 @@ impl Engine {
 
     /// The GPU that reduces data which is `resident` on one, or which an engine is the `owner` of,
     /// given the engine that the user `named`. `None` is the CPU.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn gpu_for<'a>(
         named: Option<&'a Self>,
         resident: Option<&'a Cuda>,
         owner: Option<&'a Self>,
     ) -> Result<Option<&'a Cuda>, Error> {
         match (resident, named) {
-            (Some(gpu), Some(engine)) if !engine.reaches(gpu) => {
-                Err(Error::WrongEngine { data: gpu.ordinal(), engine: engine.to_string() })
-            }
+            (Some(gpu), Some(engine)) => engine.check_reach(gpu).map(|()| Some(gpu)),
             (Some(gpu), _) => Ok(Some(gpu)),
             (None, _) => Ok(match &named.or(owner).map_or_else(|| Self::default_engine(), Ok)?.0 {
                 Choice::Cpu | Choice::Auto => None,
@@ -151,11 +149,11 @@ impl Engine {
         }
     }
 
-    fn reaches(&self, gpu: &Cuda) -> bool {
+    fn check_reach(&self, gpu: &Cuda) -> Result<(), Error> {
         match &self.0 {
-            Choice::Cpu => false,
-            Choice::Cuda(own) => own.ordinal() == gpu.ordinal(),
-            Choice::Auto => true,
+            Choice::Auto => Ok(()),
+            Choice::Cuda(own) if own.ordinal() == gpu.ordinal() => Ok(()),
+            _ => Err(Error::WrongEngine { data: gpu.ordinal(), engine: self.to_string() }),
         }
     }
 }

@@ -144,6 +144,13 @@ pub(crate) struct Located<'a, L> {
     table: std::marker::PhantomData<L>,
 }
 
+impl<L> Default for Located<'_, L> {
+    #[inline]
+    fn default() -> Self {
+        Self { inputs: Inputs::default(), table: std::marker::PhantomData }
+    }
+}
+
 impl<'a, L: Table> Located<'a, L> {
     /// Rows that lie in their order.
     #[inline]
@@ -151,11 +158,19 @@ impl<'a, L: Table> Located<'a, L> {
         source: &'a S,
         reducer: &'a R,
     ) -> Result<Self, Error> {
-        let located = Self::in_any_layout(source, reducer)?;
-        if const { S::HAS_SHAPE } {
-            located.inputs.check_sequence()?;
-        }
-        Ok(located)
+        let mut located = Self::default();
+        located.fill(source, reducer).map(|()| located)
+    }
+
+    /// The same in place of the default, which spares a short call the time to move it.
+    #[inline]
+    pub(crate) fn fill<S: Source<Table = L>, R: Reducible>(
+        &mut self,
+        source: &'a S,
+        reducer: &'a R,
+    ) -> Result<(), Error> {
+        self.add(source, reducer)?;
+        if const { S::HAS_SHAPE } { self.inputs.check_sequence() } else { Ok(()) }
     }
 
     /// Rows of which only those of [`Self::view`] may be read.
@@ -164,8 +179,18 @@ impl<'a, L: Table> Located<'a, L> {
         source: &'a S,
         reducer: &'a R,
     ) -> Result<Self, Error> {
-        let mut inputs = Inputs::default();
-        let outcome = source.locate(&mut inputs);
+        let mut located = Self::default();
+        located.add(source, reducer).map(|()| located)
+    }
+
+    #[inline]
+    fn add<S: Source<Table = L>, R: Reducible>(
+        &mut self,
+        source: &'a S,
+        reducer: &'a R,
+    ) -> Result<(), Error> {
+        let inputs = &mut self.inputs;
+        let outcome = source.locate(inputs);
         // The length of a span would only confuse.
         if const { S::HAS_SHAPE } && inputs.has_sequence {
             inputs.check_sequence()?;
@@ -180,7 +205,7 @@ impl<'a, L: Table> Located<'a, L> {
                 inputs.settle_on(&gpu)?.captured.extend(arrays);
             }
         }
-        Ok(Self { inputs, table: std::marker::PhantomData })
+        Ok(())
     }
 
     #[inline]
@@ -211,12 +236,14 @@ impl<'a, L: Table> Located<'a, L> {
     /// The rows, unless anything is on a GPU.
     #[inline]
     pub(crate) fn on_host(&self) -> Option<Rows<'a, L>> {
+        // One by one, as they were stored. A wider read of a fresh word would stall.
+        let address = |n| if n < L::ARRAYS { self.inputs.addresses[n] } else { std::ptr::null() };
         // SAFETY: `Source` is sealed, and each adds the arrays of its table, borrowed for `'a`.
         // With no GPU they are all on the host, and their lengths were compared.
         self.inputs
             .resident
             .is_none()
-            .then(|| unsafe { Rows::from_addresses(self.inputs.addresses, self.len()) })
+            .then(|| unsafe { Rows::from_addresses(std::array::from_fn(address), self.len()) })
     }
 
     /// Calls `work` with the rows on `gpu`, to which those on the host are copied first.

@@ -106,7 +106,8 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 
     #[inline]
     fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
-        let located = Located::new(&self.source, reducer)?;
+        let mut located = Located::default();
+        located.fill(&self.source, reducer)?;
         let gpu = located.gpu(self.engine.as_ref())?;
         if needs_rows && located.len() == 0 {
             return Err(Error::Empty { group: None });

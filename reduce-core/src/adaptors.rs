@@ -161,7 +161,7 @@ pub fn reindexed<T: Reducible, R: Reducer<T>>(
     Reindexed { function: Left::NEW, inner: reducer }
 }
 
-/// Declares a reducer that differs from its `inner` one only in `push`.
+/// Declares a reducer that differs from its `inner` one only in `push`, and so in `__may_take`.
 macro_rules! adaptor {
     ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }) => {
         #[derive(Clone, Copy, Reducible)]
@@ -177,6 +177,7 @@ macro_rules! adaptor {
             const ANY_ORDER: bool = R::ANY_ORDER;
             const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
             const __MAKEUP: Makeup = R::__MAKEUP;
+            const __SELECTS: bool = R::__SELECTS && !F::TYPE.is_host_closure();
 
             fn identity(&self) -> R::State {
                 self.inner.identity()
@@ -214,6 +215,12 @@ adaptor!(Mapped<F: Callable<T>, R: Reducer<F::Output>> {
     fn push(&self, state: &mut R::State, item: T, index: usize) {
         self.inner.push(state, self.function.call(item), index);
     }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &R::State, item: T, index: usize) -> bool {
+        self.inner.__may_take(state, self.function.call(item), index)
+    }
 });
 
 adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
@@ -221,6 +228,12 @@ adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
         if self.function.call(item) {
             self.inner.push(state, item, index);
         }
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &R::State, item: T, index: usize) -> bool {
+        self.function.call(item) && self.inner.__may_take(state, item, index)
     }
 });
 
@@ -230,10 +243,23 @@ adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
             self.inner.push(state, self.function.item(row, index), index);
         }
     }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &R::State, row: T, index: usize) -> bool {
+        self.function.keeps(&row, index)
+            && self.inner.__may_take(state, self.function.item(row, index), index)
+    }
 });
 
 adaptor!(Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>> {
     fn push(&self, state: &mut R::State, row: T, index: usize) {
         self.inner.push(state, self.function.item(row, index), self.function.index(row));
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &R::State, row: T, index: usize) -> bool {
+        self.inner.__may_take(state, self.function.item(row, index), self.function.index(row))
     }
 });

@@ -52,6 +52,19 @@ pub trait Reducer<T: Reducible>: Reducible {
     #[doc(hidden)]
     const __MAKEUP: Makeup = Makeup::single::<Self::State>(Self::ANY_ORDER);
 
+    /// Whether it keeps a few items and turns most away. Any grouping of the items then gives the same
+    /// result, and nothing notices if one is looked at twice.
+    #[doc(hidden)]
+    const __SELECTS: bool = false;
+
+    /// If this is false, pushing `item` changes neither `state` nor any that follows from it.
+    #[doc(hidden)]
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, _state: &Self::State, _item: T, _index: usize) -> bool {
+        true
+    }
+
     /// Whether a member needs items, and its own filter has left it none.
     #[doc(hidden)]
     fn __lacks_items(&self, _state: &Self::State) -> bool {

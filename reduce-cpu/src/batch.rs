@@ -24,7 +24,7 @@ pub const BATCH: usize = LANES * LEAF;
 const CACHE_LINE: usize = 64;
 
 /// How far ahead of a stream's chunk memory is asked for, at least.
-const PREFETCH_BYTES: usize = 512;
+pub const PREFETCH_BYTES: usize = 512;
 
 /// The batch of each array in turn: a chunk from the index `start + s * stride` on, in stream `s`.
 pub struct Batches<'a> {

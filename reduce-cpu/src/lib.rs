@@ -1,9 +1,9 @@
 //! The CPU backend of `reducible`: rayon over nodes of the tree, and vector lanes over leaves.
 //!
-//! `threads` cuts the input into tasks. `walk` cuts a task into tiles. `lanes` reduces a tile
+//! `threads` cuts the input into tasks, which `share` hands out. `walk` cuts a task into tiles. `lanes` reduces a tile
 //! `batch` by `batch`, with one leaf in each vector lane, which `transpose` arranges, and keeps
 //! the states in `columns`. `apart` stands in for `walk` where a histogram or its like is fused with
-//! ordered reducers. `groups` has the reductions with many results.
+//! ordered reducers, and `sieve` where a reducer selects a few items. `groups` has the reductions with many results.
 
 mod apart;
 mod batch;
@@ -12,6 +12,8 @@ mod groups;
 mod lanes;
 mod level;
 mod pages;
+mod share;
+mod sieve;
 mod threads;
 mod transpose;
 mod walk;

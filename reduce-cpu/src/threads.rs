@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use rayon::prelude::*;
 use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
+use crate::share::run_tasks;
 use crate::walk::{self, join};
 
 /// Below this many bytes, waking other threads costs more than they save.
@@ -65,14 +65,6 @@ pub fn map_tasks<O: Send>(
     });
     let taken = outputs.into_iter().map(|output| output.into_inner().ok().flatten());
     taken.map(|output| output.expect("every task has run")).collect()
-}
-
-/// Not generic, so rayon is compiled once, and no state lies in the frames that it nests.
-pub fn run_tasks(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    match count {
-        1 => task(0),
-        _ => (0..count).into_par_iter().with_max_len(1).for_each(task),
-    }
 }
 
 /// The root of neighbouring nodes, all but the last of one size.

@@ -1,20 +1,36 @@
 //! One thread's descent of the tree, down to tiles for the vector lanes or to single leaves.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
-use crate::batch::{BATCH, STREAMS};
+use crate::batch::{BATCH, LANES, STREAMS};
 use crate::lanes::{self, Tile};
-use crate::{Level, apart};
+use crate::{Level, apart, sieve};
 
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
 const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
 
 /// The state of the rows in `range`, which make up one node of the tree.
+#[inline(always)]
 pub fn node<L: Table, R: Reducer<L::Row>>(
+    level: Level,
+    reducer: &R,
+    rows: &Rows<L>,
+    range: Range<usize>,
+) -> R::State {
+    if const { sieve::suits::<L, R>() } {
+        sieve::node(level, reducer, rows, range)
+    } else {
+        tree(level, reducer, rows, range)
+    }
+}
+
+/// The same, with every row pushed.
+pub fn tree<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
     rows: &Rows<L>,
@@ -27,15 +43,47 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
             true => in_sequence(reducer, rows, range),
             false => apart::node(reducer, rows, range),
         };
-    } else if const { lanes::fit::<L::Row, R::State>() } && len >= BATCH {
-        if len.is_power_of_two() && len / STREAMS * L::BYTES <= level.longest_stream_bytes() {
+    } else if const { lanes::fit::<L::Row, R::State>() } {
+        if len < BATCH {
+            return match const { R::ANY_ORDER } {
+                true => in_sequence(reducer, rows, range),
+                false => leaf_by_leaf(reducer, rows, range),
+            };
+        } else if len.is_power_of_two() && len / STREAMS * L::BYTES <= level.longest_stream_bytes()
+        {
             let (start, len) = (range.start, len / STREAMS);
             return in_quarters(level, reducer, Tile { rows, start, stride: len, len });
         }
     } else if len <= LEAF || R::ANY_ORDER {
         return in_sequence(reducer, rows, range);
     }
-    join(reducer, range, |half| node(level, reducer, rows, half))
+    join(reducer, range, |half| tree(level, reducer, rows, half))
+}
+
+/// Less than a batch. With no calls in between, the chip works on several leaves at once.
+fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
+    reducer: &R,
+    rows: &Rows<L>,
+    range: Range<usize>,
+) -> R::State {
+    // The finished node of 2^k leaves, if bit k of their count is set.
+    let mut waiting = [const { MaybeUninit::<R::State>::uninit() }; LANES.ilog2() as usize];
+    let join = |left: &MaybeUninit<R::State>, right| {
+        // SAFETY: each caller has a level whose bit is set.
+        let mut state = unsafe { left.assume_init() };
+        reducer.merge(&mut state, &right);
+        state
+    };
+    let before_last = range.len().saturating_sub(1) / LEAF;
+    for count in 0..before_last {
+        let (start, level) = (range.start + count * LEAF, count.trailing_ones() as usize);
+        let leaf = in_sequence(reducer, rows, start..start + LEAF);
+        let node = waiting[..level].iter().fold(leaf, |right, left| join(left, right));
+        waiting[level].write(node);
+    }
+    let last = in_sequence(reducer, rows, range.start + before_last * LEAF..range.end);
+    let lefts = waiting.iter().enumerate().filter(|(level, _)| before_last >> level & 1 == 1);
+    lefts.fold(last, |right, (_, left)| join(left, right))
 }
 
 fn in_quarters<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, tile: Tile<L>) -> R::State {

@@ -135,6 +135,11 @@ macro_rules! total {
 }
 
 impl Type {
+    /// Whether it is a plain closure, which may do anything when it is called.
+    pub const fn is_host_closure(self) -> bool {
+        matches!(self.shape, Shape::HostClosure)
+    }
+
     /// A value of this shape.
     pub const fn of(shape: &'static Shape) -> Self {
         Self { shape, references: 0 }

@@ -55,6 +55,19 @@ impl<K: Ordered, V: Reducible> Best<K, V> {
     }
 }
 
+impl<K: Ordered, V> Best<K, V> {
+    /// Whether a later item with this key may win.
+    #[inline(always)]
+    fn may_lose_to<D: Direction>(&self, key: K) -> bool {
+        // Halves are compared in software, which takes longer than finding the winner.
+        let is_rival = match size_of::<K>() {
+            2 => self.key.lost_to(D::winner(self.key, key)),
+            _ => !(if D::IS_UP { key < self.key } else { key > self.key }) & self.key.lost_to(key),
+        };
+        !self.found | is_rival
+    }
+}
+
 macro_rules! indexed {
     ($($name:ident: $direction:ident),+) => {$(
         #[device]
@@ -63,6 +76,7 @@ macro_rules! indexed {
             type State = Best<T, (u32, u32)>;
             type Output = (usize, T);
             const NEEDS_ITEMS: bool = true;
+            const __SELECTS: bool = true;
 
             fn identity(&self) -> Self::State {
                 Best::none::<$direction>()
@@ -80,6 +94,12 @@ macro_rules! indexed {
                 let (low, high) = state.value;
                 ((u64::from(high) << 32 | u64::from(low)) as usize, state.key)
             }
+
+            #[__host]
+            #[inline(always)]
+            fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
+                state.may_lose_to::<$direction>(item)
+            }
         }
     )+};
 }
@@ -91,6 +111,7 @@ impl<T: Reducible, D: Direction, F: Callable<T, Output: Ordered>> Reducer<T> for
     type State = Best<F::Output, T>;
     type Output = T;
     const NEEDS_ITEMS: bool = true;
+    const __SELECTS: bool = !F::TYPE.is_host_closure();
 
     fn identity(&self) -> Self::State {
         Best::none::<D>()
@@ -106,5 +127,11 @@ impl<T: Reducible, D: Direction, F: Callable<T, Output: Ordered>> Reducer<T> for
 
     fn finish(&self, state: Self::State) -> T {
         state.value
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
+        state.may_lose_to::<D>(self.1.call(item))
     }
 }

@@ -16,6 +16,9 @@ pub struct Max;
 /// Which end of the order wins.
 #[device]
 pub trait Direction: Reducible {
+    /// Whether the greater wins.
+    const IS_UP: bool;
+
     /// The value that beats no other.
     fn worst<T: Ordered>() -> T;
 
@@ -23,9 +26,11 @@ pub trait Direction: Reducible {
 }
 
 macro_rules! extremes {
-    ($($name:ident: $worst:ident, $winner:ident;)+) => {$(
+    ($($name:ident: $worst:ident, $winner:ident, $is_up:literal;)+) => {$(
         #[device]
         impl Direction for $name {
+            const IS_UP: bool = $is_up;
+
             fn worst<T: Ordered>() -> T {
                 T::$worst
             }
@@ -62,6 +67,6 @@ macro_rules! extremes {
 }
 
 extremes! {
-    Min: GREATEST, lesser;
-    Max: LEAST, greater;
+    Min: GREATEST, lesser, false;
+    Max: LEAST, greater, true;
 }

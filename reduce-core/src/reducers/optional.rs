@@ -51,6 +51,7 @@ macro_rules! flagged {
         impl<T: Reducible, R: Reducer<T>> Reducer<T> for $name<R> {
             type State = (R::State, bool);
             const ANY_ORDER: bool = R::ANY_ORDER;
+            const __SELECTS: bool = R::__SELECTS;
 
             fn identity(&self) -> Self::State {
                 (self.0.identity(), false)
@@ -67,6 +68,12 @@ macro_rules! flagged {
             }
 
             $($rest)+
+
+            #[__host]
+            #[inline(always)]
+            fn __may_take(&self, (state, pushed): &Self::State, item: T, index: usize) -> bool {
+                !pushed | self.0.__may_take(state, item, index)
+            }
 
             #[__host]
             #[inline(always)]

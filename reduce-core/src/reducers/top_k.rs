@@ -136,6 +136,7 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
         true
     };
     const NEEDS_ITEMS: bool = true;
+    const __SELECTS: bool = true;
 
     fn identity(&self) -> Self::State {
         Leaders { ranks: [T::LEAST.rank(); K], indices: [FREE; K], floor: T::LEAST }
@@ -167,5 +168,11 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
             }
         }
         ranking
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
+        !item.lt(&state.floor)
     }
 }

@@ -13,7 +13,8 @@ use super::along::Along;
 use super::results::Places;
 use crate::batch::{BATCH, LANES};
 use crate::lanes;
-use crate::threads::{join_nodes, row_bytes, run_tasks, task_len};
+use crate::share::run_tasks;
+use crate::threads::{join_nodes, row_bytes, task_len};
 
 /// The part of a group that is read at once, if others share its cache lines. They still find them
 /// in the second-level cache.

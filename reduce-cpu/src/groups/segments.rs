@@ -10,7 +10,8 @@ use reduce_core::{Error, Reducer};
 use super::Job;
 use super::results::Places;
 use crate::pages::reserve;
-use crate::threads::{self, map_tasks, run_tasks, task_len};
+use crate::share::run_tasks;
+use crate::threads::{self, map_tasks, task_len};
 use crate::walk;
 
 /// A segment costs as much as this many rows more.

@@ -1,0 +1,95 @@
+//! Runs numbered tasks on the current rayon pool.
+//!
+//! rayon puts a caller from outside the pool to sleep, so that a call waits for two threads to wake, one
+//! after the other. Here that caller starts on the tasks at once, and the pool's threads join it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+/// For about as long as waking would take, the caller polls for the others' last tasks.
+const POLLING: Duration = Duration::from_micros(50);
+
+/// The helpers that wait in the global pool's queue.
+static QUEUED: AtomicUsize = AtomicUsize::new(0);
+
+/// A pool that is busy with other work would else collect helpers without end.
+const MOST_QUEUED: usize = 1024;
+
+type Task<'a> = dyn Fn(usize) + Sync + 'a;
+
+/// Not generic, so rayon is compiled once, and no state lies in the frames that it nests.
+pub fn run_tasks(count: usize, task: &Task) {
+    if count == 1 {
+        task(0);
+    } else if rayon::current_thread_index().is_some() {
+        (0..count).into_par_iter().with_max_len(1).for_each(task);
+    } else {
+        from_outside(count, task);
+    }
+}
+
+struct Job {
+    /// A helper holds a read lock while it works. The caller empties this before it returns.
+    task: RwLock<Option<&'static Task<'static>>>,
+    next: AtomicUsize,
+    count: usize,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+fn from_outside(count: usize, task: &Task) {
+    let helpers = rayon::current_num_threads().min(count).saturating_sub(1);
+    // SAFETY: it is used only under a read lock, and taken out below. Nothing in between unwinds.
+    let lasting = unsafe { std::mem::transmute::<&Task, &'static Task<'static>>(task) };
+    let (next, panic) = Default::default();
+    let job = Arc::new(Job { task: RwLock::new(Some(lasting)), next, count, panic });
+    job.recruit(helpers);
+    job.work(task);
+
+    let start = Instant::now();
+    while job.task.try_write().is_err() && start.elapsed() < POLLING {
+        std::hint::spin_loop();
+    }
+    *job.task.write().expect("no writer panics") = None;
+    if let Some(panic) = job.panic.lock().expect("no holder panics").take() {
+        resume_unwind(panic);
+    }
+}
+
+impl Job {
+    /// Asks for so many helpers. Waking one takes microseconds, so each wakes the next ones.
+    fn recruit(self: &Arc<Self>, helpers: usize) {
+        if helpers == 0
+            || self.next.load(Relaxed) >= self.count
+            || QUEUED.load(Relaxed) >= MOST_QUEUED
+        {
+            return;
+        }
+        QUEUED.fetch_add(1, Relaxed);
+        let job = self.clone();
+        rayon::spawn(move || {
+            QUEUED.fetch_sub(1, Relaxed);
+            job.recruit(helpers / 2);
+            job.recruit((helpers - 1) / 2);
+            if let Ok(Some(task)) = job.task.try_read().as_deref() {
+                job.work(task);
+            }
+        });
+    }
+
+    /// Runs tasks until none is left. After a panic, none is.
+    fn work(&self, task: &Task) {
+        let numbers = std::iter::repeat_with(|| self.next.fetch_add(1, Relaxed));
+        let work = || numbers.take_while(|&number| number < self.count).for_each(task);
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(work)) {
+            self.next.store(self.count, Relaxed);
+            // Dropping another payload here could panic too.
+            std::mem::forget(self.panic.lock().expect("no holder panics").replace(panic));
+        }
+    }
+}
