@@ -39,15 +39,15 @@ struct Job {
     task: RwLock<Option<&'static Task<'static>>>,
     next: AtomicUsize,
     count: usize,
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    panics: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 fn from_outside(count: usize, task: &Task) {
     let helpers = rayon::current_num_threads().min(count).saturating_sub(1);
     // SAFETY: it is used only under a read lock, and taken out below. Nothing in between unwinds.
     let lasting = unsafe { std::mem::transmute::<&Task, &'static Task<'static>>(task) };
-    let (next, panic) = Default::default();
-    let job = Arc::new(Job { task: RwLock::new(Some(lasting)), next, count, panic });
+    let (next, panics) = Default::default();
+    let job = Arc::new(Job { task: RwLock::new(Some(lasting)), next, count, panics });
     job.recruit(helpers);
     job.work(task);
 
@@ -56,7 +56,8 @@ fn from_outside(count: usize, task: &Task) {
         std::hint::spin_loop();
     }
     *job.task.write().expect("no writer panics") = None;
-    if let Some(panic) = job.panic.lock().expect("no holder panics").take() {
+    let panics = std::mem::take(&mut *job.panics.lock().expect("no holder panics"));
+    if let Some(panic) = panics.into_iter().next() {
         resume_unwind(panic);
     }
 }
@@ -88,8 +89,57 @@ impl Job {
         let work = || numbers.take_while(|&number| number < self.count).for_each(task);
         if let Err(panic) = catch_unwind(AssertUnwindSafe(work)) {
             self.next.store(self.count, Relaxed);
-            // Dropping another payload here could panic too.
-            std::mem::forget(self.panic.lock().expect("no holder panics").replace(panic));
+            self.panics.lock().expect("no holder panics").push(panic);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    /// How often each of so many tasks, which take some time, has ended when the call returns.
+    fn runs(count: usize) -> Vec<usize> {
+        let runs: Vec<_> = (0..count).map(|_| AtomicUsize::new(0)).collect();
+        run_tasks(count, &|number| {
+            std::thread::sleep(Duration::from_micros(number as u64 % 3 * 100));
+            runs[number].fetch_add(1, Relaxed);
+        });
+        runs.into_iter().map(AtomicUsize::into_inner).collect()
+    }
+
+    #[test]
+    fn each_task_runs_once_for_many_callers_and_within_tasks() {
+        let check = |count| assert_eq!(runs(count), vec![1; count]);
+        std::thread::scope(|scope| {
+            (0..8).for_each(|_| drop(scope.spawn(|| (0..20).for_each(check))))
+        });
+        run_tasks(20, &check);
+    }
+
+    #[test]
+    fn a_panic_in_any_task_reaches_the_caller() {
+        for bad in 0..20 {
+            let task = |number| match number == bad {
+                true => resume_unwind(Box::new(bad)),
+                false => std::thread::sleep(Duration::from_micros(100)),
+            };
+            let panic = catch_unwind(|| run_tasks(20, &task)).unwrap_err();
+            assert_eq!((panic.downcast_ref(), runs(3)), (Some(&bad), vec![1; 3]));
+        }
+    }
+
+    #[test]
+    fn a_busy_pool_neither_delays_a_caller_nor_collects_helpers() {
+        let barrier = Arc::new(Barrier::new(rayon::current_num_threads() + 1));
+        let theirs = barrier.clone();
+        rayon::spawn_broadcast(move |_| (0..2).for_each(|_| _ = theirs.wait()));
+        barrier.wait();
+        (0..3 * MOST_QUEUED).for_each(|_| run_tasks(2, &|_| ()));
+        let (queued, runs) = (QUEUED.load(Relaxed), runs(3));
+        barrier.wait();
+        assert!(queued < 2 * MOST_QUEUED && runs == [1; 3], "{queued}");
     }
 }

@@ -98,6 +98,7 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
 ///
 /// None of its own: `on_level` calls only unsafe functions.
 #[inline(always)]
+#[expect(clippy::extra_unused_type_parameters, reason = "`on_level` gives it")]
 unsafe fn sift<V, L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,

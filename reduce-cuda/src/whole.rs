@@ -105,11 +105,7 @@ impl Cuda {
         match resident {
             Some(rows) => self.planned_for::<L, R>(rows).map(drop),
             None if L::ARRAYS == 0 => self.planned::<L, R>(Kernel::Whole, false).map(drop),
-            None => std::thread::scope(|scope| {
-                let node = scope.spawn(|| self.planned::<L, R>(Kernel::Node, false).map(drop));
-                let whole = self.planned::<L, R>(Kernel::Whole, false);
-                whole.and(node.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            }),
+            None => side_by_side(&|kernel| self.planned::<L, R>(kernel, false).map(drop)),
         }
     }
 
@@ -130,6 +126,15 @@ impl Cuda {
         let skewed = rows.arrays.iter().any(|array| !array.address.is_multiple_of(WORD as u64));
         self.planned::<L, R>(Kernel::Whole, skewed)
     }
+}
+
+/// Calls `compile` for a whole array and for a node, on two threads.
+fn side_by_side(compile: &(dyn Fn(Kernel) -> Result<(), Error> + Sync)) -> Result<(), Error> {
+    std::thread::scope(|scope| {
+        let node = scope.spawn(|| compile(Kernel::Node));
+        let whole = compile(Kernel::Whole);
+        whole.and(node.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 impl DeviceQueue {

@@ -12,6 +12,7 @@ mod harness;
 mod inputs;
 mod ordered;
 mod samples;
+mod selections;
 mod shared_memory;
 mod tallies;
 mod workloads;

@@ -1,0 +1,80 @@
+//! Reducers that the CPU sifts, on inputs in which few items, many or all beat those before them.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fastrand::Rng;
+use reduce_core::reducers::ByKey;
+use reducible::__private::fuse;
+use reducible::Function;
+use reducible::half::f16;
+use reducible::prelude::*;
+
+use crate::harness::agree_over;
+use crate::suite::Target;
+
+/// Each gives the item at an index, from the one before it.
+const TRENDS: [fn(&mut Rng, usize, f32) -> f32; 7] = [
+    |rng, _, _| 100.0 * rng.f32() - 50.0,
+    |_, _, last| last + 0.25,
+    |_, _, last| last - 0.25,
+    |rng, _, last| last + rng.f32() - 0.5,
+    // Steep rises, with long rests between them.
+    |_, index, last| if index % 5000 > 4700 { last + 0.25 } else { last },
+    |rng, index, _| if index > 300 && rng.usize(..900) == 0 { 0.0 } else { -0.0 },
+    |rng, _, _| if rng.usize(..9000) == 0 { f32::NAN } else { rng.f32() },
+];
+
+fn check<T: Reducible, R: Reducer<T>>(convert: fn(f32) -> T, reducer: R) {
+    assert!(R::__SELECTS);
+    for trend in TRENDS {
+        let draw = |rng: &mut Rng, len| {
+            let mut last = 0.0;
+            let item = |index| {
+                last = trend(rng, index, last);
+                convert(last)
+            };
+            (0..len).map(item).collect::<Vec<_>>()
+        };
+        agree_over(Target::Cpu, draw, reducer);
+    }
+}
+
+#[test]
+fn the_first_extreme_is_found() {
+    check(|x| x, ArgMax);
+    check(|x| -f64::from(x), ArgMin);
+    check(f16::from_f32, ArgMax);
+    check(|x| x as i32, ArgMin);
+    check(|x| [x.floor(), x, 1.0], ByKey(Max, device_fn!(|p: [f32; 3]| p[0]).as_field()));
+}
+
+#[test]
+fn the_greatest_few_are_found() {
+    check(|x| x, TopK::<3>);
+    check(|x| x as i64, TopK::<40>);
+}
+
+#[test]
+fn adaptors_go_before_the_sieve() {
+    let query = over([0.0_f32; 0]).skip_nan().enumerate();
+    let query = query.filter(device_fn!(|(n, x): (usize, f32)| n % 3 == 1 && x <= 0.0));
+    let query = query.map(device_fn!(|(_, x): (usize, f32)| x.abs()));
+    check(|x| x, fuse(&query, Optional(ArgMax)));
+    // The only items that are kept have the worst key.
+    check(
+        |x| if x > 0.9 { f32::NEG_INFINITY } else { f32::NAN },
+        fuse(&over([0.0_f32; 0]).skip_nan(), Optional(ArgMax)),
+    );
+}
+
+#[test]
+fn a_plain_closure_sees_each_item_once() {
+    let (xs, calls): (Vec<u32>, _) = ((0..5000).collect(), AtomicUsize::new(0));
+    let count = |x: u32| {
+        calls.fetch_add(1, Ordering::Relaxed);
+        x
+    };
+    assert_eq!(over(&xs).max_by_key(count), Ok(4999));
+    assert_eq!(over(&xs).map(count).argmax(), Ok((4999, 4999)));
+    assert_eq!(calls.into_inner(), 10_000);
+}
