@@ -3,7 +3,7 @@
 use reduce_core::Backend;
 use reduce_core::forest::Forest;
 use reduce_core::input::Table;
-use reduce_cpu::{Cpu, Level};
+use reduce_cpu::{Cpu, Level, run_tasks};
 use reduce_cuda::{AnyRows, Cuda};
 
 use crate::auto::Work;
@@ -156,6 +156,6 @@ fn on_gpu<L: Table, R: Reducer<L::Row>>(
         (0..len).step_by(chunk).map(|start| start..len.min(start + chunk)).collect();
     let mut forest = Forest::default();
     let take = &mut |chunk, state| forest.push(reducer, chunk, state);
-    gpu.reduce_nodes(AnyRows::OnHost(&rows), 0, &chunks, reducer, take)?;
+    gpu.reduce_nodes(AnyRows::OnHost(&rows, run_tasks), 0, &chunks, reducer, take)?;
     Ok(reducer.finish(forest.root(reducer, None)))
 }

@@ -65,13 +65,20 @@ fn streaming(cuda: &Cuda, gpu: &Engine, xs: &[f32]) -> Fallible<()> {
     row("copy from pageable memory", pageable, None);
     row("sum from pinned memory", rate(GIB, || over(pinned).on(gpu).sum())?, Some(0.7));
     row("sum from pageable memory", rate(GIB, || over(xs).on(gpu).sum())?, Some(0.7));
-    for (mode, mebibytes) in (0..4).flat_map(|m| [4, 8, 16, 32, 64].map(|c| (m, c))) {
+    for (mode, mebibytes) in (0..6).flat_map(|m| [2, 4, 8, 16, 32, 64].map(|c| (m, c))) {
         reduce_cuda::MODE.store(mode, std::sync::atomic::Ordering::Relaxed);
         let cuda =
             cuda.clone().with_tuning(Tuning { chunk_bytes: mebibytes << 20, ..cuda.tuning() });
         let chunks: Vec<_> = nodes(0..xs.len(), cuda.chunk_len::<Array<f32>>()).collect();
-        let sum =
-            || cuda.reduce_nodes(AnyRows::OnHost(&Rows::of(xs)), 0, &chunks, &Sum, &mut |_, _| ());
+        let sum = || {
+            cuda.reduce_nodes(
+                AnyRows::OnHost(&Rows::of(xs), reduce_cpu::run_tasks),
+                0,
+                &chunks,
+                &Sum,
+                &mut |_, _| (),
+            )
+        };
         row(&format!("the same in chunks of {mebibytes} MiB mode {mode}"), rate(GIB, sum)?, None);
     }
     reduce_cuda::MODE.store(1, std::sync::atomic::Ordering::Relaxed);

@@ -21,6 +21,7 @@ mod walk;
 pub use groups::{kinds, offsets_of_runs};
 pub use level::Level;
 pub use pages::reserve;
+pub use share::run_tasks;
 
 use std::mem::MaybeUninit;
 

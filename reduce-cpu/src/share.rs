@@ -23,8 +23,10 @@ const MOST_QUEUED: usize = 1024;
 
 type Task<'a> = dyn Fn(usize) + Sync + 'a;
 
-/// Not generic, so rayon is compiled once, and no state lies in the frames that it nests.
-pub fn run_tasks(count: usize, task: &Task) {
+/// Calls `task` with each number below `count`.
+///
+/// It is not generic, so rayon is compiled once, and no state lies in the frames that it nests.
+pub fn run_tasks(count: usize, task: &Task<'_>) {
     if count == 1 {
         task(0);
     } else if rayon::current_thread_index().is_some() {

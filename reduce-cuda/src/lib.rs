@@ -43,7 +43,7 @@ pub use nodes::AnyRows;
 pub use nvrtc::Nvrtc;
 pub use queue::DeviceQueue;
 pub use report::SOURCE as REPORT_SOURCE;
-pub use staging::MODE;
+pub use staging::{MODE, Threads};
 pub use tuning::Tuning;
 pub use whole::Pending;
 

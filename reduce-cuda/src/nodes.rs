@@ -12,14 +12,14 @@ use crate::plan::{WORD, power_within};
 use crate::ring::{HostArray, Ring, SLOTS};
 use crate::scratch::Needs;
 use crate::whole::{Kernel, Planned};
-use crate::{Cuda, DeviceArray, DeviceRows, check_fault};
+use crate::{Cuda, DeviceArray, DeviceRows, Threads, check_fault};
 
 /// Rows in either memory.
 pub enum AnyRows<'a, L> {
     /// On this GPU.
     Resident(&'a DeviceRows<'a, L>),
-    /// On the host, in their order.
-    OnHost(&'a Rows<'a, L>),
+    /// On the host, in their order, with the threads that move them on their way.
+    OnHost(&'a Rows<'a, L>, Threads),
 }
 
 /// A call, with its types hidden, so that what follows is compiled once.
@@ -66,8 +66,8 @@ impl Cuda {
                 rows.assert_fit();
                 (&rows.arrays[..], &rows.captured[..], Vec::new(), rows.len, 0)
             }
-            AnyRows::OnHost(rows) => {
-                (&[][..], &[][..], HostArray::all_of(rows), rows.count(), rows.position(0))
+            AnyRows::OnHost(rows, threads) => {
+                (&[][..], &[][..], HostArray::all_of(rows, threads), rows.count(), rows.position(0))
             }
         };
         assert!(

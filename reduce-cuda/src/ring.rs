@@ -13,7 +13,7 @@ use reduce_core::input::{Rows, Table, Visitor};
 use crate::driver::{SideStream, failed};
 use crate::launch::Input;
 use crate::region::Region;
-use crate::{Cuda, staging};
+use crate::{Cuda, Threads, staging};
 
 /// One chunk is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
 pub const SLOTS: usize = 4;
@@ -25,13 +25,13 @@ const ALIGNMENT: usize = 256;
 pub struct HostArray<'a> {
     bytes: &'a [MaybeUninit<u8>],
     item_bytes: usize,
-    /// Whether the GPU can copy from it directly.
-    is_pinned: bool,
+    /// What copies it to pinned memory, unless it lies there.
+    stager: Option<Threads>,
 }
 
 impl<'a> HostArray<'a> {
     /// Those of `rows`, which lie in their order. The context must be current.
-    pub fn all_of<L: Table>(rows: &Rows<'a, L>) -> Vec<Self> {
+    pub fn all_of<L: Table>(rows: &Rows<'a, L>, threads: Threads) -> Vec<Self> {
         struct Sizes(Vec<usize>);
 
         impl Visitor for Sizes {
@@ -48,7 +48,7 @@ impl<'a> HostArray<'a> {
                 unsafe { std::slice::from_raw_parts(start.cast(), rows.count() * item_bytes) };
             let is_pinned =
                 [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(is_pinned));
-            Self { bytes, item_bytes, is_pinned }
+            Self { bytes, item_bytes, stager: (!is_pinned).then_some(threads) }
         };
         sizes.0.into_iter().zip(rows.addresses()).map(array).collect()
     }
@@ -95,7 +95,7 @@ impl Ring {
     /// Makes each slot large enough for so many `items` of `arrays`. None may be in use.
     pub fn reserve(&mut self, arrays: &[HostArray], items: usize) -> Result<(), Error> {
         self.slot_bytes = arrays.iter().map(|array| array.room_for(items)).sum();
-        if !arrays.iter().all(|array| array.is_pinned) {
+        if arrays.iter().any(|array| array.stager.is_some()) {
             self.pinned.reserve_on_host(SLOTS * self.slot_bytes)?;
         }
         self.device.reserve(SLOTS * self.slot_bytes).map(drop)
@@ -119,11 +119,11 @@ impl Ring {
         for (array, address) in arrays.iter().zip(&mut input) {
             let mut bytes =
                 &array.bytes[rows.start * array.item_bytes..rows.end * array.item_bytes];
-            if !array.is_pinned {
+            if let Some(threads) = array.stager {
                 let start = self.pinned.on_host_at(offset).cast();
                 // SAFETY: this part of the slot is the array's.
                 let pinned = unsafe { std::slice::from_raw_parts_mut(start, bytes.len()) };
-                staging::copy(pinned, bytes);
+                staging::copy(pinned, bytes, threads);
                 bytes = pinned;
                 // While this thread waited for the others, it may have run a task in another context.
                 cuda.bind()?;

@@ -1,8 +1,11 @@
 //! Copies pageable bytes to pinned memory, as fast as the bus takes them from there.
 
 use std::mem::MaybeUninit;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
+
+use crate::cache::lock;
 
 type Bytes = [MaybeUninit<u8>];
 
@@ -12,12 +15,18 @@ const TASK_BYTES: usize = 256 << 10;
 /// TEMP
 pub static MODE: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(1);
 
-/// One thread copies at a fraction of the bus's rate, so those of the current pool share the work.
-pub fn copy(to: &mut Bytes, from: &Bytes) {
-    let tasks = to.par_chunks_mut(TASK_BYTES).zip(from.par_chunks(TASK_BYTES));
+/// Runs a task for each number below a count, on the host's threads.
+pub type Threads = fn(usize, &(dyn Fn(usize) + Sync));
+
+/// One thread copies at a fraction of the bus's rate, so `threads` share the work.
+pub fn copy(to: &mut Bytes, from: &Bytes, threads: Threads) {
+    let parts = Mutex::new(to.chunks_mut(TASK_BYTES).zip(from.chunks(TASK_BYTES)));
     let mode = MODE.load(std::sync::atomic::Ordering::Relaxed);
-    tasks.for_each(|(to, from)| {
-        let done = match mode {
+    let threads: Threads =
+        if mode < 4 { threads } else { |n, task| (0..n).into_par_iter().for_each(task) };
+    threads(from.len().div_ceil(TASK_BYTES), &|_| {
+        let (to, from) = lock(&parts).next().expect("each task has a part");
+        let done = match mode % 4 {
             0 => 0,
             1 => past_the_cache::<4, 4096>(to, from),
             2 => past_the_cache::<1, 4096>(to, from),
@@ -81,7 +90,7 @@ mod tests {
         let from: Vec<_> = (0..600_000).map(|n| MaybeUninit::new((n % 251) as u8 + 1)).collect();
         for (start, len) in [(0, 0), (1, 63), (3, 16_384), (0, 50_001), (9, 599_000)] {
             let mut to = Box::new(Aligned([MaybeUninit::new(0); _]));
-            copy(&mut to.0[..len], &from[start..][..len]);
+            copy(&mut to.0[..len], &from[start..][..len], |count, task| (0..count).for_each(task));
             // SAFETY: all bytes are set.
             let (to, from) = unsafe { (to.0.assume_init_ref(), from.assume_init_ref()) };
             assert!(to[..len] == from[start..][..len] && to[len..].iter().all(|&byte| byte == 0));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use reduce_core::forest::{nodes, whole_leaves};
 use reduce_core::input::Table;
 use reduce_core::reducers::Required;
-use reduce_cpu::{Cpu, Level};
+use reduce_cpu::{Cpu, Level, run_tasks};
 use reduce_cuda::{AnyRows, Cuda};
 
 use super::Partial;
@@ -104,7 +104,9 @@ fn states<L: Table, R: Reducer<L::Row>>(
     let nodes: Vec<_> = nodes(leaves.clone(), longest).collect();
     let take = &mut |node, state| states.push((node, state));
     match on_host {
-        Some(rows) => gpu.reduce_nodes(AnyRows::OnHost(&rows), start, &nodes, reducer, take),
+        Some(rows) => {
+            gpu.reduce_nodes(AnyRows::OnHost(&rows, run_tasks), start, &nodes, reducer, take)
+        }
         None => located.on_gpu(gpu, |rows| {
             gpu.reduce_nodes(AnyRows::Resident(rows), start, &nodes, reducer, take)
         }),
