@@ -2,9 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use reduce_core::forest::nodes;
-use reduce_core::input::{Array, Rows};
-use reduce_cuda::{AnyRows, Cuda, Tuning};
+use reduce_cuda::Cuda;
 use reducible::cudarc::driver::result::mem_get_info;
 use reducible::prelude::*;
 use reducible::{Error, math};
@@ -65,23 +63,6 @@ fn streaming(cuda: &Cuda, gpu: &Engine, xs: &[f32]) -> Fallible<()> {
     row("copy from pageable memory", pageable, None);
     row("sum from pinned memory", rate(GIB, || over(pinned).on(gpu).sum())?, Some(0.7));
     row("sum from pageable memory", rate(GIB, || over(xs).on(gpu).sum())?, Some(0.7));
-    for (mode, mebibytes) in (0..6).flat_map(|m| [2, 4, 8, 16, 32, 64].map(|c| (m, c))) {
-        reduce_cuda::MODE.store(mode, std::sync::atomic::Ordering::Relaxed);
-        let cuda =
-            cuda.clone().with_tuning(Tuning { chunk_bytes: mebibytes << 20, ..cuda.tuning() });
-        let chunks: Vec<_> = nodes(0..xs.len(), cuda.chunk_len::<Array<f32>>()).collect();
-        let sum = || {
-            cuda.reduce_nodes(
-                AnyRows::OnHost(&Rows::of(xs), reduce_cpu::run_tasks),
-                0,
-                &chunks,
-                &Sum,
-                &mut |_, _| (),
-            )
-        };
-        row(&format!("the same in chunks of {mebibytes} MiB mode {mode}"), rate(GIB, sum)?, None);
-    }
-    reduce_cuda::MODE.store(1, std::sync::atomic::Ordering::Relaxed);
     Ok(())
 }
 
@@ -125,7 +106,7 @@ fn long_stream(gpu: &Engine, xs: &[f32]) -> Fallible<()> {
     Ok(())
 }
 
-/// Each engine in turn runs a burst of calls, of which the median counts.
+/// Each engine in turn runs a burst of calls, for 15 rounds or about a second. The median counts.
 fn choice(
     sheet: &mut Sheet,
     name: &str,
@@ -136,12 +117,13 @@ fn choice(
     over(xs).on(&Engine::auto()).warm_up(reducer)?;
     for kibibytes in [16, 256, 4 << 10, 32 << 10, 256 << 10] {
         let (xs, mut times) = (&xs[..kibibytes << 8], [vec![], vec![], vec![]]);
-        for _ in 0..7 {
+        let first = Instant::now();
+        for _ in (0..15).take_while(|&round| round == 0 || first.elapsed().as_secs() < 1) {
             for (engine, times) in
                 [&Engine::cpu(), gpu, &Engine::auto()].into_iter().zip(&mut times)
             {
                 let (start, before) = (Instant::now(), times.len());
-                while times.len() < before + 3 || start.elapsed() < Duration::from_millis(8) {
+                while times.len() < before + 3 || start.elapsed() < Duration::from_millis(3) {
                     times.push(1e6 * seconds::<_, Error>(|| over(xs).on(engine).reduce(reducer))?);
                 }
             }

@@ -27,7 +27,6 @@ mod region;
 mod report;
 mod ring;
 mod scratch;
-mod staging;
 mod tuning;
 mod weight;
 mod whole;
@@ -43,7 +42,7 @@ pub use nodes::AnyRows;
 pub use nvrtc::Nvrtc;
 pub use queue::DeviceQueue;
 pub use report::SOURCE as REPORT_SOURCE;
-pub use staging::{MODE, Threads};
+pub use ring::Threads;
 pub use tuning::Tuning;
 pub use whole::Pending;
 
