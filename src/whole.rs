@@ -129,7 +129,7 @@ pub(crate) fn dispatch<L: Table, R: Reducer<L::Row>, O>(
     reducer: &R,
     reduce: impl Fn(Option<&Cuda>) -> Result<O, Error>,
 ) -> Result<O, Error> {
-    if gpu.is_some() || Work::is_small::<L>(located.len()) || !located.is_auto(engine) {
+    if gpu.is_some() || Work::is_slight::<L, R>(located.len()) || !located.is_auto(engine) {
         return reduce(gpu);
     }
     let mut output = None;

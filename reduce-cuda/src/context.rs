@@ -26,6 +26,7 @@ const MEMORY_TO_IDLE: usize = 16;
 static FIRST_IS_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Whether GPU 0 has been used, so that its start is paid for.
+#[inline]
 pub fn first_is_open() -> bool {
     FIRST_IS_OPEN.load(Ordering::Relaxed)
 }

@@ -13,7 +13,7 @@ const START: f64 = 0.5;
 const COMPILE: f64 = 0.3;
 
 /// A call on a GPU with next to no data.
-const CALL: f64 = 40e-6;
+pub const CALL: f64 = 20e-6;
 
 /// The bytes a second at which a GPU is expected to take host data until it has been timed.
 const HOPED_RATE: f64 = 40e9;

@@ -1,5 +1,6 @@
 //! The automatic choice for data on the host. It times the backends, and `history` weighs the times.
 
+mod brief;
 mod history;
 
 use std::any::TypeId;
@@ -17,8 +18,11 @@ use self::history::{History, Size, Verdict};
 use crate::inputs::Located;
 use crate::{Engine, Error, Reducer};
 
-/// A smaller input stays on the CPU, and is not even timed.
+/// A smaller input never starts CUDA.
 const LEAST_BYTES: usize = 128 << 10;
+
+/// Nor does it go to a GPU that is open with fewer rows, whose leaves would fill only a warp or two.
+const LEAST_ROWS: usize = 1024;
 
 /// From here on, even the first call is too long to spend on the wrong backend, so a sample is timed.
 const SAMPLED_FROM_BYTES: usize = 64 << 20;
@@ -75,10 +79,16 @@ const fn row_bytes<L: Table>() -> usize {
     if L::BYTES == 0 { size_of::<usize>() } else { L::BYTES }
 }
 
+#[inline]
+fn is_small(rows: usize, row_bytes: usize) -> bool {
+    rows < LEAST_BYTES / row_bytes && (rows < LEAST_ROWS || !reduce_cuda::first_is_open())
+}
+
 impl Work<'_> {
+    /// Whether the call stays on the CPU, and is not even timed.
     #[inline]
-    pub(crate) fn is_small<L: Table>(rows: usize) -> bool {
-        rows < LEAST_BYTES / row_bytes::<L>()
+    pub(crate) fn is_slight<L: Table, R>(rows: usize) -> bool {
+        is_small(rows, row_bytes::<L>()) || rows <= brief::rows(typeid::of::<(L, R)>())
     }
 
     pub(crate) fn of<L: Table, R: Reducer<L::Row>, O>(
@@ -109,6 +119,9 @@ impl Work<'_> {
             reduce(gpu)?;
             let (seconds, is_open) = (start.elapsed().as_secs_f64(), reduce_cuda::first_is_open());
             self.history(|history| history.record(self.size, gpu.is_some(), seconds, is_open));
+            if gpu.is_none() && seconds < history::CALL {
+                brief::note(self.types, self.size.rows);
+            }
             Ok(())
         };
         let is_long = self.size.rows >= SAMPLED_FROM_BYTES / self.row_bytes;
@@ -125,7 +138,7 @@ impl Work<'_> {
     }
 
     pub(crate) fn explain(&self) -> Explanation {
-        if self.size.rows < LEAST_BYTES / self.row_bytes {
+        if is_small(self.size.rows, self.row_bytes) {
             return Explanation::new(None, "the input is too small to gain from a GPU");
         }
         let verdict = self.verdict(true);

@@ -107,6 +107,23 @@ fn only_a_heavy_operator_on_much_host_data_starts_the_gpu() {
 
 #[test]
 #[ignore = "needs a GPU and an optimised build"]
+fn a_heavy_operator_on_little_host_data_takes_only_an_open_gpu() {
+    in_environment(&[], || {
+        let xs: Vec<u32> = (0..1 << 14).collect();
+        let heavy = |len| over(&xs[..len]).map(device_fn!(|x: u32| churn(x)));
+        let expected = heavy(xs.len()).sum();
+        assert!(!heavy(xs.len()).explain(Sum).unwrap().is_gpu() && !reduce_cuda::first_is_open());
+
+        heavy(0).warm_up(Sum).unwrap();
+        assert!(heavy(xs.len()).explain(Sum).unwrap().is_gpu());
+        assert_eq!(heavy(xs.len()).sum(), expected);
+        assert!(!heavy(100).explain(Sum).unwrap().is_gpu());
+        assert!(!over(&xs).explain(Sum).unwrap().is_gpu());
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU and an optimised build"]
 fn a_failure_is_logged_and_the_cpu_does_the_work_instead_of_the_gpu() {
     in_environment(&[], || {
         keep_log();
