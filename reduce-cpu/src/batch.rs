@@ -23,7 +23,7 @@ pub const BATCH: usize = LANES * LEAF;
 
 const CACHE_LINE: usize = 64;
 
-/// How far ahead of a stream's chunk memory is asked for, at least.
+/// How far past the end of a stream's chunk memory is asked for.
 pub const PREFETCH_BYTES: usize = 512;
 
 /// The batch of each array in turn: a chunk from the index `start + s * stride` on, in stream `s`.
@@ -93,7 +93,7 @@ impl<T> Batch<T> {
             return;
         }
         for chunk in self.0 {
-            let ahead = PREFETCH_BYTES.max(CHUNK * size_of::<T>()) + line * CACHE_LINE;
+            let ahead = CHUNK * size_of::<T>() + PREFETCH_BYTES + line * CACHE_LINE;
             prefetch(chunk.cast::<u8>().wrapping_add(ahead));
         }
     }
