@@ -161,7 +161,8 @@ pub fn reindexed<T: Reducible, R: Reducer<T>>(
     Reindexed { function: Left::NEW, inner: reducer }
 }
 
-/// Declares a reducer that differs from its `inner` one only in `push`, and so in `__may_take`.
+/// Declares a reducer that differs from its `inner` one only in `push`, and so in `__may_take` and
+/// `__counter`.
 macro_rules! adaptor {
     ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }) => {
         #[derive(Clone, Copy, Reducible)]
@@ -178,6 +179,7 @@ macro_rules! adaptor {
             const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
             const __MAKEUP: Makeup = R::__MAKEUP;
             const __SELECTS: bool = R::__SELECTS && !F::TYPE.is_host_closure();
+            const __COUNTERS: u32 = R::__COUNTERS;
 
             fn identity(&self) -> R::State {
                 self.inner.identity()
@@ -204,6 +206,11 @@ macro_rules! adaptor {
             }
 
             #[__host]
+            fn __counted(&self, count: impl Fn(usize) -> usize) -> R::State {
+                self.inner.__counted(count)
+            }
+
+            #[__host]
             fn __list(mut list: List) {
                 R::__list(list.within(Some(1), None));
             }
@@ -221,6 +228,12 @@ adaptor!(Mapped<F: Callable<T>, R: Reducer<F::Output>> {
     fn __may_take(&self, state: &R::State, item: T, index: usize) -> bool {
         self.inner.__may_take(state, self.function.call(item), index)
     }
+
+    #[__host]
+    #[inline(always)]
+    fn __counter(&self, item: T, index: usize) -> u32 {
+        self.inner.__counter(self.function.call(item), index)
+    }
 });
 
 adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
@@ -234,6 +247,12 @@ adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
     #[inline(always)]
     fn __may_take(&self, state: &R::State, item: T, index: usize) -> bool {
         self.function.call(item) && self.inner.__may_take(state, item, index)
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __counter(&self, item: T, index: usize) -> u32 {
+        if self.function.call(item) { self.inner.__counter(item, index) } else { R::__COUNTERS }
     }
 });
 
@@ -250,6 +269,15 @@ adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
         self.function.keeps(&row, index)
             && self.inner.__may_take(state, self.function.item(row, index), index)
     }
+
+    #[__host]
+    #[inline(always)]
+    fn __counter(&self, row: T, index: usize) -> u32 {
+        match self.function.keeps(&row, index) {
+            true => self.inner.__counter(self.function.item(row, index), index),
+            false => R::__COUNTERS,
+        }
+    }
 });
 
 adaptor!(Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>> {
@@ -261,5 +289,11 @@ adaptor!(Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>> {
     #[inline(always)]
     fn __may_take(&self, state: &R::State, row: T, index: usize) -> bool {
         self.inner.__may_take(state, self.function.item(row, index), self.function.index(row))
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __counter(&self, row: T, index: usize) -> u32 {
+        self.inner.__counter(self.function.item(row, index), self.function.index(row))
     }
 });

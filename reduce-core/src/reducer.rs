@@ -65,6 +65,25 @@ pub trait Reducer<T: Reducible>: Reducible {
         true
     }
 
+    /// The number of its counters, if a push does nothing but add 1 to one of them. Else it is 0.
+    #[doc(hidden)]
+    const __COUNTERS: u32 = 0;
+
+    /// The counter that pushing `item` adds to, or `__COUNTERS` for none.
+    #[doc(hidden)]
+    #[__host]
+    #[inline(always)]
+    fn __counter(&self, _item: T, _index: usize) -> u32 {
+        Self::__COUNTERS
+    }
+
+    /// The state in which each counter has this count.
+    #[doc(hidden)]
+    #[__host]
+    fn __counted(&self, _count: impl Fn(usize) -> usize) -> Self::State {
+        self.identity()
+    }
+
     /// Whether a member needs items, and its own filter has left it none.
     #[doc(hidden)]
     fn __lacks_items(&self, _state: &Self::State) -> bool {

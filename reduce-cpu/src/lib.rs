@@ -8,6 +8,7 @@
 mod apart;
 mod batch;
 mod columns;
+mod counters;
 mod groups;
 mod lanes;
 mod level;

@@ -9,7 +9,7 @@ use reduce_core::{Reducer, Reducible};
 
 use crate::batch::{BATCH, LANES, STREAMS};
 use crate::lanes::{self, Tile};
-use crate::{Level, apart, sieve};
+use crate::{Level, apart, counters, sieve};
 
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
 const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
@@ -24,6 +24,8 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
 ) -> R::State {
     if const { sieve::suits::<L, R>() } {
         sieve::node(level, reducer, rows, range)
+    } else if const { counters::suits::<L, R>() } {
+        counters::node(level, reducer, rows, range)
     } else {
         tree(level, reducer, rows, range)
     }

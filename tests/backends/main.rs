@@ -6,6 +6,7 @@ mod suite;
 
 mod builtins;
 mod catalogue;
+mod counters;
 mod derived;
 mod groups;
 mod harness;

@@ -60,6 +60,7 @@ impl<T: Measure, const BINS: usize> Reducer<T> for Histogram<BINS> {
     type State = Bins<BINS>;
     type Output = Bins<BINS>;
     const ANY_ORDER: bool = true;
+    const __COUNTERS: u32 = BINS as u32 + 3;
 
     fn identity(&self) -> Bins<BINS> {
         Bins { counts: [0; BINS], below: 0, above: 0, nan: 0 }
@@ -94,5 +95,26 @@ impl<T: Measure, const BINS: usize> Reducer<T> for Histogram<BINS> {
 
     fn finish(&self, state: Bins<BINS>) -> Bins<BINS> {
         state
+    }
+
+    /// The choice of `push`, as a number. The cast there saturates, which a CPU does one item at a time.
+    #[__host]
+    #[inline(always)]
+    fn __counter(&self, item: T, _index: usize) -> u32 {
+        let (x, bins) = (item.double(), BINS as f64);
+        let bin = (x - self.low) * self.scale;
+        let bin = if bin > 0.0 { bin } else { 0.0 };
+        let mut counter = if bin < bins - 1.0 { bin } else { bins - 1.0 };
+        for (is_outside, number) in [(x < self.low, 0.0), (x > self.high, 1.0), (x.is_nan(), 2.0)] {
+            counter = if is_outside { bins + number } else { counter };
+        }
+        // SAFETY: it lies between 0 and `BINS + 2`.
+        unsafe { counter.to_int_unchecked::<i32>() as u32 }
+    }
+
+    #[__host]
+    fn __counted(&self, count: impl Fn(usize) -> usize) -> Bins<BINS> {
+        let [below, above, nan] = [BINS, BINS + 1, BINS + 2].map(&count);
+        Bins { counts: std::array::from_fn(count), below, above, nan }
     }
 }

@@ -1,0 +1,82 @@
+//! The walk for a reducer that counts, as a histogram does. Vector lanes find the counter of each item,
+//! so that only the additions are left to be done one by one.
+
+use std::ops::Range;
+
+use reduce_core::Reducer;
+use reduce_core::input::{Rows, Table};
+
+use crate::batch::prefetch_rows;
+use crate::level::on_level;
+use crate::{Level, walk};
+
+/// Those of the largest histogram, and one for the items that are left out.
+const MOST_COUNTERS: usize = 1028;
+
+/// An addition waits for the last one to the same place, so neighbouring items get different copies.
+const COPIES: usize = 4;
+
+/// The rows whose counters are found together.
+const BLOCK: usize = 64;
+
+/// Fewer rows do not make up for clearing the counts.
+const LEAST_ROWS: usize = 512;
+
+/// The rows that share one set of counts, which cannot overflow on so few.
+const MOST_ROWS: usize = 1 << 20;
+
+type Counts = [[u32; COPIES]; MOST_COUNTERS];
+
+pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
+    R::__COUNTERS > 0 && (R::__COUNTERS as usize) < MOST_COUNTERS
+}
+
+/// The state of the rows in `range`, which make up one node of the tree.
+pub fn node<L: Table, R: Reducer<L::Row>>(
+    level: Level,
+    reducer: &R,
+    rows: &Rows<L>,
+    range: Range<usize>,
+) -> R::State {
+    match range.len() {
+        ..LEAST_ROWS => walk::in_sequence(reducer, rows, range),
+        // SAFETY: it needs only the instruction set.
+        ..=MOST_ROWS => {
+            on_level!(unsafe level, count(reducer: &R, rows: &Rows<L>, range: Range<usize>) -> R::State)
+        }
+        _ => walk::join(reducer, range, |half| node(level, reducer, rows, half)),
+    }
+}
+
+/// # Safety
+///
+/// None of its own: `on_level` calls only unsafe functions.
+#[inline(always)]
+#[expect(clippy::extra_unused_type_parameters, reason = "`on_level` gives it")]
+unsafe fn count<V, L: Table, R: Reducer<L::Row>>(
+    reducer: &R,
+    rows: &Rows<L>,
+    range: Range<usize>,
+) -> R::State {
+    assert!(range.end <= rows.count());
+    let mut counts: Counts = [[0; COPIES]; MOST_COUNTERS];
+    let end = range.end - range.len() % BLOCK;
+    for start in (range.start..end).step_by(BLOCK) {
+        prefetch_rows(rows, start + 8 * BLOCK, BLOCK);
+        let mut counters = [0; BLOCK];
+        for (counter, number) in counters.iter_mut().zip(start..) {
+            // SAFETY: it lies in the rows.
+            *counter = reducer.__counter(unsafe { rows.get(number) }, rows.index(number));
+        }
+        for neighbours in counters.as_chunks::<COPIES>().0 {
+            for (copy, &counter) in neighbours.iter().enumerate() {
+                counts[counter as usize][copy] += 1;
+            }
+        }
+    }
+    let mut state = reducer.__counted(|counter| counts[counter].iter().sum::<u32>() as usize);
+    for (index, row) in rows.between(end, range.end) {
+        reducer.push(&mut state, row, index);
+    }
+    state
+}
