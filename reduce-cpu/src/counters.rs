@@ -41,7 +41,7 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
     match range.len() {
         ..LEAST_ROWS => walk::in_sequence(reducer, rows, range),
         // SAFETY: it needs only the instruction set.
-        ..=MOST_ROWS => {
+        LEAST_ROWS..=MOST_ROWS => {
             on_level!(unsafe level, count(reducer: &R, rows: &Rows<L>, range: Range<usize>) -> R::State)
         }
         _ => walk::join(reducer, range, |half| node(level, reducer, rows, half)),
