@@ -161,10 +161,11 @@ pub fn reindexed<T: Reducible, R: Reducer<T>>(
     Reindexed { function: Left::NEW, inner: reducer }
 }
 
-/// Declares a reducer that differs from its `inner` one only in `push`, and so in `__may_take` and
-/// `__counter`.
+/// Declares a reducer that differs from its `inner` one only in `push`. For the CPU's shortcuts, the
+/// closure tells which item and index that passes on, if any.
 macro_rules! adaptor {
-    ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }) => {
+    ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }
+     |$own:ident, $row:ident, $index:ident| $passed:expr) => {
         #[derive(Clone, Copy, Reducible)]
         struct $name<F, R> {
             function: F,
@@ -206,6 +207,20 @@ macro_rules! adaptor {
             }
 
             #[__host]
+            #[inline(always)]
+            fn __may_take(&self, state: &R::State, $row: T, $index: usize) -> bool {
+                let $own = &self.function;
+                $passed.is_some_and(|(item, index)| self.inner.__may_take(state, item, index))
+            }
+
+            #[__host]
+            #[inline(always)]
+            fn __counter(&self, $row: T, $index: usize) -> u32 {
+                let $own = &self.function;
+                $passed.map_or(R::__COUNTERS, |(item, index)| self.inner.__counter(item, index))
+            }
+
+            #[__host]
             fn __counted(&self, count: impl Fn(usize) -> usize) -> R::State {
                 self.inner.__counted(count)
             }
@@ -222,19 +237,7 @@ adaptor!(Mapped<F: Callable<T>, R: Reducer<F::Output>> {
     fn push(&self, state: &mut R::State, item: T, index: usize) {
         self.inner.push(state, self.function.call(item), index);
     }
-
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &R::State, item: T, index: usize) -> bool {
-        self.inner.__may_take(state, self.function.call(item), index)
-    }
-
-    #[__host]
-    #[inline(always)]
-    fn __counter(&self, item: T, index: usize) -> u32 {
-        self.inner.__counter(self.function.call(item), index)
-    }
-});
+} |function, item, index| Some((function.call(item), index)));
 
 adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
     fn push(&self, state: &mut R::State, item: T, index: usize) {
@@ -242,19 +245,7 @@ adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
             self.inner.push(state, item, index);
         }
     }
-
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &R::State, item: T, index: usize) -> bool {
-        self.function.call(item) && self.inner.__may_take(state, item, index)
-    }
-
-    #[__host]
-    #[inline(always)]
-    fn __counter(&self, item: T, index: usize) -> u32 {
-        if self.function.call(item) { self.inner.__counter(item, index) } else { R::__COUNTERS }
-    }
-});
+} |function, item, index| function.call(item).then_some((item, index)));
 
 adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
     fn push(&self, state: &mut R::State, row: T, index: usize) {
@@ -262,38 +253,10 @@ adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
             self.inner.push(state, self.function.item(row, index), index);
         }
     }
-
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &R::State, row: T, index: usize) -> bool {
-        self.function.keeps(&row, index)
-            && self.inner.__may_take(state, self.function.item(row, index), index)
-    }
-
-    #[__host]
-    #[inline(always)]
-    fn __counter(&self, row: T, index: usize) -> u32 {
-        match self.function.keeps(&row, index) {
-            true => self.inner.__counter(self.function.item(row, index), index),
-            false => R::__COUNTERS,
-        }
-    }
-});
+} |function, row, index| function.keeps(&row, index).then(|| (function.item(row, index), index)));
 
 adaptor!(Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>> {
     fn push(&self, state: &mut R::State, row: T, index: usize) {
         self.inner.push(state, self.function.item(row, index), self.function.index(row));
     }
-
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &R::State, row: T, index: usize) -> bool {
-        self.inner.__may_take(state, self.function.item(row, index), self.function.index(row))
-    }
-
-    #[__host]
-    #[inline(always)]
-    fn __counter(&self, row: T, index: usize) -> u32 {
-        self.inner.__counter(self.function.item(row, index), self.function.index(row))
-    }
-});
+} |function, row, index| Some((function.item(row, index), function.index(row))));

@@ -25,8 +25,6 @@ const LEAST_ROWS: usize = 512;
 /// The rows that share one set of counts, which cannot overflow on so few.
 const MOST_ROWS: usize = 1 << 20;
 
-type Counts = [[u32; COPIES]; MOST_COUNTERS];
-
 pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
     R::__COUNTERS > 0 && (R::__COUNTERS as usize) < MOST_COUNTERS
 }
@@ -59,7 +57,7 @@ unsafe fn count<V, L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
 ) -> R::State {
     assert!(range.end <= rows.count());
-    let mut counts: Counts = [[0; COPIES]; MOST_COUNTERS];
+    let mut counts = [[0_u32; COPIES]; MOST_COUNTERS];
     let end = range.end - range.len() % BLOCK;
     for start in (range.start..end).step_by(BLOCK) {
         prefetch_rows(rows, start + 8 * BLOCK, BLOCK);

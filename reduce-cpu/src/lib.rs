@@ -1,9 +1,10 @@
 //! The CPU backend of `reducible`: rayon over nodes of the tree, and vector lanes over leaves.
 //!
-//! `threads` cuts the input into tasks, which `share` hands out. `walk` cuts a task into tiles. `lanes` reduces a tile
-//! `batch` by `batch`, with one leaf in each vector lane, which `transpose` arranges, and keeps
-//! the states in `columns`. `apart` stands in for `walk` where a histogram or its like is fused with
-//! ordered reducers, and `sieve` where a reducer selects a few items. `groups` has the reductions with many results.
+//! `threads` cuts the input into tasks, which `share` hands out. `walk` cuts a task into tiles.
+//! `lanes` reduces a tile `batch` by `batch`, with one leaf in each vector lane, which `transpose`
+//! arranges, and keeps the states in `columns`. `sieve` stands in for `walk` where a reducer selects
+//! a few items, `counters` where it only counts, and `apart` where a histogram or its like is fused
+//! with ordered reducers. `groups` has the reductions with many results.
 
 mod apart;
 mod batch;
