@@ -75,6 +75,12 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
         argmax_by_rayon,
     )?;
     table.row(
+        "argmax f32, without NaNs",
+        NONE,
+        |xs: &[f32]| over(xs).on(cpu).skip_nan().argmax(),
+        argmax_by_rayon,
+    )?;
+    table.row(
         "variance f32",
         [Some(0.75), Some(1.0)],
         |xs: &[f32]| over(xs).on(cpu).reduce(Variance::POPULATION),

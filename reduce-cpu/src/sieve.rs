@@ -156,11 +156,12 @@ fn may_take<L: Table, R: Reducer<L::Row>>(
     len: usize,
 ) -> bool {
     assert!(start <= rows.count() && len <= rows.count() - start);
-    let mut any = false;
+    // Behind a filter, only some rows read the state. The compiler vectorises that only for a local one.
+    let (state, mut any) = (*state, false);
     for offset in 0..len {
         // SAFETY: it lies in the rows.
         let row = unsafe { rows.get(start + offset) };
-        any |= reducer.__may_take(state, row, rows.index(start + offset));
+        any |= reducer.__may_take(&state, row, rows.index(start + offset));
     }
     any
 }
