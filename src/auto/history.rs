@@ -33,6 +33,12 @@ pub struct Size {
     pub copied_bytes: usize,
 }
 
+impl Size {
+    fn class(self) -> usize {
+        self.rows.max(1).ilog2() as usize
+    }
+}
+
 #[derive(Default)]
 pub struct History {
     /// Once the code has been looked at: what keeps it from a GPU for good, if anything does.
@@ -96,7 +102,7 @@ impl History {
     }
 
     fn paces(&mut self, size: Size) -> &mut [Pace; 2] {
-        let class = size.rows.max(1).ilog2() as usize;
+        let class = size.class();
         self.paces.resize(self.paces.len().max(class + 1), Default::default());
         &mut self.paces[class]
     }
@@ -126,6 +132,13 @@ impl History {
         } else {
             Verdict::Faster { cpu, gpu }
         }
+    }
+
+    /// What the call would take on the CPU, at the pace of the nearest length that it has run.
+    pub fn foresee(&self, size: Size) -> f64 {
+        let timed = self.paces.iter().enumerate().filter(|(_, [cpu, _])| cpu.calls > 0);
+        let nearest = timed.min_by_key(|(class, _)| class.abs_diff(size.class()));
+        nearest.map_or(0.0, |(_, [cpu, _])| cpu.per_row * size.rows as f64)
     }
 
     /// A sample says that the call would take so long on the CPU.
@@ -235,6 +248,17 @@ mod tests {
         simulate(&mut history, 2, [20e-3, 5e-3]);
         let (_, choices) = simulate(&mut history, 200, [1e-3, 5e-3]);
         assert_eq!((choices[0], choices[199]), (true, false));
+    }
+
+    #[test]
+    fn a_new_length_is_foreseen_from_the_nearest_that_has_run() {
+        let (mut history, size) =
+            (History::default(), |rows| Size { rows, copied_bytes: 4 * rows });
+        assert_eq!(history.foresee(SIZE), 0.0);
+        history.record(size(1 << 10), false, 1.0, true);
+        history.record(size(1 << 20), false, 64.0, true);
+        history.record(size(1 << 23), true, 1.0, true);
+        assert_eq!([1 << 12, 1 << 23].map(|rows| history.foresee(size(rows))), [4.0, 512.0]);
     }
 
     #[test]

@@ -27,6 +27,9 @@ const LEAST_ROWS: usize = 1024;
 /// From here on, even the first call is too long to spend on the wrong backend, so a sample is timed.
 const SAMPLED_FROM_BYTES: usize = 64 << 20;
 
+/// The same for a call that earlier ones, of any length, show to take so many seconds.
+const SAMPLED_FROM_SECONDS: f64 = 10e-3;
+
 /// An input is at most this many times as long as its sample.
 const INPUT_TO_SAMPLE: usize = 64;
 
@@ -124,9 +127,8 @@ impl Work<'_> {
             }
             Ok(())
         };
-        let is_long = self.size.rows >= SAMPLED_FROM_BYTES / self.row_bytes;
         if !CHECKS_OVERFLOW
-            && self.verdict(is_long).is_gpu()
+            && self.verdict(false).is_gpu()
             && let Some(gpu) = self.open()
         {
             match keeping_context(|| timed(Some(&gpu))) {
@@ -161,13 +163,21 @@ impl Work<'_> {
         }
     }
 
-    fn verdict(&self, may_sample: bool) -> Verdict {
+    /// Whether a call is so long that two samples cost less than two calls on the wrong backend.
+    fn is_worth_a_sample(&self) -> bool {
+        self.size.rows >= SAMPLED_FROM_BYTES / self.row_bytes
+            || self.size.rows >= 2 * LEAST_SAMPLE_BYTES / self.row_bytes
+                && self.history(|history| history.foresee(self.size)) >= SAMPLED_FROM_SECONDS
+    }
+
+    fn verdict(&self, always_samples: bool) -> Verdict {
         let ask =
             || self.history(|history| history.verdict(self.size, reduce_cuda::first_is_open()));
+        let may_sample = || always_samples || self.is_worth_a_sample();
         match ask() {
             // A sample runs the code twice for its items, which only a plain closure could notice.
-            Verdict::Untimed if may_sample && self.is_portable() => self.time_sample(),
-            Verdict::Untimed if may_sample => {}
+            Verdict::Untimed if may_sample() && self.is_portable() => self.time_sample(),
+            Verdict::Untimed => {}
             verdict if !verdict.is_gpu() || self.is_portable() => return verdict,
             _ => {}
         }
