@@ -52,6 +52,10 @@ pub trait Reducer<T: Reducible>: Reducible {
     #[doc(hidden)]
     const __MAKEUP: Makeup = Makeup::single::<Self::State>(Self::ANY_ORDER);
 
+    /// Whether a push does nothing but widen the item and add it.
+    #[doc(hidden)]
+    const __ADDS: bool = false;
+
     /// Whether it keeps a few items and turns most away. Any grouping of the items then gives the same
     /// result, and nothing notices if one is looked at twice.
     #[doc(hidden)]

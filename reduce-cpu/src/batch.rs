@@ -23,8 +23,8 @@ pub const BATCH: usize = LANES * LEAF;
 
 const CACHE_LINE: usize = 64;
 
-/// How far past the end of a stream's chunk memory is asked for.
-pub const PREFETCH_BYTES: usize = 512;
+/// How far past the end of a stream's chunk memory is asked for. On a Xeon, a third of it is 5% slower.
+const PREFETCH_BYTES: usize = 1536;
 
 /// The batch of each array in turn: a chunk from the index `start + s * stride` on, in stream `s`.
 pub struct Batches<'a> {
@@ -40,7 +40,12 @@ impl Batches<'_> {
     pub fn next<T>(&mut self) -> Batch<T> {
         let array = self.arrays.split_off_first().expect("each array has an address").cast::<T>();
         let chunk = |stream| array.wrapping_add(self.start + stream * self.stride);
-        Batch(std::array::from_fn(chunk), self.step)
+        // Where a stream ends, the next one starts. It goes on past all of them, in the next node.
+        let (ahead, stream) =
+            (CHUNK * size_of::<T>() + PREFETCH_BYTES, self.stride * size_of::<T>());
+        let ends = (self.start & self.stride.wrapping_sub(1)) * size_of::<T>() + ahead >= stream;
+        let ahead = if ends { ahead + (STREAMS - 1) * stream } else { ahead };
+        Batch { chunks: std::array::from_fn(chunk), step: self.step, ahead }
     }
 }
 
@@ -73,8 +78,13 @@ pub fn prefetch_rows<L: Table>(rows: &Rows<L>, start: usize, len: usize) {
     L::visit(&mut Lines(rows.addresses().iter(), start, len));
 }
 
-/// The start of each chunk, and the step. Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
-pub struct Batch<T>([*const T; STREAMS], usize);
+/// Lane `l` has leaf `l % CHUNK_LEAVES` of chunk `l / CHUNK_LEAVES`.
+pub struct Batch<T> {
+    chunks: [*const T; STREAMS],
+    step: usize,
+    /// The bytes from each chunk to the later one that is asked for.
+    ahead: usize,
+}
 
 impl<T> Batch<T> {
     /// The cache lines of a chunk.
@@ -83,18 +93,17 @@ impl<T> Batch<T> {
     /// The first byte of this lane's leaf.
     #[inline(always)]
     pub fn leaf(&self, lane: usize) -> *const u8 {
-        self.0[lane / CHUNK_LEAVES].wrapping_add(lane % CHUNK_LEAVES * self.1).cast()
+        self.chunks[lane / CHUNK_LEAVES].wrapping_add(lane % CHUNK_LEAVES * self.step).cast()
     }
 
     /// Asks for one of the [`Self::LINES`] of a later chunk, in each stream, if chunks are contiguous.
     #[inline(always)]
     pub fn prefetch(&self, line: usize) {
-        if self.1 != LEAF {
+        if self.step != LEAF {
             return;
         }
-        for chunk in self.0 {
-            let ahead = CHUNK * size_of::<T>() + PREFETCH_BYTES + line * CACHE_LINE;
-            prefetch(chunk.cast::<u8>().wrapping_add(ahead));
+        for chunk in self.chunks {
+            prefetch(chunk.cast::<u8>().wrapping_add(self.ahead + line * CACHE_LINE));
         }
     }
 }

@@ -38,20 +38,15 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
 ) -> R::State {
     match range.len() {
         ..LEAST_ROWS => walk::in_sequence(reducer, rows, range),
-        // SAFETY: it needs only the instruction set.
         LEAST_ROWS..=MOST_ROWS => {
-            on_level!(unsafe level, count(reducer: &R, rows: &Rows<L>, range: Range<usize>) -> R::State)
+            on_level!(level, count(reducer: &R, rows: &Rows<L>, range: Range<usize>) -> R::State)
         }
         _ => walk::join(reducer, range, |half| node(level, reducer, rows, half)),
     }
 }
 
-/// # Safety
-///
-/// None of its own: `on_level` calls only unsafe functions.
 #[inline(always)]
-#[expect(clippy::extra_unused_type_parameters, reason = "`on_level` gives it")]
-unsafe fn count<V, L: Table, R: Reducer<L::Row>>(
+fn count<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     rows: &Rows<L>,
     range: Range<usize>,

@@ -44,8 +44,33 @@ pub fn tile<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     tile: Tile<L>,
 ) -> [R::State; STREAMS] {
-    // SAFETY: it needs only the instruction set.
-    on_level!(unsafe level, reduce(reducer: &R, tile: Tile<L>) -> [R::State; STREAMS])
+    if const { R::__ADDS && R::ANY_ORDER && L::BYTES == 1 } {
+        on_level!(level, add_bytes(reducer: &R, tile: Tile<L>) -> [R::State; STREAMS])
+    } else {
+        // SAFETY: it needs only the instruction set.
+        on_level!(unsafe level, reduce(reducer: &R, tile: Tile<L>) -> [R::State; STREAMS])
+    }
+}
+
+/// A vector holds only eight sums of bytes, but chips can add up all the bytes of one. The compiler does
+/// that for a plain sum of one chunk, and makes slow code of most other reducers in this form.
+#[inline(always)]
+fn add_bytes<L: Table, R: Reducer<L::Row>>(reducer: &R, tile: Tile<L>) -> [R::State; STREAMS] {
+    let Tile { rows, start, stride, len } = tile;
+    assert!(len.is_multiple_of(CHUNK) && start + (STREAMS - 1) * stride + len <= rows.count());
+    let mut states = [reducer.identity(); STREAMS];
+    for start in (start..start + len).step_by(CHUNK) {
+        L::visit(&mut Prefetch(Batches { arrays: rows.addresses(), start, stride, step: LEAF }));
+        for (stream, state) in states.iter_mut().enumerate() {
+            let (first, mut chunk) = (start + stream * stride, reducer.identity());
+            for number in (0..CHUNK).map(|offset| first + offset) {
+                // SAFETY: it lies in the tile, which lies in the rows.
+                reducer.push(&mut chunk, unsafe { rows.get(number) }, rows.index(number));
+            }
+            reducer.merge(state, &chunk);
+        }
+    }
+    states
 }
 
 /// Repeats `$body` for each position in a leaf. The vectoriser takes only innermost loops.

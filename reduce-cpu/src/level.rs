@@ -44,42 +44,47 @@ feature_set!($, has_avx2, for_avx2: "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "p
 feature_set!($, has_avx512, for_avx512:
     "avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt");
 
-/// Compiles `$function::<V, L, R>`, with all that it calls, for each instruction set, and calls the
-/// version for `$level`. The arguments are variables. The caller vouches for all but the chip.
+/// Compiles `$function::<L, R>`, with all that it calls, for each instruction set, and calls the version
+/// for `$level`. The arguments are variables.
+///
+/// After `unsafe` it is `$function::<V, L, R>`, which gets the vector. The caller vouches for all that it
+/// needs but the chip.
 macro_rules! on_level {
-    (unsafe $level:expr, $function:ident $arguments:tt $(-> $output:ty)?) => {{
-        use $crate::level::{Isa, on_level};
+    (@each $form:tt $level:expr, $($call:tt)+) => {{
+        use $crate::level::Isa;
         match $level.isa() {
-            Isa::Portable => {
-                on_level!([] $crate::transpose::Portable, $function $arguments $(-> $output)?)
+            Isa::Portable => on_level!(@one $form [] $crate::transpose::Portable, $($call)+),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Sse2 => on_level!(@one $form [] std::arch::x86_64::__m128i, $($call)+),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => {
+                on_level!(@one $form [$crate::level::for_avx2] std::arch::x86_64::__m256i, $($call)+)
             }
             #[cfg(target_arch = "x86_64")]
-            Isa::Sse2 => on_level!([] std::arch::x86_64::__m128i, $function $arguments $(-> $output)?),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Avx2 => on_level!(
-                [$crate::level::for_avx2] std::arch::x86_64::__m256i,
-                $function $arguments $(-> $output)?
-            ),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Avx512 => on_level!(
-                [$crate::level::for_avx512] std::arch::x86_64::__m512i,
-                $function $arguments $(-> $output)?
-            ),
+            Isa::Avx512 => {
+                on_level!(@one $form [$crate::level::for_avx512] std::arch::x86_64::__m512i, $($call)+)
+            }
         }
     }};
-    ([$($compile:path)?] $vector:ty, $function:ident($($name:ident: $ty:ty),+) $(-> $output:ty)?) => {{
-        on_level! { @with [$($compile)?]
+    (@one $form:tt $compile:tt $vector:ty, $function:ident($($name:ident: $ty:ty),+) $(-> $output:ty)?) => {{
+        on_level! { @with $compile
             #[inline(never)]
             unsafe fn version<L: Table, R: Reducer<L::Row>>($($name: $ty),+) $(-> $output)? {
-                // SAFETY: passed on from the caller.
-                unsafe { $function::<$vector, L, R>($($name),+) }
+                on_level!(@call $form $vector, $function($($name),+))
             }
         }
         // SAFETY: the level proves that the chip has the instruction set.
         unsafe { version::<L, R>($($name),+) }
     }};
+    (@call safe $vector:ty, $function:ident $arguments:tt) => { $function::<L, R> $arguments };
+    (@call unsafe $vector:ty, $function:ident $arguments:tt) => {
+        // SAFETY: passed on from the caller.
+        unsafe { $function::<$vector, L, R> $arguments }
+    };
     (@with [] $function:item) => { $function };
     (@with [$compile:path] $function:item) => { $compile! { $function } };
+    (unsafe $level:expr, $($call:tt)+) => { on_level!(@each unsafe $level, $($call)+) };
+    ($level:expr, $($call:tt)+) => { on_level!(@each safe $level, $($call)+) };
 }
 
 pub(crate) use on_level;

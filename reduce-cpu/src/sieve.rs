@@ -7,13 +7,16 @@ use reduce_core::Reducer;
 use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 
-use crate::batch::{BATCH, PREFETCH_BYTES, STREAMS, prefetch_rows};
+use crate::batch::{BATCH, STREAMS, prefetch_rows};
 use crate::level::on_level;
 use crate::threads::row_bytes;
 use crate::{Level, lanes, walk};
 
 /// The bytes that share one branch, at most.
 const BLOCK_BYTES: usize = 512;
+
+/// How far ahead memory is asked for.
+const PREFETCH_BYTES: usize = 1024;
 
 /// A shorter input is likely to lie in a cache. There, more streams would only have more items to push.
 const STREAMS_FROM_BYTES: usize = 256 << 10;
@@ -69,10 +72,7 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
         };
         Stream { state, rest: start..part.end, due: start, patience: PATIENCE }
     };
-    let sift = |streams: &mut [Stream<R::State>]| {
-        // SAFETY: it needs only the instruction set.
-        on_level!(unsafe level, sift(level: Level, reducer: &R, rows: &Rows<L>, streams: &mut [Stream<R::State>]))
-    };
+    let sift = |streams: &mut [Stream<R::State>]| on_level!(level, sift(level: Level, reducer: &R, rows: &Rows<L>, streams: &mut [Stream<R::State>]));
     if range.len() <= LEAF {
         walk::in_sequence(reducer, rows, range)
     } else if size_of::<R::State>() > MOST_STREAM_BYTES
@@ -93,13 +93,8 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
 }
 
 /// Takes a block from each stream in turn, until all are empty.
-///
-/// # Safety
-///
-/// None of its own: `on_level` calls only unsafe functions.
 #[inline(always)]
-#[expect(clippy::extra_unused_type_parameters, reason = "`on_level` gives it")]
-unsafe fn sift<V, L: Table, R: Reducer<L::Row>>(
+fn sift<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
     rows: &Rows<L>,
@@ -113,11 +108,7 @@ unsafe fn sift<V, L: Table, R: Reducer<L::Row>>(
             rest.start = end;
             goes_on |= end < rest.end;
             if is_far {
-                prefetch_rows(
-                    rows,
-                    start + block.max(2 * PREFETCH_BYTES / row_bytes::<L>()),
-                    block,
-                );
+                prefetch_rows(rows, start + block.max(PREFETCH_BYTES / row_bytes::<L>()), block);
             }
             if end - start == block && !may_take(reducer, state, rows, start, block) {
                 continue;

@@ -126,13 +126,10 @@ macro_rules! native_extremes {
                 Self::from_bits(a.to_bits() | b.to_bits())
             }
 
-            /// Here a tie needs the bits that both have, and a NaN is set apart.
+            /// In a chain of them, only the items are negated.
             #[inline(always)]
             fn ieee_maximum(self, other: Self) -> Self {
-                let a = if self > other { self } else { other };
-                let b = if other > self { other } else { self };
-                let nan = if self.is_nan() | other.is_nan() { !0 } else { 0 };
-                Self::from_bits(a.to_bits() & b.to_bits() | nan)
+                -(-self).ieee_minimum(-other)
             }
         }
     )+};

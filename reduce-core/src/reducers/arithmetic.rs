@@ -28,6 +28,6 @@ pub struct Product;
 #[derive(Clone, Copy, Debug, Reducible)]
 pub struct WrappingSum;
 
-of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.widen() } by Sum);
+of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.widen() } by Sum; const __ADDS: bool = true;);
 of_terms!([T: Widen] Product: |item: T| -> T::Wide { item.widen() } by Product);
 of_terms!([T: PrimInt + Merge<Sum>] WrappingSum: |item: T| -> T { item } by Sum);

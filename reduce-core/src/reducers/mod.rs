@@ -3,12 +3,14 @@
 /// `impl Reducer` for one that makes a term of each item, and merges the terms under an operator of
 /// `#[monoid(..)]`.
 macro_rules! of_terms {
-    ([$($generics:tt)*] $name:ty: |$item:tt: $ty:ty| -> $term:ty { $value:expr } by $operator:ty) => {
+    ([$($generics:tt)*] $name:ty: |$item:tt: $ty:ty| -> $term:ty { $value:expr } by $operator:ty
+     $(; $($rest:tt)+)?) => {
         #[reduce_derive::device]
         impl<$($generics)*> crate::Reducer<$ty> for $name {
             type State = $term;
             type Output = $term;
             const ANY_ORDER: bool = <$term as crate::monoid::Merge<$operator>>::ANY_ORDER;
+            $($($rest)+)?
 
             fn identity(&self) -> $term {
                 <$term as crate::monoid::Merge<$operator>>::neutral()
