@@ -21,16 +21,20 @@ DEVICE u32 take_ticket(u32* counter, u32 last) {
 // Returns whether this warp ends with the root, in lane 0's `node`.
 //
 // One warp of each of `count` blocks calls this, with the block's `position` among them and its node
-// in lane 0. A group is `WARP * FAN` nodes. `nodes` has room for the nodes of every level, and
-// `tickets` has a zero for each group, which is zero again afterwards.
+// in lane 0. A group is `WARP * FAN` nodes. The meeting has room for the nodes of every level, and
+// a ticket for each group.
 template <u32 FAN, class Op>
 DEVICE bool grid_reduce(Op& op, typename Op::Node& node, u32 position, u32 count,
-                        typename Op::Node* nodes, u32* tickets) {
+                        Meeting<typename Op::Node> meeting, u32* fault) {
     constexpr u32 GROUP = WARP * FAN;
+    typename Op::Node* nodes = meeting.nodes;
+    u32* tickets = meeting.tickets;
 #pragma unroll 1
     while (count > 1) {
         const u32 group = position / GROUP, size = share(count, group * GROUP, GROUP);
 
+        report(op, fault);
+        __syncwarp();
         bool is_last = false;
         if (lane_id() == 0) {
             copy(nodes[position], node);

@@ -14,10 +14,9 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
     static constexpr u32 SPAN = Plan::LEAVES * LEAF;
     static constexpr u32 TILE = WARP * SPAN;
 
-    // Leaves the node of `count` items, from the index `first` on, in lane 0. The input has `len`
-    // items in all.
-    static DEVICE void reduce(Op& op, typename Op::Node& node, const Arrays& input, u64 len,
-                              u64 first, u32 count, typename Staging::Storage& storage) {
+    // Leaves the node of `count` items, from the index `first` on, in lane 0.
+    static DEVICE void reduce(Op& op, typename Op::Node& node, const Arrays& input, u64 first,
+                              u32 count, typename Staging::Storage& storage) {
         State spare_state, &state = either(node, spare_state);
         // Lane `t` holds the ordered members of tile `t`. Each lane keeps the rest of its own items.
         Leaf spare_tiles, &tiles = either(node, spare_tiles);
@@ -28,25 +27,28 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
         u32 tile = 0;
 
         if constexpr (Plan::STAGED) {
-            // A skewed copy reads up to a word past its tile, which the input has to cover.
-            u32 whole = share(len, first + Staging::SLACK, count) / TILE;
-            Staging stage(storage, input, first, whole);
+            Staging stage(storage, input, first, count / TILE);
 #pragma unroll 1
-            for (; tile < whole; tile++) {
+            for (; tile < count / TILE; tile++) {
                 Leaves leaves;
                 push_staged(op, state, leaves, stage, input.origin,
                             first + tile * TILE + lane_id() * SPAN);
                 close_tile(op, tiles, leaves, tile, Plan::LEAVES, WARP);
             }
+            if constexpr (Staging::STEPS == 1) {
+                if (count % TILE > 0) {
+                    stage.fetch_ragged(count % TILE);
+                    const FromStage<Plan, Columns...> items{stage, input.origin, first + tile * TILE};
+                    reduce_ragged(op, state, tiles, items, tile++, count % TILE);
+                }
+            }
         }
-
+        if constexpr (!Plan::STAGED || Staging::STEPS > 1) {
 #pragma unroll 1
-        for (; tile * TILE < count; tile++) {
-            u32 in_tile = share(count, tile * TILE, TILE);
-            u32 mine = share(in_tile, lane_id() * SPAN, SPAN);
-            Leaves leaves;
-            push_ragged(op, state, leaves, input, first + tile * TILE + lane_id() * SPAN, mine);
-            close_tile(op, tiles, leaves, tile, ceil_div(mine, LEAF), ceil_div(in_tile, SPAN));
+            for (; tile * TILE < count; tile++) {
+                const FromMemory<Columns...> items{input, first + tile * TILE};
+                reduce_ragged(op, state, tiles, items, tile, share(count, tile * TILE, TILE));
+            }
         }
 
         op.take(kept, state);
@@ -87,21 +89,27 @@ private:
         }
     }
 
-    // Pushes the `count` items that a span has.
-    static DEVICE void push_ragged(Op& op, State& state, Leaves& leaves, const Arrays& input,
-                                   u64 first, u32 count) {
-        (prefetch(input.Columns::items + first, count), ...);
+    // Pushes a tile of `count` items, and closes it.
+    template <class Items>
+    static DEVICE void reduce_ragged(Op& op, State& state, Leaf& tiles, const Items& items, u32 tile,
+                                     u32 count) {
+        const u32 first = lane_id() * SPAN, mine = share(count, first, SPAN);
         if constexpr (IS_ORDERED) {
+            // Each leaf starts in the last place and moves down, as registers have no run-time index.
+            Leaves leaves;
+            Leaf& last = leaves[Plan::LEAVES - 1];
+#pragma unroll 1
+            for (u32 start = 0; start < SPAN; start += LEAF) {
 #pragma unroll
-            for (u32 leaf = 0; leaf < Plan::LEAVES; leaf++) {
-                State& target = either(leaves[leaf], state);
-                start_leaf(op, target, leaves[leaf]);
-                push_from_memory(op, target, input, first + leaf * LEAF,
-                                 share(count, leaf * LEAF, LEAF));
-                op.take(leaves[leaf], target);
+                for (u32 leaf = 1; leaf < Plan::LEAVES; leaf++) copy(leaves[leaf - 1], leaves[leaf]);
+                State& target = either(last, state);
+                start_leaf(op, target, last);
+                items.push(op, target, first + start, share(mine, start, LEAF));
+                op.take(last, target);
             }
+            close_tile(op, tiles, leaves, tile, ceil_div(mine, LEAF), ceil_div(count, SPAN));
         } else {
-            push_from_memory(op, state, input, first, count);
+            items.push(op, state, first, mine);
         }
     }
 

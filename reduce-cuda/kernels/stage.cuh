@@ -3,26 +3,9 @@
 // In a tile, each lane has a span of `Plan::LEAVES` leaves. Read directly, neighbouring lanes
 // would be a span apart. So the warp copies a step of every span to shared memory, with
 // neighbouring lanes on neighbouring words, and each lane then reads its own row. The next step
-// is on its way while the lane works on this one from its registers.
+// may be on its way while the lane works on this one from its registers.
 
 namespace rs {
-
-DEVICE void start_copy(uint4* to_shared, const uint4* from_global) {
-#ifdef HAS_SM_80
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;"
-                 ::"r"(u32(__cvta_generic_to_shared(to_shared))), "l"(from_global) : "memory");
-#else
-    *to_shared = __ldg(from_global);
-#endif
-}
-
-// Waits for the copies of the whole warp.
-DEVICE void await_copies() {
-#ifdef HAS_SM_80
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncwarp();
-}
 
 // One column's way through shared memory.
 template <class Column, class Plan> struct Stage {
@@ -41,8 +24,9 @@ template <class Column, class Plan> struct Stage {
         uint4 words[Plan::STAGED ? WARP * COPIED : 1];
     };
 
-    // The items past a tile that a skewed copy may read.
-    static constexpr u32 SLACK = Plan::SKEWED ? (WORD - 1) / sizeof(Item) + 1 : 0;
+    // A copy is a fifth slower unless it goes from whole lines to whole lines. So a tile of one step, which
+    // is contiguous, keeps its place in the line.
+    static constexpr u32 ALIGNMENT = STEPS == 1 ? 128 : WORD;
 
     // A lane's words of one step, and then its items.
     struct Step {
@@ -54,9 +38,9 @@ template <class Column, class Plan> struct Stage {
     const uint4* source;
     u32 skew;
 
-    // Starts on whole tiles at `items`.
+    // Starts on the tiles at `items`.
     DEVICE Stage(Storage& storage, const Item* items)
-        : words(storage.words), skew(Plan::SKEWED ? u64(items) % WORD : 0) {
+        : words(storage.words), skew(Plan::SKEWED ? u64(items) % ALIGNMENT : 0) {
         source = (const uint4*)((const u8*)items - skew);
     }
 
@@ -65,33 +49,66 @@ template <class Column, class Plan> struct Stage {
         const uint4* from = source + step / STEPS * WARP * SPAN_WORDS + step % STEPS * STEP_WORDS;
 #pragma unroll
         for (u32 i = 0; i < STEP_WORDS; i++) {
-            // Whole rows are added last, so that they become each instruction's constant.
+            // Whole rows are added last, behind a barrier to the optimiser, so that they become each
+            // instruction's constant.
             const u32 rows = i * WARP / STEP_WORDS, slot = i * WARP % STEP_WORDS + lane_id();
             const u32 row = slot / STEP_WORDS, column = slot % STEP_WORDS;
-            start_copy(words + position(row + rows % 8, column) + rows / 8 * 8 * STEP_WORDS,
-                       from + (row * SPAN_WORDS + column) + rows * SPAN_WORDS);
+            const uint4* word = from + (STEPS == 1 ? slot : row * SPAN_WORDS + column);
+            asm("" : "+l"(word));
+            if (i > 0 || lane_id() >= lead()) {
+                start_copy(words + position(row + rows % 8, column) + rows / 8 * 8 * STEP_WORDS,
+                           word + rows * SPAN_WORDS);
+            }
         }
-        if constexpr (Plan::SKEWED) {
-            start_copy(words + WARP * STEP_WORDS + lane_id(),
-                       from + lane_id() * SPAN_WORDS + STEP_WORDS);
+        uint4* extra = words + WARP * STEP_WORDS + lane_id();
+        if constexpr (Plan::SKEWED && STEPS > 1) {
+            start_copy(extra, from + lane_id() * SPAN_WORDS + STEP_WORDS, skew);
+        } else if (Plan::SKEWED && lane_id() <= lead()) {
+            start_copy(extra, from + WARP * STEP_WORDS + lane_id(), min(skew - lane_id() * WORD, WORD));
+        }
+    }
+
+    // The same for the `count` items of a ragged tile of one step. Zeros fill its last leaf.
+    DEVICE void request_ragged(u32 tile, u32 count) {
+        const uint4* from = source + tile * WARP * SPAN_WORDS;
+        const u32 end = skew + count * sizeof(Item);
+        const u32 filled = skew + ceil_div(count, LEAF) * LEAF * sizeof(Item);
+#pragma unroll 2
+        for (u32 word = lane_id(); word * WORD < filled; word += WARP) {
+            const u32 bytes = min(end - min(end, word * WORD), WORD);
+            if (word >= lead()) start_copy(words + position(word), from + word, bytes);
         }
     }
 
     // Reads this lane's words of the step that has arrived.
     DEVICE void read(Step& step) const {
+        if constexpr (Plan::SKEWED && STEPS == 1) {
+            u32 first = lane_id() * STEP_WORDS + lead();
+            // Else the compiler would keep each address in a register, from tile to tile.
+            asm volatile("" : "+r"(first));
 #pragma unroll
-        for (u32 i = 0; i < STEP_WORDS; i++) {
-            step.row[i] = (words + position(lane_id(), i % ALIKE))[i - i % ALIKE];
+            for (u32 i = 0; i < COPIED; i++) step.row[i] = words[position(first + i)];
+        } else {
+#pragma unroll
+            for (u32 i = 0; i < STEP_WORDS; i++) {
+                step.row[i] = (words + position(lane_id(), i % ALIKE))[i - i % ALIKE];
+            }
+            if constexpr (Plan::SKEWED) step.row[STEP_WORDS] = words[WARP * STEP_WORDS + lane_id()];
         }
-        if constexpr (Plan::SKEWED) step.row[STEP_WORDS] = words[WARP * STEP_WORDS + lane_id()];
     }
 
-    DEVICE void unpack(Step& step) const {
-        u32 quarters[4 * COPIED];
-        memcpy(quarters, step.row, sizeof step.row);
-        if constexpr (Plan::SKEWED) straighten(quarters);
-        memcpy(step.items, quarters, sizeof step.items);
+    // Reads the item with this number in a tile of one step.
+    DEVICE void read_item(u32 number, Item& item) const {
+        constexpr u32 PIECE = alignof(Item) < WORD ? alignof(Item) : WORD;
+#pragma unroll
+        for (u32 at = 0; at < sizeof(Item); at += PIECE) {
+            const u32 byte = skew + number * sizeof(Item) + at;
+            const u8* piece = (const u8*)(words + position(byte / WORD)) + byte % WORD;
+            memcpy((u8*)&item + at, __builtin_assume_aligned(piece, PIECE), PIECE);
+        }
     }
+
+    DEVICE void unpack(Step& step) const { rs::unpack<Plan::SKEWED>(step.items, step.row, skew % WORD); }
 
 private:
     // Eight lanes read at once, and eight words cover the banks. This many of their rows begin in
@@ -104,20 +121,11 @@ private:
         return row * STEP_WORDS + (column ^ (row / (8 / ALIKE) % ALIKE));
     }
 
-    // Drops the first `skew` bytes, one bit of `skew` at a time: registers have no run-time index.
-    DEVICE void straighten(u32 (&q)[4 * COPIED]) const {
-        constexpr u32 KEPT = 4 * STEP_WORDS;
-#pragma unroll
-        for (u32 i = 0; i < KEPT + 2; i++) q[i] = skew & 8 ? q[i + 2] : q[i];
-        if constexpr (alignof(Item) < 8) {
-#pragma unroll
-            for (u32 i = 0; i < KEPT + 1; i++) q[i] = skew & 4 ? q[i + 1] : q[i];
-        }
-        if constexpr (alignof(Item) < 4) {
-#pragma unroll
-            for (u32 i = 0; i < KEPT; i++) q[i] = __funnelshift_r(q[i], q[i + 1], skew % 4 * 8);
-        }
-    }
+    // The same for the word with this number. The extra words keep their places.
+    static DEVICE u32 position(u32 word) { return word ^ (word / (8 / ALIKE * STEP_WORDS) % ALIKE); }
+
+    // The whole words before the first item.
+    DEVICE u32 lead() const { return skew / WORD; }
 };
 
 // All columns, step by step together.
@@ -125,16 +133,20 @@ template <class Plan, class... Columns> struct Stages : Stage<Columns, Plan>... 
     struct Storage : Stage<Columns, Plan>::Storage... {};
     struct Step : Stage<Columns, Plan>::Step... {};
 
-    // At least that of each column.
-    static constexpr u32 SLACK = (0 | ... | Stage<Columns, Plan>::SLACK);
+    static constexpr u32 STEPS = Plan::LEAVES * LEAF / Plan::STEP_ITEMS;
 
     u32 steps, requested = 0;
 
     // Starts on `tiles` whole tiles from the index `first` on.
     DEVICE Stages(Storage& storage, const Input<Columns...>& input, u64 first, u32 tiles)
-        : Stage<Columns, Plan>(storage, input.Columns::items + first)...,
-          steps(tiles * (Plan::LEAVES * LEAF / Plan::STEP_ITEMS)) {
+        : Stage<Columns, Plan>(storage, input.Columns::items + first)..., steps(tiles * STEPS) {
         request_next();
+    }
+
+    // Copies the `count` items that follow the last of those, if a tile is one step.
+    DEVICE void fetch_ragged(u32 count) {
+        (Stage<Columns, Plan>::request_ragged(steps, count), ...);
+        await_copies();
     }
 
     // This lane's items of the next step.

@@ -42,6 +42,8 @@ template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<
         }
         __syncwarp();
         (drain(Members{}, totals, storage), ...);
+        // Once the host has its post, a kernel on another stream may use the totals.
+        __threadfence();
         __syncwarp();
         return state;
     }
@@ -59,7 +61,11 @@ private:
 #pragma unroll
                 for (u32 word = 0; word < WORDS; word++) sum += Counter(words[word]) << 32 * word;
             }
-            if (sum != 0) accumulate((Counter*)(totals + FIRST) + i, sum);
+            // Global memory adds 64 bits at once, so nothing waits for a carry.
+            Counter* total = (Counter*)(totals + FIRST) + i;
+            if (sum == 0) continue;
+            if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
+            else accumulate(total, sum);
         }
     }
 

@@ -36,25 +36,4 @@ DEVICE void thread_reduce(Op& op, Part (&nodes)[N], u32 count) {
     }
 }
 
-// Pushes `count` items from the index `first` on, straight from global memory. This takes any
-// item and any count, but is slow: neighbouring lanes read far apart.
-template <class Op, class... Columns>
-DEVICE void push_from_memory(Op& op, typename Op::State& state, const Row<Columns...>& row,
-                             u64 first, u32 count) {
-#pragma unroll 1
-    for (u32 i = 0; i < count; i++) {
-        op.push(state, first + i, row.origin + first + i, row.Columns::items[first + i]...);
-    }
-}
-
-// Starts the reads that `push_from_memory` would wait for one by one.
-template <class Item> DEVICE void prefetch(const Item* items, u32 count) {
-    constexpr u32 SECTOR = 32, MOST_BYTES = 512;
-    u32 bytes = min(count * u32(sizeof(Item)), MOST_BYTES);
-#pragma unroll 1
-    for (u32 offset = 0; offset < bytes; offset += SECTOR) {
-        asm volatile("prefetch.global.L1 [%0];" ::"l"((const u8*)items + offset));
-    }
-}
-
 }  // namespace rs

@@ -28,13 +28,17 @@ DEVICE u32 warp_id() { return __shfl_sync(lane_mask(), thread_id() / WARP, 0); }
 struct FromLane {
     u32 source;
 
+    // There is no loop over an array of words, which the compiler at times leaves in local memory.
     template <class T> DEVICE T operator()(T scalar) const {
-        u32 words[(sizeof(T) + 3) / 4] = {};
-        memcpy(words, &scalar, sizeof scalar);
-#pragma unroll
-        for (u32& word : words) word = __shfl_sync(lane_mask(), word, source);
-        memcpy(&scalar, words, sizeof scalar);
-        return scalar;
+        if constexpr (sizeof(T) == 16) {
+            return T(Wrapping<T>((*this)(u64(scalar >> 64))) << 64 | (*this)(u64(scalar)));
+        } else {
+            Wrapping<T> bits = 0;
+            memcpy(&bits, &scalar, sizeof scalar);
+            bits = __shfl_sync(lane_mask(), bits, source);
+            memcpy(&scalar, &bits, sizeof scalar);
+            return scalar;
+        }
     }
 };
 

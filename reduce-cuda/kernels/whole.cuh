@@ -3,13 +3,24 @@
 // What stands in place of a `Fault` if filters have left no item.
 constexpr u32 EMPTY = 4;
 
+// The output goes to `post` on the host, or to `output` if that is null. Neither is written after a fault
+// of the root's warp.
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
 reduce(Reducer reducer, Op::Input input, u64 len, u32 run, rs::Meeting<Op::Node> meeting,
-       Op::Output* output, u32* fault) {
+       u64* post, Op::Output* output, u32* fault) {
+    typedef rs::Parcel<Op::Output> Parcel;
     Op op(&reducer);
-    rs::reduce_row<Plan>(op, input, 0, len, run, blockIdx.x, gridDim.x, meeting, [&](Op::State& state) {
-        if (op.is_empty(state, true)) *fault = EMPTY;
-        else op.finish(*output, state);
-    });
-    if (op.fault != rs::NO_FAULT) *fault = op.fault;
+    const auto finish = [&](Op::State& state, Parcel& parcel) {
+        bool is_empty = false;
+        if (rs::lane_id() == 0 && op.fault == rs::NO_FAULT) {
+            is_empty = op.is_empty(state, true);
+            if (is_empty) *fault = EMPTY;
+            else op.finish(parcel.value(), state);
+        }
+        if (__any_sync(rs::ALL_LANES, is_empty || op.fault != rs::NO_FAULT)) return;
+        if (post) parcel.post(post);
+        else parcel.store(output);
+    };
+    rs::reduce_row<Plan, Parcel>(op, input, rs::AtStart{}, len, run, blockIdx.x, gridDim.x, meeting, fault,
+                                 finish);
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::ffi::c_void;
+use std::time::Instant;
 
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaFunction, CudaStream, result};
@@ -129,6 +130,21 @@ impl<'a> Launch<'a> {
             self.is_running = false;
         }
         Ok(())
+    }
+
+    /// Waits until the only kernel has ended, or has posted so many bytes with no fault. After that it
+    /// touches no memory.
+    pub fn wait_for_post(&mut self, bytes: usize) -> Result<(), Error> {
+        let start = Instant::now();
+        while self.is_running && start.elapsed() < self.cuda.tuning.watch {
+            // A fault arrives before the post, so it is read after.
+            let has_post = self.scratch.has_post(bytes);
+            if self.scratch.fault() != 0 {
+                break;
+            }
+            self.is_running = !has_post;
+        }
+        self.wait()
     }
 }
 

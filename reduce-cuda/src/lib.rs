@@ -60,7 +60,7 @@ use crate::context::Context;
 pub struct Cuda {
     stream: Arc<CudaStream>,
     context: &'static Context,
-    tuning: Tuning,
+    tuning: Arc<Tuning>,
 }
 
 impl Cuda {
@@ -72,17 +72,17 @@ impl Cuda {
     /// Works on a stream of the user's, in order with whatever else is on it.
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
         let context = Context::of(stream.context())?;
-        Ok(Self { stream, context, tuning: context.tuning })
+        Ok(Self { stream, context, tuning: context.tuning.clone() })
     }
 
     /// The same GPU and stream, with another launch shape. Results keep their bits.
     pub fn with_tuning(self, tuning: Tuning) -> Self {
-        Self { tuning, ..self }
+        Self { tuning: Arc::new(tuning), ..self }
     }
 
     /// The launch shape.
     pub fn tuning(&self) -> Tuning {
-        self.tuning
+        *self.tuning
     }
 
     /// The stream that all work goes to.

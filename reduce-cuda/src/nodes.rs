@@ -8,7 +8,7 @@ use reduce_core::{Error, Reducer};
 
 use crate::argument::Argument;
 use crate::launch::{Launch, arguments, input_of, narrow};
-use crate::plan::{WORD, power_within};
+use crate::plan::{Extent, LINE, power_within};
 use crate::ring::{HostArray, Ring, SLOTS};
 use crate::scratch::Needs;
 use crate::whole::{Kernel, Planned};
@@ -94,7 +94,7 @@ fn is_skewed(arrays: &[DeviceArray], first_index: usize, nodes: &[Range<usize>])
     let start = |array: &DeviceArray, node: &Range<usize>| {
         array.address as usize + (node.start - first_index) * array.item.bytes
     };
-    arrays.iter().any(|array| nodes.iter().any(|node| !start(array, node).is_multiple_of(WORD)))
+    arrays.iter().any(|array| nodes.iter().any(|node| !start(array, node).is_multiple_of(LINE)))
 }
 
 impl Call<'_> {
@@ -108,7 +108,7 @@ impl Call<'_> {
         take: &mut Take,
     ) -> Result<(), Error> {
         let (cuda, Planned { function, plan, resident, output, .. }) = (launch.cuda, self.planned);
-        let grid = |len| plan.grid(len, 1, cuda.context.multiprocessors, *resident);
+        let grid = |len| plan.grid(Extent::whole(len), cuda.context.multiprocessors, *resident);
         let lens = || self.nodes.iter().map(Range::len);
         let needs = lens().map(|len| grid(len).needs).reduce(Needs::or).expect("there is a node");
         let meeting = launch.scratch.meeting(needs)?;

@@ -10,11 +10,14 @@ use crate::{Tuning, weight};
 
 pub const WARP: usize = 32;
 
-/// The unit of a copy to shared memory. An input that is not aligned to it is *skewed*.
+/// The unit of a copy to shared memory.
 pub const WORD: usize = 16;
 
+/// A line of the cache. An input that is not aligned to it is *skewed*.
+pub const LINE: usize = 128;
+
 /// The shared memory that a block has without asking for more, less some for alignment.
-pub const SHARED_BYTES: usize = (48 << 10) - 128;
+pub const SHARED_BYTES: usize = (48 << 10) - 256;
 
 /// A larger step would not fit a lane's registers.
 const MOST_STEP_BYTES: usize = 512;
@@ -37,6 +40,7 @@ pub struct Plan {
     pub warps: usize,
     pub leaves: usize,
     pub step_items: usize,
+    pub batch: usize,
     pub fan: usize,
     pub tally_copies: usize,
     pub staged: bool,
@@ -61,6 +65,22 @@ enum Blocks {
     OneWave { most_resident: usize },
 }
 
+/// The rows of a launch.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub rows: usize,
+    /// The items of each.
+    pub len: usize,
+    /// If they are not all consecutive, so many are. That is a multiple of [`Plan::longest_tile`].
+    pub stretch: Option<usize>,
+}
+
+impl Extent {
+    pub fn whole(len: usize) -> Self {
+        Self { rows: 1, len, stretch: None }
+    }
+}
+
 /// The blocks of a whole array, or of one row.
 pub struct Grid {
     pub blocks: usize,
@@ -83,13 +103,17 @@ impl Plan {
         let waiting = |bytes| power_within(WAITING_STATE_BYTES / bytes);
         let weights = weight::of_functions(program);
 
-        // With nothing to read, a long span would only be more code.
-        let span = tuning.span_bytes.checked_div(item_bytes).unwrap_or(0).min(tuning.span_items);
-        let span = span.min(tuning.span_weight / weights[program.push].max(1));
+        let longest_span = Self::longest_tile(item_bytes, tuning) / WARP;
+        let span = longest_span.min(tuning.span_weight / weights[program.push].max(1));
         let leaves = power_within(span / LEAF).min(waiting(leaf.bytes));
         let whole_words = sizes().map(|size| WORD >> size.trailing_zeros().min(WORD.ilog2())).max();
         let step_items = power_within(tuning.step_bytes / item_bytes.max(1))
             .clamp(whole_words.unwrap_or(1), leaves * LEAF);
+
+        let inlines_push = leaf.fits_registers() && weights[program.push] <= MOST_INLINED_WEIGHT;
+        let batch = (tuning.ragged_bytes.checked_div(item_bytes).unwrap_or(1))
+            .min(tuning.ragged_weight / weights[program.push].max(1))
+            .min(if inlines_push { LEAF } else { 1 });
 
         let has_tallies = !Part::tallies(program).is_empty();
         let total_bytes = if has_tallies { Layout::of(program.state).size } else { 0 };
@@ -112,10 +136,11 @@ impl Plan {
                 .fold(0, |sum, (_, member)| weights[member.merge].saturating_add(sum))
         };
         let is_heavy = merge_weight(&leaf) > tuning.light_merge_weight;
+        let doublings = u8::from(is_heavy) + u8::from(is_heavy && span < longest_span);
         let keeps_much =
             !kept.fits_registers() || merge_weight(&kept) > 4 * tuning.light_merge_weight;
         // A large state gets a long block, so that the nodes stay small beside the input.
-        let block_bytes = (tuning.block_bytes << u8::from(is_heavy)).max(node_bytes << 10);
+        let block_bytes = (tuning.block_bytes << doublings).max(node_bytes << 10);
         let blocks = match (keeps_much, leaf.is_empty() && !has_tallies) {
             (true, true) => Blocks::OneWave { most_resident: most_warps / warps },
             (true, false) => Blocks::OfBytes(usize::MAX),
@@ -126,11 +151,12 @@ impl Plan {
             warps,
             leaves,
             step_items,
+            batch: power_within(batch),
             fan: tuning.fan.min(waiting(node_bytes)),
             tally_copies,
             staged,
             skewed,
-            inlines_push: leaf.fits_registers() && weights[program.push] <= MOST_INLINED_WEIGHT,
+            inlines_push,
             total_bytes,
             blocks,
             item_bytes,
@@ -139,19 +165,34 @@ impl Plan {
         }
     }
 
+    /// The items of a tile for the lightest reducer. Those for any other divide it.
+    pub fn longest_tile(item_bytes: usize, tuning: Tuning) -> usize {
+        // With nothing to read, a long span would only be more code.
+        let span = tuning.span_bytes.checked_div(item_bytes).unwrap_or(0).min(tuning.span_items);
+        WARP * LEAF * power_within(span / LEAF)
+    }
+
     pub fn threads(&self) -> usize {
         self.warps * WARP
     }
 
-    /// For each of `rows` of `len` items. Each of the `multiprocessors` holds `resident` blocks at once.
-    pub fn grid(&self, len: usize, rows: usize, multiprocessors: usize, resident: usize) -> Grid {
+    /// For each row. Each of the `multiprocessors` holds `resident` blocks at once.
+    pub fn grid(&self, extent: Extent, multiprocessors: usize, resident: usize) -> Grid {
+        let Extent { rows, len, stretch } = extent;
         let tile = WARP * self.leaves * LEAF;
         let tile_in_each_warp = self.warps * tile;
         let full = (multiprocessors * self.tuning.blocks_per_multiprocessor).max(1);
+        let is_lone = rows >= full && len * self.item_bytes <= self.tuning.lone_row_bytes;
         let tiles = match self.blocks {
+            Blocks::OfBytes(_) if is_lone => {
+                len.div_ceil(tile_in_each_warp).next_power_of_two().min(WARP)
+            }
             Blocks::OfBytes(bytes) => {
                 let items = bytes.checked_div(self.item_bytes).unwrap_or(len);
-                let items = items.min(len).min(len * rows / full);
+                let least = (self.total_bytes * self.tuning.tally_block_states
+                    / self.item_bytes.max(1))
+                .min(len * rows / multiprocessors);
+                let items = items.min(len).min((len * rows / full).max(least));
                 power_within(items / tile_in_each_warp).min(WARP)
             }
             Blocks::OneWave { most_resident } => {
@@ -160,7 +201,10 @@ impl Plan {
                 len.div_ceil(blocks * tile_in_each_warp).clamp(1, MOST_TILES)
             }
         };
-        let run = tile * tiles;
+        let run = match stretch {
+            Some(stretch) => (tile * power_within(tiles)).min(1 << stretch.trailing_zeros()),
+            None => tile * tiles,
+        };
 
         let blocks = len.div_ceil(self.warps * run).max(1);
         let (mut level, mut nodes, mut tickets) = (blocks, 0, 0);

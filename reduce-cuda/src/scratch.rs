@@ -1,6 +1,7 @@
 //! The working memory of one call. It only grows, and is reused, so a warm call allocates nothing.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use cudarc::driver::sys::CUdeviceptr;
 use reduce_core::Error;
@@ -106,6 +107,41 @@ impl Scratch {
         Ok((address, address + OUTPUT_OFFSET as CUdeviceptr))
     }
 
+    /// The same for so many bytes of post, as `post.cuh` describes it.
+    pub fn post_box(&mut self, bytes: usize) -> Result<(CUdeviceptr, CUdeviceptr), Error> {
+        let addresses = self.mailbox(bytes.div_ceil(WORD) * size_of::<u64>())?;
+        self.post(bytes).iter().for_each(|marked| marked.store(0, Ordering::Relaxed));
+        Ok(addresses)
+    }
+
+    fn post(&self, bytes: usize) -> &[AtomicU64] {
+        let words = bytes.div_ceil(WORD);
+        assert!(OUTPUT_OFFSET + words * size_of::<u64>() <= self.mailbox.bytes());
+        // SAFETY: the mailbox is aligned and initialised, and a kernel writes each of these whole.
+        unsafe { std::slice::from_raw_parts(self.mailbox.on_host_at(OUTPUT_OFFSET).cast(), words) }
+    }
+
+    /// Whether all of the post has arrived.
+    pub fn has_post(&self, bytes: usize) -> bool {
+        self.post(bytes).iter().all(|marked| marked.load(Ordering::Acquire) != 0)
+    }
+
+    /// Moves the words of the post together, without their marks.
+    ///
+    /// # Safety
+    ///
+    /// All of it has arrived.
+    pub unsafe fn open_post(&mut self, bytes: usize) -> &[u8] {
+        let (words, start) = (self.post(bytes).len(), self.mailbox.on_host_at(OUTPUT_OFFSET));
+        // SAFETY: each word moves down within the post, and the rest is passed on from the caller.
+        unsafe {
+            for n in 0..words {
+                start.cast::<u32>().add(n).write(start.cast::<u64>().add(n).read() as u32);
+            }
+            self.output(0..bytes)
+        }
+    }
+
     /// A status whose two words in host memory start at `fault`.
     pub fn status(&mut self, fault: CUdeviceptr) -> Result<Status, Error> {
         let firsts = self.firsts.reserve_zeros(size_of::<[u64; 3]>())?;
@@ -117,12 +153,12 @@ impl Scratch {
         unsafe { self.mailbox.on_host_at(number * WORD).cast::<u32>().read_volatile() }
     }
 
-    /// The fault of a kernel that has ended. The mailbox must have been made.
+    /// The fault that kernels have reported so far. The mailbox must have been made.
     pub fn fault(&self) -> u32 {
         self.word(0)
     }
 
-    /// The address of the `Firsts`, if such a kernel has set any.
+    /// The address of the `Firsts`, if a kernel that has ended has set any.
     pub fn firsts(&self) -> Option<CUdeviceptr> {
         (self.word(1) != 0).then_some(self.firsts.address())
     }

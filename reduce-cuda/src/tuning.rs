@@ -1,5 +1,7 @@
 //! The values that decide a kernel's speed, each with its reason. None changes a result's bits.
 
+use std::time::Duration;
+
 /// The choices from which a kernel's shape follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tuning {
@@ -15,6 +17,11 @@ pub struct Tuning {
     /// A lane's bytes in one copy to shared memory. They all pass through its registers at once.
     /// A step shorter than the span reads memory with gaps, which is slower.
     pub step_bytes: usize,
+    /// A lane's bytes in one batch of a ragged tile, whose reads are waited for together.
+    pub ragged_bytes: usize,
+    /// The instructions of that batch's pushes, by a rough count. They only add to the time to compile
+    /// once they take longer than the wait.
+    pub ragged_weight: usize,
     /// A block's bytes, once the GPU is full. Long blocks take fewer tickets. Short ones keep the
     /// reads of the whole GPU close together, which memory serves faster.
     pub block_bytes: usize,
@@ -28,9 +35,13 @@ pub struct Tuning {
     pub tally_bytes: usize,
     /// The bytes of a block with tallies, which it has to clear and to add to the totals.
     pub tally_block_bytes: usize,
+    /// Even before the GPU is full, such a block takes this many times the bytes of its state, if each
+    /// multiprocessor still gets one. All blocks add to the same totals, and wait for each other there.
+    pub tally_block_states: usize,
     /// The instructions of a light merge, by a rough count. A heavier ordered one gets blocks of
-    /// twice the length, to hide the merges at their end. A far heavier one in any order, as of a
-    /// top-k list, gets the longest, as such a state also changes less the more items it has seen.
+    /// twice the length, to hide the merges at their end, and four times if heavy pushes cut its span
+    /// short. A far heavier one in any order, as of a top-k list, gets the longest, as such a state
+    /// also changes less the more items it has seen.
     pub light_merge_weight: usize,
     /// The states that the threads of a multiprocessor keep, at most, so that large ones stay in its
     /// first-level cache.
@@ -39,12 +50,17 @@ pub struct Tuning {
     /// to fill and to merge, but hide less of memory's delay.
     pub kept_warps: usize,
     /// The bytes from which a contiguous group is reduced as a whole array is. That reads 16 bytes at
-    /// a time, but is slow on a group's last, ragged tile.
+    /// a time, but has a block for each group.
     pub long_row_bytes: usize,
+    /// The bytes up to which each of many such groups has only one block, and so takes no ticket.
+    pub lone_row_bytes: usize,
     /// Warps in a block of any other groups: a power of two. Fewer of them wait less for each other.
     pub group_warps: usize,
     /// A lane's bytes in a tile of those. It reads them item by item, all at once.
     pub held_bytes: usize,
+    /// The same where each lane has a long column to itself, and merges are light. With nothing to pass
+    /// through shared memory, it has registers for more.
+    pub column_bytes: usize,
     /// The bytes of a piece of long, equal groups, at most. Each takes a ticket. With longer ones, more
     /// of the GPU waits for the last.
     pub piece_bytes: usize,
@@ -52,6 +68,9 @@ pub struct Tuning {
     /// meeting of the threads that fill it. Short ones stay in the CPU's cache on their way, and the bus
     /// waits less for the first.
     pub chunk_bytes: usize,
+    /// How long a call watches for its result before it waits as the context says, which may be asleep.
+    /// Watching gains 2 µs. Windows may hold a launch back until it is waited for.
+    pub watch: Duration,
     /// Numbers items in 64 bits, so that a short input can test the code for long ones.
     pub long_numbers: bool,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
@@ -69,19 +88,25 @@ impl Tuning {
         span_items: 128,
         span_weight: 2048,
         step_bytes: 384,
+        ragged_bytes: 128,
+        ragged_weight: 256,
         block_bytes: 32 << 10,
         blocks_per_multiprocessor: 8,
         fan: 4,
         tally_bytes: 9 << 10,
         tally_block_bytes: 256 << 10,
+        tally_block_states: 64,
         light_merge_weight: 24,
         kept_bytes: 160 << 10,
         kept_warps: 16,
-        long_row_bytes: 128 << 10,
+        long_row_bytes: 32 << 10,
+        lone_row_bytes: 128 << 10,
         group_warps: 4,
         held_bytes: 128,
+        column_bytes: 256,
         piece_bytes: 48 << 10,
         chunk_bytes: 16 << 20,
+        watch: Duration::from_micros(if cfg!(windows) { 0 } else { 200 }),
         long_numbers: false,
         only_sm_75: false,
         hand_written: None,

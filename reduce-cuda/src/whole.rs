@@ -14,7 +14,7 @@ use crate::argument::{Argument, check_size};
 use crate::context::Context;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::layout::Codec;
-use crate::plan::{Plan, WORD};
+use crate::plan::{Extent, LINE, Plan};
 use crate::{Cuda, DeviceQueue, DeviceRoom, DeviceRows, Tuning, emit};
 
 /// The kernels that are made of the layers for a row.
@@ -23,9 +23,9 @@ pub enum Kernel {
     Whole,
     /// It gives a state, not an output.
     Node,
-    /// For long groups, which lie in so many dimensions.
+    /// For long groups. They lie in so many dimensions, and so do their items.
     Rows {
-        dimensions: usize,
+        dimensions: [usize; 2],
     },
 }
 
@@ -91,9 +91,9 @@ impl Cuda {
     ) -> Result<Pending<'a, R::Output>, Error> {
         let planned = self.planned_for::<L, R>(rows)?;
         let mut launch = Launch::after(self, rows.arrays.iter().chain(&rows.captured))?;
-        let (fault, output) = launch.scratch.mailbox(planned.output.size)?;
+        let (fault, post) = launch.scratch.post_box(planned.output.size)?;
         // SAFETY: the rows outlive the launch, which owns the mailbox.
-        unsafe { start(&mut launch, planned, rows, reducer, output, fault) }?;
+        unsafe { start(&mut launch, planned, rows, reducer, Outlet::Post(post), fault) }?;
         Ok(Pending { launch, codec: &planned.output, output: PhantomData })
     }
 
@@ -114,7 +114,7 @@ impl Cuda {
         kernel: Kernel,
         skewed: bool,
     ) -> Result<&'static Planned, Error> {
-        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning, skewed, kernel };
+        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning(), skewed, kernel };
         self.context.planned(key, lower::<L, R>)
     }
 
@@ -123,7 +123,7 @@ impl Cuda {
         rows: &DeviceRows<L>,
     ) -> Result<&'static Planned, Error> {
         rows.assert_fit();
-        let skewed = rows.arrays.iter().any(|array| !array.address.is_multiple_of(WORD as u64));
+        let skewed = rows.arrays.iter().any(|array| !array.address.is_multiple_of(LINE as u64));
         self.planned::<L, R>(Kernel::Whole, skewed)
     }
 }
@@ -158,39 +158,50 @@ impl DeviceQueue {
                 let (planned, fault) =
                     (launch.cuda.planned_for::<L, R>(rows)?, launch.fault_word()?);
                 // SAFETY: the queue keeps the rows and the room from being freed.
-                unsafe { start(launch, planned, rows, reducer, room.address, fault) }
+                unsafe { start(launch, planned, rows, reducer, Outlet::Room(room.address), fault) }
             },
         )
     }
 }
 
+/// Where the output goes.
+enum Outlet {
+    /// To the host, as `post.cuh` describes.
+    Post(CUdeviceptr),
+    Room(CUdeviceptr),
+}
+
 /// # Safety
 ///
-/// The kernel is that for these rows and `R`. They, `output` and `fault` stay until it has ended.
+/// The kernel is that for these rows and `R`. They, the outlet and `fault` stay until it has ended.
 unsafe fn start<L, R: Reducible>(
     launch: &mut Launch,
     Planned { function, plan, resident, reducer: codec, .. }: &Planned,
     rows: &DeviceRows<L>,
     reducer: &R,
-    output: CUdeviceptr,
+    outlet: Outlet,
     fault: CUdeviceptr,
 ) -> Result<(), Error> {
     let mut argument = Argument::EMPTY;
     launch.uploads = argument.set(reducer, codec, launch.cuda, &rows.captured)?;
-    let grid = plan.grid(rows.len, 1, launch.cuda.context.multiprocessors, *resident);
+    let grid = plan.grid(Extent::whole(rows.len), launch.cuda.context.multiprocessors, *resident);
     let meeting = launch.scratch.meeting(grid.needs)?;
     let (input, len, run) = (input_of(&rows.arrays), rows.len as u64, narrow(grid.run));
-    let arguments = arguments![argument.0, input, len, run, meeting, output, fault];
+    let (post, output) = match outlet {
+        Outlet::Post(post) => (post, 0),
+        Outlet::Room(room) => (0, room),
+    };
+    let arguments = arguments![argument.0, input, len, run, meeting, post, output, fault];
     // SAFETY: the arguments are those of `whole.cuh`, and the scratch has room for the grid.
     unsafe { launch.run(function, grid.blocks, plan.threads(), arguments) }
 }
 
 impl<O: Reducible> Pending<'_, O> {
-    /// Waits for the stream, and gives the output.
+    /// Waits for the output, and so for all that was queued before it.
     pub fn wait(mut self) -> Result<O, Error> {
-        self.launch.wait()?;
+        self.launch.wait_for_post(self.codec.size)?;
         crate::check_fault(self.launch.scratch.fault())?;
-        // SAFETY: the kernel has ended.
-        Ok(self.codec.decode(unsafe { self.launch.scratch.output(0..self.codec.size) }))
+        // SAFETY: with no fault, all the post has arrived.
+        Ok(self.codec.decode(unsafe { self.launch.scratch.open_post(self.codec.size) }))
     }
 }

@@ -51,4 +51,5 @@ mod kernels;
 mod mistakes;
 mod pieces;
 mod queues;
+mod results;
 mod statistics;

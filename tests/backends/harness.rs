@@ -1,6 +1,7 @@
 //! Runs a reducer on a backend, in every way that must not change its result.
 
 use std::any::type_name;
+use std::time::Duration;
 
 use fastrand::Rng;
 use reduce_core::Backend;
@@ -17,8 +18,9 @@ const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
     // Tiny blocks, and so several levels of tickets. They also run the code for old GPUs.
     Tuning { warps: 1, span_bytes: 0, block_bytes: 0, fan: 1, only_sm_75: true, ..Tuning::DEFAULT },
-    // Long runs of tiles, in small steps.
+    // Long runs of tiles, in small steps. The result is not watched for.
     Tuning {
+        watch: Duration::ZERO,
         warps: 2,
         step_bytes: 32,
         block_bytes: 1 << 30,
@@ -67,9 +69,9 @@ pub fn agree_over<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
     let mut lengths = lengths(A::Table::BYTES.max(size_of::<R::State>() / 16).max(1));
     // The host's compiler checks the scalar code, for which more items show nothing new.
     lengths.retain(|&len| target != Target::Cxx || len < 2000);
-    let all = draw(&mut Rng::with_seed(7), lengths.iter().max().unwrap() + 16);
+    let all = draw(&mut Rng::with_seed(7), lengths.iter().max().unwrap() + 128);
     for (turn, len) in lengths.into_iter().enumerate() {
-        for start in [0, turn % 15 + 1] {
+        for start in [0, turn * 29 % 127 + 1] {
             let rows = all.rows(start, len);
             let on_level = |level: Level| (level.name().into(), Cpu(level).reduce(&rows, &reducer));
             let found = match &runner {

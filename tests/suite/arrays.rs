@@ -6,7 +6,7 @@ use reducible::Reducible;
 
 use super::GPU;
 
-/// Each array has 15 spare items, so that `start` may be any number below 16.
+/// Each array has more than `start + len` items, and at least 6 more than `len`.
 pub trait Arrays {
     type Table: Table;
 

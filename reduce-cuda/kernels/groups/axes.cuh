@@ -22,10 +22,11 @@ DEVICE void stack_reduce(Op& op, Op::State& state, u32 warp, u32 count, bool has
     const u32 team = Slot::of_lane().group;
 #pragma unroll 1
     for (u32 distance = 1; distance < count; distance *= 2) {
+        const u32 place = warp & (2 * distance - 1);
         op.drop_after_fault(state);
-        if (has_group && warp % (2 * distance) == distance) copy(states[warp][team], state);
+        if (has_group && place == distance) copy(states[warp][team], state);
         __syncthreads();
-        if (has_group && warp % (2 * distance) == 0 && warp + distance < count) {
+        if (has_group && place == 0 && warp + distance < count) {
             Op::State right;
             copy(right, states[warp + distance][team]);
             op.merge(state, right);

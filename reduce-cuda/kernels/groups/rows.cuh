@@ -1,6 +1,8 @@
-// The kernel for long groups of consecutive items. Each has `blocks` blocks, as a whole array has.
+// The kernel for long groups in which the items of each warp are consecutive. Each has `blocks` blocks, as a
+// whole array has.
 
 typedef rs::View<u64, Plan::GROUP_DIMENSIONS, false> Groups;
+typedef rs::View<u64, Plan::ITEM_DIMENSIONS, true> Items;
 
 // What each group needs of each part of `meeting`, in its elements.
 struct Sizes {
@@ -8,15 +10,17 @@ struct Sizes {
 };
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
-reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, Groups groups, Groups numbers,
-       u64 len, u32 run, u32 blocks, rs::Meeting<Op::Node> meeting, Sizes sizes) {
+reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, Groups groups, Items items,
+       Groups numbers, u64 len, u32 run, u32 blocks, rs::Meeting<Op::Node> meeting, Sizes sizes) {
     const u32 group = blockIdx.x / blocks;
     meeting.nodes += group * sizes.nodes;
     meeting.tickets += group * sizes.tickets;
     meeting.totals += group * sizes.totals;
     Op op(&reducer);
-    rs::reduce_row<Plan>(
-        op, input, groups.at(group), len, run, blockIdx.x % blocks, blocks, meeting,
-        [&](Op::State& state) { results.finish(op, state, numbers.at(group), len > 0); });
-    results.close(op);
+    const auto origin = [&](u64 first) { return groups.at(group) + items.at(first) - first; };
+    const auto finish = [&](Op::State& state, rs::Nothing&) {
+        if (rs::lane_id() == 0) results.finish(op, state, numbers.at(group), len > 0);
+    };
+    rs::reduce_row<Plan, rs::Nothing>(op, input, origin, len, run, blockIdx.x % blocks, blocks,
+                                      meeting, results.status.fault, finish);
 }

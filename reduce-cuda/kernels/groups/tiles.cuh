@@ -100,7 +100,7 @@ private:
                                 i32(index(step) - index(last)) * views.items.stride(0)};
             }
             const bool has_index = HAS_EACH_INDEX || i32(index(step)) < indices_left;
-            held[i].template load<IS_LONG>((i32(step.group) < groups_left) & has_index, row);
+            held[i].template load<IS_LONG, Plan::DENSE>((i32(step.group) < groups_left) & has_index, row);
             last = step;
         }
     }

@@ -62,6 +62,10 @@ fn only_reads(program: &Program, statements: &[Statement], parameter: Option<usi
     })
 }
 
+fn is_same_local(a: &Place, b: &Place) -> bool {
+    a.local == b.local && a.path.is_empty() && b.path.is_empty()
+}
+
 struct Printer<'a> {
     program: &'a Program,
     types: &'a mut Types,
@@ -76,7 +80,18 @@ impl Printer<'_> {
 
     fn block(&mut self, statements: &[Statement]) {
         self.depth += 1;
-        statements.iter().for_each(|statement| self.statement(statement));
+        for (number, statement) in statements.iter().enumerate() {
+            match (statements[..number].last(), statement) {
+                // The compiler would copy a long array through local memory, so the target is filled instead.
+                (
+                    Some(Statement::Assign(array, repeat @ Operation::Repeat(element))),
+                    Statement::Assign(target, Operation::Copy(source)),
+                ) if is_same_local(array, source) && element.path.is_empty() => {
+                    self.assign(target, repeat);
+                }
+                _ => self.statement(statement),
+            }
+        }
         self.depth -= 1;
     }
 

@@ -29,11 +29,16 @@ pub const HARDWARE: &str = include_str!("../../kernels/hardware.cuh");
 const TREE_LAYERS: &str = concat!(
     include_str!("../../kernels/thread.cuh"),
     include_str!("../../kernels/warp.cuh"),
+    include_str!("../../kernels/cells.cuh"),
+    include_str!("../../kernels/post.cuh"),
     include_str!("../../kernels/grid.cuh"),
 );
 
 const ROW_LAYERS: &str = concat!(
+    include_str!("../../kernels/copy.cuh"),
+    include_str!("../../kernels/unpack.cuh"),
     include_str!("../../kernels/stage.cuh"),
+    include_str!("../../kernels/ragged.cuh"),
     include_str!("../../kernels/run.cuh"),
     include_str!("../../kernels/tally.cuh"),
     include_str!("../../kernels/block.cuh"),
@@ -44,12 +49,11 @@ pub const GROUP_LAYERS: &str = concat!(
     include_str!("../../kernels/groups/status.cuh"),
     include_str!("../../kernels/groups/results.cuh"),
     include_str!("../../kernels/groups/view.cuh"),
-    include_str!("../../kernels/groups/cells.cuh"),
     include_str!("../../kernels/groups/piece.cuh"),
     include_str!("../../kernels/groups/climb.cuh"),
 );
 
-/// The source of the kernel for `program`. An input that is not aligned to 16 bytes is `skewed`.
+/// The source of the kernel for `program`. An input that is not aligned to 128 bytes is `skewed`.
 pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
     with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Whole)
 }
@@ -81,6 +85,7 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
         warps,
         leaves,
         step_items,
+        batch,
         fan,
         tally_copies,
         staged,
@@ -93,15 +98,17 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
         tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
     let mut plan = format!(
         "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
-    static constexpr u32 STEP_ITEMS = {step_items}, TALLY_COPIES = {tally_copies};
+    static constexpr u32 STEP_ITEMS = {step_items}, BATCH = {batch}, TALLY_COPIES = {tally_copies};
     static constexpr bool STAGED = {staged}, SKEWED = {skewed};"
     );
     let mut layers = ROW_LAYERS.to_owned();
     let kernel = match kernel {
         Kernel::Whole => include_str!("../../kernels/whole.cuh"),
         Kernel::Node => include_str!("../../kernels/node.cuh"),
-        Kernel::Rows { dimensions } => {
-            plan += &format!("\n    static constexpr u32 GROUP_DIMENSIONS = {dimensions};");
+        Kernel::Rows { dimensions: [groups, items] } => {
+            plan += &format!(
+                "\n    static constexpr u32 GROUP_DIMENSIONS = {groups}, ITEM_DIMENSIONS = {items};"
+            );
             layers += GROUP_LAYERS;
             include_str!("../../kernels/groups/rows.cuh")
         }

@@ -22,10 +22,11 @@ pub fn print_with(program: &Program, inlines_push: bool, mut types: Types) -> St
     let mut op = Printer { program, types, text: String::new(), is_inlined: true };
     let columns = op.push(inlines_push);
     let finish = function::name(program, program.finish);
+    let set = if is_bulky(program.output) { "RS_BUILD" } else { "rs::copy" };
     op.method(
         "finish",
         &["Output& output", "const State& state"],
-        &[format!("rs::copy(output, {finish}(fault, reducer, state));")],
+        &[format!("{set}(output, {finish}(fault, reducer, state));")],
         Part::node(program).fits_registers() && Part::tallies(program).fits_registers(),
     );
     let (leaf, kept) = (Part::leaf(program), Part::kept(program));

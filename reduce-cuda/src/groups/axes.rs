@@ -16,6 +16,9 @@ use crate::scratch::Needs;
 /// The levels of tiles that a warp has room for, even if a small state needs no long piece.
 const LEAST_DEPTH: u32 = 5;
 
+/// The items from which a column fills several of the longest tiles.
+const LONG_COLUMN: usize = 1024;
+
 /// A group of fewer pieces than this is better off as one, which takes no ticket.
 const FEW_PIECES: usize = 3;
 
@@ -30,6 +33,7 @@ pub struct Plan {
     stacked: usize,
     columns: bool,
     staged: bool,
+    dense: bool,
     number: Kind,
     /// For the groups and for the items: the dimensions, and whether the innermost stride is 1.
     views: [(usize, bool); 2],
@@ -48,10 +52,13 @@ struct Shape {
 
 impl Plan {
     pub fn new(profile: &Profile, tuning: Tuning, axes: &Axes) -> Self {
-        let (mut lane, len) = (profile.lane(tuning), axes.items().count());
+        let len = axes.items().count();
         // A large ordered state has no room to wait on many levels, so it needs tall tiles.
         let columns = axes.are_columns() && profile.leaf_fits;
         let teams = if columns { axes.groups().inner().len.next_power_of_two() } else { 1 };
+        let is_alone = teams >= WARP && len >= LONG_COLUMN && !profile.merges_slowly(tuning);
+        let mut lane =
+            profile.lane(tuning, if is_alone { tuning.column_bytes } else { tuning.held_bytes });
         let (held, rounded) = (lane.span, len.next_power_of_two());
         let lanes =
             (rounded / profile.least_share().unwrap_or(0).max(held)).min(WARP / teams).max(1);
@@ -82,20 +89,23 @@ impl Plan {
             turns,
             columns,
             staged,
+            dense: lane.depth > 0
+                && axes.span().len() / 2 <= len.saturating_mul(axes.groups().count()),
             number: position_for(len.max(axes.groups().count()), tuning),
             views: [view(axes.groups()), view(axes.items())],
         }
     }
 
     pub fn source(&self, program: &Program) -> String {
-        let Self { lane, warps, lanes, turns, stacked, columns, staged, number, views } = self;
+        let Self { lane, warps, lanes, turns, stacked, columns, staged, dense, number, views } =
+            self;
         let [(group_dimensions, unit_groups), (item_dimensions, unit_items)] = views;
         let plan = format!(
             "typedef {number} Number;
     static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns}, STACKED = {stacked};
     static constexpr u32 GROUP_DIMENSIONS = {group_dimensions}, ITEM_DIMENSIONS = {item_dimensions};
     static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
-    static constexpr bool COLUMNS = {columns}, STAGED = {staged};"
+    static constexpr bool COLUMNS = {columns}, STAGED = {staged}, DENSE = {dense};"
         );
         let kernel = concat!(
             include_str!("../../kernels/groups/tiles.cuh"),
@@ -122,9 +132,11 @@ impl Plan {
         let full = (multiprocessors * tuning.blocks_per_multiprocessor * tuning.group_warps).max(1);
         let row_bytes = profile.row_bytes().max(1);
         let tile_bytes = self.stacked * groups.div_ceil(blocks) * indices * row_bytes;
-        let usual = power_within(
-            (tuning.piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full),
-        );
+        // Each lane hands a node on, so a larger one needs a longer piece to hide that.
+        let has_large_nodes = self.lanes == 1 && profile.state_bytes > size_of::<u64>();
+        let piece_bytes = tuning.piece_bytes << u8::from(has_large_nodes);
+        let usual =
+            power_within((piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full));
         let all = len.div_ceil(self.stacked * indices);
         let tiles = if all < FEW_PIECES * usual { all.next_power_of_two() } else { usual }
             .max(profile.least_piece() / indices / self.stacked)
@@ -150,12 +162,12 @@ pub unsafe fn start(
     axes: &Axes,
 ) -> Result<(), Error> {
     let (cuda, context) = (launch.cuda, launch.cuda.context);
-    let plan = Plan::new(profile, cuda.tuning, axes);
+    let plan = Plan::new(profile, cuda.tuning(), axes);
     let [function] = context
         .groups
         .axes
         .get((call.types, plan), &|| context.load(&plan.source(&(call.lower)()?), ["reduce"]))?;
-    let (shape, warps) = plan.shape(profile, cuda.tuning, axes, context.multiprocessors);
+    let (shape, warps) = plan.shape(profile, cuda.tuning(), axes, context.multiprocessors);
     let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
     let meeting = launch.scratch.meeting(Needs::climbing(nodes, profile.state_bytes))?;
     let [groups, items, numbers] = [axes.groups(), axes.items(), axes.results()].map(View::new);

@@ -191,7 +191,7 @@ impl<'a> Call<'a> {
                     assert!(axes.span().end <= self.len);
                     match count {
                         0 => {}
-                        _ if rows::suit(self.has_table, profile, cuda.tuning, axes) => {
+                        _ if rows::suit(self.has_table, profile, cuda.tuning(), axes) => {
                             rows::start(launch, self, &common, axes)?;
                         }
                         _ => axes::start(launch, self, profile, &common, axes)?,
@@ -227,11 +227,11 @@ pub fn sources<L: Table, R: Reducer<L::Row>>(
     let profile = Profile::of(&program);
     Ok(match groups {
         Groups::Axes(axes) if rows::suit(R::__MAKEUP.table_bytes > 0, &profile, tuning, axes) => {
-            let (program, rows) = (whole::lower::<L, R>()?, axes.groups().dimensions().len());
+            let program = whole::lower::<L, R>()?;
             vec![crate::emit::with_plan(
                 &program,
                 &crate::plan::Plan::new(&program, tuning, true),
-                whole::Kernel::Rows { dimensions: rows },
+                rows::kernel(axes),
             )]
         }
         Groups::Axes(axes) => vec![axes::Plan::new(&profile, tuning, axes).source(&program)],

@@ -155,7 +155,7 @@ pub unsafe fn start(
     keys: &DeviceArray,
     count: usize,
 ) -> Result<segments::Input, Error> {
-    let plan = Plan { key: keys.integer(), position: position_for(call.len, launch.cuda.tuning) };
+    let plan = Plan { key: keys.integer(), position: position_for(call.len, launch.cuda.tuning()) };
     let kernels = plan.kernels(launch.cuda)?;
     let bits = (count.saturating_sub(1).max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
     let passes = bits.div_ceil(DIGIT_BITS);
@@ -234,7 +234,7 @@ impl Cuda {
     ///
     /// Unless the keys are integers of this context.
     pub fn offsets_of_runs(&self, keys: &DeviceArray) -> Result<DeviceBuffer, Error> {
-        let plan = Plan { key: keys.integer(), position: position_for(keys.len, self.tuning) };
+        let plan = Plan { key: keys.integer(), position: position_for(keys.len, self.tuning()) };
         let kernels = plan.kernels(self)?;
         let mut launch = Launch::after(self, [keys])?;
         let mut pass = Pass::new(keys, keys.len + 1);

@@ -105,10 +105,10 @@ impl Profile {
         self.leaf_bytes.map_or(usize::MAX, |bytes| STACK_BYTES / bytes).clamp(1, 14) as u32
     }
 
-    /// A lane that takes one tile.
-    pub fn lane(&self, tuning: Tuning) -> Lane {
+    /// A lane that takes one tile, and holds about so many bytes of it.
+    pub fn lane(&self, tuning: Tuning, held_bytes: usize) -> Lane {
         let unrolls = self.leaf_fits && self.row_bytes() <= MOST_HELD_ROW_BYTES;
-        let held = (tuning.held_bytes / self.row_bytes().max(size_of::<u32>()))
+        let held = (held_bytes / self.row_bytes().max(size_of::<u32>()))
             .min(tuning.span_weight / self.push_weight);
         let span = match self.leaf_bytes {
             _ if !unrolls => LEAF,
@@ -116,7 +116,7 @@ impl Profile {
             Some(bytes) => held.min(LEAF * power_within(WAITING_BYTES / bytes)),
         };
         let fan =
-            (WAITING_BYTES / self.state_bytes).min(tuning.span_weight / 4 / self.merge_weight);
+            (WAITING_BYTES / self.state_bytes).min(tuning.span_weight / 2 / self.merge_weight);
         Lane {
             span: power_within(span).max(LEAF),
             depth: 0,

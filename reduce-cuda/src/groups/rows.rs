@@ -1,4 +1,4 @@
-//! Long groups of consecutive items, each of which is reduced as a whole array is.
+//! Long groups of consecutive items, or of long stretches of them. Each is reduced as a whole array is.
 
 use reduce_core::Error;
 use reduce_core::groups::Axes;
@@ -8,21 +8,31 @@ use super::view::View;
 use super::{Call, Common};
 use crate::Tuning;
 use crate::launch::{Launch, arguments, input_of, narrow};
-use crate::plan::WORD;
+use crate::plan::{Extent, LINE, Plan};
 use crate::whole::{Kernel, Key, Planned};
 
 /// A row takes this many times the bytes of its state, at least, as each has totals of its own.
 const ROW_TO_STATE: usize = 16;
 
-/// Only this kernel has tallies, so a reducer that `has_table` comes here with shorter rows.
+/// Only this kernel has tallies, and reads narrow items many at a time. So those come here with shorter
+/// rows, and so does a reducer that `has_table`.
 pub fn suit(has_table: bool, profile: &Profile, tuning: Tuning, axes: &Axes) -> bool {
-    let least = (tuning.long_row_bytes >> (3 * u8::from(has_table)))
-        .max(ROW_TO_STATE * profile.state_bytes);
-    let bytes = axes.items().count() * profile.row_bytes();
-    // Skewed rows cost this kernel more than the other loses on whole words and light merges.
-    let is_light =
-        profile.row_bytes() >= size_of::<u32>() && !profile.merges_slowly(tuning) && !has_table;
-    axes.are_rows() && bytes >= least && (bytes.is_multiple_of(WORD) || !is_light)
+    let is_favoured = has_table || profile.row_bytes() < size_of::<u32>();
+    let least =
+        (tuning.long_row_bytes >> u8::from(is_favoured)).max(ROW_TO_STATE * profile.state_bytes);
+    let (items, tile) = (axes.items(), Plan::longest_tile(profile.row_bytes(), tuning));
+    items.inner().stride == 1
+        && items.count() * profile.row_bytes() >= least.max(1)
+        && stretch(axes).is_none_or(|stretch| stretch.is_multiple_of(tile))
+}
+
+/// So many items of a group are consecutive, unless all are.
+fn stretch(axes: &Axes) -> Option<usize> {
+    (axes.items().dimensions().len() > 1).then(|| axes.items().inner().len)
+}
+
+pub fn kernel(axes: &Axes) -> Kernel {
+    Kernel::Rows { dimensions: [axes.groups(), axes.items()].map(|view| view.dimensions().len()) }
 }
 
 /// The `Sizes` of `rows.cuh`.
@@ -39,29 +49,35 @@ pub unsafe fn start(
     axes: &Axes,
 ) -> Result<(), Error> {
     let (cuda, groups) = (launch.cuda, axes.groups());
-    let strides = groups.dimensions().iter().filter(|d| d.len > 1).map(|d| d.stride.unsigned_abs());
+    let outer = axes.items().dimensions().iter().rev().skip(1);
+    let strides = groups.dimensions().iter().chain(outer).filter(|d| d.len > 1);
+    let strides = strides.map(|dimension| dimension.stride.unsigned_abs());
     let steps = strides.fold(groups.offset(), |all, stride| all | stride);
     let skewed = (call.arrays.iter())
-        .any(|array| !(array.address as usize | (steps * array.item.bytes)).is_multiple_of(WORD));
-    let kernel = Kernel::Rows { dimensions: groups.dimensions().len() };
-    let key = Key { types: call.types, tuning: cuda.tuning, skewed, kernel };
+        .any(|array| !(array.address as usize | (steps * array.item.bytes)).is_multiple_of(LINE));
+    let key = Key { types: call.types, tuning: cuda.tuning(), skewed, kernel: kernel(axes) };
     let Planned { function, plan, resident, .. } =
         cuda.context.planned(key, call.lower_with_tallies)?;
 
     let (count, len) = (groups.count(), axes.items().count());
-    let grid = plan.grid(len, count, cuda.context.multiprocessors, *resident);
+    let grid = plan.grid(
+        Extent { rows: count, len, stretch: stretch(axes) },
+        cuda.context.multiprocessors,
+        *resident,
+    );
     let meeting = launch.scratch.meeting(grid.needs.times(count))?;
     let needs = grid.needs;
     let sizes =
         Sizes([needs.nodes, needs.tickets, needs.total_bytes / size_of::<u32>()].map(|n| n as u64));
-    let (input, groups, numbers) =
-        (input_of(call.arrays), View::new(groups), View::new(axes.results()));
+    let input = input_of(call.arrays);
+    let [groups, items, numbers] = [groups, axes.items(), axes.results()].map(View::new);
     let (len, run, blocks) = (len as u64, narrow(grid.run), narrow(grid.blocks));
     let arguments = arguments![
         common.reducer.0,
         input,
         common.results,
         groups,
+        items,
         numbers,
         len,
         run,

@@ -59,7 +59,7 @@ impl Input {
 
 impl Plan {
     pub fn new(profile: &Profile, tuning: Tuning, offset: Kind, reorders: bool) -> Self {
-        let mut lane = profile.lane(tuning);
+        let mut lane = profile.lane(tuning, tuning.held_bytes);
         if let Some(share) = profile.least_share() {
             (lane.span, lane.unrolls) =
                 (if profile.leaf_bytes.is_none() { share } else { LEAF }, false);
@@ -120,7 +120,7 @@ pub unsafe fn start(
     input: Input,
 ) -> Result<(), Error> {
     let (cuda, context) = (launch.cuda, launch.cuda.context);
-    let plan = Plan::new(profile, cuda.tuning, input.offset, input.order.is_some());
+    let plan = Plan::new(profile, cuda.tuning(), input.offset, input.order.is_some());
     let kernels = context.groups.segments.get((call.types, plan), &|| {
         let [survey, reduce] =
             context.load(&plan.source(&(call.lower)()?), ["survey", "reduce"])?;

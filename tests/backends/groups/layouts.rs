@@ -37,6 +37,23 @@ pub fn dense(shape: &[usize], axes: &[usize]) -> Layout {
     Layout::Axes(Axes::new(&View::dense(shape, shape.iter().product()).unwrap(), axes).unwrap())
 }
 
+/// Groups of many stretches of consecutive items: aligned, skewed, reversed and repeated ones. The last
+/// fill no whole tiles.
+pub fn stretches() -> Vec<Layout> {
+    let layout = |offset, shape: &[usize], strides: &[isize], axes: &[usize]| {
+        Layout::Axes(
+            Axes::new(&View::strided(offset, shape, strides, usize::MAX).unwrap(), axes).unwrap(),
+        )
+    };
+    vec![
+        dense(&[5, 3, 2048], &[0, 2]),
+        dense(&[3, 2, 3 << 13], &[0, 2]),
+        layout(0, &[7, 4096], &[4099, 1], &[0, 1]),
+        layout(9000, &[2, 3, 3, 2048], &[20_000, -4500, 0, 1], &[1, 2, 3]),
+        dense(&[5, 3, 2064], &[0, 2]),
+    ]
+}
+
 /// A number up to `most`, with each order of magnitude as likely, and often next to a power of two.
 fn length(rng: &mut Rng, most: usize) -> usize {
     let power = 1 << rng.u32(..=most.max(1).ilog2());

@@ -10,7 +10,7 @@ use reducible::half::f16;
 use reducible::prelude::*;
 
 use self::harness::{agree_in, failures_in};
-use self::layouts::{dense, each_kind, keys, segments, spreads, strided};
+use self::layouts::{dense, each_kind, keys, segments, spreads, stretches, strided};
 use crate::inputs::{array, of};
 use crate::ordered::{Trace, mix};
 use crate::suite::QUICK;
@@ -98,6 +98,12 @@ cases! {
         let layouts = some((0..if target == crate::suite::Target::Cpu { 400 } else { 48 }).map(|_| strided(&mut rng, most())), 5);
         let query = over((of(), 5..9)).map(device_fn!(|(item, place): (u32, u64)| mix(item.into(), place)));
         agree_in(target, &layouts, |rng, len| (array(rng, len), ()), fuse(&query, Trace));
+    }
+
+    fn long_stretches(target) {
+        let query = over((of(), 5..9)).map(device_fn!(|(item, place): (u32, u64)| mix(item.into(), place)));
+        agree_in(target, &stretches(), |rng, len| (array(rng, len), ()), fuse(&query, Trace));
+        agree_in(target, &stretches()[1..3], array::<f32>, (Histogram::<9>::new(-3.0..=3.0).unwrap(), Max));
     }
 
     fn segments_of_any_spread(target) {

@@ -5,13 +5,17 @@ namespace rs {
 // Reads `from` if it `exists`, and else gives zeros. The compiler would move all the work for the
 // address under an `if`, and so repeat it for each read.
 //
-// A line that is read only `ONCE` should stay out of the first-level cache.
-template <bool ONCE = false, class T> DEVICE void load_if(bool exists, T& to, const T* from) {
+// A line that is read only `ONCE` should stay out of the first-level cache. If all of it is read, as of a
+// `DENSE` input, its first read may as well fetch it whole.
+template <bool ONCE = false, bool DENSE = false, class T>
+DEVICE void load_if(bool exists, T& to, const T* from) {
 #define LOAD(form, constraint, word)                                                  \
     asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc" form " %0, [%1]; }"     \
         : "+" constraint(word) : "l"((const u8*)from + at), "r"(u32(exists)));
 #define LOAD_WORD(bytes, type, constraint, word)                                      \
-    if constexpr (WORD == bytes && ONCE && sizeof(T) == WORD) {                       \
+    if constexpr (WORD == bytes && ONCE && DENSE && sizeof(T) == WORD) {              \
+        LOAD(".L1::no_allocate.L2::128B" type, constraint, word)                      \
+    } else if constexpr (WORD == bytes && ONCE && sizeof(T) == WORD) {                \
         LOAD(".L1::no_allocate" type, constraint, word)                               \
     } else if constexpr (WORD == bytes) {                                             \
         LOAD(type, constraint, word)                                                  \
@@ -37,8 +41,9 @@ template <class Column> struct Cell {
 };
 
 template <class... Columns> struct Cells : Cell<Columns>... {
-    template <bool ONCE> DEVICE void load(bool exists, const Input<Columns...>& input) {
-        (load_if<ONCE>(exists, Cell<Columns>::item, input.Columns::items), ...);
+    template <bool ONCE, bool DENSE = false>
+    DEVICE void load(bool exists, const Input<Columns...>& input) {
+        (load_if<ONCE, DENSE>(exists, Cell<Columns>::item, input.Columns::items), ...);
     }
 
     template <class Op>
