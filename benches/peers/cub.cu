@@ -6,9 +6,14 @@
 
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <thrust/iterator/constant_iterator.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/tabulate_output_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 
 using u64 = unsigned long long;
@@ -27,7 +32,7 @@ struct Call {
     int variant;
 
     template <class T> const T* as() const { return static_cast<const T*>(items); }
-    template <class T> int count() const { return int(bytes / sizeof(T)); }
+    template <class T> unsigned count() const { return unsigned(bytes / sizeof(T)); }
 };
 
 constexpr int NO_SUCH_VARIANT = -1;
@@ -57,7 +62,7 @@ template <class Item, class Wide> int sum(Call c) {
         case 1: return map_reduce<Item>(c, cuda::std::plus<>{}, Convert<Wide>{}, Wide(0));
         case 2:
             // `Sum` does not compile for halves with a float result.
-            if constexpr (!cuda::std::is_same_v<Item, __half>) {
+            if constexpr (sizeof(Item) != 2) {
                 return Reduce::Sum(c.scratch, c.scratch_bytes, c.as<Item>(), (Wide*)c.output,
                                    c.count<Item>(), c.stream);
             }
@@ -66,7 +71,9 @@ template <class Item, class Wide> int sum(Call c) {
 }
 
 extern "C" int sum_u8(Call c) { return sum<unsigned char, u64>(c); }
+extern "C" int sum_i32(Call c) { return sum<int, long long>(c); }
 extern "C" int sum_f16(Call c) { return sum<__half, float>(c); }
+extern "C" int sum_bf16(Call c) { return sum<__nv_bfloat16, float>(c); }
 extern "C" int sum_f32(Call c) { return sum<float, float>(c); }
 extern "C" int sum_f64(Call c) { return sum<double, double>(c); }
 
@@ -78,7 +85,13 @@ extern "C" int sum_complex(Call c) {
     return c.variant ? NO_SUCH_VARIANT : reduce<float2>(c, AddComplex{}, float2{0, 0});
 }
 
-// It has no rule for NaN or for signed zeros.
+// These two have no rule for NaN or for signed zeros.
+extern "C" int min_f32(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return Reduce::Min(c.scratch, c.scratch_bytes, c.as<float>(), (float*)c.output, c.count<float>(),
+                       c.stream);
+}
+
 extern "C" int argmax(Call c) {
     if (c.variant) return NO_SUCH_VARIANT;
     return Reduce::ArgMax(c.scratch, c.scratch_bytes, c.as<float>(), (float*)c.output,
@@ -147,6 +160,67 @@ extern "C" int variance(Call c) {
     return c.variant ? NO_SUCH_VARIANT : map_reduce<float>(c, JoinSpreads{}, SpreadOfItem{}, Spread{});
 }
 
+template <class State> struct KeepLast {
+    State* output;
+    unsigned last;
+
+    __device__ void operator()(unsigned index, State state) const {
+        if (index == last) *output = state;
+    }
+};
+
+// CUB's reduce cannot keep an order. A scan can, of which only the last result is written, and so can a
+// reduction by one key.
+template <class State, class Items, class Op> int ordered(Call c, Items items, unsigned count, Op op) {
+    State* output = (State*)c.output;
+    int* key_and_runs = (int*)(output + 1);
+    switch (c.variant) {
+        case 0:
+            return cub::DeviceScan::InclusiveScan(
+                c.scratch, c.scratch_bytes, items,
+                thrust::make_tabulate_output_iterator(KeepLast<State>{output, count - 1}), op, count, c.stream);
+        case 1:
+            return Reduce::ReduceByKey(c.scratch, c.scratch_bytes, thrust::constant_iterator<int>(0),
+                                       key_and_runs, items, output, key_and_runs + 1, op, count, c.stream);
+        default: return NO_SUCH_VARIANT;
+    }
+}
+
+struct Compose {
+    __device__ float2 operator()(float2 f, float2 g) const { return {f.x * g.x, f.y * g.x + g.y}; }
+};
+
+extern "C" int affine(Call c) { return ordered<float2>(c, c.as<float2>(), c.count<float2>(), Compose{}); }
+
+struct MultiplyMatrices {
+    __device__ uint4 operator()(uint4 a, uint4 b) const {
+        return {a.x * b.x + a.y * b.z, a.x * b.y + a.y * b.w, a.z * b.x + a.w * b.z, a.z * b.y + a.w * b.w};
+    }
+};
+
+extern "C" int matrix(Call c) {
+    return ordered<uint4>(c, c.as<uint4>(), c.count<uint4>(), MultiplyMatrices{});
+}
+
+struct Drawdown {
+    float high, low, fall;
+};
+
+struct DrawdownOfPrice {
+    __host__ __device__ Drawdown operator()(float price) const { return {price, price, 0}; }
+};
+
+struct JoinDrawdowns {
+    __device__ Drawdown operator()(Drawdown a, Drawdown b) const {
+        return {fmaxf(a.high, b.high), fminf(a.low, b.low), fmaxf(fmaxf(a.fall, b.fall), a.high - b.low)};
+    }
+};
+
+extern "C" int drawdown(Call c) {
+    return ordered<Drawdown>(c, thrust::make_transform_iterator(c.as<float>(), DrawdownOfPrice{}),
+                             c.count<float>(), JoinDrawdowns{});
+}
+
 struct Square {
     __device__ double operator()(float x) const { return double(x) * x; }
 };
@@ -178,7 +252,7 @@ extern "C" int histogram(Call c) {
     if (c.variant) return NO_SUCH_VARIANT;
     return cub::DeviceHistogram::HistogramEven(c.scratch, c.scratch_bytes, c.as<float>(),
                                                (unsigned*)c.output, 257, -1.0f, 1.0f,
-                                               c.count<float>(), c.stream);
+                                               int(c.count<float>()), c.stream);
 }
 
 // CUB needs a pass for each.

@@ -9,7 +9,7 @@ use libloading::Library;
 use reduce_cuda::{Cuda, DeviceBuffer};
 
 use crate::Fallible;
-use crate::gpu::time;
+use crate::events::time;
 
 /// The `Call` of `cub.cu`.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ type Entry = unsafe extern "C" fn(Call) -> c_int;
 
 const NO_SUCH_VARIANT: c_int = -1;
 const OUTPUT_BYTES: usize = 4096;
-const SCRATCH_BYTES: usize = 16 << 20;
+const SCRATCH_BYTES: usize = 256 << 20;
 
 pub struct Peers {
     library: Library,

@@ -1,6 +1,6 @@
 //! Sets the times of `frameworks.py` beside ours.
 
-use crate::gpu::Times;
+use crate::events::Times;
 use crate::report::Cell::{Number, Ratio};
 use crate::report::Sheet;
 use crate::{Fallible, python};

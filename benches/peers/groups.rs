@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 use reduce_core::data::bits;
 use reduce_core::groups::{Axes, Groups, View};
-use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer};
+use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceQueue};
 use reducible::half::f16;
 use reducible::prelude::*;
 
 use crate::cub::Peers;
-use crate::gpu::{Times, beside, fastest, time};
+use crate::events::{Times, beside, fastest, time};
 use crate::report::Cell::{Number, Ratio};
 use crate::report::Sheet;
 use crate::shapes::{AXIS_ROWS, with_reducer};
@@ -143,10 +143,11 @@ impl Table<'_> {
         let arrays = [place(&items.array()), integers, place(&spare.array())];
 
         let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
-        let (rows, room) = (items.rows::<T>(), outputs.room());
+        let (rows, room, mut queue) =
+            (items.rows::<T>(), outputs.room(), DeviceQueue::new(cuda.clone())?);
         for _ in 0..ROUNDS {
             ours.push(time(cuda, LAUNCHES, |_| {
-                Ok(cuda.launch_groups(&rows, groups, &reducer, Some(&room))?)
+                Ok(queue.push_groups(&rows, groups, &reducer, &room)?)
             })?);
             // SAFETY: the arrays outlive the calls.
             unsafe {
@@ -156,6 +157,7 @@ impl Table<'_> {
                 );
             }
         }
+        queue.wait()?;
         drop(room);
         let found = cuda.download::<R::Output>(&outputs)?;
         if found.par_iter().zip(expected).any(|(found, expected)| bits(found) != bits(expected)) {
@@ -202,19 +204,20 @@ impl Table<'_> {
         );
         let (more, fewer) = ("a + 1, b - 1", "a - 1, b + 1");
         let mut sheet = Sheet::new(title, &["k", "Axis 0", more, fewer, "Axis 1", more, fewer]);
-        let share = |axes: &Axes| {
+        let mut queue = DeviceQueue::new(cuda.clone())?;
+        let mut share = |axes: &Axes| {
             let times = (0..3).map(|_| {
                 time(cuda, LAUNCHES, |_| {
-                    Ok(cuda.launch_groups(&rows, Groups::Axes(axes), &Sum, Some(&room))?)
+                    Ok(queue.push_groups(&rows, Groups::Axes(axes), &Sum, &room)?)
                 })
             });
             let bytes = size_of::<f32>() * (axes.span().len() + axes.groups().count());
             Ok(Ratio(bytes as f64 / median(times.collect::<Fallible<_>>()?) / read, Some(0.7)))
         };
         for (k, line) in (1..).zip(all.chunks(6)) {
-            sheet.row(k, line.iter().map(share).collect::<Fallible<Vec<_>>>()?);
+            sheet.row(k, line.iter().map(&mut share).collect::<Fallible<Vec<_>>>()?);
         }
-        Ok(())
+        Ok(queue.wait()?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
 //!
-//! The arguments `gpu`, `groups`, `frameworks`, `host`, `calls`, `sizes`, `cpu` and `cpu-axes` pick parts.
-//! `frameworks` has the rows of the two before it, or of the one that is picked.
+//! The arguments `gpu`, `groups`, `frameworks`, `host`, `calls`, `sizes`, `cpu`, `cpu-axes` and
+//! `cpu-torch` pick parts. `frameworks` has the rows of the two before it, or of the one that is picked.
 //! The tables as JSON and the plot go to the folder `PEERS_OUT`, or else to `target/peers`.
 //! `docs/performance.md` gives the method.
 
@@ -10,6 +10,7 @@ mod calls;
 mod cpu;
 mod cpu_axes;
 mod cub;
+mod events;
 mod frameworks;
 mod gpu;
 mod groups;
@@ -18,6 +19,7 @@ mod operators;
 mod plot;
 mod python;
 mod report;
+mod resident;
 mod shapes;
 mod sizes;
 #[path = "../workloads.rs"]
@@ -30,7 +32,8 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 const GIB: usize = 1 << 30;
 
 fn main() -> Fallible<()> {
-    let parts = ["gpu", "groups", "frameworks", "host", "calls", "sizes", "cpu", "cpu-axes"];
+    let parts =
+        ["gpu", "groups", "frameworks", "host", "calls", "sizes", "cpu", "cpu-axes", "cpu-torch"];
     let is_named = |part| std::env::args().any(|argument| argument == part);
     if is_named(calls::FIRST) {
         return calls::first();
@@ -45,7 +48,7 @@ fn main() -> Fallible<()> {
 }
 
 fn run(
-    [gpu, groups, frameworks, host, calls, sizes, cpu, cpu_axes]: [bool; 8],
+    [gpu, groups, frameworks, host, calls, sizes, cpu, cpu_axes, cpu_torch]: [bool; 9],
     folder: &Path,
 ) -> Fallible<()> {
     let noise = workloads::noise(GIB);
@@ -58,7 +61,7 @@ fn run(
     if let Some(cuda) = &cuda {
         let mut ours = Vec::new();
         if gpu || !groups && frameworks {
-            ours.extend(gpu::table(cuda.clone(), &noise)?);
+            ours.extend(gpu::table(cuda, &noise)?);
         }
         if groups || !gpu && frameworks {
             ours.extend(groups::table(cuda, &noise)?);
@@ -81,6 +84,9 @@ fn run(
     }
     if cpu_axes {
         cpu_axes::table(&noise)?;
+    }
+    if cpu_torch {
+        sizes::beside_pytorch(&noise)?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::cub::Peers;
 use crate::plot::{self, Line};
 use crate::report::Cell::{Empty, Number, Ratio};
 use crate::report::Sheet;
-use crate::{Fallible, GIB, bare, median, workloads};
+use crate::{Fallible, GIB, bare, median, python, workloads};
 
 const ROUNDS: usize = 7;
 
@@ -137,6 +137,24 @@ fn sums_on_the_cpu(host: &str, cpu: &Engine, items: &[f32]) -> Vec<Line> {
         sheet.row(plot::size(4 * len), times.into_iter().map(|time| Number(time, 3)).chain(ratios));
     }
     lines
+}
+
+/// At sizes that lie in the cache, and are worth threads.
+pub fn beside_pytorch(noise: &[u64]) -> Fallible<()> {
+    let (lengths, cpu) = ([1 << 18, 1 << 20, 1 << 22], &Engine::cpu());
+    let (noise, names) = (&noise[..lengths[2] / 2], lengths.map(|len| len.to_string()));
+    let (version, theirs) = python::times(include_str!("torch_sum.py"), noise, &names)?;
+    let title =
+        format!("{cpu}, {} threads, {version}, the f32 sum, µs", rayon::current_num_threads());
+    let mut sheet = Sheet::new(title, &["Input", "Ours", "PyTorch", "Of PyTorch"]);
+    for (len, (_, theirs)) in lengths.into_iter().zip(theirs) {
+        let xs = workloads::items::<f32>(noise, 4 * len);
+        let ours =
+            race(&[Contestant::new("Ours", || over(black_box(xs)).on(cpu).sum().unwrap())])[0];
+        let cells = [Number(ours, 1), Number(theirs[0], 1), Ratio(theirs[0] / ours, None)];
+        sheet.row(plot::size(4 * len), cells);
+    }
+    Ok(())
 }
 
 fn argmax_on_the_cpu(host: &str, cpu: &Engine, items: &[f32]) {
