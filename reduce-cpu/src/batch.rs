@@ -4,6 +4,8 @@ use reduce_core::Reducible;
 use reduce_core::input::{Rows, Table, Visitor};
 use reduce_core::order::LEAF;
 
+use crate::tuning::PREFETCH_BYTES;
+
 /// The distant parts of the input that a thread reads side by side. The chip's prefetcher follows
 /// each, and so keeps more reads in flight than it does for one.
 pub const STREAMS: usize = 4;
@@ -22,9 +24,6 @@ pub const CHUNK: usize = CHUNK_LEAVES * LEAF;
 pub const BATCH: usize = LANES * LEAF;
 
 const CACHE_LINE: usize = 64;
-
-/// How far past the end of a stream's chunk memory is asked for. On a Xeon, a third of it is 5% slower.
-const PREFETCH_BYTES: usize = 1536;
 
 /// The batch of each array in turn: a chunk from the index `start + s * stride` on, in stream `s`.
 pub struct Batches<'a> {

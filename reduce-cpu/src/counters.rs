@@ -8,19 +8,11 @@ use reduce_core::input::{Rows, Table};
 
 use crate::batch::prefetch_rows;
 use crate::level::on_level;
+use crate::tuning::{COUNTED_TOGETHER, COUNTER_COPIES, LEAST_COUNTED_ROWS};
 use crate::{Level, walk};
 
 /// Those of the largest histogram, and one for the items that are left out.
 const MOST_COUNTERS: usize = 1028;
-
-/// An addition waits for the last one to the same place, so neighbouring items get different copies.
-const COPIES: usize = 4;
-
-/// The rows whose counters are found together.
-const BLOCK: usize = 64;
-
-/// Fewer rows do not make up for clearing the counts.
-const LEAST_ROWS: usize = 512;
 
 /// The rows that share one set of counts, which cannot overflow on so few.
 const MOST_ROWS: usize = 1 << 20;
@@ -37,8 +29,8 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
 ) -> R::State {
     match range.len() {
-        ..LEAST_ROWS => walk::in_sequence(reducer, rows, range),
-        LEAST_ROWS..=MOST_ROWS => {
+        ..LEAST_COUNTED_ROWS => walk::in_sequence(reducer, rows, range),
+        LEAST_COUNTED_ROWS..=MOST_ROWS => {
             on_level!(level, count(reducer: &R, rows: &Rows<L>, range: Range<usize>) -> R::State)
         }
         _ => walk::join(reducer, range, |half| node(level, reducer, rows, half)),
@@ -52,16 +44,16 @@ fn count<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
 ) -> R::State {
     assert!(range.end <= rows.count());
-    let mut counts = [[0_u32; COPIES]; MOST_COUNTERS];
-    let end = range.end - range.len() % BLOCK;
-    for start in (range.start..end).step_by(BLOCK) {
-        prefetch_rows(rows, start + 8 * BLOCK, BLOCK);
-        let mut counters = [0; BLOCK];
+    let mut counts = [[0_u32; COUNTER_COPIES]; MOST_COUNTERS];
+    let end = range.end - range.len() % COUNTED_TOGETHER;
+    for start in (range.start..end).step_by(COUNTED_TOGETHER) {
+        prefetch_rows(rows, start + 8 * COUNTED_TOGETHER, COUNTED_TOGETHER);
+        let mut counters = [0; COUNTED_TOGETHER];
         for (counter, number) in counters.iter_mut().zip(start..) {
             // SAFETY: it lies in the rows.
             *counter = reducer.__counter(unsafe { rows.get(number) }, rows.index(number));
         }
-        for neighbours in counters.as_chunks::<COPIES>().0 {
+        for neighbours in counters.as_chunks::<COUNTER_COPIES>().0 {
             for (copy, &counter) in neighbours.iter().enumerate() {
                 counts[counter as usize][copy] += 1;
             }

@@ -15,16 +15,14 @@ use crate::batch::{Batches, CHUNK, CHUNK_LEAVES, LANES, Prefetch, STREAMS};
 use crate::columns::Columns;
 use crate::level::on_level;
 use crate::transpose::{Transposed, Vector};
-
-/// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
-const LEAVES: usize = 256;
+use crate::tuning::TILE_LEAVES;
 
 /// The most items that a tile has in each stream.
-pub const LONGEST: usize = LEAVES / STREAMS * LEAF;
+pub const LONGEST: usize = TILE_LEAVES / STREAMS * LEAF;
 
 /// Whether a batch of items and a tile of states stay near the first-level cache.
 pub const fn fit<T, S: Reducible>() -> bool {
-    size_of::<T>() <= 64 && size_of::<S>() <= 192 && Columns::<S, LEAVES>::FITS
+    size_of::<T>() <= 64 && size_of::<S>() <= 192 && Columns::<S, TILE_LEAVES>::FITS
 }
 
 /// A node of the tree in each stream. All have the same power of two of items, at least `CHUNK`.
@@ -100,7 +98,7 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
 
     // The batches lie in the order of their numbers' reversed bits. Once the leaves of each chunk are
     // merged, each level's left nodes are therefore its first half, and its right ones the second.
-    let mut nodes = Columns::<R::State, LEAVES>::EMPTY;
+    let mut nodes = Columns::<R::State, TILE_LEAVES>::EMPTY;
     for chunk in 0..len / CHUNK {
         let start = start + chunk * CHUNK;
         let first_row = chunk.reverse_bits().rotate_left((len / CHUNK).ilog2()) * LANES;
@@ -144,7 +142,7 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
                 }
             }
         }
-        // SAFETY: every lane's row is set, and the tile has at most `LEAVES` leaves.
+        // SAFETY: every lane's row is set, and the tile has at most `TILE_LEAVES` leaves.
         unsafe { nodes.set_all(first_row, &states) };
     }
 
@@ -181,16 +179,16 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
 #[inline(always)]
 unsafe fn merge_pairs<const ADJACENT: bool, T: Reducible, R: Reducer<T>>(
     reducer: &R,
-    nodes: &Columns<R::State, LEAVES>,
-    parents: &mut Columns<R::State, LEAVES>,
+    nodes: &Columns<R::State, TILE_LEAVES>,
+    parents: &mut Columns<R::State, TILE_LEAVES>,
     count: usize,
 ) {
     // The bound shows the compiler that no column runs into the next.
-    let count = count.min(LEAVES / 2);
+    let count = count.min(TILE_LEAVES / 2);
     for parent in 0..count {
         let (left, right) =
             if ADJACENT { (2 * parent, 2 * parent + 1) } else { (parent, parent + count) };
-        // SAFETY: both are below `2 * count`, which is at most `LEAVES`.
+        // SAFETY: both are below `2 * count`, which is at most `TILE_LEAVES`.
         unsafe {
             let mut state = nodes.get(left);
             reducer.merge(&mut state, &nodes.get(right));

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use crate::tuning::INTEL_STREAM_BYTES;
+
 /// An instruction set. Holding one proves that this chip has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Level {
@@ -135,10 +137,9 @@ impl Level {
         self.isa
     }
 
-    /// How far apart the streams of a thread lie, at most. A Xeon reads fastest when they are a
-    /// few pages apart, and a Zen core the longer each goes on.
+    /// How far apart the streams of a thread lie, at most.
     #[inline(always)]
     pub(crate) fn longest_stream_bytes(self) -> usize {
-        if self.is_intel { 16 << 10 } else { usize::MAX }
+        if self.is_intel { INTEL_STREAM_BYTES } else { usize::MAX }
     }
 }

@@ -18,6 +18,7 @@ mod share;
 mod sieve;
 mod threads;
 mod transpose;
+mod tuning;
 mod walk;
 
 pub use groups::{kinds, offsets_of_runs};

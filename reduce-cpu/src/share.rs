@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-/// For about as long as waking would take, the caller polls for the others' last tasks.
-const POLLING: Duration = Duration::from_micros(50);
+use crate::tuning::POLLING;
 
 /// The helpers that wait in the global pool's queue.
 static QUEUED: AtomicUsize = AtomicUsize::new(0);

@@ -10,26 +10,10 @@ use reduce_core::order::LEAF;
 use crate::batch::{BATCH, STREAMS, prefetch_rows};
 use crate::level::on_level;
 use crate::threads::row_bytes;
+use crate::tuning::{
+    MOST_STREAM_BYTES, PATIENCE, PUSH_COST, SIFTED_AHEAD_BYTES, SIFTED_BYTES, STREAMS_FROM_BYTES,
+};
 use crate::{Level, lanes, walk};
-
-/// The bytes that share one branch, at most.
-const BLOCK_BYTES: usize = 512;
-
-/// How far ahead memory is asked for.
-const PREFETCH_BYTES: usize = 1024;
-
-/// A shorter input is likely to lie in a cache. There, more streams would only have more items to push.
-const STREAMS_FROM_BYTES: usize = 256 << 10;
-
-/// A larger state, such as a long top-k list, costs more to fill than another stream saves.
-const MOST_STREAM_BYTES: usize = 256;
-
-/// A push by itself takes as long as the tree takes for so many items.
-const PUSH_COST: usize = 16;
-
-/// When pushes have cost so many more items than were passed, as in a sorted input, the tree takes over
-/// for this many. That grows fourfold each time.
-const PATIENCE: usize = 1024;
 
 pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
     R::__SELECTS && size_of::<L::Row>() <= 256 && size_of::<R::State>() <= 2 << 10
@@ -42,7 +26,7 @@ const fn has_lanes<L: Table, R: Reducer<L::Row>>() -> bool {
 
 /// A power of two of leaves.
 const fn block_len<L: Table>() -> usize {
-    LEAF * (BLOCK_BYTES / 2 / LEAF / row_bytes::<L>() + 1).next_power_of_two()
+    LEAF * (SIFTED_BYTES / 2 / LEAF / row_bytes::<L>() + 1).next_power_of_two()
 }
 
 /// A part of the rows, on its way into a state.
@@ -108,7 +92,11 @@ fn sift<L: Table, R: Reducer<L::Row>>(
             rest.start = end;
             goes_on |= end < rest.end;
             if is_far {
-                prefetch_rows(rows, start + block.max(PREFETCH_BYTES / row_bytes::<L>()), block);
+                prefetch_rows(
+                    rows,
+                    start + block.max(SIFTED_AHEAD_BYTES / row_bytes::<L>()),
+                    block,
+                );
             }
             if end - start == block && !may_take(reducer, state, rows, start, block) {
                 continue;

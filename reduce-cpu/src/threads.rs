@@ -9,16 +9,8 @@ use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
 use crate::share::run_tasks;
+use crate::tuning::{LEAST_TASK_BYTES, SHARED_FROM_BYTES, TASKS_PER_THREAD};
 use crate::walk::{self, join};
-
-/// Below this many bytes, waking other threads costs more than they save.
-const SHARED_FROM_BYTES: usize = 512 << 10;
-
-/// A task is long enough to hide the cost of handing it out.
-const LEAST_TASK_BYTES: usize = 64 << 10;
-
-/// Enough tasks that a slow thread delays the end by little.
-const TASKS_PER_THREAD: usize = 64;
 
 /// A row that is computed, as a range's is, counts as this many bytes.
 const COMPUTED_BYTES: usize = 8;

@@ -9,10 +9,8 @@ use reduce_core::{Reducer, Reducible};
 
 use crate::batch::{BATCH, LANES, STREAMS};
 use crate::lanes::{self, Tile};
+use crate::tuning::MOST_TABLE_BYTES_IN_LEAVES;
 use crate::{Level, apart, counters, sieve};
-
-/// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
-const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
 
 /// The state of the rows in `range`, which make up one node of the tree.
 #[inline(always)]

@@ -14,8 +14,9 @@ reduce(Reducer reducer, Op::Input input, u64 len, u32 run, rs::Meeting<Op::Node>
         bool is_empty = false;
         if (rs::lane_id() == 0 && op.fault == rs::NO_FAULT) {
             is_empty = op.is_empty(state, true);
-            if (is_empty) *fault = EMPTY;
-            else op.finish(parcel.value(), state);
+            // Another thread's fault may be why no item is left.
+            if (is_empty && *(volatile u32*)fault == rs::NO_FAULT) *fault = EMPTY;
+            if (!is_empty) op.finish(parcel.value(), state);
         }
         if (__any_sync(rs::ALL_LANES, is_empty || op.fault != rs::NO_FAULT)) return;
         if (post) parcel.post(post);

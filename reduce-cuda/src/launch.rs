@@ -62,9 +62,9 @@ impl Cuda {
 /// for them.
 pub struct Launch<'a> {
     pub cuda: &'a Cuda,
-    /// Ours until the stream has been waited for, or until it goes back to its queue.
+    /// Ours until the kernels are done with it, or until it goes back to its queue.
     pub scratch: Scratch,
-    /// The reducer's slices, which are freed after the kernels have ended.
+    /// The reducer's slices, which are freed once the kernels are done with them.
     pub uploads: Vec<DeviceBuffer>,
     /// Where a queue keeps the scratch, and the address of its report.
     queue: Option<(&'a mut Scratch, CUdeviceptr)>,

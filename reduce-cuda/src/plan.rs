@@ -6,6 +6,7 @@ use reduce_core::order::LEAF;
 use crate::layout::Layout;
 use crate::parts::Part;
 use crate::scratch::Needs;
+use crate::tuning::{MOST_INLINED_WEIGHT, WAITING_STATE_BYTES};
 use crate::{Tuning, weight};
 
 pub const WARP: usize = 32;
@@ -22,17 +23,11 @@ pub const SHARED_BYTES: usize = (48 << 10) - 256;
 /// A larger step would not fit a lane's registers.
 const MOST_STEP_BYTES: usize = 512;
 
-/// Beside a heavier `push`, a call costs little, and its copies would take long to compile.
-pub const MOST_INLINED_WEIGHT: usize = 1024;
-
 /// One for each scheduler of a multiprocessor.
 const LEAST_WARPS: usize = 4;
 
 /// A longer run's count would not fit 32 bits.
 const MOST_TILES: usize = 1 << 14;
-
-/// What a lane may spend on states that wait to be merged.
-const WAITING_STATE_BYTES: usize = 256;
 
 /// The `Plan` of the kernel templates, which say what each value means.
 #[derive(Clone, Copy, Debug)]

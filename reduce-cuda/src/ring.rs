@@ -16,15 +16,13 @@ use crate::cache::lock;
 use crate::driver::{SideStream, failed};
 use crate::launch::Input;
 use crate::region::Region;
+use crate::tuning::STAGING_TASK_BYTES;
 
 /// One chunk is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
 pub const SLOTS: usize = 4;
 
 /// Each array's part of a slot starts on a multiple of this.
 const ALIGNMENT: usize = 256;
-
-/// What one thread copies to pinned memory at a time.
-const TASK_BYTES: usize = 256 << 10;
 
 /// Runs a task for each number below a count, on the host's threads.
 pub type Threads = fn(usize, &(dyn Fn(usize) + Sync));
@@ -165,8 +163,8 @@ impl Ring {
 
 /// One thread copies at a fraction of the bus's rate. Stores that bypass the cache would be slower.
 fn copy_in_tasks(to: &mut [MaybeUninit<u8>], from: &[MaybeUninit<u8>], threads: Threads) {
-    let parts = Mutex::new(to.chunks_mut(TASK_BYTES).zip(from.chunks(TASK_BYTES)));
-    threads(from.len().div_ceil(TASK_BYTES), &|_| {
+    let parts = Mutex::new(to.chunks_mut(STAGING_TASK_BYTES).zip(from.chunks(STAGING_TASK_BYTES)));
+    threads(from.len().div_ceil(STAGING_TASK_BYTES), &|_| {
         let (to, from) = lock(&parts).next().expect("each task has a part");
         to.copy_from_slice(from);
     });

@@ -49,8 +49,8 @@ pub struct Tuning {
     /// The warps of a multiprocessor that keep such states, at most. Fewer of them have fewer states
     /// to fill and to merge, but hide less of memory's delay.
     pub kept_warps: usize,
-    /// The bytes from which a contiguous group is reduced as a whole array is. That reads 16 bytes at
-    /// a time, but has a block for each group.
+    /// The bytes from which a group of consecutive items, or of long stretches of them, is reduced as a
+    /// whole array is. That reads 16 bytes at a time, but has a block for each group.
     pub long_row_bytes: usize,
     /// The bytes up to which each of many such groups has only one block, and so takes no ticket.
     pub lone_row_bytes: usize,
@@ -123,3 +123,26 @@ impl Tuning {
         }
     }
 }
+
+// No test or GPU needs other values for the rest.
+
+/// Beside a heavier `push`, a call costs little, and its copies would take long to compile.
+pub const MOST_INLINED_WEIGHT: usize = 1024;
+
+/// What a lane may spend on states that wait to be merged.
+pub const WAITING_STATE_BYTES: usize = 256;
+
+/// The same in the kernels for groups, whose lanes also hold a tile of items.
+pub const GROUP_WAITING_BYTES: usize = 128;
+
+/// The levels of tiles that a warp has room for, even if a small state needs no long piece.
+pub const LEAST_DEPTH: u32 = 5;
+
+/// The items from which a column fills several of the longest tiles.
+pub const LONG_COLUMN: usize = 1024;
+
+/// A group of fewer pieces than this is better off as one, which takes no ticket.
+pub const FEW_PIECES: usize = 3;
+
+/// What one thread copies to pinned memory at a time: a chunk has enough of them for many threads.
+pub const STAGING_TASK_BYTES: usize = 256 << 10;

@@ -42,5 +42,10 @@ fn a_fault_in_any_block_arrives_before_the_result_on_the_gpu() -> Result<(), Err
     for bad in (0..LEN).step_by(997) {
         assert_eq!((sum(bad), sum(LEN)), (Err(Error::BadDivision), Ok(LEN.into())), "{bad}");
     }
+
+    let (mut queue, mut greatest) = (engine.queue()?, engine.upload(&[0])?);
+    let none = device_fn!(|n: u32| (n ^ 9000) / (n ^ 9000) > 1);
+    queue.push(over(0..LEN).filter(none), Max, &mut greatest)?;
+    assert_eq!(queue.wait(), Err(Error::BadDivision));
     Ok(())
 }

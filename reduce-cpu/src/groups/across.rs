@@ -14,18 +14,9 @@ use crate::columns::Columns;
 use crate::lanes::for_each_position;
 use crate::level::on_level;
 use crate::transpose::{Transposed, Vector};
+use crate::tuning::{ACROSS_BYTES, MOST_ACROSS, SHORT_COLUMNS};
 
-/// The most groups at a time. As columns of `f32`, they fill a page in each row.
-pub const WIDTH: usize = 1024;
-
-/// Short rows are read many times over, a leaf of each at a time, so only about this many bytes of
-/// them are taken together.
-const ROW_BYTES: usize = 8 << 10;
-
-/// Of short columns, so many are taken together, so that all their rows are read side by side.
-const STRETCH: usize = 128;
-
-type Nodes<S> = Columns<S, WIDTH>;
+type Nodes<S> = Columns<S, MOST_ACROSS>;
 
 /// Room for the nodes that wait for their right neighbours.
 pub struct Across<S>(Vec<Nodes<S>>);
@@ -65,10 +56,10 @@ impl<S: Reducible> Across<S> {
     ) {
         let step = axes.groups().inner();
         let width = match axes.are_columns() {
-            true => WIDTH,
-            false => (ROW_BYTES / (indices.len() * L::BYTES.max(1))).next_multiple_of(LANES),
+            true => MOST_ACROSS,
+            false => (ACROSS_BYTES / (indices.len() * L::BYTES.max(1))).next_multiple_of(LANES),
         }
-        .clamp(LANES, WIDTH);
+        .clamp(LANES, MOST_ACROSS);
         for first in (0..count).step_by(width) {
             let groups = Dimension { len: width.min(count - first), ..step };
             let start = step.advance(start, first);
@@ -82,7 +73,7 @@ impl<S: Reducible> Across<S> {
 
     /// # Safety
     ///
-    /// As for [`Self::nodes`], with at most `WIDTH` groups.
+    /// As for [`Self::nodes`], with at most `MOST_ACROSS` groups.
     unsafe fn roots<L: Table, R: Reducer<L::Row, State = S>>(
         &mut self,
         job: &Job<L, R, R::Output>,
@@ -132,7 +123,7 @@ impl<S: Reducible> Across<S> {
 ///
 /// # Safety
 ///
-/// The chip has the instruction set of `V`. The leaves lie in the rows, and are at most `WIDTH`.
+/// The chip has the instruction set of `V`. The leaves lie in the rows, and are at most `MOST_ACROSS`.
 #[inline(always)]
 unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
     reducer: &R,
@@ -141,7 +132,7 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
 ) {
     let Leaves { rows, groups, positions, indices, is_contiguous } = leaves;
     // The bound shows the compiler that no column runs into the next.
-    let (width, first) = (groups.len.min(WIDTH), indices.start & !(LEAF - 1));
+    let (width, first) = (groups.len.min(MOST_ACROSS), indices.start & !(LEAF - 1));
     let mut done = 0;
     // SAFETY: each row that is read is an item of a leaf, and each lane's row is set before it is read.
     unsafe {
@@ -176,13 +167,13 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
             done += LANES;
         }
 
-        for start in (done..width).step_by(STRETCH) {
-            let lanes = start..width.min(start + STRETCH);
+        for start in (done..width).step_by(SHORT_COLUMNS) {
+            let lanes = start..width.min(start + SHORT_COLUMNS);
             lanes.clone().for_each(|lane| nodes.set(lane, &reducer.identity()));
             for (index, position) in indices.clone().zip(positions) {
                 // A constant step makes whole vectors of the reads.
                 if step == 1 {
-                    prefetch_rows(rows, position + start + 2 * STRETCH, STRETCH);
+                    prefetch_rows(rows, position + start + 2 * SHORT_COLUMNS, SHORT_COLUMNS);
                     push_one(reducer, rows, (position, 1), index, lanes.clone(), nodes);
                 } else {
                     push_one(reducer, rows, (position, step), index, lanes.clone(), nodes);
@@ -226,7 +217,7 @@ unsafe fn merge<V: Vector, L: Table, R: Reducer<L::Row>>(
     right: &Nodes<R::State>,
     width: usize,
 ) {
-    for lane in 0..width.min(WIDTH) {
+    for lane in 0..width.min(MOST_ACROSS) {
         // SAFETY: passed on from the caller.
         unsafe {
             let mut state = left.get(lane);

@@ -8,10 +8,8 @@ use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 
 use super::Job;
+use crate::tuning::GATHERED_BYTES;
 use crate::walk::{self, middle};
-
-/// The rows that are brought together at once stay in the first-level cache.
-const GATHERED_BYTES: usize = 16 << 10;
 
 /// Room for those rows.
 pub struct Along<Row>(Vec<Row>);

@@ -8,17 +8,14 @@ use reduce_core::input::Table;
 use reduce_core::order::LEAF;
 
 use super::Job;
-use super::across::{Across, WIDTH};
+use super::across::Across;
 use super::along::Along;
 use super::results::Places;
 use crate::batch::{BATCH, LANES};
 use crate::lanes;
 use crate::share::run_tasks;
 use crate::threads::{join_nodes, row_bytes, task_len};
-
-/// The part of a group that is read at once, if others share its cache lines. They still find them
-/// in the second-level cache.
-const SHARED_PART: usize = 8192;
+use crate::tuning::{MOST_ACROSS, SHARED_PART};
 
 /// A part's rows take this many times the bytes of its state, at least.
 const PART_TO_STATE: usize = 64;
@@ -38,7 +35,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &A
 
     // The groups that a task takes together, and how much of each.
     let width = match axes.are_columns() {
-        true if goes_across => WIDTH,
+        true if goes_across => MOST_ACROSS,
         true => LANES,
         false if goes_across => LANES,
         false => 1,

@@ -12,10 +12,8 @@ use super::results::Places;
 use crate::pages::reserve;
 use crate::share::run_tasks;
 use crate::threads::{self, map_tasks, task_len};
+use crate::tuning::SEGMENT_WEIGHT;
 use crate::walk;
-
-/// A segment costs as much as this many rows more.
-const WEIGHT: usize = 4;
 
 pub fn reduce<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,
@@ -28,7 +26,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
 
     // A task has the segments that start in an equal share of the work.
     let offset = |segment| offsets.value(segment) as usize;
-    let work_before = |segment| offset(segment) - offset(0) + WEIGHT * segment;
+    let work_before = |segment| offset(segment) - offset(0) + SEGMENT_WEIGHT * segment;
     let task = task_len::<L>(work_before(count - 1));
     let first_of = |number: usize| {
         let (mut low, mut high) = (0, count - 1);

@@ -12,15 +12,7 @@ use crate::Tuning;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
 use crate::scratch::Needs;
-
-/// The levels of tiles that a warp has room for, even if a small state needs no long piece.
-const LEAST_DEPTH: u32 = 5;
-
-/// The items from which a column fills several of the longest tiles.
-const LONG_COLUMN: usize = 1024;
-
-/// A group of fewer pieces than this is better off as one, which takes no ticket.
-const FEW_PIECES: usize = 3;
+use crate::tuning::{FEW_PIECES, LEAST_DEPTH, LONG_COLUMN};
 
 /// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
 /// differ in it.

@@ -1,7 +1,7 @@
 //! Many groups.
 //!
-//! Equally long ones go to the kernel for `rows` if they are long and contiguous, and else to that
-//! for `axes`. `segments` has the rest, once `partition` has made segments of keys or runs. The last
+//! Equally long ones go to the kernel for `rows` if they have long stretches of consecutive items, and
+//! else to that for `axes`. `segments` has the rest, once `partition` has made segments of keys or runs. The last
 //! two kernels share the `profile` of a reducer, and `outcome` collects what any of them gives.
 
 mod axes;

@@ -5,16 +5,14 @@ use reduce_core::order::LEAF;
 
 use crate::layout::{Codec, Layout};
 use crate::parts::Part;
-use crate::plan::{MOST_INLINED_WEIGHT, WARP, power_within};
+use crate::plan::{WARP, power_within};
+use crate::tuning::{GROUP_WAITING_BYTES, MOST_INLINED_WEIGHT};
 use crate::{Tuning, emit, weight};
 
 /// A leaf of larger rows would not fit a lane's registers.
 const MOST_HELD_ROW_BYTES: usize = 32;
 
-/// What a lane may spend on leaves, or on nodes, that wait in registers to be merged.
-const WAITING_BYTES: usize = 128;
-
-/// The same in local memory, which the driver reserves for every thread.
+/// What a lane may spend on nodes that wait in local memory, which the driver reserves for every thread.
 const STACK_BYTES: usize = 16 << 10;
 
 /// A piece's rows take this many times the bytes of its node and ticket, if that stack allows.
@@ -113,10 +111,10 @@ impl Profile {
         let span = match self.leaf_bytes {
             _ if !unrolls => LEAF,
             None => held,
-            Some(bytes) => held.min(LEAF * power_within(WAITING_BYTES / bytes)),
+            Some(bytes) => held.min(LEAF * power_within(GROUP_WAITING_BYTES / bytes)),
         };
-        let fan =
-            (WAITING_BYTES / self.state_bytes).min(tuning.span_weight / 2 / self.merge_weight);
+        let fan = (GROUP_WAITING_BYTES / self.state_bytes)
+            .min(tuning.span_weight / 2 / self.merge_weight);
         Lane {
             span: power_within(span).max(LEAF),
             depth: 0,

@@ -20,10 +20,12 @@ pub fn suit(has_table: bool, profile: &Profile, tuning: Tuning, axes: &Axes) -> 
     let is_favoured = has_table || profile.row_bytes() < size_of::<u32>();
     let least =
         (tuning.long_row_bytes >> u8::from(is_favoured)).max(ROW_TO_STATE * profile.state_bytes);
-    let (items, tile) = (axes.items(), Plan::longest_tile(profile.row_bytes(), tuning));
+    // A warp takes a power of two of items within one stretch, which has to be worth its state.
+    let run = Plan::longest_tile(profile.row_bytes(), tuning).max(profile.least_piece());
+    let items = axes.items();
     items.inner().stride == 1
         && items.count() * profile.row_bytes() >= least.max(1)
-        && stretch(axes).is_none_or(|stretch| stretch.is_multiple_of(tile))
+        && stretch(axes).is_none_or(|stretch| stretch.is_multiple_of(run))
 }
 
 /// So many items of a group are consecutive, unless all are.

@@ -1,0 +1,89 @@
+//! The values that decide the CPU's speed, each with its reason. None changes a result's bits.
+//!
+//! The shape of a batch is in `batch`, as the code depends on it.
+
+use std::time::Duration;
+
+// Vector lanes
+
+/// How far past the end of a stream's chunk memory is asked for. On a Xeon, a third of it is 5% slower.
+pub const PREFETCH_BYTES: usize = 1536;
+
+/// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
+pub const TILE_LEAVES: usize = 256;
+
+/// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
+pub const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
+
+/// How far apart the streams of a thread lie on an Intel chip, at most. A Xeon reads fastest when they are
+/// a few pages apart, and a Zen core the longer each goes on.
+pub const INTEL_STREAM_BYTES: usize = 16 << 10;
+
+// Threads
+
+/// Below this many bytes, waking other threads costs more than they save.
+pub const SHARED_FROM_BYTES: usize = 512 << 10;
+
+/// A task is long enough to hide the cost of handing it out.
+pub const LEAST_TASK_BYTES: usize = 64 << 10;
+
+/// Enough tasks that a slow thread delays the end by little.
+pub const TASKS_PER_THREAD: usize = 64;
+
+/// For about as long as waking would take, the caller polls for the others' last tasks.
+pub const POLLING: Duration = Duration::from_micros(50);
+
+// The sieve
+
+/// The bytes that share one branch, at most. More of them take fewer branches, but are likelier to be
+/// looked at twice.
+pub const SIFTED_BYTES: usize = 512;
+
+/// How far ahead the sieve asks for memory, so that two blocks of each stream are on their way.
+pub const SIFTED_AHEAD_BYTES: usize = 1024;
+
+/// A shorter input is likely to lie in a cache. There, more streams would only have more items to push.
+pub const STREAMS_FROM_BYTES: usize = 256 << 10;
+
+/// A larger state, such as a long top-k list, costs more to fill than another stream saves.
+pub const MOST_STREAM_BYTES: usize = 256;
+
+/// A push by itself takes as long as the tree takes for so many items.
+pub const PUSH_COST: usize = 16;
+
+/// When pushes have cost so many more items than were passed, as in a sorted input, the tree takes over
+/// for this many. That grows fourfold each time.
+pub const PATIENCE: usize = 1024;
+
+// Counters
+
+/// An addition waits for the last one to the same place, so neighbouring items get different copies.
+pub const COUNTER_COPIES: usize = 4;
+
+/// The rows whose counters are found together: a few vectors of them.
+pub const COUNTED_TOGETHER: usize = 64;
+
+/// Fewer rows do not make up for clearing the counts.
+pub const LEAST_COUNTED_ROWS: usize = 512;
+
+// Groups
+
+/// The most groups at a time. As columns of `f32`, they fill a page in each row.
+pub const MOST_ACROSS: usize = 1024;
+
+/// Short rows are read many times over, a leaf of each at a time, so only about this many bytes of
+/// them are taken together.
+pub const ACROSS_BYTES: usize = 8 << 10;
+
+/// Of short columns, so many are taken together, so that all their rows are read side by side.
+pub const SHORT_COLUMNS: usize = 128;
+
+/// The part of a group that is read at once, if others share its cache lines. They still find them
+/// in the second-level cache.
+pub const SHARED_PART: usize = 8192;
+
+/// The rows that are brought together at once stay in the first-level cache.
+pub const GATHERED_BYTES: usize = 16 << 10;
+
+/// A segment costs as much as this many rows more.
+pub const SEGMENT_WEIGHT: usize = 4;
