@@ -31,7 +31,11 @@ DEVICE void record(u32& fault, Fault cause) {
 
 // Ends a loop that a stand-in value might keep going. The count lets the compiler drop this test
 // from a short loop, which it then unrolls.
-DEVICE bool gives_up(u32 fault, u32 turn) { return turn >= 64 && fault != NO_FAULT; }
+DEVICE bool gives_up(u32 fault, u32 turn) {
+    // Without an effect, C++ may assume that the loop ends, and drop a later check of its condition.
+    if (turn >= 64) asm volatile("");
+    return turn >= 64 && fault != NO_FAULT;
+}
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;

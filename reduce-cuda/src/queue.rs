@@ -1,5 +1,6 @@
 //! Reductions that are queued on a stream, and waited for together.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
@@ -84,15 +85,17 @@ impl DeviceQueue {
 
         let mut own = Scratch::default();
         let scratch = if capture.is_some() { &mut own } else { &mut self.scratch };
-        let outcome = work(&mut Launch::queued(cuda, scratch, self.report.address()));
-        if let Some(capture) = &capture {
+        // Some kernels may be queued whatever fails, and lowering a later one calls user code.
+        let launch = || work(&mut Launch::queued(cuda, scratch, self.report.address()));
+        let outcome = catch_unwind(AssertUnwindSafe(launch));
+        let kept = capture.as_ref().map_or(Ok(()), |capture| {
             let report = self.report.clone();
-            capture.keep(Owned { context: cuda.context, _scratch: own, _report: report })?;
-        }
-        for stream in cuda.other_streams(arrays) {
-            stream.join(&cuda.stream).map_err(failed("making another stream wait"))?;
-        }
-        outcome
+            capture.keep(Owned { context: cuda.context, _scratch: own, _report: report })
+        });
+        let joined = (cuda.other_streams(arrays))
+            .map(|stream| stream.join(&cuda.stream).map_err(failed("making another stream wait")))
+            .fold(kept, Result::and);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(joined)
     }
 
     /// Waits for the stream, and gives an error of the calls since the last wait.

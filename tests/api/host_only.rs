@@ -219,3 +219,16 @@ fn a_fault_is_an_error_and_the_gpu_lives_on() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn an_empty_array_of_references_is_refused() {
+    let indexed = refusal(device_fn!(|x: u64| {
+        let none: [&u64; 0] = [];
+        *none[x as usize]
+    }));
+    let sliced = refusal(device_fn!(|x: u64| {
+        let none: &[&u64] = &[&x; 0];
+        *none[x as usize]
+    }));
+    assert!([indexed, sliced].iter().all(|text| text.contains("an empty array of references")));
+}

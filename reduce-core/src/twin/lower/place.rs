@@ -74,9 +74,19 @@ impl Lowering<'_> {
         let (Shape::Array(element, _) | Shape::Slice(element)) = *array.ty.shape else {
             return self.refuse(format!("`{}` is indexed, but is no array", array.ty));
         };
+        self.check_stand_in(array.ty)?;
         let len = self.length(&array);
         let checked = self.compute(usize::TYPE, Operation::CheckIndex(index, len));
         Ok(array.peeled().step(Step::Index(checked.local), element))
+    }
+
+    /// A bad index into an empty array falls back to zeros, which must not be followed as a reference.
+    fn check_stand_in(&self, array: Type) -> Flow<()> {
+        match array.shape {
+            Shape::Array(element, 0) if element.borrows() => self
+                .refuse(format!("`{array}` is an empty array of references: give it an element")),
+            _ => Ok(()),
+        }
     }
 
     /// The flag and the value of an `Option`.
@@ -97,6 +107,7 @@ impl Lowering<'_> {
     /// else can differ.
     pub(super) fn coerce(&mut self, place: Place, ty: Type) -> Flow<Place> {
         if let (Shape::Array(..), Shape::Slice(_), 1) = (place.ty.shape, ty.shape, ty.references) {
+            self.check_stand_in(place.ty)?;
             self.named.insert(place.local);
             return Ok(self.compute(ty, Operation::Unsize(place.peeled())));
         }
