@@ -5,8 +5,8 @@
 
 use std::error::Error;
 
-use reducible::cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
-use reducible::cudarc::nvrtc;
+use reducible::cudarc_0_19::cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use reducible::cudarc_0_19::cudarc::nvrtc;
 use reducible::kernel;
 use reducible::prelude::*;
 

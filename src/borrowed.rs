@@ -63,14 +63,14 @@ unsafe impl<T: Reducible> Value for Borrowed<'_, T> {
 
 // SAFETY: it is one slice and no scalars.
 unsafe impl<T: Reducible> Reducible for Borrowed<'_, T> {
-    fn scatter(&self, sink: &mut impl Sink) {
+    fn __scatter(&self, sink: &mut impl Sink) {
         sink.put_slice(match &self.resident {
             Some(array) => Slice::Opaque(std::ptr::from_ref::<&dyn OneArray>(array).cast()),
             None => Slice::OnHost(self.on_host),
         });
     }
 
-    fn gather(_: &mut impl Feed) -> Self {
+    fn __gather(_: &mut impl Feed) -> Self {
         Self { on_host: &[], resident: None }
     }
 }
@@ -118,6 +118,6 @@ pub(crate) fn resident_in<R: Reducible>(reducer: &R) -> Vec<&dyn OneArray> {
     }
 
     let mut finder = Finder(Vec::new());
-    reducer.scatter(&mut finder);
+    reducer.__scatter(&mut finder);
     finder.0
 }

@@ -9,6 +9,15 @@ use crate::{Engine, Error, Reducible};
 /// Items that [`Engine::upload`] copied to where that engine runs. They are reduced there.
 ///
 /// One can also take the results of [`reduce_into`](crate::Query::reduce_into).
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let xs = Engine::auto().upload(&[1.0_f32, 4.0])?;
+/// assert_eq!((over(&xs).sum()?, over(&xs).max()?), (5.0, 4.0));
+/// assert_eq!(xs.to_vec()?, [1.0, 4.0]);
+/// # Ok::<(), reducible::Error>(())
+/// ```
 pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {

@@ -170,7 +170,7 @@ fn on_host<L: Table, O>(located: Located<L>, work: impl FnOnce(&Rows<L>) -> O) -
         return Ok(work(&located.on_host().expect("nothing is on a GPU")));
     };
     located.on_gpu(&gpu, |rows| match rows.has_captures() {
-        true => Err(Error::WrongEngine { data: gpu.ordinal(), engine: "the CPU".into() }),
+        true => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: "the CPU".into() }),
         false => Ok(work(&rows.download()?.rows())),
     })
 }

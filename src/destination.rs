@@ -2,7 +2,6 @@
 
 use std::mem::MaybeUninit;
 
-use cudarc::driver::{CudaSlice, CudaViewMut, DeviceSlice};
 use reduce_cuda::{Cuda, DeviceQueue, DeviceRoom, Results};
 
 use crate::buffer::Storage;
@@ -44,20 +43,6 @@ macro_rules! on_host {
 
 on_host!([] [T], [] Vec<T>, [const N: usize] [T; N]);
 
-macro_rules! on_device {
-    ($($ty:ty),+) => {$(
-        impl<T: Reducible> Destination<T> for $ty {
-            fn room(&mut self) -> Result<Room<'_, T>, Error> {
-                const { reduce_core::input::assert_readable::<T>() };
-                let cuda = Cuda::on_stream(DeviceSlice::stream(self).clone())?;
-                Ok(Room::OnDevice(DeviceRoom::of(self), cuda))
-            }
-        }
-    )+};
-}
-
-on_device!(CudaSlice<T>, CudaViewMut<'_, T>);
-
 impl<T: Reducible> Destination<T> for Buffer<T> {
     fn room(&mut self) -> Result<Room<'_, T>, Error> {
         Ok(match &mut self.0 {
@@ -89,7 +74,7 @@ impl<T: Reducible> Room<'_, T> {
         work: impl FnOnce(Results<T>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let check = |len| {
-            if len < count { Err(Error::ShortBuffer { results: count, len }) } else { Ok(()) }
+            if len < count { Err(Error::ShortDestination { results: count, len }) } else { Ok(()) }
         };
         match self {
             Self::New(results) => {

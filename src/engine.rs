@@ -3,12 +3,11 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::CudaStream;
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, DeviceQueue};
 
 use crate::buffer::Storage;
-use crate::{Buffer, Error, Queue, Reducible};
+use crate::{Buffer, Error, Queue, Reducible, Stream};
 
 /// Where reductions run. The choice never changes a result.
 ///
@@ -48,14 +47,24 @@ impl Engine {
         Ok(Self(Choice::Cuda(Arc::new(Cuda::new(ordinal)?))))
     }
 
-    /// The GPU of a cudarc stream. Uploads, [queues](Self::queue) and the reductions of host data run on
+    /// The GPU of a stream of yours. Uploads, [queues](Self::queue) and the reductions of host data run on
     /// that stream and in its context, in order with the other work there.
+    ///
+    /// ```no_run
+    /// use reducible::cudarc_0_19::cudarc::driver::CudaContext;
+    /// use reducible::prelude::*;
+    ///
+    /// let stream = CudaContext::new(0)?.new_stream()?;
+    /// let xs = Engine::on_stream(&stream)?.upload(&[1.0_f32, 2.0])?;
+    /// assert_eq!(over(&xs).sum()?, 3.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
     /// [`Error::Unavailable`] if the GPU is too old, or NVRTC is missing.
-    pub fn on_stream(stream: &Arc<CudaStream>) -> Result<Self, Error> {
-        Ok(Self(Choice::Cuda(Arc::new(Cuda::on_stream(stream.clone())?))))
+    pub fn on_stream(stream: &impl Stream) -> Result<Self, Error> {
+        Ok(Self(Choice::Cuda(Arc::new(Cuda::on_stream(stream.__handle().0)?))))
     }
 
     /// Data on a GPU is reduced there. Host data and ranges are reduced on the CPU, unless timing shows
@@ -84,7 +93,12 @@ impl Engine {
             match &*value.to_string_lossy() {
                 "" | "auto" => Ok(Self::auto()),
                 "cpu" => Ok(Self::cpu()),
-                "cuda" => Self::cuda(0),
+                "cuda" => Self::cuda(0).map_err(|error| match error {
+                    Error::Unavailable(text) => {
+                        Error::Unavailable(format!("{text}, or unset REDUCIBLE_BACKEND"))
+                    }
+                    error => error,
+                }),
                 other => Err(Error::UnknownBackend(other.to_owned())),
             }
         };
@@ -95,7 +109,7 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfMemory`] if the GPU has no room.
+    /// [`Error::DeviceOutOfMemory`] if the GPU has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
         const { reduce_core::input::assert_readable::<T>() };
         Ok(Buffer(match self.home() {
@@ -153,7 +167,7 @@ impl Engine {
         match &self.0 {
             Choice::Auto => Ok(()),
             Choice::Cuda(own) if own.ordinal() == gpu.ordinal() => Ok(()),
-            _ => Err(Error::WrongEngine { data: gpu.ordinal(), engine: self.to_string() }),
+            _ => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: self.to_string() }),
         }
     }
 }

@@ -24,8 +24,7 @@ pub trait Grouping: Sized + sealed::Sealed {
         reducer: R,
     ) -> Result<Self::Of<R::Output>, Error>;
 
-    /// Each result, as it lies in a destination.
-    #[doc(hidden)]
+    /// Each result, as a [`Queue`](crate::Queue) writes it to a destination.
     type Each<O>;
 
     /// Fills the start of `room`, which is on the host or a queue's, and returns the number of results.
@@ -231,8 +230,6 @@ impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
     /// Runs any reducer, writes the results to the start of `destination`, and returns their number.
     ///
     /// If the destination is on a GPU, the reduction runs there and no result crosses to the host.
-    /// If it is too short, the call gives [`Error::ShortBuffer`]. After any other error it may hold
-    /// some of the results.
     ///
     /// ```
     /// use reducible::prelude::*;
@@ -242,6 +239,11 @@ impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
     /// assert_eq!(maxima.to_vec()?, [8, 6]);
     /// # Ok::<(), reducible::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ShortDestination`] if it is too short. After any of those of [`reduce`](Self::reduce), it
+    /// may hold some of the results.
     pub fn reduce_into<R: Reducer<P::Item>>(
         self,
         reducer: R,
@@ -347,7 +349,7 @@ impl Grouping for Whole {
         room: Room<Self::Each<R::Output>>,
     ) -> Result<usize, Error> {
         match room {
-            Room::OnHost([]) => Err(Error::ShortBuffer { results: 1, len: 0 }),
+            Room::OnHost([]) => Err(Error::ShortDestination { results: 1, len: 0 }),
             Room::OnHost([result, ..]) => {
                 Self::reduce(query, reducer).map(|output| *result = output)
             }

@@ -8,6 +8,8 @@ mod bitmap;
 mod borrowed;
 mod buffer;
 pub mod check;
+#[cfg(feature = "cudarc-0_19")]
+pub mod cudarc_0_19;
 mod destination;
 mod engine;
 mod grouping;
@@ -21,6 +23,7 @@ mod query;
 mod queue;
 mod raw;
 mod source;
+mod stream;
 mod trial;
 mod whole;
 
@@ -86,7 +89,8 @@ pub use reduce_derive::device;
 ///
 pub use reduce_derive::device_fn;
 pub use source::{Integers, Source};
-pub use {cudarc, half, num_complex};
+pub use stream::Stream;
+pub use {half, num_complex, num_traits};
 
 /// Functions with the same bits on every backend, for device code and for any other.
 ///
@@ -116,18 +120,16 @@ struct Groups;
 #[doc = include_str!("../docs/pieces.md")]
 struct Pieces;
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/streams.md")]
-struct Streams;
-
 /// All that most programs need: `use reducible::prelude::*;`.
+///
+/// It leaves out [`BitAnd`], [`BitOr`] and [`BitXor`], which would clash with `std::ops`.
 pub mod prelude {
     pub use crate::{
-        AbsMax, All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Combine, Correlation, Count,
-        CountNonFinite, Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max,
-        Mean, Min, MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible,
-        Running, StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device,
-        device_fn, filtered, mapped, over,
+        AbsMax, All, Any, ArgMax, ArgMin, Combine, Correlation, Count, CountNonFinite, Covariance,
+        Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max, Mean, Min, MinMax, Moments,
+        Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible, Running, StdDev, Sum,
+        SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device, device_fn, filtered,
+        mapped, over,
     };
 }
 

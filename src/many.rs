@@ -8,7 +8,7 @@ use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
 
 use crate::destination::Room;
 use crate::inputs::{Inputs, Located, apart, check_lengths};
-use crate::source::Row;
+use crate::source::{Row, at_most};
 use crate::{Engine, Error, Integers, Query, Reducer, Reducible, Source, trial};
 
 /// Rows, the room for their results, and the GPU that reduces them, if any does.
@@ -77,8 +77,9 @@ pub(crate) fn listed<const KIND: u8, S: Source, P, G, R: Reducer<Row<S>>>(
     let source = *groups.integers().expect("axes are not listed");
     let (located, integers) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
     match groups {
-        Groups::Keys(..) if located.len() > MOST_ITEMS => return Err(Error::TooLong(MOST_ITEMS)),
-        Groups::Keys(..) => check_lengths(located.len(), integers.len())?,
+        Groups::Keys(..) => {
+            check_lengths(at_most(MOST_ITEMS, located.len() as u128)?, integers.len())?;
+        }
         _ if integers.len() == 0 => return Err(Error::NoOffsets),
         _ => {}
     }

@@ -42,8 +42,7 @@ pub fn over<S: Source>(source: S) -> Query<S, Direct> {
 /// called, and then everything runs in one pass.
 ///
 /// Each terminal computes in one fixed order, so its result has the same bits on every backend,
-/// for any number of threads. Each gives an [`Error`] if the engine is unavailable or cannot run
-/// the code.
+/// for any number of threads. Each fails as [`reduce`](Self::reduce) does.
 #[derive(Clone)]
 #[must_use = "a query does nothing until a terminal such as `sum` is called"]
 pub struct Query<S, P, G = Whole> {
@@ -67,6 +66,13 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     }
 
     /// Replaces each item with `function` of it.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[1, -3, 2]).map(device_fn!(|x: i32| x * x)).max()?, 9);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     pub fn map<F: Function<P::Item>>(self, function: F) -> Query<S, Map<P, F>, G> {
         self.adapted(|pipeline| Map(pipeline, function))
     }
@@ -75,6 +81,13 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     ///
     /// A skipped item keeps its place: indices still count it, and a float sum may differ in its
     /// last bits from that of the kept items alone.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[9, 4, 6]).filter(device_fn!(|x: i32| x % 2 == 0)).argmax()?, (2, 6));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     pub fn filter<F: Function<P::Item, Output = bool>>(self, keep: F) -> Query<S, Filter<P, F>, G> {
         self.adapted(|pipeline| Filter(pipeline, keep))
     }
@@ -82,6 +95,14 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// Pairs each item with its index: in its group, or else in the source. Skipped items count.
     ///
     /// A shape or a grouping has to come before it.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let rising = over(&[0, 1, 5]).enumerate().map(device_fn!(|(index, x): (usize, usize)| x >= index));
+    /// assert!(rising.reduce(All)?);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     pub fn enumerate(self) -> Query<S, Enumerate<P>, G> {
         self.adapted(Enumerate)
     }
@@ -103,11 +124,37 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     }
 
     /// Skips each item that is NaN or holds one in any field, as [`filter`](Self::filter) does.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[1.0, f32::NAN, 3.0]).skip_nan().mean()?, 2.0);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     pub fn skip_nan(self) -> Query<S, Filter<P, NoNan>, G> {
         self.filter(NoNan)
     }
 
     /// Runs any reducer, or a tuple of up to eight.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[3.0_f32, -4.0]).reduce((NormL2, AbsMax, ArgMin))?, (5.0, 4.0, (1, -4.0)));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Empty`] if the reducer needs an item and gets none.
+    /// - One that names the bad value, if the inputs, the shape, the offsets or the keys do not fit.
+    /// - [`Error::TooLarge`] or [`Error::TooLong`] past a limit.
+    /// - On a GPU, [`Error::HostOnly`] for code that it cannot run, [`Error::Panicked`] and its kin for code
+    ///   that would panic, and [`Error::DeviceOutOfMemory`].
+    ///
+    /// # Panics
+    ///
+    /// On the CPU, a panic of the adaptors or the reducer reaches the caller.
     pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<G::Of<R::Output>, Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
         G::reduce(&self, reducer)
@@ -183,6 +230,13 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
 
     /// The first item with the greatest `key`, which is a number or a `bool`, ordered as for
     /// [`ArgMax`].
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[2, -7, 7]).max_by_key(device_fn!(|x: i32| x.abs()))?, -7);
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     pub fn max_by_key<F: Function<P::Item, Output: Ordered>>(
         self,
         key: F,

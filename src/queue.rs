@@ -43,7 +43,7 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// Those that are known before the kernels run, such as [`Error::ShortBuffer`].
+    /// Those that are known before the kernels run, such as [`Error::ShortDestination`].
     /// [`Error::DifferentDevices`] unless the destination lies where the queue runs, and
     /// [`Error::NotQueued`] on a GPU if a result holds an enum or an array is on the per-thread stream.
     pub fn push<S: Source, P: Pipeline<S::Item>, G: Grouping, R: Reducer<P::Item>>(

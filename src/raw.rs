@@ -10,9 +10,20 @@ use reduce_cuda::{Cuda, DeviceArray, DeviceRoom};
 
 use crate::destination::Room;
 use crate::inputs::Inputs;
-use crate::{Destination, Error, Reducible};
+use crate::{Destination, Error, Reducible, Stream};
 
 /// Items behind a raw device pointer, as a [`Source`](crate::Source) or a [`Destination`].
+///
+/// ```
+/// use reducible::{Error, RawView, Stream, prelude::*};
+///
+/// /// # Safety
+/// ///
+/// /// `len` floats lie at `address` on the GPU of `stream`, and nothing changes them.
+/// unsafe fn norm(address: u64, len: usize, stream: &impl Stream) -> Result<f32, Error> {
+///     over(unsafe { RawView::<f32>::new(address, len, stream) }).reduce(NormL2)
+/// }
+/// ```
 pub struct RawView<T> {
     address: u64,
     len: usize,
@@ -32,9 +43,9 @@ impl<T: Reducible> RawView<T> {
     ///   Each number in them is aligned to its size.
     /// - Nothing else writes to them or frees them.
     /// - If the view is the destination, they may be written, and nothing else reads them.
-    pub unsafe fn new(address: u64, len: usize, stream: &Arc<CudaStream>) -> Self {
+    pub unsafe fn new(address: u64, len: usize, stream: &impl Stream) -> Self {
         const { assert_readable::<T>() };
-        Self { address, len, stream: stream.clone(), items: PhantomData }
+        Self { address, len, stream: stream.__handle().0, items: PhantomData }
     }
 
     pub(crate) fn add_to<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {

@@ -1,15 +1,12 @@
 //! What `over` accepts.
 
-use std::marker::PhantomData;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DeviceSlice};
 use reduce_core::adaptors::decoded;
-use reduce_core::decode::{Counter, Decode, Masking, Step, Stored};
+use reduce_core::decode::{Counter, Decode, Masking, Step};
 use reduce_core::groups::Key;
 use reduce_core::input::{Array, Positions, Table};
-use reduce_cuda::{Cuda, DeviceArray};
 
 use crate::buffer::Storage;
 use crate::inputs::Inputs;
@@ -23,8 +20,8 @@ pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
 
 /// A sequence of items.
 ///
-/// - A slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), a cudarc slice or view, or a
-///   [`RawView`](crate::RawView).
+/// - A slice, an array, a `Vec`, a [`Buffer`](crate::Buffer) or a [`RawView`](crate::RawView).
+/// - With the feature `cudarc-0_19`, which is on by default, a slice or a view of cudarc's.
 /// - A [`Bitmap`](crate::Bitmap), whose items are its bits.
 /// - A range of integers, `a..b` or `a..=b`, which takes no memory.
 /// - With the feature `ndarray-0_17`, an array or a view of ndarray's, in row-major order.
@@ -95,12 +92,12 @@ macro_rules! array {
         $(#[$doc])*
         impl<T: Reducible, $($generics)*> Source for $ty {
             type Item = T;
-            type Table = Array<T>;
+            type Table = reduce_core::input::Array<T>;
 
             $($methods)+
 
-            fn decoder(&self) -> impl Decode<Row = T, Item = T> {
-                Stored(PhantomData)
+            fn decoder(&self) -> impl reduce_core::decode::Decode<Row = T, Item = T> {
+                reduce_core::decode::Stored(std::marker::PhantomData)
             }
 
             #[inline]
@@ -110,6 +107,9 @@ macro_rules! array {
         }
     };
 }
+
+#[cfg(feature = "cudarc-0_19")]
+pub(crate) use array;
 
 macro_rules! on_host {
     ($([$($generics:tt)*] $ty:ty),+) => {$(array!([$($generics)*] $ty {
@@ -125,21 +125,6 @@ macro_rules! on_host {
 }
 
 on_host!([] [T], [] Vec<T>, [const N: usize] [T; N]);
-
-macro_rules! on_device {
-    ($($ty:ty),+) => {$(array!(
-        /// It is reduced on its own stream, after the work that is already queued there.
-        [] $ty {
-            fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
-                const { reduce_core::input::assert_readable::<T>() };
-                let cuda = Cuda::on_stream(DeviceSlice::stream(self).clone())?;
-                inputs.add_on_device(DeviceArray::of(self), &cuda)
-            }
-        }
-    );)+};
-}
-
-on_device!(CudaSlice<T>, CudaView<'_, T>, CudaViewMut<'_, T>);
 
 array!([] crate::RawView<T> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
@@ -191,11 +176,12 @@ ranges! {
 fn length<I: Step>((start, end): (I, I), included: u128) -> Result<usize, Error> {
     // In two's complement, the difference is right even if it is too large for `I`.
     let word = |bound: I| bound.to_u128().or(bound.to_i128().map(i128::cast_unsigned)).unwrap_or(0);
-    let len = word(end).wrapping_sub(word(start)).saturating_add(included);
-    usize::try_from(len)
-        .ok()
-        .filter(|&len| len <= LONGEST_RANGE)
-        .ok_or(Error::TooLong(LONGEST_RANGE))
+    at_most(LONGEST_RANGE, word(end).wrapping_sub(word(start)).saturating_add(included))
+}
+
+/// `len`, unless it is above `limit`.
+pub(crate) fn at_most(limit: usize, len: u128) -> Result<usize, Error> {
+    if len <= limit as u128 { Ok(len as usize) } else { Err(Error::TooLong { len, limit }) }
 }
 
 macro_rules! tuple {

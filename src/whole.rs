@@ -45,6 +45,10 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// println!("{choice}"); // CPU (AVX2): the input is too small to gain from a GPU
     /// # Ok::<(), reducible::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those that [`reduce`](Self::reduce) would give for the engine and for the inputs' places and lengths.
     pub fn explain<R: Reducer<P::Item>>(self, reducer: R) -> Result<Explanation, Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
         with_whole!(&self, reducer, |fused| {
@@ -68,6 +72,19 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// Only the query's types count, and where its arrays lie, so they may be empty. With
     /// [`Engine::auto`] and data on the host, it opens GPU 0 if that can run the code. Later calls then
     /// take the GPU as soon as it is faster. For the CPU, and for ndarray's arrays, it does nothing.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let engine = Engine::cuda(0).unwrap_or_else(|_| Engine::cpu());
+    /// over(engine.upload::<f32>(&[])?).warm_up(LogSumExp)?;
+    /// assert_eq!(over(engine.upload(&[2.0_f32])?).reduce(LogSumExp)?, 2.0); // compiles nothing
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those that [`reduce`](Self::reduce) would give before it reads an item.
     pub fn warm_up<R: Reducer<P::Item>>(self, reducer: R) -> Result<(), Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
         with_whole!(&self, reducer, |fused| if S::HAS_SHAPE {

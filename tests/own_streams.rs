@@ -8,8 +8,10 @@ mod child;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use reducible::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
-use reducible::cudarc::driver::{CudaContext, CudaGraph, CudaStream, DevicePtr, result};
+use reducible::cudarc_0_19::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use reducible::cudarc_0_19::cudarc::driver::{
+    CudaContext, CudaGraph, CudaStream, DevicePtr, result,
+};
 use reducible::prelude::*;
 use reducible::{Error, RawView};
 

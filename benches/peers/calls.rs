@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use reduce_cuda::Cuda;
-use reducible::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use reducible::cudarc_0_19::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use reducible::prelude::*;
 
 use crate::report::Cell::{Empty, Number, Ratio};

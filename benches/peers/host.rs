@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use reduce_cuda::Cuda;
-use reducible::cudarc::driver::result::mem_get_info;
+use reducible::cudarc_0_19::cudarc::driver::result::mem_get_info;
 use reducible::prelude::*;
 use reducible::{Error, math};
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use argminmax::NaNArgMinMax;
 use rayon::prelude::*;
 use reduce_cuda::Cuda;
-use reducible::cudarc::driver::DevicePtr;
+use reducible::cudarc_0_19::cudarc::driver::DevicePtr;
 use reducible::ndarray_0_17::ndarray::aview1;
 use reducible::prelude::*;
 

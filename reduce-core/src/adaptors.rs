@@ -121,6 +121,14 @@ impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
 /// `reducer`, on `function` of each item. It gives one member of a tuple a `map` of its own.
 ///
 /// A plain closure has to be `Copy`, as one is that captures by reference.
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let longest = mapped(device_fn!(|[x, y]: [f32; 2]| (x * x + y * y).sqrt()), Max);
+/// assert_eq!(over(&[[3.0_f32, 4.0], [1.0, 0.0]]).reduce((Mean, longest))?, ([2.0, 2.0], 5.0));
+/// # Ok::<(), reducible::Error>(())
+/// ```
 #[inline]
 pub fn mapped<T: Reducible, F: Function<T> + Copy + Send, R: Reducer<F::Output>>(
     function: F,
@@ -137,6 +145,14 @@ pub fn mapped<T: Reducible, F: Function<T> + Copy + Send, R: Reducer<F::Output>>
 /// filter `Optional(reducer)`, or `finish` panics there.
 ///
 /// A plain closure has to be `Copy`, as one is that captures by reference.
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let negatives = filtered(device_fn!(|x: i32| x < 0), Count);
+/// assert_eq!(over(&[4, -1, -6]).reduce((Max, negatives))?, (4, 2));
+/// # Ok::<(), reducible::Error>(())
+/// ```
 #[inline]
 pub fn filtered<T: Reducible, F: Function<T, Output = bool> + Copy + Send, R: Reducer<T>>(
     keep: F,

@@ -46,12 +46,12 @@ unsafe impl<T: Value> Value for Copied<T> {
 
 // SAFETY: its scalars are those of `T`.
 unsafe impl<T: Reducible> Reducible for Copied<T> {
-    fn scatter(&self, sink: &mut impl Sink) {
-        self.0.scatter(sink);
+    fn __scatter(&self, sink: &mut impl Sink) {
+        self.0.__scatter(sink);
     }
 
-    fn gather(feed: &mut impl Feed) -> Self {
-        Self(T::gather(feed))
+    fn __gather(feed: &mut impl Feed) -> Self {
+        Self(T::__gather(feed))
     }
 }
 

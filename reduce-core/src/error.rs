@@ -1,6 +1,15 @@
 //! The one error type.
 
 /// Why a reduction gave no result.
+///
+/// The texts are for people, and may change.
+///
+/// ```
+/// use reducible::{Error, prelude::*};
+///
+/// let peaks = over(&[4, 9, 5]).segments(&[0, 2, 2, 3]).max();
+/// assert!(matches!(peaks, Err(Error::Empty { group: Some(1) })));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -59,12 +68,12 @@ pub enum Error {
         count: usize,
     },
 
-    /// A buffer is too short for the results. Nothing was written to it.
-    #[error("there are {results} results, but the buffer has room for {len}")]
-    ShortBuffer {
+    /// A destination is too short for the results. Nothing was written to it.
+    #[error("there are {results} results, but the destination has room for {len}")]
+    ShortDestination {
         /// The number of results.
         results: usize,
-        /// The buffer's length.
+        /// The destination's length.
         len: usize,
     },
 
@@ -175,19 +184,26 @@ pub enum Error {
     #[error("cannot queue this reduction: {0}")]
     NotQueued(String),
 
-    /// A range, or a source with keys, has more items than the limit, which is given.
-    #[error("this source may have at most {0} items")]
-    TooLong(usize),
+    /// A range, a source with keys, or a sequence in pieces has more items than its limit.
+    #[error("there are {len} items, and the limit is {limit}")]
+    TooLong {
+        /// The number of items, or the nearest `u128`.
+        len: u128,
+        /// The greatest number that works.
+        limit: usize,
+    },
 
     /// A histogram cannot divide the range, which the text shows.
     #[error("a histogram cannot divide {0}: it needs finite bounds, with the first below the last")]
     BadRange(String),
 
     /// The data lies on a GPU that the chosen engine does not run on.
-    #[error("the data is on CUDA device {data}, but the engine is {engine}: leave out `.on(..)`")]
+    #[error(
+        "the data is on CUDA device {ordinal}, but the engine is {engine}: leave out `.on(..)`"
+    )]
     WrongEngine {
         /// The ordinal of the GPU that holds the data.
-        data: usize,
+        ordinal: usize,
         /// A description of the engine.
         engine: String,
     },
@@ -202,7 +218,7 @@ pub enum Error {
 
     /// The GPU had no room for this many bytes.
     #[error("the GPU has no room for {0} more bytes")]
-    OutOfMemory(usize),
+    DeviceOutOfMemory(usize),
 
     /// The driver or NVRTC failed. The text holds its report.
     #[error("CUDA failed: {0}")]

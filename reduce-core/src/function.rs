@@ -55,8 +55,8 @@ pub struct DeviceFn<C, F, E>(C, PhantomData<fn() -> (F, E)>);
 pub fn device_fn<C, A, R, F, E>(captures: C, _closure: F, _emitter: E) -> DeviceFn<C, F, E>
 where
     C: Capture,
-    F: Fn(C::Seen, A) -> R + Copy,
-    E: Fn(Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy,
+    F: Fn(C::Seen, A) -> R + Copy + Send + Sync,
+    E: Fn(Slot<C>, Slot<R>) -> Result<Callee, Error> + Copy + Send + Sync,
 {
     DeviceFn(captures, PhantomData)
 }
@@ -68,12 +68,12 @@ unsafe impl<C: Reducible, F, E> Value for DeviceFn<C, F, E> {
 
 // SAFETY: its scalars are those of `C`.
 unsafe impl<C: Reducible, F: Copy, E: Copy> Reducible for DeviceFn<C, F, E> {
-    fn scatter(&self, sink: &mut impl Sink) {
-        self.0.scatter(sink);
+    fn __scatter(&self, sink: &mut impl Sink) {
+        self.0.__scatter(sink);
     }
 
-    fn gather(feed: &mut impl Feed) -> Self {
-        Self(C::gather(feed), PhantomData)
+    fn __gather(feed: &mut impl Feed) -> Self {
+        Self(C::__gather(feed), PhantomData)
     }
 }
 
@@ -124,9 +124,9 @@ unsafe impl<F> Value for HostFn<F> {
 
 // SAFETY: it has no scalars.
 unsafe impl<F: Copy + Send + Sync> Reducible for HostFn<F> {
-    fn scatter(&self, _: &mut impl Sink) {}
+    fn __scatter(&self, _: &mut impl Sink) {}
 
-    fn gather(_: &mut impl Feed) -> Self {
+    fn __gather(_: &mut impl Feed) -> Self {
         unreachable!("only states and outputs are gathered, and this type is in neither")
     }
 }
@@ -189,7 +189,7 @@ impl<A: Reducible> Callable<A> for NoNan {
         }
 
         let mut all = Ordered(true);
-        item.scatter(&mut all);
+        item.__scatter(&mut all);
         all.0
     }
 

@@ -31,17 +31,22 @@ pub(crate) use sealed::Elementary;
 mod sealed {
     #[reduce_derive::device]
     pub trait Elementary: crate::Reducible {
+        #[doc(hidden)]
         fn portable_exp(x: Self) -> Self;
 
+        #[doc(hidden)]
         fn portable_ln(x: Self) -> Self;
 
         /// `e^-|x|`, in fewer steps. It is 0 for a NaN, and for most results that are subnormal.
+        #[doc(hidden)]
         fn portable_decay(x: Self) -> Self;
 
         /// `e^x` as a factor near 1 and a power of two, for an `x` of at most a few thousand.
+        #[doc(hidden)]
         fn split_exp(x: Self) -> (Self, i32);
 
         /// `2^power` if that is normal, and 0 for the power below.
+        #[doc(hidden)]
         fn two_to(power: i32) -> Self;
     }
 }

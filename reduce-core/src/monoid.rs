@@ -24,6 +24,23 @@ use crate::number::{Ordered, Real};
 /// | `min`, `max` | numbers, `bool` | NaN propagates, and -0 is below +0. |
 /// | `and`, `or`, `xor` | integers, `bool` | |
 /// | `first`, `last` | `Option<T>` | The first or last that is `Some`. |
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// /// A number, and ten to the power of its count of digits.
+/// #[derive(Clone, Copy, Reducible)]
+/// struct Digits(u64, u64);
+///
+/// #[device]
+/// impl Monoid for Digits {
+///     fn identity() -> Self { Digits(0, 1) }
+///     fn combine(self, next: Self) -> Self { Digits(self.0 * next.1 + next.0, self.1 * next.1) }
+/// }
+///
+/// assert_eq!(over(&[4, 0, 7]).map(device_fn!(|digit: u64| Digits(digit, 10))).combine()?.0, 407);
+/// # Ok::<(), reducible::Error>(())
+/// ```
 #[device]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `Monoid`",

@@ -14,10 +14,34 @@ use crate::members::{List, Makeup, Visitor};
 ///
 /// Put `#[device]` on the impl to run it on a GPU. The reducer's fields are kernel arguments:
 /// a new value compiles nothing.
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// #[derive(Clone, Copy, Reducible)]
+/// struct Above {
+///     limit: f32,
+/// }
+///
+/// #[device]
+/// impl Reducer<f32> for Above {
+///     type State = u64;
+///     type Output = u64;
+///     const ANY_ORDER: bool = true;
+///
+///     fn identity(&self) -> u64 { 0 }
+///     fn push(&self, state: &mut u64, item: f32, _index: usize) { *state += u64::from(item > self.limit) }
+///     fn merge(&self, state: &mut u64, next: &u64) { *state += *next }
+///     fn finish(&self, state: u64) -> u64 { state }
+/// }
+///
+/// assert_eq!(over(&[0.5, 2.0, 3.0]).reduce(Above { limit: 1.0 })?, 2);
+/// # Ok::<(), reducible::Error>(())
+/// ```
 #[device]
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot reduce items of type `{T}`")]
 pub trait Reducer<T: Reducible>: Reducible {
-    /// What is known about a run of items.
+    /// What is known about a run of items. That of a built-in may change, so name it only as `R::State`.
     type State: Reducible;
 
     /// The result.

@@ -25,7 +25,7 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
     pub unsafe fn set(&mut self, row: usize, value: &S) {
         const { assert!(Self::FITS) };
         debug_assert!(row < N);
-        value.scatter(&mut Cursor::<N> {
+        value.__scatter(&mut Cursor::<N> {
             column: self.0.as_mut_ptr().cast(),
             row,
             of: PhantomData,
@@ -54,7 +54,7 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
             Cursor::<M> { column: rows.0.as_ptr().cast_mut().cast(), row: 0, of: PhantomData };
         let to = Cursor::<N> { column: self.0.as_mut_ptr().cast(), row: first, of: PhantomData };
         // SAFETY: the row has been set. It only shows the kind of each column.
-        unsafe { rows.get(0) }.scatter(&mut Copier(from, to));
+        unsafe { rows.get(0) }.__scatter(&mut Copier(from, to));
     }
 
     /// # Safety
@@ -63,7 +63,7 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
     #[inline(always)]
     pub unsafe fn get(&self, row: usize) -> S {
         let column = self.0.as_ptr().cast_mut().cast();
-        S::gather(&mut Cursor::<N> { column, row, of: PhantomData })
+        S::__gather(&mut Cursor::<N> { column, row, of: PhantomData })
     }
 }
 

@@ -35,8 +35,9 @@ fn library() -> Result<&'static (Library, i32), Error> {
     static DRIVER: OnceLock<Result<(Library, i32), Error>> = OnceLock::new();
     let driver = DRIVER.get_or_init(|| {
         // SAFETY: this runs the initialisers of NVIDIA's driver, as every CUDA program does.
-        let library = unsafe { Library::new(LIBRARY) }
-            .map_err(|_| Error::Unavailable(format!("{LIBRARY} could not be loaded: {INSTALL}")))?;
+        let library = unsafe { Library::new(LIBRARY) }.map_err(|error| {
+            Error::Unavailable(format!("found no driver ({}): {INSTALL}", loaders_words(&error)))
+        })?;
         let mut version = 0;
         // SAFETY: it writes one integer, and needs no initialised driver.
         let status = unsafe { sys::cuDriverGetVersion(&mut version) };
@@ -51,6 +52,11 @@ fn library() -> Result<&'static (Library, i32), Error> {
     driver.as_ref().map_err(Error::clone)
 }
 
+/// The system's own account, which names the file.
+pub fn loaders_words(error: &libloading::Error) -> &dyn std::error::Error {
+    std::error::Error::source(error).unwrap_or(error)
+}
+
 /// A new stream on the primary context of the GPU `ordinal`.
 pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
     major_version()?;
@@ -62,7 +68,7 @@ pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
     })?;
     if usize::try_from(count).is_ok_and(|count| ordinal >= count) {
         return Err(Error::Unavailable(format!(
-            "there is no GPU {ordinal}: the driver found {count}, numbered from 0"
+            "there is no GPU {ordinal}: ask for one below {count}, or check CUDA_VISIBLE_DEVICES"
         )));
     }
     let context = CudaContext::new(ordinal).map_err(failed("opening the GPU"))?;
@@ -91,6 +97,9 @@ pub struct SideStream(sys::CUstream);
 
 // SAFETY: the driver takes calls from any thread.
 unsafe impl Send for SideStream {}
+
+// SAFETY: it also takes them from several at once.
+unsafe impl Sync for SideStream {}
 
 impl SideStream {
     pub fn new() -> Result<Self, DriverError> {
@@ -122,7 +131,7 @@ pub fn failed(action: &'static str) -> impl Fn(DriverError) -> Error {
 /// For `map_err` on an allocation of `bytes`.
 pub fn not_allocated(bytes: usize) -> impl Fn(DriverError) -> Error {
     move |error| match error.0 {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::OutOfMemory(bytes),
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::DeviceOutOfMemory(bytes),
         _ => failed("allocating memory")(error),
     }
 }

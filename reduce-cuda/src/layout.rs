@@ -104,12 +104,12 @@ impl Codec {
 
     /// Writes `value` to the start of `bytes`.
     pub fn encode<T: Reducible>(&self, value: &T, bytes: &mut [u8], slices: &mut impl Slices) {
-        value.scatter(&mut Walk { parts: self.parts.iter(), bytes: (bytes, slices) });
+        value.__scatter(&mut Walk { parts: self.parts.iter(), bytes: (bytes, slices) });
     }
 
     /// Reads a value from the start of `bytes`.
     pub fn decode<T: Reducible>(&self, bytes: &[u8]) -> T {
-        T::gather(&mut Walk { parts: self.parts.iter(), bytes })
+        T::__gather(&mut Walk { parts: self.parts.iter(), bytes })
     }
 
     /// The bytes of as many values as `words` has scalars for.

@@ -10,11 +10,10 @@ use std::ptr::{null, null_mut};
 use libloading::Library;
 use reduce_core::Error;
 
+use crate::driver::loaders_words;
+
 /// The newest major version of CUDA to look for when no driver sets a limit.
 const NEWEST_MAJOR: i32 = 13;
-
-const INSTALL: &str = "install the CUDA toolkit or the `nvidia-cuda-nvrtc` package from PyPI, and \
-                       set REDUCIBLE_NVRTC to the library's file if the system does not find it";
 
 /// A program whose machine code holds the compiler's build number, after [`BUILD_MARK`]. That tells
 /// patch releases apart, which `nvrtcVersion` does not.
@@ -74,25 +73,22 @@ impl Nvrtc {
     /// A driver runs the output only of its own major version and of older ones.
     pub fn load(driver_major: Option<i32>) -> Result<Self, Error> {
         let newest = driver_major.unwrap_or(NEWEST_MAJOR);
+        let refuse = |cause: String| Error::Unavailable(format!("{cause}: {}", install(newest)));
         let nvrtc = match std::env::var_os("REDUCIBLE_NVRTC").filter(|path| !path.is_empty()) {
             Some(path) => Self::open(Path::new(&path)).map_err(|error| {
-                let cause = std::error::Error::source(&error).unwrap_or(&error);
-                Error::Unavailable(format!("REDUCIBLE_NVRTC is not NVRTC ({cause}): {INSTALL}"))
+                refuse(format!("REDUCIBLE_NVRTC is not NVRTC ({})", loaders_words(&error)))
             })?,
             None => {
                 candidates(newest).find_map(|path| Self::open(&path).ok()).ok_or_else(|| {
-                    Error::Unavailable(format!(
-                        "found no NVRTC from CUDA 12 to {newest}: {INSTALL}"
-                    ))
+                    refuse(format!("found no NVRTC that a driver for CUDA {newest} can use"))
                 })?
             }
         };
         match nvrtc.version.0 {
-            major if major < 12 || driver_major.is_some_and(|driver| major > driver) => {
-                Err(Error::Unavailable(format!(
-                    "NVRTC is from CUDA {major}, and this driver needs 12 to {newest}: {INSTALL}"
-                )))
-            }
+            major @ ..12 => Err(refuse(format!("NVRTC is from CUDA {major}, which is too old"))),
+            major if driver_major.is_some_and(|driver| major > driver) => Err(refuse(format!(
+                "NVRTC is from CUDA {major}, but the driver is for CUDA {newest}"
+            ))),
             _ => Ok(nvrtc),
         }
     }
@@ -113,26 +109,32 @@ impl Nvrtc {
         Ok(Self { functions, version: (major, minor), _libraries: (library, builtins) })
     }
 
-    /// Checks that this NVRTC knows `sm_{architecture}`, and that it works at all. It returns the
-    /// release, such as `13.0.88`.
-    pub fn check(&self, architecture: i32) -> Result<String, Error> {
+    /// The numbers of the `sm_` targets that it knows.
+    pub fn architectures(&self) -> Vec<i32> {
         let mut count = 0;
         // SAFETY: the first call writes one integer, and the second as many as the first said.
-        let known = unsafe {
+        unsafe {
             (self.functions.architecture_count)(&mut count);
             let mut known = vec![0; count.try_into().unwrap_or(0)];
             (self.functions.architectures)(known.as_mut_ptr());
             known
-        };
+        }
+    }
+
+    /// Checks that this NVRTC knows `sm_{architecture}`, and that it works at all. It returns the
+    /// release, such as `13.0.88`.
+    pub fn check(&self, architecture: i32) -> Result<String, Error> {
         let (major, minor) = self.version;
+        let known = self.architectures();
         if !known.contains(&architecture) {
             return Err(Error::Unavailable(format!(
-                "NVRTC {major}.{minor} cannot compile for this GPU (sm_{architecture}): install a \
-                 newer CUDA toolkit or `nvidia-cuda-nvrtc` package"
+                "NVRTC {major}.{minor} cannot compile for sm_{architecture}, only for {known:?}: for a \
+                 newer GPU, install a newer CUDA toolkit or `nvidia-cuda-nvrtc` package"
             )));
         }
         let cubin = self.compile(PROBE, architecture).map_err(|error| {
-            Error::Unavailable(format!("NVRTC {major}.{minor} is incomplete ({error}): {INSTALL}"))
+            let fix = install(major);
+            Error::Unavailable(format!("NVRTC {major}.{minor} is incomplete ({error}): {fix}"))
         })?;
         let marked = (0..cubin.len()).find_map(|at| cubin[at..].strip_prefix(BUILD_MARK));
         let build = marked.and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
@@ -173,6 +175,15 @@ impl Nvrtc {
             )))
         }
     }
+}
+
+/// How to get the NVRTC of CUDA `major`.
+fn install(major: i32) -> String {
+    let suffix = if major == 12 { "-cu12" } else { "" };
+    format!(
+        "install the toolkit of CUDA {major} or `nvidia-cuda-nvrtc{suffix}` from PyPI, and set \
+         REDUCIBLE_NVRTC to the library's file if the system does not find it"
+    )
 }
 
 /// All that the compiler is told beside the source.

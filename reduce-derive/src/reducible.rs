@@ -53,12 +53,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             #[allow(private_bounds)]
             unsafe impl #impl_generics ::reducible::Reducible for #this {
                 #[inline(always)]
-                fn scatter(&self, __sink: &mut impl #Support::Sink) {
+                fn __scatter(&self, __sink: &mut impl #Support::Sink) {
                     #scatter
                 }
 
                 #[inline(always)]
-                fn gather(__feed: &mut impl #Support::Feed) -> Self {
+                fn __gather(__feed: &mut impl #Support::Feed) -> Self {
                     #gather
                 }
             }
@@ -89,10 +89,11 @@ fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
             { false #(|| (#variants as i128) < 0)* },
         > as #Support::Integer>::Type
     };
+    // The checks stand in a constant, as `lies_as` demands.
     let lies_as = quote!(#Support::lies_as::<#name, __Tag>);
     let checks = variants.iter().map(|variant| {
         quote!(::core::assert!(
-            #lies_as(#variant) as i128 == #variant as i128,
+            (unsafe { #lies_as(#variant) }) as i128 == #variant as i128,
             "give this enum `#[repr(u8)]` or another integer",
         );)
     });
@@ -138,8 +139,8 @@ fn of_struct(input: &DeriveInput) -> Result<Parts> {
             ty: <#ty as #Support::Value>::TYPE,
             offset: ::core::mem::offset_of!(Self, #member),
         }));
-        scatters.push(quote!(#reducible::scatter(&self.#member, __sink);));
-        gathers.push(quote!(#member: #reducible::gather(__feed)));
+        scatters.push(quote!(#reducible::__scatter(&self.#member, __sink);));
+        gathers.push(quote!(#member: #reducible::__gather(__feed)));
     }
     Ok(Parts {
         generics,

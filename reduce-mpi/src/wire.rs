@@ -43,7 +43,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(Rank usize);
+integers!(Rank usize u128);
 
 impl Wire for String {
     fn put(&self, bytes: &mut Vec<u8>) {
@@ -138,12 +138,12 @@ variants! {
     NotAdjacent { end, start },
     WrongFingerprint,
     BadPartial,
-    TooLong(limit),
+    TooLong { len, limit },
     BadRange(text),
-    WrongEngine { data, engine },
+    WrongEngine { ordinal, engine },
     UnknownBackend(text),
     Unavailable(text),
-    OutOfMemory(size),
+    DeviceOutOfMemory(size),
     Cuda(text),
 }
 

@@ -25,10 +25,10 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
         let writer = &mut Writer(|scalar: &[u8]| bytes.extend(scalar));
         let header: Header =
             (fingerprint(&self.reducer), self.range.start, self.range.end, self.has_items);
-        header.scatter(writer);
-        self.head.iter().for_each(|item| item.scatter(writer));
-        self.forest.nodes().iter().for_each(|(_, state)| state.scatter(writer));
-        self.tail.iter().for_each(|item| item.scatter(writer));
+        header.__scatter(writer);
+        self.head.iter().for_each(|item| item.__scatter(writer));
+        self.forest.nodes().iter().for_each(|(_, state)| state.__scatter(writer));
+        self.tail.iter().for_each(|item| item.__scatter(writer));
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         bytes
     }
@@ -46,7 +46,7 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
         };
         let reader =
             &mut Reader(bytes.split_last_chunk().filter(is_whole).ok_or(Error::BadPartial)?.0);
-        let (their_fingerprint, start, end, has_items) = Header::gather(reader);
+        let (their_fingerprint, start, end, has_items) = Header::__gather(reader);
         if their_fingerprint != fingerprint(&reducer) {
             return Err(Error::WrongFingerprint);
         } else if start > end || end > LONGEST {
@@ -60,10 +60,11 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
             return Err(Error::BadPartial);
         }
         let mut partial = Self { has_items, ..Self::empty(reducer, start) };
-        head.for_each(|_| partial.push_item(Reducible::gather(reader)));
-        nodes.for_each(|node| partial.push_node(node, Reducible::gather(reader)));
-        tail.for_each(|_| partial.push_item(Reducible::gather(reader)));
-        Ok(partial)
+        head.for_each(|_| partial.push_item(Reducible::__gather(reader)));
+        nodes.for_each(|node| partial.push_node(node, Reducible::__gather(reader)));
+        tail.for_each(|_| partial.push_item(Reducible::__gather(reader)));
+        // Bytes that are no `bool`, enum or `Option` have become some value of it.
+        if partial.to_bytes() == bytes { Ok(partial) } else { Err(Error::BadPartial) }
     }
 }
 
@@ -85,7 +86,7 @@ fn fingerprint<T: Reducible, R: Reducer<T>>(reducer: &R) -> u128 {
 /// A hash of the reducer's fields, and of the items that it borrows.
 pub(super) fn hash_of_fields(reducer: &impl Reducible) -> u128 {
     let mut hasher = Xxh3::new();
-    reducer.scatter(&mut Writer(|scalar: &[u8]| hasher.update(scalar)));
+    reducer.__scatter(&mut Writer(|scalar: &[u8]| hasher.update(scalar)));
     hasher.digest128()
 }
 
@@ -99,7 +100,7 @@ impl<F: FnMut(&[u8])> Sink for Writer<F> {
     fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
         let items = slice.on_host();
         self.put(items.len());
-        items.iter().for_each(|item| item.scatter(self));
+        items.iter().for_each(|item| item.__scatter(self));
     }
 }
 

@@ -11,7 +11,7 @@ use reduce_cuda::{AnyRows, Cuda};
 use super::Partial;
 use crate::inputs::Located;
 use crate::query::fuse;
-use crate::source::Row;
+use crate::source::{Row, at_most};
 use crate::whole::dispatch;
 use crate::{Error, Pipeline, Query, Reducer, Reducible, Source, device, trial};
 
@@ -51,8 +51,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     ) -> Result<Partial<P::Item, R>, Error> {
         let (located, engine) = (Located::new(&self.source, fused)?, self.engine.as_ref());
         let gpu = located.gpu(engine)?;
-        let end = start.checked_add(located.len()).filter(|&end| end <= LONGEST);
-        let range = start..end.ok_or(Error::TooLong(LONGEST))?;
+        let range = start..at_most(LONGEST, start as u128 + located.len() as u128)?;
         let leaves = whole_leaves(&range);
 
         let states = dispatch(&located, gpu, engine, fused, |gpu| {
@@ -75,7 +74,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 
 pub(super) fn check_on_host(reducer: &impl Reducible) -> Result<(), Error> {
     match Located::new(&(0..0), reducer)?.inputs.gpu() {
-        Some(gpu) => Err(Error::WrongEngine { data: gpu.ordinal(), engine: "the CPU".into() }),
+        Some(gpu) => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: "the CPU".into() }),
         None => Ok(()),
     }
 }

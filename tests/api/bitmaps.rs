@@ -2,7 +2,7 @@
 
 use arrow_array::{Array, BooleanArray, Float32Array};
 use reduce_core::data::bits;
-use reducible::cudarc::driver::CudaContext;
+use reducible::cudarc_0_19::cudarc::driver::CudaContext;
 use reducible::ndarray_0_17::ndarray::{Array2, Axis};
 use reducible::prelude::*;
 use reducible::{Bitmap, Error, check};

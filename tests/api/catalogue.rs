@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use reducible::num_complex::Complex32;
 use reducible::prelude::*;
+use reducible::{BitAnd, BitOr, BitXor};
 use reducible::{Error, check};
 
 /// The `(index, item)` that a stable sort puts first.

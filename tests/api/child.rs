@@ -2,10 +2,14 @@
 
 use std::process::Command;
 
+pub fn is_child() -> bool {
+    std::env::var_os("IN_CHILD").is_some()
+}
+
 /// Runs `check` in a new process with these variables, because each is read only once. It must
 /// print nothing.
 pub fn in_environment(variables: &[(&str, &str)], check: impl FnOnce()) {
-    if std::env::var_os("IN_CHILD").is_some() {
+    if is_child() {
         println!("<child>");
         check();
         return println!("</child>");

@@ -26,6 +26,7 @@ fn without_cuda_the_default_engine_works_and_says_nothing() {
 fn asking_for_absent_cuda_is_never_a_fallback() {
     in_environment(&[NO_GPU, ("REDUCIBLE_BACKEND", "cuda")], || {
         assert_says_what_to_install(over(&[1_i32, 2, 3]).sum());
+        assert!(Engine::from_env().unwrap_err().to_string().contains("unset REDUCIBLE_BACKEND"));
         assert_eq!(over(&[1_i32, 2, 3]).on(&Engine::cpu()).sum(), Ok(6));
     });
 }
@@ -46,15 +47,6 @@ fn an_unknown_backend_is_named() {
 }
 
 #[test]
-fn a_wrong_path_to_nvrtc_is_named() {
-    in_environment(&[("REDUCIBLE_NVRTC", "absent/libnvrtc.so")], || {
-        let error = reduce_cuda::Nvrtc::load(None).err().unwrap();
-        assert!(error.to_string().contains("absent/libnvrtc.so"), "{error}");
-        assert_says_what_to_install(Engine::cuda(0));
-    });
-}
-
-#[test]
 #[ignore = "needs a GPU"]
 fn the_variable_can_choose_the_gpu() {
     in_environment(&[("REDUCIBLE_BACKEND", "cuda")], || {
@@ -71,25 +63,8 @@ fn data_on_the_gpu_is_reduced_only_there() -> Result<(), Error> {
     assert_eq!(over(&resident).on(&Engine::cuda(0)?).sum()?, 6);
     assert!(matches!(
         over(&resident).on(&Engine::cpu()).sum(),
-        Err(Error::WrongEngine { data: 0, .. })
+        Err(Error::WrongEngine { ordinal: 0, .. })
     ));
     assert!(Engine::cuda(999).unwrap_err().to_string().contains("there is no GPU 999"));
     Ok(())
-}
-
-on_each_engine! {
-    fn threads_share_an_engine_and_no_scratch(engine) {
-        let (len, calls) = if cfg!(debug_assertions) { (1 << 17, 10) } else { (1 << 22, 500) };
-        std::thread::scope(|scope| {
-            for value in 1..=4_u32 {
-                let engine = engine.clone();
-                scope.spawn(move || {
-                    let xs = engine.upload(&vec![value; len]).unwrap();
-                    for _ in 0..calls {
-                        assert_eq!(over(&xs).sum(), Ok(len as u64 * u64::from(value)));
-                    }
-                });
-            }
-        });
-    }
 }

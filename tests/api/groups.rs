@@ -152,7 +152,7 @@ on_each_engine! {
         assert_eq!(over(&resident).max()?, 4);
 
         let each = over(&[9; 4]).axes(&[]);
-        assert_eq!(each.reduce_into(Max, &mut resident), Err(Error::ShortBuffer { results: 4, len: 3 }));
+        assert_eq!(each.reduce_into(Max, &mut resident), Err(Error::ShortDestination { results: 4, len: 3 }));
         assert_eq!(resident.to_vec()?, [1, 4, -1]);
 
         let mut runs: Buffer<(u8, Side)> = engine.upload(&[(0, Side::Left); 3])?;

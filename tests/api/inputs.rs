@@ -39,7 +39,7 @@ on_each_engine! {
         assert_eq!(over(u128::MAX - 2..=u128::MAX).on(engine).reduce((Count, Min))?, (3, u128::MAX - 2));
         let (start, end) = (5_u8, 2);
         assert_eq!(over(start..end).on(engine).max(), Err(Error::Empty { group: None }));
-        assert_eq!(over(0..=u64::MAX).on(engine).count(), Err(Error::TooLong(1 << 44)));
+        assert_eq!(over(0..=u64::MAX).on(engine).count(), Err(Error::TooLong { len: 1 << 64, limit: 1 << 44 }));
     }
 
     fn a_complex_dot_product(engine) {

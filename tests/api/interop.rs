@@ -1,6 +1,6 @@
 //! The user's own cudarc slices and views.
 
-use reducible::cudarc::driver::CudaContext;
+use reducible::cudarc_0_19::cudarc::driver::CudaContext;
 use reducible::prelude::*;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;

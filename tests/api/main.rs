@@ -5,31 +5,8 @@
 
 #![forbid(unsafe_code)]
 
-/// Declares tests that run on each engine.
-macro_rules! on_each_engine {
-    ($($(#[doc = $doc:literal])* fn $name:ident($engine:ident) $body:block)+) => {$(
-        $(#[doc = $doc])*
-        fn $name($engine: &reducible::Engine) -> Result<(), reducible::Error> {
-            $body
-            Ok(())
-        }
-
-        mod $name {
-            use reducible::{Engine, Error};
-
-            #[test]
-            fn cpu() -> Result<(), Error> {
-                super::$name(&Engine::cpu())
-            }
-
-            #[test]
-            #[ignore = "needs a GPU"]
-            fn gpu() -> Result<(), Error> {
-                super::$name(&Engine::cuda(0)?)
-            }
-        }
-    )+};
-}
+#[macro_use]
+mod each_engine;
 
 mod accuracy;
 mod arrays;
@@ -53,3 +30,4 @@ mod pieces;
 mod queues;
 mod results;
 mod statistics;
+mod traits;

@@ -134,7 +134,7 @@ fn a_gap_an_overlap_or_other_fields_are_refused_and_change_nothing() -> Result<(
     assert_eq!(first.merge(&from(39)?), Err(Error::NotAdjacent { end: 40, start: 39 }));
     assert_eq!(first.merge(&over(&xs[40..]).partial(Trace(2), 40)?), Err(Error::WrongFingerprint));
     assert_eq!(from(40)?.finish(), Err(Error::NotAdjacent { end: 0, start: 40 }));
-    assert!(matches!(over(&xs).partial(Sum, usize::MAX), Err(Error::TooLong(_))));
+    assert!(matches!(over(&xs).partial(Sum, usize::MAX), Err(Error::TooLong { .. })));
     first.merge(&from(40)?)?;
     assert_eq!(first.finish(), over(&xs).reduce(Trace(1)));
     Ok(())

@@ -51,7 +51,7 @@ on_each_engine! {
             assert_eq!((queue.wait(), good.to_vec()?), (Ok(()), vec![1, 8]));
         }
         let short = queue.push(over(&xs), Max, &mut engine.upload(&[0; 0])?);
-        assert_eq!(short, Err(Error::ShortBuffer { results: 1, len: 0 }));
+        assert_eq!(short, Err(Error::ShortDestination { results: 1, len: 0 }));
     }
 
     fn an_optional_result_lies_as_a_value_and_a_flag(engine) {

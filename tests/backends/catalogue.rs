@@ -5,6 +5,7 @@ use reducible::__private::fuse;
 use reducible::half::{bf16, f16};
 use reducible::num_complex::{Complex32, Complex64};
 use reducible::prelude::*;
+use reducible::{BitAnd, BitOr, BitXor};
 
 use crate::harness::{agree, agree_over};
 use crate::samples::{Sample, any};

@@ -16,4 +16,5 @@ mod samples;
 mod selections;
 mod shared_memory;
 mod tallies;
+mod toolkits;
 mod workloads;

@@ -1,31 +1,10 @@
 //! Warm calls take nothing from the heap.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use reducible::Error;
 use reducible::prelude::*;
 
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: the system's allocator does the work.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: passed on from the caller.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: passed on from the caller.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+use crate::heap::ALLOCATIONS;
+use crate::turn;
 
 /// Those of this thread, in the second run of `work`.
 fn allocations<T>(mut work: impl FnMut() -> Result<T, Error>) -> Result<usize, Error> {
@@ -47,6 +26,7 @@ fn warm_calls(engine: &Engine, len: usize) -> Result<(), Error> {
 
 #[test]
 fn a_short_call_allocates_nothing_on_the_cpu() -> Result<(), Error> {
+    let _turn = turn();
     assert_eq!(allocations(|| over(&[1.0_f32; 100]).sum())?, 0);
     [100, 10_000].into_iter().try_for_each(|len| warm_calls(&Engine::cpu(), len))
 }
@@ -54,5 +34,6 @@ fn a_short_call_allocates_nothing_on_the_cpu() -> Result<(), Error> {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_warm_call_allocates_nothing_on_the_gpu() -> Result<(), Error> {
+    let _turn = turn();
     [100, 1 << 20].into_iter().try_for_each(|len| warm_calls(&Engine::cuda(0)?, len))
 }

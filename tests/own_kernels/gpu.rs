@@ -6,10 +6,10 @@ use std::sync::Arc;
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 use reduce_cuda::Nvrtc;
 use reducible::Engine;
-use reducible::cudarc::driver::{
+use reducible::cudarc_0_19::cudarc::driver::{
     CudaContext, CudaModule, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, sys,
 };
-use reducible::cudarc::nvrtc::Ptx;
+use reducible::cudarc_0_19::cudarc::nvrtc::Ptx;
 
 use crate::monoids::source;
 

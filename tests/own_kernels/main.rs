@@ -141,7 +141,7 @@ fn gpu_runs_the_kernels_from_the_toolkit_with_default_options() {
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels() -> Result<(), Error> {
     let (nvrtc, source) = (Nvrtc::load(None)?, source());
-    for architecture in [75, 90] {
+    for architecture in [75, nvrtc.architectures().into_iter().max().unwrap()] {
         assert!(nvrtc.compile(&source, architecture)?.starts_with(b"\x7fELF"));
     }
     Ok(())

@@ -31,11 +31,14 @@ macro_rules! integers {
 
 integers!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128);
 
-/// In a `const`, the bytes of `variant` as the integer `I`. The build fails if some are padding.
-pub const fn lies_as<E: Copy, I: Scalar>(variant: E) -> I {
+/// The bytes of `variant` as the integer `I`.
+///
+/// # Safety
+///
+/// It is called only at compile time, where rustc rejects bytes that make no `I`, such as padding.
+pub const unsafe fn lies_as<E: Copy, I: Scalar>(variant: E) -> I {
     assert!(size_of::<E>() == size_of::<I>());
-    // SAFETY: the sizes are equal, and the derive calls this only at compile time, where rustc
-    // rejects bytes that make no `I`.
+    // SAFETY: the sizes are equal, and the rest is passed on from the caller.
     unsafe { std::mem::transmute_copy(&variant) }
 }
 
@@ -51,12 +54,12 @@ unsafe impl Value for Ordering {
 // SAFETY: both walks visit the discriminant.
 unsafe impl Reducible for Ordering {
     #[inline(always)]
-    fn scatter(&self, sink: &mut impl Sink) {
+    fn __scatter(&self, sink: &mut impl Sink) {
         sink.put(*self as i8);
     }
 
     #[inline(always)]
-    fn gather(feed: &mut impl Feed) -> Self {
+    fn __gather(feed: &mut impl Feed) -> Self {
         feed.take::<i8>().cmp(&0)
     }
 }

@@ -26,17 +26,17 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
 // SAFETY: both walks visit the elements in order.
 unsafe impl<T: Reducible, const N: usize> Reducible for [T; N] {
     #[inline(always)]
-    fn scatter(&self, sink: &mut impl Sink) {
+    fn __scatter(&self, sink: &mut impl Sink) {
         for element in self {
-            element.scatter(sink);
+            element.__scatter(sink);
         }
     }
 
     #[inline(always)]
-    fn gather(feed: &mut impl Feed) -> Self {
+    fn __gather(feed: &mut impl Feed) -> Self {
         std::array::from_fn(
             #[inline(always)]
-            |_| T::gather(feed),
+            |_| T::__gather(feed),
         )
     }
 }
@@ -49,11 +49,11 @@ unsafe impl<T: Value> Value for [T] {
 // SAFETY: it is one slice and no scalars, and an empty slice is valid for any lifetime.
 unsafe impl<T: Reducible> Reducible for &[T] {
     #[inline(always)]
-    fn scatter(&self, sink: &mut impl Sink) {
+    fn __scatter(&self, sink: &mut impl Sink) {
         sink.put_slice(Slice::OnHost(self));
     }
 
-    fn gather(_: &mut impl Feed) -> Self {
+    fn __gather(_: &mut impl Feed) -> Self {
         &[]
     }
 }
@@ -66,18 +66,18 @@ unsafe impl<T: Value> Value for Option<T> {
 // SAFETY: both walks visit a value and then the flag, as `Shape::Option` says.
 unsafe impl<T: Reducible> Reducible for Option<T> {
     #[inline(always)]
-    fn scatter(&self, sink: &mut impl Sink) {
+    fn __scatter(&self, sink: &mut impl Sink) {
         match *self {
             Some(value) => value,
             None => T::all_zeros(),
         }
-        .scatter(sink);
+        .__scatter(sink);
         sink.put(self.is_some());
     }
 
     #[inline(always)]
-    fn gather(feed: &mut impl Feed) -> Self {
-        let value = T::gather(feed);
+    fn __gather(feed: &mut impl Feed) -> Self {
+        let value = T::__gather(feed);
         feed.take::<bool>().then_some(value)
     }
 }
@@ -94,10 +94,10 @@ unsafe impl<T: ?Sized> Value for PhantomData<T> {
 // SAFETY: it has no scalars.
 unsafe impl<T: ?Sized + Send + Sync> Reducible for PhantomData<T> {
     #[inline(always)]
-    fn scatter(&self, _: &mut impl Sink) {}
+    fn __scatter(&self, _: &mut impl Sink) {}
 
     #[inline(always)]
-    fn gather(_: &mut impl Feed) -> Self {
+    fn __gather(_: &mut impl Feed) -> Self {
         Self
     }
 }
@@ -118,12 +118,12 @@ macro_rules! structure {
         // SAFETY: both walks visit the fields in the order of the list above.
         unsafe impl<$($parameter: Reducible),*> Reducible for $ty {
             #[inline(always)]
-            fn scatter(&self, _sink: &mut impl Sink) {
-                $(self.$member.scatter(_sink);)*
+            fn __scatter(&self, _sink: &mut impl Sink) {
+                $(self.$member.__scatter(_sink);)*
             }
 
             #[inline(always)]
-            fn gather($feed: &mut impl Feed) -> Self {
+            fn __gather($feed: &mut impl Feed) -> Self {
                 $gather
             }
         }
@@ -131,13 +131,13 @@ macro_rules! structure {
 }
 
 structure!("Complex", Complex<T>, [T], { re: T, im: T },
-    |feed| Complex::new(T::gather(feed), T::gather(feed)), complex_overloads(T::TYPE));
+    |feed| Complex::new(T::__gather(feed), T::__gather(feed)), complex_overloads(T::TYPE));
 structure!("Unit", (), [], {}, |_| {}, Overloads::NONE);
 
 macro_rules! tuple {
     ($($member:tt $parameter:ident)+) => {
         structure!("Tuple", ($($parameter,)+), [$($parameter),+], { $($member: $parameter),+ },
-            |feed| ($($parameter::gather(feed),)+), Overloads::NONE);
+            |feed| ($($parameter::__gather(feed),)+), Overloads::NONE);
     };
 }
 

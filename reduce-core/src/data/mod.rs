@@ -38,6 +38,21 @@ pub unsafe trait Value {
 /// output or the result of a `map`, but not the item of an input array. A slice `&[T]` can be a
 /// reducer's field or a capture, but not part of a state or an output.
 ///
+/// ```
+/// use reducible::prelude::*;
+///
+/// #[derive(Clone, Copy, Reducible)]
+/// struct Particle {
+///     position: [f32; 3],
+///     is_alive: bool,
+/// }
+///
+/// let particles = [Particle { position: [1.0, 2.0, 3.0], is_alive: true }; 4];
+/// let alive = over(&particles).filter(device_fn!(|p: Particle| p.is_alive));
+/// assert_eq!(alive.map(device_fn!(|p: Particle| p.position)).mean()?, [1.0, 2.0, 3.0]);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+///
 /// # Safety
 ///
 /// Use the derive. What a hand-written impl must uphold is not part of the stable API.
@@ -48,11 +63,11 @@ pub unsafe trait Value {
 pub unsafe trait Reducible: Value + Copy + Send + Sync {
     /// Hands over exactly the scalars that `TYPE` lists, in its order.
     #[doc(hidden)]
-    fn scatter(&self, sink: &mut impl Sink);
+    fn __scatter(&self, sink: &mut impl Sink);
 
-    /// The inverse of `scatter`. Any scalars of the right kinds must give a valid value.
+    /// The inverse of `__scatter`. Any scalars of the right kinds must give a valid value.
     #[doc(hidden)]
-    fn gather(feed: &mut impl Feed) -> Self;
+    fn __gather(feed: &mut impl Feed) -> Self;
 }
 
 /// Takes a value apart.
@@ -98,7 +113,7 @@ pub(crate) trait Zeroed: Reducible {
             }
         }
 
-        Self::gather(&mut Zeros)
+        Self::__gather(&mut Zeros)
     }
 
     fn all_zeros_on_device() -> Call<Self, impl Emit + use<Self>> {
@@ -114,7 +129,7 @@ impl Sink for Vec<u128> {
     }
 
     fn put_slice<T: Reducible>(&mut self, slice: Slice<'_, T>) {
-        slice.on_host().iter().for_each(|item| item.scatter(self));
+        slice.on_host().iter().for_each(|item| item.__scatter(self));
     }
 }
 
@@ -129,7 +144,7 @@ pub fn numbers<T: Reducible>(value: &T) -> Vec<Result<f64, u128>> {
     }
 
     let mut sink = Numbers(Vec::new());
-    value.scatter(&mut sink);
+    value.__scatter(&mut sink);
     sink.0
 }
 
@@ -147,6 +162,6 @@ pub fn bits<T: Reducible>(value: &T) -> Vec<u128> {
     }
 
     let mut sink = Canonical(Vec::new());
-    value.scatter(&mut sink);
+    value.__scatter(&mut sink);
     sink.0
 }

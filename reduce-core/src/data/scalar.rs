@@ -94,12 +94,12 @@ macro_rules! scalars {
         // SAFETY: a scalar is its own one scalar.
         unsafe impl Reducible for $ty {
             #[inline(always)]
-            fn scatter(&self, sink: &mut impl Sink) {
+            fn __scatter(&self, sink: &mut impl Sink) {
                 sink.put(*self);
             }
 
             #[inline(always)]
-            fn gather(feed: &mut impl Feed) -> Self {
+            fn __gather(feed: &mut impl Feed) -> Self {
                 feed.take()
             }
         }

@@ -23,7 +23,7 @@ pub fn show<T: Reducible>(value: &T) -> String {
     }
 
     let mut scalars = Texts(Vec::new());
-    value.scatter(&mut scalars);
+    value.__scatter(&mut scalars);
     assemble(T::TYPE, &mut scalars.0.into_iter())
 }
 

@@ -8,7 +8,7 @@ use crate::number::{Magnitude, Ordered};
 /// The greatest absolute value. NaN propagates. No items give `Error::Empty`.
 ///
 /// It is unsigned for integers, so that `i32::MIN` has one, and real for complex numbers.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct AbsMax;
 
 #[device]

@@ -17,15 +17,22 @@ use crate::number::Widen;
 /// | `f16`, `bf16`, `f32` | `f32` |
 /// | `f64`, `Complex<f32>`, `Complex<f64>` | the same type |
 /// | an array of those | an array, element by element |
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over(&[200_u8, 100]).reduce((Sum, WrappingSum))?, (300_u64, 44_u8));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Sum;
 
 /// The product, or 1 for no items. It widens as [`Sum`] does, and then integers wrap.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Product;
 
 /// The sum of integers in their own type, which wraps. No items give 0.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct WrappingSum;
 
 of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.widen() } by Sum; const __ADDS: bool = true;);

@@ -11,13 +11,13 @@ use crate::{Reducer, Reducible};
 /// The index and value of the least item, ordered as for [`Min`].
 ///
 /// The first of equals wins, and so does the first NaN. No items give `Error::Empty`.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct ArgMin;
 
 /// The index and value of the greatest item, ordered as for [`Max`].
 ///
 /// The first of equals wins, and so does the first NaN. No items give `Error::Empty`.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct ArgMax;
 
 /// The first item whose key under `F` wins in the direction `D`, which is [`Min`] or [`Max`].

@@ -5,23 +5,23 @@ use reduce_derive::Reducible;
 use crate::monoid::Merge;
 
 /// Whether any `bool` is true. No items give `false`. It reads them all.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Any;
 
 /// Whether every `bool` is true. No items give `true`. It reads them all.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct All;
 
 /// The bits that every integer or `bool` has. No items give all ones.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct BitAnd;
 
 /// The bits that any integer or `bool` has. No items give 0.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct BitOr;
 
 /// The bits that an odd number of the integers or `bool`s have. No items give 0.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct BitXor;
 
 of_terms!([] Any: |item: bool| -> bool { item } by BitOr);

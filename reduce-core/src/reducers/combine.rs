@@ -5,7 +5,7 @@ use reduce_derive::{Reducible, device};
 use crate::{Monoid, Reducer};
 
 /// All items combined by their [`Monoid`], or its identity for no items.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Combine;
 
 #[device]

@@ -5,7 +5,7 @@ use reduce_derive::{Reducible, device};
 use crate::{Reducer, Reducible};
 
 /// The number of items that no filter left out.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Count;
 
 #[device]

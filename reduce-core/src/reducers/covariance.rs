@@ -19,7 +19,15 @@ corrected! {
 ///
 /// It is NaN if there is no item, one that is NaN or infinite, or a side that is constant. It is
 /// also NaN if the squared deviations of a side do not fit an `f64`, which takes `f64` items.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let pairs = over((&[1.0_f32, 2.0, 3.0], &[6.0_f32, 4.0, 2.0]));
+/// assert_eq!(pairs.reduce((Covariance::SAMPLE, Correlation))?, (-2.0, -1.0));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Correlation;
 
 /// The sums of each side, and that of the products of their distances.

@@ -16,13 +16,20 @@ use crate::number::Multiply;
 /// | integers of 64 bits | `u128` or `i128`, which wraps |
 /// | `f16`, `bf16`, `f32` | `f32` |
 /// | `f64`, `Complex<f32>`, `Complex<f64>` | the same type |
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over((&[1.0_f32, 2.0], &[3.0_f32, 4.0])).reduce(Dot)?, 11.0);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Dot;
 
 /// The sum of the squares of the absolute values. No items give 0.
 ///
 /// Its type is that of [`Dot`], but real for complex items.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct SumOfSquares;
 
 of_terms!([T: Multiply] Dot: |(a, b): (T, T)| -> T::Term { a.term(b) } by Sum);

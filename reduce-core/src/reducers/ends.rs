@@ -6,11 +6,11 @@ use crate::monoid::Merge;
 use crate::{Reducer, Reducible};
 
 /// The first item that no filter left out. No items give `Error::Empty`. It reads them all.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct First;
 
 /// The last item that no filter left out. No items give `Error::Empty`.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Last;
 
 macro_rules! ends {

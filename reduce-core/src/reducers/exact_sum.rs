@@ -12,7 +12,14 @@ use crate::{Reducer, Reducible};
 /// It is an `f32` for floats of up to 32 bits, and else an `f64`. It is infinite only if an item is
 /// or the exact sum is too large, and NaN if an item is or both infinities occur. Its bits do not
 /// depend on the order of the items.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over(&[1e30_f32, 1.0, -1e30]).reduce((Sum, ExactSum))?, (0.0, 1.0));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct ExactSum;
 
 /// A float, as an integer number of its least step.

@@ -6,11 +6,11 @@ use crate::number::Ordered;
 use crate::{Reducer, Reducible};
 
 /// The least item. NaN propagates, and -0 is below +0. No items give `Error::Empty`.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Min;
 
 /// The greatest item. NaN propagates, and -0 is below +0. No items give `Error::Empty`.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Max;
 
 /// Which end of the order wins.

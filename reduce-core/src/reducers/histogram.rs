@@ -11,7 +11,15 @@ use crate::{Error, Reducer};
 ///
 /// A bin includes its lower edge, and the last one also its upper edge. `BINS` is from 1 to 1024.
 /// Bins are found in `f64`, so an item within its rounding of an edge may fall on either side.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let bins = over(&[0.1_f32, 0.7, 1.0, 5.0]).reduce(Histogram::<2>::new(0.0..=1.0)?)?;
+/// assert_eq!((bins.counts, bins.above), ([1, 2], 1));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Reducible)]
 pub struct Histogram<const BINS: usize> {
     low: f64,
     high: f64,
@@ -30,6 +38,7 @@ impl<const BINS: usize> Histogram<BINS> {
     /// divided by it is finite too.
     pub fn new<T: Measure>(range: RangeInclusive<T>) -> Result<Self, Error> {
         const { assert!(BINS > 0, "a histogram needs at least one bin") };
+        const { assert!(BINS < 1 << 30, "a histogram has too many bins") };
         let (low, high) = (range.start().double(), range.end().double());
         let (width, bins) = (high - low, BINS as f64);
         let scale = bins / width;
@@ -108,7 +117,7 @@ impl<T: Measure, const BINS: usize> Reducer<T> for Histogram<BINS> {
         for (is_outside, number) in [(x < self.low, 0.0), (x > self.high, 1.0), (x.is_nan(), 2.0)] {
             counter = if is_outside { bins + number } else { counter };
         }
-        // SAFETY: it lies between 0 and `BINS + 2`.
+        // SAFETY: it lies between 0 and `BINS + 2`, which `new` keeps within an `i32`.
         unsafe { counter.to_int_unchecked::<i32>() as u32 }
     }
 

@@ -10,7 +10,14 @@ use crate::number::{Real, Widen};
 /// The logarithm of the sum of `e^item`, with no overflow. No items give minus infinity.
 ///
 /// It is an `f32` for floats of up to 32 bits, and else an `f64`. NaN propagates.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over(&[1000.0_f32, 0.0]).reduce(LogSumExp)?, 1000.0);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct LogSumExp;
 
 /// The sum `e^peak (1 + rest)`. With the 1 left out, a small rest keeps its digits.

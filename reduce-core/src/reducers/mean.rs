@@ -10,7 +10,7 @@ use crate::{Reducer, Reducible};
 /// The [`Sum`] divided by the count, or NaN for no items.
 ///
 /// It has the sum's type, but is an `f64` for integers and `bool`. Arrays go element by element.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Mean;
 
 /// A sum.

@@ -6,7 +6,7 @@ use crate::Reducer;
 use crate::number::Ordered;
 
 /// The least and the greatest item, as [`Min`](super::Min) and [`Max`](super::Max) give them.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct MinMax;
 
 #[device]

@@ -8,7 +8,15 @@ use crate::number::{Measure, Real};
 /// The count, mean, variance, skewness and kurtosis, as a [`Summary`].
 ///
 /// They are `f32` for floats of up to 32 bits, and else `f64`. A large mean costs no digits.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// let summary = over(&[1.0_f32, 3.0]).reduce(Moments)?;
+/// assert_eq!((summary.count, summary.mean, summary.variance, summary.skewness), (2, 2.0, 1.0, 0.0));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Moments;
 
 /// What [`Moments`] gives: those of the population, with no correction for a sample.

@@ -8,7 +8,7 @@ use crate::Reducible;
 use crate::number::{Real, Widen};
 
 /// The number of floats, or of complex numbers, that are NaN or infinite.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct CountNonFinite;
 
 #[device]

@@ -11,7 +11,7 @@ use crate::{Reducer, Reducible};
 /// The sum of the absolute values. No items give 0.
 ///
 /// It widens as [`Sum`] does, to an unsigned type for integers and a real one for complex numbers.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct NormL1;
 
 of_terms! {
@@ -24,7 +24,7 @@ of_terms! {
 ///
 /// It neither overflows nor underflows if the answer fits. It is an `f32` for floats and complex
 /// parts of up to 32 bits, and else an `f64`.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct NormL2;
 
 /// A number with one or two real coordinates.

@@ -8,11 +8,26 @@ use crate::members::{List, Makeup, Visitor};
 use crate::{Reducer, Reducible};
 
 /// Gives `None` exactly where the inner reducer would give `Error::Empty`.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over(&[f32::NAN]).skip_nan().reduce(Optional(Max))?, None);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Optional<R>(pub R);
 
 impl<R> Optional<R> {
     /// The same reducer with a [`Flagged`] for its output, which can lie in a GPU's memory.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let peak = over(&[4, 9]).reduce(Optional(Max).flagged())?;
+    /// assert_eq!((peak.value, peak.is_some), (9, true));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     pub fn flagged(self) -> Flagging<R> {
         Flagging(self.0)
     }

@@ -13,17 +13,17 @@ use crate::number::Position;
 /// All that it gives is in steps of [`Measure::UNIT`](crate::number::Measure::UNIT).
 #[derive(Clone, Copy, Reducible)]
 pub struct PowerSums<Origin, const P: usize> {
-    pub count: f64,
+    pub(super) count: f64,
     origin: Origin,
-    pub sums: [f64; P],
+    pub(super) sums: [f64; P],
 }
 
 #[device]
 impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
-    pub const NONE: Self = Self { count: 0.0, origin: Origin::ZERO, sums: [0.0; P] };
+    pub(super) const NONE: Self = Self { count: 0.0, origin: Origin::ZERO, sums: [0.0; P] };
 
     /// Returns the item's distance.
-    pub fn push(&mut self, position: Origin) -> f64 {
+    pub(super) fn push(&mut self, position: Origin) -> f64 {
         if self.count == 0.0 {
             self.origin = position;
         }
@@ -38,7 +38,7 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
     }
 
     /// Gives both the same origin, at their joint mean, and returns how far each moved.
-    pub fn meet(&mut self, next: &mut Self) -> (f64, f64) {
+    pub(super) fn meet(&mut self, next: &mut Self) -> (f64, f64) {
         // Beside an empty side, the other stays where it is.
         let origin = if self.count == 0.0 { next.origin } else { self.origin };
         let share =
@@ -49,14 +49,14 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
     }
 
     /// Adds sums about the same origin.
-    pub fn add(&mut self, next: &Self) {
+    pub(super) fn add(&mut self, next: &Self) {
         self.count += next.count;
         for power in 0..P {
             self.sums[power] += next.sums[power];
         }
     }
 
-    pub fn merge(&mut self, mut next: Self) {
+    pub(super) fn merge(&mut self, mut next: Self) {
         self.meet(&mut next);
         self.add(&next);
     }
@@ -83,19 +83,19 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
     }
 
     /// The mean, or NaN for no items.
-    pub fn mean(&self) -> f64 {
+    pub(super) fn mean(&self) -> f64 {
         self.origin.since(Origin::ZERO) + self.sums[0] / self.count
     }
 
     /// The sums about the exact mean. They are NaN if there is no item, or one that is not finite.
-    pub fn central(mut self) -> [f64; P] {
+    pub(super) fn central(mut self) -> [f64; P] {
         self.shift(self.sums[0] / self.count);
         self.sums
     }
 
     /// The sum of the squared deviations. It is infinite if it overflows, unless a sum of the
     /// distances does too.
-    pub fn squares(self) -> f64 {
+    pub(super) fn squares(self) -> f64 {
         let squares = self.central()[1];
         match self.mean().is_finite() {
             true if !squares.is_finite() => f64::INFINITY,
@@ -116,7 +116,7 @@ pub fn freedom(count: f64, correction: u8) -> f64 {
 macro_rules! corrected {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, reduce_derive::Reducible)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, reduce_derive::Reducible)]
         pub struct $name {
             correction: u8,
         }

@@ -12,7 +12,14 @@ use crate::number::Ordered;
 /// They are ordered as for [`ArgMax`](super::ArgMax): NaNs come first, and so does the first of
 /// equals. No items give `Error::Empty`. `K` is from 1 to 512, or to 256 for 128-bit items. A GPU
 /// is fastest up to about 10.
-#[derive(Clone, Copy, Debug, Reducible)]
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over(&[3, 9, 1, 7]).reduce(TopK::<2>)?[..], [(1, 9), (3, 7)]);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct TopK<const K: usize>;
 
 /// What [`TopK`] gives: a slice of `(index, item)`, from the greatest down. It is shorter than `K`
@@ -54,6 +61,8 @@ impl<T: PartialEq, const K: usize> PartialEq for Ranking<T, K> {
         **self == **other
     }
 }
+
+impl<T: Eq, const K: usize> Eq for Ranking<T, K> {}
 
 impl<T: std::fmt::Debug, const K: usize> std::fmt::Debug for Ranking<T, K> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -9,6 +9,13 @@ corrected! {
     /// It is an `f32` for floats of up to 32 bits, and else an `f64`. A large mean costs no digits.
     /// An item that is NaN or infinite gives NaN. The sum of the squared deviations has to fit an
     /// `f64`, which only `f64` items can miss.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// assert_eq!(over(&[1e9_f64, 1e9 + 2.0]).reduce((Variance::SAMPLE, Variance::POPULATION))?, (2.0, 1.0));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
     Variance
 }
 

@@ -9,7 +9,7 @@ use crate::number::{Measure, Real};
 ///
 /// It accumulates in `f64`, and has the type of the values' [`Mean`](super::Mean). No items, or
 /// weights that are all zero, give NaN.
-#[derive(Clone, Copy, Debug, Reducible)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct WeightedMean;
 
 #[device]

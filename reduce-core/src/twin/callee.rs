@@ -47,7 +47,7 @@ impl Target {
 
 pub(super) fn words<T: Reducible>(value: &T) -> Vec<u128> {
     let mut words = Vec::new();
-    value.scatter(&mut words);
+    value.__scatter(&mut words);
     words
 }
 

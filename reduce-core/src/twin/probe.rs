@@ -80,9 +80,9 @@ pub fn doubtful(ty: Type, whole: Probe, listed: fn(Probes) -> Probe) -> Option<T
 /// if it panics, as a derived comparison never does.
 fn holds<L: Reducible, R: Reducible>(agrees: fn(L, R, Option<Ordering>) -> bool) -> Option<bool> {
     let mut kinds = Kinds(Vec::new());
-    L::gather(&mut kinds);
+    L::__gather(&mut kinds);
     let test = |a: &[u128], b: &[u128]| {
-        let (a, b) = (L::gather(&mut a.iter()), R::gather(&mut b.iter()));
+        let (a, b) = (L::__gather(&mut a.iter()), R::__gather(&mut b.iter()));
         agrees(a, b, derived_order(L::TYPE, &mut words(&a).into_iter().zip(words(&b))))
     };
     catch_unwind(AssertUnwindSafe(|| L::TYPE == R::TYPE && on_every_probe(&kinds.0, &test))).ok()

@@ -73,7 +73,7 @@ fn bad_input(call: Call, culprit: Rank) {
     assert_eq!(found, Some(Error::Reduction { rank: culprit, cause }));
 
     let found = call.failure(over(0..if is_culprit { usize::MAX } else { 0 }), Count);
-    assert!(matches!(found, Some(Error::Reduction { cause: TooLong(_), .. })), "{found:?}");
+    assert!(matches!(found, Some(Error::Reduction { cause: TooLong { .. }, .. })), "{found:?}");
 }
 
 fn bad_root(call: Call, culprit: Rank) {

@@ -1,0 +1,6 @@
+#![no_main]
+
+#[path = "../tests/stress/fuzzed/partials.rs"]
+mod partials;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = partials::check(bytes));

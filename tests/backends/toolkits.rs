@@ -1,0 +1,69 @@
+//! Each family of kernels, for the oldest and the newest GPU that an NVRTC knows.
+
+use reduce_core::data::Kind;
+use reduce_core::groups::{Axes, Groups, View};
+use reduce_core::input::Array;
+use reduce_core::ir::Program;
+use reduce_cuda::{REPORT_SOURCE, Tuning, group_sources, node_source, source};
+use reducible::half::{bf16, f16};
+use reducible::prelude::*;
+use reducible::{Error, check};
+
+use crate::suite::{NVRTC, compile};
+
+fn of_whole_inputs<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
+    let program = Program::of::<Array<T>, R>()?;
+    Ok(vec![source(&program, Tuning::DEFAULT, true), node_source(&program, Tuning::DEFAULT, false)])
+}
+
+fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
+    let view = View::dense(&[4, 1 << 22], 1 << 24)?;
+    let (columns, rows) = (Axes::new(&view, &[0])?, Axes::new(&view, &[1])?);
+    let listed = [Groups::Segments(Kind::Signed(4)), Groups::Keys(Kind::Unsigned(2), 999)];
+    let all = [Groups::Axes(&columns), Groups::Axes(&rows)].into_iter().chain(listed);
+    let sources = all.map(|groups| group_sources::<Array<T>, R>(groups, 1 << 24, Tuning::DEFAULT));
+    Ok(sources.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Error> {
+    let sources = [
+        of_whole_inputs::<f32, _>((Histogram::<9>::new(0.0..=1.0)?, LogSumExp, MinMax))?,
+        of_whole_inputs::<(f16, bf16, i64), _>((
+            mapped(
+                device_fn!(|(a, b, _): (f16, bf16, i64)| (a * a).to_f32() + (b * b).to_f32()),
+                Max,
+            ),
+            mapped(device_fn!(|(_, _, n): (f16, bf16, i64)| n), Mean),
+        ))?,
+        of_whole_inputs::<u8, _>(Sum)?,
+        of_groups::<f32, _>((Sum, ArgMax))?,
+        vec![REPORT_SOURCE.to_owned()],
+    ];
+    let newest = NVRTC.architectures().into_iter().max().unwrap();
+    std::thread::scope(|scope| {
+        for architecture in [75, newest] {
+            let sources = &sources;
+            scope.spawn(move || {
+                sources.iter().flatten().for_each(|code| compile(code, architecture))
+            });
+        }
+    });
+    Ok(())
+}
+
+/// The compiler for Blackwell would drop it, and with it any later check of the same condition.
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_keeps_a_loop_that_may_never_end() -> Result<(), Error> {
+    let newest = NVRTC.architectures().into_iter().max().unwrap() as u16;
+    #[allow(clippy::while_immutable_condition)]
+    let waits = device_fn!(|x: u32| {
+        while x == 0x5ca1_ab1e {}
+        x
+    });
+    let cubin = check::compile_cuda(over(&[0]).map(waits), Max, newest)?;
+    assert!(cubin.windows(4).any(|bytes| bytes == 0x5ca1_ab1e_u32.to_le_bytes()));
+    Ok(())
+}
