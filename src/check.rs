@@ -38,7 +38,7 @@ use reduce_core::{Backend, check_sizes};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Nvrtc, Tuning};
 
-use crate::inputs::Located;
+use crate::inputs::{Located, check_on_host};
 use crate::partial::Latest;
 use crate::query::fuse;
 use crate::whole::with_whole;
@@ -57,8 +57,8 @@ const SAMPLED_ITEMS: usize = 4096;
 /// | `ANY_ORDER`, if it is set | Any order and grouping, by bits |
 ///
 /// A float of the output may be off by `tolerance` times the largest value that it takes for any
-/// one of the items or any beginning of them, or its median for three of the query's items. 1e-5 suits an `f32` sum, and 0 an exact operator.
-/// The search is seeded, so its result is the same each time.
+/// one of the items or any beginning of them, or its median for three of the query's items. 1e-5
+/// suits an `f32` sum, and 0 an exact operator. The search is seeded, so its result is the same each time.
 ///
 /// # Errors
 ///
@@ -78,8 +78,7 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
         });
         items.take(SAMPLED_ITEMS).collect::<Vec<_>>()
     })?;
-    // The reducer too must be one that the host can run.
-    on_host(Located::new(&(0..0), &reducer)?, |_| ())?;
+    check_on_host(&reducer)?;
     match const { R::__MAKEUP.may_lack_items } {
         true => reduce_core::laws::check(&Optional(reducer), &items, tolerance),
         false => reduce_core::laws::check(&reducer, &items, tolerance),
@@ -167,7 +166,7 @@ fn program<L: Table, R: Reducer<L::Row>>(_: &R) -> Result<Program, Error> {
 /// Calls `work` with the rows in host memory, to which resident ones are copied first.
 fn on_host<L: Table, O>(located: Located<L>, work: impl FnOnce(&Rows<L>) -> O) -> Result<O, Error> {
     let Some(gpu) = located.inputs.gpu().cloned() else {
-        return Ok(work(&located.on_host().expect("nothing is on a GPU")));
+        return Ok(work(&located.host_rows()));
     };
     located.on_gpu(&gpu, |rows| match rows.has_captures() {
         true => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: "the CPU".into() }),

@@ -1,4 +1,26 @@
-#![doc = include_str!("../README.md")]
+//! Array reductions, written once in plain Rust on your own types, with the same bits from every CPU and
+//! NVIDIA GPU. The backend is picked at run time, and the build needs no CUDA.
+//!
+//! ```
+//! use reducible::prelude::*;
+//!
+//! let xs = Engine::auto().upload(&[1.0_f32, 4.0, 2.5, 0.5])?; // to a GPU, if there is one
+//! assert_eq!(over(&xs).reduce((Mean, ArgMax))?, (2.0, (1, 4.0)));
+//! assert_eq!(over(&xs).map(device_fn!(|x: f32| x * x)).sum()?, 23.5);
+//! assert_eq!(over(&xs).shape(&[2, 2]).axes(&[0]).max()?, [2.5, 4.0]);
+//! # Ok::<(), reducible::Error>(())
+//! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Inputs, adaptors, groups and terminals | [`over`], [`Source`], [`Query`] |
+//! | The built-in reducers | [`prelude`] |
+//! | Your own types, operators and reducers | [`Reducible`](trait@Reducible), [`Monoid`](trait@Monoid), [`Reducer`], [`device`], [`device_fn!`], [`check`] |
+//! | Where work runs | [`Engine`], [`Buffer`] |
+//! | Your own GPU code | [`Queue`], [`RawView`], [`kernel`] |
+//! | Data in pieces | [`Running`], [`Partial`] |
+//!
+//! The package's `README.md` and `docs` folder are the manual, with the figures and the limits.
 
 // Generated code names everything through `::reducible`.
 extern crate self as reducible;
@@ -107,6 +129,10 @@ pub use {half, num_complex, num_traits};
 pub mod math {
     pub use reduce_core::math::{Float, exp, ln};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/reducers.md")]

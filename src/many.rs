@@ -54,7 +54,7 @@ impl<'a, L: Table, O: Reducible> Call<'a, L, O> {
         let Self { located, room, gpu } = self;
         match gpu {
             None => on_cpu::<{ kinds::AXES }, _, _>(
-                &on_host(&located),
+                &located.host_rows(),
                 Groups::Axes(axes),
                 reducer,
                 room,
@@ -88,7 +88,7 @@ pub(crate) fn listed<const KIND: u8, S: Source, P, G, R: Reducer<Row<S>>>(
     match gpu {
         None => {
             let integers = source.on_host().expect("nothing is on a GPU");
-            on_cpu::<KIND, _, _>(&on_host(&located), groups.with(&integers), reducer, room)
+            on_cpu::<KIND, _, _>(&located.host_rows(), groups.with(&integers), reducer, room)
         }
         Some(gpu) => integers.on_gpu(&gpu, |integers| {
             let groups = groups.with(&integers.arrays()[0]);
@@ -113,7 +113,8 @@ pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
     match gpu {
         None => {
             let keys = source.on_host().expect("nothing is on a GPU");
-            let (rows, offsets) = (on_host(&located).zip(Rows::of(keys)), offsets_of_runs(&keys)?);
+            let (rows, offsets) =
+                (located.host_rows().zip(Rows::of(keys)), offsets_of_runs(&keys)?);
             on_cpu::<{ kinds::SEGMENTS }, _, _>(
                 &rows,
                 Groups::Segments(&&offsets[..]),
@@ -129,10 +130,6 @@ pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
             })
         }),
     }
-}
-
-fn on_host<'a, L: Table>(located: &Located<'a, L>) -> Rows<'a, L> {
-    located.on_host().expect("nothing is on a GPU")
 }
 
 fn on_cpu<const KIND: u8, L: Table, R: Reducer<L::Row>>(

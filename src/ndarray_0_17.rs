@@ -15,16 +15,13 @@
 //! # Ok::<(), reducible::Error>(())
 //! ```
 
-use std::marker::PhantomData;
-
 pub use ndarray;
 use ndarray::{ArrayBase, ArrayD, ArrayRef, Data, Dimension};
-use reduce_core::decode::{Decode, Stored};
 use reduce_core::groups::View;
-use reduce_core::input::Array;
 
 use crate::destination::Room;
 use crate::inputs::Inputs;
+use crate::source::array;
 use crate::{Error, Many, Pipeline, Query, Reducer, Reducible, Source};
 
 fn locate<'a, T: Reducible, D: Dimension>(
@@ -39,11 +36,9 @@ fn locate<'a, T: Reducible, D: Dimension>(
 }
 
 macro_rules! sources {
-    ($([$($generics:tt)*] $ty:ty),+) => {$(
+    ($([$($generics:tt)*] $ty:ty),+) => {$(array!(
         /// It has a shape of its own: see [the module](self).
-        impl<T: Reducible, D: Dimension, $($generics)*> Source for $ty {
-            type Item = T;
-            type Table = Array<T>;
+        [D: Dimension, $($generics)*] $ty {
             const HAS_SHAPE: bool = true;
 
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
@@ -53,12 +48,8 @@ macro_rules! sources {
             fn on_host(&self) -> Option<&[T]> {
                 self.as_slice()
             }
-
-            fn decoder(&self) -> impl Decode<Row = T, Item = T> {
-                Stored(PhantomData)
-            }
         }
-    )+};
+    );)+};
 }
 
 sources!([] ArrayRef<T, D>, [S: Data<Elem = T>] ArrayBase<S, D, T>);
@@ -69,6 +60,10 @@ sources!([] ArrayRef<T, D>, [S: Data<Elem = T>] ArrayBase<S, D, T>);
 pub trait ReduceArray<T: Reducible, G: Many>: sealed::Sealed {
     /// Runs any reducer, and gives the results as an array: of the axes that are left, or else of
     /// one axis.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Query::reduce`].
     fn reduce_array<R: Reducer<T>>(self, reducer: R) -> Result<ArrayD<G::Entry<R::Output>>, Error>;
 }
 

@@ -275,6 +275,12 @@ pub fn len<S: Source, P>(query: &Query<S, P>) -> Result<usize, Error> {
     Located::new(&query.source, &()).map(|located| located.len())
 }
 
+/// Whether `R` needs items that may all be skipped. Only then does it take a flag in the state to know
+/// that none was pushed.
+pub(crate) const fn may_skip_all<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>() -> bool {
+    R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS)
+}
+
 /// The one reducer that a backend gets for the source and adaptors of `query`, and `reducer`.
 #[inline]
 pub fn fuse<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(

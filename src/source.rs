@@ -108,7 +108,7 @@ macro_rules! array {
     };
 }
 
-#[cfg(feature = "cudarc-0_19")]
+#[cfg(any(feature = "cudarc-0_19", feature = "ndarray-0_17"))]
 pub(crate) use array;
 
 macro_rules! on_host {

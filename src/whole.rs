@@ -8,7 +8,7 @@ use reduce_cuda::{AnyRows, Cuda};
 
 use crate::auto::Work;
 use crate::inputs::Located;
-use crate::query::fuse;
+use crate::query::{fuse, may_skip_all};
 use crate::source::Row;
 use crate::{Engine, Error, Explanation, Optional, Pipeline, Query, Reducer, Source, trial};
 
@@ -116,9 +116,9 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         }
     }
 
-    /// Only if items can be skipped does it take a flag in the state to know that none was pushed.
+    /// Whether the query's filters, or a member's own, may leave the reducer without an item that it needs.
     pub(crate) const fn needs_flag<R: Reducer<P::Item>>() -> bool {
-        R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS || R::__MAKEUP.may_lack_items)
+        may_skip_all::<S, P, R>() || R::NEEDS_ITEMS && R::__MAKEUP.may_lack_items
     }
 
     #[inline]
@@ -130,7 +130,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
             return Err(Error::Empty { group: None });
         }
         dispatch(&located, gpu, self.engine.as_ref(), reducer, |gpu| match gpu {
-            None => Cpu(Level::best()).reduce(&located.on_host().expect("no GPU has any"), reducer),
+            None => Cpu(Level::best()).reduce(&located.host_rows(), reducer),
             Some(gpu) => on_gpu(gpu, &located, reducer),
         })
     }

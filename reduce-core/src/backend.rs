@@ -20,8 +20,8 @@ pub trait Backend {
 
     /// The output of `reducer` over the rows of `input`.
     ///
-    /// Adaptors and `NEEDS_ITEMS` are already folded into `reducer`, so its `finish` is always
-    /// called.
+    /// Adaptors are already folded into `reducer`. The caller sees to it that one which needs items
+    /// gets some.
     fn reduce<L: Table, R: Reducer<L::Row>>(
         &self,
         input: &Self::Input<'_, L>,

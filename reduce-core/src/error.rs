@@ -77,9 +77,12 @@ pub enum Error {
         len: usize,
     },
 
-    /// The host had no room for this many bytes: of results, or of what a partition moves.
-    #[error("the host has no room for {0} more bytes")]
-    HostOutOfMemory(usize),
+    /// The host had no room for results, or for what a partition moves.
+    #[error("the host has no room for {bytes} more bytes")]
+    HostOutOfMemory {
+        /// What was asked for.
+        bytes: usize,
+    },
 
     /// A type is over one of the documented size limits.
     #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]
@@ -199,7 +202,8 @@ pub enum Error {
 
     /// The data lies on a GPU that the chosen engine does not run on.
     #[error(
-        "the data is on CUDA device {ordinal}, but the engine is {engine}: leave out `.on(..)`"
+        "the data is on CUDA device {ordinal}, but the work is to run on {engine}: name no other \
+         engine, or keep the data on the host"
     )]
     WrongEngine {
         /// The ordinal of the GPU that holds the data.
@@ -216,9 +220,15 @@ pub enum Error {
     #[error("CUDA is unavailable: {0}")]
     Unavailable(String),
 
-    /// The GPU had no room for this many bytes.
-    #[error("the GPU has no room for {0} more bytes")]
-    DeviceOutOfMemory(usize),
+    /// The GPU's memory ran out. Later calls work if there is room for them.
+    #[error(
+        "the GPU has no room for {}",
+        bytes.map_or("what the driver needs".into(), |bytes| format!("{bytes} more bytes"))
+    )]
+    DeviceOutOfMemory {
+        /// What was asked for. It is unknown if the driver asked, as for a kernel's local memory.
+        bytes: Option<usize>,
+    },
 
     /// The driver or NVRTC failed. The text holds its report.
     #[error("CUDA failed: {0}")]

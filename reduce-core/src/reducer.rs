@@ -68,7 +68,7 @@ pub trait Reducer<T: Reducible>: Reducible {
     /// Adds the items of `next` after those of `state`.
     fn merge(&self, state: &mut Self::State, next: &Self::State);
 
-    /// The result for the items of `state`. It runs where the data is.
+    /// The result for the items of `state`. It may run on either backend.
     fn finish(&self, state: Self::State) -> Self::Output;
 
     // The rest describes a reducer that is made of others. Only this library's override it.

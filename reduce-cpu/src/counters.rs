@@ -8,7 +8,7 @@ use reduce_core::input::{Rows, Table};
 
 use crate::batch::prefetch_rows;
 use crate::level::on_level;
-use crate::tuning::{COUNTED_TOGETHER, COUNTER_COPIES, LEAST_COUNTED_ROWS};
+use crate::tuning::{COUNTED_AHEAD, COUNTED_TOGETHER, COUNTER_COPIES, LEAST_COUNTED_ROWS};
 use crate::{Level, walk};
 
 /// Those of the largest histogram, and one for the items that are left out.
@@ -47,7 +47,7 @@ fn count<L: Table, R: Reducer<L::Row>>(
     let mut counts = [[0_u32; COUNTER_COPIES]; MOST_COUNTERS];
     let end = range.end - range.len() % COUNTED_TOGETHER;
     for start in (range.start..end).step_by(COUNTED_TOGETHER) {
-        prefetch_rows(rows, start + 8 * COUNTED_TOGETHER, COUNTED_TOGETHER);
+        prefetch_rows(rows, start + COUNTED_AHEAD, COUNTED_TOGETHER);
         let mut counters = [0; COUNTED_TOGETHER];
         for (counter, number) in counters.iter_mut().zip(start..) {
             // SAFETY: it lies in the rows.

@@ -15,14 +15,16 @@ use crate::batch::{Batches, CHUNK, CHUNK_LEAVES, LANES, Prefetch, STREAMS};
 use crate::columns::Columns;
 use crate::level::on_level;
 use crate::transpose::{Transposed, Vector};
-use crate::tuning::TILE_LEAVES;
+use crate::tuning::{MOST_LANE_ITEM_BYTES, MOST_LANE_STATE_BYTES, TILE_LEAVES};
 
 /// The most items that a tile has in each stream.
 pub const LONGEST: usize = TILE_LEAVES / STREAMS * LEAF;
 
-/// Whether a batch of items and a tile of states stay near the first-level cache.
+/// Whether such items and states take vector lanes.
 pub const fn fit<T, S: Reducible>() -> bool {
-    size_of::<T>() <= 64 && size_of::<S>() <= 192 && Columns::<S, TILE_LEAVES>::FITS
+    size_of::<T>() <= MOST_LANE_ITEM_BYTES
+        && size_of::<S>() <= MOST_LANE_STATE_BYTES
+        && Columns::<S, TILE_LEAVES>::FITS
 }
 
 /// A node of the tree in each stream. All have the same power of two of items, at least `CHUNK`.

@@ -25,6 +25,7 @@ pub use groups::{kinds, offsets_of_runs};
 pub use level::Level;
 pub use pages::reserve;
 pub use share::run_tasks;
+pub use threads::row_bytes;
 
 use std::mem::MaybeUninit;
 

@@ -13,7 +13,7 @@ pub fn reserve<T>(len: usize) -> Result<Vec<T>, Error> {
     let mut items = Vec::<T>::new();
     items
         .try_reserve_exact(len)
-        .map_err(|_| Error::HostOutOfMemory(len.saturating_mul(size_of::<T>())))?;
+        .map_err(|_| Error::HostOutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })?;
     #[cfg(target_os = "linux")]
     if len * size_of::<T>() >= LEAST_BYTES {
         const ALIGNMENT: usize = 64 << 10;

@@ -11,12 +11,15 @@ use crate::batch::{BATCH, STREAMS, prefetch_rows};
 use crate::level::on_level;
 use crate::threads::row_bytes;
 use crate::tuning::{
-    MOST_STREAM_BYTES, PATIENCE, PUSH_COST, SIFTED_AHEAD_BYTES, SIFTED_BYTES, STREAMS_FROM_BYTES,
+    MOST_SIFTED_ITEM_BYTES, MOST_SIFTED_STATE_BYTES, MOST_STREAM_BYTES, PATIENCE, PUSH_COST,
+    SIFTED_AHEAD_BYTES, SIFTED_BYTES, STREAMS_FROM_BYTES,
 };
 use crate::{Level, lanes, walk};
 
 pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
-    R::__SELECTS && size_of::<L::Row>() <= 256 && size_of::<R::State>() <= 2 << 10
+    R::__SELECTS
+        && size_of::<L::Row>() <= MOST_SIFTED_ITEM_BYTES
+        && size_of::<R::State>() <= MOST_SIFTED_STATE_BYTES
 }
 
 /// Whether the tree is any faster than pushes by themselves.

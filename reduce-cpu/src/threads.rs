@@ -12,16 +12,19 @@ use crate::share::run_tasks;
 use crate::tuning::{LEAST_TASK_BYTES, SHARED_FROM_BYTES, TASKS_PER_THREAD};
 use crate::walk::{self, join};
 
-/// A row that is computed, as a range's is, counts as this many bytes.
-const COMPUTED_BYTES: usize = 8;
-
+/// What a row costs to read. One that is computed, as a range's is, counts as the bytes of its position.
 pub const fn row_bytes<L: Table>() -> usize {
-    if L::BYTES == 0 { COMPUTED_BYTES } else { L::BYTES }
+    if L::BYTES == 0 { size_of::<usize>() } else { L::BYTES }
+}
+
+#[inline]
+fn is_short<L: Table>(len: usize) -> bool {
+    len < SHARED_FROM_BYTES.div_ceil(row_bytes::<L>())
 }
 
 #[inline]
 pub fn reduce<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Rows<L>) -> R::State {
-    if rows.count() < SHARED_FROM_BYTES.div_ceil(row_bytes::<L>()) {
+    if is_short::<L>(rows.count()) {
         walk::node(level, reducer, rows, 0..rows.count())
     } else {
         in_tasks(level, reducer, rows)
@@ -40,8 +43,7 @@ pub fn task_len<L: Table>(len: usize) -> usize {
         1 => len,
         threads => (len / (threads * TASKS_PER_THREAD)).max(LEAST_TASK_BYTES / row_bytes::<L>()),
     };
-    let is_short = len < SHARED_FROM_BYTES.div_ceil(row_bytes::<L>());
-    if is_short { len } else { shared() }.max(LEAF).next_power_of_two()
+    if is_short::<L>(len) { len } else { shared() }.max(LEAF).next_power_of_two()
 }
 
 /// What `task` gives for each range of `step` numbers below `len`.

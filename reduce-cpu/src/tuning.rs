@@ -12,6 +12,10 @@ pub const PREFETCH_BYTES: usize = 1536;
 /// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
 pub const TILE_LEAVES: usize = 256;
 
+/// With larger items or states, a batch and a tile would not stay near the first-level cache.
+pub const MOST_LANE_ITEM_BYTES: usize = 64;
+pub const MOST_LANE_STATE_BYTES: usize = 192;
+
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
 pub const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
 
@@ -48,6 +52,10 @@ pub const STREAMS_FROM_BYTES: usize = 256 << 10;
 /// A larger state, such as a long top-k list, costs more to fill than another stream saves.
 pub const MOST_STREAM_BYTES: usize = 256;
 
+/// The sieve copies items and states freely, which for larger ones costs more than it saves.
+pub const MOST_SIFTED_ITEM_BYTES: usize = 256;
+pub const MOST_SIFTED_STATE_BYTES: usize = 2 << 10;
+
 /// A push by itself takes as long as the tree takes for so many items.
 pub const PUSH_COST: usize = 16;
 
@@ -63,6 +71,9 @@ pub const COUNTER_COPIES: usize = 4;
 /// The rows whose counters are found together: a few vectors of them.
 pub const COUNTED_TOGETHER: usize = 64;
 
+/// How many rows ahead memory is asked for, so that it has arrived when they are counted.
+pub const COUNTED_AHEAD: usize = 8 * COUNTED_TOGETHER;
+
 /// Fewer rows do not make up for clearing the counts.
 pub const LEAST_COUNTED_ROWS: usize = 512;
 
@@ -74,6 +85,9 @@ pub const MOST_ACROSS: usize = 1024;
 /// Short rows are read many times over, a leaf of each at a time, so only about this many bytes of
 /// them are taken together.
 pub const ACROSS_BYTES: usize = 8 << 10;
+
+/// A row of fewer batches than this is too short for the lanes by itself, so each lane takes a row.
+pub const SHORT_ROW_BATCHES: usize = 4;
 
 /// Of short columns, so many are taken together, so that all their rows are read side by side.
 pub const SHORT_COLUMNS: usize = 128;

@@ -5,7 +5,7 @@ use std::any::type_name;
 use reduce_core::data::Slice;
 use reduce_core::{Error, Reducible};
 
-use crate::input::Item;
+use crate::array::Item;
 use crate::layout::{Codec, Layout, Slices};
 use crate::{Cuda, DeviceArray, DeviceBuffer};
 

@@ -14,8 +14,8 @@ use reduce_core::Error;
 use crate::cache::{Cache, lock};
 use crate::capture::Owned;
 use crate::driver::{self, failed};
+use crate::planned::{Key, Planned};
 use crate::scratch::Scratch;
-use crate::whole::{Key, Planned};
 use crate::{Nvrtc, Tuning, disk, groups, nvrtc};
 
 const OLDEST_ARCHITECTURE: i32 = 75;

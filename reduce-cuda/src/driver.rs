@@ -125,13 +125,16 @@ impl Drop for SideStream {
 
 /// For `map_err`: names what was being done.
 pub fn failed(action: &'static str) -> impl Fn(DriverError) -> Error {
-    move |DriverError(status)| Error::Cuda(format!("{status:?} while {action}"))
+    move |DriverError(status)| match status {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::DeviceOutOfMemory { bytes: None },
+        _ => Error::Cuda(format!("{status:?} while {action}")),
+    }
 }
 
 /// For `map_err` on an allocation of `bytes`.
 pub fn not_allocated(bytes: usize) -> impl Fn(DriverError) -> Error {
     move |error| match error.0 {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::DeviceOutOfMemory(bytes),
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::DeviceOutOfMemory { bytes: Some(bytes) },
         _ => failed("allocating memory")(error),
     }
 }

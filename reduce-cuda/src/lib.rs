@@ -1,11 +1,12 @@
 //! The CUDA backend of `reducible`.
 //!
 //! `emit` prints a reducer's IR as CUDA C++ and puts it between the templates in `kernels/`,
-//! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it, and `launch` runs it,
+//! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it as `planned`, and `launch` runs it,
 //! for a `whole` array, for `groups`, or for the `nodes` of a longer sequence. Those on the host come
 //! through a `ring` of buffers. A `queue` launches without waiting, also during a graph's `capture`.
 
 mod argument;
+mod array;
 mod cache;
 mod capture;
 mod context;
@@ -22,6 +23,7 @@ mod nodes;
 mod nvrtc;
 mod parts;
 mod plan;
+mod planned;
 mod queue;
 mod region;
 mod report;
@@ -31,20 +33,20 @@ mod tuning;
 mod weight;
 mod whole;
 
+pub use array::{DeviceArray, DeviceRoom};
 pub use context::first_is_open;
 pub use driver::keeping_context;
-pub use emit::{check_fault, node_source, scalar_source, source};
+pub use emit::{node_source, scalar_source, source};
 pub use groups::{PendingGroups, Results, sources as group_sources};
-pub use input::{DeviceArray, DeviceArrays, DeviceRoom, DeviceRows, HostCopy};
+pub use input::{DeviceArrays, DeviceRows, HostCopy};
 pub use layout::{Codec, Slices};
 pub use memory::DeviceBuffer;
 pub use nodes::AnyRows;
 pub use nvrtc::Nvrtc;
 pub use queue::DeviceQueue;
-pub use report::SOURCE as REPORT_SOURCE;
+pub use report::{SOURCE as REPORT_SOURCE, check_fault};
 pub use ring::Threads;
 pub use tuning::Tuning;
-pub use whole::Pending;
 
 use std::sync::Arc;
 
@@ -126,7 +128,7 @@ impl Backend for Cuda {
         rows: &DeviceRows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        self.launch(rows, reducer)?.wait()
+        self.reduce_whole(rows, reducer)
     }
 
     fn reduce_groups<L: Table, R: Reducer<L::Row>>(

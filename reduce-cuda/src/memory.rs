@@ -6,8 +6,8 @@ use reduce_core::data::Kind;
 use reduce_core::input::Array;
 use reduce_core::{Error, Reducible};
 
+use crate::array::Item;
 use crate::driver::{failed, not_allocated};
-use crate::input::Item;
 use crate::{Cuda, DeviceArray, DeviceRoom, DeviceRows};
 
 /// Items in memory of their own.

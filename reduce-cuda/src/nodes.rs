@@ -9,9 +9,9 @@ use reduce_core::{Error, Reducer};
 use crate::argument::Argument;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{Extent, LINE, power_within};
+use crate::planned::{Kernel, Planned};
 use crate::ring::{HostArray, Ring, SLOTS};
 use crate::scratch::Needs;
-use crate::whole::{Kernel, Planned};
 use crate::{Cuda, DeviceArray, DeviceRows, Threads, check_fault};
 
 /// Rows in either memory.

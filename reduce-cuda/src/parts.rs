@@ -48,6 +48,11 @@ impl<'a> Part<'a> {
         self.members.is_empty()
     }
 
+    /// The sum of the members' merges, given the weight of each function.
+    pub fn merge_weight(&self, weights: &[usize]) -> usize {
+        self.members.iter().fold(0, |sum, (_, member)| weights[member.merge].saturating_add(sum))
+    }
+
     pub fn fits_registers(&self) -> bool {
         let scalars: usize = self.members.iter().map(|(_, m)| scalar_count(m.state.ty)).sum();
         self.bytes <= MOST_REGISTER_BYTES && scalars <= MOST_REGISTER_SCALARS

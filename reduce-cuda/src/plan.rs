@@ -125,15 +125,10 @@ impl Plan {
             (tuning.kept_bytes / (WARP * kept.bytes)).min(tuning.kept_warps).max(LEAST_WARPS);
         let warps = tuning.warps.min(power_within(fitting.min(most_warps)));
 
-        let merge_weight = |part: &Part| {
-            part.members
-                .iter()
-                .fold(0, |sum, (_, member)| weights[member.merge].saturating_add(sum))
-        };
-        let is_heavy = merge_weight(&leaf) > tuning.light_merge_weight;
+        let is_heavy = leaf.merge_weight(&weights) > tuning.light_merge_weight;
         let doublings = u8::from(is_heavy) + u8::from(is_heavy && span < longest_span);
         let keeps_much =
-            !kept.fits_registers() || merge_weight(&kept) > 4 * tuning.light_merge_weight;
+            !kept.fits_registers() || kept.merge_weight(&weights) > 4 * tuning.light_merge_weight;
         // A large state gets a long block, so that the nodes stay small beside the input.
         let block_bytes = (tuning.block_bytes << doublings).max(node_bytes << 10);
         let blocks = match (keeps_much, leaf.is_empty() && !has_tallies) {

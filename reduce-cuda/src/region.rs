@@ -51,7 +51,7 @@ impl Region {
         allocate: impl FnOnce(usize) -> Result<Self, DriverError>,
     ) -> Result<CUdeviceptr, Error> {
         if bytes > isize::MAX as usize {
-            return Err(Error::DeviceOutOfMemory(bytes));
+            return Err(Error::DeviceOutOfMemory { bytes: Some(bytes) });
         } else if bytes > self.bytes {
             // Up to a sixteenth more, so that slowly growing calls seldom allocate.
             let bytes = bytes.next_multiple_of((1 << bytes.ilog2() >> 4).max(4096));

@@ -6,10 +6,21 @@ use reduce_core::data::Kind;
 
 use crate::launch::{Launch, arguments};
 use crate::scratch::Status;
-use crate::{Cuda, DeviceArray, check_fault};
+use crate::{Cuda, DeviceArray};
 
 /// The source of the kernel that reports a queue's errors.
 pub const SOURCE: &str = include_str!("../kernels/report.cuh");
+
+/// The error that a number of `Fault` in `scalar.cuh`, or `EMPTY` in `whole.cuh`, stands for.
+pub fn check_fault(fault: u32) -> Result<(), Error> {
+    match fault {
+        0 => Ok(()),
+        1 => Err(Error::BadIndex),
+        2 => Err(Error::BadDivision),
+        3 => Err(Error::Panicked),
+        _ => Err(Error::Empty { group: None }),
+    }
+}
 
 /// What an error says about its call: the `Facts` of `report.cuh`.
 #[derive(Clone, Copy)]

@@ -1,100 +1,33 @@
 //! A whole array, in one launch.
 
-use std::any::TypeId;
-use std::marker::PhantomData;
-
-use cudarc::driver::CudaFunction;
 use cudarc::driver::sys::CUdeviceptr;
 use reduce_core::data::Value;
 use reduce_core::input::Table;
-use reduce_core::ir::Program;
 use reduce_core::{Error, Reducer, Reducible};
 
-use crate::argument::{Argument, check_size};
-use crate::context::Context;
+use crate::argument::Argument;
 use crate::launch::{Launch, arguments, input_of, narrow};
-use crate::layout::Codec;
-use crate::plan::{Extent, LINE, Plan};
-use crate::{Cuda, DeviceQueue, DeviceRoom, DeviceRows, Tuning, emit};
-
-/// The kernels that are made of the layers for a row.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kernel {
-    Whole,
-    /// It gives a state, not an output.
-    Node,
-    /// For long groups. They lie in so many dimensions, and so do their items.
-    Rows {
-        dimensions: [usize; 2],
-    },
-}
-
-/// Everything that such a kernel depends on. A reducer's values are not part of it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key {
-    /// That of the input and the reducer together.
-    pub types: TypeId,
-    pub tuning: Tuning,
-    pub skewed: bool,
-    pub kernel: Kernel,
-}
-
-pub struct Planned {
-    pub function: CudaFunction,
-    pub plan: Plan,
-    /// The blocks that a multiprocessor holds at once.
-    pub resident: usize,
-    pub reducer: Codec,
-    /// That of the state, for a node.
-    pub output: Codec,
-}
-
-impl Context {
-    /// The kernel for `key`, compiled from `lower` on its first use.
-    pub fn planned(
-        &self,
-        key: Key,
-        lower: fn() -> Result<Program, Error>,
-    ) -> Result<&'static Planned, Error> {
-        self.planned.get(key, &|| {
-            let program = lower()?;
-            let plan = Plan::new(&program, key.tuning, key.skewed);
-            let [function] =
-                self.load(&emit::with_plan(&program, &plan, key.kernel), ["reduce"])?;
-            let resident = self.resident(&function, plan.threads())?;
-            let output = if key.kernel == Kernel::Node { program.state } else { program.output };
-            let (reducer, output) = (Codec::of(program.reducer), Codec::of(output));
-            Ok(Planned { function, plan, resident, reducer, output })
-        })
-    }
-}
-
-pub fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
-    check_size::<R>().and_then(|()| Program::of::<L, R>())
-}
-
-/// A launch that may still be running. Dropping it waits for it.
-#[must_use]
-pub struct Pending<'a, O> {
-    launch: Launch<'a>,
-    codec: &'static Codec,
-    output: PhantomData<O>,
-}
+use crate::plan::{Extent, LINE};
+use crate::planned::{Kernel, Planned};
+use crate::report::check_fault;
+use crate::{Cuda, DeviceQueue, DeviceRoom, DeviceRows};
 
 impl Cuda {
-    /// Queues a reduction on this stream, after the work on those of the arrays, which must belong
-    /// to this context.
-    pub fn launch<'a, L: Table, R: Reducer<L::Row>>(
-        &'a self,
-        rows: &'a DeviceRows<L>,
+    /// Runs on this stream, after the work on those of the arrays, which must belong to this context.
+    pub(crate) fn reduce_whole<L: Table, R: Reducer<L::Row>>(
+        &self,
+        rows: &DeviceRows<L>,
         reducer: &R,
-    ) -> Result<Pending<'a, R::Output>, Error> {
+    ) -> Result<R::Output, Error> {
         let planned = self.planned_for::<L, R>(rows)?;
         let mut launch = Launch::after(self, rows.arrays.iter().chain(&rows.captured))?;
         let (fault, post) = launch.scratch.post_box(planned.output.size)?;
         // SAFETY: the rows outlive the launch, which owns the mailbox.
         unsafe { start(&mut launch, planned, rows, reducer, Outlet::Post(post), fault) }?;
-        Ok(Pending { launch, codec: &planned.output, output: PhantomData })
+        launch.wait_for_post(planned.output.size)?;
+        check_fault(launch.scratch.fault())?;
+        // SAFETY: with no fault, all the post has arrived.
+        Ok(planned.output.decode(unsafe { launch.scratch.open_post(planned.output.size) }))
     }
 
     /// Compiles the kernels for a whole input like `resident`, or for one of any length on the host.
@@ -107,15 +40,6 @@ impl Cuda {
             None if L::ARRAYS == 0 => self.planned::<L, R>(Kernel::Whole, false).map(drop),
             None => side_by_side(&|kernel| self.planned::<L, R>(kernel, false).map(drop)),
         }
-    }
-
-    pub(crate) fn planned<L: Table, R: Reducer<L::Row>>(
-        &self,
-        kernel: Kernel,
-        skewed: bool,
-    ) -> Result<&'static Planned, Error> {
-        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning(), skewed, kernel };
-        self.context.planned(key, lower::<L, R>)
     }
 
     fn planned_for<L: Table, R: Reducer<L::Row>>(
@@ -194,14 +118,4 @@ unsafe fn start<L, R: Reducible>(
     let arguments = arguments![argument.0, input, len, run, meeting, post, output, fault];
     // SAFETY: the arguments are those of `whole.cuh`, and the scratch has room for the grid.
     unsafe { launch.run(function, grid.blocks, plan.threads(), arguments) }
-}
-
-impl<O: Reducible> Pending<'_, O> {
-    /// Waits for the output, and so for all that was queued before it.
-    pub fn wait(mut self) -> Result<O, Error> {
-        self.launch.wait_for_post(self.codec.size)?;
-        crate::check_fault(self.launch.scratch.fault())?;
-        // SAFETY: with no fault, all the post has arrived.
-        Ok(self.codec.decode(unsafe { self.launch.scratch.open_post(self.codec.size) }))
-    }
 }

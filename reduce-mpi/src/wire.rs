@@ -125,7 +125,7 @@ variants! {
     reducible::Error:
     Empty { group },
     BadShape(text),
-    HostOutOfMemory(size),
+    HostOutOfMemory { bytes },
     TooLarge { role, name, bytes, limit },
     HostOnly(text),
     BadIndex,
@@ -143,7 +143,7 @@ variants! {
     WrongEngine { ordinal, engine },
     UnknownBackend(text),
     Unavailable(text),
-    DeviceOutOfMemory(size),
+    DeviceOutOfMemory { bytes },
     Cuda(text),
 }
 

@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
-use reduce_cpu::{Cpu, Level};
+use reduce_cpu::{Cpu, Level, row_bytes};
 use reduce_cuda::{Cuda, keeping_context};
 
 use self::history::{History, Size, Verdict};
@@ -77,11 +77,6 @@ pub(crate) struct Work<'a> {
     sample: &'a dyn Fn(usize),
 }
 
-/// A row that is computed, as a range's is, counts as the bytes of its position.
-const fn row_bytes<L: Table>() -> usize {
-    if L::BYTES == 0 { size_of::<usize>() } else { L::BYTES }
-}
-
 #[inline]
 fn is_small(rows: usize, row_bytes: usize) -> bool {
     rows < LEAST_BYTES / row_bytes && (rows < LEAST_ROWS || !reduce_cuda::first_is_open())
@@ -99,7 +94,7 @@ impl Work<'_> {
         reducer: &R,
         then: impl FnOnce(&Work) -> O,
     ) -> O {
-        let rows = located.on_host().expect("no GPU has any");
+        let rows = located.host_rows();
         then(&Work {
             types: typeid::of::<(L, R)>(),
             size: Size { rows: rows.count(), copied_bytes: rows.count() * L::BYTES },

@@ -13,7 +13,8 @@ use reduce_core::ir::Program;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Partial;
-use super::piece::{LONGEST, check_on_host};
+use super::piece::LONGEST;
+use crate::inputs::check_on_host;
 use crate::{Error, Reducer, Reducible};
 
 type Header = (u128, usize, usize, bool);

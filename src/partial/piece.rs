@@ -9,8 +9,8 @@ use reduce_cpu::{Cpu, Level, run_tasks};
 use reduce_cuda::{AnyRows, Cuda};
 
 use super::Partial;
-use crate::inputs::Located;
-use crate::query::fuse;
+use crate::inputs::{Located, check_on_host};
+use crate::query::{fuse, may_skip_all};
 use crate::source::{Row, at_most};
 use crate::whole::dispatch;
 use crate::{Error, Pipeline, Query, Reducer, Reducible, Source, device, trial};
@@ -33,8 +33,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
         reduce_core::check_sizes::<S::Table, P::Item, Latest>()?;
         check_on_host(&reducer)?;
-        // Only if items can be skipped does it take a flag in the state to know that none was pushed.
-        if const { R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS) } {
+        if const { may_skip_all::<S, P, R>() } {
             self.piece(reducer, &fuse(&self, Required(reducer)), start, |flagged| flagged)
         } else {
             self.piece(reducer, &fuse(&self, reducer), start, |state| (state, true))
@@ -72,13 +71,6 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     }
 }
 
-pub(super) fn check_on_host(reducer: &impl Reducible) -> Result<(), Error> {
-    match Located::new(&(0..0), reducer)?.inputs.gpu() {
-        Some(gpu) => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: "the CPU".into() }),
-        None => Ok(()),
-    }
-}
-
 type Nodes<State> = Vec<(Range<usize>, State)>;
 
 /// The nodes that cover `leaves`, where the first row has the index `start`.
@@ -91,7 +83,7 @@ fn states<L: Table, R: Reducer<L::Row>>(
 ) -> Result<Nodes<R::State>, Error> {
     let (on_host, mut states) = (located.on_host(), Vec::new());
     let Some(gpu) = gpu else {
-        let (rows, cpu) = (on_host.expect("no GPU has any"), Cpu(Level::best()));
+        let (rows, cpu) = (located.host_rows(), Cpu(Level::best()));
         for node in nodes(leaves.clone(), usize::MAX) {
             let rows = rows.part(node.start - start..node.end - start, node.start);
             states.push((node, cpu.node(&rows, reducer)));

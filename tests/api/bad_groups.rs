@@ -59,7 +59,7 @@ on_each_engine! {
         assert_eq!(by(&[0, 9], 1), Err(Error::BadKey { index: 1, key: 9, count: 1 }));
         assert_eq!(by(&[0, 2], 3), Err(Error::Empty { group: Some(1) }));
         assert_eq!(by(&[0], 1), Err(Error::UnequalLengths { first: 2, other: 1 }));
-        assert_eq!(by(&[0, 0], usize::MAX), Err(Error::HostOutOfMemory(usize::MAX)));
+        assert_eq!(by(&[0, 0], usize::MAX), Err(Error::HostOutOfMemory { bytes: usize::MAX }));
         assert_eq!(by(&[1, 0], 2)?, [2, 1]);
         assert_eq!(over(&[1, 2]).on(engine).runs(&[0]).max(), Err(Error::UnequalLengths { first: 2, other: 1 }));
     }

@@ -245,18 +245,6 @@ impl Type {
     }
 }
 
-impl std::fmt::Display for Kind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Bool => write!(f, "bool"),
-            Self::Unsigned(size) => write!(f, "u{}", 8 * size),
-            Self::Signed(size) => write!(f, "i{}", 8 * size),
-            Self::Float(size) => write!(f, "f{}", 8 * size),
-            Self::BrainFloat => write!(f, "bf16"),
-        }
-    }
-}
-
 impl std::fmt::Display for Type {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", "&".repeat(self.references.into()))?;

@@ -57,6 +57,18 @@ impl Kind {
     }
 }
 
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bool => write!(f, "bool"),
+            Self::Unsigned(size) => write!(f, "u{}", 8 * size),
+            Self::Signed(size) => write!(f, "i{}", 8 * size),
+            Self::Float(size) => write!(f, "f{}", 8 * size),
+            Self::BrainFloat => write!(f, "bf16"),
+        }
+    }
+}
+
 /// A number or a `bool`.
 pub trait Scalar: Copy + PartialOrd {
     /// Which one.

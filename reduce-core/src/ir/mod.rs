@@ -233,6 +233,12 @@ pub struct Place {
 }
 
 impl Place {
+    /// One step further, to a value of the type `ty`.
+    pub fn step(mut self, step: Step, ty: Type) -> Self {
+        self.path.push((self.ty, step));
+        Self { ty, ..self }
+    }
+
     /// All of local 0.
     pub fn whole(ty: Type) -> Self {
         Self { local: 0, path: Vec::new(), ty }

@@ -13,7 +13,7 @@ mod probe;
 mod slot;
 mod tree;
 
-pub use builder::Builder;
+pub(crate) use builder::Builder;
 pub use callee::{Callee, Emitted, Target, from_known_crate, host_only, number, same_function};
 pub(crate) use mirrors::complex_overloads;
 pub use overload::{Compared, Composite, Operands, Overload, Overloads};

@@ -15,7 +15,7 @@ use crate::batch::{BATCH, LANES};
 use crate::lanes;
 use crate::share::run_tasks;
 use crate::threads::{join_nodes, row_bytes, task_len};
-use crate::tuning::{MOST_ACROSS, SHARED_PART};
+use crate::tuning::{MOST_ACROSS, SHARED_PART, SHORT_ROW_BATCHES};
 
 /// A part's rows take this many times the bytes of its state, at least.
 const PART_TO_STATE: usize = 64;
@@ -31,7 +31,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &A
         && R::__MAKEUP.table_bytes == 0
         && is_wide
         && len > 0
-        && (axes.are_columns() || len < 4 * BATCH);
+        && (axes.are_columns() || len < SHORT_ROW_BATCHES * BATCH);
 
     // The groups that a task takes together, and how much of each.
     let width = match axes.are_columns() {

@@ -8,12 +8,11 @@ pub mod names;
 pub mod operator;
 pub mod types;
 
-use reduce_core::Error;
 use reduce_core::ir::Program;
 
 use crate::Tuning;
 use crate::plan::Plan;
-use crate::whole::Kernel;
+use crate::planned::Kernel;
 
 pub use self::operator::print as operator;
 
@@ -66,17 +65,6 @@ pub fn node_source(program: &Program, tuning: Tuning, skewed: bool) -> String {
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
 pub fn scalar_source(program: &Program) -> String {
     format!("{SCALARS}\n{}", operator::print(program, true))
-}
-
-/// The error that a number of `Fault` in `scalar.cuh`, or `EMPTY` in `whole.cuh`, stands for.
-pub fn check_fault(fault: u32) -> Result<(), Error> {
-    match fault {
-        0 => Ok(()),
-        1 => Err(Error::BadIndex),
-        2 => Err(Error::BadDivision),
-        3 => Err(Error::Panicked),
-        _ => Err(Error::Empty { group: None }),
-    }
 }
 
 /// A kernel that is made of the layers for a row.

@@ -30,7 +30,7 @@ use crate::launch::Launch;
 use crate::layout::Codec;
 use crate::scratch::Status;
 use crate::{
-    Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRoom, DeviceRows, Tuning, report, whole,
+    Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRoom, DeviceRows, Tuning, planned, report,
 };
 
 /// What a context keeps for groups.
@@ -81,7 +81,7 @@ fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
 }
 
 impl Cuda {
-    /// Queues a reduction of groups, as [`Cuda::launch`] does. The outputs go to `room`, or else
+    /// Queues a reduction of groups, after the work on the arrays' streams. The outputs go to `room`, or else
     /// stay in scratch memory.
     ///
     /// # Panics
@@ -150,7 +150,7 @@ impl<'a> Call<'a> {
         Self {
             types: typeid::of::<(L, R)>(),
             lower: lower::<L, R>,
-            lower_with_tallies: whole::lower::<L, R>,
+            lower_with_tallies: planned::lower::<L, R>,
             encode,
             has_table: R::__MAKEUP.table_bytes > 0,
             arrays: &rows.arrays,
@@ -227,7 +227,7 @@ pub fn sources<L: Table, R: Reducer<L::Row>>(
     let profile = Profile::of(&program);
     Ok(match groups {
         Groups::Axes(axes) if rows::suit(R::__MAKEUP.table_bytes > 0, &profile, tuning, axes) => {
-            let program = whole::lower::<L, R>()?;
+            let program = planned::lower::<L, R>()?;
             vec![crate::emit::with_plan(
                 &program,
                 &crate::plan::Plan::new(&program, tuning, true),

@@ -7,7 +7,7 @@ use reduce_core::input::MOST_ARRAYS;
 
 use super::profile::Profile;
 use super::{Call, position_for, segments};
-use crate::input::Item;
+use crate::array::Item;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::scratch::Status;
 use crate::{Cuda, DeviceArray, DeviceBuffer, emit};

@@ -88,7 +88,7 @@ impl Profile {
         (!self.kept_fits).then(|| (self.least_piece() / WARP).max(LEAF))
     }
 
-    /// Whether the ordered members take long to merge.
+    /// Whether some member is ordered, and a node takes long to merge.
     pub fn merges_slowly(&self, tuning: Tuning) -> bool {
         self.leaf_bytes.is_some() && self.merge_weight > tuning.light_merge_weight
     }

@@ -9,7 +9,7 @@ use super::{Call, Common};
 use crate::Tuning;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{Extent, LINE, Plan};
-use crate::whole::{Kernel, Key, Planned};
+use crate::planned::{Kernel, Key, Planned};
 
 /// A row takes this many times the bytes of its state, at least, as each has totals of its own.
 const ROW_TO_STATE: usize = 16;

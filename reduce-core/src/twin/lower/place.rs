@@ -5,12 +5,6 @@ use crate::data::{Shape, Type, Value};
 use crate::ir::{Operation, Place, Step};
 
 impl Place {
-    /// One step further, to a value of the type `ty`.
-    pub fn step(mut self, step: Step, ty: Type) -> Self {
-        self.path.push((self.ty, step));
-        Self { ty, ..self }
-    }
-
     /// Follows references until at most `references` are left.
     pub(super) fn peeled_to(mut self, references: u8) -> Self {
         while self.ty.references > references {

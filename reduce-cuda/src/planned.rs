@@ -1,0 +1,79 @@
+//! The compiled kernels that are made of the layers for a row.
+
+use crate::argument::check_size;
+use crate::context::Context;
+use crate::layout::Codec;
+use crate::plan::Plan;
+use crate::{Cuda, Tuning, emit};
+use cudarc::driver::CudaFunction;
+use reduce_core::input::Table;
+use reduce_core::ir::Program;
+use reduce_core::{Error, Reducer};
+use std::any::TypeId;
+
+/// Which of them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    Whole,
+    /// It gives a state, not an output.
+    Node,
+    /// For long groups. They lie in so many dimensions, and so do their items.
+    Rows {
+        dimensions: [usize; 2],
+    },
+}
+
+/// Everything that such a kernel depends on. A reducer's values are not part of it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    /// That of the input and the reducer together.
+    pub types: TypeId,
+    pub tuning: Tuning,
+    pub skewed: bool,
+    pub kernel: Kernel,
+}
+
+pub struct Planned {
+    pub function: CudaFunction,
+    pub plan: Plan,
+    /// The blocks that a multiprocessor holds at once.
+    pub resident: usize,
+    pub reducer: Codec,
+    /// That of the state, for a node.
+    pub output: Codec,
+}
+
+impl Context {
+    /// The kernel for `key`, compiled from `lower` on its first use.
+    pub fn planned(
+        &self,
+        key: Key,
+        lower: fn() -> Result<Program, Error>,
+    ) -> Result<&'static Planned, Error> {
+        self.planned.get(key, &|| {
+            let program = lower()?;
+            let plan = Plan::new(&program, key.tuning, key.skewed);
+            let [function] =
+                self.load(&emit::with_plan(&program, &plan, key.kernel), ["reduce"])?;
+            let resident = self.resident(&function, plan.threads())?;
+            let output = if key.kernel == Kernel::Node { program.state } else { program.output };
+            let (reducer, output) = (Codec::of(program.reducer), Codec::of(output));
+            Ok(Planned { function, plan, resident, reducer, output })
+        })
+    }
+}
+
+impl Cuda {
+    pub(crate) fn planned<L: Table, R: Reducer<L::Row>>(
+        &self,
+        kernel: Kernel,
+        skewed: bool,
+    ) -> Result<&'static Planned, Error> {
+        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning(), skewed, kernel };
+        self.context.planned(key, lower::<L, R>)
+    }
+}
+
+pub fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
+    check_size::<R>().and_then(|()| Program::of::<L, R>())
+}
