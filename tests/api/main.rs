@@ -28,6 +28,7 @@ mod kernels;
 mod mistakes;
 mod pieces;
 mod queues;
+mod readme;
 mod results;
 mod statistics;
 mod traits;

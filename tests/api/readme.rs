@@ -1,0 +1,44 @@
+//! The calls in the README's table of other libraries.
+
+use reducible::Error;
+use reducible::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Reducible, Monoid)]
+struct Least(#[monoid(min)] f32);
+
+/// Checks each call's result, and gives the calls as text.
+macro_rules! calls {
+    ($($call:expr => $result:expr,)+) => {
+        [$({
+            assert_eq!($call?, $result);
+            stringify!($call)
+        }),+]
+    };
+}
+
+#[test]
+fn the_table_has_these_calls() -> Result<(), Error> {
+    let (xs, ys) = ([1.0_f32, 2.0, 3.0, 7.0, 1.0, 4.0], [2.0_f32; 6]);
+    let keep = [true, false, false, true, false, false];
+    let (offsets, keys, count) = ([0, 2, 6], [1, 1, 0, 0, 0, 1], 2);
+    let (f, r) = (device_fn!(|x: f32| Least(-x)), Last);
+    let calls = calls! {
+        over(&xs).sum() => 18.0,
+        over(&xs).min() => 1.0,
+        over(&xs).argmax() => (3, 7.0),
+        over(&xs).reduce(Variance::SAMPLE) => 5.2,
+        over((&xs, &ys)).reduce(Dot) => 36.0,
+        over(&xs).skip_nan().sum() => 18.0,
+        over(&xs).mask(&keep).sum() => 8.0,
+        over(&xs).map(f).combine() => Least(-7.0),
+        over(&xs).reduce(r) => 4.0,
+        over(&xs).shape(&[2, 3]).axes(&[0]).sum() => [8.0, 3.0, 7.0],
+        over(&xs).segments(&offsets).sum() => [3.0, 15.0],
+        over(&xs).runs(&keys).sum() => [(1, 3.0), (0, 11.0), (1, 4.0)],
+        over(&xs).by_key(&keys, count).sum() => [11.0, 7.0],
+    };
+    let rows = include_str!("../../README.md").lines().filter(|line| line.starts_with('|'));
+    let listed = rows.filter_map(|row| row.split('`').find(|code| code.starts_with("over(")));
+    assert_eq!(listed.collect::<Vec<_>>(), calls);
+    Ok(())
+}
