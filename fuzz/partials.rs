@@ -3,4 +3,6 @@
 #[path = "../tests/stress/fuzzed/partials.rs"]
 mod partials;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = partials::check(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = partials::check(bytes);
+});

@@ -11,17 +11,21 @@ DEVICE void start_copy(uint4* to_shared, const uint4* from_global) {
 #endif
 }
 
-// The same for only the word's first bytes, with zeros for the rest. No byte past an input is read.
-DEVICE void start_copy(uint4* to_shared, const uint4* from_global, u32 bytes) {
-#ifdef HAS_SM_80
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
-                 ::"r"(u32(__cvta_generic_to_shared(to_shared))), "l"(from_global), "r"(bytes) : "memory");
-#else
-    *to_shared = bytes == sizeof(uint4) ? __ldg(from_global) : uint4{};
-#pragma unroll 1
-    for (u32 i = 0; i < bytes % sizeof(uint4); i++) ((u8*)to_shared)[i] = __ldg((const u8*)from_global + i);
-#endif
-}
+// The copy of a word that may reach past the input. Each lane holds one of its bytes until it is needed.
+// `cp.async` can stop short too, but compute-sanitizer reports that as a read of the whole word.
+struct PartialCopy {
+    u32 byte;
+
+    // Zeros follow the first `bytes`.
+    DEVICE void start(const uint4* from_global, u32 bytes) {
+        byte = 0;
+        if (lane_id() < bytes) byte = __ldg((const u8*)from_global + lane_id());
+    }
+
+    DEVICE void end(uint4* to_shared) const {
+        if (lane_id() < sizeof(uint4)) ((u8*)to_shared)[lane_id()] = byte;
+    }
+};
 
 // Waits for the copies of the whole warp.
 DEVICE void await_copies() {

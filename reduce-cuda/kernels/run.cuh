@@ -96,7 +96,10 @@ private:
         const u32 first = lane_id() * SPAN, mine = share(count, first, SPAN);
         if constexpr (IS_ORDERED) {
             // Each leaf starts in the last place and moves down, as registers have no run-time index.
+            // All have a value from the start, or NVRTC 12.0 moves them two places at a time.
             Leaves leaves;
+#pragma unroll
+            for (u32 leaf = 1; leaf < Plan::LEAVES; leaf++) op.identity(leaves[leaf]);
             Leaf& last = leaves[Plan::LEAVES - 1];
 #pragma unroll 1
             for (u32 start = 0; start < SPAN; start += LEAF) {

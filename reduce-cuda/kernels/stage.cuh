@@ -37,6 +37,7 @@ template <class Column, class Plan> struct Stage {
     uint4* words;
     const uint4* source;
     u32 skew;
+    PartialCopy last_word;
 
     // Starts on the tiles at `items`.
     DEVICE Stage(Storage& storage, const Item* items)
@@ -60,24 +61,36 @@ template <class Column, class Plan> struct Stage {
                            word + rows * SPAN_WORDS);
             }
         }
-        uint4* extra = words + WARP * STEP_WORDS + lane_id();
-        if constexpr (Plan::SKEWED && STEPS > 1) {
-            start_copy(extra, from + lane_id() * SPAN_WORDS + STEP_WORDS, skew);
-        } else if (Plan::SKEWED && lane_id() <= lead()) {
-            start_copy(extra, from + WARP * STEP_WORDS + lane_id(), min(skew - lane_id() * WORD, WORD));
+        if constexpr (Plan::SKEWED) {
+            const auto extra = [&](u32 number) {
+                return from + (STEPS == 1 ? WARP * STEP_WORDS + number : number * SPAN_WORDS + STEP_WORDS);
+            };
+            if (lane_id() < last_extra()) start_copy(words + WARP * STEP_WORDS + lane_id(), extra(lane_id()));
+            last_word.start(extra(last_extra()), skew % WORD);
         }
     }
 
-    // The same for the `count` items of a ragged tile of one step. Zeros fill its last leaf.
+    // Comes between a request and the wait for its copies.
+    DEVICE void complete() {
+        if constexpr (Plan::SKEWED) last_word.end(words + WARP * STEP_WORDS + last_extra());
+    }
+
+    // The same two for the `count` items of a ragged tile of one step. Zeros fill its last leaf.
     DEVICE void request_ragged(u32 tile, u32 count) {
         const uint4* from = source + tile * WARP * SPAN_WORDS;
         const u32 end = skew + count * sizeof(Item);
         const u32 filled = skew + ceil_div(count, LEAF) * LEAF * sizeof(Item);
+        last_word.start(from + end / WORD, end % WORD);
 #pragma unroll 2
-        for (u32 word = lane_id(); word * WORD < filled; word += WARP) {
-            const u32 bytes = min(end - min(end, word * WORD), WORD);
-            if (word >= lead()) start_copy(words + position(word), from + word, bytes);
+        for (u32 word = lane_id(); word < end / WORD; word += WARP) {
+            if (word >= lead()) start_copy(words + position(word), from + word);
         }
+#pragma unroll 1
+        for (u32 word = end / WORD + 1 + lane_id(); word * WORD < filled; word += WARP) words[position(word)] = {};
+    }
+
+    DEVICE void complete_ragged(u32 count) {
+        last_word.end(words + position((skew + count * sizeof(Item)) / WORD));
     }
 
     // Reads this lane's words of the step that has arrived.
@@ -126,6 +139,9 @@ private:
 
     // The whole words before the first item.
     DEVICE u32 lead() const { return skew / WORD; }
+
+    // The extra word in which a step ends. Items follow those before it.
+    DEVICE u32 last_extra() const { return STEPS == 1 ? lead() : WARP - 1; }
 };
 
 // All columns, step by step together.
@@ -146,12 +162,14 @@ template <class Plan, class... Columns> struct Stages : Stage<Columns, Plan>... 
     // Copies the `count` items that follow the last of those, if a tile is one step.
     DEVICE void fetch_ragged(u32 count) {
         (Stage<Columns, Plan>::request_ragged(steps, count), ...);
+        (Stage<Columns, Plan>::complete_ragged(count), ...);
         await_copies();
     }
 
     // This lane's items of the next step.
     DEVICE void take(Step& step) {
         if constexpr (sizeof...(Columns) > 0) {
+            (Stage<Columns, Plan>::complete(), ...);
             await_copies();
             (Stage<Columns, Plan>::read(step), ...);
             __syncwarp();

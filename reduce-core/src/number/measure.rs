@@ -79,7 +79,7 @@ macro_rules! measures {
     )+};
 }
 
-measures!(f16, bf16: f32, |x| x.widen() as f64);
+measures!(f16, bf16: f32, |x| x.to_wide() as f64);
 measures!(bool: f64, |x| x as u8 as f64);
 measures!(u8, u16, u32, i8, i16, i32: f64, |x| x as f64);
 measures!(u64, usize, i64, isize);

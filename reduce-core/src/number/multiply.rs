@@ -57,9 +57,9 @@ macro_rules! multiply {
 }
 
 multiply!([T: Real] T: T; |a, b| a * b);
-multiply!([] f16: f32, [] bf16: f32; |a, b| a.widen() * b.widen());
+multiply!([] f16: f32, [] bf16: f32; |a, b| a.to_wide() * b.to_wide());
 // A product is twice as wide as its factors, and then widens as the item of a sum does.
-multiply!([] u8: u64, [] u16: u64; |a, b| (a as u32 * b as u32).widen());
-multiply!([] i8: i64, [] i16: i64; |a, b| (a as i32 * b as i32).widen());
-multiply!([] u32: u128, [] i32: i128; |a, b| (a.widen() * b.widen()).widen());
-multiply!([] u64: u128, [] usize: u128, [] i64: i128, [] isize: i128; |a, b| a.widen() * b.widen());
+multiply!([] u8: u64, [] u16: u64; |a, b| (a as u32 * b as u32).to_wide());
+multiply!([] i8: i64, [] i16: i64; |a, b| (a as i32 * b as i32).to_wide());
+multiply!([] u32: u128, [] i32: i128; |a, b| (a.to_wide() * b.to_wide()).to_wide());
+multiply!([] u64: u128, [] usize: u128, [] i64: i128, [] isize: i128; |a, b| a.to_wide() * b.to_wide());

@@ -14,14 +14,14 @@ use crate::reducers::{Product, Sum};
 pub trait Widen: Reducible {
     type Wide: Merge<Sum> + Merge<Product>;
 
-    fn widen(self) -> Self::Wide;
+    fn to_wide(self) -> Self::Wide;
 }
 
 #[device]
 impl<T: Real> Widen for T {
     type Wide = T;
 
-    fn widen(self) -> T {
+    fn to_wide(self) -> T {
         self
     }
 }
@@ -30,10 +30,10 @@ impl<T: Real> Widen for T {
 impl<T: Widen, const N: usize> Widen for [T; N] {
     type Wide = [T::Wide; N];
 
-    fn widen(self) -> Self::Wide {
+    fn to_wide(self) -> Self::Wide {
         let mut wide = <Self::Wide as Merge<Sum>>::neutral();
         for i in 0..N {
-            wide[i] = self[i].widen();
+            wide[i] = self[i].to_wide();
         }
         wide
     }
@@ -45,7 +45,7 @@ macro_rules! widen {
         impl Widen for $ty {
             type Wide = $wide;
 
-            fn widen(self) -> $wide {
+            fn to_wide(self) -> $wide {
                 let $x = self;
                 $widened
             }

@@ -35,6 +35,6 @@ pub struct Product;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct WrappingSum;
 
-of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.widen() } by Sum; const __ADDS: bool = true;);
-of_terms!([T: Widen] Product: |item: T| -> T::Wide { item.widen() } by Product);
+of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.to_wide() } by Sum; const __ADDS: bool = true;);
+of_terms!([T: Widen] Product: |item: T| -> T::Wide { item.to_wide() } by Product);
 of_terms!([T: PrimInt + Merge<Sum>] WrappingSum: |item: T| -> T { item } by Sum);

@@ -123,7 +123,7 @@ impl<T: Widen<Wide: Binned>> Reducer<T> for ExactSum {
     }
 
     fn push(&self, state: &mut Self::State, item: T, _index: usize) {
-        item.widen().add_to(state);
+        item.to_wide().add_to(state);
     }
 
     fn merge(&self, state: &mut Self::State, next: &Self::State) {

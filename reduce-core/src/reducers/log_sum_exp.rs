@@ -49,7 +49,7 @@ impl<T: Widen<Wide: Real>> Reducer<T> for LogSumExp {
     }
 
     fn push(&self, state: &mut Self::State, item: T, _index: usize) {
-        state.add(Exponentials { peak: item.widen(), rest: T::Wide::zero() });
+        state.add(Exponentials { peak: item.to_wide(), rest: T::Wide::zero() });
     }
 
     fn merge(&self, state: &mut Self::State, next: &Self::State) {

@@ -32,6 +32,6 @@ impl<T: Real> Finite for Complex<T> {
 
 of_terms! {
     [T: Widen<Wide: Finite>] CountNonFinite: |item: T| -> usize {
-        usize::from(!item.widen().is_number())
+        usize::from(!item.to_wide().is_number())
     } by Sum
 }

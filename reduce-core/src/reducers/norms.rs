@@ -16,7 +16,7 @@ pub struct NormL1;
 
 of_terms! {
     [T: Magnitude] NormL1: |item: T| -> <T::Absolute as Widen>::Wide {
-        item.magnitude().widen()
+        item.magnitude().to_wide()
     } by Sum
 }
 

@@ -177,7 +177,8 @@ impl<'a> Call<'a> {
         // After a fault an output may hold a stand-in, which for an enum need not be a valid value.
         let outputs = match room {
             Some(room) if !profile.outputs_enum => room.address,
-            _ => launch.scratch.outputs.reserve(count.saturating_mul(profile.output.size))?,
+            // Kernels write no padding, and compute-sanitizer would report its copy to the host.
+            _ => launch.scratch.outputs.reserve_zeros(count.saturating_mul(profile.output.size))?,
         };
         let status = launch.status()?;
         let mut common =
