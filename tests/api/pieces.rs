@@ -1,5 +1,7 @@
 //! Sequences in pieces: `Running`, `Partial`, and host data that streams through a GPU.
 
+use std::sync::Mutex;
+
 use reduce_core::data::bits;
 use reducible::prelude::*;
 use reducible::{Error, Partial};
@@ -198,6 +200,20 @@ fn a_fault_in_a_late_chunk_is_an_error_and_the_next_call_works_on_the_gpu() -> R
     assert_eq!(sum(&divisors), Err(Error::BadDivision));
     divisors[9 << 20] = 2;
     assert_eq!(sum(&divisors), Ok(6 * (30 << 20) - 3));
+    Ok(())
+}
+
+#[test]
+fn each_index_of_a_late_piece_is_seen_once() -> Result<(), Error> {
+    let (xs, start, seen) = (noise(3000), (1 << 40) + 5, Mutex::new(Vec::new()));
+    let note = |(index, x): (usize, f32)| {
+        seen.lock().unwrap().push(index);
+        x
+    };
+    over(&xs).on(&Engine::cpu()).enumerate().map(note).partial(Trace(1), start)?;
+    let mut seen = seen.into_inner().unwrap();
+    seen.sort_unstable();
+    assert_eq!(seen, Vec::from_iter(start..start + xs.len()));
     Ok(())
 }
 
