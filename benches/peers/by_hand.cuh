@@ -1,6 +1,6 @@
 // Operators as a CUDA programmer would write them, to stand in for the generated ones.
 
-// What the kernel needs of an operator beside `identity`, `push` and `merge`.
+// What the kernel needs of an operator beside `identity`, `push`, `merge`, and `each` for a struct.
 template <class Parameters, class Item, class S, class Ordered = S, class Unordered = rs::Nothing>
 struct Operator : rs::Parts<S> {
     typedef rs::Input<rs::Column<0, Item>> Input;
@@ -37,6 +37,10 @@ namespace affine {
 struct Reducer {};
 struct Affine { float a, b; };
 
+template <class F> DEVICE void each(Affine& to, const Affine& from, F f) {
+    to = {f(from.a), f(from.b)};
+}
+
 struct Op : Operator<Reducer, Affine, Affine> {
     using Operator::Operator, Operator::identity, Operator::merge;
     DEVICE void identity(Affine& f) { f = {1, 0}; }
@@ -50,6 +54,10 @@ namespace drawdown {
 
 struct Reducer {};
 struct Drawdown { float high, low, fall; };
+
+template <class F> DEVICE void each(Drawdown& to, const Drawdown& from, F f) {
+    to = {f(from.high), f(from.low), f(from.fall)};
+}
 
 struct Op : Operator<Reducer, float, Drawdown> {
     using Operator::Operator, Operator::identity, Operator::merge;
@@ -67,6 +75,10 @@ namespace top {
 
 struct Reducer {};
 struct Best { float at[3]; };
+
+template <class F> DEVICE void each(Best& to, const Best& from, F f) {
+    to = {f(from.at[0]), f(from.at[1]), f(from.at[2])};
+}
 
 struct Op : Operator<Reducer, float, Best> {
     using Operator::Operator, Operator::identity, Operator::merge;

@@ -34,6 +34,7 @@ struct FromLane {
             return T(Wrapping<T>((*this)(u64(scalar >> 64))) << 64 | (*this)(u64(scalar)));
         } else {
             Wrapping<T> bits = 0;
+            static_assert(sizeof scalar <= sizeof bits, "a struct needs its own `each`");
             memcpy(&bits, &scalar, sizeof scalar);
             bits = __shfl_sync(lane_mask(), bits, source);
             memcpy(&scalar, &bits, sizeof scalar);
