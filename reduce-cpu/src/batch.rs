@@ -4,8 +4,6 @@ use reduce_core::Reducible;
 use reduce_core::input::{Rows, Table, Visitor};
 use reduce_core::order::LEAF;
 
-use crate::tuning::PREFETCH_BYTES;
-
 /// The distant parts of the input that a thread reads side by side. The chip's prefetcher follows
 /// each, and so keeps more reads in flight than it does for one.
 pub const STREAMS: usize = 4;
@@ -32,6 +30,8 @@ pub struct Batches<'a> {
     pub stride: usize,
     /// How far apart the leaves of a chunk start. Within one group, that is a leaf.
     pub step: usize,
+    /// How many bytes past the end of each chunk memory is asked for.
+    pub ahead: usize,
 }
 
 impl Batches<'_> {
@@ -40,8 +40,7 @@ impl Batches<'_> {
         let array = self.arrays.split_off_first().expect("each array has an address").cast::<T>();
         let chunk = |stream| array.wrapping_add(self.start + stream * self.stride);
         // Where a stream ends, the next one starts. It goes on past all of them, in the next node.
-        let (ahead, stream) =
-            (CHUNK * size_of::<T>() + PREFETCH_BYTES, self.stride * size_of::<T>());
+        let (ahead, stream) = (CHUNK * size_of::<T>() + self.ahead, self.stride * size_of::<T>());
         let ends = (self.start & self.stride.wrapping_sub(1)) * size_of::<T>() + ahead >= stream;
         let ahead = if ends { ahead + (STREAMS - 1) * stream } else { ahead };
         Batch { chunks: std::array::from_fn(chunk), step: self.step, ahead }

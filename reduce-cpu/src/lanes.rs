@@ -34,6 +34,8 @@ pub struct Tile<'a, L> {
     pub start: usize,
     pub stride: usize,
     pub len: usize,
+    /// That of its [`Batches`].
+    pub ahead: usize,
 }
 
 /// The state of each stream of a tile whose `len` is at most [`LONGEST`].
@@ -56,11 +58,12 @@ pub fn tile<L: Table, R: Reducer<L::Row>>(
 /// that for a plain sum of one chunk, and makes slow code of most other reducers in this form.
 #[inline(always)]
 fn add_bytes<L: Table, R: Reducer<L::Row>>(reducer: &R, tile: Tile<L>) -> [R::State; STREAMS] {
-    let Tile { rows, start, stride, len } = tile;
+    let Tile { rows, start, stride, len, ahead } = tile;
     assert!(len.is_multiple_of(CHUNK) && start + (STREAMS - 1) * stride + len <= rows.count());
     let mut states = [reducer.identity(); STREAMS];
     for start in (start..start + len).step_by(CHUNK) {
-        L::visit(&mut Prefetch(Batches { arrays: rows.addresses(), start, stride, step: LEAF }));
+        let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF, ahead };
+        L::visit(&mut Prefetch(batches));
         for (stream, state) in states.iter_mut().enumerate() {
             let (first, mut chunk) = (start + stream * stride, reducer.identity());
             for number in (0..CHUNK).map(|offset| first + offset) {
@@ -94,7 +97,7 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     tile: Tile<L>,
 ) -> [R::State; STREAMS] {
-    let Tile { rows, start, stride, len } = tile;
+    let Tile { rows, start, stride, len, ahead } = tile;
     assert!(len.is_power_of_two() && (CHUNK..=LONGEST).contains(&len));
     assert!(start + (STREAMS - 1) * stride + len <= rows.count());
 
@@ -104,7 +107,7 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
     for chunk in 0..len / CHUNK {
         let start = start + chunk * CHUNK;
         let first_row = chunk.reverse_bits().rotate_left((len / CHUNK).ilog2()) * LANES;
-        let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF };
+        let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF, ahead };
         let mut states = Columns::<R::State, LANES>::EMPTY;
         if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
             // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.

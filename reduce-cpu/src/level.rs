@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::tuning::INTEL_STREAM_BYTES;
+use crate::tuning::Reading;
 
 /// An instruction set. Holding one proves that this chip has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,9 +137,8 @@ impl Level {
         self.isa
     }
 
-    /// How far apart the streams of a thread lie, at most.
     #[inline(always)]
-    pub(crate) fn longest_stream_bytes(self) -> usize {
-        if self.is_intel { INTEL_STREAM_BYTES } else { usize::MAX }
+    pub(crate) fn reading(self) -> Reading {
+        if self.is_intel { Reading::INTEL } else { Reading::OTHERS }
     }
 }

@@ -12,7 +12,7 @@ use crate::level::on_level;
 use crate::threads::row_bytes;
 use crate::tuning::{
     MOST_SIFTED_ITEM_BYTES, MOST_SIFTED_STATE_BYTES, MOST_STREAM_BYTES, PATIENCE, PUSH_COST,
-    SIFTED_AHEAD_BYTES, SIFTED_BYTES, STREAMS_FROM_BYTES,
+    SIFTED_BYTES, STREAMS_FROM_BYTES,
 };
 use crate::{Level, lanes, walk};
 
@@ -88,18 +88,14 @@ fn sift<L: Table, R: Reducer<L::Row>>(
     streams: &mut [Stream<R::State>],
 ) {
     let (block, mut goes_on) = (const { block_len::<L>() }, true);
-    let is_far = streams.len() > 1;
+    let ahead = level.reading().sieve_ahead.filter(|_| streams.len() > 1);
     while std::mem::take(&mut goes_on) {
         for Stream { state, rest, due, patience } in &mut *streams {
             let (start, end) = (rest.start, rest.end.min(rest.start + block));
             rest.start = end;
             goes_on |= end < rest.end;
-            if is_far {
-                prefetch_rows(
-                    rows,
-                    start + block.max(SIFTED_AHEAD_BYTES / row_bytes::<L>()),
-                    block,
-                );
+            if let Some(bytes) = ahead {
+                prefetch_rows(rows, start + block.max(bytes / row_bytes::<L>()), block);
             }
             if end - start == block && !may_take(reducer, state, rows, start, block) {
                 continue;

@@ -4,10 +4,29 @@
 
 use std::time::Duration;
 
-// Vector lanes
+// Memory
 
-/// How far past the end of a stream's chunk memory is asked for. On a Xeon, a third of it is 5% slower.
-pub const PREFETCH_BYTES: usize = 1536;
+/// How a thread reads its streams. All three are in bytes.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    /// How far apart the streams lie, at most.
+    pub apart: usize,
+    /// How far past the end of a stream's chunk the vector lanes ask for memory.
+    pub lanes_ahead: usize,
+    /// How far ahead the sieve asks for it, if at all. That is at least a block.
+    pub sieve_ahead: Option<usize>,
+}
+
+impl Reading {
+    /// A Xeon reads fastest when the streams are a few pages apart, and two of the sieve's blocks are on
+    /// their way. With a third of the lanes' distance, it is 5% slower.
+    pub const INTEL: Self = Self { apart: 16 << 10, lanes_ahead: 1536, sieve_ahead: Some(1024) };
+
+    /// A Zen core reads faster the longer each stream goes on, and up to 30% slower at the Xeon's distances.
+    pub const OTHERS: Self = Self { apart: usize::MAX, lanes_ahead: 0, sieve_ahead: None };
+}
+
+// Vector lanes
 
 /// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
 pub const TILE_LEAVES: usize = 256;
@@ -18,10 +37,6 @@ pub const MOST_LANE_STATE_BYTES: usize = 192;
 
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
 pub const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
-
-/// How far apart the streams of a thread lie on an Intel chip, at most. A Xeon reads fastest when they are
-/// a few pages apart, and a Zen core the longer each goes on.
-pub const INTEL_STREAM_BYTES: usize = 16 << 10;
 
 // Threads
 
@@ -42,9 +57,6 @@ pub const POLLING: Duration = Duration::from_micros(50);
 /// The bytes that share one branch, at most. More of them take fewer branches, but are likelier to be
 /// looked at twice.
 pub const SIFTED_BYTES: usize = 512;
-
-/// How far ahead the sieve asks for memory, so that two blocks of each stream are on their way.
-pub const SIFTED_AHEAD_BYTES: usize = 1024;
 
 /// A shorter input is likely to lie in a cache. There, more streams would only have more items to push.
 pub const STREAMS_FROM_BYTES: usize = 256 << 10;

@@ -49,10 +49,9 @@ pub fn tree<L: Table, R: Reducer<L::Row>>(
                 true => in_sequence(reducer, rows, range),
                 false => leaf_by_leaf(reducer, rows, range),
             };
-        } else if len.is_power_of_two() && len / STREAMS * L::BYTES <= level.longest_stream_bytes()
-        {
-            let (start, len) = (range.start, len / STREAMS);
-            return in_quarters(level, reducer, Tile { rows, start, stride: len, len });
+        } else if len.is_power_of_two() && len / STREAMS * L::BYTES <= level.reading().apart {
+            let (start, len, ahead) = (range.start, len / STREAMS, level.reading().lanes_ahead);
+            return in_quarters(level, reducer, Tile { rows, start, stride: len, len, ahead });
         }
     } else if len <= LEAF || R::ANY_ORDER {
         return in_sequence(reducer, rows, range);

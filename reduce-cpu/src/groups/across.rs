@@ -151,8 +151,8 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
         while indices.len() == LEAF && is_contiguous && done + LANES <= width {
             let start = positions[0] + done * step;
             (0..LANES).for_each(|lane| prefetch_rows(rows, start + (width + lane) * step, LEAF));
-            let batches =
-                Batches { arrays: rows.addresses(), start, stride: CHUNK_LEAVES * step, step };
+            let stride = CHUNK_LEAVES * step;
+            let batches = Batches { arrays: rows.addresses(), start, stride, step, ahead: 0 };
             let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<R::State, LANES>::EMPTY);
             let turned = Transposed::<L>::new::<V>(batches, &mut room);
             for lane in 0..LANES {
