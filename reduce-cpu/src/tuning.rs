@@ -98,6 +98,10 @@ pub const MOST_ACROSS: usize = 1024;
 /// them are taken together.
 pub const ACROSS_BYTES: usize = 8 << 10;
 
+/// Rows up to this size are asked for in the order of their addresses, which saves up to a third. At four
+/// times the size, a Xeon would lose a fifth.
+pub const MOST_DENSE_BYTES: usize = 512;
+
 /// A row of fewer batches than this is too short for the lanes by itself, so each lane takes a row.
 pub const SHORT_ROW_BATCHES: usize = 4;
 

@@ -14,7 +14,7 @@ use crate::columns::Columns;
 use crate::lanes::for_each_position;
 use crate::level::on_level;
 use crate::transpose::{Transposed, Vector};
-use crate::tuning::{ACROSS_BYTES, MOST_ACROSS, SHORT_COLUMNS};
+use crate::tuning::{ACROSS_BYTES, MOST_ACROSS, MOST_DENSE_BYTES, SHORT_COLUMNS};
 
 type Nodes<S> = Columns<S, MOST_ACROSS>;
 
@@ -36,6 +36,8 @@ struct Leaves<'a, L> {
     indices: Range<usize>,
     /// Whether they lie one after the other.
     is_contiguous: bool,
+    /// Whether the groups do so too, and are short and read whole.
+    is_dense: bool,
 }
 
 impl<S: Reducible> Across<S> {
@@ -89,6 +91,9 @@ impl<S: Reducible> Across<S> {
         // SAFETY: there is room, and columns may hold any bytes.
         unsafe { self.0.set_len(levels) };
 
+        let is_contiguous = axes.are_rows();
+        let is_dense = indices == (0..groups.stride.cast_unsigned())
+            && indices.len() * L::BYTES <= MOST_DENSE_BYTES;
         let mut waiting = 0;
         for leaf in 0..count {
             let first = indices.start + leaf * LEAF;
@@ -97,8 +102,7 @@ impl<S: Reducible> Across<S> {
             for (position, index) in positions.iter_mut().zip(indices.clone()) {
                 *position = start.wrapping_add(items.position(index));
             }
-            let is_contiguous = axes.are_rows();
-            let leaves = Leaves { rows, groups, positions, indices, is_contiguous };
+            let leaves = Leaves { rows, groups, positions, indices, is_contiguous, is_dense };
             let nodes = &mut self.0[waiting];
             // SAFETY: passed on from the caller.
             on_level!(unsafe level, push(reducer: &R, leaves: Leaves<L>, nodes: &mut Nodes<R::State>));
@@ -130,7 +134,7 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
     leaves: Leaves<L>,
     nodes: &mut Nodes<R::State>,
 ) {
-    let Leaves { rows, groups, positions, indices, is_contiguous } = leaves;
+    let Leaves { rows, groups, positions, indices, is_contiguous, is_dense } = leaves;
     // The bound shows the compiler that no column runs into the next.
     let (width, first) = (groups.len.min(MOST_ACROSS), indices.start & !(LEAF - 1));
     let mut done = 0;
@@ -150,7 +154,14 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
         let step = groups.stride.cast_unsigned();
         while indices.len() == LEAF && is_contiguous && done + LANES <= width {
             let start = positions[0] + done * step;
-            (0..LANES).for_each(|lane| prefetch_rows(rows, start + (width + lane) * step, LEAF));
+            if is_dense {
+                // As much of the next groups as is read of these, in the order that memory serves best.
+                let next = positions[0] - first + width * step;
+                prefetch_rows(rows, next + first * width + done * LEAF, LANES * LEAF);
+            } else {
+                (0..LANES)
+                    .for_each(|lane| prefetch_rows(rows, start + (width + lane) * step, LEAF));
+            }
             let stride = CHUNK_LEAVES * step;
             let batches = Batches { arrays: rows.addresses(), start, stride, step, ahead: 0 };
             let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<R::State, LANES>::EMPTY);
