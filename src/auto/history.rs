@@ -24,6 +24,9 @@ const CAUTIOUS_RATE: f64 = 10e9;
 /// The slower backend is timed again once the faster has run this many times as long as that takes.
 const RETRY_AFTER: f64 = 32.0;
 
+/// A sample starts the threads for less work, so it may overrate the CPU's time by up to this factor.
+const SAMPLE_ERROR: f64 = 2.0;
+
 /// One call may have been disturbed, or been the first to touch its memory.
 const TRUSTED_CALLS: u32 = 2;
 
@@ -56,6 +59,8 @@ struct Pace {
     calls: u32,
     /// How long the other backend has run since this one did.
     waited: f64,
+    /// Whether the figure is that of a sample alone.
+    is_sampled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -121,11 +126,12 @@ impl History {
         }
         let ([on_cpu, on_gpu], [cpu, gpu]) = (*self.paces(size), self.times(size, cuda_is_open));
         let setup = if cuda_is_open { COMPILE } else { START + COMPILE };
+        let is_in_doubt = on_cpu.is_sampled && cpu < SAMPLE_ERROR * gpu;
         if on_cpu.calls < TRUSTED_CALLS {
             Verdict::Untimed
         } else if gpu < cpu && !self.is_compiled && self.forgone + cpu - gpu < setup {
             Verdict::NotWorthSetup { cpu, gpu, setup }
-        } else if gpu < cpu && on_cpu.waited > RETRY_AFTER * cpu
+        } else if gpu < cpu && (is_in_doubt || on_cpu.waited > RETRY_AFTER * cpu)
             || cpu <= gpu && self.is_compiled && on_gpu.waited > RETRY_AFTER * gpu
         {
             Verdict::Retried { cpu, gpu }
@@ -144,7 +150,7 @@ impl History {
     /// A sample says that the call would take so long on the CPU.
     pub fn estimate(&mut self, size: Size, seconds: f64) {
         let per_row = seconds / size.rows as f64;
-        self.paces(size)[0] = Pace { per_row, calls: TRUSTED_CALLS, waited: 0.0 };
+        self.paces(size)[0] = Pace { per_row, calls: TRUSTED_CALLS, waited: 0.0, is_sampled: true };
     }
 
     pub fn record(&mut self, size: Size, is_gpu: bool, seconds: f64, cuda_is_open: bool) {
@@ -153,7 +159,8 @@ impl History {
         let Pace { per_row, calls, .. } = paces[usize::from(is_gpu)];
         // Noise only ever adds time, so the figure falls at once and rises slowly.
         let per_row = if calls == 0 { new } else { new.min(1.1 * per_row) };
-        paces[usize::from(is_gpu)] = Pace { per_row, calls: calls.saturating_add(1), waited: 0.0 };
+        paces[usize::from(is_gpu)] =
+            Pace { per_row, calls: calls.saturating_add(1), ..Pace::default() };
         if !self.is_compiled && calls > 0 {
             let [cpu, gpu] = self.times(size, cuda_is_open);
             self.forgone += (cpu - gpu).max(0.0);
@@ -248,6 +255,22 @@ mod tests {
         simulate(&mut history, 2, [20e-3, 5e-3]);
         let (_, choices) = simulate(&mut history, 200, [1e-3, 5e-3]);
         assert_eq!((choices[0], choices[199]), (true, false));
+    }
+
+    #[test]
+    fn a_sample_that_comes_close_to_the_gpu_is_checked_by_one_whole_call() {
+        let choices = |sample, cpu| {
+            let mut history = History { is_compiled: true, ..History::default() };
+            history.estimate(SIZE, sample);
+            simulate(&mut history, 8, [cpu, 10e-3]).1
+        };
+        // The GPU's first two calls tell its pace.
+        assert_eq!(
+            choices(11.5e-3, 7.8e-3),
+            [true, true, false, false, false, false, false, false]
+        );
+        assert_eq!(choices(15e-3, 15e-3), [true, true, false, true, true, true, true, true]);
+        assert_eq!(choices(25e-3, 25e-3), [true; 8]);
     }
 
     #[test]
