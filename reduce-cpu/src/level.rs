@@ -8,7 +8,7 @@ use crate::tuning::Reading;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Level {
     isa: Isa,
-    is_intel: bool,
+    reads_as_intel: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,9 +107,12 @@ impl Level {
             #[cfg(target_arch = "x86_64")]
             (Isa::Avx512, has_avx512()),
         ];
-        levels
-            .into_iter()
-            .filter_map(move |(isa, is_present)| is_present.then_some(Self { isa, is_intel }))
+        levels.into_iter().filter(|&(_, is_present)| is_present).map(move |(isa, _)| {
+            // On x86, only checks run the portable level. It reads as the other maker's chips do, so that
+            // any one machine checks both ways.
+            let is_swapped = cfg!(target_arch = "x86_64") && isa == Isa::Portable;
+            Self { isa, reads_as_intel: is_intel != is_swapped }
+        })
     }
 
     /// The widest level that this chip has.
@@ -139,6 +142,6 @@ impl Level {
 
     #[inline(always)]
     pub(crate) fn reading(self) -> Reading {
-        if self.is_intel { Reading::INTEL } else { Reading::OTHERS }
+        if self.reads_as_intel { Reading::INTEL } else { Reading::OTHERS }
     }
 }

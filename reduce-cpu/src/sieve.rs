@@ -62,7 +62,8 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
     let sift = |streams: &mut [Stream<R::State>]| on_level!(level, sift(level: Level, reducer: &R, rows: &Rows<L>, streams: &mut [Stream<R::State>]));
     if range.len() <= LEAF {
         walk::in_sequence(reducer, rows, range)
-    } else if size_of::<R::State>() > MOST_STREAM_BYTES
+    } else if level.reading().sieve_ahead.is_none()
+        || size_of::<R::State>() > MOST_STREAM_BYTES
         || range.len() < STREAMS_FROM_BYTES / row_bytes::<L>()
     {
         let mut streams = [stream(range)];

@@ -13,7 +13,8 @@ pub struct Reading {
     pub apart: usize,
     /// How far past the end of a stream's chunk the vector lanes ask for memory.
     pub lanes_ahead: usize,
-    /// How far ahead the sieve asks for it, if at all. That is at least a block.
+    /// How far ahead the sieve's streams ask for it, which is at least a block. Without this, the sieve
+    /// reads one stream and leaves that to the chip.
     pub sieve_ahead: Option<usize>,
 }
 
@@ -23,6 +24,7 @@ impl Reading {
     pub const INTEL: Self = Self { apart: 16 << 10, lanes_ahead: 1536, sieve_ahead: Some(1024) };
 
     /// A Zen core reads faster the longer each stream goes on, and up to 30% slower at the Xeon's distances.
+    /// Its sieve is up to a fifth slower with four streams than with one.
     pub const OTHERS: Self = Self { apart: usize::MAX, lanes_ahead: 0, sieve_ahead: None };
 }
 
