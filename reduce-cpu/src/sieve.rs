@@ -11,8 +11,8 @@ use crate::batch::{BATCH, STREAMS, prefetch_rows};
 use crate::level::on_level;
 use crate::threads::row_bytes;
 use crate::tuning::{
-    MOST_SIFTED_ITEM_BYTES, MOST_SIFTED_STATE_BYTES, MOST_STREAM_BYTES, PATIENCE, PUSH_COST,
-    SIFTED_BYTES, STREAMS_FROM_BYTES,
+    MOST_SIFTED_ITEM_BYTES, MOST_SIFTED_STATE_BYTES, PATIENCE, PUSH_COST, SIFTED_BYTES,
+    STREAMS_FROM_BYTES, TURNS_PER_BLOCK,
 };
 use crate::{Level, lanes, walk};
 
@@ -32,14 +32,10 @@ const fn block_len<L: Table>() -> usize {
     LEAF * (SIFTED_BYTES / 2 / LEAF / row_bytes::<L>() + 1).next_power_of_two()
 }
 
-/// A part of the rows, on its way into a state.
-struct Stream<S> {
-    state: S,
-    rest: Range<usize>,
-    /// The position up to which the tree would have come by now.
-    due: usize,
-    patience: usize,
-}
+/// One bit for each block of a stretch, which is clear if none of its rows can change the state.
+type Marks = u128;
+
+const STRETCH_BLOCKS: usize = Marks::BITS as usize;
 
 /// The state of the rows in `range`, which starts with a leaf.
 pub fn node<L: Table, R: Reducer<L::Row>>(
@@ -48,81 +44,102 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
     rows: &Rows<L>,
     range: Range<usize>,
 ) -> R::State {
-    // Many of the first items are the best so far, so the tree takes those.
-    let stream = |part: Range<usize>| {
-        let (state, start) = match const { has_lanes::<L, R>() } && part.len() >= BATCH {
-            true => (
-                walk::tree(level, reducer, rows, part.start..part.start + BATCH),
-                part.start + BATCH,
-            ),
-            false => (reducer.identity(), part.start),
-        };
-        Stream { state, rest: start..part.end, due: start, patience: PATIENCE }
-    };
-    let sift = |streams: &mut [Stream<R::State>]| on_level!(level, sift(level: Level, reducer: &R, rows: &Rows<L>, streams: &mut [Stream<R::State>]));
     if range.len() <= LEAF {
-        walk::in_sequence(reducer, rows, range)
-    } else if level.reading().sieve_ahead.is_none()
-        || size_of::<R::State>() > MOST_STREAM_BYTES
-        || range.len() < STREAMS_FROM_BYTES / row_bytes::<L>()
-    {
-        let mut streams = [stream(range)];
-        sift(&mut streams);
-        streams[0].state
-    } else {
-        let len = range.len().div_ceil(STREAMS).next_multiple_of(block_len::<L>());
-        let start = |number: usize| range.end.min(range.start + number * len);
-        let mut streams: [_; STREAMS] = std::array::from_fn(|n| stream(start(n)..start(n + 1)));
-        sift(&mut streams);
-        let [first, later @ ..] = &mut streams;
-        later.iter().for_each(|next| walk::merge(reducer, &mut first.state, &next.state));
-        first.state
+        return walk::in_sequence(reducer, rows, range);
     }
+    // Many of the first items are the best so far, so the tree takes those.
+    let (mut node, done) = match const { has_lanes::<L, R>() } && range.len() >= BATCH {
+        true => {
+            let done = range.start + BATCH;
+            (walk::tree(level, reducer, rows, range.start..done), done)
+        }
+        false => (reducer.identity(), range.start),
+    };
+    let state = &mut node;
+    on_level!(level, sift(level: Level, reducer: &R, rows: &Rows<L>, range: Range<usize>, state: &mut R::State, done: usize));
+    node
 }
 
-/// Takes a block from each stream in turn, until all are empty.
+/// Brings the rest of `range` into `state`, which has its rows up to `done`.
 #[inline(always)]
 fn sift<L: Table, R: Reducer<L::Row>>(
     level: Level,
     reducer: &R,
     rows: &Rows<L>,
-    streams: &mut [Stream<R::State>],
+    range: Range<usize>,
+    state: &mut R::State,
+    mut done: usize,
 ) {
-    let (block, mut goes_on) = (const { block_len::<L>() }, true);
-    let ahead = level.reading().sieve_ahead.filter(|_| streams.len() > 1);
-    while std::mem::take(&mut goes_on) {
-        for Stream { state, rest, due, patience } in &mut *streams {
-            let (start, end) = (rest.start, rest.end.min(rest.start + block));
-            rest.start = end;
-            goes_on |= end < rest.end;
-            if let Some(bytes) = ahead {
-                prefetch_rows(rows, start + block.max(bytes / row_bytes::<L>()), block);
+    let block = const { block_len::<L>() };
+    let is_long = range.len() >= STREAMS_FROM_BYTES / row_bytes::<L>();
+    let ahead = level.reading().sieve_ahead.filter(|_| is_long);
+    // `due` is the position up to which the tree would have come by now.
+    let (mut due, mut patience) = (done, PATIENCE);
+
+    for first in range.clone().step_by(STRETCH_BLOCKS * block) {
+        let len = (range.end - first).min(STRETCH_BLOCKS * block);
+        let mut marks = match ahead {
+            _ if first + len <= done => continue,
+            Some(bytes) if len == STRETCH_BLOCKS * block => {
+                survey(reducer, state, rows, first, bytes)
             }
-            if end - start == block && !may_take(reducer, state, rows, start, block) {
+            _ => Marks::MAX >> (STRETCH_BLOCKS - len.div_ceil(block)),
+        };
+        while marks != 0 {
+            let start = first + marks.trailing_zeros() as usize * block;
+            let (start, end) = (start.max(done), range.end.min(start + block));
+            marks &= marks - 1;
+            if end <= start || end - start == block && !may_take(reducer, state, rows, start, block)
+            {
                 continue;
             }
 
             let before = if const { has_lanes::<L, R>() } { Some(*state) } else { None };
-            *due = start.max(*due);
+            due = start.max(due);
             for leaf in (start..end).step_by(LEAF) {
                 if end - leaf >= LEAF && !may_take(reducer, state, rows, leaf, LEAF) {
                     continue;
                 }
-                *due += PUSH_COST * push_some(reducer, state, rows, leaf..end.min(leaf + LEAF));
-                if let Some(before) = before.filter(|_| *due > end + PATIENCE) {
+                due += PUSH_COST * push_some(reducer, state, rows, leaf..end.min(leaf + LEAF));
+                if let Some(before) = before.filter(|_| due > end + PATIENCE) {
                     // From the block's start, it gets whole batches.
-                    (*state, rest.start) = (before, start + (rest.end - start).min(*patience));
-                    walk::merge(
-                        reducer,
-                        state,
-                        &walk::tree(level, reducer, rows, start..rest.start),
-                    );
-                    (*due, *patience) = (rest.start + PATIENCE, patience.saturating_mul(4));
+                    (*state, done) = (before, start + (range.end - start).min(patience));
+                    walk::merge(reducer, state, &walk::tree(level, reducer, rows, start..done));
+                    (due, patience) = (done + PATIENCE, patience.saturating_mul(4));
                     break;
                 }
             }
         }
     }
+}
+
+/// Marks the stretch from the row `first` on. As it changes no state, it can read several streams side by
+/// side. It asks for memory so many bytes ahead.
+#[inline(always)]
+fn survey<L: Table, R: Reducer<L::Row>>(
+    reducer: &R,
+    state: &R::State,
+    rows: &Rows<L>,
+    first: usize,
+    ahead_bytes: usize,
+) -> Marks {
+    const STREAM_BLOCKS: usize = u32::BITS as usize;
+    const { assert!(STREAMS * STREAM_BLOCKS == STRETCH_BLOCKS) };
+    let block = const { block_len::<L>() };
+    let (stride, turn) = (STREAM_BLOCKS * block, (block / TURNS_PER_BLOCK).max(LEAF));
+    let ahead = turn.max(ahead_bytes / row_bytes::<L>());
+
+    let mut marks = [0_u32; STREAMS];
+    for offset in (0..stride).step_by(turn) {
+        // Past its end, a stream goes on in the next stretch.
+        let ahead = if offset + ahead < stride { ahead } else { ahead + (STREAMS - 1) * stride };
+        for (stream, marks) in marks.iter_mut().enumerate() {
+            let start = first + stream * stride + offset;
+            prefetch_rows(rows, start + ahead, turn);
+            *marks |= u32::from(may_take(reducer, state, rows, start, turn)) << (offset / block);
+        }
+    }
+    marks.into_iter().rfold(0, |later, marks| later << STREAM_BLOCKS | Marks::from(marks))
 }
 
 /// Whether any of `len` rows from `start` on may change `state`.

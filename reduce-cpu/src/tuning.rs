@@ -13,15 +13,15 @@ pub struct Reading {
     pub apart: usize,
     /// How far past the end of a stream's chunk the vector lanes ask for memory.
     pub lanes_ahead: usize,
-    /// How far ahead the sieve's streams ask for it, which is at least a block. Without this, the sieve
+    /// How far ahead the sieve's streams ask for it, which is at least a turn. Without this, the sieve
     /// reads one stream and leaves that to the chip.
     pub sieve_ahead: Option<usize>,
 }
 
 impl Reading {
-    /// A Xeon reads fastest when the streams are a few pages apart, and two of the sieve's blocks are on
-    /// their way. With a third of the lanes' distance, it is 5% slower.
-    pub const INTEL: Self = Self { apart: 16 << 10, lanes_ahead: 1536, sieve_ahead: Some(1024) };
+    /// A Xeon reads fastest when the streams are a few pages apart. If it asks a third as far ahead, it is
+    /// 5% slower.
+    pub const INTEL: Self = Self { apart: 16 << 10, lanes_ahead: 1536, sieve_ahead: Some(1536) };
 
     /// A Zen core reads faster the longer each stream goes on, and up to 30% slower at the Xeon's distances.
     /// Its sieve is up to a fifth slower with four streams than with one.
@@ -60,11 +60,11 @@ pub const POLLING: Duration = Duration::from_micros(50);
 /// looked at twice.
 pub const SIFTED_BYTES: usize = 512;
 
-/// A shorter input is likely to lie in a cache. There, more streams would only have more items to push.
+/// A shorter input is likely to lie in a cache. There, streams would only look at some blocks twice.
 pub const STREAMS_FROM_BYTES: usize = 256 << 10;
 
-/// A larger state, such as a long top-k list, costs more to fill than another stream saves.
-pub const MOST_STREAM_BYTES: usize = 256;
+/// Each stream reads a block in so many turns. With whole blocks, a Xeon's 16 threads are 3% slower.
+pub const TURNS_PER_BLOCK: usize = 2;
 
 /// The sieve copies items and states freely, which for larger ones costs more than it saves.
 pub const MOST_SIFTED_ITEM_BYTES: usize = 256;

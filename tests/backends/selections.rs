@@ -3,14 +3,17 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
+use reduce_core::Backend;
+use reduce_core::input::Rows;
 use reduce_core::reducers::ByKey;
+use reduce_cpu::{Cpu, Level};
 use reducible::__private::fuse;
 use reducible::Function;
 use reducible::half::f16;
 use reducible::prelude::*;
 
 use crate::harness::agree_over;
-use crate::suite::Target;
+use crate::suite::{QUICK, Target};
 
 /// Each gives the item at an index, from the one before it.
 const TRENDS: [fn(&mut Rng, usize, f32) -> f32; 7] = [
@@ -45,6 +48,7 @@ fn the_first_extreme_is_found() {
     check(|x| -f64::from(x), ArgMin);
     check(f16::from_f32, ArgMax);
     check(|x| x as i32, ArgMin);
+    check(|x| x as u8, ArgMax);
     check(|x| [x.floor(), x, 1.0], ByKey(Max, device_fn!(|p: [f32; 3]| p[0]).as_field()));
 }
 
@@ -65,6 +69,33 @@ fn adaptors_go_before_the_sieve() {
         |x| if x > 0.9 { f32::NEG_INFINITY } else { f32::NAN },
         fuse(&over([0.0_f32; 0]).skip_nan(), Optional(ArgMax)),
     );
+}
+
+/// The input is long enough to be read in streams, and too short to be shared among threads.
+fn check_lone_peaks<T: Reducible, R: Reducer<T>>(
+    [plain, peak]: [T; 2],
+    reducer: R,
+    is_found: impl Fn(usize, R::Output) -> bool,
+) {
+    let mut items = vec![plain; (300 << 10) / size_of::<T>()];
+    let step = if *QUICK { 19_997 } else { 499 } / size_of::<T>();
+    for at in (0..items.len()).step_by(step) {
+        items[at] = peak;
+        for level in Level::available() {
+            let found = Cpu(level).reduce(&Rows::of(&items), &reducer).unwrap();
+            assert!(is_found(at, found), "at {at} with {}", level.name());
+        }
+        items[at] = plain;
+    }
+}
+
+#[test]
+fn a_lone_peak_is_found_in_any_block() {
+    check_lone_peaks([1_u8, 2], ArgMax, |at, found| found == (at, 2));
+    check_lone_peaks([1.0_f32, 2.0], ArgMax, |at, found| found == (at, 2.0));
+    let first = device_fn!(|p: [i32; 6]| p[0]);
+    let by_first = ByKey(Max, first.as_field());
+    check_lone_peaks([[1; 6], [2; 6]], by_first, |_, found| found == [2; 6]);
 }
 
 #[test]
