@@ -8,22 +8,30 @@
 namespace rs {
 
 // The nodes of earlier tiles that wait for their right neighbours, for up to `1 << DEPTH` tiles.
+//
+// They lie in local memory, whose writes go on to the second-level cache and hold up the reads of items
+// there. Half of them wait on the `lowest` level, so the caller keeps that apart, in registers.
 template <class Op, u32 DEPTH> struct Waiting {
-    typename Op::Leaf levels[DEPTH ? DEPTH : 1];
+    typedef typename Op::Leaf Leaf;
+
+    Leaf higher[DEPTH > 1 ? DEPTH - 1 : 1];
 
     // After the last tile, `node` is that of all.
-    DEVICE void add(Op& op, typename Op::Leaf& node, u32 tile, bool is_last) {
-        if constexpr (DEPTH > 0 && !is_same<typename Op::Leaf, Nothing>) {
+    DEVICE void add(Op& op, Leaf& lowest, Leaf& node, u32 tile, bool is_last) {
+        if constexpr (DEPTH > 0 && !is_same<Leaf, Nothing>) {
             u32 level = 0;
 #pragma unroll 1
             for (; is_last ? tile != 0 : tile % 2 == 1; tile /= 2, level++) {
                 if (tile % 2 == 0) continue;
-                typename Op::Leaf left;
-                copy(left, levels[level]);
+                Leaf left;
+                if (level == 0) copy(left, lowest);
+                else copy(left, higher[level - 1]);
                 op.merge(left, node);
                 copy(node, left);
             }
-            if (!is_last) copy(levels[level], node);
+            if (is_last) return;
+            if (level == 0) copy(lowest, node);
+            else copy(higher[level - 1], node);
         }
     }
 };
@@ -45,7 +53,7 @@ template <class Op, class Plan> struct Piece {
         op.put(state, kept);
 
         Waiting<Op, Plan::DEPTH> waiting;
-        Leaf node;
+        Leaf lowest, node;
         op.identity(node);
         u32 tile = 0;
 #pragma unroll 1
@@ -59,12 +67,13 @@ template <class Op, class Plan> struct Piece {
             else if (mine > 0) reduce_span(op, state, node, items, mine);
 
             if constexpr (Plan::SPREADS) {
-                if (mine > 0) waiting.add(op, node, tile, tile + 1 == tiles || first + SPAN >= count);
+                const bool is_last = tile + 1 == tiles || first + SPAN >= count;
+                if (mine > 0) waiting.add(op, lowest, node, tile, is_last);
             } else {
                 const u32 in_tile = share(count, tile * lanes * SPAN, lanes * SPAN);
                 team_reduce(op, node, member, ceil_div(in_tile, SPAN), lanes);
                 const bool is_last = first + lanes * SPAN >= count;
-                if (member == 0 && in_tile > 0) waiting.add(op, node, tile, is_last);
+                if (member == 0 && in_tile > 0) waiting.add(op, lowest, node, tile, is_last);
             }
         } while (Plan::DEPTH > 0 && ++tile < tiles);
 
