@@ -29,6 +29,7 @@ mod region;
 mod report;
 mod ring;
 mod scratch;
+mod staging;
 mod tuning;
 mod weight;
 mod whole;
@@ -45,7 +46,7 @@ pub use nodes::AnyRows;
 pub use nvrtc::Nvrtc;
 pub use queue::DeviceQueue;
 pub use report::{SOURCE as REPORT_SOURCE, check_fault};
-pub use ring::Threads;
+pub use staging::Threads;
 pub use tuning::Tuning;
 
 use std::sync::Arc;

@@ -2,7 +2,6 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::Mutex;
 
 use cudarc::driver::sys::{self, CUdeviceptr, CUevent_flags, CUevent_wait_flags};
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
@@ -12,20 +11,16 @@ use reduce_core::Reducible;
 use reduce_core::input::{Rows, Table, Visitor};
 
 use crate::Cuda;
-use crate::cache::lock;
 use crate::driver::{SideStream, failed};
 use crate::launch::Input;
 use crate::region::Region;
-use crate::tuning::STAGING_TASK_BYTES;
+use crate::staging::{self, Threads};
 
 /// One chunk is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
 pub const SLOTS: usize = 4;
 
 /// Each array's part of a slot starts on a multiple of this.
 const ALIGNMENT: usize = 256;
-
-/// Runs a task for each number below a count, on the host's threads.
-pub type Threads = fn(usize, &(dyn Fn(usize) + Sync));
 
 /// An array in host memory, with any padding of its items.
 pub struct HostArray<'a> {
@@ -129,7 +124,7 @@ impl Ring {
                 let start = self.pinned.on_host_at(offset).cast();
                 // SAFETY: this part of the slot is the array's.
                 let pinned = unsafe { std::slice::from_raw_parts_mut(start, bytes.len()) };
-                copy_in_tasks(pinned, bytes, threads);
+                staging::copy(pinned, bytes, threads);
                 bytes = pinned;
                 // While this thread waited for the others, it may have run a task in another context.
                 cuda.bind()?;
@@ -159,13 +154,4 @@ impl Ring {
     pub fn wait_for(&self, slot: usize) -> Result<(), Error> {
         self.done[slot].synchronize().map_err(failed("running a kernel"))
     }
-}
-
-/// One thread copies at a fraction of the bus's rate. Stores that bypass the cache would be slower.
-fn copy_in_tasks(to: &mut [MaybeUninit<u8>], from: &[MaybeUninit<u8>], threads: Threads) {
-    let parts = Mutex::new(to.chunks_mut(STAGING_TASK_BYTES).zip(from.chunks(STAGING_TASK_BYTES)));
-    threads(from.len().div_ceil(STAGING_TASK_BYTES), &|_| {
-        let (to, from) = lock(&parts).next().expect("each task has a part");
-        to.copy_from_slice(from);
-    });
 }

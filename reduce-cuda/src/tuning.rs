@@ -65,8 +65,7 @@ pub struct Tuning {
     /// of the GPU waits for the last.
     pub piece_bytes: usize,
     /// The bytes of host arrays that cross the bus at once, at most. Each chunk costs a launch and a
-    /// meeting of the threads that fill it. Short ones stay in the CPU's cache on their way, and the bus
-    /// waits less for the first.
+    /// meeting of the threads that fill it. With short ones, the bus waits less for the first.
     pub chunk_bytes: usize,
     /// How long a call watches for its result before it waits as the context says, which may be asleep.
     /// Watching gains 2 µs. Windows may hold a launch back until it is waited for.
@@ -145,4 +144,13 @@ pub const LONG_COLUMN: usize = 1024;
 pub const FEW_PIECES: usize = 3;
 
 /// What one thread copies to pinned memory at a time: a chunk has enough of them for many threads.
-pub const STAGING_TASK_BYTES: usize = 256 << 10;
+pub const STAGING_TASK_BYTES: usize = 128 << 10;
+
+/// That thread reads so many streams of this length side by side, each this many bytes ahead. On a Xeon,
+/// that is a tenth faster than one stream.
+#[cfg(target_arch = "x86_64")]
+pub const STAGING_STREAMS: usize = 4;
+#[cfg(target_arch = "x86_64")]
+pub const STAGING_STREAM_BYTES: usize = 16 << 10;
+#[cfg(target_arch = "x86_64")]
+pub const STAGING_AHEAD: usize = 1024;
