@@ -11,6 +11,7 @@ mod cpu;
 mod cpu_axes;
 mod cub;
 mod events;
+mod floor;
 mod frameworks;
 mod gpu;
 mod groups;

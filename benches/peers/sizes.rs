@@ -15,7 +15,7 @@ use crate::cub::Peers;
 use crate::plot::{self, Line};
 use crate::report::Cell::{Empty, Number, Ratio};
 use crate::report::Sheet;
-use crate::{Fallible, GIB, bare, median, python, workloads};
+use crate::{Fallible, GIB, bare, floor, median, python, workloads};
 
 const ROUNDS: usize = 7;
 
@@ -203,6 +203,20 @@ fn sums_on_the_gpu(cuda: &Cuda, items: &[f32]) -> Fallible<Vec<Line>> {
         let of_cub = Ratio(times[2] / times[0], (len <= 1 << 20).then_some(1.5));
         let cell = |n: usize| times.get(n).map_or(Empty, |&time| Number(time, 1));
         sheet.row(plot::size(4 * len), (0..4).map(cell).chain([of_cub]));
+    }
+
+    let (view, empty) = (resident.slice(..256), floor::call(cuda)?);
+    // SAFETY: as above.
+    let variants = unsafe { peers.whole_calls("sum_f32", (address, 1024), 4) }?;
+    let contestants = [
+        Contestant::new("Ours", || over(&view).sum().unwrap()),
+        Contestant::new("An empty kernel", empty),
+        Contestant::best_of("CUB and a copy", variants),
+    ];
+    let title = format!("{}, the f32 sum of 1 KiB beside the least call", cuda.name());
+    let (mut sheet, times) = (Sheet::new(title, &["Call", "µs", "Of CUB"]), race(&contestants));
+    for (contestant, time) in contestants.iter().zip(&times) {
+        sheet.row(contestant.name, [Number(*time, 1), Ratio(times[2] / time, None)]);
     }
     Ok(lines)
 }
