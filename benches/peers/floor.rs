@@ -8,6 +8,9 @@ use crate::Fallible;
 
 const SOURCE: &str = r#"extern "C" __global__ void answer(volatile int* word) { *word = 1; }"#;
 
+/// They take far longer than a launch that is not held back.
+const POLLS: usize = 1 << 20;
+
 pub fn call(cuda: &Cuda) -> Fallible<impl Fn()> {
     let (stream, context) = (cuda.stream(), cuda.stream().context());
     let (major, minor) = context.compute_capability()?;
@@ -24,7 +27,9 @@ pub fn call(cuda: &Cuda) -> Fallible<impl Fn()> {
         unsafe {
             word.write_volatile(0);
             stream.launch_builder(&function).arg(&word.addr()).launch(config).unwrap();
-            while word.read_volatile() == 0 {}
+            if (0..POLLS).all(|_| word.read_volatile() == 0) {
+                stream.synchronize().unwrap();
+            }
         }
     })
 }

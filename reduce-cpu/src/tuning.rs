@@ -63,7 +63,7 @@ pub const SIFTED_BYTES: usize = 512;
 /// A shorter input is likely to lie in a cache. There, streams would only look at some blocks twice.
 pub const STREAMS_FROM_BYTES: usize = 256 << 10;
 
-/// Each stream reads a block in so many turns. With whole blocks, a Xeon's 16 threads are 3% slower.
+/// Each stream reads a block in so many turns, at most. With whole blocks, a Xeon's 16 threads are 3% slower.
 pub const TURNS_PER_BLOCK: usize = 2;
 
 /// The sieve copies items and states freely, which for larger ones costs more than it saves.
