@@ -53,8 +53,10 @@ fn streaming(cuda: &Cuda, gpu: &Engine, xs: &[f32]) -> Fallible<()> {
     };
     let (limit, pageable) = (copy(pinned)?, copy(xs)?);
 
-    let title =
-        format!("{}, 1 GiB of f32 on the host, in {taken} MiB of the GPU's memory", cuda.name());
+    let title = format!(
+        "{}, 1 GiB of f32 on the host, in {taken} MiB more of the GPU's memory",
+        cuda.name()
+    );
     let mut sheet = Sheet::new(title, &["Work", "GB/s", "Of the pinned copy"]);
     let mut row = |name: &str, rate: f64, target| {
         sheet.row(name, [Number(rate, 1), Ratio(rate / limit, target)])
