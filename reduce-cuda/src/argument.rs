@@ -1,6 +1,7 @@
 //! A reducer as a kernel's argument.
 
 use std::any::type_name;
+use std::mem::MaybeUninit;
 
 use reduce_core::data::Slice;
 use reduce_core::{Error, Reducible};
@@ -23,10 +24,10 @@ pub fn check_size<R: Reducible>() -> Result<(), Error> {
 }
 
 /// The reducer's bytes are at its start.
-pub struct Argument(pub [u8; LIMIT]);
+pub struct Argument(pub [MaybeUninit<u8>; LIMIT]);
 
 impl Argument {
-    pub const EMPTY: Self = Self([0; LIMIT]);
+    pub const EMPTY: Self = Self([MaybeUninit::uninit(); LIMIT]);
 
     /// Returns the copies of the reducer's slices on the host, which have to outlive the launch.
     /// Its other slices are `captured`.
@@ -38,7 +39,9 @@ impl Argument {
         captured: &[DeviceArray],
     ) -> Result<Vec<DeviceBuffer>, Error> {
         let mut slices = Borrowed { cuda, resident: captured.iter(), uploads: Ok(vec![]) };
-        codec.encode(reducer, &mut self.0, &mut slices);
+        // C++ gives a reducer without bytes one.
+        let len = codec.size.max(1);
+        codec.encode(reducer, self.0[..len].write_copy_of_slice(&[0; LIMIT][..len]), &mut slices);
         slices.uploads
     }
 }
