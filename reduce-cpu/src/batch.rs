@@ -39,12 +39,19 @@ impl Batches<'_> {
     pub fn next<T>(&mut self) -> Batch<T> {
         let array = self.arrays.split_off_first().expect("each array has an address").cast::<T>();
         let chunk = |stream| array.wrapping_add(self.start + stream * self.stride);
-        // Where a stream ends, the next one starts. It goes on past all of them, in the next node.
         let (ahead, stream) = (CHUNK * size_of::<T>() + self.ahead, self.stride * size_of::<T>());
-        let ends = (self.start & self.stride.wrapping_sub(1)) * size_of::<T>() + ahead >= stream;
-        let ahead = if ends { ahead + (STREAMS - 1) * stream } else { ahead };
+        let offset = (self.start & self.stride.wrapping_sub(1)) * size_of::<T>();
+        let ahead = along_stream(offset, ahead, stream);
         Batch { chunks: std::array::from_fn(chunk), step: self.step, ahead }
     }
+}
+
+/// The distance in memory to what lies so far `ahead` of `offset`, in a stream of `len`.
+///
+/// Where a stream ends, the next one starts. So it goes on past all of them.
+#[inline(always)]
+pub fn along_stream(offset: usize, ahead: usize, len: usize) -> usize {
+    if offset + ahead >= len { ahead + (STREAMS - 1) * len } else { ahead }
 }
 
 /// Asks for the memory that follows each batch.

@@ -7,7 +7,7 @@ use reduce_core::Reducer;
 use reduce_core::input::{Rows, Table};
 use reduce_core::order::LEAF;
 
-use crate::batch::{BATCH, STREAMS, prefetch_rows};
+use crate::batch::{BATCH, STREAMS, along_stream, prefetch_rows};
 use crate::level::on_level;
 use crate::threads::row_bytes;
 use crate::tuning::{
@@ -131,8 +131,7 @@ fn survey<L: Table, R: Reducer<L::Row>>(
 
     let mut marks = [0_u32; STREAMS];
     for offset in (0..stride).step_by(turn) {
-        // Past its end, a stream goes on in the next stretch.
-        let ahead = if offset + ahead < stride { ahead } else { ahead + (STREAMS - 1) * stride };
+        let ahead = along_stream(offset, ahead, stride);
         for (stream, marks) in marks.iter_mut().enumerate() {
             let start = first + stream * stride + offset;
             prefetch_rows(rows, start + ahead, turn);

@@ -19,8 +19,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// A Xeon reads fastest when the streams are a few pages apart. If it asks a third as far ahead, it is
-    /// 5% slower.
+    /// A Xeon reads fastest when the streams are a few pages apart. With a third of the lanes' distance,
+    /// it is 5% slower.
     pub const INTEL: Self = Self { apart: 16 << 10, lanes_ahead: 1536, sieve_ahead: Some(1536) };
 
     /// A Zen core reads faster the longer each stream goes on, and up to 30% slower at the Xeon's distances.
