@@ -142,6 +142,11 @@ impl Level {
 
     #[inline(always)]
     pub(crate) fn reading(self) -> Reading {
-        if self.reads_as_intel { Reading::INTEL } else { Reading::OTHERS }
+        match self.isa {
+            _ if self.reads_as_intel => Reading::INTEL,
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => Reading::OTHERS_WITH_AVX2,
+            _ => Reading::OTHERS,
+        }
     }
 }

@@ -24,8 +24,13 @@ impl Reading {
     pub const INTEL: Self = Self { apart: 16 << 10, lanes_ahead: 1536, sieve_ahead: Some(1536) };
 
     /// A Zen core reads faster the longer each stream goes on, and up to 30% slower at the Xeon's distances.
-    /// Its sieve is up to a fifth slower with four streams than with one.
+    /// The sieve of a Zen 4 gains nothing from four streams that lie far apart, and may lose a fifth.
     pub const OTHERS: Self = Self { apart: usize::MAX, lanes_ahead: 0, sieve_ahead: None };
+
+    /// The sieve of a Zen 3, which has no AVX-512, is a third faster with four streams. At the Xeon's
+    /// distance it loses 8%.
+    #[cfg(target_arch = "x86_64")]
+    pub const OTHERS_WITH_AVX2: Self = Self { sieve_ahead: Some(512), ..Self::OTHERS };
 }
 
 // Vector lanes
