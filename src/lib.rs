@@ -114,9 +114,13 @@ pub use source::{Integers, Source};
 pub use stream::Stream;
 pub use {half, num_complex, num_traits};
 
-/// Functions with the same bits on every backend, for device code and for any other.
+/// Elementary functions with the same bits on every backend, for device code and for any other.
 ///
-/// The last bits of std's `exp` and `ln` differ between platforms, and they do not vectorise.
+/// Each is under 1 ulp from the exact result over its whole domain, so a result that is representable
+/// is exact. The exceptions are `erf` and `erfc`, which are within 2 ulp, and `powi`, which is a chain
+/// of multiplications. Special values and the signs of zeros follow Annex F of the C standard.
+///
+/// The last bits of the platform's functions differ between systems, and they do not vectorise.
 ///
 /// ```
 /// use reducible::{math, prelude::*};
@@ -124,10 +128,14 @@ pub use {half, num_complex, num_traits};
 /// let logarithms = over(&[1.0, 4.0, 16.0]).map(device_fn!(|x: f64| math::ln(x)));
 /// let geometric_mean = math::exp(logarithms.mean()?);
 /// assert!((geometric_mean - 4.0).abs() < 1e-14);
+/// assert_eq!((math::powf(9.0, 0.5), math::log10(1000.0)), (3.0, 3.0));
 /// # Ok::<(), reducible::Error>(())
 /// ```
 pub mod math {
-    pub use reduce_core::math::{Float, exp, ln};
+    pub use reduce_core::math::{
+        Float, acos, acosh, asin, asinh, atan, atan2, atanh, cbrt, cos, cosh, erf, erfc, exp,
+        exp_m1, exp2, hypot, ln, ln_1p, log2, log10, powf, powi, sin, sin_cos, sinh, tan, tanh,
+    };
 }
 
 #[cfg(doctest)]

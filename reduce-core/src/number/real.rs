@@ -12,7 +12,9 @@ use crate::reducers::{Product, Sum};
 /// of float literals from that of a result.
 #[device]
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number that this reducer takes")]
-pub trait Real: Merge<Sum> + Merge<Product> + Ordered + math::Float + num_traits::Float {
+pub trait Real:
+    Merge<Sum> + Merge<Product> + Ordered + math::Float + math::Decay + num_traits::Float
+{
     /// The wider of this and `Other`.
     type Beside<Other: Real>: Real;
 

@@ -1,0 +1,90 @@
+//! The inverses of the sine, cosine and tangent: a multiple of `pi / 4`, and a series for the rest.
+
+use reduce_derive::device;
+
+use super::format::{Format, NEGLIGIBLE, PerFormat, at_least, powers};
+use super::pair::{Pair, exactly, fast_two_sum, plus, residual, root, rounded};
+
+/// `octants pi / 4 + factor angle`, where `factor` is a power of two or its negative.
+#[device]
+fn from_octants<T: Format>(octants: T, factor: T, angle: Pair<T>) -> T {
+    let (octant_hi, octant_lo) = T::OCTANT;
+    let sum = fast_two_sum(octants * octant_hi, factor * angle.hi);
+    rounded(plus(sum, octants * octant_lo + factor * angle.lo))
+}
+
+/// Whether `x` is above 1/2. If so, `acos(x) / 2`, and if not, `asin(x)`.
+#[device]
+fn arc<T: Format>(x: T) -> (bool, Pair<T>) {
+    let half = T::of(0.5);
+    let is_steep = x > half;
+    let z = if is_steep { half - half * x } else { x * x };
+    let sine = if is_steep { root(exactly(z)) } else { exactly(x) };
+    (is_steep, plus(sine, sine.hi * z * T::asin_series(z)))
+}
+
+#[device]
+pub fn asin<T: Format>(x: T) -> T {
+    let (is_steep, angle) = arc(x.abs());
+    let (octants, factor) =
+        if is_steep { (T::of(2.0), T::of(-2.0)) } else { (T::of(0.0), T::of(1.0)) };
+    T::times_sign(from_octants(octants, factor, angle), x)
+}
+
+#[device]
+pub fn acos<T: Format>(x: T) -> T {
+    let (is_steep, angle) = arc(x.abs());
+    let end = if x < T::of(0.0) { T::of(4.0) } else { T::of(0.0) };
+    let (octants, factor) = if is_steep { (end, T::of(2.0)) } else { (T::of(2.0), T::of(-1.0)) };
+    from_octants(octants, T::times_sign(factor, x), angle)
+}
+
+/// The angle of `(x, y)`, or of `(-x, y)` if `is_left`. Both are at least 0, and the greater is far
+/// from underflow. It is also far from overflow, unless the lesser is negligible beside it.
+#[device]
+fn direction<T: Format>(y: T, x: T, is_left: bool) -> T {
+    let (zero, one) = (T::of(0.0), T::of(1.0));
+    let is_steep = y > x;
+    let (short, long) = if is_steep { (x, y) } else { (y, x) };
+
+    // From a slope of 1/2 on, the angle is taken from the diagonal, and the difference is exact.
+    let is_diagonal = short + short > long;
+    let n = if is_diagonal { short - long } else { short };
+    let d = fast_two_sum(long, if is_diagonal { short } else { zero });
+    let slope = n / d.hi;
+    let z = slope * slope;
+    // The arc tangent's derivative, `1 / (1 + z)`, is within 1% of this factor.
+    let factor = (one - T::of(0.82) * z) * T::rough_recip(d.hi);
+    let rest = (residual(n, slope, d.hi) - slope * d.lo) * factor + slope * z * T::atan_series(z);
+    // The residual of a negligible slope may have underflowed or overflowed.
+    let rest = if slope.abs() < T::own(NEGLIGIBLE) { zero } else { rest };
+
+    let octants = if is_diagonal { one } else { zero };
+    let octants = if is_steep { T::of(2.0) - octants } else { octants };
+    let octants = if is_left { T::of(4.0) - octants } else { octants };
+    from_octants(
+        octants,
+        if is_steep == is_left { one } else { -one },
+        Pair { hi: slope, lo: rest },
+    )
+}
+
+#[device]
+pub fn atan<T: Format>(x: T) -> T {
+    T::times_sign(direction(x.abs(), T::of(1.0), false), x)
+}
+
+#[device]
+pub fn atan2<T: Format>(y: T, x: T) -> T {
+    /// Coordinates below `LARGE` are multiplied by `LIFT`, and others by 1/16.
+    const LARGE: PerFormat = powers(20, 20);
+    const LIFT: PerFormat = powers(100, 996);
+
+    let (across, up) = (x.abs(), y.abs());
+    let scale = if across + up < T::own(LARGE) { T::own(LIFT) } else { T::of(0.0625) };
+    // A zero across becomes negligible beside any other float, and gives the origin its angle.
+    let (across, up) = (at_least(across * scale, T::min_positive_value()), up * scale);
+    let is_corner = (across == T::infinity()) & (up == T::infinity());
+    let (across, up) = if is_corner { (T::of(1.0), T::of(1.0)) } else { (across, up) };
+    T::times_sign(direction(up, across, T::has_sign_bit(x)), y)
+}

@@ -1,0 +1,68 @@
+//! The sine, cosine and tangent, by `|x| = k pi / 2 + r` with `|r| <= pi / 4`.
+
+use std::f64::consts::FRAC_2_PI;
+
+use reduce_derive::device;
+
+use super::format::{Format, PerFormat, powers};
+use super::pair::{
+    Pair, exact_mul_add, fast_two_sum, normalised, plus, quotient, rounded, times_short,
+    two_product,
+};
+use super::target::on_gpu;
+
+/// Below this, `k` has exact products with the parts of `QUADRANT`.
+const HUGE: PerFormat = powers(9, 20);
+
+/// `k`, shifted and right modulo 4, and `r`, for `x >= 0`. `r` is NaN if `x` is not finite.
+#[device]
+fn reduce<T: Format>(x: T) -> (T, Pair<T>) {
+    // Cody and Waite's method. Only the last part's product rounds.
+    let shifted = x * T::of(FRAC_2_PI) + T::SHIFTER;
+    let minus_k = T::SHIFTER - shifted;
+    let (first, second, third, fourth) = T::QUADRANT;
+    let most = exact_mul_add(minus_k, second, exact_mul_add(minus_k, first, x));
+    let near = plus(fast_two_sum(most, minus_k * third), minus_k * fourth);
+
+    // A GPU skips the rest. Vector lanes cannot, and under a branch they could not read the table.
+    let is_huge = (x >= T::own(HUGE)) & (x < T::infinity());
+    if on_gpu() && !is_huge {
+        return (shifted, near);
+    }
+    let (quadrants, high, middle, low) = T::quadrants(x);
+    let far = normalised(times_short(plus(fast_two_sum(high, middle), low), T::SHORT_QUADRANT));
+    let (hi, lo) = (T::blend(is_huge, far.hi, near.hi), T::blend(is_huge, far.lo, near.lo));
+    (T::blend(is_huge, quadrants, shifted), Pair { hi, lo })
+}
+
+#[device]
+pub fn sin_cos<T: Format>(x: T) -> (T, T) {
+    let (k, Pair { hi: r, lo }) = reduce(x.abs());
+    let (z, one, minus_half) = (r * r, T::of(1.0), T::of(-0.5));
+    let parabola = exact_mul_add(minus_half, z, one);
+    let sin = r + (r * z * T::sin_series(z) + lo * parabola);
+    let rounding = exact_mul_add(minus_half, z, one - parabola);
+    let cos = parabola + (rounding + (z * z * T::cos_series(z) - r * lo));
+
+    let (sin, cos) = if T::has_bit(k, 1) { (cos, -sin) } else { (sin, cos) };
+    let (sin, cos) = if T::has_bit(k, 2) { (-sin, -cos) } else { (sin, cos) };
+    (T::times_sign(sin, x), cos)
+}
+
+#[device]
+pub fn tan<T: Format>(x: T) -> T {
+    let (k, Pair { hi: r, lo }) = reduce(x.abs());
+    // The square's error underflows only where the tangent rounds to `r` in any case.
+    let Pair { hi: z, lo: z_lo } = two_product(r, r);
+    let minus_quarter = T::of(-0.25);
+    let n = fast_two_sum(r, r * z * T::tan_numerator(z));
+    let rest = exact_mul_add(minus_quarter, z_lo, z * z * T::tan_denominator(z));
+    let d = normalised(plus(fast_two_sum(T::of(1.0), minus_quarter * z), rest));
+    // The low part of the angle turns the vector `(d, n)`.
+    let (n, d) = (normalised(plus(n, lo * d.hi)), plus(d, -lo * n.hi));
+
+    let is_odd = T::has_bit(k, 1);
+    let (n, d) = if is_odd { (d, n) } else { (n, d) };
+    let tan = rounded(quotient(n, d));
+    T::times_sign(if is_odd { -tan } else { tan }, x)
+}

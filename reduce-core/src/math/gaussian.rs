@@ -1,0 +1,42 @@
+//! The error function and its complement. One polynomial covers the whole range of each.
+
+use reduce_derive::device;
+
+use super::exponential::{exp_reduced, exp_reduced_finely, reduce};
+use super::format::{Format, PerFormat, at_least, at_most, powers};
+use super::pair::{
+    Pair, exact_mul_add, exactly, fast_two_sum, normalised, plus, quotient, rounded, split_at,
+};
+
+/// From here on, `erf` rounds to 1.
+const FLAT: PerFormat = (4.0, 6.0);
+
+#[device]
+pub fn erf<T: Format>(x: T) -> T {
+    // 1 - e^(-x (1 + series))
+    let size = at_most(x.abs(), T::own(FLAT));
+    let (shifted, r) = reduce(fast_two_sum(-size, -size * T::erf_series(size)));
+    let (power, unit) = (exp_reduced_finely(r), T::two_to(shifted));
+    let difference = plus(fast_two_sum(T::of(1.0), -unit * power.hi), -unit * power.lo);
+    T::times_sign(rounded(difference), x)
+}
+
+#[device]
+pub fn erfc<T: Format>(x: T) -> T {
+    /// From here on, the result rounds to 0.
+    const END: PerFormat = (10.3, 27.4);
+    /// The square of a multiple of this is exact, up to `END`.
+    const STEP: PerFormat = powers(-8, -21);
+    /// The argument at which the variable of `erfc_series` is 0.
+    const PIVOT: PerFormat = (2.0, 4.0);
+
+    let size = at_most(at_least(x, -T::own(FLAT)).abs(), T::own(END));
+    let Pair { hi: a, lo: b } = split_at(exactly(size), T::own(STEP));
+    let (shifted, r) = reduce(Pair { hi: -a * a, lo: -b * (size + a) });
+
+    let series = T::erfc_series((size - T::own(PIVOT)) / (size + T::own(PIVOT)));
+    let slope = T::of(1.5);
+    let divisor = fast_two_sum(exact_mul_add(slope, a, T::of(1.0)), slope * b + size * series);
+    let tail = T::scale(rounded(quotient(normalised(exp_reduced(r)), divisor)), shifted);
+    if x < T::of(0.0) { T::of(2.0) - tail } else { tail }
+}

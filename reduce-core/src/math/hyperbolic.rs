@@ -1,0 +1,100 @@
+//! The hyperbolic functions and their inverses, by their definitions in pairs of floats.
+
+use reduce_derive::device;
+
+use super::exponential::{MOST, STEP, exp_reduced_finely, inverse_power, reduce};
+use super::format::{Format, PerFormat, at_most, powers};
+use super::logarithm::ln_of_pair;
+use super::pair::{
+    Pair, exact_mul_add, exactly, fast_two_sum, normalised, plus, quotient, residual, root,
+    rounded, split_at, two_product, two_sum,
+};
+
+/// Below this, an odd function is the first two terms of its series.
+const SMALL: PerFormat = powers(-7, -15);
+
+/// From here on, the inverse sine and cosine are `ln(2 x)`.
+const LARGE: PerFormat = powers(12, 26);
+
+/// An odd function of `x`, from its coefficient of `x^3` and its `value` at `|x|`.
+#[device]
+fn odd<T: Format>(x: T, cubic: T, value: T) -> T {
+    let size = x.abs();
+    T::times_sign(if size < T::own(SMALL) { size + size * size * size * cubic } else { value }, x)
+}
+
+/// `(e^x + sign e^-x) / 2` for `x >= 0`. Both powers come from the even and odd parts of `e^r`.
+#[device]
+fn mean_of_powers<T: Format>(x: T, sign: T) -> T {
+    let (one, half) = (T::of(1.0), T::of(0.5));
+    let (shifted, r) = reduce(exactly(at_most(x, T::own(MOST))));
+    let Pair { hi: a, lo: b } = split_at(r, T::own(STEP));
+    let r = a + b;
+    let z = r * r;
+    let even_hi = exact_mul_add(half * a, a, one);
+    let even_lo = b * exact_mul_add(half, b, a) + z * z * T::cosh_series(z);
+    let odd_lo = b + r * z * T::sinh_series(z);
+
+    // The ratio of the two powers of two.
+    let ratio = sign * inverse_power(shifted + (shifted - T::SHIFTER));
+    let head = fast_two_sum(even_hi + a, ratio * (even_hi - a));
+    let sum = plus(head, (one + ratio) * even_lo + (one - ratio) * odd_lo);
+    T::scale(rounded(sum), shifted - one)
+}
+
+#[device]
+pub fn sinh<T: Format>(x: T) -> T {
+    T::times_sign(mean_of_powers(x.abs(), T::of(-1.0)), x)
+}
+
+#[device]
+pub fn cosh<T: Format>(x: T) -> T {
+    mean_of_powers(x.abs(), T::of(1.0))
+}
+
+#[device]
+pub fn tanh<T: Format>(x: T) -> T {
+    /// Above this, the result rounds to 1.
+    const FLAT: PerFormat = (10.0, 20.0);
+
+    // (e^2x - 1) / (e^2x + 1), with both divided by 2^k.
+    let (shifted, r) = reduce(exactly(T::of(2.0) * at_most(x.abs(), T::own(FLAT))));
+    let (power, unit) = (exp_reduced_finely(r), T::two_to(T::of(2.0) * T::SHIFTER - shifted));
+    let n = normalised(plus(fast_two_sum(power.hi, -unit), power.lo));
+    let d = normalised(plus(fast_two_sum(power.hi, unit), power.lo));
+    odd(x, T::of(-1.0 / 3.0), rounded(quotient(n, d)))
+}
+
+/// `ln(sum)`, or `ln(2 x)` for a large `x`, whose sum may have overflowed.
+#[device]
+fn area<T: Format>(x: T, sum: Pair<T>) -> T {
+    let is_large = x >= T::own(LARGE);
+    let (argument, doublings) = if is_large { (exactly(x), T::of(1.0)) } else { (sum, T::of(0.0)) };
+    ln_of_pair(argument, doublings)
+}
+
+#[device]
+pub fn asinh<T: Format>(x: T) -> T {
+    let size = x.abs();
+    let square = two_product(size, size);
+    let radicand = plus(two_sum(T::of(1.0), square.hi), square.lo);
+    // The logarithm of a sum near 1 needs more of the root than `root` gives.
+    let hi = radicand.hi.sqrt();
+    let lo = (residual(radicand.hi, hi, hi) + radicand.lo) / (hi + hi);
+    odd(x, T::of(-1.0 / 6.0), area(size, plus(fast_two_sum(hi, size), lo)))
+}
+
+#[device]
+pub fn acosh<T: Format>(x: T) -> T {
+    let square = two_product(x, x);
+    let side = root(fast_two_sum(square.hi - T::of(1.0), square.lo));
+    let value = area(x, plus(fast_two_sum(x, side.hi), side.lo));
+    if x < T::of(1.0) { T::nan() } else { value }
+}
+
+#[device]
+pub fn atanh<T: Format>(x: T) -> T {
+    let (one, size) = (T::of(1.0), x.abs());
+    let ratio = quotient(fast_two_sum(one, size), fast_two_sum(one, -size));
+    odd(x, T::of(1.0 / 3.0), T::of(0.5) * ln_of_pair(ratio, T::of(-0.0)))
+}
