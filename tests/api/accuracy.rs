@@ -1,10 +1,10 @@
-//! Against references: big integers, std's functions, and NIST's certified values.
+//! Against references: big integers, and NIST's certified values.
 
 use fastrand::Rng;
 use num_bigint::BigInt;
 use num_traits::{Float, Signed, Zero};
+use reducible::Error;
 use reducible::prelude::*;
-use reducible::{Error, math};
 
 /// `x` as a multiple of 2^-1200.
 fn exactly(x: impl Float) -> BigInt {
@@ -78,47 +78,6 @@ on_each_engine! {
             assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{xs:?}");
         }
     }
-}
-
-/// std's `f64` functions are far nearer than an `f32`'s last place.
-#[test]
-fn exp_and_ln_of_an_f32_are_within_2_ulp() {
-    let step = if cfg!(debug_assertions) { 20_011 } else { 211 };
-    let edges = [0.0, -0.0, 1.0, f32::MAX, f32::INFINITY, f32::NEG_INFINITY, 88.722_83, 88.722_84];
-    for x in (0..=u32::MAX).step_by(step).map(f32::from_bits).chain(edges) {
-        for (found, exact) in [(math::exp(x), f64::from(x).exp()), (math::ln(x), f64::from(x).ln())]
-        {
-            let nearest = exact as f32;
-            let ulp = f64::from(nearest.abs().next_up() - nearest.abs());
-            let is_near = nearest.is_finite() && (f64::from(found) - exact).abs() <= 2.0 * ulp;
-            assert!(
-                is_near || found == nearest || found.is_nan() && exact.is_nan(),
-                "{x:e} gives {found:e}"
-            );
-        }
-    }
-}
-
-/// std's are within 1 ulp themselves.
-#[test]
-fn exp_and_ln_of_an_f64_are_within_1_ulp_of_std() {
-    let mut rng = Rng::with_seed(6);
-    let drawn = (0..100_000).flat_map(|_| {
-        [
-            f64::from_bits(rng.u64(..)),
-            rng.f64() * 1500.0 - 760.0,
-            rng.f64() * 2.0,
-            f64::from_bits(rng.u64(..1 << 52)),
-        ]
-    });
-    for x in drawn.chain([0.0, -0.0, 1.0, f64::MAX, f64::INFINITY, f64::NEG_INFINITY]) {
-        for (found, by_std) in [(math::exp(x), x.exp()), (math::ln(x), x.ln())] {
-            let is_near =
-                found.to_bits().abs_diff(by_std.to_bits()) <= u64::from(by_std.is_finite());
-            assert!(is_near || found.is_nan() && by_std.is_nan(), "{x:e} gives {found:e}");
-        }
-    }
-    assert_eq!((math::exp(0.0), math::ln(1.0)), (1.0, 0.0));
 }
 
 /// NIST's Statistical Reference Datasets for univariate summary statistics, each with the digits

@@ -7,6 +7,7 @@
 mod suite;
 
 mod closures;
+mod elementary;
 mod faults;
 mod functions;
 mod harness;
