@@ -3,14 +3,16 @@
 use reduce_derive::device;
 
 use super::format::{Format, NEGLIGIBLE, PerFormat, at_least, powers};
-use super::pair::{Pair, exactly, fast_two_sum, plus, residual, root, rounded};
+use super::pair::{
+    Pair, add_product, exact_mul_add, exactly, fast_two_sum, plus, residual, root, rounded,
+};
 
 /// `octants pi / 4 + factor angle`, where `factor` is a power of two or its negative.
 #[device]
 fn from_octants<T: Format>(octants: T, factor: T, angle: Pair<T>) -> T {
     let (octant_hi, octant_lo) = T::OCTANT;
-    let sum = fast_two_sum(octants * octant_hi, factor * angle.hi);
-    rounded(plus(sum, octants * octant_lo + factor * angle.lo))
+    let sum = add_product(octants * octant_hi, factor, angle.hi);
+    rounded(plus(sum, exact_mul_add(factor, angle.lo, octants * octant_lo)))
 }
 
 /// Whether `x` is above 1/2. If so, `acos(x) / 2`, and if not, `asin(x)`.
@@ -18,8 +20,10 @@ fn from_octants<T: Format>(octants: T, factor: T, angle: Pair<T>) -> T {
 fn arc<T: Format>(x: T) -> (bool, Pair<T>) {
     let half = T::of(0.5);
     let is_steep = x > half;
-    let z = if is_steep { half - half * x } else { x * x };
-    let sine = if is_steep { root(exactly(z)) } else { exactly(x) };
+    let haversine = exact_mul_add(-half, x, half);
+    let (z, steep) = (if is_steep { haversine } else { x * x }, root(exactly(haversine)));
+    let sine =
+        Pair { hi: T::blend(is_steep, steep.hi, x), lo: T::blend(is_steep, steep.lo, T::of(0.0)) };
     (is_steep, plus(sine, sine.hi * z * T::asin_series(z)))
 }
 
@@ -39,8 +43,24 @@ pub fn acos<T: Format>(x: T) -> T {
     from_octants(octants, T::times_sign(factor, x), angle)
 }
 
+#[device]
+pub fn atan<T: Format>(x: T) -> T {
+    // Where the slope is rounded, it is at most 1/4 or the result is above 1, so that costs little.
+    let (one, size) = (T::of(1.0), x.abs());
+    let (octants, n, d) =
+        if size > T::of(0.6) { (one, size - one, size + one) } else { (T::of(0.0), size, one) };
+    let (octants, n, d) =
+        if size > T::of(1.666_667) { (T::of(2.0), -one, size) } else { (octants, n, d) };
+    let slope = n / d;
+    let z = slope * slope;
+    T::times_sign(
+        from_octants(octants, one, Pair { hi: slope, lo: slope * z * T::atan_series(z) }),
+        x,
+    )
+}
+
 /// The angle of `(x, y)`, or of `(-x, y)` if `is_left`. Both are at least 0, and the greater is far
-/// from underflow. It is also far from overflow, unless the lesser is negligible beside it.
+/// from underflow, and infinite or far from overflow.
 #[device]
 fn direction<T: Format>(y: T, x: T, is_left: bool) -> T {
     let (zero, one) = (T::of(0.0), T::of(1.0));
@@ -67,11 +87,6 @@ fn direction<T: Format>(y: T, x: T, is_left: bool) -> T {
         if is_steep == is_left { one } else { -one },
         Pair { hi: slope, lo: rest },
     )
-}
-
-#[device]
-pub fn atan<T: Format>(x: T) -> T {
-    T::times_sign(direction(x.abs(), T::of(1.0), false), x)
 }
 
 #[device]

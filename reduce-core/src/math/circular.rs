@@ -6,8 +6,8 @@ use reduce_derive::device;
 
 use super::format::{Format, PerFormat, powers};
 use super::pair::{
-    Pair, exact_mul_add, fast_two_sum, normalised, plus, quotient, rounded, times_short,
-    two_product,
+    Pair, add_product, exact_mul_add, fast_two_sum, normalised, plus, quotient, rounded,
+    times_short,
 };
 use super::target::on_gpu;
 
@@ -22,7 +22,7 @@ fn reduce<T: Format>(x: T) -> (T, Pair<T>) {
     let minus_k = T::SHIFTER - shifted;
     let (first, second, third, fourth) = T::QUADRANT;
     let most = exact_mul_add(minus_k, second, exact_mul_add(minus_k, first, x));
-    let near = plus(fast_two_sum(most, minus_k * third), minus_k * fourth);
+    let near = plus(add_product(most, minus_k, third), minus_k * fourth);
 
     // A GPU skips the rest. Vector lanes cannot, and under a branch they could not read the table.
     let is_huge = (x >= T::own(HUGE)) & (x < T::infinity());
@@ -38,11 +38,10 @@ fn reduce<T: Format>(x: T) -> (T, Pair<T>) {
 #[device]
 pub fn sin_cos<T: Format>(x: T) -> (T, T) {
     let (k, Pair { hi: r, lo }) = reduce(x.abs());
-    let (z, one, minus_half) = (r * r, T::of(1.0), T::of(-0.5));
-    let parabola = exact_mul_add(minus_half, z, one);
-    let sin = r + (r * z * T::sin_series(z) + lo * parabola);
-    let rounding = exact_mul_add(minus_half, z, one - parabola);
-    let cos = parabola + (rounding + (z * z * T::cos_series(z) - r * lo));
+    let z = r * r;
+    let parabola = add_product(T::of(1.0), T::of(-0.5), z);
+    let sin = r + (r * z * T::sin_series(z) + lo * parabola.hi);
+    let cos = rounded(plus(parabola, z * z * T::cos_series(z) - r * lo));
 
     let (sin, cos) = if T::has_bit(k, 1) { (cos, -sin) } else { (sin, cos) };
     let (sin, cos) = if T::has_bit(k, 2) { (-sin, -cos) } else { (sin, cos) };
@@ -52,14 +51,11 @@ pub fn sin_cos<T: Format>(x: T) -> (T, T) {
 #[device]
 pub fn tan<T: Format>(x: T) -> T {
     let (k, Pair { hi: r, lo }) = reduce(x.abs());
-    // The square's error underflows only where the tangent rounds to `r` in any case.
-    let Pair { hi: z, lo: z_lo } = two_product(r, r);
-    let minus_quarter = T::of(-0.25);
-    let n = fast_two_sum(r, r * z * T::tan_numerator(z));
-    let rest = exact_mul_add(minus_quarter, z_lo, z * z * T::tan_denominator(z));
-    let d = normalised(plus(fast_two_sum(T::of(1.0), minus_quarter * z), rest));
-    // The low part of the angle turns the vector `(d, n)`.
-    let (n, d) = (normalised(plus(n, lo * d.hi)), plus(d, -lo * n.hi));
+    let z = r * r;
+    let parabola = add_product(T::of(1.0), T::of(-0.25), z);
+    // The low part of the angle turns the vector `(d, n)`, which is roughly `(parabola, r)`.
+    let n = fast_two_sum(r, r * z * T::tan_numerator(z) + lo * parabola.hi);
+    let d = normalised(plus(parabola, z * z * T::tan_denominator(z) - r * lo));
 
     let is_odd = T::has_bit(k, 1);
     let (n, d) = if is_odd { (d, n) } else { (n, d) };

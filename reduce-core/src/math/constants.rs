@@ -16,14 +16,14 @@ pub trait Constants: crate::Reducible {
     /// `ln(181 / 128)`, split at the same place as `LN_2`.
     const LN_CENTRE: (Self, Self);
 
+    /// `log2(e)`. The first part is a multiple of 1/16.
+    const LOG2_E: (Self, Self);
+
+    /// `log10(e)`. The first part is a multiple of 1/16.
+    const LOG10_E: (Self, Self);
+
     /// `ln(2)`. The first part has half a significand.
     const SHORT_LN_2: (Self, Self);
-
-    /// `log2(e)`. The first part has half a significand.
-    const SHORT_LOG2_E: (Self, Self);
-
-    /// `log10(e)`. The first part has half a significand.
-    const SHORT_LOG10_E: (Self, Self);
 
     /// `pi / 2`. The first part has half a significand.
     const SHORT_QUADRANT: (Self, Self);
@@ -75,8 +75,11 @@ pub trait Constants: crate::Reducible {
     /// `(asin(r) - r) / r^3` in `x = r^2`, for `|r| <= 1/2`.
     fn asin_series(x: Self) -> Self;
 
-    /// `(atan(r) - r) / r^3` in `x = r^2`, for `|r| <= 1/2`.
+    /// `(atan(r) - r) / r^3` in `x = r^2`, for `|r| <= 0.6`.
     fn atan_series(x: Self) -> Self;
+
+    /// `(atanh(r) - r) / r^3` in `x = r^2`, for `|r| <= 1/2`.
+    fn atanh_series(x: Self) -> Self;
 
     /// `-ln(erfc(x)) / x - 1`, from 0 to where `erf` rounds to 1.
     fn erf_series(x: Self) -> Self;
@@ -91,9 +94,9 @@ impl Constants for f32 {
     const LN_2: (Self, Self) = (0.69314575, 1.4286068e-06);
     const LOG10_2: (Self, Self) = (0.3010254, 4.605039e-06);
     const LN_CENTRE: (Self, Self) = (0.34646606, 7.028931e-07);
+    const LOG2_E: (Self, Self) = (1.4375, 0.0051950407);
+    const LOG10_E: (Self, Self) = (0.4375, -0.003205518);
     const SHORT_LN_2: (Self, Self) = (0.69311523, 3.1946183e-05);
-    const SHORT_LOG2_E: (Self, Self) = (1.4428711, -0.00017605285);
-    const SHORT_LOG10_E: (Self, Self) = (0.43432617, -3.168997e-05);
     const SHORT_QUADRANT: (Self, Self) = (1.5708008, -4.454455e-06);
     const OCTANT: (Self, Self) = (0.78539824, -8.146034e-08);
     const QUADRANT: (Self, Self, Self, Self) =
@@ -177,13 +180,22 @@ impl Constants for f32 {
         0.16666754 + x * rest
     }
 
-    // The fit's weighted error is 0.00448 times 2^-24.
+    // The fit's weighted error is 0.0387 times 2^-24.
     fn atan_series(x: Self) -> Self {
         let x2 = x * x;
-        let rest = 0.03909011;
-        let rest = (0.109492205 + x * -0.08012369) + x2 * rest;
-        let rest = (0.19999558 + x * -0.1427319) + x2 * rest;
-        -0.33333328 + x * rest
+        let rest = 0.029713253;
+        let rest = (0.10719989 + x * -0.07252834) + x2 * rest;
+        let rest = (0.1999769 + x * -0.1424181) + x2 * rest;
+        -0.33333293 + x * rest
+    }
+
+    // The fit's weighted error is 0.0244 times 2^-24.
+    fn atanh_series(x: Self) -> Self {
+        let x2 = x * x;
+        let rest = 0.17726104;
+        let rest = (0.11835458 + x * 0.05093494) + x2 * rest;
+        let rest = (0.200026 + x * 0.14221281) + x2 * rest;
+        0.333333 + x * rest
     }
 
     // The fit's weighted error is 0.0833 times 2^-24.
@@ -213,9 +225,9 @@ impl Constants for f64 {
     const LN_2: (Self, Self) = (0.6931471805598903, 5.497923018708371e-14);
     const LOG10_2: (Self, Self) = (0.3010299956640665, -8.532344317057107e-14);
     const LN_CENTRE: (Self, Self) = (0.3464667673461008, 1.077574303757264e-13);
+    const LOG2_E: (Self, Self) = (1.4375, 0.005195040888963407);
+    const LOG10_E: (Self, Self) = (0.4375, -0.0032055180967481725);
     const SHORT_LN_2: (Self, Self) = (0.6931471824645996, -1.904654299957768e-09);
-    const SHORT_LOG2_E: (Self, Self) = (1.4426950514316559, -1.0542692476429138e-08);
-    const SHORT_LOG10_E: (Self, Self) = (0.4342944845557213, -2.6524694553078553e-09);
     const SHORT_QUADRANT: (Self, Self) = (1.5707963407039642, -1.3909067614167116e-08);
     const OCTANT: (Self, Self) = (0.7853981633974483, 3.061616997868383e-17);
     const QUADRANT: (Self, Self, Self, Self) = (
@@ -340,18 +352,36 @@ impl Constants for f64 {
         0.16666666666665383 + x * rest
     }
 
-    // The fit's weighted error is 0.0351 times 2^-53.
+    // The fit's weighted error is 0.0115 times 2^-53.
     fn atan_series(x: Self) -> Self {
         let x2 = x * x;
         let x4 = x2 * x2;
-        let rest = (0.04188436338420032 + x * -0.027464526588232906) + x2 * 0.01013664257131306;
-        let rest = ((0.07692076714337293 + x * -0.06663837528777608)
-            + x2 * (0.05858470866005222 + x * -0.05122730062889304))
+        let rest = 0.0037131635641491764;
+        let rest = ((0.04606753441502103 + x * -0.03827572655579023)
+            + x2 * (0.02720059025195921 + x * -0.013981181027064053))
             + x4 * rest;
-        let rest = ((0.19999999999905663 + x * -0.14285714276590694)
-            + x2 * (0.11111110667842027 + x * -0.09090896435898531))
+        let rest = ((0.07692255260913425 + x * -0.06666031431479508)
+            + x2 * (0.058768920901411184 + x * -0.05229148112967117))
             + x4 * rest;
-        -0.33333333333332993 + x * rest
+        let rest = ((0.19999999999973675 + x * -0.1428571428333156)
+            + x2 * (0.11111111002020199 + x * -0.09090906123319432))
+            + x4 * rest;
+        -0.3333333333333323 + x * rest
+    }
+
+    // The fit's weighted error is 0.0632 times 2^-53.
+    fn atanh_series(x: Self) -> Self {
+        let x2 = x * x;
+        let x4 = x2 * x2;
+        let rest = (0.014222948954643584 + x * 0.14574773829664692)
+            + x2 * (-0.15403864085809976 + x * 0.2254820342346219);
+        let rest = ((0.07691477282014103 + x * 0.0667815067115456)
+            + x2 * (0.057727332483161364 + x * 0.05991587652014171))
+            + x4 * rest;
+        let rest = ((0.19999999999787121 + x * 0.1428571430878613)
+            + x2 * (0.11111109853068647 + x * 0.09090949472693569))
+            + x4 * rest;
+        0.3333333333333402 + x * rest
     }
 
     // The fit's weighted error is 0.209 times 2^-53.

@@ -12,8 +12,8 @@ use super::pair::{
 /// Below this, `e^x` rounds to 0.
 pub const LEAST: PerFormat = (-110.0, -752.0);
 
-/// Above this, even `e^x / 2` overflows.
-pub const MOST: PerFormat = (91.0, 712.0);
+/// Above this, even `e^x / 2` overflows. Its `k` is 2 beyond the greatest exponent.
+pub const MOST: PerFormat = (89.6, 710.6);
 
 /// For a multiple `a` of this, `1 + a + a^2 / 2` is exact.
 pub const STEP: PerFormat = powers(-11, -25);
@@ -51,6 +51,12 @@ pub fn inverse_power<T: Format>(shifted: T) -> T {
     T::two_to(T::of(2.0) * T::SHIFTER - at_most(shifted, most))
 }
 
+/// `x 2^k factor / 4`, where `2^k / 4` is normal. It takes fewer steps than `scale`.
+#[device]
+pub fn scale_up<T: Format>(x: T, factor: T, shifted: T) -> T {
+    x * factor * T::scale_normal(T::of(0.25), shifted)
+}
+
 /// `e^x`, for an `x` between `LEAST` and `MOST`.
 #[device]
 pub fn exp_in_range<T: Format>(x: Pair<T>) -> T {
@@ -81,5 +87,5 @@ pub fn exp_m1<T: Format>(x: T) -> T {
     let (shifted, r) = reduce(exactly(at_most(at_least(x, T::own(FLAT)), T::own(MOST))));
     let power = exp_reduced_finely(r);
     let difference = plus(two_sum(power.hi, -inverse_power(shifted)), power.lo);
-    if x == T::of(0.0) { x } else { T::scale(rounded(difference), shifted) }
+    T::blend(x == T::of(0.0), x, scale_up(rounded(difference), T::of(4.0), shifted))
 }

@@ -39,14 +39,23 @@ pub trait Format: Constants + Turns + num_traits::Float {
     /// Two to a shifted power, which must be normal. The power below the least gives 0.
     fn two_to(shifted: Self) -> Self;
 
+    /// `x` times two to a shifted power, if that and `x` are normal.
+    fn scale_normal(x: Self, shifted: Self) -> Self;
+
     /// `x` times two to a shifted power of up to twice the normal range, with one rounding.
     fn scale(x: Self, shifted: Self) -> Self;
 
     /// `(k, m)` with `x = 2^k m` and `least <= m < 2 least`, for a finite `x > 0` and `least <= 1`.
     fn decompose(x: Self, least: Self) -> (Self, Self);
 
-    /// The greatest power of two that is at most `x`, and its reciprocal. Both must be normal.
-    fn binade(x: Self) -> (Self, Self);
+    /// The `2^k` of `decompose`, for a normal `x`. It may be infinite, and still stands for that power.
+    fn unit(x: Self, least: Self) -> Self;
+
+    /// The `k` of a `unit`.
+    fn exponent(unit: Self) -> Self;
+
+    /// `x / unit`, if that and `x` are normal.
+    fn over(x: Self, unit: Self) -> Self;
 
     /// `1 / x` within 5.1%. It is finite for 0.
     fn rough_recip(x: Self) -> Self;
@@ -74,6 +83,8 @@ macro_rules! formats {
             const ONE: $bits = BIAS << FRACTION;
             const FRACTION_MASK: $bits = (1 << FRACTION) - 1;
             const SIGN: $bits = 1 << ($bits::BITS - 1);
+            /// The biased exponent of 1, shifted.
+            const ZERO: $ty = <$ty as Format>::SHIFTER + BIAS as $ty;
 
             #[device]
             impl Format for $ty {
@@ -89,7 +100,11 @@ macro_rules! formats {
                 }
 
                 fn two_to(shifted: Self) -> Self {
-                    $ty::from_bits((shifted.to_bits() << FRACTION).wrapping_add(ONE))
+                    Self::scale_normal(1.0, shifted)
+                }
+
+                fn scale_normal(x: Self, shifted: Self) -> Self {
+                    $ty::from_bits((shifted.to_bits() << FRACTION).wrapping_add(x.to_bits()))
                 }
 
                 fn scale(x: Self, shifted: Self) -> Self {
@@ -100,7 +115,6 @@ macro_rules! formats {
 
                 fn decompose(x: Self, least: Self) -> (Self, Self) {
                     const LIFT: $ty = (2_u64 << FRACTION) as $ty;
-                    const ZERO: $ty = <$ty as Format>::SHIFTER + BIAS as $ty;
                     const LIFTED_ZERO: $ty = ZERO + (FRACTION + 1) as $ty;
 
                     let is_subnormal = x < $ty::MIN_POSITIVE;
@@ -111,9 +125,16 @@ macro_rules! formats {
                     (exponent, $ty::from_bits((bits & FRACTION_MASK) + least.to_bits()))
                 }
 
-                fn binade(x: Self) -> (Self, Self) {
-                    let bits = x.to_bits() & !FRACTION_MASK;
-                    ($ty::from_bits(bits), $ty::from_bits((2 * ONE).wrapping_sub(bits)))
+                fn unit(x: Self, least: Self) -> Self {
+                    $ty::from_bits(x.to_bits().wrapping_add(ONE - least.to_bits()) & !FRACTION_MASK)
+                }
+
+                fn exponent(unit: Self) -> Self {
+                    $ty::from_bits(unit.to_bits() >> FRACTION | Self::SHIFTER.to_bits()) - ZERO
+                }
+
+                fn over(x: Self, unit: Self) -> Self {
+                    $ty::from_bits(x.to_bits().wrapping_sub(unit.to_bits()).wrapping_add(ONE))
                 }
 
                 fn rough_recip(x: Self) -> Self {

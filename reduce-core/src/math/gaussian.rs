@@ -2,10 +2,10 @@
 
 use reduce_derive::device;
 
-use super::exponential::{exp_reduced, exp_reduced_finely, reduce};
+use super::exponential::{exp_reduced, reduce};
 use super::format::{Format, PerFormat, at_least, at_most, powers};
 use super::pair::{
-    Pair, exact_mul_add, exactly, fast_two_sum, normalised, plus, quotient, rounded, split_at,
+    Pair, exact_mul_add, exactly, fast_two_sum, normalised, quotient, rounded, split_at,
 };
 
 /// From here on, `erf` rounds to 1.
@@ -16,9 +16,9 @@ pub fn erf<T: Format>(x: T) -> T {
     // 1 - e^(-x (1 + series))
     let size = at_most(x.abs(), T::own(FLAT));
     let (shifted, r) = reduce(fast_two_sum(-size, -size * T::erf_series(size)));
-    let (power, unit) = (exp_reduced_finely(r), T::two_to(shifted));
-    let difference = plus(fast_two_sum(T::of(1.0), -unit * power.hi), -unit * power.lo);
-    T::times_sign(rounded(difference), x)
+    let (whole, unit) = (rounded(r), T::two_to(shifted));
+    let beyond = whole * whole * (T::of(0.5) + whole * T::exp_m1_series(whole));
+    T::times_sign((T::of(1.0) - unit) - unit * (r.hi + (r.lo + beyond)), x)
 }
 
 #[device]

@@ -1,13 +1,15 @@
 //! The hyperbolic functions and their inverses, by their definitions in pairs of floats.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use reduce_derive::device;
 
-use super::exponential::{MOST, STEP, exp_reduced_finely, inverse_power, reduce};
+use super::exponential::{MOST, STEP, exp_reduced_finely, inverse_power, reduce, scale_up};
 use super::format::{Format, PerFormat, at_most, powers};
 use super::logarithm::ln_of_pair;
 use super::pair::{
-    Pair, exact_mul_add, exactly, fast_two_sum, normalised, plus, quotient, residual, root,
-    rounded, split_at, two_product, two_sum,
+    Pair, add_product, add_to_product, exact_mul_add, exactly, fast_two_sum, normalised, plus,
+    quotient, residual, rounded, split_at, two_product, two_sum,
 };
 
 /// Below this, an odd function is the first two terms of its series.
@@ -37,9 +39,9 @@ fn mean_of_powers<T: Format>(x: T, sign: T) -> T {
 
     // The ratio of the two powers of two.
     let ratio = sign * inverse_power(shifted + (shifted - T::SHIFTER));
-    let head = fast_two_sum(even_hi + a, ratio * (even_hi - a));
+    let head = add_product(even_hi + a, ratio, even_hi - a);
     let sum = plus(head, (one + ratio) * even_lo + (one - ratio) * odd_lo);
-    T::scale(rounded(sum), shifted - one)
+    scale_up(rounded(sum), T::of(2.0), shifted)
 }
 
 #[device]
@@ -70,7 +72,7 @@ pub fn tanh<T: Format>(x: T) -> T {
 fn area<T: Format>(x: T, sum: Pair<T>) -> T {
     let is_large = x >= T::own(LARGE);
     let (argument, doublings) = if is_large { (exactly(x), T::of(1.0)) } else { (sum, T::of(0.0)) };
-    ln_of_pair(argument, doublings)
+    T::blend(x < T::infinity(), ln_of_pair(argument, doublings), x)
 }
 
 #[device]
@@ -87,14 +89,28 @@ pub fn asinh<T: Format>(x: T) -> T {
 #[device]
 pub fn acosh<T: Format>(x: T) -> T {
     let square = two_product(x, x);
-    let side = root(fast_two_sum(square.hi - T::of(1.0), square.lo));
-    let value = area(x, plus(fast_two_sum(x, side.hi), side.lo));
-    if x < T::of(1.0) { T::nan() } else { value }
+    let radicand = Pair { hi: square.hi - T::of(1.0), lo: square.lo };
+    let hi = rounded(radicand).sqrt();
+    let lo = (residual(radicand.hi, hi, hi) + radicand.lo) * T::rough_recip(hi + hi);
+    T::blend(x < T::of(1.0), T::nan(), area(x, plus(fast_two_sum(x, hi), lo)))
 }
 
 #[device]
 pub fn atanh<T: Format>(x: T) -> T {
-    let (one, size) = (T::of(1.0), x.abs());
-    let ratio = quotient(fast_two_sum(one, size), fast_two_sum(one, -size));
-    odd(x, T::of(1.0 / 3.0), T::of(0.5) * ln_of_pair(ratio, T::of(-0.0)))
+    // Above 1/2, it is k ln(2) / 2 + atanh(s), where 2^k is near (1 + x) / (1 - x). Only the quotient
+    // `s` and the last sum of its divisor round.
+    let (one, half, size) = (T::of(1.0), T::of(0.5), x.abs());
+    let unit = T::unit((one + size) * T::rough_recip(one - size), T::of(FRAC_1_SQRT_2));
+    let n = exact_mul_add(unit, size - one, one) + size;
+    let reduced = n / (exact_mul_add(unit, one - size, one) + size);
+    let (k, s) = (
+        T::blend(size > half, T::exponent(unit), T::of(0.0)),
+        T::blend(size > half, reduced, size),
+    );
+
+    let ((ln_2_hi, ln_2_lo), z) = (T::LN_2, s * s);
+    let rest = k * (half * ln_2_lo) + s * z * T::atanh_series(z);
+    let value = rounded(plus(add_to_product(k, half * ln_2_hi, s), rest));
+    let beyond = if size == one { T::infinity() } else { T::nan() };
+    T::times_sign(T::blend(size < one, value, beyond), x)
 }

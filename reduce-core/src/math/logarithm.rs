@@ -4,12 +4,12 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use reduce_derive::device;
 
-use super::exponential::inverse_power;
-use super::format::{Format, PerFormat, powers, round_to};
-use super::pair::{Pair, exact_mul_add, fast_two_sum, plus, rounded, times_short, two_sum};
+use super::format::{Format, PerFormat, at_most, powers, round_to};
+use super::pair::{Pair, add_to_product, exact_mul_add, fast_two_sum, plus, rounded};
 
-/// For a multiple `a` of this, `k LN_2.0 + a - a^2 / 2` is exact.
-const STEP: PerFormat = powers(-8, -20);
+/// `f` is split into `a`, a multiple of this, and `b`. Then `a - a^2 / 2` is short enough for its product
+/// with a constant of five bits to be exact, and its sum with a multiple of `LN_2.0`.
+const STEP: f64 = 1.0 / 32.0;
 
 /// `ln(1 + f) - f + f^2 / 2`.
 #[device]
@@ -22,7 +22,7 @@ fn beyond_square<T: Format>(f: T) -> T {
     s * exact_mul_add(T::of(0.5), f * f, s * s * T::ln_series(s * s))
 }
 
-/// `ln(1 + a + b) - b`, where `a` is a multiple of `STEP`, and `f` is `a + b` rounded.
+/// `ln(1 + a + b) - b`, where `f` is `a + b` rounded.
 #[device]
 fn ln_reduced<T: Format>(f: T, a: T, b: T) -> Pair<T> {
     let half = T::of(0.5);
@@ -39,13 +39,23 @@ fn assemble<T: Format>(k: T, b: T, rest: Pair<T>) -> T {
     exact_mul_add(k, ln_2_hi, rest.hi) + (b + (rest.lo + k * ln_2_lo))
 }
 
-/// `k`, `b`, and the result of `ln_reduced`.
+/// `k` and `f`.
 #[device]
-fn parts<T: Format>(x: T) -> (T, T, Pair<T>) {
+fn reduce<T: Format>(x: T) -> (T, T) {
     let (k, mantissa) = T::decompose(x, T::of(FRAC_1_SQRT_2));
-    let f = mantissa - T::of(1.0);
-    let a = round_to(f, T::own(STEP));
-    (k, f - a, ln_reduced(f, a, f - a))
+    (k, mantissa - T::of(1.0))
+}
+
+/// `k`, `a` and `b` for a normalised `x` whose `hi` is normal. Its `lo` must be 0 if `hi` is huge.
+#[device]
+fn reduce_pair<T: Format>(x: Pair<T>) -> (T, T, Pair<T>) {
+    const HUGE: PerFormat = powers(48, 106);
+
+    let (one, unit) = (T::of(1.0), T::unit(x.hi, T::of(FRAC_1_SQRT_2)));
+    let mantissa = T::over(x.hi, unit);
+    let centre = round_to(mantissa, T::of(STEP));
+    let lo = x.lo * T::over(one, at_most(unit, T::own(HUGE)));
+    (T::exponent(unit), centre - one, Pair { hi: mantissa - centre, lo })
 }
 
 /// `logarithm` if `x` is positive and finite, and else what every logarithm of `x` is.
@@ -59,44 +69,52 @@ fn or_special<T: Format>(x: T, logarithm: T) -> T {
 
 #[device]
 pub fn ln<T: Format>(x: T) -> T {
-    let (k, b, rest) = parts(x);
-    or_special(x, assemble(k, b, rest))
+    let (k, f) = reduce(x);
+    if T::IS_SINGLE {
+        // Without the split, the error is so near 1 ulp that only a trial of every input can bound it.
+        let (ln_2_hi, ln_2_lo) = T::LN_2;
+        let head = add_to_product(k, ln_2_hi, f);
+        let small = head.lo + k * ln_2_lo + beyond_square(f);
+        return or_special(x, head.hi + exact_mul_add(T::of(-0.5), f * f, small));
+    }
+    let a = round_to(f, T::of(STEP));
+    or_special(x, assemble(k, f - a, ln_reduced(f, a, f - a)))
 }
 
-/// `ln(2^doublings x)`, for a normalised `x`.
+/// `ln(2^doublings x)`, for a finite `x` that `reduce_pair` takes.
 #[device]
 pub fn ln_of_pair<T: Format>(x: Pair<T>, doublings: T) -> T {
-    let (k, mantissa) = T::decompose(x.hi, T::of(FRAC_1_SQRT_2));
-    let f = mantissa - T::of(1.0);
-    let a = round_to(f, T::own(STEP));
-    let b = fast_two_sum(f - a, x.lo * inverse_power(k + T::SHIFTER));
-    let rest = plus(ln_reduced(a + b.hi, a, b.hi), b.lo);
-    or_special(x.hi, assemble(k + doublings, b.hi, rest))
+    let (k, a, b) = reduce_pair(x);
+    assemble(k + doublings, b.hi, plus(ln_reduced(a + rounded(b), a, rounded(b)), b.lo))
 }
 
 #[device]
 pub fn ln_1p<T: Format>(x: T) -> T {
-    let logarithm = ln_of_pair(two_sum(T::of(1.0), x), T::of(-0.0));
-    if x == T::of(0.0) { x } else { logarithm }
+    let sum = fast_two_sum(T::of(1.0), x);
+    let (k, a, b) = reduce_pair(sum);
+    // Where `k` is 0 and the result may be small, this is `x - a` exactly.
+    let b = rounded(b);
+    let logarithm = assemble(k, b, ln_reduced(a + b, a, b));
+    or_special(sum.hi, if x == T::of(0.0) { x } else { logarithm })
 }
 
-/// `k`, and `ln(1 + f)` times a constant.
+/// The logarithm to the base in which those of 2 and of `e` are the given sums.
 #[device]
-fn in_base<T: Format>(x: T, log_e: (T, T)) -> (T, Pair<T>) {
-    let (k, b, rest) = parts(x);
-    // Both terms of `hi` are multiples of the last place of `1 + f`, so their sum is exact.
-    (k, times_short(Pair { hi: rest.hi + b, lo: rest.lo }, log_e))
+fn in_base<T: Format>(x: T, log_2: (T, T), log_e: (T, T)) -> T {
+    let (k, f) = reduce(x);
+    let a = round_to(f, T::of(STEP));
+    let (b, rest) = (f - a, ln_reduced(f, a, f - a));
+    let small = (rest.hi + b) * log_e.1 + rest.lo * (log_e.0 + log_e.1);
+    let small = if log_2.1 == T::of(0.0) { small } else { small + k * log_2.1 };
+    or_special(x, exact_mul_add(rest.hi, log_e.0, k * log_2.0) + exact_mul_add(b, log_e.0, small))
 }
 
 #[device]
 pub fn log2<T: Format>(x: T) -> T {
-    let (k, rest) = in_base(x, T::SHORT_LOG2_E);
-    or_special(x, rounded(plus(fast_two_sum(k, rest.hi), rest.lo)))
+    in_base(x, (T::of(1.0), T::of(0.0)), T::LOG2_E)
 }
 
 #[device]
 pub fn log10<T: Format>(x: T) -> T {
-    let (k, rest) = in_base(x, T::SHORT_LOG10_E);
-    let (log_2_hi, log_2_lo) = T::LOG10_2;
-    or_special(x, rounded(plus(fast_two_sum(k * log_2_hi, rest.hi), rest.lo + k * log_2_lo)))
+    in_base(x, T::LOG10_2, T::LOG10_E)
 }

@@ -59,6 +59,20 @@ pub fn exact_mul_add<T: Format>(a: T, b: T, c: T) -> T {
     if on_gpu() { a.mul_add(b, c) } else { a * b + c }
 }
 
+/// `fast_two_sum(c, a b)`, where `a b` is exact.
+#[device]
+pub fn add_product<T: Format>(c: T, a: T, b: T) -> Pair<T> {
+    let hi = exact_mul_add(a, b, c);
+    Pair { hi, lo: exact_mul_add(a, b, c - hi) }
+}
+
+/// `fast_two_sum(a b, c)`, where `a b` is exact.
+#[device]
+pub fn add_to_product<T: Format>(a: T, b: T, c: T) -> Pair<T> {
+    let hi = exact_mul_add(a, b, c);
+    Pair { hi, lo: exact_mul_add(a, b, -hi) + c }
+}
+
 /// The exact product.
 #[device]
 pub fn two_product<T: Format>(a: T, b: T) -> Pair<T> {

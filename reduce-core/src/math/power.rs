@@ -7,11 +7,11 @@ use reduce_derive::device;
 use super::exponential::{LEAST, MOST, exp_in_range};
 use super::format::{Format, NEGLIGIBLE, PerFormat, at_least, at_most, powers, round_to};
 use super::pair::{
-    Pair, exact_mul_add, exactly, fast_two_sum, normalised, plus, quotient, root, rounded,
+    Pair, add_product, exact_mul_add, exactly, fast_two_sum, plus, quotient, root, rounded,
     two_product,
 };
 
-/// `ln(x)` for a finite `x > 0`, normalised, with 13 bits more than a float has.
+/// `ln(x)` for a finite `x > 0`, with 13 bits more than a float has.
 ///
 /// With `x = 2^k m`, and a centre `c` near `m`, it is `k ln(2) + ln(c) + 2 atanh((m - c) / (m + c))`.
 #[device]
@@ -32,11 +32,11 @@ fn long_ln<T: Format>(x: T) -> Pair<T> {
     let (a, z) = (T::of(3.0) * short, s * s);
     let cubic = (s - a) * third * (z + a * (s + a));
     let rest = (s_lo + s_lo * z) + (cubic + s * z * z * T::powf_series(z));
-    let atanh = plus(fast_two_sum(s, a * a * short), rest);
+    let atanh = plus(add_product(s, a * a, short), rest);
 
     let (ln_2_hi, ln_2_lo) = T::LN_2;
-    let sum = fast_two_sum(exact_mul_add(k, ln_2_hi, centre_hi), two * atanh.hi);
-    normalised(plus(sum, exact_mul_add(two, atanh.lo, k * ln_2_lo + centre_lo)))
+    let sum = add_product(exact_mul_add(k, ln_2_hi, centre_hi), two, atanh.hi);
+    plus(sum, exact_mul_add(two, atanh.lo, k * ln_2_lo + centre_lo))
 }
 
 #[device]
@@ -98,16 +98,17 @@ pub fn cbrt<T: Format>(x: T) -> T {
     let (exponent, m) = T::decompose(x.abs(), T::of(FRAC_1_SQRT_2));
     let shifted = exponent * T::of(1.0 / 3.0) + T::SHIFTER;
     let j = exact_mul_add(T::SHIFTER - shifted, T::of(3.0), exponent);
-    let reduced = m * T::two_to(j + T::SHIFTER);
+    let reduced = T::scale_normal(m, j + T::SHIFTER);
 
     // This parabola goes through the cube roots of 1/2, 1 and 2.
-    let factor = T::of(1.0) + j * (T::of(0.233_110_26) + j * T::of(0.026_810_79));
+    let slope = exact_mul_add(j, T::of(0.026_810_79), T::of(0.233_110_26));
+    let factor = exact_mul_add(j, slope, T::of(1.0));
     let estimate = round_to(T::cbrt_estimate(m) * factor, T::own(STEP));
     let error = exact_mul_add(-estimate * estimate, estimate, reduced) / reduced;
     let refined = estimate + estimate * error * T::cbrt_series(error);
 
     let is_ordinary = (x.abs() > T::of(0.0)) & (x.abs() < T::infinity());
-    if is_ordinary { T::times_sign(refined * T::two_to(shifted), x) } else { x }
+    T::blend(is_ordinary, T::times_sign(T::scale_normal(refined, shifted), x), x)
 }
 
 #[device]
@@ -117,8 +118,9 @@ pub fn hypot<T: Format>(x: T, y: T) -> T {
 
     let (x, y) = (x.abs(), y.abs());
     let (long, short) = if x < y { (y, x) } else { (x, y) };
-    let (unit, inverse) =
-        T::binade(at_most(at_least(long, T::min_positive_value()), T::own(LARGE)));
+    let one = T::of(1.0);
+    let unit = T::unit(at_most(at_least(long, T::min_positive_value()), T::own(LARGE)), one);
+    let inverse = T::over(one, unit);
     let (long, short) = (long * inverse, short * inverse);
     // The error of a smaller square could underflow.
     let short = if short < T::own(NEGLIGIBLE) { T::of(0.0) } else { short };
