@@ -12,23 +12,32 @@ pub trait Decay: crate::Reducible {
     fn portable_decay(x: Self) -> Self;
 }
 
+/// A polynomial's value at `-x`. The coefficient of the highest power comes first.
+#[device]
+fn at_negative<T: Format, const N: usize>(x: T, coefficients: [T; N]) -> T {
+    let mut value = coefficients[0];
+    for &coefficient in &coefficients[1..] {
+        value = coefficient - value * x;
+    }
+    value
+}
+
 /// `ln_2` is in two parts, of which the first times any exponent is exact. The series is a Chebyshev
-/// fit of `(e^r - 1 - r) / r^2` for `|r| <= ln(2) / 2`, from its highest power down.
+/// fit of `(e^r - 1 - r) / r^2` for `|r| <= ln(2) / 2`.
 macro_rules! decays {
-    ($($ty:ident { ln_2: $ln_2:expr, series: [$first:expr, $($next:expr),+ $(,)?] })+) => {$(
+    ($($ty:ident { ln_2: $ln_2:expr, series: $series:expr })+) => {$(
         #[device]
         impl Decay for $ty {
             fn portable_decay(x: $ty) -> $ty {
-                const LEAST: $ty = (1 - $ty::MAX_EXP) as $ty * std::$ty::consts::LN_2;
+                const MOST: $ty = ($ty::MAX_EXP - 1) as $ty * std::$ty::consts::LN_2;
                 const LN_2: ($ty, $ty) = $ln_2;
 
-                let x = if -x.abs() > LEAST { -x.abs() } else { LEAST };
-                let shifted = x * std::$ty::consts::LOG2_E + $ty::SHIFTER;
+                let size = if x.abs() < MOST { x.abs() } else { MOST };
+                let shifted = $ty::SHIFTER - size * std::$ty::consts::LOG2_E;
                 let k = shifted - $ty::SHIFTER;
-                let r = exact_mul_add(k, -LN_2.0, x) - k * LN_2.1;
-                let series: $ty = $first;
-                $(let series = series * r + $next;)+
-                (1.0 + (r + r * r * series)) * $ty::two_to(shifted)
+                let minus_r = exact_mul_add(k, LN_2.0, size) + k * LN_2.1;
+                let rest = minus_r * minus_r * at_negative(minus_r, $series);
+                (1.0 + (rest - minus_r)) * $ty::two_to(shifted)
             }
         }
     )+};
