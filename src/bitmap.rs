@@ -9,11 +9,12 @@ use reduce_core::input::Positions;
 use reduce_core::order::LEAF;
 
 use crate::borrowed::Borrowed;
-use crate::inputs::{Inputs, Located};
+use crate::inputs::Inputs;
 use crate::{Error, Integers, Reducible, Source, device};
 
 /// The bytes that the CPU reads at once. They hold the bits of a leaf, wherever it starts.
 const WORD: usize = size_of::<u32>();
+const _: () = assert!(WORD <= crate::host_copy::READABLE_BYTES);
 
 /// A [`Source`] of `bool`s that are bits, with the least significant bit of each byte first.
 ///
@@ -64,19 +65,21 @@ impl<B: Integers<Item = u8> + Sync> Source for Bitmap<B> {
     type Table = Positions;
 
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
-        let located = Located::new(&self.bytes, &())?;
+        let mut located = inputs.fresh();
+        self.bytes.locate(&mut located)?;
+        located.check_sequence()?;
         let (Self { offset, len, .. }, bytes) = (self, located.len());
         if self.end().is_none_or(|end| end > bytes) {
             return Err(Error::ShortBitmap { offset: *offset, len: *len, bytes });
         }
-        inputs.owner = inputs.owner.or(located.inputs.owner);
+        inputs.owner = inputs.owner.or(located.owner);
         inputs.add_length(*len)
     }
 
     #[inline]
     fn decoder(&self) -> impl Decode<Row = usize, Item = bool> {
         let Some(bytes) = self.bytes.on_host() else {
-            return Bits { bytes: Borrowed::resident(&self.bytes), offset: self.offset };
+            return Bits { bytes: Borrowed::resident(&self.bytes).padded(), offset: self.offset };
         };
         // A GPU is sent only the bytes that hold the bits.
         let used = self.end().and_then(|end| bytes.get(self.offset / 8..end));
@@ -128,21 +131,31 @@ impl<'a> Borrowed<'a, u8> {
     }
 
     /// Its twin is that of the slice, which is what a GPU sees in `self`.
-    fn bit_on_device(&self, _: usize, _: usize, _: usize) -> Call<bool, impl Emit + use<'a>> {
-        <&'a [u8]>::plain_bit_on_device(&self.seen(), 0, 0, 0)
+    fn bit_on_device(
+        &self,
+        _: usize,
+        _: usize,
+        _: usize,
+    ) -> Call<bool, impl Emit + use<'a>, (), impl Sized + use<'a>> {
+        plain_bit::on_device(plain_bit, &self.seen(), 0, 0, 0)
+    }
+
+    /// Its forwarder.
+    #[inline(always)]
+    fn bit_on_host(
+        &self,
+        offset: usize,
+        position: usize,
+        index: usize,
+        _: impl FnOnce(&Self, usize, usize, usize) -> bool,
+    ) -> bool {
+        self.bit(offset, position, index)
     }
 }
 
+/// What a GPU runs for [`Borrowed::bit`].
 #[device]
-trait PlainBit {
-    #[expect(dead_code, reason = "only its twin is called")]
-    fn plain_bit(&self, offset: usize, position: usize, index: usize) -> bool;
-}
-
-#[device]
-impl PlainBit for &[u8] {
-    fn plain_bit(&self, offset: usize, position: usize, _index: usize) -> bool {
-        let number = offset + position;
-        self[number / 8] >> (number % 8) & 1 != 0
-    }
+fn plain_bit(bytes: &&[u8], offset: usize, position: usize, _index: usize) -> bool {
+    let number = offset + position;
+    bytes[number / 8] >> (number % 8) & 1 != 0
 }

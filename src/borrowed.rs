@@ -5,7 +5,8 @@ use reduce_core::capture::{Capture, Captured};
 use reduce_core::data::{Feed, Scalar, Sink, Slice, Type, Value};
 use reduce_core::input::Array;
 
-use crate::inputs::Inputs;
+use crate::host_copy::{HostCopy, READABLE_BYTES};
+use crate::inputs::{Inputs, check_on_host};
 use crate::{Error, Reducible, Source};
 
 /// A source that is one array, of any type.
@@ -22,12 +23,18 @@ pub trait OneArray: Sync {
 )]
 pub trait ArrayOf<T>: OneArray {
     fn on_host(&self) -> Option<&[T]>;
+
+    fn host_copy(&self) -> Option<&HostCopy<T>>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T, S: Source<Item = T, Table = Array<T>> + Sync> ArrayOf<T> for S {
     fn on_host(&self) -> Option<&[T]> {
         Source::on_host(self)
+    }
+
+    fn host_copy(&self) -> Option<&HostCopy<T>> {
+        Source::host_copy(self)
     }
 }
 
@@ -40,19 +47,40 @@ impl<T, S: Source<Item = T, Table = Array<T>> + Sync> OneArray for S {
 /// A captured array.
 #[derive(Clone, Copy)]
 pub struct Borrowed<'a, T> {
-    /// Empty if the items are on a GPU. The closure then runs only there.
-    on_host: &'a [T],
+    /// What the CPU reads. For items on a GPU it is their `copy`, which is filled before the CPU runs
+    /// anything that borrows them. Without a copy it is empty, and only that GPU runs the code.
+    on_host: *const [T],
     resident: Option<&'a dyn OneArray>,
+    copy: Option<&'a HostCopy<T>>,
 }
 
-impl<'a, T> Borrowed<'a, T> {
+// SAFETY: the pointer stands for a `&'a [T]`.
+unsafe impl<T: Reducible> Send for Borrowed<'_, T> {}
+
+// SAFETY: the pointer stands for a `&'a [T]`.
+unsafe impl<T: Reducible> Sync for Borrowed<'_, T> {}
+
+impl<'a, T: Reducible> Borrowed<'a, T> {
     pub(crate) fn on_host(items: &'a [T]) -> Self {
-        Self { on_host: items, resident: None }
+        Self { on_host: items, resident: None, copy: None }
     }
 
     /// An array that is not in host memory.
     pub(crate) fn resident(array: &'a impl ArrayOf<T>) -> Self {
-        Self { on_host: &[], resident: Some(array) }
+        // If the copy has no room, filling it fails too.
+        let address = array.host_copy().and_then(|copy| copy.address().ok());
+        let on_host = address.map_or(std::ptr::from_ref::<[T]>(&[]), <*mut [T]>::cast_const);
+        Self { on_host, resident: Some(array), copy: array.host_copy() }
+    }
+}
+
+impl Borrowed<'_, u8> {
+    /// The same, but the CPU sees zeros after a copy of fewer than [`READABLE_BYTES`].
+    pub(crate) fn padded(mut self) -> Self {
+        if (1..READABLE_BYTES).contains(&self.on_host.len()) && self.copy.is_some() {
+            self.on_host = std::ptr::slice_from_raw_parts(self.on_host.cast(), READABLE_BYTES);
+        }
+        self
     }
 }
 
@@ -65,13 +93,16 @@ unsafe impl<T: Reducible> Value for Borrowed<'_, T> {
 unsafe impl<T: Reducible> Reducible for Borrowed<'_, T> {
     fn __scatter(&self, sink: &mut impl Sink) {
         sink.put_slice(match &self.resident {
-            Some(array) => Slice::Opaque(std::ptr::from_ref::<&dyn OneArray>(array).cast()),
-            None => Slice::OnHost(self.on_host),
+            Some(array) => Slice::Opaque(
+                std::ptr::from_ref::<&dyn OneArray>(array).cast(),
+                self.copy.and_then(HostCopy::get).unwrap_or(&[]),
+            ),
+            None => Slice::OnHost(self.seen()),
         });
     }
 
     fn __gather(_: &mut impl Feed) -> Self {
-        Self { on_host: &[], resident: None }
+        Self::on_host(&[])
     }
 }
 
@@ -80,20 +111,29 @@ impl<'a, T: Reducible> Capture for Borrowed<'a, T> {
 
     #[inline(always)]
     fn seen(&self) -> &'a [T] {
-        self.on_host
+        // SAFETY: it is a `&'a [T]`, or a copy that was filled when the query was located for the CPU or
+        // by `ready_for_cpu`.
+        unsafe { &*self.on_host }
+    }
+
+    fn ready_for_cpu(self) -> Self {
+        match self.copy.is_none() || check_on_host(&self).is_ok() {
+            true => self,
+            false => Self { on_host: &[], ..self },
+        }
     }
 }
 
 /// The second step of the lookup that reduce-core's `capture` module describes.
 pub trait CapturesByBorrow<'a, S> {
     /// Borrows the variable.
-    fn capture<T>(&self) -> Borrowed<'a, T>
+    fn capture<T: Reducible>(&self) -> Borrowed<'a, T>
     where
         S: ArrayOf<T>;
 }
 
 impl<'a, S> CapturesByBorrow<'a, S> for Captured<'a, S> {
-    fn capture<T>(&self) -> Borrowed<'a, T>
+    fn capture<T: Reducible>(&self) -> Borrowed<'a, T>
     where
         S: ArrayOf<T>,
     {
@@ -109,7 +149,7 @@ pub(crate) fn resident_in<R: Reducible>(reducer: &R) -> Vec<&dyn OneArray> {
         fn put<S: Scalar>(&mut self, _: S) {}
 
         fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
-            if let Slice::Opaque(array) = slice {
+            if let Slice::Opaque(array, _) = slice {
                 // SAFETY: only `Borrowed` makes an opaque slice. It points to a field of that, and
                 // the array in the field outlives the reducer that holds it.
                 self.0.push(unsafe { *array.cast::<&dyn OneArray>() });

@@ -4,6 +4,7 @@ use std::fmt;
 
 use reduce_cuda::{Cuda, DeviceBuffer};
 
+use crate::host_copy::HostCopy;
 use crate::{Engine, Error, Reducible};
 
 /// Items that [`Engine::upload`] copied to where that engine runs. They are reduced there.
@@ -22,7 +23,14 @@ pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {
     Host(Vec<T>, Engine),
-    Device(DeviceBuffer, Box<Cuda>),
+    Device(Box<OnDevice<T>>),
+}
+
+pub(crate) struct OnDevice<T> {
+    pub(crate) items: DeviceBuffer,
+    pub(crate) cuda: Cuda,
+    /// Only a buffer of `Engine::auto` has one.
+    pub(crate) copy: Option<HostCopy<T>>,
 }
 
 impl<T> Buffer<T> {
@@ -30,7 +38,7 @@ impl<T> Buffer<T> {
     pub fn len(&self) -> usize {
         match &self.0 {
             Storage::Host(items, _) => items.len(),
-            Storage::Device(items, _) => items.count(),
+            Storage::Device(device) => device.items.count(),
         }
     }
 
@@ -50,7 +58,7 @@ impl<T> Buffer<T> {
     {
         match &self.0 {
             Storage::Host(items, _) => Ok(items.clone()),
-            Storage::Device(items, cuda) => cuda.download(items),
+            Storage::Device(device) => device.cuda.download(&device.items),
         }
     }
 }
@@ -59,7 +67,7 @@ impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = match &self.0 {
             Storage::Host(..) => "host memory",
-            Storage::Device(_, cuda) => cuda.name(),
+            Storage::Device(device) => device.cuda.name(),
         };
         f.debug_struct("Buffer").field("len", &self.len()).field("in", &place).finish()
     }

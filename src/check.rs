@@ -1,7 +1,7 @@
 //! Checks for your own tests. None but the GPU's part of [`backends_agree`] needs a GPU.
 //!
 //! Each takes a query, and the reducer that its terminal would run. [`laws`] and
-//! [`backends_agree`] run it on the CPU, so a capture that lies on a GPU is [`Error::WrongEngine`].
+//! [`backends_agree`] run it on the CPU, so a capture that you have put on a GPU is [`Error::WrongEngine`].
 //!
 //! ```
 //! use reducible::{Error, check, prelude::*};
@@ -31,6 +31,7 @@
 //! ```
 
 use reduce_core::data::{bits, show};
+use reduce_core::float_mode::in_default_mode;
 use reduce_core::input::{Rows, Table};
 use reduce_core::ir::Program;
 use reduce_core::order::Oracle;
@@ -42,7 +43,7 @@ use crate::inputs::{Located, check_on_host};
 use crate::partial::Latest;
 use crate::query::fuse;
 use crate::whole::with_whole;
-use crate::{Engine, Error, Optional, Pipeline, Query, Reducer, Source};
+use crate::{Engine, Error, Optional, Pipeline, Query, Reducer, Reducible, Source};
 
 /// [`laws`] draws from this many items at most.
 const SAMPLED_ITEMS: usize = 4096;
@@ -70,7 +71,7 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 ) -> Result<(), Error> {
     check_sizes::<S::Table, P::Item, R>()?;
     let latest = fuse(&query, Latest);
-    let items = on_host(Located::new(&query.source, &latest)?, |rows| {
+    let items = on_host(&query.source, &latest, |rows| {
         let items = rows.between(0, rows.count()).filter_map(|(index, row)| {
             let mut state = latest.identity();
             latest.push(&mut state, row, index);
@@ -79,10 +80,10 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
         items.take(SAMPLED_ITEMS).collect::<Vec<_>>()
     })?;
     check_on_host(&reducer)?;
-    match const { R::__MAKEUP.may_lack_items } {
+    in_default_mode(|| match const { R::__MAKEUP.may_lack_items } {
         true => reduce_core::laws::check(&Optional(reducer), &items, tolerance),
         false => reduce_core::laws::check(&reducer, &items, tolerance),
-    }
+    })
 }
 
 /// Runs the query in the plainest way, on each instruction set of this CPU, and on a GPU if there
@@ -100,14 +101,13 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 ) -> Result<Vec<String>, Error> {
     check_sizes::<S::Table, P::Item, R>()?;
     let reducer = fuse(&query, Optional(reducer));
-    let is_exact = program::<S::Table, _>(&reducer)?.is_exact;
-    let locate = || Located::new(&query.source, &reducer);
-    let (expected, mut outputs) = on_host(locate()?, |rows| {
+    program::<S::Table, _>(&reducer)?;
+    let (expected, mut outputs) = on_host(&query.source, &reducer, |rows| {
         let levels =
             Level::available().map(Cpu).map(|cpu| (cpu.to_string(), cpu.reduce(rows, &reducer)));
         (Oracle.reduce(rows, &reducer), levels.collect::<Vec<_>>())
     })?;
-    let located = locate()?;
+    let located = Located::new(&query.source, &reducer, None)?;
     if let Some(gpu) =
         located.gpu(query.engine.as_ref())?.cloned().or_else(|| Engine::first_gpu().ok())
     {
@@ -119,10 +119,9 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     let compare = |(name, output): (String, Result<_, Error>)| match output? {
         output if bits(&output) == bits(&expected) => Ok(name),
         output => Err(Error::Disagreement(format!(
-            "{name} gives {}, and the order gives {}{}",
+            "{name} gives {}, and the order gives {}",
             shown(output),
             shown(expected),
-            if is_exact { "" } else { "; the code uses `exp` or another inexact function" },
         ))),
     };
     outputs.into_iter().map(compare).collect()
@@ -164,7 +163,14 @@ fn program<L: Table, R: Reducer<L::Row>>(_: &R) -> Result<Program, Error> {
 }
 
 /// Calls `work` with the rows in host memory, to which resident ones are copied first.
-fn on_host<L: Table, O>(located: Located<L>, work: impl FnOnce(&Rows<L>) -> O) -> Result<O, Error> {
+fn on_host<S: Source, O>(
+    source: &S,
+    reducer: &impl Reducible,
+    work: impl FnOnce(&Rows<S::Table>) -> O,
+) -> Result<O, Error> {
+    let work = |rows: &Rows<S::Table>| in_default_mode(|| work(rows));
+    let for_cpu = Located::new(source, reducer, Some(&Engine::cpu()));
+    let located = for_cpu.or_else(|_| Located::new(source, reducer, None))?;
     let Some(gpu) = located.inputs.gpu().cloned() else {
         return Ok(work(&located.host_rows()));
     };

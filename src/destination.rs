@@ -4,7 +4,8 @@ use std::mem::MaybeUninit;
 
 use reduce_cuda::{Cuda, DeviceQueue, DeviceRoom, Results};
 
-use crate::buffer::Storage;
+use crate::buffer::{OnDevice, Storage};
+use crate::host_copy::HostCopy;
 use crate::{Buffer, Error, Reducible};
 
 /// Items that [`reduce_into`](crate::Query::reduce_into) or a [`Queue`](crate::Queue) can overwrite: a
@@ -20,7 +21,20 @@ pub trait Destination<T> {
     /// No other crate can name the result, which seals the trait.
     #[doc(hidden)]
     fn room(&mut self) -> Result<Room<'_, T>, Error>;
+
+    /// Calls `work` with the room, which for the CPU may be a copy that is then written back.
+    #[doc(hidden)]
+    fn with_room(&mut self, _is_for_cpu: bool, work: &mut Work<T>) -> Result<usize, Error> {
+        work(self.room()?)
+    }
+
+    /// Keeps the items on their GPU for good, because a graph may change them with no borrow.
+    #[doc(hidden)]
+    fn pin_to_gpu(&mut self) {}
 }
+
+/// Writes results, and returns their number.
+type Work<'a, T> = dyn FnMut(Room<T>) -> Result<usize, Error> + 'a;
 
 pub enum Room<'a, T> {
     /// An empty vector, which grows to fit.
@@ -47,8 +61,27 @@ impl<T: Reducible> Destination<T> for Buffer<T> {
     fn room(&mut self) -> Result<Room<'_, T>, Error> {
         Ok(match &mut self.0 {
             Storage::Host(items, _) => Room::OnHost(items),
-            Storage::Device(items, cuda) => Room::OnDevice(items.room(), Cuda::clone(cuda)),
+            Storage::Device(device) => {
+                device.copy.iter_mut().for_each(HostCopy::invalidate);
+                Room::OnDevice(device.items.room(), device.cuda.clone())
+            }
         })
+    }
+
+    fn with_room(&mut self, is_for_cpu: bool, work: &mut Work<T>) -> Result<usize, Error> {
+        if let Storage::Device(device) = &mut self.0
+            && let OnDevice { items, cuda, copy: Some(copy) } = &mut **device
+            && is_for_cpu
+        {
+            return copy.change(items, cuda, |items| work(Room::OnHost(items)));
+        }
+        work(self.room()?)
+    }
+
+    fn pin_to_gpu(&mut self) {
+        if let Storage::Device(device) = &mut self.0 {
+            device.copy = None;
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, DeviceQueue};
 
-use crate::buffer::Storage;
+use crate::buffer::{OnDevice, Storage};
+use crate::host_copy::HostCopy;
 use crate::{Buffer, Error, Queue, Reducible, Stream};
 
 /// Where reductions run. The choice never changes a result.
@@ -70,7 +71,9 @@ impl Engine {
     /// Data on a GPU is reduced there. Host data and ranges are reduced on the CPU, unless timing shows
     /// that GPU 0 is faster with the copy counted. [`explain`](crate::Query::explain) tells which.
     ///
-    /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory.
+    /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory. Whatever
+    /// that GPU cannot do with such a buffer, the CPU does with a copy of it. So the choice never
+    /// changes a value, an error or whether a call panics.
     pub fn auto() -> Self {
         Self(Choice::Auto)
     }
@@ -109,12 +112,24 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// [`Error::DeviceOutOfMemory`] if the GPU has no room.
+    /// [`Error::DeviceOutOfMemory`] if the GPU has no room. [`auto`](Self::auto) then takes host memory.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
         const { reduce_core::input::assert_readable::<T>() };
+        let is_auto = matches!(self.0, Choice::Auto);
+        let on_host = || Storage::Host(items.to_vec(), Self::cpu());
         Ok(Buffer(match self.home() {
-            Some(cuda) => Storage::Device(cuda.upload(items)?, Box::new(cuda)),
-            None => Storage::Host(items.to_vec(), Self::cpu()),
+            Some(cuda) => match cuda.upload(items) {
+                Ok(uploaded) => {
+                    let copy = is_auto.then(|| HostCopy::new(items.len()));
+                    Storage::Device(Box::new(OnDevice { items: uploaded, cuda, copy }))
+                }
+                Err(error) if is_auto => {
+                    log::warn!("an upload stays in host memory: {error}");
+                    on_host()
+                }
+                Err(error) => return Err(error),
+            },
+            None => on_host(),
         }))
     }
 
@@ -124,7 +139,8 @@ impl Engine {
     ///
     /// [`Error::NotQueued`] on CUDA's per-thread stream, and [`Error::Cuda`] if the GPU has failed.
     pub fn queue(&self) -> Result<Queue, Error> {
-        self.home().map(DeviceQueue::new).transpose().map(Queue)
+        let on_gpu = self.home().map(DeviceQueue::new).transpose()?;
+        Ok(Queue { on_gpu, is_auto: matches!(self.0, Choice::Auto) })
     }
 
     fn home(&self) -> Option<Cuda> {
@@ -143,6 +159,19 @@ impl Engine {
     /// Whether the backend for host data is ours to choose, given an engine or else the default one.
     pub(crate) fn is_auto(engine: Option<&Self>) -> bool {
         matches!(engine.or_else(|| Self::default_engine().ok()), Some(Self(Choice::Auto)))
+    }
+
+    /// Whether the user has asked for one backend: by the `named` engine, or for a GPU by default.
+    pub(crate) fn is_demanded(named: Option<&Self>) -> bool {
+        match named {
+            Some(engine) => !matches!(engine.0, Choice::Auto),
+            None => !matches!(Self::default_engine(), Ok(Self(Choice::Cpu | Choice::Auto))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_cpu(&self) -> bool {
+        matches!(self.0, Choice::Cpu)
     }
 
     /// The GPU that reduces data which is `resident` on one, or which an engine is the `owner` of,

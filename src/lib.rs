@@ -34,7 +34,9 @@ pub mod check;
 pub mod cudarc_0_19;
 mod destination;
 mod engine;
+mod fallback;
 mod grouping;
+mod host_copy;
 mod inputs;
 pub mod kernel;
 mod many;
@@ -46,7 +48,6 @@ mod queue;
 mod raw;
 mod source;
 mod stream;
-mod trial;
 mod whole;
 
 pub use auto::Explanation;

@@ -9,7 +9,7 @@ use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
 use crate::destination::Room;
 use crate::inputs::{Inputs, Located, apart, check_lengths};
 use crate::source::{Row, at_most};
-use crate::{Engine, Error, Integers, Query, Reducer, Reducible, Source, trial};
+use crate::{Engine, Error, Integers, Query, Reducer, Reducible, Source};
 
 /// Rows, the room for their results, and the GPU that reduces them, if any does.
 pub(crate) struct Call<'a, L, O> {
@@ -75,7 +75,9 @@ pub(crate) fn listed<const KIND: u8, S: Source, P, G, R: Reducer<Row<S>>>(
     room: Room<R::Output>,
 ) -> Result<Vec<usize>, Error> {
     let source = *groups.integers().expect("axes are not listed");
-    let (located, integers) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
+    let engine = query.engine.as_ref();
+    let located = Located::new(&query.source, reducer, engine)?;
+    let integers = Located::new(source, &(), engine)?;
     match groups {
         Groups::Keys(..) => {
             check_lengths(at_most(MOST_ITEMS, located.len() as u128)?, integers.len())?;
@@ -83,11 +85,10 @@ pub(crate) fn listed<const KIND: u8, S: Source, P, G, R: Reducer<Row<S>>>(
         _ if integers.len() == 0 => return Err(Error::NoOffsets),
         _ => {}
     }
-    let Call { located, room, gpu } =
-        Call::new(located, query.engine.as_ref(), Some(&integers.inputs), room)?;
+    let Call { located, room, gpu } = Call::new(located, engine, Some(&integers.inputs), room)?;
     match gpu {
         None => {
-            let integers = source.on_host().expect("nothing is on a GPU");
+            let integers = integers.host_items();
             on_cpu::<KIND, _, _>(&located.host_rows(), groups.with(&integers), reducer, room)
         }
         Some(gpu) => integers.on_gpu(&gpu, |integers| {
@@ -105,14 +106,15 @@ pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
     room: Room<(K::Item, R::Output)>,
 ) -> Result<Vec<usize>, Error> {
     reduce_core::input::assert_few::<(S::Table, K::Table)>();
-    let (located, keys) = (Located::new(&query.source, reducer)?, Located::new(source, &())?);
+    let engine = query.engine.as_ref();
+    let (located, keys) =
+        (Located::new(&query.source, reducer, engine)?, Located::new(source, &(), engine)?);
     check_lengths(located.len(), keys.len())?;
-    let Call { located, room, gpu } =
-        Call::new(located, query.engine.as_ref(), Some(&keys.inputs), room)?;
+    let Call { located, room, gpu } = Call::new(located, engine, Some(&keys.inputs), room)?;
     let reducer = &labelled(*reducer);
     match gpu {
         None => {
-            let keys = source.on_host().expect("nothing is on a GPU");
+            let keys = keys.host_items();
             let (rows, offsets) =
                 (located.host_rows().zip(Rows::of(keys)), offsets_of_runs(&keys)?);
             on_cpu::<{ kinds::SEGMENTS }, _, _>(
@@ -161,15 +163,5 @@ fn on_gpu<L: Table, R: Reducer<L::Row>>(
     let count = groups.count(|integers| integers.count());
     // SAFETY: as on the CPU.
     unsafe { room.fill(count, |results| gpu.reduce_groups(rows, groups, reducer, results)) }?;
-    let real = || match groups {
-        Groups::Axes(axes) => Ok(axes.first_strip()),
-        Groups::Segments(offsets) => {
-            // A queue has yet to report any bad offset.
-            let bounds = [gpu.integer(offsets, 0)?, gpu.integer(offsets, count)?];
-            let [start, end] = bounds.map(|offset| offset.clamp(0, rows.count() as i128) as usize);
-            Ok(start..end.max(start))
-        }
-        Groups::Keys(..) => Ok(0..rows.count()),
-    };
-    trial::ensure(gpu, rows, reducer, real).map(|()| vec![count])
+    Ok(vec![count])
 }

@@ -78,7 +78,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Many> ReduceArray<P::Item, G> for Query
         reducer: R,
     ) -> Result<ArrayD<G::Entry<R::Output>>, Error> {
         let mut results = Vec::new();
-        let shape = self.fill(reducer, Room::New(&mut results))?;
+        let shape = self.with_fallback(|query| query.fill(reducer, Room::New(&mut results)))?;
         Ok(ArrayD::from_shape_vec(shape, results).expect("the results have that shape"))
     }
 }

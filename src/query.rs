@@ -60,7 +60,8 @@ type Item<S, P> = <P as Pipeline<<S as Source>::Item>>::Item;
 impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// Runs on `engine` instead of [the default one](Engine::from_env).
     ///
-    /// Data on a GPU is always reduced there, and an engine that runs elsewhere is an error.
+    /// Data that you have put on a GPU is always reduced there, and an engine that runs elsewhere is an
+    /// error. The CPU can also take what [`Engine::auto`] has uploaded.
     pub fn on(self, engine: &Engine) -> Self {
         Self { engine: Some(engine.clone()), ..self }
     }
@@ -149,7 +150,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// - [`Error::Empty`] if the reducer needs an item and gets none.
     /// - One that names the bad value, if the inputs, the shape, the offsets or the keys do not fit.
     /// - [`Error::TooLarge`] or [`Error::TooLong`] past a limit.
-    /// - On a GPU, [`Error::HostOnly`] for code that it cannot run, [`Error::Panicked`] and its kin for code
+    /// - On a GPU that you have asked for, [`Error::HostOnly`] for code that it cannot run, [`Error::Panicked`] and its kin for code
     ///   that would panic, and [`Error::DeviceOutOfMemory`].
     ///
     /// # Panics
@@ -157,7 +158,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// On the CPU, a panic of the adaptors or the reducer reaches the caller.
     pub fn reduce<R: Reducer<P::Item>>(self, reducer: R) -> Result<G::Of<R::Output>, Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
-        G::reduce(&self, reducer)
+        self.with_fallback(|query| G::reduce(query, reducer))
     }
 
     /// The [`Sum`], which widens integers and half floats.
@@ -272,7 +273,7 @@ impl<S, P, G> Query<S, P, G> {
 
 /// The number of places in the source of `query`, skipped ones too.
 pub fn len<S: Source, P>(query: &Query<S, P>) -> Result<usize, Error> {
-    Located::new(&query.source, &()).map(|located| located.len())
+    Located::new(&query.source, &(), query.engine.as_ref()).map(|located| located.len())
 }
 
 /// Whether `R` needs items that may all be skipped. Only then does it take a flag in the state to know

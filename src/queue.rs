@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use reduce_core::float_mode::in_default_mode;
 use reduce_cuda::{DeviceQueue, Results};
 
 use crate::destination::Room;
 use crate::inputs::{Located, apart};
 use crate::source::Row;
-use crate::{Destination, Engine, Error, Grouping, Pipeline, Query, Reducer, Source, many, trial};
+use crate::{Destination, Engine, Error, Grouping, Pipeline, Query, Reducer, Source, many};
 
 /// Runs reductions on an engine's stream without waiting for them. [`Engine::queue`] makes one.
 ///
@@ -30,7 +31,11 @@ use crate::{Destination, Engine, Error, Grouping, Pipeline, Query, Reducer, Sour
 /// ```
 ///
 /// Dropping it waits too, but loses any error.
-pub struct Queue(pub(crate) Option<DeviceQueue>);
+pub struct Queue {
+    pub(crate) on_gpu: Option<DeviceQueue>,
+    /// Whether it belongs to `Engine::auto`, and so has to act as the CPU's does.
+    pub(crate) is_auto: bool,
+}
 
 impl Queue {
     /// Queues a reduction that writes its results to the start of `destination`, and returns their number.
@@ -38,8 +43,9 @@ impl Queue {
     /// It follows the work on the streams of its arrays, and later work on those follows it. So the
     /// arrays can be changed or dropped at once.
     ///
-    /// A warm call waits for nothing. One does that compiles and tries its kernel, needs more working
-    /// memory than any before, copies anything from the host, or counts [runs](Query::runs).
+    /// A warm call waits for nothing. One does that compiles its kernel, needs more working memory than
+    /// any before, copies anything from the host, or counts [runs](Query::runs). With [`Engine::auto`], so
+    /// does one whose kernels may find an error, because the CPU would report that here.
     ///
     /// # Errors
     ///
@@ -53,12 +59,31 @@ impl Queue {
         destination: &mut (impl Destination<G::Each<R::Output>> + ?Sized),
     ) -> Result<usize, Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
-        match (destination.room()?, &mut self.0) {
-            (Room::OnDevice(room, gpu), Some(queue)) if gpu.shares_context(queue.cuda()) => {
-                G::write(&query, reducer, Room::Queued(room, queue))
-            }
-            (room @ Room::OnHost(_), None) => G::write(&query.on(&Engine::cpu()), reducer, room),
-            (room, queue) => Err(apart(queue.as_ref().map(DeviceQueue::cuda), room.gpu())),
+        let Self { on_gpu, is_auto } = self;
+        if on_gpu.as_ref().is_some_and(DeviceQueue::allows_capture) {
+            destination.pin_to_gpu();
+        }
+        let query = match on_gpu {
+            None => query.on(&Engine::cpu()),
+            Some(_) => query,
+        };
+        let is_queued = on_gpu.is_some() && !*is_auto;
+        let mut attempt = |query: &Query<S, P, G>| {
+            // A queue that was asked for on a GPU leaves nothing to the CPU.
+            let is_for_cpu = query.is_for_cpu() && !is_queued;
+            destination.with_room(is_for_cpu, &mut |room| match (room, on_gpu.as_mut()) {
+                (room @ Room::OnHost(_), _) if is_for_cpu => G::write(query, reducer, room),
+                (Room::OnDevice(room, gpu), Some(queue)) if gpu.shares_context(queue.cuda()) => {
+                    let count = G::write(query, reducer, Room::Queued(room, queue));
+                    let waited = if *is_auto && queue.may_fail() { queue.wait() } else { Ok(()) };
+                    count.and_then(|count| waited.map(|()| count))
+                }
+                (room, queue) => Err(apart(queue.as_deref().map(DeviceQueue::cuda), room.gpu())),
+            })
+        };
+        match is_queued {
+            true => in_default_mode(|| attempt(&query)),
+            false => query.with_fallback(attempt),
         }
     }
 
@@ -73,7 +98,7 @@ impl Queue {
     /// A graph keeps no borrow. Whenever it runs, the arrays of each call in it must still exist, nothing
     /// else may write to them, and nothing else may read the destination.
     pub unsafe fn allow_capture(&mut self) {
-        if let Some(queue) = &mut self.0 {
+        if let Some(queue) = &mut self.on_gpu {
             // SAFETY: passed on from the caller.
             unsafe { queue.allow_capture() };
         }
@@ -87,13 +112,13 @@ impl Queue {
     /// [`Error::BadIndex`] or [`Error::BadKey`]. The destination of that call may hold anything. Those of
     /// the others hold their results, and the queue goes on working.
     pub fn wait(&mut self) -> Result<(), Error> {
-        self.0.as_mut().map_or(Ok(()), DeviceQueue::wait)
+        self.on_gpu.as_mut().map_or(Ok(()), DeviceQueue::wait)
     }
 }
 
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Queue({})", self.0.as_ref().map_or("CPU", |queue| queue.cuda().name()))
+        write!(f, "Queue({})", self.on_gpu.as_ref().map_or("CPU", |queue| queue.cuda().name()))
     }
 }
 
@@ -103,7 +128,7 @@ pub(crate) fn whole<S: Source, P, R: Reducer<Row<S>>>(
     reducer: &R,
     room: Room<R::Output>,
 ) -> Result<(), Error> {
-    let located = Located::new(&query.source, reducer)?;
+    let located = Located::new(&query.source, reducer, query.engine.as_ref())?;
     let many::Call { located, room, gpu } =
         many::Call::new(located, query.engine.as_ref(), None, room)?;
     if R::NEEDS_ITEMS && located.len() == 0 {
@@ -116,7 +141,6 @@ pub(crate) fn whole<S: Source, P, R: Reducer<Row<S>>>(
             _ => unreachable!("the room is a queue's"),
         };
         // SAFETY: the kernel writes a valid output, or the room has no enum.
-        unsafe { room.fill(1, push) }?;
-        trial::ensure(&gpu, rows, reducer, || Ok(0..rows.count()))
+        unsafe { room.fill(1, push) }
     })
 }

@@ -8,7 +8,8 @@ use reduce_core::decode::{Counter, Decode, Masking, Step};
 use reduce_core::groups::Key;
 use reduce_core::input::{Array, Positions, Table};
 
-use crate::buffer::Storage;
+use crate::buffer::{OnDevice, Storage};
+use crate::host_copy::HostCopy;
 use crate::inputs::Inputs;
 use crate::{Error, Reducer, Reducible};
 
@@ -57,6 +58,12 @@ pub trait Source {
     /// Its items, if it is one array in host memory.
     #[doc(hidden)]
     fn on_host(&self) -> Option<&[Self::Item]> {
+        None
+    }
+
+    /// The copy for the CPU, if it is a buffer that `Engine::auto` has put on a GPU.
+    #[doc(hidden)]
+    fn host_copy(&self) -> Option<&HostCopy<Self::Item>> {
         None
     }
 
@@ -136,7 +143,19 @@ array!([] crate::Buffer<T> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
         match &self.0 {
             Storage::Host(items, engine) => inputs.add_on_host(items, Some(engine)),
-            Storage::Device(items, cuda) => inputs.add_on_device(items.array(), cuda),
+            Storage::Device(device) => match &**device {
+                OnDevice { items, cuda, copy: Some(copy) } if inputs.is_for_cpu => {
+                    inputs.add_on_host(copy.fill(items, cuda)?, None)
+                }
+                OnDevice { items, cuda, .. } => inputs.add_on_device(items.array(), cuda),
+            },
+        }
+    }
+
+    fn host_copy(&self) -> Option<&HostCopy<T>> {
+        match &self.0 {
+            Storage::Host(..) => None,
+            Storage::Device(device) => device.copy.as_ref(),
         }
     }
 
@@ -248,6 +267,10 @@ macro_rules! behind {
 
             fn on_host(&self) -> Option<&[S::Item]> {
                 (**self).on_host()
+            }
+
+            fn host_copy(&self) -> Option<&HostCopy<S::Item>> {
+                (**self).host_copy()
             }
 
             #[inline]

@@ -3,6 +3,7 @@
 use reduce_core::Backend;
 use reduce_core::forest::Forest;
 use reduce_core::input::Table;
+use reduce_core::ir::Program;
 use reduce_cpu::{Cpu, Level, run_tasks};
 use reduce_cuda::{AnyRows, Cuda};
 
@@ -10,7 +11,7 @@ use crate::auto::Work;
 use crate::inputs::Located;
 use crate::query::{fuse, may_skip_all};
 use crate::source::Row;
-use crate::{Engine, Error, Explanation, Optional, Pipeline, Query, Reducer, Source, trial};
+use crate::{Engine, Error, Explanation, Optional, Pipeline, Query, Reducer, Source};
 
 /// The driver copies a shorter input before other threads would wake.
 const STREAMED_ABOVE_BYTES: usize = 1 << 20;
@@ -48,22 +49,35 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     ///
     /// # Errors
     ///
-    /// Those that [`reduce`](Self::reduce) would give for the engine and for the inputs' places and lengths.
+    /// Those that [`reduce`](Self::reduce) would give for the engine and for the inputs' places and lengths, and
+    /// [`Error::HostOnly`] if the code cannot run where you have put the data.
     pub fn explain<R: Reducer<P::Item>>(self, reducer: R) -> Result<Explanation, Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
-        with_whole!(&self, reducer, |fused| {
-            let (located, engine) =
-                (Located::in_any_layout(&self.source, &fused)?, self.engine.as_ref());
-            Ok(match located.gpu(engine)? {
-                gpu if located.inputs.gpu().is_some() => {
-                    Explanation::new(gpu, "the data lies there")
-                }
-                gpu if !located.is_auto(engine) => Explanation::new(gpu, "the engine says so"),
-                _ if S::HAS_SHAPE => {
-                    Explanation::new(None, "the input has a shape, and lies there")
-                }
-                _ => Work::of(&located, &fused, |work| work.explain()),
-            })
+        let named = self.engine.clone();
+        self.with_fallback(|query| {
+            with_whole!(query, reducer, |fused| query.explanation(&fused, named.as_ref()))
+        })
+    }
+
+    /// The engine that the user `named` differs from the query's own after a fallback.
+    fn explanation<R: Reducer<Row<S>>>(
+        &self,
+        reducer: &R,
+        named: Option<&Engine>,
+    ) -> Result<Explanation, Error> {
+        let engine = self.engine.as_ref();
+        let located = Located::in_any_layout(&self.source, reducer, engine)?;
+        Ok(match located.gpu(engine)? {
+            gpu if located.inputs.gpu().is_some() => {
+                Program::of::<S::Table, R>()?;
+                Explanation::new(gpu, "the data lies there")
+            }
+            None if !named.is_some_and(Engine::is_cpu) && self.is_for_cpu() => {
+                Explanation::new(None, "the GPU that has the data cannot do the work")
+            }
+            gpu if !located.is_auto(engine) => Explanation::new(gpu, "the engine says so"),
+            _ if S::HAS_SHAPE => Explanation::new(None, "the input has a shape, and lies there"),
+            _ => Work::of(&located, reducer, |work| work.explain()),
         })
     }
 
@@ -87,15 +101,18 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// Those that [`reduce`](Self::reduce) would give before it reads an item.
     pub fn warm_up<R: Reducer<P::Item>>(self, reducer: R) -> Result<(), Error> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
-        with_whole!(&self, reducer, |fused| if S::HAS_SHAPE {
-            Ok(())
-        } else {
-            self.compile(&fused)
+        self.with_fallback(|query| {
+            with_whole!(query, reducer, |fused| if S::HAS_SHAPE {
+                Ok(())
+            } else {
+                query.compile(&fused)
+            })
         })
     }
 
     fn compile<R: Reducer<Row<S>>>(&self, reducer: &R) -> Result<(), Error> {
-        let (located, engine) = (Located::new(&self.source, reducer)?, self.engine.as_ref());
+        let engine = self.engine.as_ref();
+        let located = Located::new(&self.source, reducer, engine)?;
         match located.gpu(engine)? {
             Some(gpu) if located.on_host().is_some() => gpu.warm_up::<S::Table, R>(None),
             Some(gpu) => located.on_gpu(gpu, |rows| gpu.warm_up::<S::Table, R>(Some(rows))),
@@ -123,7 +140,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 
     #[inline]
     fn run<R: Reducer<Row<S>>>(&self, reducer: &R, needs_rows: bool) -> Result<R::Output, Error> {
-        let mut located = Located::default();
+        let mut located = Located::empty(self.engine.as_ref());
         located.fill(&self.source, reducer)?;
         let gpu = located.gpu(self.engine.as_ref())?;
         if needs_rows && located.len() == 0 {
@@ -163,12 +180,8 @@ fn on_gpu<L: Table, R: Reducer<L::Row>>(
 ) -> Result<R::Output, Error> {
     let (len, chunk) = (located.len(), gpu.chunk_len::<L>());
     let Some(rows) = located.on_host().filter(|_| len * L::BYTES > STREAMED_ABOVE_BYTES) else {
-        return located.on_gpu(gpu, |rows| {
-            let output = gpu.reduce(rows, reducer)?;
-            trial::ensure(gpu, rows, reducer, || Ok(0..rows.count())).map(|()| output)
-        });
+        return located.on_gpu(gpu, |rows| gpu.reduce(rows, reducer));
     };
-    trial::ensure_on_first(gpu, located, reducer)?;
     let chunks: Vec<_> =
         (0..len).step_by(chunk).map(|start| start..len.min(start + chunk)).collect();
     let mut forest = Forest::default();

@@ -16,6 +16,11 @@ pub trait Capture: Reducible {
 
     /// The values for one call.
     fn seen(&self) -> Self::Seen;
+
+    /// The same values, fit for calls on the CPU that no query has prepared.
+    fn ready_for_cpu(self) -> Self {
+        self
+    }
 }
 
 impl Capture for () {
@@ -31,6 +36,10 @@ impl<A: Capture, B: Capture> Capture for (A, B) {
     #[inline(always)]
     fn seen(&self) -> Self::Seen {
         (self.0.seen(), self.1.seen())
+    }
+
+    fn ready_for_cpu(self) -> Self {
+        (self.0.ready_for_cpu(), self.1.ready_for_cpu())
     }
 }
 

@@ -109,16 +109,13 @@ pub enum Error {
     #[error("device code divided an integer by zero, or the least one by -1")]
     BadDivision,
 
-    /// Device code panicked, as in a failed `assert!` or `unwrap`. The CPU gives the message.
-    #[error("device code panicked: run it on `Engine::cpu()` to see where")]
+    /// Device code panicked, as in a failed `assert!` or `unwrap`, or in an integer overflow that the
+    /// build checks. The CPU gives the message.
+    #[error("device code panicked or overflowed: run it on `Engine::cpu()` to see where")]
     Panicked,
 
-    /// Two backends gave different results, in `check::backends_agree` or in the trial of a new
-    /// kernel. The text shows both.
-    #[error(
-        "the backends disagree ({0}): look for a method without `#[device]` that hides one \
-         with it, a hand-written `==`, or a false `ANY_ORDER`"
-    )]
+    /// Two backends gave different results, in `check::backends_agree`. The text shows both.
+    #[error("the backends disagree ({0}): look for a false `ANY_ORDER`, or for the bits of a NaN")]
     Disagreement(String),
 
     /// `check::laws` found items on which the reducer breaks a law.

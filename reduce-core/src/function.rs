@@ -89,14 +89,14 @@ where
         conjure::<F>()(self.0.seen(), argument)
     }
 
-    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<C, A, R, F, E>> {
+    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<C, A, R, F, E>, Self, fn(&Self, A)> {
         Call::new(|| conjure::<E>()(slot(), slot()))
     }
 }
 
 impl<C, A, F, E> sealed::Sealed<A> for DeviceFn<C, F, E> {}
 
-impl<C, A: Reducible, F, E> Function<A> for DeviceFn<C, F, E>
+impl<C: Capture, A: Reducible, F, E> Function<A> for DeviceFn<C, F, E>
 where
     Self: Callable<A>,
 {
@@ -109,7 +109,8 @@ where
 
     #[inline]
     fn into_field(self) -> impl Callable<A, Output = <Self as Callable<A>>::Output> {
-        self
+        // The user gets the reducer, and can call its methods.
+        Self(self.0.ready_for_cpu(), PhantomData)
     }
 }
 
@@ -139,7 +140,7 @@ impl<A: Reducible, R: Reducible, F: Fn(A) -> R + Copy + Send + Sync> Callable<A>
         self.0(argument)
     }
 
-    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<A, R, F>> {
+    fn call_on_device(&self, _: A) -> Call<R, impl Emit + use<A, R, F>, Self, fn(&Self, A)> {
         Call::new(|| {
             let closure = std::any::type_name::<F>().trim_start_matches('&');
             Err(Error::HostOnly(format!("wrap `{closure}` in `device_fn!(|item: T| ..)`")))
@@ -193,7 +194,7 @@ impl<A: Reducible> Callable<A> for NoNan {
         all.0
     }
 
-    fn call_on_device(&self, _: A) -> Call<bool, impl Emit + use<A>> {
+    fn call_on_device(&self, _: A) -> Call<bool, impl Emit + use<A>, Self, fn(&Self, A)> {
         Call::new(|| Ok(Callee::new(Target::EqualsItself, &[<&Self>::TYPE, A::TYPE], bool::TYPE)))
     }
 }

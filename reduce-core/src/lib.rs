@@ -24,6 +24,7 @@ pub mod capture;
 pub mod data;
 pub mod decode;
 mod error;
+pub mod float_mode;
 pub mod forest;
 pub mod function;
 pub mod groups;
@@ -35,6 +36,8 @@ pub mod members;
 mod monoid;
 mod number;
 pub mod order;
+#[doc(hidden)]
+mod portable;
 mod reducer;
 pub mod reducers;
 #[doc(hidden)]
@@ -58,4 +61,8 @@ pub mod __private {
     pub use crate::monoid::{Merge, operators};
     pub use crate::overloads_of;
     pub use crate::twin::*;
+
+    pub mod portable {
+        pub use crate::portable::{Portable, binary, functions, is_half, ternary, unary};
+    }
 }

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Instant;
 
 use rayon::prelude::*;
+use reduce_core::float_mode::in_default_mode;
 
 use crate::tuning::POLLING;
 
@@ -26,6 +27,8 @@ type Task<'a> = dyn Fn(usize) + Sync + 'a;
 ///
 /// It is not generic, so rayon is compiled once, and no state lies in the frames that it nests.
 pub fn run_tasks(count: usize, task: &Task<'_>) {
+    // A thread of the pool may have a floating-point mode of its own.
+    let task = &|number| in_default_mode(|| task(number));
     if count == 1 {
         task(0);
     } else if rayon::current_thread_index().is_some() {

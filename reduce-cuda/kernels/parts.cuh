@@ -20,8 +20,9 @@ template <class T, class First> DEVICE T& either(First& first, T& second) {
     else return second;
 }
 
-// A member that is `COUNT` counters, from the state's word `FIRST` on.
-template <class Counter, u32 FIRST, u32 COUNT> struct Tally {};
+// A member that is `COUNT` counters, from the state's word `FIRST` on. If they are `CHECKED`, an
+// overflow is a fault.
+template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED> struct Tally {};
 
 template <class...> struct List {};
 
@@ -49,6 +50,21 @@ template <class T> DEVICE void accumulate(T* counter, T amount) {
             if (rest << 32 * word << 32 == 0) return;
         }
     }
+}
+
+// The same, with an overflow as a fault. Only the top word can show one.
+template <class T> DEVICE void checked_accumulate(u32& fault, T* counter, T amount) {
+    constexpr u32 TOP = sizeof(T) / 4 - 1;
+    i64 carry = 0;
+#pragma unroll
+    for (u32 word = 0; word < TOP; word++) {
+        const i64 part = u32(amount >> 32 * word) + carry;
+        carry = (atomicAdd((u32*)counter + word, u32(part)) + part) >> 32;
+    }
+    const auto extend = [](u32 word) { return is_signed<T> ? i64(i32(word)) : i64(word); };
+    const i64 part = extend(u32(amount >> 32 * TOP)) + carry;
+    const i64 top = extend(atomicAdd((u32*)counter + TOP, u32(part))) + part;
+    if (top != extend(u32(top))) record(fault, PANIC);
 }
 
 // A block has too few items for a carry. With its result unused, this is one fast instruction.

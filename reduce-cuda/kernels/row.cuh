@@ -36,8 +36,8 @@ DEVICE void reduce_row(Op& op, const typename Op::Input& input, Origin origin, u
     typename Op::Node node;
     if constexpr (Tallies::EXIST) Tallies::start(op, tallies);
     Run::reduce(op, node, {input, origin(first)}, first, share(len, first, run), shared.warps.stages[warp]);
+    if constexpr (Tallies::EXIST) Tallies::flush(op, tallies, meeting.totals);
     report(op, fault);
-    if constexpr (Tallies::EXIST) Tallies::flush(tallies, meeting.totals);
     block_reduce(op, node, ceil_div(share(len, block_first, Plan::WARPS * run), run), shared.warps.nodes);
     if (warp > 0 || !grid_reduce<Plan::FAN>(op, node, block, blocks, meeting, fault)) return;
 

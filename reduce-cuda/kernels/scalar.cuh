@@ -140,39 +140,7 @@ LIBRARY(ceil, ceil)
 LIBRARY(round, round)
 LIBRARY(round_ties_even, rint)
 LIBRARY(trunc, trunc)
-LIBRARY(copysign, copysign)
 LIBRARY(mul_add, fma)
-LIBRARY(powf, pow)
-LIBRARY(exp, exp)
-LIBRARY(exp2, exp2)
-LIBRARY(exp_m1, expm1)
-LIBRARY(ln, log)
-LIBRARY(ln1p, log1p)
-LIBRARY(log2, log2)
-LIBRARY(log10, log10)
-LIBRARY(cbrt, cbrt)
-LIBRARY(hypot, hypot)
-LIBRARY(sin, sin)
-LIBRARY(cos, cos)
-LIBRARY(tan, tan)
-LIBRARY(asin, asin)
-LIBRARY(acos, acos)
-LIBRARY(atan, atan)
-LIBRARY(atan2, atan2)
-LIBRARY(sinh, sinh)
-LIBRARY(cosh, cosh)
-LIBRARY(tanh, tanh)
-
-// By squaring, which rounds as Rust's usually does.
-template <class T> DEVICE T powi(T x, i32 exponent) {
-    auto square = wide(x);
-    decltype(square) power = 1;
-    for (u32 rest = exponent < 0 ? 0u - u32(exponent) : u32(exponent); rest > 0; rest >>= 1) {
-        if (rest & 1) power *= square;
-        square *= square;
-    }
-    return narrow<T>(exponent < 0 ? 1 / power : power);
-}
 
 DEVICE u64 check_index(u32& fault, u64 index, u64 len) {
     if (index < len) return index;
@@ -229,12 +197,16 @@ template <class T> DEVICE T reverse_bits(T x) {
     else return T(__brev(x) >> (32 - 8 * sizeof(T)));
 }
 
-// `min` and `max` ignore a NaN. For a tie of zeros, the half floats keep `a`, and std leaves the
-// others open.
-template <class T> DEVICE T min(T a, T b) { return is_nan(a) || lt(b, a) ? b : a; }
-template <class T> DEVICE T max(T a, T b) { return is_nan(a) || gt(b, a) ? b : a; }
-DEVICE f32 min(f32 a, f32 b) { return ::fmin(a, b); }
-DEVICE f32 max(f32 a, f32 b) { return ::fmax(a, b); }
+// For floats, `min` and `max` ignore a NaN, and put -0 below +0.
+template <class T> DEVICE T min(T a, T b) {
+    if constexpr (is_float<T>) return is_nan(a) | lt(b, a) | (eq(a, b) & is_sign_negative(b)) ? b : a;
+    else return b < a ? b : a;
+}
+
+template <class T> DEVICE T max(T a, T b) {
+    if constexpr (is_float<T>) return is_nan(a) | gt(b, a) | (eq(a, b) & is_sign_negative(a)) ? b : a;
+    else return b > a ? b : a;
+}
 
 // `minimum` and `maximum` propagate a NaN, and put -0 below +0.
 template <class T> DEVICE T minimum(T a, T b) {
@@ -245,20 +217,27 @@ template <class T> DEVICE T maximum(T a, T b) {
     return is_nan(b) | gt(b, a) | (eq(a, b) & is_sign_negative(a)) ? b : a;
 }
 
-#ifdef HAS_SM_80
 #define EXTREME(name, instruction, T, Register, constraint)                             \
     DEVICE T name(T a, T b) {                                                           \
         Register result, x = transmute<Register>(a), y = transmute<Register>(b);        \
-        asm(instruction ".NaN." #T " %0, %1, %2;"                                       \
+        asm(instruction "." #T " %0, %1, %2;"                                           \
             : "=" constraint(result) : constraint(x), constraint(y));                   \
         return transmute<T>(result);                                                    \
     }
-EXTREME(minimum, "min", f32, f32, "f")
-EXTREME(maximum, "max", f32, f32, "f")
-EXTREME(minimum, "min", f16, u16, "h")
-EXTREME(maximum, "max", f16, u16, "h")
-EXTREME(minimum, "min", bf16, u16, "h")
-EXTREME(maximum, "max", bf16, u16, "h")
+
+// These instructions order the zeros too. NVRTC does not where it folds `fmin` or `fmax`.
+#ifdef __CUDA_ARCH__
+EXTREME(min, "min", f32, f32, "f")
+EXTREME(max, "max", f32, f32, "f")
+#endif
+
+#ifdef HAS_SM_80
+EXTREME(minimum, "min.NaN", f32, f32, "f")
+EXTREME(maximum, "max.NaN", f32, f32, "f")
+EXTREME(minimum, "min.NaN", f16, u16, "h")
+EXTREME(maximum, "max.NaN", f16, u16, "h")
+EXTREME(minimum, "min.NaN", bf16, u16, "h")
+EXTREME(maximum, "max.NaN", bf16, u16, "h")
 #endif
 
 }  // namespace rs

@@ -28,9 +28,9 @@ template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<
     }
 
     // Every thread calls this after its last `push`. A barrier has to follow.
-    static DEVICE void flush(const Storage& storage, u32* totals) {
+    static DEVICE void flush(Op& op, const Storage& storage, u32* totals) {
         __syncthreads();
-        (flush(Members{}, storage, totals), ...);
+        (flush(Members{}, op.fault, storage, totals), ...);
     }
 
     // The state of the whole input. The warp with the root in lane 0 calls this.
@@ -41,7 +41,7 @@ template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<
             op.put(state, root);
         }
         __syncwarp();
-        (drain(Members{}, totals, storage), ...);
+        (drain(Members{}, op.fault, totals, storage), ...);
         // Once the host has its post, a kernel on another stream may use the totals.
         __threadfence();
         __syncwarp();
@@ -49,8 +49,14 @@ template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<
     }
 
 private:
-    template <class Counter, u32 FIRST, u32 COUNT>
-    static DEVICE void flush(Tally<Counter, FIRST, COUNT>, const Storage& storage, u32* totals) {
+    template <bool CHECKED, class Counter> static DEVICE Counter plus(u32& fault, Counter a, Counter b) {
+        if constexpr (CHECKED) return checked_add(fault, a, b);
+        else return a + b;
+    }
+
+    template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
+    static DEVICE void flush(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, const Storage& storage,
+                             u32* totals) {
         constexpr u32 WORDS = sizeof(Counter) / 4;
 #pragma unroll 1
         for (u32 i = threadIdx.x; i < COUNT; i += Plan::WARPS * WARP) {
@@ -58,22 +64,25 @@ private:
 #pragma unroll 4
             for (u32 copy = 0; copy < COPIES; copy++) {
                 const u32* words = storage.words + copy * STRIDE + FIRST + i * WORDS;
+                Wrapping<Counter> count = 0;
 #pragma unroll
-                for (u32 word = 0; word < WORDS; word++) sum += Counter(words[word]) << 32 * word;
+                for (u32 word = 0; word < WORDS; word++) count += Wrapping<Counter>(words[word]) << 32 * word;
+                sum = plus<CHECKED>(fault, sum, Counter(count));
             }
             // Global memory adds 64 bits at once, so nothing waits for a carry.
             Counter* total = (Counter*)(totals + FIRST) + i;
             if (sum == 0) continue;
-            if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
+            if constexpr (CHECKED) checked_accumulate(fault, total, sum);
+            else if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
             else accumulate(total, sum);
         }
     }
 
-    template <class Counter, u32 FIRST, u32 COUNT>
-    static DEVICE void drain(Tally<Counter, FIRST, COUNT>, u32* totals, Storage& storage) {
+    template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
+    static DEVICE void drain(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, u32* totals, Storage& storage) {
         Counter *from = (Counter*)(totals + FIRST), *to = (Counter*)(storage.words + FIRST);
 #pragma unroll 8
-        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] += from[i];
+        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] = plus<CHECKED>(fault, to[i], from[i]);
         for (u32 i = lane_id(); i < COUNT; i += WARP) from[i] = 0;
     }
 };

@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::mem::MaybeUninit;
 
 use reduce_core::data::Slice;
+use reduce_core::ir::{Evaluated, Program};
 use reduce_core::{Error, Reducible};
 
 use crate::array::Item;
@@ -23,6 +24,21 @@ pub fn check_size<R: Reducible>() -> Result<(), Error> {
     }
 }
 
+/// What each launch has to know of a reducer.
+pub struct Parameter {
+    codec: Codec,
+    evaluated: Vec<Evaluated>,
+    /// Whether its code may record a fault.
+    pub can_fault: bool,
+}
+
+impl Parameter {
+    pub fn of(program: &Program) -> Self {
+        let (codec, evaluated) = (Codec::of(program.reducer), program.evaluated.clone());
+        Self { codec, evaluated, can_fault: program.can_fault() }
+    }
+}
+
 /// The reducer's bytes are at its start.
 pub struct Argument(pub [MaybeUninit<u8>; LIMIT]);
 
@@ -34,10 +50,11 @@ impl Argument {
     pub fn set(
         &mut self,
         reducer: &impl Reducible,
-        codec: &Codec,
+        Parameter { codec, evaluated, .. }: &Parameter,
         cuda: &Cuda,
         captured: &[DeviceArray],
     ) -> Result<Vec<DeviceBuffer>, Error> {
+        evaluated.iter().try_for_each(Evaluated::check)?;
         let mut slices = Borrowed { cuda, resident: captured.iter(), uploads: Ok(vec![]) };
         // C++ gives a reducer without bytes one.
         let len = codec.size.max(1);
@@ -55,7 +72,7 @@ struct Borrowed<'a> {
 
 impl Slices for Borrowed<'_> {
     fn locate<T: Reducible>(&mut self, slice: Slice<T>) -> [u64; 2] {
-        if let Slice::Opaque(_) = slice {
+        if let Slice::Opaque(..) = slice {
             let array = self.resident.next().expect("each opaque slice was located");
             assert!(array.item == Item::of::<T>());
             // An empty view may point past the end of its allocation.

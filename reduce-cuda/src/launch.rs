@@ -66,6 +66,8 @@ pub struct Launch<'a> {
     pub scratch: Scratch,
     /// The reducer's slices, which are freed once the kernels are done with them.
     pub uploads: Vec<DeviceBuffer>,
+    /// Whether the kernels may report an error.
+    pub may_fail: bool,
     /// Where a queue keeps the scratch, and the address of its report.
     queue: Option<(&'a mut Scratch, CUdeviceptr)>,
     is_running: bool,
@@ -80,13 +82,20 @@ impl<'a> Launch<'a> {
         cuda.bind()?;
         cuda.follow(arrays)?;
         let scratch = lock(&cuda.context.idle_scratch).pop().unwrap_or_default();
-        Ok(Self { cuda, scratch, uploads: Vec::new(), queue: None, is_running: false })
+        Ok(Self {
+            cuda,
+            scratch,
+            uploads: Vec::new(),
+            may_fail: false,
+            queue: None,
+            is_running: false,
+        })
     }
 
     /// A launch with the scratch and the report of a queue.
     pub fn queued(cuda: &'a Cuda, home: &'a mut Scratch, report: CUdeviceptr) -> Self {
         let (scratch, queue) = (std::mem::take(home), Some((home, report)));
-        Self { cuda, scratch, uploads: Vec::new(), queue, is_running: false }
+        Self { cuda, scratch, uploads: Vec::new(), may_fail: false, queue, is_running: false }
     }
 
     /// The address for a fault: in the queue's report, or else in the mailbox, which is emptied.

@@ -1,5 +1,7 @@
 //! Memory on a GPU, and copies to and from it.
 
+use std::mem::MaybeUninit;
+
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, result};
 use reduce_core::data::Kind;
@@ -45,29 +47,43 @@ impl Cuda {
     /// Copies `items` to the GPU, and waits until they are there.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<DeviceBuffer, Error> {
         const { reduce_core::input::assert_readable::<T>() };
+        // SAFETY: the buffer is handed out only once all of it has been written.
+        let mut buffer = unsafe { self.allocate(items.len(), Item::of::<T>()) }?;
+        self.overwrite(&mut buffer, items).map(|()| buffer)
+    }
+
+    /// Copies `items` to a buffer of this stream's with as many, and waits until they are there.
+    pub fn overwrite<T: Reducible>(
+        &self,
+        buffer: &mut DeviceBuffer,
+        items: &[T],
+    ) -> Result<(), Error> {
+        assert!(buffer.item == Item::of::<T>() && buffer.len == items.len());
+        self.bind()?;
         // SAFETY: the buffer has room, and `items` stays borrowed until all of it has been written.
-        unsafe {
-            let buffer = self.allocate(items.len(), Item::of::<T>())?;
-            result::memcpy_htod_async(buffer.array().address, items, self.stream.cu_stream())
-                .and_then(|()| self.stream.synchronize())
-                .map_err(failed("uploading"))?;
-            Ok(buffer)
-        }
+        unsafe { result::memcpy_htod_async(buffer.array().address, items, self.stream.cu_stream()) }
+            .and_then(|()| self.stream.synchronize())
+            .map_err(failed("uploading"))
     }
 
     /// Copies the items of a buffer of this stream's, which are `T`s, to the host.
     pub fn download<T: Reducible>(&self, buffer: &DeviceBuffer) -> Result<Vec<T>, Error> {
-        assert!(buffer.item == Item::of::<T>());
         let mut items = Vec::with_capacity(buffer.len);
-        // SAFETY: the buffer has so many valid items, which lie as on the host.
-        unsafe {
-            self.copy_to_host(
-                &mut items.spare_capacity_mut()[..buffer.len],
-                buffer.array().address,
-            )?;
-            items.set_len(buffer.len);
-        }
+        self.download_into(buffer, &mut items.spare_capacity_mut()[..buffer.len])?;
+        // SAFETY: so many have just been written.
+        unsafe { items.set_len(buffer.len) };
         Ok(items)
+    }
+
+    /// The same into `items`, which are as many.
+    pub fn download_into<T: Reducible>(
+        &self,
+        buffer: &DeviceBuffer,
+        items: &mut [MaybeUninit<T>],
+    ) -> Result<(), Error> {
+        assert!(buffer.item == Item::of::<T>() && buffer.len == items.len());
+        // SAFETY: the buffer has so many valid items, which lie as on the host.
+        unsafe { self.copy_to_host(items, buffer.array().address) }
     }
 
     /// # Safety

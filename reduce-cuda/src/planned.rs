@@ -1,6 +1,6 @@
 //! The compiled kernels that are made of the layers for a row.
 
-use crate::argument::check_size;
+use crate::argument::{Parameter, check_size};
 use crate::context::Context;
 use crate::layout::Codec;
 use crate::plan::Plan;
@@ -46,7 +46,7 @@ pub struct Planned {
     pub plan: Plan,
     /// The blocks that a multiprocessor holds at once.
     pub resident: usize,
-    pub reducer: Codec,
+    pub reducer: Parameter,
     /// That of the state, for a node.
     pub output: Codec,
 }
@@ -65,7 +65,7 @@ impl Context {
                 self.load(&emit::with_plan(&program, &plan, key.kernel), ["reduce"])?;
             let resident = self.resident(&function, plan.threads())?;
             let output = if key.kernel == Kernel::Node { program.state } else { program.output };
-            let (reducer, output) = (Codec::of(program.reducer), Codec::of(output));
+            let (reducer, output) = (Parameter::of(&program), Codec::of(output));
             Ok(Planned { function, plan, resident, reducer, output })
         })
     }

@@ -33,6 +33,8 @@ pub struct DeviceQueue {
     scratch: Scratch,
     report: Arc<Region>,
     allows_capture: bool,
+    /// Whether a kernel since the last wait may report an error.
+    may_fail: bool,
 }
 
 impl DeviceQueue {
@@ -42,7 +44,13 @@ impl DeviceQueue {
         let _capture = Capture::of(&cuda.stream)?;
         let bytes = size_of::<Report>();
         let report = Arc::new(Region::on_host(bytes).map_err(not_allocated(bytes))?);
-        Ok(Self { cuda, scratch: Scratch::default(), report, allows_capture: false })
+        Ok(Self {
+            cuda,
+            scratch: Scratch::default(),
+            report,
+            allows_capture: false,
+            may_fail: false,
+        })
     }
 
     /// Its GPU and stream.
@@ -86,7 +94,12 @@ impl DeviceQueue {
         let mut own = Scratch::default();
         let scratch = if capture.is_some() { &mut own } else { &mut self.scratch };
         // Some kernels may be queued whatever fails, and lowering a later one calls user code.
-        let launch = || work(&mut Launch::queued(cuda, scratch, self.report.address()));
+        let launch = || {
+            let mut launch = Launch::queued(cuda, scratch, self.report.address());
+            let outcome = work(&mut launch);
+            self.may_fail |= launch.may_fail;
+            outcome
+        };
         let outcome = catch_unwind(AssertUnwindSafe(launch));
         let kept = capture.as_ref().map_or(Ok(()), |capture| {
             let report = self.report.clone();
@@ -98,11 +111,22 @@ impl DeviceQueue {
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(joined)
     }
 
+    /// Whether calls can go into a graph.
+    pub fn allows_capture(&self) -> bool {
+        self.allows_capture
+    }
+
+    /// Whether [`wait`](Self::wait) may give an error that a kernel has found.
+    pub fn may_fail(&self) -> bool {
+        self.may_fail
+    }
+
     /// Waits for the stream, and gives an error of the calls since the last wait.
     pub fn wait(&mut self) -> Result<(), Error> {
         self.cuda.bind()?;
         self.cuda.stream.synchronize().map_err(failed("running a kernel"))?;
         self.free_released();
+        self.may_fail = false;
         // SAFETY: any bytes are a report. A graph that runs on another stream can only tear it.
         unsafe {
             let report = self.report.on_host_at(0).cast::<Report>();

@@ -81,7 +81,9 @@ fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
             ..=MOST_REGISTER_BYTES => 0,
             bytes => bytes,
         },
-        Statement::Accumulate(counter, _) => Layout::of(counter.ty).size,
+        Statement::Accumulate(counter, _) | Statement::CheckedAccumulate(counter, _) => {
+            Layout::of(counter.ty).size
+        }
         Statement::Increment(_) => 2,
         Statement::If(_, then, otherwise) => of(then).saturating_add(of(otherwise)),
         Statement::Loop(_, body) => of(body).saturating_mul(Turns::of(body).copies()),
@@ -95,7 +97,7 @@ fn of_primitive(primitive: Primitive, result: Option<Kind>) -> usize {
     let words = result.map_or(1, |kind| kind.size().div_ceil(4));
     match primitive {
         Primitive::Div | Primitive::Rem | Primitive::Sqrt => 16 * words,
-        _ if !primitive.is_exact() => 32 * words,
+        _ if primitive.can_fault() => 4 * words,
         _ => 1,
     }
 }

@@ -81,6 +81,7 @@ impl DeviceQueue {
             |launch| {
                 let (planned, fault) =
                     (launch.cuda.planned_for::<L, R>(rows)?, launch.fault_word()?);
+                launch.may_fail = planned.reducer.can_fault || R::NEEDS_ITEMS;
                 // SAFETY: the queue keeps the rows and the room from being freed.
                 unsafe { start(launch, planned, rows, reducer, Outlet::Room(room.address), fault) }
             },
@@ -100,14 +101,14 @@ enum Outlet {
 /// The kernel is that for these rows and `R`. They, the outlet and `fault` stay until it has ended.
 unsafe fn start<L, R: Reducible>(
     launch: &mut Launch,
-    Planned { function, plan, resident, reducer: codec, .. }: &Planned,
+    Planned { function, plan, resident, reducer: parameter, .. }: &Planned,
     rows: &DeviceRows<L>,
     reducer: &R,
     outlet: Outlet,
     fault: CUdeviceptr,
 ) -> Result<(), Error> {
     let mut argument = Argument::EMPTY;
-    launch.uploads = argument.set(reducer, codec, launch.cuda, &rows.captured)?;
+    launch.uploads = argument.set(reducer, parameter, launch.cuda, &rows.captured)?;
     let grid = plan.grid(Extent::whole(rows.len), launch.cuda.context.multiprocessors, *resident);
     let meeting = launch.scratch.meeting(grid.needs)?;
     let (input, len, run) = (input_of(&rows.arrays), rows.len as u64, narrow(grid.run));

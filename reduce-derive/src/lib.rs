@@ -27,7 +27,7 @@ impl ToTokens for Support {
 }
 
 /// Derives `Reducible` for a struct whose fields are all `Reducible`, or an enum without fields.
-#[proc_macro_derive(Reducible)]
+#[proc_macro_derive(Reducible, attributes(__derived))]
 pub fn derive_reducible(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     reducible::derive(&input).unwrap_or_else(Error::into_compile_error).into()
@@ -40,7 +40,7 @@ pub fn derive_monoid(input: TokenStream) -> TokenStream {
     monoid::derive(&input).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// Lets a function, an `impl` block or a trait run on a GPU as well as on the CPU.
+/// Lets a function, an `impl` block, a trait or a type's derives run on a GPU as well as on the CPU.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     parse_macro_input!(arguments as syn::parse::Nothing);
@@ -67,4 +67,13 @@ pub fn mirror(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mirror = parse_macro_input!(arguments as device::Mirror);
     let item = parse_macro_input!(item as Item);
     mirror.expand(item).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Gives forwarders to the methods of another crate.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn forwarders(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let forwarders = parse_macro_input!(arguments as device::Forwarders);
+    let item = parse_macro_input!(item as Item);
+    forwarders.expand(&item).unwrap_or_else(Error::into_compile_error).into()
 }

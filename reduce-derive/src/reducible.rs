@@ -1,11 +1,12 @@
 //! `#[derive(Reducible)]`: a type's layout, and a walk over its scalars.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Meta, Result, Token, parse_quote};
 
+use crate::device::{derived_traits, outranking};
 use crate::{Support, model};
 
 /// What differs between the impls for a struct and for an enum.
@@ -33,6 +34,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         Some(_) => quote!(#Support::Overloads::NONE),
         None => quote!(#Support::overloads_of!(Self)),
     };
+    let (derived, outranked) = (derived_traits(&input.attrs)?, outranked(input));
+    let derived = derived.iter().map(|name| quote!(#Support::Derivable::#name));
     // Both unsafe impls hold by construction: rustc supplies the layout, and each walk visits
     // the fields in the order in which the layout lists them.
     Ok(quote! {
@@ -45,7 +48,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 const TYPE: #Support::Type = #Support::Type::of(&#Support::Shape::structure::<Self>(
                     #text,
                     &[#(#fields),*],
-                    #Support::Origin::derived::<Self>(#overloads) #of_enum,
+                    #Support::Origin::derived::<Self>(#overloads.deriving(&[#(#derived),*])) #of_enum,
                 ));
             }
 
@@ -65,8 +68,37 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
             #[automatically_derived]
             #[allow(private_bounds)]
-            impl #impl_generics #Support::Composite for #this {}
+            impl #impl_generics #Support::Composite for #this {
+                #[allow(warnings, nonstandard_style, clippy::all, clippy::pedantic)]
+                const OUTRANKED: #Support::Outranked = #outranked;
+            }
         };
+    })
+}
+
+/// A constant expression that says which of the standard traits' methods an inherent one may outrank.
+fn outranked(input: &DeriveInput) -> TokenStream {
+    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let Some(ty) = outranking::concrete(&parse_quote!(#name #arguments), &input.generics) else {
+        return quote!(#Support::Outranked::OF_GENERIC_TYPE);
+    };
+    // A type without the trait is not probed, as its own method of such a name may be generic.
+    let if_it_has = |constant: TokenStream| quote!(<#Support::If<{ use #Support::Lacks as _; #Support::Has::<#ty>::#constant }, #ty> as #Support::Choice>::Type);
+    let [ord, partial_ord] = [quote!(ORD), quote!(PARTIAL_ORD)].map(if_it_has);
+    let methods = [
+        (ord.clone(), "min"),
+        (ord.clone(), "max"),
+        (ord.clone(), "clamp"),
+        (ord, "cmp"),
+        (partial_ord, "partial_cmp"),
+        (quote!(#ty), "clone"),
+    ]
+    .map(|(ty, name)| (ty, format_ident!("{name}")));
+    let (found, names) = (outranking::probe(&methods), methods.map(|(_, name)| name));
+    let numbers = 0..names.len();
+    quote!({
+        const FOUND: &[bool] = &#found;
+        #Support::Outranked { #(#names: FOUND[#numbers]),* }
     })
 }
 
@@ -111,7 +143,14 @@ fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
                 _ => #first,
             }
         },
-        prelude: quote!(type __Tag = #tag; #(#checks)*),
+        prelude: quote! {
+            type __Tag = #tag;
+            #(#checks)*
+
+            impl #Support::Variants for #name {
+                const ALL: &'static [Self] = &[#(#variants),*];
+            }
+        },
     })
 }
 

@@ -36,9 +36,6 @@ const INPUT_TO_SAMPLE: usize = 64;
 /// Enough for every thread to take part.
 const LEAST_SAMPLE_BYTES: usize = 1 << 20;
 
-/// An overflow is then a panic on the CPU alone, which must not depend on timing.
-const CHECKS_OVERFLOW: bool = cfg!(debug_assertions);
-
 /// Where a reduction runs, and why: what [`explain`](crate::Query::explain) gives.
 ///
 /// Its text is for people, and may change.
@@ -122,8 +119,7 @@ impl Work<'_> {
             }
             Ok(())
         };
-        if !CHECKS_OVERFLOW
-            && self.verdict(false).is_gpu()
+        if self.verdict(false).is_gpu()
             && let Some(gpu) = self.open()
         {
             match keeping_context(|| timed(Some(&gpu))) {
@@ -139,12 +135,6 @@ impl Work<'_> {
             return Explanation::new(None, "the input is too small to gain from a GPU");
         }
         let verdict = self.verdict(true);
-        if CHECKS_OVERFLOW && verdict.is_gpu() {
-            return Explanation::new(
-                None,
-                "a debug build checks for overflow, which a GPU does not",
-            );
-        }
         match verdict.is_gpu().then(|| self.open()) {
             Some(Some(gpu)) => Explanation::new(Some(&gpu), verdict),
             Some(None) => Explanation::new(None, self.verdict(false)),
@@ -191,21 +181,12 @@ impl Work<'_> {
         self.history(|history| history.estimate(self.size, first.min(second)));
     }
 
-    /// Whether a GPU can run the code and give the CPU's bits. If not, the history learns why.
+    /// Whether a GPU can run the code. If not, the history learns why.
     fn is_portable(&self) -> bool {
         if let Some(is_portable) = self.history(|history| history.is_portable()) {
             return is_portable;
         }
-        let obstacle = match (self.lower)() {
-            Err(error) => Some(format!("the code {error}")),
-            Ok(Program { is_exact: false, .. }) => Some(
-                "the code uses `exp` or another function whose last bits differ on a GPU".into(),
-            ),
-            Ok(Program { may_tie_zeros: true, .. }) => {
-                Some("the code uses a float's `min` or `max`, whose zeros differ on a GPU".into())
-            }
-            Ok(_) => None,
-        };
+        let obstacle = (self.lower)().err().map(|error| format!("the code {error}"));
         let is_portable = obstacle.is_none();
         self.history(|history| history.vet(obstacle));
         is_portable
@@ -228,7 +209,7 @@ impl Work<'_> {
         let is_missing = matches!(error, Error::Unavailable(_));
         let level = if is_missing { log::Level::Info } else { log::Level::Warn };
         log::log!(level, "a reduction runs on the CPU instead of the GPU: {error}");
-        let lasts = is_missing || matches!(error, Error::TooLarge { .. } | Error::Disagreement(_));
+        let lasts = is_missing || matches!(error, Error::TooLarge { .. });
         self.history(
             |history| if lasts { history.vet(Some(error.to_string())) } else { history.fail() },
         );

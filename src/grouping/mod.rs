@@ -249,7 +249,10 @@ impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
     where
         G: Many,
     {
-        Ok(self.fill(reducer, destination.room()?)?.into_iter().product())
+        self.with_fallback(|query| {
+            let fill = &mut |room: Room<_>| Ok(query.fill(reducer, room)?.into_iter().product());
+            destination.with_room(query.is_for_cpu(), fill)
+        })
     }
 
     pub(crate) fn fill<R: Reducer<P::Item>>(

@@ -31,11 +31,12 @@ fn along<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
     room: Room<R::Output>,
 ) -> Result<Vec<usize>, Error> {
     with_fused!(query, reducer, |fused| {
+        let engine = query.engine.as_ref();
         let located = match shaped {
-            Some(_) => Located::new(&query.source, &fused)?,
-            None => Located::in_any_layout(&query.source, &fused)?,
+            Some(_) => Located::new(&query.source, &fused, engine)?,
+            None => Located::in_any_layout(&query.source, &fused, engine)?,
         };
-        let call = many::Call::new(located, query.engine.as_ref(), None, room)?;
+        let call = many::Call::new(located, engine, None, room)?;
         let view = match shaped {
             Some(Shaped { shape, strided: Some((offset, strides)) }) => {
                 View::strided(*offset, shape, strides, call.len())?

@@ -4,7 +4,7 @@ use super::{Inputs, Resident};
 use crate::source::Source;
 use crate::{Engine, Error, Reducible, borrowed};
 use reduce_core::groups::View;
-use reduce_core::input::{Rows, Table, Visitor};
+use reduce_core::input::{Array, Rows, Table, Visitor};
 use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceRows};
 use std::borrow::Cow;
 
@@ -14,25 +14,26 @@ pub(crate) struct Located<'a, L> {
     table: std::marker::PhantomData<L>,
 }
 
-impl<L> Default for Located<'_, L> {
-    #[inline]
-    fn default() -> Self {
-        Self { inputs: Inputs::default(), table: std::marker::PhantomData }
-    }
-}
-
 impl<'a, L: Table> Located<'a, L> {
+    /// No rows yet, for a query with the engine that the user `named`.
+    #[inline]
+    pub(crate) fn empty(named: Option<&Engine>) -> Self {
+        let inputs = Inputs { is_for_cpu: named.is_some_and(Engine::is_cpu), ..Inputs::default() };
+        Self { inputs, table: std::marker::PhantomData }
+    }
+
     /// Rows that lie in their order.
     #[inline]
     pub(crate) fn new<S: Source<Table = L>, R: Reducible>(
         source: &'a S,
         reducer: &'a R,
+        named: Option<&Engine>,
     ) -> Result<Self, Error> {
-        let mut located = Self::default();
+        let mut located = Self::empty(named);
         located.fill(source, reducer).map(|()| located)
     }
 
-    /// The same in place of the default, which spares a short call the time to move it.
+    /// Adds those rows in place, because returning them would cost a short call a copy.
     #[inline]
     pub(crate) fn fill<S: Source<Table = L>, R: Reducible>(
         &mut self,
@@ -48,8 +49,9 @@ impl<'a, L: Table> Located<'a, L> {
     pub(crate) fn in_any_layout<S: Source<Table = L>, R: Reducible>(
         source: &'a S,
         reducer: &'a R,
+        named: Option<&Engine>,
     ) -> Result<Self, Error> {
-        let mut located = Self::default();
+        let mut located = Self::empty(named);
         located.add(source, reducer).map(|()| located)
     }
 
@@ -68,11 +70,12 @@ impl<'a, L: Table> Located<'a, L> {
         outcome?;
         if const { R::TYPE.borrows() } {
             for array in borrowed::resident_in(reducer) {
-                let mut alone = Inputs::default();
+                let mut alone = inputs.fresh();
                 array.locate(&mut alone)?;
                 alone.check_sequence()?;
-                let Resident { gpu, arrays, .. } = alone.resident.expect("it is not on the host");
-                inputs.settle_on(&gpu)?.captured.extend(arrays);
+                if let Some(Resident { gpu, arrays, .. }) = alone.resident {
+                    inputs.settle_on(&gpu)?.captured.extend(arrays);
+                }
             }
         }
         Ok(())
@@ -80,7 +83,7 @@ impl<'a, L: Table> Located<'a, L> {
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.inputs.len.unwrap_or(0)
+        self.inputs.len()
     }
 
     /// The GPU that reduces the rows, given the engine that the user `named`. `None` is the CPU.
@@ -128,24 +131,14 @@ impl<'a, L: Table> Located<'a, L> {
         gpu: &Cuda,
         work: impl FnOnce(&DeviceRows<L>) -> Result<O, Error>,
     ) -> Result<O, Error> {
-        self.first_on_gpu(usize::MAX, gpu, work)
-    }
-
-    /// The same for the first rows, of which there are at `most` so many.
-    pub(crate) fn first_on_gpu<O>(
-        &self,
-        most: usize,
-        gpu: &Cuda,
-        work: impl FnOnce(&DeviceRows<L>) -> Result<O, Error>,
-    ) -> Result<O, Error> {
         if let Some(resident) = &self.inputs.resident {
             let arrays = resident.arrays.iter().map(DeviceArray::again);
             let captured = resident.captured.iter().map(DeviceArray::again).collect();
-            return work(&DeviceRows::new(arrays, captured, self.len().min(most)));
+            return work(&DeviceRows::new(arrays, captured, self.len()));
         }
         let view = self.inputs.view.as_ref();
         let picked = view.filter(|view| view.has_gaps()).map(|view| view.packed()[0].clone());
-        let len = picked.as_ref().map_or(self.len(), View::count).min(most);
+        let len = picked.as_ref().map_or(self.len(), View::count);
         let arrays = &self.inputs.addresses;
         let mut uploader = Uploader { gpu, arrays, len, picked, buffers: Ok(Vec::new()) };
         L::visit(&mut uploader);
@@ -154,9 +147,18 @@ impl<'a, L: Table> Located<'a, L> {
     }
 }
 
-/// Refuses a reducer that borrows an array on a GPU.
+impl<'a, T: Reducible> Located<'a, Array<T>> {
+    /// The items of one array in its order, where it is known that nothing is on a GPU.
+    pub(crate) fn host_items(&self) -> &'a [T] {
+        assert!(self.inputs.resident.is_none() && self.inputs.check_sequence().is_ok());
+        // SAFETY: the source has added this array of `T`, borrowed for `'a`.
+        unsafe { std::slice::from_raw_parts(self.inputs.addresses[0].cast(), self.len()) }
+    }
+}
+
+/// Readies what a reducer borrows for the CPU, and refuses an array that only a GPU has.
 pub(crate) fn check_on_host(reducer: &impl Reducible) -> Result<(), Error> {
-    match Located::new(&(0..0), reducer)?.inputs.gpu() {
+    match Located::new(&(0..0), reducer, Some(&Engine::cpu()))?.inputs.gpu() {
         Some(gpu) => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: "the CPU".into() }),
         None => Ok(()),
     }

@@ -12,6 +12,8 @@ use crate::{Engine, Error, Reducible};
 /// The arrays of a source, which are all on the host or all on one GPU.
 #[derive(Default)]
 pub struct Inputs<'a> {
+    /// Whether the CPU is asked for, so that a buffer with a copy on the host adds that.
+    pub(crate) is_for_cpu: bool,
     len: Option<usize>,
     on_host: usize,
     addresses: Addresses,
@@ -32,6 +34,17 @@ struct Resident<'a> {
 }
 
 impl<'a> Inputs<'a> {
+    /// No arrays yet, for the same backend as these.
+    pub(crate) fn fresh(&self) -> Self {
+        Self { is_for_cpu: self.is_for_cpu, ..Self::default() }
+    }
+
+    /// The length of the arrays.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len.unwrap_or(0)
+    }
+
     /// The GPU that holds the arrays.
     #[inline]
     pub(crate) fn gpu(&self) -> Option<&Cuda> {
@@ -94,7 +107,7 @@ impl<'a> Inputs<'a> {
 
     /// Refuses arrays whose items do not lie in their order, as those of a slice do.
     #[inline]
-    fn check_sequence(&self) -> Result<(), Error> {
+    pub(crate) fn check_sequence(&self) -> Result<(), Error> {
         match &self.view {
             Some(view) if !view.is_contiguous() => Err(Error::BadShape(format!(
                 "an array with {view} is used as a plain sequence: call `as_standard_layout`"

@@ -6,6 +6,7 @@ mod piece;
 use std::fmt;
 use std::ops::Range;
 
+use reduce_core::float_mode::in_default_mode;
 use reduce_core::forest::Forest;
 use reduce_core::groups::is_empty;
 use reduce_core::order::LEAF;
@@ -73,20 +74,24 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
     /// [`Error::NotAdjacent`] unless the range starts at 0, and [`Error::Empty`] as for a whole input.
     pub fn finish(&self) -> Result<R::Output, Error> {
         check_adjacent(0, self.range.start)?;
-        let state =
-            self.forest.root(&self.reducer, (!self.tail.is_empty()).then(|| self.last_leaf()));
-        if is_empty(&self.reducer, &state, self.has_items) {
-            return Err(Error::Empty { group: None });
-        }
-        Ok(self.reducer.finish(state))
+        in_default_mode(|| {
+            let last_leaf = (!self.tail.is_empty()).then(|| self.last_leaf());
+            let state = self.forest.root(&self.reducer, last_leaf);
+            if is_empty(&self.reducer, &state, self.has_items) {
+                return Err(Error::Empty { group: None });
+            }
+            Ok(self.reducer.finish(state))
+        })
     }
 
     fn append(&mut self, next: &Self) {
-        next.head.iter().for_each(|&item| self.push_item(item));
-        for (node, state) in next.forest.nodes() {
-            self.push_node(node.clone(), *state);
-        }
-        next.tail.iter().for_each(|&item| self.push_item(item));
+        in_default_mode(|| {
+            next.head.iter().for_each(|&item| self.push_item(item));
+            for (node, state) in next.forest.nodes() {
+                self.push_node(node.clone(), *state);
+            }
+            next.tail.iter().for_each(|&item| self.push_item(item));
+        });
         self.has_items |= next.has_items;
     }
 

@@ -13,7 +13,7 @@ use crate::inputs::{Located, check_on_host};
 use crate::query::{fuse, may_skip_all};
 use crate::source::{Row, at_most};
 use crate::whole::dispatch;
-use crate::{Error, Pipeline, Query, Reducer, Reducible, Source, device, trial};
+use crate::{Error, Pipeline, Query, Reducer, Reducible, Source, device};
 
 /// The most items in a sequence.
 pub(super) const LONGEST: usize = isize::MAX as usize;
@@ -24,7 +24,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// # Errors
     ///
     /// Those of [`reduce`](Self::reduce) but `Empty`. The result is merged on the CPU, so a `reducer`
-    /// that itself borrows an array on a GPU is [`Error::WrongEngine`]. Adaptors may borrow one.
+    /// that itself borrows an array that you have put on a GPU is [`Error::WrongEngine`]. Adaptors may borrow one.
     pub fn partial<R: Reducer<P::Item>>(
         self,
         reducer: R,
@@ -33,11 +33,13 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         reduce_core::check_sizes::<S::Table, P::Item, R>()?;
         reduce_core::check_sizes::<S::Table, P::Item, Latest>()?;
         check_on_host(&reducer)?;
-        if const { may_skip_all::<S, P, R>() } {
-            self.piece(reducer, &fuse(&self, Required(reducer)), start, |flagged| flagged)
-        } else {
-            self.piece(reducer, &fuse(&self, reducer), start, |state| (state, true))
-        }
+        self.with_fallback(|query| {
+            if const { may_skip_all::<S, P, R>() } {
+                query.piece(reducer, &fuse(query, Required(reducer)), start, |flagged| flagged)
+            } else {
+                query.piece(reducer, &fuse(query, reducer), start, |state| (state, true))
+            }
+        })
     }
 
     /// `split` gives the state of `reducer` in that of `fused`, and whether it has items.
@@ -48,7 +50,8 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         start: usize,
         split: fn(F::State) -> (R::State, bool),
     ) -> Result<Partial<P::Item, R>, Error> {
-        let (located, engine) = (Located::new(&self.source, fused)?, self.engine.as_ref());
+        let engine = self.engine.as_ref();
+        let located = Located::new(&self.source, fused, engine)?;
         let gpu = located.gpu(engine)?;
         let range = start..at_most(LONGEST, start as u128 + located.len() as u128)?;
         let leaves = whole_leaves(&range);
@@ -90,7 +93,6 @@ fn states<L: Table, R: Reducer<L::Row>>(
         }
         return Ok(states);
     };
-    trial::ensure_on_first(gpu, located, reducer)?;
     let longest = if on_host.is_some() { gpu.chunk_len::<L>() } else { usize::MAX };
     let nodes: Vec<_> = nodes(leaves.clone(), longest).collect();
     let take = &mut |node, state| states.push((node, state));

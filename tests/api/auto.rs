@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use reducible::Error;
 use reducible::prelude::*;
-use reducible::{Error, math};
 
 use crate::child::in_environment;
 
@@ -52,9 +52,8 @@ fn explain_names_what_keeps_code_on_the_cpu() -> Result<(), Error> {
         (over(&xs[..9]).on(&auto).explain(Sum)?, "too small"),
         (over(&xs).on(&Engine::cpu()).explain(Sum)?, "the engine says so"),
         (query().map(|x: f32| x).explain(Sum)?, "device_fn!"),
-        (query().map(device_fn!(|x: f32| x.sin())).explain(Sum)?, "last bits"),
-        (query().map(device_fn!(|x: f32| x.max(0.0))).explain(Sum)?, "zeros"),
-        (query().map(device_fn!(|x: f32| math::exp(x.max(1.0)))).explain(Sum)?, timed),
+        (query().map(device_fn!(|x: f32| x.sin())).explain(Sum)?, timed),
+        (query().map(device_fn!(|x: f32| x.max(0.0))).explain(Sum)?, timed),
         (query().explain((Variance::SAMPLE, LogSumExp, Max, NormL2, Moments, ExactSum))?, timed),
     ] {
         let text = explanation.to_string();

@@ -1,4 +1,4 @@
-//! The `check` module, and the trial of a new kernel.
+//! The `check` module.
 
 use reducible::prelude::*;
 use reducible::{Error, check};
@@ -121,34 +121,8 @@ fn a_kernel_compiles_with_only_nvrtc() -> Result<(), Error> {
 struct Metres(f32);
 
 #[device]
-trait Halve: Reducible {
-    fn halved(self) -> f32;
-}
-
-#[device]
-impl Halve for Metres {
+impl Metres {
     fn halved(self) -> f32 {
         self.0 / 2.0
     }
-}
-
-impl Metres {
-    /// It outranks the trait's method, and has no twin.
-    fn halved(self) -> f32 {
-        (self.0 / 2.0).floor()
-    }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn a_host_method_that_outranks_a_device_one_is_an_error_on_the_gpu() -> Result<(), Error> {
-    let lengths = Engine::cuda(0)?.upload(&[Metres(3.0); 5000])?;
-    let halves = || over(&lengths).map(device_fn!(|m: Metres| m.halved()));
-    for _ in 0..2 {
-        let expected = "the first 1024 items give 1024.0 on the CPU and 1536.0 on the GPU";
-        assert_eq!(halves().sum(), Err(Error::Disagreement(expected.into())));
-    }
-    assert!(matches!(check::backends_agree(halves(), Max), Err(Error::Disagreement(_))));
-    assert_eq!(over(&lengths).map(device_fn!(|m: Metres| Halve::halved(m))).sum()?, 7500.0);
-    Ok(())
 }

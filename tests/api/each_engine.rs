@@ -2,8 +2,8 @@
 
 /// Declares tests that run on each engine.
 macro_rules! on_each_engine {
-    ($($(#[doc = $doc:literal])* fn $name:ident($engine:ident) $body:block)+) => {$(
-        $(#[doc = $doc])*
+    ($($(#[$attribute:meta])* fn $name:ident($engine:ident) $body:block)+) => {$(
+        $(#[$attribute])*
         fn $name($engine: &reducible::Engine) -> Result<(), reducible::Error> {
             $body
             Ok(())

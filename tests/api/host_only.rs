@@ -133,14 +133,14 @@ fn each_refusal_names_its_fix() {
         (refusal(device_fn!(|x: u64| columns(x))), "a closure returns another"),
         (refusal(device_fn!(|x: u64| changes_a_constant(x))), "a part of a constant is changed"),
         (refusal(device_fn!(|x: u64| Key::from(x))), "Key::from` is taken for the standard `from`"),
-        (refusal(device_fn!(|x: u64| Key(x as f64).cmp(&Key(0.0)))), "`Ord` may differ"),
-        (refusal(device_fn!(|x: u64| [Key(x as f64)].into_iter().max())), "`Ord` may differ"),
+        (refusal(device_fn!(|x: u64| Key(x as f64).cmp(&Key(0.0)))), "`Ord` of `Key`"),
+        (refusal(device_fn!(|x: u64| [Key(x as f64)].into_iter().max())), "`Ord` of `Key`"),
         (refusal(device_fn!(|x: u64| hidden::call(x))), "`api::host_only::hidden::halvings`"),
         (
             refusal(
                 device_fn!(|x: u64| Tagged { tag: 0, value: x } == Tagged { tag: 1, value: 2 }),
             ),
-            "`PartialEq` is not known to be derived for `Tagged`",
+            "`PartialEq` of `Tagged` is not known to be derived",
         ),
     ];
     for (found, expected) in refusals {

@@ -13,6 +13,7 @@ mod functions;
 mod harness;
 mod hazards;
 mod iterators;
+mod overflow;
 mod patterns;
 mod primitives;
 mod traits;

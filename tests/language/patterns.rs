@@ -21,6 +21,7 @@ enum Level {
     High = 7,
 }
 
+#[device]
 #[derive(Clone, Copy, Debug, PartialEq, Reducible)]
 struct Order {
     side: Side,

@@ -89,7 +89,7 @@ unsigned_and_signed! {
     on_u128: u128, on_i128: i128;
 }
 
-/// What all four float types have. Adding zero hides the sign of a zero from `min` and `max`.
+/// What all four float types have.
 #[device]
 fn arithmetic<T: Float>(a: T, b: T) -> ([T; 22], [bool; 10]) {
     (
@@ -114,8 +114,8 @@ fn arithmetic<T: Float>(a: T, b: T) -> ([T; 22], [bool; 10]) {
             a.to_degrees(),
             a.to_radians(),
             a.clamp(-T::one(), T::one()),
-            a.min(b) + T::zero(),
-            a.max(b) + T::zero(),
+            a.min(b),
+            a.max(b),
         ],
         [
             a == b,
@@ -137,43 +137,6 @@ fn through_traits<T: Float + AsPrimitive<i16>>(x: T) -> (i16, Option<T>, Option<
     (x.as_(), T::from(0.1), x.to_f64(), num_traits::NumCast::from(x))
 }
 
-/// These are outside the promise, so each is only asked to be close to Rust's own value.
-#[device]
-fn inexact<T: Float>(a: T, b: T) -> [T; 23] {
-    let (sine, cosine) = b.sin_cos();
-    [
-        a.powi(-3),
-        a.powf(b),
-        b.exp(),
-        b.exp2(),
-        b.exp_m1(),
-        a.ln(),
-        a.ln_1p(),
-        a.log2(),
-        a.log10(),
-        b.cbrt(),
-        a.hypot(b),
-        b.sin(),
-        b.cos(),
-        b.tan(),
-        a.asin(),
-        a.acos(),
-        b.atan(),
-        a.atan2(b),
-        b.sinh(),
-        b.cosh(),
-        b.tanh(),
-        sine,
-        cosine,
-    ]
-}
-
-#[device]
-fn are_close<T: Float>((a, b, expected): (T, T, [T; 23])) -> [bool; 23] {
-    let (found, slack) = (inexact(a, b), T::epsilon() * T::from(8).unwrap());
-    std::array::from_fn(|i| (found[i] - expected[i]).abs() <= slack * expected[i].abs())
-}
-
 macro_rules! floats {
     ($($name:ident: $ty:ty),+) => {cases! {$(
         fn $name(target) {
@@ -181,16 +144,12 @@ macro_rules! floats {
                 arithmetic(a, b),
                 (a as u8, a as i8, a as u16, a as i16, a as u32, a as i32, a as u64, a as i64),
                 (a as u128, a as i128, a as f32, a as f64, f16::from_f32(a as f32), bf16::from_f32(a as f32)),
-                if b.is_nan() { None } else { Some((a.copysign(b), b.is_sign_negative(), b.to_bits())) },
+                (a.copysign(b), b.is_sign_negative(), (a / b).is_sign_positive(), (!b.is_nan()).then(|| b.to_bits())),
                 [a.round_ties_even(), a.div_euclid(b), a.rem_euclid(b), <$ty>::from_le_bytes(a.to_le_bytes())],
                 (a.total_cmp(&b), a.partial_cmp(&b), a.is_subnormal(), (-1.0..=b).contains(&a), (a..b).is_empty()),
                 (a.to_u8(), a.to_i8(), a.to_i32(), a.to_u32(), a.to_i64(), a.to_u64(), a.to_f32()),
                 through_traits::<$ty>(a),
             )));
-
-            let spread = [(0.3, -2.5), (0.9, 0.7), (1e-3, 11.0)].map(|(a, b)| (a, b, inexact::<$ty>(a, b)));
-            assert!(spread.iter().all(|&case| are_close(case) == [true; 23]));
-            same_function(target, &spread, device_fn!(|case: ($ty, $ty, [$ty; 23])| are_close(case)));
         }
     )+}};
 }

@@ -8,6 +8,7 @@ use reducible::prelude::*;
 
 use crate::harness::{inputs, pairs, same_function};
 
+#[device]
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Reducible)]
 struct Version {
     major: i8,

@@ -49,13 +49,16 @@ void node(Op& op, Op::Leaf& leaf, Op::State& state, const rs::Input<Columns...>&
     op.merge(leaf, right);
 }
 
-template <class Op, class... Counter, u32... FIRST, u32... COUNT>
-void collect(Op& op, typename Op::State& state, rs::List<rs::Tally<Counter, FIRST, COUNT>...>) {
-    auto add = [](auto* to, auto* from, u32 count) {
-        for (u32 i = 0; i < count; i++) rs::accumulate(to + i, from[i]);
+template <class Op, class... Counter, u32... FIRST, u32... COUNT, bool... CHECKED>
+void collect(Op& op, typename Op::State& state, rs::List<rs::Tally<Counter, FIRST, COUNT, CHECKED>...>) {
+    auto add = [&](auto* to, auto* from, u32 count, bool is_checked) {
+        for (u32 i = 0; i < count; i++) {
+            if (is_checked) rs::checked_accumulate(op.fault, to + i, from[i]);
+            else rs::accumulate(to + i, from[i]);
+        }
     };
     if constexpr (sizeof...(Counter) > 0) op.start_tallies(state);
-    (add((Counter*)((u32*)&state + FIRST), (Counter*)((u32*)op.tallies + FIRST), COUNT), ...);
+    (add((Counter*)((u32*)&state + FIRST), (Counter*)((u32*)op.tallies + FIRST), COUNT, CHECKED), ...);
 }
 
 extern "C" u32 reduce(const u8* argument, const Op::Input* input, u64 len, u8* result) {

@@ -83,14 +83,16 @@ pub trait Sink {
 pub enum Slice<'a, T> {
     /// In host memory.
     OnHost(&'a [T]),
-    /// Anywhere. Only the crate that made the pointer knows what it points to.
-    Opaque(*const ()),
+    /// Anywhere. Only the crate that made the pointer knows what it points to. The items are a copy
+    /// in host memory, or none if there is no such copy.
+    Opaque(*const (), &'a [T]),
 }
 
 impl<'a, T> Slice<'a, T> {
-    /// The items, unless they are opaque. Those of a `&[T]` never are.
+    /// The items, as far as the host has them. Those of a `&[T]` it always has.
     pub fn on_host(self) -> &'a [T] {
-        if let Self::OnHost(items) = self { items } else { &[] }
+        let (Self::OnHost(items) | Self::Opaque(_, items)) = self;
+        items
     }
 }
 
@@ -116,7 +118,7 @@ pub(crate) trait Zeroed: Reducible {
         Self::__gather(&mut Zeros)
     }
 
-    fn all_zeros_on_device() -> Call<Self, impl Emit + use<Self>> {
+    fn all_zeros_on_device() -> Call<Self, impl Emit + use<Self>, Self, fn()> {
         Call::new(|| Ok(Callee::constant(Self::all_zeros())))
     }
 }

@@ -10,7 +10,9 @@ mod usage;
 pub use primitive::Primitive;
 pub use tally::counter_of;
 
-use crate::data::{Type, Value};
+pub use crate::twin::Evaluated;
+
+use crate::data::{Kind, Type, Value};
 use crate::input::Table;
 use crate::members::{List, Listed};
 use crate::twin::{Builder, twin_of};
@@ -35,10 +37,8 @@ pub struct Program {
     pub output: Type,
     /// The parts of the state that can be started and merged each by itself.
     pub members: Vec<Member>,
-    /// Whether all its primitives give the same bits on every backend.
-    pub is_exact: bool,
-    /// Whether a float's `min` or `max` may meet two zeros, between which backends choose differently.
-    pub may_tie_zeros: bool,
+    /// The calls that the host has made for its constants. A backend checks them before each launch.
+    pub evaluated: Vec<Evaluated>,
     /// `Reducer::NEEDS_ITEMS`.
     pub needs_items: bool,
     /// Whether `push` has any use for its index.
@@ -61,6 +61,8 @@ pub struct Member {
     pub state: Place,
     /// Who may hold a state of it.
     pub sharing: Sharing,
+    /// For a tally whose additions are checked for overflow, the type of its counters.
+    pub checked: Option<Kind>,
     /// Where its `identity` stands among the functions.
     pub identity: usize,
     /// Where its `merge` stands.
@@ -101,11 +103,10 @@ impl Program {
         for Listed { reducer, state, any_order, twins } in List::of::<L::Row, R>() {
             let [identity, merge] = builder.entries(twins)?;
             let sharing = if any_order { Sharing::AnyOrder } else { Sharing::Ordered };
-            members.push(Member { reducer, state, sharing, identity, merge });
+            members.push(Member { reducer, state, sharing, checked: None, identity, merge });
         }
         let (item, state) = (<L::Row as Value>::TYPE, <R::State as Value>::TYPE);
-        let (is_exact, may_tie_zeros) = (builder.is_exact(), builder.may_tie_zeros);
-        let functions = builder.into_functions();
+        let (functions, evaluated) = builder.finish();
         let (mut arrays, mut positions) = (Vec::new(), Vec::new());
         L::places(Place::whole(item), &mut arrays, &mut positions);
         let (reducer, output) = (R::TYPE, <R::Output as Value>::TYPE);
@@ -120,12 +121,16 @@ impl Program {
             state,
             output,
             members,
-            is_exact,
-            may_tie_zeros,
+            evaluated,
             push,
             finish,
             lacks_items,
         })
+    }
+
+    /// Whether any operation may be a fault.
+    pub fn can_fault(&self) -> bool {
+        self.functions.iter().any(|function| usage::can_fault(&function.body))
     }
 }
 
@@ -151,6 +156,8 @@ pub enum Statement {
     Assign(Place, Operation),
     /// Adds the second integer to the first, which other threads may be adding to.
     Accumulate(Place, Place),
+    /// The same, with an overflow as a fault.
+    CheckedAccumulate(Place, Place),
     /// The same for adding one, outside any loop, to a tally that nothing else is added to. So no
     /// counter outgrows the number of items by much.
     Increment(Place),

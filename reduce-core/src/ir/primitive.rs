@@ -2,7 +2,7 @@
 
 /// An operation on scalars, with the meaning of the Rust operator or method of its name.
 ///
-/// Integers wrap and shift counts are masked, as in a release build. A division that would
+/// Unless it is checked, integers wrap and shift counts are masked. A division that would
 /// panic is a fault. `f16` and `bf16` compute in `f32` and round after each operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 #[allow(missing_docs)]
@@ -39,8 +39,9 @@ pub enum Primitive {
     RoundTiesEven,
     Trunc,
     MulAdd,
-    Copysign,
+    /// For floats, IEEE 754's `minimumNumber`: a NaN is ignored, and -0 is below +0.
     Min,
+    /// For floats, IEEE 754's `maximumNumber`.
     Max,
     /// IEEE 754's `minimum`: NaN propagates, and -0 is below +0.
     Minimum,
@@ -49,38 +50,35 @@ pub enum Primitive {
     IsNan,
     IsFinite,
     IsInfinite,
-    IsSignNegative,
     CountOnes,
     LeadingZeros,
     ReverseBits,
-    // From here on, the last bits of a result differ between platforms.
-    Powi,
-    Powf,
-    Exp,
-    Exp2,
-    ExpM1,
-    Ln,
-    Ln1p,
-    Log2,
-    Log10,
-    Cbrt,
-    Hypot,
-    Sin,
-    Cos,
-    Tan,
-    Asin,
-    Acos,
-    Atan,
-    Atan2,
-    Sinh,
-    Cosh,
-    Tanh,
+    // From here on, the operators on integers for which an overflow is a fault.
+    CheckedAdd,
+    CheckedSub,
+    CheckedMul,
+    CheckedNeg,
+    CheckedShl,
+    CheckedShr,
 }
 
 impl Primitive {
-    /// Whether every backend gives the same bits, but for a NaN's and for the sign of a zero.
-    pub fn is_exact(self) -> bool {
-        self < Self::Powi
+    /// The operator on integers that is a fault where this one overflows.
+    pub fn checked(self) -> Self {
+        match self {
+            Self::Add => Self::CheckedAdd,
+            Self::Sub => Self::CheckedSub,
+            Self::Mul => Self::CheckedMul,
+            Self::Neg => Self::CheckedNeg,
+            Self::Shl => Self::CheckedShl,
+            Self::Shr => Self::CheckedShr,
+            other => other,
+        }
+    }
+
+    /// Whether it is a fault for some integers.
+    pub fn can_fault(self) -> bool {
+        matches!(self, Self::Div | Self::Rem) || self >= Self::CheckedAdd
     }
 
     /// Whether this is one of the six comparison operators.

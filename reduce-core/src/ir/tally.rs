@@ -43,13 +43,25 @@ pub(super) fn share(
     while candidates.contains(&true) {
         let (by_item, assumed) = (vec![false; members.len()], counts.clone());
         let (counts, loops) = (&mut counts, 0);
-        let mut pass =
-            Pass { functions, state, members, candidates: &candidates, by_item, counts, loops };
+        let (candidates_now, checked) = (&candidates, vec![None; members.len()]);
+        let mut pass = Pass {
+            functions,
+            state,
+            members,
+            candidates: candidates_now,
+            by_item,
+            checked,
+            counts,
+            loops,
+        };
         let facts = [Fact::Plain, Fact::Around(Vec::new()), Fact::FromItem, Fact::FromItem];
         match pass.function(push, &facts) {
             Ok(number) if pass.by_item == candidates && *pass.counts == assumed => {
-                for (member, _) in members.iter_mut().zip(candidates).filter(|(_, is)| *is) {
-                    member.sharing = Sharing::Tally;
+                let found = pass.checked.into_iter().zip(candidates);
+                for (member, (checked, _)) in
+                    members.iter_mut().zip(found).filter(|(_, (_, is))| *is)
+                {
+                    (member.sharing, member.checked) = (Sharing::Tally, checked.flatten());
                 }
                 return Some(number);
             }
@@ -82,6 +94,8 @@ struct Pass<'a> {
     candidates: &'a [bool],
     /// Whether each member is indexed by the item.
     by_item: Vec<bool>,
+    /// For each that is added to, the type of its counters if those additions are checked.
+    checked: Vec<Option<Option<Kind>>>,
     /// Whether each is only incremented, as far as any try has seen.
     counts: &'a mut [bool],
     /// The loops around the statement at hand, in its function and the callers.
@@ -161,7 +175,9 @@ impl Body<'_, '_> {
                 }
                 Statement::Block(label, body) => Statement::Block(*label, self.list(body)?),
                 Statement::Return(place) => Statement::Return(self.value(place)?.0),
-                Statement::Accumulate(..) | Statement::Increment(_) => {
+                Statement::Accumulate(..)
+                | Statement::CheckedAccumulate(..)
+                | Statement::Increment(_) => {
                     unreachable!("no function is rewritten twice")
                 }
                 Statement::Panic | Statement::Break(_) | Statement::Continue(_) => {
@@ -178,18 +194,25 @@ impl Body<'_, '_> {
         first: &Statement,
         second: Option<&Statement>,
     ) -> Result<Option<Statement>, NoTally> {
-        if let Statement::Assign(sum, Operation::Primitive(Primitive::Add, operands)) = first
+        if let Statement::Assign(sum, Operation::Primitive(primitive, operands)) = first
+            && matches!(primitive, Primitive::Add | Primitive::CheckedAdd)
             && let Some(Statement::Assign(target, Operation::Copy(source))) = second
             && (target, source) == (&operands[0], sum)
             && sum.path.is_empty()
             && self.facts[sum.local].is_none()
             && let (counter, Fact::Within(member)) = self.locate(target)
         {
+            // Totals are checked member by member, so all additions to one have to be alike.
+            let checked = counter.ty.scalar().filter(|_| *primitive == Primitive::CheckedAdd);
+            if *self.pass.checked[member].get_or_insert(checked) != checked {
+                return Err(NoTally(member));
+            }
             self.facts[sum.local] = Some(Fact::Spent(member));
             let (amount, fact) = self.value(&operands[1])?;
             self.pass.counts[member] &= fact == Fact::One && self.pass.loops == 0;
             return Ok(Some(match self.pass.counts[member] {
                 true => Statement::Increment(counter),
+                false if checked.is_some() => Statement::CheckedAccumulate(counter, amount),
                 false => Statement::Accumulate(counter, amount),
             }));
         }

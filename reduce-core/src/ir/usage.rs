@@ -1,6 +1,7 @@
 //! Finds out whether a function has any use for a parameter.
 
 use super::{Function, Operation, Place, Statement, Step};
+use crate::data::Kind;
 
 /// Whether the function `number` does more with its `local` than to hand it on to no use.
 pub(super) fn reads(functions: &[Function], number: usize, local: usize) -> bool {
@@ -39,7 +40,8 @@ impl Search<'_> {
             Statement::Assign(_, operation) => {
                 operation.clone().operands_mut().into_iter().any(|place| touches(place))
             }
-            Statement::Accumulate(counter, amount) => touches(counter) || touches(amount),
+            Statement::Accumulate(counter, amount)
+            | Statement::CheckedAccumulate(counter, amount) => touches(counter) || touches(amount),
             Statement::Increment(place) | Statement::Return(place) => touches(place),
             Statement::If(condition, then, otherwise) => {
                 touches(condition)
@@ -52,4 +54,20 @@ impl Search<'_> {
             Statement::Panic | Statement::Break(_) | Statement::Continue(_) => false,
         })
     }
+}
+
+/// Whether any of the statements may be a fault, apart from the functions that they call.
+pub(super) fn can_fault(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| match statement {
+        Statement::Assign(place, Operation::Primitive(primitive, _)) => {
+            primitive.can_fault()
+                && matches!(place.ty.scalar(), Some(Kind::Signed(_) | Kind::Unsigned(_)))
+        }
+        Statement::Assign(_, operation) => {
+            matches!(operation, Operation::CheckIndex(..) | Operation::Subslice(_))
+        }
+        Statement::If(_, then, otherwise) => can_fault(then) || can_fault(otherwise),
+        Statement::Loop(_, body) | Statement::Block(_, body) => can_fault(body),
+        other => matches!(other, Statement::Panic | Statement::CheckedAccumulate(..)),
+    })
 }

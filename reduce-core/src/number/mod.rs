@@ -12,7 +12,7 @@ mod widen;
 pub use magnitude::Magnitude;
 pub use measure::Measure;
 pub use multiply::Multiply;
-pub use ordered::Ordered;
+pub use ordered::{Extremes, Ordered};
 pub use position::Position;
 pub use real::Real;
 pub use squares::Squares;

@@ -107,11 +107,17 @@ macro_rules! ordered_floats {
 
 ordered_floats!(f16: i16, bf16: i16, f32: i32, f64: i64);
 
-/// The CPU's side of `Primitive::Minimum` and `Primitive::Maximum`, free of branches.
-trait Extremes {
+/// The CPU's side of the primitives for the extremes of floats, free of branches.
+pub trait Extremes: Reducible {
     fn ieee_minimum(self, other: Self) -> Self;
 
     fn ieee_maximum(self, other: Self) -> Self;
+
+    /// The same as `ieee_minimum`, but a NaN is ignored.
+    fn minimum_number(self, other: Self) -> Self;
+
+    /// The same as `ieee_maximum`, but a NaN is ignored.
+    fn maximum_number(self, other: Self) -> Self;
 }
 
 macro_rules! native_extremes {
@@ -124,6 +130,21 @@ macro_rules! native_extremes {
                 let a = if self < other { self } else { other };
                 let b = if other < self { other } else { self };
                 Self::from_bits(a.to_bits() | b.to_bits())
+            }
+
+            /// The selection gives `self` if either is NaN. The bits of a tie are joined as above.
+            #[inline(always)]
+            fn minimum_number(self, other: Self) -> Self {
+                let lesser = if other < self { other } else { self };
+                let tied = if self == other { other.to_bits() } else { 0 };
+                if self.is_nan() { other } else { Self::from_bits(lesser.to_bits() | tied) }
+            }
+
+            #[inline(always)]
+            fn maximum_number(self, other: Self) -> Self {
+                let greater = if other > self { other } else { self };
+                let tied = if self == other { other.to_bits() } else { !0 };
+                if self.is_nan() { other } else { Self::from_bits(greater.to_bits() & tied) }
             }
 
             /// In a chain of them, only the items are negated.
@@ -149,6 +170,17 @@ macro_rules! half_extremes {
             #[inline(always)]
             fn ieee_maximum(self, other: Self) -> Self {
                 Self::from_rank(self.rank().max(other.rank()))
+            }
+
+            /// A NaN has the highest rank.
+            #[inline(always)]
+            fn minimum_number(self, other: Self) -> Self {
+                Self::from_rank(self.rank().min(other.rank()))
+            }
+
+            #[inline(always)]
+            fn maximum_number(self, other: Self) -> Self {
+                -(-self).minimum_number(-other)
             }
         }
     )+};

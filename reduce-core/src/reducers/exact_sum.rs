@@ -81,7 +81,7 @@ macro_rules! binned {
                         // Taking this from the exponent leaves a normal number its leading one.
                         let shift = ((bits >> FRACTION) as u32).max(1) - 1;
                         let digits = bits as $signed - ((shift as $signed) << FRACTION);
-                        let signed = if self.is_sign_negative() { -digits } else { digits };
+                        let signed = if self.to_bits().cast_signed() < 0 { -digits } else { digits };
                         ((shift / $width) as usize, ((signed as $shifted) << (shift % $width)) as i128)
                     } else {
                         (FINITE_BINS + if self.is_nan() { 2 } else { usize::from(self < 0.0) }, 1)

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use reduce_derive::{Reducible, device};
 
+use crate::float_mode::in_default_mode;
 use crate::number::Measure;
 use crate::{Error, Reducer};
 
@@ -39,7 +40,10 @@ impl<const BINS: usize> Histogram<BINS> {
     pub fn new<T: Measure>(range: RangeInclusive<T>) -> Result<Self, Error> {
         const { assert!(BINS > 0, "a histogram needs at least one bin") };
         const { assert!(BINS < 1 << 30, "a histogram has too many bins") };
-        let (low, high) = (range.start().double(), range.end().double());
+        in_default_mode(|| Self::between(range.start().double(), range.end().double()))
+    }
+
+    fn between(low: f64, high: f64) -> Result<Self, Error> {
         let (width, bins) = (high - low, BINS as f64);
         let scale = bins / width;
         if !(scale > 0.0 && scale.is_finite()) {

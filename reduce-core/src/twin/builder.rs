@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Callee, Target, Twin, lower};
+use super::{Callee, Evaluated, Target, Twin, lower};
 use crate::Error;
 use crate::data::Identity;
 use crate::ir::Function;
@@ -10,27 +10,34 @@ use crate::ir::Function;
 #[derive(Default)]
 pub struct Builder {
     functions: Vec<Function>,
-    numbers: HashMap<Identity, usize>,
+    /// The number of each function, by its twin and by whether it checks overflow.
+    numbers: HashMap<(Identity, bool), usize>,
     /// The functions being lowered, innermost last.
     callers: Vec<(Identity, &'static str)>,
-    pub(super) has_inexact_primitive: bool,
-    pub(crate) may_tie_zeros: bool,
+    pub(super) evaluated: Vec<Evaluated>,
 }
 
 impl Builder {
     /// The number of the function that `twin` gave as `callee`, lowered on its first use.
-    pub(super) fn function(&mut self, twin: Twin, callee: &Callee) -> Result<usize, Error> {
-        if let Some(&number) = self.numbers.get(&twin.identity) {
-            return Ok(number);
-        }
+    pub(super) fn function(
+        &mut self,
+        twin: Twin,
+        callee: &Callee,
+        caller_checks_overflow: bool,
+    ) -> Result<usize, Error> {
         let Target::Body(tree, facts) = &callee.target else {
             unreachable!("only a body becomes a function");
         };
+        let scope = lower::Scope::new(tree, facts.clone(), caller_checks_overflow);
+        let key = (twin.identity, scope.checks_overflow);
+        if let Some(&number) = self.numbers.get(&key) {
+            return Ok(number);
+        }
         self.enter(twin, tree.name)?;
-        let function = lower::function(self, tree, facts.clone(), callee)?;
+        let function = lower::function(self, tree, scope, callee)?;
         self.leave();
         self.functions.push(function);
-        self.numbers.insert(twin.identity, self.functions.len() - 1);
+        self.numbers.insert(key, self.functions.len() - 1);
         Ok(self.functions.len() - 1)
     }
 
@@ -59,16 +66,13 @@ impl Builder {
     ) -> Result<[usize; N], Error> {
         let mut numbers = [0; N];
         for (number, twin) in numbers.iter_mut().zip(twins) {
-            *number = self.function(twin, &(twin.emit)()?)?;
+            *number = self.function(twin, &(twin.emit)()?, false)?;
         }
         Ok(numbers)
     }
 
-    pub(crate) fn is_exact(&self) -> bool {
-        !self.has_inexact_primitive
-    }
-
-    pub(crate) fn into_functions(self) -> Vec<Function> {
-        self.functions
+    /// The functions, and the values that the host has computed for them.
+    pub(crate) fn finish(self) -> (Vec<Function>, Vec<Evaluated>) {
+        (self.functions, self.evaluated)
     }
 }

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::rc::Rc;
 
-use super::{Fact, Tree};
+use super::{Fact, StandsFor, Tree};
 use crate::data::{Type, Value};
 use crate::ir::Primitive;
 use crate::{Error, Reducible};
@@ -16,6 +16,9 @@ pub struct Callee {
     pub(super) target: Target,
     pub(super) parameters: Vec<Type>,
     pub(super) result: Type,
+    pub(super) stands_for: StandsFor,
+    /// Whether it takes the place of a float's own method.
+    pub(super) is_portable: bool,
 }
 
 /// What a call does.
@@ -23,8 +26,11 @@ pub enum Target {
     /// Runs a function, with the facts of one instantiation.
     Body(&'static Tree, Rc<[Fact]>),
     Primitive(Primitive),
-    /// An operator, found from the types of its operands as in generic code.
+    /// An operator, found from the types of its operands as in generic code. It overflows as the
+    /// operators of the calling code do.
     Operator(Primitive),
+    /// Gives whether the `cmp` of two values has this relation to `Equal`.
+    TotalOrder(Primitive),
     /// A conversion, as by `From` or `NumCast`.
     Convert,
     /// Gives the value with these scalars.
@@ -53,7 +59,12 @@ pub(super) fn words<T: Reducible>(value: &T) -> Vec<u128> {
 
 impl Callee {
     pub fn new(target: Target, parameters: &[Type], result: Type) -> Self {
-        Self { target, parameters: parameters.to_vec(), result }
+        let parameters = parameters.to_vec();
+        Self { target, parameters, result, stands_for: StandsFor::Itself, is_portable: false }
+    }
+
+    pub fn standing_for(self, stands_for: StandsFor) -> Self {
+        Self { stands_for, ..self }
     }
 
     /// A function of no parameters that gives `value`.
@@ -91,10 +102,7 @@ pub fn same_function<Called, Holder>() -> Result<(), Error> {
 /// Checks that the function `Called`, which was recognised by its name, is not the user's.
 pub fn from_known_crate<Called>(name: &str) -> Result<(), Error> {
     let called = path::<Called>();
-    let owner = called.rsplit(" as ").next().unwrap_or(called);
-    if ["core::", "num_traits::"].iter().any(|known| owner.starts_with(known))
-        && called.rsplit("::").next() == Some(name)
-    {
+    if is_of_known_crate(called) && called.rsplit("::").next() == Some(name) {
         Ok(())
     } else {
         Err(Error::HostOnly(format!(
@@ -104,8 +112,15 @@ pub fn from_known_crate<Called>(name: &str) -> Result<(), Error> {
     }
 }
 
+/// Whether the function at this [`path`], or its trait, belongs to a crate that has mirrors.
+pub(super) fn is_of_known_crate(path: &str) -> bool {
+    let owner = path.rsplit(" as ").next().unwrap_or(path);
+    let crates = ["core::", "std::", "half::", "num_complex::", "num_traits::"];
+    crates.iter().any(|known| owner.starts_with(known))
+}
+
 /// The name of `T` without its last generic arguments.
-fn path<T>() -> &'static str {
+pub(super) fn path<T>() -> &'static str {
     let Some(generic) = type_name::<T>().strip_suffix('>') else { return type_name::<T>() };
     let mut depth = 1;
     let opens = |character| {

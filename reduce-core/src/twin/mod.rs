@@ -2,21 +2,32 @@
 //!
 //! reduce-derive's `device` module says what a twin holds. Here, `slot` carries types out of its
 //! shadow, `tree` is the form of its syntax, and `lower` joins the two. `overload` finds the twins
-//! of operators, `probe` tells a derived comparison, and `mirrors` has the twins of other crates.
+//! of operators, `derived` tells a derived comparison, and `mirrors` has the twins of other crates.
+//! `site` and `outranking` refuse a call whose twin stands for another function than the CPU calls.
 
 mod builder;
 mod callee;
+mod derived;
+mod evaluated;
 mod lower;
 pub mod mirrors;
+mod outranking;
 pub mod overload;
-mod probe;
+mod site;
 mod slot;
 mod tree;
 
 pub(crate) use builder::Builder;
 pub use callee::{Callee, Emitted, Target, from_known_crate, host_only, number, same_function};
+pub use derived::{Derivable, Variants};
+pub use evaluated::Evaluated;
 pub(crate) use mirrors::complex_overloads;
+pub use mirrors::host_methods as forwarders;
+pub use outranking::{
+    Choice, Decoy, Has, If, Lacks, Outranked, is_absent, is_among, named, owner_of,
+};
 pub use overload::{Compared, Composite, Operands, Overload, Overloads};
-pub use slot::{Call, Emit, Slot, Twin, dead, dereferenced, indexed, position, slot};
+pub use site::{Site, StandsFor};
+pub use slot::{Call, Emit, Slot, Twin, beside, dead, dereferenced, indexed, position, slot};
 pub(crate) use slot::{conjure, twin_of};
 pub use tree::{Arm, Binding, Closure, Fact, Limit, Node, Pattern, Tree};

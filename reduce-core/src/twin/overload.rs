@@ -8,10 +8,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-pub use super::probe::Total;
-use super::probe::{Comparison, Probe};
-use super::{Fact, Slot, Twin};
-use crate::Reducible;
+pub use super::derived::Cloning;
+use super::derived::{Derivable, Test, Tested};
+use super::{Fact, Outranked, Slot, Twin};
 use crate::ir::Primitive;
 
 /// A trait whose impl can have a twin.
@@ -21,6 +20,7 @@ pub enum Operator {
     Assigning(Primitive),
     PartialEq,
     PartialOrd,
+    Ord,
     From,
 }
 
@@ -48,6 +48,7 @@ markers!(BitAnd BitAndAssign, BitOr BitOrAssign, BitXor BitXorAssign, Shl ShlAss
 markers! {
     Equality = Operator::PartialEq;
     Order = Operator::PartialOrd;
+    Total = Operator::Ord;
     Conversion = Operator::From;
 }
 
@@ -78,7 +79,9 @@ macro_rules! through_references {
 through_references!(Equality, Order);
 
 /// A struct or enum of the user's.
-pub trait Composite {}
+pub trait Composite {
+    const OUTRANKED: Outranked;
+}
 
 pub struct Operands<Operator, Left, Right>(pub Operator, pub Slot<Left>, pub Slot<Right>);
 
@@ -128,10 +131,6 @@ lookup! {
     ComparesBuiltIns for &&&Compared<O, L, R> where [L: BuiltIn, R: BuiltIn] => Fact::BuiltIn;
     ComparesOverloaded for &&Compared<O, L, R> where [L: Overload<O, R>]
         => Fact::Callee(L::twin());
-    ComparesValues for &Compared<O, L, R> where [L: Reducible, R: Reducible, O: Comparison<L, R>]
-        => Fact::Probed(O::acts_as_derived);
-    ComparesReferences for &Compared<O, &L, &R>
-        where [L: Reducible, R: Reducible, O: Comparison<L, R>] => Fact::Probed(O::acts_as_derived);
     ComparesOthers for Compared<O, L, R> where [] => Fact::NotOverloaded;
 }
 
@@ -142,20 +141,18 @@ pub type Entry = (Operator, Option<fn() -> Twin>);
 #[derive(Clone, Copy)]
 pub struct Overloads {
     pub entries: &'static [Entry],
-    pub probes: Probes,
-}
-
-/// The probes of `PartialEq`, `PartialOrd` and `Ord` for one type.
-#[derive(Clone, Copy)]
-pub struct Probes {
-    pub equality: Probe,
-    pub order: Probe,
-    pub total: Probe,
+    /// The traits that the type is marked to derive.
+    pub derived: &'static [Derivable],
+    /// For an enum, the test of each [`Derivable`] in turn.
+    pub tests: [Test; 4],
 }
 
 impl Overloads {
-    pub const NONE: Self =
-        Self { entries: &[], probes: Probes { equality: None, order: None, total: None } };
+    pub const NONE: Self = Self { entries: &[], derived: &[], tests: [None; 4] };
+
+    pub const fn deriving(self, derived: &'static [Derivable]) -> Self {
+        Self { derived, ..self }
+    }
 
     pub(super) fn twins(self, wanted: Operator) -> impl Iterator<Item = Twin> {
         self.entries
@@ -190,12 +187,12 @@ impl<O: Marker, L: Overload<O, R>, R> Find<O, L, R> {
     pub const ENTRY: Entry = (O::OPERATOR, Some(L::twin));
 }
 
-impl<O: Comparison<L, R>, L, R> Find<O, L, R> {
-    pub const PROBE: Probe = Some(O::acts_as_derived);
+impl<O: Tested<L>, L> Find<O, L, L> {
+    pub const TEST: Test = Some(O::acts_as_derived);
 }
 
 pub trait Absent {
-    const PROBE: Probe = None;
+    const TEST: Test = None;
     const ENTRY: Entry = (Operator::From, None);
 }
 
@@ -207,9 +204,9 @@ impl<T> Absent for T {}
 macro_rules! overloads_of {
     ($ty:ty) => {
         $crate::overloads_of! {
-            @probing $ty;
+            @listing $ty;
             $ty, (): Neg Not;
-            $ty, $ty: Add Sub Mul Div Rem BitAnd BitOr BitXor Equality Order
+            $ty, $ty: Add Sub Mul Div Rem BitAnd BitOr BitXor Equality Order Total
                 AddAssign SubAssign MulAssign DivAssign RemAssign
                 BitAndAssign BitOrAssign BitXorAssign;
             $ty, f32: Add Sub Mul Div AddAssign SubAssign MulAssign DivAssign Conversion;
@@ -218,15 +215,17 @@ macro_rules! overloads_of {
             f64, $ty: Add Sub Mul Div Conversion;
         }
     };
-    (@probing $ty:ty; $($left:ty, $right:ty: $($operator:ident)+;)+) => {{
+    (@listing $ty:ty; $($left:ty, $right:ty: $($operator:ident)+;)+) => {{
         use $crate::__private::overload::{self as __overload, Absent as _};
         __overload::Overloads {
             entries: &[$($(__overload::Find::<__overload::$operator, $left, $right>::ENTRY,)+)+],
-            probes: __overload::Probes {
-                equality: __overload::Find::<__overload::Equality, $ty, $ty>::PROBE,
-                order: __overload::Find::<__overload::Order, $ty, $ty>::PROBE,
-                total: __overload::Find::<__overload::Total, $ty, $ty>::PROBE,
-            },
+            derived: &[],
+            tests: [
+                __overload::Find::<__overload::Cloning, $ty, $ty>::TEST,
+                __overload::Find::<__overload::Equality, $ty, $ty>::TEST,
+                __overload::Find::<__overload::Order, $ty, $ty>::TEST,
+                __overload::Find::<__overload::Total, $ty, $ty>::TEST,
+            ],
         }
     }};
 }

@@ -2,10 +2,13 @@
 
 use std::marker::PhantomData;
 
-use super::callee::words;
-use super::{Callee, Fact, from_known_crate};
+use super::callee::{path, words};
+use super::evaluated::Evaluator;
+use super::outranking::Owner;
+use super::{Callee, Emitted, Fact, Site, from_known_crate};
 use crate::capture::Capture;
 use crate::data::{Identity, Type, Value};
+use crate::portable::Portable;
 use crate::{Error, Reducible};
 
 /// Takes on the type of an expression in a shadow, and reports it outside.
@@ -88,10 +91,6 @@ impl<T> Slot<T> {
     {
         slot()
     }
-
-    pub fn call<R>(self, _: Call<R, T>) -> R {
-        dead()
-    }
 }
 
 /// For use outside it.
@@ -126,12 +125,47 @@ impl<T> Slot<T> {
         Fact::Constant(T::TYPE, words(value))
     }
 
-    pub fn callee_fact(self) -> Fact
+    pub fn evaluated_fact(self, text: &'static str, call: impl Fn() -> T + Copy) -> Fact
     where
-        T: Emit,
+        T: Reducible,
     {
-        Fact::Callee(Twin::of::<T>())
+        Fact::Evaluated(T::TYPE, Evaluator::of(text, call))
     }
+
+    /// The site of a call of the function `T` by its path.
+    pub fn path_site(self, name: &'static str, is_replaced: Option<bool>) -> Site {
+        Site::Path { name, function: (typeid::of::<T>(), path::<T>()), is_replaced }
+    }
+
+    pub fn is_replaced_by<P: Portable>(self, _: P) -> bool {
+        P::replaces::<T>()
+    }
+}
+
+/// The slot of a call: the type of its twin's emitter, and the type that the twin belongs to.
+impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
+    pub fn call<R, P>(self, _: Call<R, E, O, P>) -> R {
+        dead()
+    }
+
+    pub fn owner(self) -> Owner<O> {
+        Owner(PhantomData)
+    }
+
+    pub fn call_fact(self, site: Site) -> Fact
+    where
+        E: Emit,
+    {
+        Fact::Call(Twin::of::<E>(), site)
+    }
+}
+
+/// In a shadow, gives the `original` call the parameters and the result of the twin's.
+pub fn beside<R, E, O: ?Sized, P>(
+    call: Call<R, E, O, P>,
+    _original: impl FnOnce(P) -> R,
+) -> Call<R, E, O, P> {
+    call
 }
 
 /// A closure that captures nothing and describes one function.
@@ -139,12 +173,13 @@ pub trait Emit: Fn() -> Result<Callee, Error> + Copy {}
 
 impl<E: Fn() -> Result<Callee, Error> + Copy> Emit for E {}
 
-/// What a twin returns: the original's result type `R`, and its own emitter's type.
-pub struct Call<R, E>(PhantomData<fn() -> (R, E)>);
+/// What a twin returns: the original's result type `R`, its own emitter's type, the type `O` that it
+/// belongs to, and its parameters `P` as those of a function pointer.
+pub struct Call<R, E, O: ?Sized = (), P = ()>(PhantomData<fn() -> (R, E, P)>, PhantomData<O>);
 
-impl<R, E: Fn() -> Result<Callee, Error> + Copy> Call<R, E> {
+impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> {
     pub fn new(_emitter: E) -> Self {
-        Self(PhantomData)
+        Self(PhantomData, PhantomData)
     }
 
     pub fn twin(self) -> Twin {
@@ -164,10 +199,17 @@ impl Twin {
     fn of<E: Emit>() -> Self {
         Self { identity: Identity::of::<E>(), emit: || conjure::<E>()() }
     }
+
+    /// Its callee, in the place of a float's own method.
+    pub(crate) fn portable(self) -> Emitted {
+        (self.emit)().map(|callee| Callee { is_portable: true, ..callee })
+    }
 }
 
 /// The twin that `shadow` would call.
-pub(crate) fn twin_of<A, R, E: Emit>(_shadow: impl FnOnce(A) -> Call<R, E>) -> Twin {
+pub(crate) fn twin_of<A, R, E: Emit, O: ?Sized, P>(
+    _shadow: impl FnOnce(A) -> Call<R, E, O, P>,
+) -> Twin {
     Twin::of::<E>()
 }
 

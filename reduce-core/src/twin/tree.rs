@@ -1,6 +1,7 @@
 //! A device function's syntax, as constant data, and the facts that give it types.
 
-use super::Twin;
+use super::evaluated::Evaluator;
+use super::{Site, Twin};
 use crate::data::Type;
 use crate::ir::Primitive;
 
@@ -11,6 +12,8 @@ pub struct Tree {
     pub is_mirror: bool,
     /// Whether it takes `&mut self`.
     pub changes_receiver: bool,
+    /// Whether its crate is built with overflow checks.
+    pub checks_overflow: bool,
     pub parameters: &'static [Pattern],
     pub body: Node,
 }
@@ -19,13 +22,16 @@ pub struct Tree {
 pub enum Fact {
     Type(Type),
     Constant(Type, Vec<u128>),
+    /// A value that the host computes.
+    Evaluated(Type, Evaluator),
+    /// The function or method of a call.
+    Call(Twin, Site),
+    /// The impl of an operator or a conversion.
     Callee(Twin),
     /// Both operands are of rustc's own scalar types, even before generics are filled in.
     BuiltIn,
     /// No `#[device]` impl of the operator is in sight, so the operands' types must tell the rest.
     NotOverloaded,
-    /// The same for a comparison, with a test of whether it acts as a derived one does.
-    Probed(fn() -> bool),
 }
 
 /// The position of a fact.

@@ -55,7 +55,9 @@ fn only_reads(program: &Program, statements: &[Statement], parameter: Option<usi
         }
         Statement::If(_, then, otherwise) => all(then) && all(otherwise),
         Statement::Loop(_, body) | Statement::Block(_, body) => all(body),
-        Statement::Accumulate(..) | Statement::Increment(_) => false,
+        Statement::Accumulate(..) | Statement::CheckedAccumulate(..) | Statement::Increment(_) => {
+            false
+        }
         Statement::Panic | Statement::Break(_) | Statement::Continue(_) | Statement::Return(_) => {
             true
         }
@@ -101,6 +103,10 @@ impl Printer<'_> {
             Statement::Accumulate(counter, amount) => {
                 let (counter, amount) = (self.place(counter), self.place(amount));
                 self.line(format!("rs::accumulate(&{counter}, {amount});"));
+            }
+            Statement::CheckedAccumulate(counter, amount) => {
+                let (counter, amount) = (self.place(counter), self.place(amount));
+                self.line(format!("rs::checked_accumulate(fault, &{counter}, {amount});"));
             }
             Statement::Increment(counter) => {
                 let counter = self.place(counter);
@@ -209,7 +215,7 @@ impl Printer<'_> {
             _ => snake_case(&format!("{primitive:?}")),
         };
         match primitive {
-            Primitive::Div | Primitive::Rem => format!("rs::{helper}(fault, {operands})"),
+            _ if primitive.can_fault() => format!("rs::{helper}(fault, {operands})"),
             Primitive::Cast | Primitive::Transmute => {
                 format!("rs::{helper}<{}>({operands})", self.types.name(result))
             }

@@ -19,6 +19,7 @@ pub use self::operator::print as operator;
 pub const SCALARS: &str = concat!(
     include_str!("../../kernels/scalar.cuh"),
     include_str!("../../kernels/divide.cuh"),
+    include_str!("../../kernels/checked.cuh"),
     include_str!("../../kernels/data.cuh"),
     include_str!("../../kernels/parts.cuh"),
 );

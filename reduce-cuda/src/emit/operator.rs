@@ -154,13 +154,16 @@ impl Printer<'_> {
         for (_, member) in &tallies.members {
             let state = self.place(&member.state, 1);
             identities.push(self.identity(member, &state));
-            let counter = counter_of(member.state.ty).expect("a tally is made of counters");
+            let counter = member.checked.or(counter_of(member.state.ty));
+            let (counter, is_checked) =
+                (counter.expect("a tally is made of counters"), member.checked.is_some());
             let offset = member.state.path.iter().map(|&(from, step)| match step {
                 Step::Member(position) => Layout::of(from).members[position].offset,
                 _ => unreachable!("only fields lead to a member"),
             });
             let (word, bytes) = (offset.sum::<usize>() / 4, Layout::of(member.state.ty).size);
-            listed.push(format!("rs::Tally<{counter}, {word}, {}>", bytes / counter.size()));
+            let count = bytes / counter.size();
+            listed.push(format!("rs::Tally<{counter}, {word}, {count}, {is_checked}>"));
         }
         if !tallies.is_empty() {
             self.method("start_tallies", &["State& v1"], &identities, true);

@@ -24,7 +24,7 @@ use reduce_core::{Error, Reducer};
 use self::outcome::Outcome;
 pub use self::outcome::{PendingGroups, Results};
 use self::profile::Profile;
-use crate::argument::{Argument, check_size};
+use crate::argument::{Argument, Parameter, check_size};
 use crate::cache::Cache;
 use crate::launch::Launch;
 use crate::layout::Codec;
@@ -61,7 +61,7 @@ struct Call<'a> {
 }
 
 /// `Argument::set`, for the call's reducer.
-type Encode<'a> = dyn Fn(&mut Argument, &Codec) -> Result<Vec<DeviceBuffer>, Error> + 'a;
+type Encode<'a> = dyn Fn(&mut Argument, &Parameter) -> Result<Vec<DeviceBuffer>, Error> + 'a;
 
 /// What every kernel for groups begins with.
 struct Common {
@@ -94,8 +94,8 @@ impl Cuda {
         reducer: &R,
         room: Option<&'a DeviceRoom<'a, R::Output>>,
     ) -> Result<PendingGroups<'a, R::Output>, Error> {
-        let encode = |argument: &mut _, codec: &_| {
-            Argument::set(argument, reducer, codec, self, &rows.captured)
+        let encode = |argument: &mut _, parameter: &_| {
+            Argument::set(argument, reducer, parameter, self, &rows.captured)
         };
         let call = Call::new::<L, R>(rows, &encode);
         let (integers, room) = (groups.integers().copied(), room.map(DeviceRoom::array));
@@ -126,8 +126,8 @@ impl DeviceQueue {
         let arrays = rows.arrays.iter().chain(&rows.captured).chain(integers).chain([&room]);
         self.submit(arrays, R::Output::TYPE, |launch| {
             let cuda = launch.cuda;
-            let encode = |argument: &mut _, codec: &_| {
-                Argument::set(argument, reducer, codec, cuda, &rows.captured)
+            let encode = |argument: &mut _, parameter: &_| {
+                Argument::set(argument, reducer, parameter, cuda, &rows.captured)
             };
             let reporter =
                 (integers.is_some() || R::NEEDS_ITEMS).then(|| report::kernel(cuda)).transpose()?;
@@ -135,6 +135,7 @@ impl DeviceQueue {
             // SAFETY: the call describes `L` and `R`, and the queue keeps its arrays from being freed.
             let started = unsafe { call.start(launch, groups, Some(&room)) }.map(drop);
             let Some(reporter) = reporter else { return started };
+            launch.may_fail = true;
             // Even if only some kernels were queued, what they find must not stay for the next call.
             let count = groups.count(|integers| integers.len);
             // SAFETY: the launch is the queue's, and the status and the integers are its kernels'.
@@ -184,6 +185,7 @@ impl<'a> Call<'a> {
         let mut common =
             Common { reducer: Argument::EMPTY, results: KernelResults { outputs, status } };
         launch.uploads = (self.encode)(&mut common.reducer, &profile.reducer)?;
+        launch.may_fail = profile.reducer.can_fault;
 
         // SAFETY: passed on from the caller. The outputs have room for the count.
         unsafe {

@@ -3,6 +3,7 @@
 use reduce_core::ir::Program;
 use reduce_core::order::LEAF;
 
+use crate::argument::Parameter;
 use crate::layout::{Codec, Layout};
 use crate::parts::Part;
 use crate::plan::{WARP, power_within};
@@ -19,7 +20,7 @@ const STACK_BYTES: usize = 16 << 10;
 const PIECE_TO_NODE: usize = 32;
 
 pub struct Profile {
-    pub reducer: Codec,
+    pub reducer: Parameter,
     pub output: Codec,
     pub outputs_enum: bool,
     /// That of each array's items.
@@ -53,7 +54,7 @@ impl Profile {
         let (leaf, weights) = (Part::leaf(program), weight::of_functions(program));
         let merges = program.members.iter().map(|member| weights[member.merge]);
         Self {
-            reducer: Codec::of(program.reducer),
+            reducer: Parameter::of(program),
             output: Codec::of(program.output),
             outputs_enum: program.output.holds_enum(),
             sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),

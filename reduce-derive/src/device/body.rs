@@ -4,9 +4,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{Attribute, Block, Ident, Item, Lifetime, Result, Stmt};
+use syn::{Attribute, Block, ExprCall, Ident, Item, Lifetime, Result, Stmt};
 
-use super::{local, refuse};
+use super::{local, options, refuse};
 use crate::Support;
 
 /// One expression, translated.
@@ -44,6 +44,8 @@ pub struct Exit {
 #[derive(Default)]
 pub struct Body {
     pub is_mirror: bool,
+    /// Whether its function is a `const fn`, whose host copy is the body as it was written.
+    pub is_const: bool,
     /// Whether its function takes `&mut self`.
     pub changes_receiver: bool,
     /// Whether the pattern being translated cannot fail, so that each name in it is a variable.
@@ -93,6 +95,14 @@ impl Body {
         let slot = self.slot(shadow.span());
         let fact = self.fact(quote_spanned!(shadow.span()=> #slot.constant_fact(&#value)));
         Split::new(quote!(#slot.at(#shadow)), quote!(Constant(#fact)))
+    }
+
+    /// A call without arguments that the host makes in the GPU's place.
+    pub fn evaluated(&mut self, call: &ExprCall) -> Split {
+        let (slot, text) = (self.slot(call.span()), call.to_token_stream().to_string());
+        let text = text.replace(' ', "");
+        let fact = self.fact(quote_spanned!(call.span()=> #slot.evaluated_fact(#text, || #call)));
+        Split::new(quote!(#slot.at(#call)), quote!(Constant(#fact)))
     }
 
     /// Brings a variable into scope and returns its number.
@@ -159,6 +169,7 @@ impl Body {
         let patterns = parameters.iter().map(|parameter| &parameter.pattern);
         let arguments = parameters.iter().map(|parameter| &parameter.slot);
         let types = parameters.iter().map(|parameter| &parameter.ty);
+        let checks_overflow = options::checks_overflow();
         let new_slot = quote!(#Support::slot());
         Ok(quote! {
             use #Support::mirrors::methods::*;
@@ -174,6 +185,7 @@ impl Body {
             #(#checks)*
             const __TREE: #Support::Tree = #Support::Tree {
                 name: #name, is_mirror: #is_mirror, changes_receiver: #changes_receiver,
+                checks_overflow: #checks_overflow,
                 parameters: &[#(#patterns),*], body: #tree,
             };
             ::core::result::Result::Ok(#Support::Callee::new(

@@ -1,12 +1,13 @@
 //! Calls of functions, methods, constructors and closures.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Ident, Index, Lit, Result};
 
 use super::body::{Body, Split};
 use super::expression::unwrapped;
-use super::{is_capitalised, known, local, twin_name};
+use super::host::portable_marker;
+use super::{is_capitalised, known, local, numbered, twin_name};
 use crate::Support;
 
 impl Body {
@@ -15,11 +16,8 @@ impl Body {
         if name == "into" && call.args.is_empty() {
             return self.conversion(&call.receiver, name.span(), |value| quote!(#value.#name()));
         }
-        let is_message = |argument: &Expr| {
-            name == "expect" && matches!(argument, Expr::Lit(ExprLit { lit: Lit::Str(_), .. }))
-        };
         let Split { shadow: receiver, tree } = self.expression(&call.receiver)?;
-        let kept: Vec<_> = call.args.iter().filter(|argument| !is_message(argument)).collect();
+        let kept: Vec<_> = call.args.iter().filter(|_| !is_expect(call)).collect();
         let (arguments, trees) = self.arguments(name, kept)?;
         let twin = twin_name(name);
         let receiver = match known::is_common_number_method(name) {
@@ -27,7 +25,66 @@ impl Body {
             false => receiver,
         };
         let shadow = quote_spanned!(name.span()=> #receiver.#twin #turbofish(#(#arguments),*));
-        Ok(self.twin_call(shadow, name.span(), &[vec![tree], trees].concat()))
+        let slot = self.slot(name.span());
+        let site = self.method_site(call, &slot);
+        Ok(self.twin_call(&slot, shadow, &site, &[vec![tree], trees].concat()))
+    }
+
+    /// What lowering has to know to tell whether the host copy calls the same method. The `slot` is
+    /// that of the twin's call.
+    fn method_site(&self, call: &ExprMethodCall, slot: &Ident) -> TokenStream {
+        if self.is_mirror {
+            return quote!(#Support::Site::Exact);
+        }
+        let (name, text, is_const) = (&call.method, call.method.to_string(), self.is_const);
+        let is_outranked = match known::is_standard_method(name) {
+            true => quote!((&&#slot.owner()).outranked().#name),
+            false => quote!(false),
+        };
+        let lacks_import = match known::needs_import(name) && call.args.is_empty() {
+            true => quote!(#Support::is_absent(#Support::Decoy.#name())),
+            false => quote!(false),
+        };
+        let is_portable = known::portable_arity(name).is_some();
+        quote!(#Support::Site::Method {
+            name: #text,
+            is_concrete: (&&#slot.owner()).is_concrete(),
+            is_const: #is_const,
+            is_portable: #is_portable,
+            is_outranked: #is_outranked,
+            lacks_import: #lacks_import,
+        })
+    }
+
+    /// Adds to the `twin`'s call a call of the `function` as it is written, to learn which one that
+    /// is. It also returns what lowering has to know of that.
+    fn path_site(
+        &mut self,
+        function: &ExprPath,
+        arity: usize,
+        twin: TokenStream,
+    ) -> (TokenStream, TokenStream) {
+        let name = &function.path.segments.last().expect("a path has a segment").ident;
+        if self.is_mirror || known::has_stand_in_result(name) {
+            return (twin, quote!(#Support::Site::Exact));
+        }
+        let (slot, is_const) = (self.slot(name.span()), self.is_const);
+        let new_slot = quote!(#Support::slot());
+        let (parameters, arguments) = (local("parameters"), numbered("argument", arity));
+        let shadow = quote_spanned! {name.span()=>
+            #Support::beside(#twin, |#parameters| {
+                #Support::dead();
+                #(let #arguments = #new_slot.get();)*
+                #parameters(#(#arguments),*);
+                #slot.at(#function)(#(#arguments),*)
+            })
+        };
+        let is_replaced = super::optional(
+            portable_marker(function, arity)
+                .map(|marker| quote!(!#is_const && #slot.is_replaced_by(#marker))),
+        );
+        let text = name.to_string();
+        (shadow, quote!(#slot.path_site(#text, #is_replaced)))
     }
 
     pub fn call(&mut self, call: &ExprCall) -> Result<Split> {
@@ -45,7 +102,11 @@ impl Body {
         let name = &function.path.segments.last().expect("a path has a segment").ident;
         let span = name.span();
         match call.args.len() {
-            0 if known::is_constant_function(name) => return Ok(self.constant(call, quote!(#call))),
+            // Those of a mirror belong to built-in numbers, and so never change.
+            0 if known::is_constant_function(name) && self.is_mirror && name != "default" => {
+                return Ok(self.constant(call, quote!(#call)));
+            }
+            0 if known::is_constant_function(name) => return Ok(self.evaluated(call)),
             1 if (name == "from" || name == "into") && is_associated(function) => {
                 let original = self.original(name);
                 return self.conversion(
@@ -59,11 +120,15 @@ impl Body {
 
         if !is_capitalised(name) {
             let (arguments, trees) = self.arguments(name, &call.args)?;
-            let shadow = match is_associated(function) {
-                true => self.associated_twin(function, &arguments),
-                false => free_twin(function, &arguments),
+            let (shadow, site) = match is_associated(function) {
+                true => {
+                    let twin = self.associated_twin(function, &arguments);
+                    self.path_site(function, arguments.len(), twin)
+                }
+                false => (free_twin(function, &arguments), quote!(#Support::Site::Exact)),
             };
-            return Ok(self.twin_call(shadow, span, &trees));
+            let slot = self.slot(span);
+            return Ok(self.twin_call(&slot, shadow, &site, &trees));
         }
         let (arguments, trees) = self.expressions(&call.args)?;
         if let ("Some", [tree]) = (name.to_string().as_str(), &trees[..]) {
@@ -88,8 +153,7 @@ impl Body {
         if let Some(mirror) = outermost_owner(function).and_then(known::mirror_of_trait) {
             // A foreign trait cannot hold the twin. The original is called too, to learn whose it is.
             let original = self.original(&name);
-            let names: Vec<_> =
-                (0..arguments.len()).map(|n| local(&format!("operand{n}"))).collect();
+            let names = numbered("operand", arguments.len());
             quote_spanned!(span=> match (#(#arguments,)*) {
                 (#(#names,)*) => {
                     #original.at(#function)(#(#names),*);
@@ -119,14 +183,26 @@ impl Body {
         slot
     }
 
-    fn twin_call(&mut self, shadow: TokenStream, span: Span, arguments: &[TokenStream]) -> Split {
-        let slot = self.slot(span);
-        let fact = self.fact(quote!(#slot.callee_fact()));
+    fn twin_call(
+        &mut self,
+        slot: &Ident,
+        shadow: TokenStream,
+        site: &TokenStream,
+        arguments: &[TokenStream],
+    ) -> Split {
+        let fact = self.fact(quote!(#slot.call_fact(#site)));
         Split::new(
-            quote_spanned!(span=> #slot.call(#shadow)),
+            quote_spanned!(slot.span()=> #slot.call(#shadow)),
             quote!(Call(#fact, &[#(#arguments),*])),
         )
     }
+}
+
+/// Whether `call` is an `expect` with a message, which device code drops.
+pub fn is_expect(call: &ExprMethodCall) -> bool {
+    let is_text =
+        |argument| matches!(unwrapped(argument), Expr::Lit(ExprLit { lit: Lit::Str(_), .. }));
+    call.method == "expect" && call.args.len() == 1 && is_text(&call.args[0])
 }
 
 /// A free function's twin lives in a struct of the same name, so `use` imports both.
@@ -163,7 +239,7 @@ fn outermost_owner(function: &ExprPath) -> Option<&Ident> {
 }
 
 /// Whether the function belongs to a type or a trait rather than to a module.
-fn is_associated(function: &ExprPath) -> bool {
+pub fn is_associated(function: &ExprPath) -> bool {
     function.qself.is_some()
         || owner(function).is_some_and(|ty| is_capitalised(ty) || known::is_lowercase_type(ty))
 }

@@ -7,7 +7,7 @@ use syn::{Expr, ExprClosure, Pat, Result, ReturnType, Stmt, parse_quote};
 
 use super::body::{Body, Split};
 use super::expression::unwrapped;
-use super::{is_capitalised, known, local, optional, refuse};
+use super::{is_capitalised, known, local, numbered, optional, refuse};
 use crate::Support;
 
 impl Body {
@@ -24,7 +24,7 @@ impl Body {
                 (Expr::Closure(closure), _) => self.closure(closure, None),
                 // A function's name has no twin, but a call of it has.
                 (Expr::Path(function), Some(arity)) if self.names_function(function) => {
-                    let names: Vec<_> = (0..arity).map(|n| local(&format!("item{n}"))).collect();
+                    let names = numbered("item", arity);
                     self.closure(&parse_quote!(|#(#names),*| #function(#(#names),*)), None)
                 }
                 _ => self.expression(argument),

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::parse::{ParseStream, Parser};
+use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprForLoop, ExprRange, Macro, Pat, RangeLimits, Result, Token};
@@ -96,16 +96,24 @@ fn assignee(target: &Expr, assignments: &mut Vec<TokenStream>) -> Result<TokenSt
     })
 }
 
+/// The name of a macro without any `debug_` before it, and whether there was one.
+pub fn macro_name(call: &Macro) -> (String, bool) {
+    let name = call.path.segments.last().expect("a path has a segment").ident.to_string();
+    name.strip_prefix("debug_").map_or((name.clone(), false), |rest| (rest.into(), true))
+}
+
 /// The standard macros that have a meaning on a GPU. `None` is a panic, whose message is dropped.
 fn expand(call: &Macro) -> Result<Option<TokenStream>> {
     let name = &call.path.segments.last().expect("a path has a segment").ident;
-    let (text, span) = (name.to_string(), name.span());
-    let (plain, is_debug) =
-        text.strip_prefix("debug_").map_or((&*text, false), |rest| (rest, true));
+    let ((plain, is_debug), span) = (macro_name(call), name.span());
     let arguments = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-    let holds = match plain {
+    let holds = match plain.as_str() {
         "panic" | "unreachable" | "unimplemented" | "todo" => return Ok(None),
-        "matches" => return matches_pattern.parse2(call.tokens.clone()).map(Some),
+        "matches" => {
+            let Matches { value, pattern, guard } = call.parse_body()?;
+            let guard = guard.map(|guard| quote!(if #guard));
+            return Ok(Some(quote!(match (#value) { #pattern #guard => true, _ => false })));
+        }
         "cfg" => return Ok(Some(quote!(const { #call }))),
         "assert" => arguments()?.first().map(|condition| quote!(#condition)),
         "assert_eq" | "assert_ne" => {
@@ -130,12 +138,20 @@ fn assertion(holds: &TokenStream, is_debug: bool, span: Span) -> TokenStream {
     quote_spanned!(span=> if (#is_on !(#holds)) { panic!() })
 }
 
-fn matches_pattern(input: ParseStream) -> Result<TokenStream> {
-    let value: Expr = input.parse()?;
-    input.parse::<Token![,]>()?;
-    let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
-    input.parse::<Option<Token![,]>>()?;
-    let guard = guard.map(|guard| quote!(if #guard));
-    Ok(quote!(match (#value) { #pattern #guard => true, _ => false }))
+/// The arguments of `matches!`.
+pub struct Matches {
+    pub value: Expr,
+    pub pattern: Pat,
+    pub guard: Option<Expr>,
+}
+
+impl Parse for Matches {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(Self { value, pattern, guard })
+    }
 }

@@ -6,7 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Expr, ExprBlock, ExprClosure, Ident, Pat, Result, Token, bracketed, parse_quote, token};
 
 use super::body::{Body, Parameter};
-use super::{allow_lints, local, refuse};
+use super::{allow_lints, host, local, options, refuse};
 use crate::Support;
 
 pub struct DeviceFn {
@@ -64,17 +64,18 @@ impl DeviceFn {
                 ty: quote!(#Support::slot::<#ty>().ty()),
             },
         ];
-        let block = match &**value {
+        let mut block = match &**value {
             Expr::Block(ExprBlock { label: None, block, .. }) => block.clone(),
             other => parse_quote!({ #other }),
         };
         let statements = body.finish("closure", &parameters, &quote!(#result), &block)?;
+        host::rewrite_closure(&mut block);
 
-        let allow = allow_lints();
+        let (allow, inline) = (allow_lints(), options::inline());
         Ok(quote! {
             #Support::device_fn(
                 #held,
-                #[inline(always)] |#seen, #input| #output #block,
+                #inline |#seen, #input| #output #block,
                 |#environment, #result| {
                     #allow
                     let #emitter = { #statements };

@@ -1,34 +1,37 @@
-//! Where twins go: beside free functions, in `impl` blocks and in traits.
+//! Where twins and forwarders go: beside free functions, in `impl` blocks and in traits.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
     Attribute, GenericArgument, Ident, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait,
-    PathArguments, PathSegment, ReceiverKind, Result, TraitItem, parse_quote,
+    PathArguments, PathSegment, Result, TraitItem, Type, Visibility, parse_quote,
 };
 
 use super::operator::marker;
 use super::signature::{
-    Function, inherited, mentions_self, parameter_names, parameter_type, require_reducible,
-    result_type,
+    Function, inherited, parameter_names, parameter_type, require_reducible, result_type,
 };
-use super::{allow_lints, known, refuse};
+use super::{allow_lints, forwarder, host, known, mark, options, outranking, refuse};
 use crate::Support;
 
 /// The item with its twins.
-pub fn expand(item: Item) -> Result<TokenStream> {
+pub fn expand(mut item: Item) -> Result<TokenStream> {
     match item {
         Item::Fn(mut function) => {
             let holder = holder(&function, false)?;
             inline(&mut function.attrs);
+            host::rewrite_function(&function.sig, &mut function.block, false);
             Ok(quote!(#function #holder))
         }
         Item::Impl(block) => impl_block(block),
         Item::Trait(declaration) => trait_declaration(declaration),
-        Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => {
-            refuse(ident, "a type needs `#[derive(Clone, Copy, Reducible)]`, and no `#[device]`")
+        Item::Struct(syn::ItemStruct { ref ident, ref mut attrs, .. })
+        | Item::Enum(syn::ItemEnum { ref ident, ref mut attrs, .. }) => {
+            mark::mark(ident, attrs).map(|()| quote!(#item))
         }
-        other => refuse(other, "`#[device]` goes on a function, an `impl` block or a trait"),
+        other => {
+            refuse(other, "`#[device]` goes on a function, an `impl` block, a trait or a type")
+        }
     }
 }
 
@@ -44,7 +47,7 @@ pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
 
     // The twin is also handed the function that the caller named. If that is some other
     // function, which hides this one in the value namespace alone, the call is refused.
-    let mut signature = function.twin_signature(&[quote!(__Called)]);
+    let mut signature = function.twin_signature(&[quote!(__Called)], &quote!(()));
     signature.ident = format_ident!("on_device");
     signature.inputs.insert(0, parse_quote!(_: __Called));
     let bound = parse_quote!(__Called: ::core::ops::FnOnce(#(#types),*) -> #result);
@@ -54,7 +57,7 @@ pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
         true => quote!(#Support::from_known_crate::<__Called>(#text)?;),
         false => quote!(#Support::same_function::<__Called, Self>()?;),
     };
-    let twin = function.twin(quote!(#vis #signature), &function.emitter(block, &check)?);
+    let twin = function.twin(quote!(#vis #signature), &function.emitter(block, &check, None)?);
 
     let inherited: Vec<_> = inherited(attrs).collect();
     Ok(quote! {
@@ -81,36 +84,107 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
             _ => {}
         }
     }
-    let Some(name) = implemented_trait(&block).map(|segment| &segment.ident) else {
-        let twins = method_twins(&block, false, &quote!())?;
-        block.items.extend(twins);
-        return Ok(quote!(#block));
-    };
+    let concrete = outranking::concrete(&block.self_ty, &block.generics);
+    let (mut members, mut beside, mut probe) = (vec![], quote!(), None);
+    match implemented_trait(&block).map(|segment| &segment.ident) {
+        None => members = inherent_members(&block, &quote!(Self))?,
+        Some(name) if let Some(marker) = marker(name) => {
+            beside = overload(&block, &marker)?;
+            if name == "Ord" && has_arguments(&block.self_ty) {
+                beside.extend(order_of_generic_type(&block)?);
+            }
+        }
+        Some(name) if known::needs_no_twin(name) => {}
+        Some(name) if let Some(instead) = known::instead_of_trait(name) => {
+            return refuse(name, &format!("device code cannot use `{name}`: {instead}"));
+        }
+        Some(_) => (members, probe) = trait_members(&block, concrete.as_ref())?,
+    }
 
-    let twins = if let Some(marker) = marker(name) {
-        overload(&block, &marker)?
-    } else if name == "Ord" {
-        // An inherent twin outranks the one that goes through `PartialOrd`.
-        let mut inherent = ItemImpl { trait_: None, ..block.clone() };
-        inherent.items = vec![ImplItem::Fn(ImplItemFn {
-            vis: parse_quote!(pub),
-            ..only_method(&block)?.clone()
-        })];
-        inherent.items = method_twins(&inherent, false, &quote!())?;
-        quote!(#inherent)
-    } else if known::needs_no_twin(name) {
-        quote!()
-    } else if let Some(instead) = known::instead_of_trait(name) {
-        return refuse(name, &format!("device code cannot use `{name}`: {instead}"));
-    } else {
-        let twins = method_twins(&block, false, &quote!())?;
-        block.items.extend(twins);
-        block.items.push(parse_quote!(
-            const __ON_DEVICE: bool = true;
-        ));
-        quote!()
-    };
-    Ok(quote!(#block #twins))
+    let is_parameter = block.generics.type_params().any(|parameter| {
+        matches!(&*block.self_ty, Type::Path(name) if name.path.is_ident(&parameter.ident))
+    });
+    let is_unprobed = block.trait_.is_some() && concrete.is_none() && !is_parameter;
+    for item in &mut block.items {
+        if let ImplItem::Fn(method) = item {
+            host::rewrite_function(&method.sig, &mut method.block, is_unprobed);
+        }
+    }
+    block.items.extend(members);
+    Ok(match probe {
+        // Within the impl, even a module would see its trait.
+        Some(probe) => quote!(const _: () = { #probe #block };),
+        None => quote!(#block #beside),
+    })
+}
+
+/// The twins and the forwarders for an impl of no trait. Its methods belong to `owner`.
+fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplItem>> {
+    let mut members = method_twins(block, false, &quote!(), |_| None)?;
+    for ImplItemFn { attrs, vis, sig, .. } in methods(block) {
+        let function = Function::new(attrs, sig, false)?;
+        members.push(ImplItem::Verbatim(forwarder::direct(&function, vis, owner)));
+    }
+    Ok(members)
+}
+
+/// The twins for an impl of a device trait, with its list of the methods that are outranked, and the
+/// probe which that list needs beside the impl. Only a `concrete` type can be probed.
+fn trait_members(
+    block: &ItemImpl,
+    concrete: Option<&Type>,
+) -> Result<(Vec<ImplItem>, Option<TokenStream>)> {
+    let (path, _) = block.trait_.as_ref().expect("it implements a trait");
+    if let Type::Reference(_) = *block.self_ty
+        && let Some(method) =
+            methods(block).find(|method| forwarder::yields_to_numbers(&method.sig))
+    {
+        let reason =
+            "numbers have a method of this name: implement it for the type behind the reference";
+        return refuse(&method.sig.ident, reason);
+    }
+    let owner = quote!(<Self as #path>);
+    let mut members =
+        method_twins(block, false, &quote!(), |method| Some(method.of_trait(&owner)))?;
+    members.push(parse_quote!(
+        const __ON_DEVICE: bool = true;
+    ));
+
+    // The probe could not infer the parameters of a generic method.
+    let mut names = vec![];
+    for ImplItemFn { attrs, sig, .. } in methods(block) {
+        let generics = Function::new(attrs, sig, false)?.signature.generics;
+        if sig.receiver().is_some()
+            && parameter_names(&generics).is_empty()
+            && !names.contains(&sig.ident)
+        {
+            names.push(sig.ident.clone());
+        }
+    }
+    let Some(ty) = concrete.filter(|_| !names.is_empty()) else { return Ok((members, None)) };
+    let probed: Vec<_> = names.iter().map(|name| (quote!(#ty), name.clone())).collect();
+    let (found, texts) = (outranking::probe(&probed), names.iter().map(Ident::to_string));
+    let allow = allow_lints();
+    members.push(parse_quote!(
+        const __OUTRANKED: &'static [(&'static str, bool)] = __PROBED;
+    ));
+    let probe =
+        quote!(#allow const __PROBED: &[(&str, bool)] = &#Support::named([#(#texts),*], #found););
+    Ok((members, Some(probe)))
+}
+
+/// An inherent twin of `cmp`, for a type whose generics keep it from listing its overloads.
+fn order_of_generic_type(block: &ItemImpl) -> Result<TokenStream> {
+    let mut inherent = ItemImpl { trait_: None, ..block.clone() };
+    let vis: Visibility = parse_quote!(pub);
+    inherent.items = vec![ImplItem::Fn(ImplItemFn { vis, ..only_method(block)?.clone() })];
+    let (path, _) = block.trait_.as_ref().expect("it implements `Ord`");
+    inherent.items = inherent_members(&inherent, &quote!(<Self as #path>))?;
+    Ok(quote!(#inherent))
+}
+
+fn has_arguments(ty: &Type) -> bool {
+    matches!(ty, Type::Path(name) if name.path.segments.iter().any(|segment| !segment.arguments.is_empty()))
 }
 
 /// The twins of an impl's methods, for the same impl. Each runs `check` first.
@@ -118,16 +192,18 @@ pub fn method_twins(
     block: &ItemImpl,
     is_mirror: bool,
     check: &TokenStream,
+    stands_for: impl Fn(&Function) -> Option<TokenStream>,
 ) -> Result<Vec<ImplItem>> {
     let twins = methods(block).map(|ImplItemFn { attrs, vis, sig, block: body, .. }| {
         let function = Function::new(attrs, sig, is_mirror)?;
-        let mut signature = function.twin_signature(&parameter_names(&block.generics));
+        let mut signature =
+            function.twin_signature(&parameter_names(&block.generics), &quote!(Self));
         // A trait's method cannot gain bounds in an impl.
         if block.trait_.is_none() && !is_mirror {
             require_reducible(&mut signature.generics, &block.generics);
         }
-        let twin = function.twin(quote!(#vis #signature), &function.emitter(body, check)?);
-        Ok(ImplItem::Verbatim(twin))
+        let emitter = function.emitter(body, check, stands_for(&function))?;
+        Ok(ImplItem::Verbatim(function.twin(quote!(#vis #signature), &emitter)))
     });
     twins.collect()
 }
@@ -150,8 +226,11 @@ pub fn overload(block: &ItemImpl, marker: &Ident) -> Result<TokenStream> {
         _ => None,
     });
     let output = output.unwrap_or_else(|| parse_quote!(()));
-    let emitter =
-        Function::new(&method.attrs, &method.sig, false)?.emitter(&method.block, &quote!())?;
+    let emitter = Function::new(&method.attrs, &method.sig, false)?.emitter(
+        &method.block,
+        &quote!(),
+        None,
+    )?;
     let (on_block, on_method) = (inherited(&block.attrs), inherited(&method.attrs));
 
     let mut generics = block.generics.clone();
@@ -192,48 +271,55 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     let text = name.to_string();
     let refusal = quote!(#Support::host_only::<Self>(#text));
 
-    let mut twins = vec![quote!(
+    let owner = quote!(<Self as #name #arguments>);
+
+    let mut twins = vec![quote! {
         #[doc(hidden)]
         const __ON_DEVICE: bool = false;
-    )];
+        #[doc(hidden)]
+        const __OUTRANKED: &'static [(&'static str, bool)] = &[];
+    }];
+    let mut signatures = vec![];
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
         if take_host_mark(&mut method.attrs) {
             continue;
         }
         let function = Function::new(&method.attrs, &method.sig, false)?;
-        let mut signature = function.twin_signature(&parameters);
+        let mut signature = function.twin_signature(&parameters, &quote!(Self));
         let predicates = &mut signature.generics.make_where_clause().predicates;
         // Only so can a slice implement the trait, and have a twin.
-        let is_borrowed =
-            method.sig.receiver().is_some_and(|r| matches!(r.kind, ReceiverKind::Reference(..)));
-        if !is_borrowed || mentions_self(&method.sig) {
+        if function.needs_size() {
             predicates.push(parse_quote!(Self: Sized));
         }
         let emitter = match &method.default {
             // A plain impl may have overridden the provided body.
             Some(body) => {
                 predicates.push(parse_quote!(Self: #Support::Value));
-                let check =
-                    quote!(if !<Self as #name #arguments>::__ON_DEVICE { return #refusal; });
-                function.emitter(body, &check)?
+                let check = quote!(if !#owner::__ON_DEVICE { return #refusal; });
+                function.emitter(body, &check, Some(function.of_trait(&owner)))?
             }
             None => quote!(|| #refusal),
         };
         twins.push(function.twin(quote!(#signature), &emitter));
-        if method.default.is_some() {
+        twins.push(forwarder::of_trait(&function, &owner));
+        signatures.push(function.signature);
+        if let Some(body) = &mut method.default {
             inline(&mut method.attrs);
+            host::rewrite_function(&method.sig, body, false);
         }
     }
+    let supertrait = forwarder::add_supertrait(&mut declaration, &signatures);
     declaration.items.extend(twins.into_iter().map(TraitItem::Verbatim));
-    Ok(quote!(#declaration))
+    Ok(quote!(#declaration #supertrait))
 }
 
-/// The CPU backend vectorises a reducer only if all of it is inlined into the loop.
+/// Has a function inlined, unless its author has decided that.
 fn inline(attributes: &mut Vec<Attribute>) {
     if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
         attributes.push(parse_quote!(#[allow(clippy::inline_always)]));
-        attributes.push(parse_quote!(#[inline(always)]));
+        let inline = options::inline();
+        attributes.push(parse_quote!(#inline));
     }
 }
 

@@ -34,8 +34,42 @@ pub fn is_common_number_method(name: &Ident) -> bool {
         name,
         "abs signum copysign recip sqrt cbrt mul_add floor ceil round trunc fract min max clamp pow
          powi powf exp exp2 ln log2 log10 hypot sin cos tan atan2 tanh is_nan is_finite count_ones
-         leading_zeros trailing_zeros wrapping_add wrapping_sub wrapping_mul saturating_add",
+         leading_zeros trailing_zeros wrapping_add wrapping_sub wrapping_mul saturating_add exp_m1
+         ln_1p sin_cos asin acos atan sinh cosh asinh acosh atanh",
     )
+}
+
+/// How many parameters the function of this name in reduce-core's `portable` module has.
+pub fn portable_arity(name: &Ident) -> Option<usize> {
+    let unary =
+        "exp exp2 exp_m1 ln ln_1p log2 log10 cbrt sin cos sin_cos tan asin acos atan sinh cosh
+                 tanh asinh acosh atanh is_sign_negative is_sign_positive norm arg cis";
+    let binary = "powi powf hypot atan2 min max copysign total_cmp from_polar";
+    ["", unary, binary, "clamp"].iter().position(|names| is_among(name, names))
+}
+
+/// Whether a user's type gets a method of this name from `Ord`, `PartialOrd` or `Clone`.
+pub fn is_standard_method(name: &Ident) -> bool {
+    is_among(name, "min max clamp cmp partial_cmp clone")
+}
+
+/// Whether `ToPrimitive` or `AsPrimitive` has a method of this name. No rank is left for its forwarder below that of a
+/// user's trait, so the host copy keeps such a call as it is.
+pub fn is_primitive_conversion(name: &Ident) -> bool {
+    is_among(
+        name,
+        "as_ to_f32 to_f64 to_usize to_isize to_u8 to_u16 to_u32 to_u64 to_i8 to_i16 to_i32 to_i64",
+    )
+}
+
+/// Whether a number has a method of this name only where a trait of `num_traits` is imported.
+pub fn needs_import(name: &Ident) -> bool {
+    is_primitive_conversion(name) || name == "is_zero"
+}
+
+/// Whether the twin of a standard function of this name gives another type than the function does.
+pub fn has_stand_in_result(name: &Ident) -> bool {
+    is_among(name, "into_iter iter iter_mut windows chunks chunks_exact try_from try_into")
 }
 
 /// Whether `mirrors::free` has a function of this name.
@@ -77,7 +111,7 @@ pub fn instead_of_trait(name: &Ident) -> Option<&'static str> {
         "Index" | "IndexMut" => "index the array inside the type, or write a method",
         "Deref" | "DerefMut" => "name the field instead",
         "Iterator" | "IntoIterator" | "Sum" | "Product" => "write a loop or a `fold`",
-        "Clone" => "derive it, as device code clones by copying",
+        "Clone" => "derive it, below a `#[device]` on the type",
         "Into" => "implement `From`",
         "Debug" | "Display" | "Hash" | "Drop" => "take `#[device]` off this impl",
         _ => return None,

@@ -45,7 +45,7 @@ impl Mirror {
             (Item::Impl(block), None) => {
                 match implemented_trait(&block).and_then(|s| marker(&s.ident)) {
                     Some(marker) => overload(&block, &marker),
-                    None => impl_of_twins(block, &quote!()),
+                    None => impl_of_twins(block, false),
                 }
             }
             (other, _) => refuse(other, "expected a function, an `impl` block or a trait"),
@@ -54,8 +54,9 @@ impl Mirror {
 
     fn extension(&self, name: &Ident, mut block: ItemImpl) -> Result<TokenStream> {
         let parameters = [vec![quote!(Self)], parameter_names(&block.generics)].concat();
-        let declared = methods(&block)
-            .map(|method| Ok(Function::new(&[], &method.sig, true)?.twin_signature(&parameters)));
+        let declared = methods(&block).map(|method| {
+            Ok(Function::new(&[], &method.sig, true)?.twin_signature(&parameters, &quote!(Self)))
+        });
         let declared = declared.collect::<Result<Vec<_>>>()?;
         let (generics, arguments, _) = block.generics.split_for_impl();
         let sized = (!matches!(*block.self_ty, Type::Slice(_))).then(|| quote!(: Sized));
@@ -66,8 +67,7 @@ impl Mirror {
             self.first.as_ref().map(|first| on_receiver(first, name, &block)).transpose()?;
 
         block.trait_ = Some((parse_quote!(#name #arguments), Default::default()));
-        let check = self.is_for_numbers.then(|| quote!(#Support::number::<Self>()?;));
-        let twins = impl_of_twins(block, &quote!(#check))?;
+        let twins = impl_of_twins(block, self.is_for_numbers)?;
         Ok(quote!(#declaration #twins #first))
     }
 }
@@ -88,7 +88,8 @@ fn on_receiver(name: &Ident, extension: &Ident, block: &ItemImpl) -> Result<Toke
     let forwards = common.map(|method| {
         let mut signature = method.sig.clone();
         SelfIsT.visit_signature_mut(&mut signature);
-        let twin = Function::new(&[], &signature, true)?.twin_signature(&[quote!(Self), quote!(T)]);
+        let twin = Function::new(&[], &signature, true)?
+            .twin_signature(&[quote!(Self), quote!(T)], &quote!(T));
         let (method, arguments) =
             (&twin.ident, twin.inputs.iter().map(|_| quote!(#Support::dead())));
         Ok(quote!(#twin { <T as #extension<T>>::#method(#(#arguments),*) }))
@@ -101,8 +102,10 @@ fn on_receiver(name: &Ident, extension: &Ident, block: &ItemImpl) -> Result<Toke
     })
 }
 
-fn impl_of_twins(mut block: ItemImpl, check: &TokenStream) -> Result<TokenStream> {
-    let twins = method_twins(&block, true, check)?;
+fn impl_of_twins(mut block: ItemImpl, is_for_numbers: bool) -> Result<TokenStream> {
+    let check = is_for_numbers.then(|| quote!(#Support::number::<Self>()?;));
+    let stands_for = quote!(#Support::StandsFor::Foreign { is_for_numbers: #is_for_numbers });
+    let twins = method_twins(&block, true, &quote!(#check), |_| Some(stands_for.clone()))?;
     block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
     block.items.extend(twins);
     Ok(quote!(#block))
@@ -113,9 +116,11 @@ fn trait_of_twins(mut declaration: ItemTrait) -> Result<TokenStream> {
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
         let function = Function::new(&method.attrs, &method.sig, true)?;
-        let signature = function.twin_signature(&parameters);
+        let signature = function.twin_signature(&parameters, &quote!(Self));
         *item = TraitItem::Verbatim(match &method.default {
-            Some(body) => function.twin(quote!(#signature), &function.emitter(body, &quote!())?),
+            Some(body) => {
+                function.twin(quote!(#signature), &function.emitter(body, &quote!(), None)?)
+            }
             None => quote!(#signature;),
         });
     }

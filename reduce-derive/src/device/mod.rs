@@ -10,6 +10,9 @@
 //! - the *facts* are what the slots learnt: types, constants and callees. The tree numbers them.
 //!
 //! reduce-core's `twin` module lowers a tree and its facts to the typed IR.
+//!
+//! The function itself keeps the *host copy* of its body, which the CPU runs. That calls each
+//! method through a *forwarder*, which rustc resolves as it resolves the twin.
 
 mod body;
 mod call;
@@ -18,16 +21,24 @@ mod control;
 mod desugar;
 mod device_fn;
 mod expression;
+mod forwarder;
+mod host;
 mod item;
 mod known;
+mod mark;
 mod mirror;
+mod mirror_forwarders;
 mod operator;
+mod options;
+pub mod outranking;
 mod pattern;
 mod signature;
 
 pub use device_fn::DeviceFn;
 pub use item::expand;
+pub use mark::derived_traits;
 pub use mirror::Mirror;
+pub use mirror_forwarders::Forwarders;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -36,6 +47,15 @@ use syn::{Error, Ident, Result};
 /// A local name that cannot meet any of the user's.
 pub fn local(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+/// So many local names with one stem.
+fn numbered(stem: &str, count: usize) -> Vec<Ident> {
+    (0..count).map(|number| local(&format!("{stem}{number}"))).collect()
+}
+
+fn forwarder_name(name: &Ident) -> Ident {
+    format_ident!("{}_on_host", name, span = name.span())
 }
 
 fn twin_name(name: &Ident) -> Ident {

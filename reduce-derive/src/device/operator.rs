@@ -34,6 +34,7 @@ pub fn marker(name: &Ident) -> Option<Ident> {
     match &*text {
         "PartialEq" => Some(format_ident!("Equality")),
         "PartialOrd" => Some(format_ident!("Order")),
+        "Ord" => Some(format_ident!("Total")),
         "From" => Some(format_ident!("Conversion")),
         "Neg" | "Not" => Some(name.clone()),
         _ => ARITHMETIC.iter().any(|(_, known)| *known == plain).then(|| name.clone()),

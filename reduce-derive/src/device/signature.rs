@@ -5,8 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
-    Attribute, Block, Expr, FnArg, Generics, Ident, ReceiverKind, Result, ReturnType, Safety,
-    Signature, Stmt, Type, TypeParamBound, WherePredicate, parse_quote,
+    Attribute, Block, Expr, FnArg, Generics, Ident, Macro, Receiver, ReceiverKind, Result,
+    ReturnType, Safety, Signature, Stmt, Type, TypeParamBound, WherePredicate, parse_quote,
 };
 
 use super::body::{Body, Parameter};
@@ -15,9 +15,11 @@ use crate::Support;
 
 /// A function, with a name for each `impl Fn` among its parameters.
 pub struct Function<'a> {
-    attributes: &'a [Attribute],
+    pub attributes: &'a [Attribute],
     pub signature: Signature,
-    /// Whether it restates another crate's code, and so has its own bounds and `target!`.
+    /// The type and const parameters that a turbofish gives.
+    explicit: Vec<TokenStream>,
+    /// Whether it restates another crate's code, and so has its own bounds, `target!` and `portable!`.
     is_mirror: bool,
 }
 
@@ -48,12 +50,39 @@ impl<'a> Function<'a> {
                 _ => {}
             }
         }
-        Ok(Self { attributes, signature, is_mirror })
+        Ok(Self { attributes, signature, explicit: parameter_names(&original.generics), is_mirror })
+    }
+
+    /// The path of the function itself, from within its twin or its forwarder.
+    pub fn path(&self, owner: &TokenStream) -> TokenStream {
+        let (name, explicit) = (&self.signature.ident, &self.explicit);
+        quote!(#owner::#name::<#(#explicit),*>)
+    }
+
+    /// Whether, in a trait, it can only be called on a type that has a size.
+    pub fn needs_size(&self) -> bool {
+        let receiver = self.signature.receiver();
+        !receiver.is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)))
+            || mentions_self(&self.signature)
+    }
+
+    /// The `StandsFor` of a trait's method. `owner` is `<Self as Trait>`.
+    pub fn of_trait(&self, owner: &TokenStream) -> TokenStream {
+        let (function, path, name) =
+            (local("function"), self.path(owner), self.signature.ident.to_string());
+        let types = self.signature.inputs.iter().map(parameter_type);
+        let arguments = types.map(|ty| quote!(#Support::slot::<#ty>().get()));
+        quote!({
+            // The call, which never runs, gives each `impl Trait` its type.
+            let #function = #path;
+            let _ = || { #function(#(#arguments),*); };
+            #Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name)
+        })
     }
 
     /// The same parameters, and a result that carries the emitter's type. `outer` names the
-    /// generic parameters of the enclosing item.
-    pub fn twin_signature(&self, outer: &[TokenStream]) -> Signature {
+    /// generic parameters of the enclosing item, and `owner` is the type that the function belongs to.
+    pub fn twin_signature(&self, outer: &[TokenStream], owner: &TokenStream) -> Signature {
         let mut twin = self.signature.clone();
         twin.ident = twin_name(&twin.ident);
         twin.constness = None;
@@ -67,7 +96,13 @@ impl<'a> Function<'a> {
             }
         }
         let (result, own) = (result_type(&twin), parameter_names(&twin.generics));
-        twin.output = parse_quote!(-> #Support::Call<#result, impl #Support::Emit + use<#(#outer,)* #(#own),*>>);
+        let types = twin.inputs.iter().map(|input| match input {
+            FnArg::Receiver(Receiver { kind: ReceiverKind::Value, .. }) => parse_quote!(#owner),
+            _ => parameter_type(input),
+        });
+        twin.output = parse_quote! {
+            -> #Support::Call<#result, impl #Support::Emit + use<#(#outer,)* #(#own),*>, #owner, fn(#(#types),*)>
+        };
         twin
     }
 
@@ -77,10 +112,17 @@ impl<'a> Function<'a> {
         quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) })
     }
 
-    /// A closure that describes the function when it is called, after running `check`.
-    pub fn emitter(&self, block: &Block, check: &TokenStream) -> Result<TokenStream> {
+    /// A closure that describes the function when it is called, after running `check`. Unless the
+    /// function is the only one that its name can mean, `stands_for` is an expression of that type.
+    pub fn emitter(
+        &self,
+        block: &Block,
+        check: &TokenStream,
+        stands_for: Option<TokenStream>,
+    ) -> Result<TokenStream> {
         let mut body = Body::default();
         body.is_mirror = self.is_mirror;
+        body.is_const = self.signature.constness.is_some();
         body.changes_receiver = (self.signature.receiver()).is_some_and(|receiver| {
             matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_)))
         });
@@ -115,16 +157,35 @@ impl<'a> Function<'a> {
 
         let result = result_type(&self.signature);
         let result = quote_spanned!(result.span()=> #Support::slot::<#result>());
-        let statements = match &block.stmts[..] {
-            [Stmt::Expr(Expr::Macro(call), None)]
-                if self.is_mirror && call.mac.path.is_ident("target") =>
-            {
-                let (target, types) = (&call.mac.tokens, parameters.iter().map(|p| &p.ty));
-                quote!(Ok(#Support::Callee::new(#target, &[#(#types),*], #result.ty())))
+        let (name, types) = (&self.signature.ident, parameters.iter().map(|p| &p.ty));
+        let statements = match sole_macro(block).filter(|_| self.is_mirror) {
+            Some(Macro { path, tokens, .. }) if path.is_ident("target") => {
+                quote!(Ok(#Support::Callee::new(#tokens, &[#(#types),*], #result.ty())))
             }
-            _ => body.finish(&self.signature.ident.to_string(), &parameters, &result, block)?,
+            Some(Macro { path, .. }) if path.is_ident("portable") => {
+                quote!(<#Support::portable::functions::#name as #Support::portable::Portable>::callee(T::TYPE))
+            }
+            _ => body.finish(&name.to_string(), &parameters, &result, block)?,
         };
-        Ok(quote!(|| -> #Support::Emitted { #check #statements }))
+        Ok(match stands_for {
+            Some(original) => {
+                let emitted = local("emitted");
+                quote!(|| -> #Support::Emitted {
+                    #check
+                    let #emitted: #Support::Emitted = { #statements };
+                    ::core::result::Result::Ok(#emitted?.standing_for(#original))
+                })
+            }
+            None => quote!(|| -> #Support::Emitted { #check #statements }),
+        })
+    }
+}
+
+/// The macro call that is all of `block`.
+pub fn sole_macro(block: &Block) -> Option<&Macro> {
+    match &block.stmts[..] {
+        [Stmt::Expr(Expr::Macro(call), None)] => Some(&call.mac),
+        _ => None,
     }
 }
 
@@ -161,7 +222,7 @@ fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
 }
 
 /// Whether the type `Self` stands anywhere in `signature`.
-pub fn mentions_self(signature: &Signature) -> bool {
+fn mentions_self(signature: &Signature) -> bool {
     struct Finder(bool);
 
     impl Visit<'_> for Finder {

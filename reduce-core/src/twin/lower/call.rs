@@ -5,12 +5,10 @@
 //! function that stops after a fault never has to make up a reference. So is a mirror that gives
 //! an `Option`, for the sake of `shortcut`.
 
-use std::collections::HashMap;
-
 use super::{Flow, Lowering, Scope};
 use crate::data::{Shape, Type};
 use crate::ir::{Operation, Place, Primitive};
-use crate::twin::{Callee, Closure, Node, Pattern, Target, Tree, Twin};
+use crate::twin::{Callee, Closure, Node, Pattern, Site, Target, Tree, Twin};
 
 /// A closure, with the scope that it was written in.
 #[derive(Clone)]
@@ -37,8 +35,11 @@ impl Callee {
 }
 
 impl Lowering<'_> {
-    pub(super) fn call(&mut self, twin: Twin, arguments: &[Node]) -> Flow<Place> {
+    pub(super) fn call(&mut self, twin: Twin, site: Site, arguments: &[Node]) -> Flow<Place> {
         let callee = (twin.emit)()?;
+        if let Some(objection) = site.objection(&callee) {
+            return self.refuse(objection);
+        }
         let changes_receiver =
             matches!(callee.target, Target::Body(tree, _) if tree.changes_receiver);
         if changes_receiver {
@@ -57,22 +58,23 @@ impl Lowering<'_> {
     ) -> Flow<Place> {
         let typed = arguments.into_iter().zip(&callee.parameters);
         let mut arguments = typed.map(|(a, &ty)| self.coerce(a, ty)).collect::<Flow<Vec<_>>>()?;
-        let result = callee.result;
+        let (result, checks_overflow) = (callee.result, self.scope.checks_overflow);
         match callee.target {
             Target::Body(tree, ref facts) if callee.is_inlined(tree) => {
                 self.builder.enter(twin, tree.name)?;
-                let scope = Scope { facts: facts.clone(), variables: HashMap::new() };
+                let scope = Scope::new(tree, facts.clone(), checks_overflow);
                 let value =
                     self.inline(scope, tree.parameters, &tree.body, arguments, Some(result));
                 self.builder.leave();
                 value
             }
             Target::Body(..) => {
-                let number = self.builder.function(twin, &callee)?;
+                let number = self.builder.function(twin, &callee, checks_overflow)?;
                 Ok(self.compute(result, Operation::Call(number, arguments)))
             }
             Target::Primitive(primitive) => self.primitive(primitive, arguments, result),
-            Target::Operator(operator) => self.operate(operator, arguments),
+            Target::Operator(operator) => self.operate(operator, arguments, checks_overflow),
+            Target::TotalOrder(relation) => self.compare_totally(relation, arguments),
             Target::Convert => self.convert(arguments.remove(0).peeled(), result),
             Target::Constant(words) => Ok(self.compute(result, Operation::Constant(words))),
             Target::Length => Ok(self.length(&arguments.remove(0).peeled())),

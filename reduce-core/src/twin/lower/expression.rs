@@ -4,7 +4,7 @@ use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
 use crate::ir::{Operation, Place};
 use crate::twin::mirrors::MOVED;
-use crate::twin::{Fact, Node};
+use crate::twin::{Fact, Node, Site};
 
 pub(super) const CHANGED_CONSTANT: &str =
     "a part of a constant is changed: copy it with `let` first";
@@ -53,7 +53,7 @@ impl Lowering<'_> {
                 self.expression(inner).and_then(|value| self.cast(value, self.type_fact(fact)))
             }
             Node::Convert(inner, ty, implementation) => match *self.fact(implementation) {
-                Fact::Callee(twin) => self.call(twin, std::slice::from_ref(inner)),
+                Fact::Callee(twin) => self.call(twin, Site::Exact, std::slice::from_ref(inner)),
                 _ => self.expression(inner).and_then(|v| self.convert(v, self.type_fact(ty))),
             },
             Node::Assign(target, value) => {
@@ -72,10 +72,10 @@ impl Lowering<'_> {
             Node::Operator(operator, fact, operands) => self.operator(operator, fact, operands),
             Node::Update(operator, fact, operands) => self.update(operator, fact, operands),
             Node::Call(fact, arguments) => {
-                let Fact::Callee(twin) = *self.fact(fact) else {
+                let Fact::Call(twin, site) = *self.fact(fact) else {
                     unreachable!("fact {fact} is a callee");
                 };
-                self.call(twin, arguments)
+                self.call(twin, site, arguments)
             }
             Node::Closure(closure) => {
                 let fact = closure.ty.expect("a closure without a type is an argument");
@@ -101,10 +101,15 @@ impl Lowering<'_> {
     }
 
     pub(super) fn constant(&mut self, fact: usize) -> Flow<Place> {
-        let Fact::Constant(ty, words) = self.fact(fact) else {
-            unreachable!("fact {fact} is a constant");
+        let (ty, words) = match *self.fact(fact) {
+            Fact::Constant(ty, ref words) => (ty, words.clone()),
+            Fact::Evaluated(ty, evaluator) => {
+                let evaluated = evaluator.evaluate()?;
+                self.builder.evaluated.push(evaluated.clone());
+                (ty, evaluated.words)
+            }
+            _ => unreachable!("fact {fact} is a constant"),
         };
-        let (ty, words) = (*ty, words.clone());
         match ty.shape {
             _ if !ty.borrows() => Ok(self.compute(ty, Operation::Constant(words))),
             Shape::Slice(element) if !element.borrows() && element.packed_size() > 0 => {

@@ -38,10 +38,22 @@ type Flow<T> = Result<T, Halt>;
 
 /// What the numbers in one tree mean.
 #[derive(Clone)]
-struct Scope {
+pub(super) struct Scope {
     facts: Rc<[Fact]>,
     /// The local of each variable.
     variables: HashMap<usize, usize>,
+    /// Whether an integer overflow panics on the CPU. A mirror has that of its caller, as std does.
+    pub(super) checks_overflow: bool,
+    /// Whether the tree is a mirror's, whose own operators always wrap.
+    is_mirror: bool,
+}
+
+impl Scope {
+    pub(super) fn new(tree: &Tree, facts: Rc<[Fact]>, caller_checks_overflow: bool) -> Self {
+        let Tree { is_mirror, checks_overflow, .. } = *tree;
+        let checks_overflow = if is_mirror { caller_checks_overflow } else { checks_overflow };
+        Self { facts, variables: HashMap::new(), checks_overflow, is_mirror }
+    }
 }
 
 /// A loop, a block or an inlined call, which a jump can leave.
@@ -76,12 +88,12 @@ struct Lowering<'a> {
 pub(super) fn function(
     builder: &mut Builder,
     tree: &'static Tree,
-    facts: Rc<[Fact]>,
+    scope: Scope,
     &Callee { ref parameters, result, .. }: &Callee,
 ) -> Result<Function, Error> {
     let mut lowering = Lowering {
         builder,
-        scope: Scope { facts, variables: HashMap::new() },
+        scope,
         result,
         locals: parameters.clone(),
         named: HashSet::new(),

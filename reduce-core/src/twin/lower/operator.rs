@@ -1,35 +1,18 @@
 //! Operators and conversions, on scalars or through the impl that a type lists.
 
 use super::{Flow, Lowering};
-use crate::data::{Shape, Type, Value};
-use crate::ir::{Operation, Place, Primitive, Statement};
+use crate::data::{Kind, Shape, Type, Value};
+use crate::ir::{Operation, Place, Primitive};
 use crate::twin::overload::Operator;
-use crate::twin::{Callee, Fact, Node, Twin};
+use crate::twin::{Callee, Fact, Node, Site, Twin};
 
 impl Lowering<'_> {
-    /// Whether the operands are floats, and the last is not plainly a constant other than zero.
-    fn may_be_zeros(&self, operands: &[Place]) -> bool {
-        let Some(last) = operands.last() else { return false };
-        let word = match self.statements.last() {
-            Some(Statement::Assign(place, Operation::Constant(words)))
-                if place.local == last.local && place.path.is_empty() && words.len() == 1 =>
-            {
-                words[0]
-            }
-            _ => 0,
-        };
-        last.ty.scalar().and_then(|kind| kind.float(word)) == Some(0.0)
-    }
-
     pub(super) fn primitive(
         &mut self,
         primitive: Primitive,
         operands: Vec<Place>,
         result: Type,
     ) -> Flow<Place> {
-        self.builder.has_inexact_primitive |= !primitive.is_exact();
-        self.builder.may_tie_zeros |=
-            matches!(primitive, Primitive::Min | Primitive::Max) && self.may_be_zeros(&operands);
         let types = operands.iter().map(|operand| operand.ty).chain([result]);
         match types.into_iter().find(|ty| ty.scalar().is_none()) {
             Some(ty) if primitive != Primitive::Transmute => self.refuse(format!(
@@ -61,20 +44,46 @@ impl Lowering<'_> {
                 let operands = self.operands(nodes, None)?;
                 self.compare(operator, fact, operands)
             }
-            Fact::Callee(twin) => self.call(twin, nodes),
-            _ => self.operands(nodes, None).and_then(|operands| self.operate(operator, operands)),
+            Fact::Callee(twin) => self.call(twin, Site::Exact, nodes),
+            _ => {
+                let operands = self.operands(nodes, None)?;
+                self.operate(operator, operands, self.checks_own_operators())
+            }
         }
     }
 
+    fn checks_own_operators(&self) -> bool {
+        self.scope.checks_overflow && !self.scope.is_mirror
+    }
+
+    /// An operator on scalars, whose result has the type of the first.
+    fn arithmetic(
+        &mut self,
+        operator: Primitive,
+        operands: Vec<Place>,
+        is_checked: bool,
+    ) -> Flow<Place> {
+        let ty = operands[0].ty;
+        let is_integer = matches!(ty.scalar(), Some(Kind::Signed(_) | Kind::Unsigned(_)));
+        self.primitive(
+            if is_checked && is_integer { operator.checked() } else { operator },
+            operands,
+            ty,
+        )
+    }
+
     /// An operator that only the types of its operands decide.
-    pub(super) fn operate(&mut self, operator: Primitive, operands: Vec<Place>) -> Flow<Place> {
+    pub(super) fn operate(
+        &mut self,
+        operator: Primitive,
+        operands: Vec<Place>,
+        is_checked: bool,
+    ) -> Flow<Place> {
         let types: Vec<_> = operands.iter().map(|operand| operand.ty).collect();
         if let Some((twin, callee)) = self.listed(Operator::Plain(operator), &types, None)? {
             return self.apply(twin, callee, operands);
         }
-        let operands: Vec<_> = operands.into_iter().map(Place::peeled).collect();
-        let result = operands[0].ty;
-        self.primitive(operator, operands, result)
+        self.arithmetic(operator, operands.into_iter().map(Place::peeled).collect(), is_checked)
     }
 
     /// A compound assignment.
@@ -87,7 +96,7 @@ impl Lowering<'_> {
         let [target, value] = nodes;
         self.refuse_to_change_constant(target)?;
         let (value, place) = match *self.fact(fact) {
-            Fact::Callee(twin) => return self.call(twin, nodes),
+            Fact::Callee(twin) => return self.call(twin, Site::Exact, nodes),
             Fact::BuiltIn => self.value_then_place(value, target)?,
             // A call of `AddAssign` or its like borrows its left side first.
             _ => {
@@ -101,7 +110,8 @@ impl Lowering<'_> {
         if let Some((twin, callee)) = self.listed(Operator::Assigning(operator), &types, None)? {
             return self.apply(twin, callee, vec![place, value]);
         }
-        let updated = self.primitive(operator, vec![place.clone(), value.peeled()], place.ty)?;
+        let operands = vec![place.clone(), value.peeled()];
+        let updated = self.arithmetic(operator, operands, self.checks_own_operators())?;
         self.assign(&place, Operation::Copy(updated));
         Ok(self.unit())
     }

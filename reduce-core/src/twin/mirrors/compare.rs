@@ -2,24 +2,28 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
 use super::Intrinsic;
-use crate::data::Value;
-use crate::twin::Target;
-use crate::twin::probe::{self, Comparison, Probe, Total};
+use crate::data::{Origin, Type, Value};
+use crate::ir::Primitive;
+use crate::twin::overload::Operator;
+use crate::twin::{Derivable, Target, derived};
 use crate::{Error, Reducible};
 
 /// Declares the methods that a value and a reference to one both need.
 macro_rules! extremes {
-    ($name:ident, $ty:ty, { $($more:tt)* }) => {
+    ($(#[$forwarders:meta])? $name:ident, $ty:ty, { $($more:tt)* }) => {
+        $(#[$forwarders])?
         #[mirror($name)]
         impl<T: Reducible + Ord> $ty {
             fn min(self, other: Self) -> Self {
+                Intrinsic::expect_provided_extremes::<Self>();
                 if other < self { other } else { self }
             }
 
             fn max(self, other: Self) -> Self {
+                Intrinsic::expect_provided_extremes::<Self>();
                 if other < self { self } else { other }
             }
 
@@ -29,39 +33,68 @@ macro_rules! extremes {
 }
 
 extremes!(OrdOfReferences, &T, {});
-extremes!(OrdMethods, T, {
-    fn clamp(self, min: Self, max: Self) -> Self {
-        assert!(min <= max);
-        self.max(min).min(max)
-    }
+extremes!(
+    #[forwarders(of_ord, Ord)]
+    OrdMethods,
+    T,
+    {
+        fn clamp(self, min: Self, max: Self) -> Self {
+            Intrinsic::expect_provided_extremes::<Self>();
+            assert!(min <= max);
+            if self < min {
+                min
+            } else if self > max {
+                max
+            } else {
+                self
+            }
+        }
 
-    fn cmp(&self, other: &Self) -> Ordering {
-        Intrinsic::expect_one_order::<Self>();
-        self.partial_cmp(other).unwrap_or(Equal)
+        fn cmp(&self, other: &Self) -> Ordering {
+            if Intrinsic::precedes(self, other) {
+                Less
+            } else if Intrinsic::follows(self, other) {
+                Greater
+            } else {
+                Equal
+            }
+        }
     }
-});
+);
 
-/// `cmp` is restated through `<`, so the two must agree.
 #[mirror]
 impl Intrinsic {
-    fn expect_one_order<T: Reducible + Ord>() {
-        target!(one_order::<T>(Some(<Total as Comparison<T, T>>::acts_as_derived))?)
+    /// Whether `a.cmp(b)` is `Less`.
+    fn precedes<T: Value>(a: &T, b: &T) -> bool {
+        target!(Target::TotalOrder(Primitive::Lt))
     }
 
-    pub(super) fn expect_one_order_within<T: Value>() {
-        target!(one_order::<T>(None)?)
+    /// Whether `a.cmp(b)` is `Greater`.
+    pub(super) fn follows<T: Value>(a: &T, b: &T) -> bool {
+        target!(Target::TotalOrder(Primitive::Gt))
+    }
+
+    /// Refuses an impl of `Ord` that may have a `min`, a `max` or a `clamp` of its own.
+    fn expect_provided_extremes<T: Value>() {
+        target!(expect(Derivable::Ord, Some(T::TYPE).filter(|&ty| has_unknown_order(ty)))?)
+    }
+
+    /// Refuses an impl of `Clone` that may do more than copy.
+    pub(super) fn expect_copy<T: Value>() {
+        target!(expect(Derivable::Clone, derived::uncopied_part(T::TYPE))?)
     }
 }
 
-fn one_order<T: Value>(probe: Probe) -> Result<Target, Error> {
-    match probe::doubtful(T::TYPE, probe, |probes| probes.total) {
-        None => Ok(Target::constant(&())),
-        Some(ty) => Err(Error::HostOnly(format!(
-            "`Ord` may differ from `PartialOrd` for `{ty}`: derive both, or give both `#[device]`"
-        ))),
-    }
+fn has_unknown_order(ty: Type) -> bool {
+    let has_twin = |origin: &Origin| origin.overloads.twins(Operator::Ord).next().is_some();
+    ty.references == 0 && !ty.origin().is_some_and(has_twin) && !Derivable::Ord.is_derived_for(ty)
 }
 
+fn expect(derivable: Derivable, doubtful: Option<Type>) -> Result<Target, Error> {
+    doubtful.map_or(Ok(Target::constant(&())), |ty| Err(Error::HostOnly(derivable.advice(ty))))
+}
+
+#[forwarders(of_partial_ord, PartialOrd)]
 #[mirror(PartialOrdMethods)]
 impl<T: Reducible + PartialOrd> T {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
@@ -74,6 +107,7 @@ impl<T: Reducible + PartialOrd> T {
     }
 }
 
+#[forwarders(of_orderings)]
 #[mirror(OrderingMethods)]
 impl Ordering {
     fn is_eq(self) -> bool {
@@ -113,10 +147,11 @@ impl Ordering {
     }
 }
 
-/// All that device code can hold is cloned by a copy.
+#[forwarders(of_clone, Clone)]
 #[mirror(CloneMethods)]
 impl<T: Value + Clone> T {
     fn clone(&self) -> Self {
+        Intrinsic::expect_copy::<Self>();
         *self
     }
 }

@@ -4,8 +4,9 @@ use std::ops::Neg;
 
 use num_complex::{Complex, Complex32, Complex64};
 use num_traits::{Float, Num};
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
+use super::Intrinsic;
 use crate::data::{Kind, Type};
 use crate::twin::Overloads;
 use crate::{Reducible, overloads_of};
@@ -19,6 +20,7 @@ pub const fn complex_overloads(part: Type) -> Overloads {
     }
 }
 
+#[forwarders(of_complex)]
 #[mirror(ComplexMethods)]
 impl<T: Reducible> Complex<T> {
     fn new(re: T, im: T) -> Self {
@@ -29,21 +31,21 @@ impl<T: Reducible> Complex<T> {
     where
         T: Neg<Output = T>,
     {
-        Complex { re: self.re, im: -self.im }
+        Complex { re: self.re, im: Intrinsic::neg(self.im) }
     }
 
     fn norm_sqr(&self) -> T
     where
         T: Num,
     {
-        self.re * self.re + self.im * self.im
+        Intrinsic::add(Intrinsic::mul(self.re, self.re), Intrinsic::mul(self.im, self.im))
     }
 
     fn scale(&self, factor: T) -> Self
     where
         T: Num,
     {
-        *self * factor
+        Complex { re: Intrinsic::mul(self.re, factor), im: Intrinsic::mul(self.im, factor) }
     }
 
     fn unscale(&self, divisor: T) -> Self
@@ -54,6 +56,7 @@ impl<T: Reducible> Complex<T> {
     }
 }
 
+#[forwarders(of_complex_floats)]
 #[mirror(ComplexOfFloats)]
 impl<T: Reducible + Float> Complex<T> {
     fn inv(&self) -> Self {
@@ -65,19 +68,19 @@ impl<T: Reducible + Float> Complex<T> {
     }
 
     fn norm(self) -> T {
-        self.re.hypot(self.im)
+        portable!()
     }
 
     fn arg(self) -> T {
-        self.im.atan2(self.re)
+        portable!()
     }
 
     fn cis(phase: T) -> Self {
-        Complex { re: phase.cos(), im: phase.sin() }
+        portable!()
     }
 
     fn from_polar(radius: T, phase: T) -> Self {
-        Self::cis(phase) * radius
+        portable!()
     }
 
     fn is_nan(self) -> bool {

@@ -4,19 +4,31 @@ use std::cmp::Ordering;
 
 use half::{bf16, f16};
 use num_traits::{AsPrimitive, Float, FromPrimitive, Signed, ToPrimitive, Zero};
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
 use super::Intrinsic;
 use crate::data::Kind;
 use crate::ir::Primitive;
+use crate::number::Extremes;
 use crate::twin::Target;
 use crate::{Error, Reducible};
 
-/// `impl`, with methods that are one primitive each before those that are restated.
+/// `impl`, with the methods that are portable functions, those that are one primitive each, and those
+/// that are restated.
 macro_rules! floats {
-    ($($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+ {$($restated:tt)+}) => {
+    ([$($unary:ident)+] [$($portable:ident($($argument:ty),*) -> $output:ty;)+]
+     [$($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+] {$($restated:tt)+}) => {
+        #[forwarders(of_floats, Float)]
         #[mirror(FloatMethods, numbers, FloatsFirst)]
         impl<T: Reducible + Float> T {
+            $(fn $unary(self) -> Self {
+                portable!()
+            })+
+
+            $(fn $portable(self $(, _: $argument)*) -> $output {
+                portable!()
+            })+
+
             $(fn $name(self $(, _: $parameter)*) -> $result {
                 target!(Target::Primitive(Primitive::$primitive))
             })+
@@ -27,49 +39,33 @@ macro_rules! floats {
 }
 
 floats! {
-    abs() -> Self = Abs;
-    sqrt() -> Self = Sqrt;
-    floor() -> Self = Floor;
-    ceil() -> Self = Ceil;
-    round() -> Self = Round;
-    round_ties_even() -> Self = RoundTiesEven;
-    trunc() -> Self = Trunc;
-    mul_add(Self, Self) -> Self = MulAdd;
-    copysign(Self) -> Self = Copysign;
-    min(Self) -> Self = Min;
-    max(Self) -> Self = Max;
-    ieee_minimum(Self) -> Self = Minimum;
-    ieee_maximum(Self) -> Self = Maximum;
-    is_nan() -> bool = IsNan;
-    is_finite() -> bool = IsFinite;
-    is_infinite() -> bool = IsInfinite;
-    is_sign_negative() -> bool = IsSignNegative;
-    powi(i32) -> Self = Powi;
-    powf(Self) -> Self = Powf;
-    exp() -> Self = Exp;
-    exp2() -> Self = Exp2;
-    exp_m1() -> Self = ExpM1;
-    ln() -> Self = Ln;
-    ln_1p() -> Self = Ln1p;
-    log2() -> Self = Log2;
-    log10() -> Self = Log10;
-    cbrt() -> Self = Cbrt;
-    hypot(Self) -> Self = Hypot;
-    sin() -> Self = Sin;
-    cos() -> Self = Cos;
-    tan() -> Self = Tan;
-    asin() -> Self = Asin;
-    acos() -> Self = Acos;
-    atan() -> Self = Atan;
-    atan2(Self) -> Self = Atan2;
-    sinh() -> Self = Sinh;
-    cosh() -> Self = Cosh;
-    tanh() -> Self = Tanh;
+    [exp exp2 exp_m1 ln ln_1p log2 log10 cbrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh]
+    [
+        sin_cos() -> (Self, Self);
+        powi(i32) -> Self;
+        powf(Self) -> Self;
+        hypot(Self) -> Self;
+        atan2(Self) -> Self;
+        min(Self) -> Self;
+        max(Self) -> Self;
+        clamp(Self, Self) -> Self;
+        copysign(Self) -> Self;
+        is_sign_negative() -> bool;
+        is_sign_positive() -> bool;
+    ]
+    [
+        abs() -> Self = Abs;
+        sqrt() -> Self = Sqrt;
+        floor() -> Self = Floor;
+        ceil() -> Self = Ceil;
+        round() -> Self = Round;
+        trunc() -> Self = Trunc;
+        mul_add(Self, Self) -> Self = MulAdd;
+        is_nan() -> bool = IsNan;
+        is_finite() -> bool = IsFinite;
+        is_infinite() -> bool = IsInfinite;
+    ]
     {
-        fn is_sign_positive(self) -> bool {
-            !self.is_sign_negative()
-        }
-
         fn is_normal(self) -> bool {
             self.is_finite() & (self.abs() >= Self::min_positive_value())
         }
@@ -90,25 +86,6 @@ floats! {
             self - self.trunc()
         }
 
-        fn clamp(self, min: Self, max: Self) -> Self {
-            assert!(min <= max);
-            if self < min { min } else if self > max { max } else { self }
-        }
-
-        fn div_euclid(self, divisor: Self) -> Self {
-            let quotient = (self / divisor).trunc();
-            match self % divisor < Self::zero() {
-                true if divisor > Self::zero() => quotient - Self::one(),
-                true => quotient + Self::one(),
-                false => quotient,
-            }
-        }
-
-        fn rem_euclid(self, divisor: Self) -> Self {
-            let rest = self % divisor;
-            if rest < Self::zero() { rest + divisor.abs() } else { rest }
-        }
-
         fn to_degrees(self) -> Self {
             self.scaled(const { 1_f32.to_degrees() }, const { 1_f64.to_degrees() })
         }
@@ -116,10 +93,54 @@ floats! {
         fn to_radians(self) -> Self {
             self.scaled(const { 1_f32.to_radians() }, const { 1_f64.to_radians() })
         }
+    }
+}
 
-        fn sin_cos(self) -> (Self, Self) {
-            (self.sin(), self.cos())
+/// The floats that have std's methods beside those of `Float`.
+pub trait StdFloat: Reducible + Float {}
+
+impl StdFloat for f32 {}
+impl StdFloat for f64 {}
+
+#[forwarders(of_std_floats)]
+#[mirror(StdFloatMethods)]
+impl<T: StdFloat> T {
+    fn round_ties_even(self) -> Self {
+        target!(Target::Primitive(Primitive::RoundTiesEven))
+    }
+
+    fn div_euclid(self, divisor: Self) -> Self {
+        let quotient = (self / divisor).trunc();
+        match self % divisor < Self::zero() {
+            true if divisor > Self::zero() => quotient - Self::one(),
+            true => quotient + Self::one(),
+            false => quotient,
         }
+    }
+
+    fn rem_euclid(self, divisor: Self) -> Self {
+        let rest = self % divisor;
+        if rest < Self::zero() { rest + divisor.abs() } else { rest }
+    }
+}
+
+#[forwarders(of_hidden)]
+#[mirror(HiddenOfFloats)]
+impl<T: Extremes> T {
+    fn ieee_minimum(self, other: Self) -> Self {
+        target!(Target::Primitive(Primitive::Minimum))
+    }
+
+    fn ieee_maximum(self, other: Self) -> Self {
+        target!(Target::Primitive(Primitive::Maximum))
+    }
+
+    fn minimum_number(self, other: Self) -> Self {
+        target!(Target::Primitive(Primitive::Min))
+    }
+
+    fn maximum_number(self, other: Self) -> Self {
+        target!(Target::Primitive(Primitive::Max))
     }
 }
 
@@ -134,28 +155,22 @@ impl<T: Reducible + Float> T {
     }
 }
 
-/// The integers of a float's size.
+/// A float, with the integer of its size.
 pub trait Words: Reducible {
     type Unsigned: Reducible;
-    type Signed: Reducible + num_traits::PrimInt;
 }
 
 macro_rules! words {
-    ($($float:ty: $unsigned:ty, $signed:ty;)+) => {$(
+    ($($float:ty: $unsigned:ty),+) => {$(
         impl Words for $float {
             type Unsigned = $unsigned;
-            type Signed = $signed;
         }
     )+};
 }
 
-words! {
-    f16: u16, i16;
-    bf16: u16, i16;
-    f32: u32, i32;
-    f64: u64, i64;
-}
+words!(f16: u16, bf16: u16, f32: u32, f64: u64);
 
+#[forwarders(of_float_bits)]
 #[mirror(Bits)]
 impl<T: Words> T {
     fn to_bits(self) -> T::Unsigned {
@@ -167,16 +182,7 @@ impl<T: Words> T {
     }
 
     fn total_cmp(&self, other: &Self) -> Ordering {
-        // With its magnitude inverted, a negative number ranks as an integer.
-        let rank = |x: &Self| {
-            let bits: T::Signed = Intrinsic::cast(x.to_bits());
-            if bits < num_traits::Zero::zero() {
-                bits ^ num_traits::Bounded::max_value()
-            } else {
-                bits
-            }
-        };
-        rank(self).cmp(&rank(other))
+        portable!()
     }
 }
 
@@ -185,6 +191,7 @@ pub trait Half: Reducible {}
 impl Half for f16 {}
 impl Half for bf16 {}
 
+#[forwarders(of_halves)]
 #[mirror(HalfMethods)]
 impl<T: Half> T {
     fn from_f32(value: f32) -> Self {
@@ -247,6 +254,7 @@ fn refuse_double_to_half<From: Reducible, To: Reducible>() -> Result<(), Error> 
     }
 }
 
+#[forwarders(of_zero)]
 #[mirror(ZeroMethods, numbers)]
 impl<T: Reducible + Zero + PartialEq> T {
     fn is_zero(&self) -> bool {
@@ -258,7 +266,11 @@ impl<T: Reducible + Zero + PartialEq> T {
 #[mirror(SignedByBound)]
 impl<T: Reducible + Signed> &mut T {
     fn abs(self) -> T {
-        Intrinsic::abs(*self)
+        if Intrinsic::is_less(*self, T::zero()) {
+            Intrinsic::neg(*self)
+        } else {
+            Intrinsic::abs(*self)
+        }
     }
 }
 

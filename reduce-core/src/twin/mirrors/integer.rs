@@ -1,7 +1,7 @@
-//! The methods of integers. Device code wraps, so the plain operators serve for `wrapping_*`.
+//! The methods of integers. The operators of a mirror wrap, so they serve for `wrapping_*`.
 
 use num_traits::{PrimInt, Signed, Unsigned};
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
 use super::Intrinsic;
 use crate::Reducible;
@@ -32,6 +32,14 @@ impl<T: Reducible + PrimInt> T {
         self >> count as usize ^ high_ones
     }
 
+    fn sum_overflows(self, other: Self) -> bool {
+        (self + other < self) != other.is_below_zero()
+    }
+
+    fn difference_overflows(self, other: Self) -> bool {
+        (self - other > self) != other.is_below_zero()
+    }
+
     /// Whether dividing by `divisor` would panic.
     fn cannot_divide(self, divisor: Self) -> bool {
         divisor.is_zero()
@@ -39,6 +47,7 @@ impl<T: Reducible + PrimInt> T {
     }
 }
 
+#[forwarders(of_integers)]
 #[mirror(IntegerMethods, numbers, IntegersFirst)]
 impl<T: Reducible + PrimInt> T {
     fn count_ones(self) -> u32 {
@@ -86,6 +95,36 @@ impl<T: Reducible + PrimInt> T {
         swapped
     }
 
+    fn saturating_add(self, other: Self) -> Self {
+        let limit = if other.is_below_zero() { Self::min_value() } else { Self::max_value() };
+        if self.sum_overflows(other) { limit } else { self + other }
+    }
+
+    fn saturating_sub(self, other: Self) -> Self {
+        let limit = if other.is_below_zero() { Self::max_value() } else { Self::min_value() };
+        if self.difference_overflows(other) { limit } else { self - other }
+    }
+
+    fn pow(self, exponent: u32) -> Self {
+        let (mut power, mut square, mut rest) = (Self::one(), self, exponent);
+        while rest > 0 {
+            if rest & 1 == 1 {
+                power = Intrinsic::mul(power, square);
+            }
+            rest >>= 1;
+            // The square after the last one that is needed may overflow.
+            if rest > 0 {
+                square = Intrinsic::mul(square, square);
+            }
+        }
+        power
+    }
+}
+
+/// The methods that `PrimInt` lacks. Under that bound, such a name would be a method of the user's.
+#[forwarders(of_std_integers)]
+#[mirror(StdIntegerMethods, numbers, StdIntegersFirst)]
+impl<T: Pair> T {
     fn ilog2(self) -> u32 {
         assert!(self > Self::zero());
         Self::width() - 1 - self.leading_zeros()
@@ -101,17 +140,6 @@ impl<T: Reducible + PrimInt> T {
             }
         }
         root
-    }
-
-    fn pow(self, exponent: u32) -> Self {
-        let (mut power, mut square, mut rest) = (Self::one(), self, exponent);
-        while rest > 0 {
-            if rest & 1 == 1 {
-                power = power * square;
-            }
-            (square, rest) = (square * square, rest >> 1);
-        }
-        power
     }
 
     fn div_euclid(self, divisor: Self) -> Self {
@@ -155,15 +183,22 @@ impl<T: Reducible + PrimInt> T {
     }
 
     fn wrapping_pow(self, exponent: u32) -> Self {
-        self.pow(exponent)
+        let (mut power, mut square) = (Self::one(), self);
+        for bit in 0..32 - exponent.leading_zeros() {
+            if exponent >> bit & 1 == 1 {
+                power = power * square;
+            }
+            square = square * square;
+        }
+        power
     }
 
     fn overflowing_add(self, other: Self) -> (Self, bool) {
-        (self + other, (self + other < self) != other.is_below_zero())
+        (self + other, self.sum_overflows(other))
     }
 
     fn overflowing_sub(self, other: Self) -> (Self, bool) {
-        (self - other, (self - other > self) != other.is_below_zero())
+        (self - other, self.difference_overflows(other))
     }
 
     fn overflowing_mul(self, other: Self) -> (Self, bool) {
@@ -195,16 +230,6 @@ impl<T: Reducible + PrimInt> T {
         (!self.cannot_divide(divisor)).then(|| self % divisor)
     }
 
-    fn saturating_add(self, other: Self) -> Self {
-        let limit = if other.is_below_zero() { Self::min_value() } else { Self::max_value() };
-        self.checked_add(other).unwrap_or(limit)
-    }
-
-    fn saturating_sub(self, other: Self) -> Self {
-        let limit = if other.is_below_zero() { Self::max_value() } else { Self::min_value() };
-        self.checked_sub(other).unwrap_or(limit)
-    }
-
     fn saturating_mul(self, other: Self) -> Self {
         let limit =
             if (self ^ other).is_below_zero() { Self::min_value() } else { Self::max_value() };
@@ -214,10 +239,11 @@ impl<T: Reducible + PrimInt> T {
 
 // A twin for a method that the type lacks could outrank a device method of the user's.
 
+#[forwarders(of_signed)]
 #[mirror(SignedMethods, numbers, SignedFirst)]
 impl<T: Reducible + PrimInt + Signed> T {
     fn abs(self) -> Self {
-        target!(Target::Primitive(Primitive::Abs))
+        if self < Self::zero() { Intrinsic::neg(self) } else { self }
     }
 
     fn is_negative(self) -> bool {
@@ -233,12 +259,13 @@ impl<T: Reducible + PrimInt + Signed> T {
     }
 
     fn wrapping_abs(self) -> Self {
-        self.abs()
+        Intrinsic::abs(self)
     }
 }
 
+#[forwarders(of_unsigned)]
 #[mirror(UnsignedMethods, numbers)]
-impl<T: Reducible + PrimInt + Unsigned> T {
+impl<T: Pair + Unsigned> T {
     fn is_power_of_two(self) -> bool {
         self.count_ones() == 1
     }
@@ -247,7 +274,7 @@ impl<T: Reducible + PrimInt + Unsigned> T {
         if self <= Self::one() {
             return Self::one();
         }
-        (!Self::zero() >> (self - Self::one()).leading_zeros() as usize) + Self::one()
+        Intrinsic::add(!Self::zero() >> (self - Self::one()).leading_zeros() as usize, Self::one())
     }
 
     fn div_ceil(self, divisor: Self) -> Self {
@@ -259,7 +286,7 @@ impl<T: Reducible + PrimInt + Unsigned> T {
     }
 
     fn next_multiple_of(self, divisor: Self) -> Self {
-        self.div_ceil(divisor) * divisor
+        Intrinsic::mul(self.div_ceil(divisor), divisor)
     }
 }
 
@@ -269,6 +296,7 @@ pub trait Pair: Reducible + PrimInt {
     type Signed: Reducible;
 }
 
+#[forwarders(of_signs)]
 #[mirror(Signs)]
 impl<T: Pair> T {
     fn cast_signed(self) -> T::Signed {
@@ -291,6 +319,7 @@ impl<T: Pair> T {
 /// A number of `N` bytes.
 pub trait OfSize<const N: usize>: Reducible {}
 
+#[forwarders(of_bytes)]
 #[mirror(Bytes)]
 impl<T: OfSize<N>, const N: usize> T {
     fn to_le_bytes(self) -> [u8; N] {

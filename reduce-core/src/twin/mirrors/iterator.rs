@@ -7,14 +7,13 @@ use std::cmp::Ordering;
 use std::iter::{Product, Sum, empty};
 
 use num_complex::{Complex32, Complex64};
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
 use super::Intrinsic;
 use super::adaptors::{
     Chain, Copied, Enumerate, Filter, FilterMap, Map, Rev, StepBy, Take, TakeWhile, Zip,
 };
 use crate::data::Value;
-use crate::ir::Primitive;
 use crate::twin::Target;
 use crate::{Error, Reducible};
 
@@ -41,6 +40,7 @@ impl<I: Iter> IntoIter for I {
 }
 
 /// rustc has checked the original, so `next_back` and `len` are called only where they exist.
+#[forwarders(of_iterators)]
 #[mirror]
 pub trait Iter: Value + Sized {
     type Item: Value;
@@ -85,7 +85,11 @@ pub trait Iter: Value + Sized {
         Copied { inner: self }
     }
 
-    fn cloned(self) -> Copied<Self> {
+    fn cloned<'a, E: Value + 'a>(self) -> Copied<Self>
+    where
+        Self: Iter<Item = &'a E>,
+    {
+        Intrinsic::expect_copy::<E>();
         Copied { inner: self }
     }
 
@@ -210,16 +214,16 @@ pub trait Iter: Value + Sized {
         self,
         mut key: F,
     ) -> Option<Self::Item> {
-        Intrinsic::expect_one_order_within::<K>();
-        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { b } else { a })?.1)
+        let keyed = self.map(|item| (key(&item), item));
+        Some(keyed.reduce(|a, b| if Intrinsic::follows(&a.0, &b.0) { b } else { a })?.1)
     }
 
     fn max_by_key<K: Value + Ord, F: FnMut(&Self::Item) -> K>(
         self,
         mut key: F,
     ) -> Option<Self::Item> {
-        Intrinsic::expect_one_order_within::<K>();
-        Some(self.map(|item| (key(&item), item)).reduce(|a, b| if b.0 < a.0 { a } else { b })?.1)
+        let keyed = self.map(|item| (key(&item), item));
+        Some(keyed.reduce(|a, b| if Intrinsic::follows(&a.0, &b.0) { a } else { b })?.1)
     }
 
     fn min(self) -> Option<Self::Item>
@@ -245,14 +249,6 @@ impl Intrinsic {
 
     fn empty_product<P: Reducible + Product<Item>, Item>() -> P {
         target!(start_of_fold(P::product(empty()))?)
-    }
-
-    fn add<S: Value, Item: Value>(sum: S, item: Item) -> S {
-        target!(Target::Operator(Primitive::Add))
-    }
-
-    fn mul<P: Value, Item: Value>(product: P, item: Item) -> P {
-        target!(Target::Operator(Primitive::Mul))
     }
 }
 

@@ -1,10 +1,12 @@
 //! The methods of `Option`, and those of `bool` that make one.
 
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
+use super::Intrinsic;
 use crate::Reducible;
 use crate::data::Value;
 
+#[forwarders(of_options)]
 #[mirror(OptionMethods)]
 impl<T: Value> Option<T> {
     fn is_some(&self) -> bool {
@@ -113,6 +115,7 @@ impl<T: Value> Option<T> {
     }
 }
 
+#[forwarders(of_optional_references)]
 #[mirror(OptionOfReference)]
 impl<T: Reducible> Option<&T> {
     fn copied(self) -> Option<T> {
@@ -120,10 +123,12 @@ impl<T: Reducible> Option<&T> {
     }
 
     fn cloned(self) -> Option<T> {
+        Intrinsic::expect_copy::<T>();
         self.copied()
     }
 }
 
+#[forwarders(of_bools)]
 #[mirror(BoolMethods)]
 impl bool {
     fn then_some<T: Value>(self, value: T) -> Option<T> {

@@ -125,6 +125,6 @@ impl<T: Reducible + PrimInt> Iter for RangeFrom<T> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        Some(std::mem::replace(&mut self.start, self.start + T::one()))
+        Some(std::mem::replace(&mut self.start, Intrinsic::add(self.start, T::one())))
     }
 }

@@ -1,12 +1,13 @@
 //! The methods of slices and arrays, and the iterators over their elements.
 
-use reduce_derive::mirror;
+use reduce_derive::{forwarders, mirror};
 
-use super::{IntoIter, Iter};
+use super::{IntoIter, Intrinsic, Iter};
 use crate::Reducible;
 use crate::data::Value;
 use crate::twin::Target;
 
+#[forwarders(of_slices)]
 #[mirror(SliceMethods)]
 impl<T: Value> [T] {
     fn len(&self) -> usize {
@@ -68,6 +69,7 @@ impl<T: Value> [T] {
     }
 
     fn fill(&mut self, value: T) {
+        Intrinsic::expect_copy::<T>();
         for element in self {
             *element = value;
         }
@@ -126,6 +128,7 @@ impl<T: Value> [T] {
     }
 }
 
+#[forwarders(of_arrays)]
 #[mirror(ArrayMethods)]
 impl<T: Value, const N: usize> [T; N] {
     fn map<F: FnMut(T) -> U, U: Value>(self, mut function: F) -> [U; N] {

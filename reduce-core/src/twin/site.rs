@@ -1,0 +1,119 @@
+//! Decides whether a call's twin stands for the function that the CPU calls there.
+
+use std::any::TypeId;
+
+use super::Callee;
+use super::callee::is_of_known_crate;
+use super::outranking::is_among;
+use crate::data::Type;
+
+/// How a call is written.
+#[derive(Clone, Copy)]
+pub enum Site {
+    /// In a form that can only mean the twin's function.
+    Exact,
+    /// As `receiver.name(..)`.
+    Method {
+        name: &'static str,
+        /// Whether the receiver's type is known there, and not only its bounds.
+        is_concrete: bool,
+        /// Whether it stands in a `const fn`, where the CPU calls it as it is written.
+        is_const: bool,
+        /// Whether floats have a portable function of this name.
+        is_portable: bool,
+        /// Whether it names a standard trait's method that one of the type's own may outrank.
+        is_outranked: bool,
+        /// Whether it names a method of a trait of `num_traits` that is not imported.
+        lacks_import: bool,
+    },
+    /// As `Owner::name(..)`.
+    Path {
+        name: &'static str,
+        /// The type of the function that the path names, and that type's name.
+        function: (TypeId, &'static str),
+        /// If floats have a portable function of this name, whether the CPU calls that instead.
+        is_replaced: Option<bool>,
+    },
+}
+
+/// The function that a twin stands for.
+#[derive(Clone, Copy)]
+pub enum StandsFor {
+    /// One that nothing of its name can outrank.
+    Itself,
+    /// The method of a device trait.
+    Trait {
+        /// The type of that function.
+        function: TypeId,
+        /// Whether the type is known to have an inherent method of the same name.
+        is_outranked: bool,
+    },
+    /// A function of another crate.
+    Foreign {
+        /// Whether `num_traits` may be that crate.
+        is_for_numbers: bool,
+    },
+}
+
+impl StandsFor {
+    pub fn of_trait<F>(_function: &F, outranked: &[(&str, bool)], name: &str) -> Self {
+        Self::Trait { function: typeid::of::<F>(), is_outranked: is_among(outranked, name) }
+    }
+}
+
+impl Site {
+    /// Why the CPU may call another function here than `callee`, with the fix.
+    pub(super) fn objection(self, callee: &Callee) -> Option<String> {
+        let first = callee.parameters.first().map(|ty| Type::of(ty.shape));
+        let is_of_floats = callee.is_portable;
+        let rename =
+            "add `#[device]` to its impl, rename it, or call the trait's method by its path";
+        match (self, callee.stands_for) {
+            (Self::Exact, _) | (_, StandsFor::Itself) => None,
+
+            (Self::Path { name, function: (called, path), is_replaced }, stands_for) => {
+                let is_same = match stands_for {
+                    StandsFor::Trait { function, .. } => function == called,
+                    _ => is_of_known_crate(path),
+                };
+                if !is_same {
+                    return Some(format!(
+                        "`{path}` has no `#[device]`, and hides another `{name}`: {rename}"
+                    ));
+                }
+                (is_replaced == Some(false) && is_of_floats).then(|| {
+                    format!("`{path}` differs between platforms here: call it as a method, outside a `const fn`")
+                })
+            }
+
+            (Self::Method { is_concrete: false, .. }, _) => None,
+            (Self::Method { name, is_const, .. }, StandsFor::Trait { is_outranked, .. }) => {
+                let ty = first?;
+                (is_outranked || is_const).then(|| {
+                    format!("`{ty}` has a method `{name}` without `#[device]`, which outranks that of a device trait: {rename}")
+                })
+            }
+            (
+                Self::Method { name, is_const, is_portable, is_outranked, lacks_import, .. },
+                StandsFor::Foreign { is_for_numbers },
+            ) => {
+                let ty = first?;
+                let is_users = ty.origin().is_some_and(|origin| origin.is_derived);
+                if is_outranked || is_const && is_users {
+                    Some(format!(
+                        "`{ty}` has a method `{name}` of its own without `#[device]`, or is generic and may \
+                         have one: {rename}, as in `Ord::max(a, b)`"
+                    ))
+                } else if lacks_import && is_for_numbers {
+                    Some(format!(
+                        "`{name}` of `{ty}` is not that of `num_traits`: rename it, and add `#[device]` to its trait and its impl"
+                    ))
+                } else {
+                    (is_const && is_portable && is_of_floats).then(|| {
+                        format!("`{name}` of `{ty}` differs between platforms in a `const fn`: drop the `const`")
+                    })
+                }
+            }
+        }
+    }
+}

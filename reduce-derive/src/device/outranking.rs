@@ -1,0 +1,63 @@
+//! Finds the inherent methods that outrank a trait's methods on one type.
+//!
+//! The probe stands in a module that sees no trait but its own, whose constants have the methods'
+//! names. There, `<Type>::name` is the inherent function if there is one, and else that constant.
+//! A module cannot name the parameters around it, so a generic type cannot be probed.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Generics, Ident, Lifetime, Type, TypeReference, parse_quote};
+
+/// `ty` with `'static` for each lifetime, unless it depends on another of the parameters.
+pub fn concrete(ty: &Type, generics: &Generics) -> Option<Type> {
+    struct Static;
+
+    impl VisitMut for Static {
+        fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+            reference.lifetime = Some(parse_quote!('static));
+            self.visit_type_mut(&mut reference.elem);
+        }
+
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            *lifetime = parse_quote!('static);
+        }
+    }
+
+    fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => word == *name,
+            TokenTree::Group(group) => mentions(group.stream(), name),
+            _ => false,
+        })
+    }
+
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let mut names = types.chain(generics.const_params().map(|parameter| &parameter.ident));
+    (!names.any(|name| mentions(ty.to_token_stream(), name))).then(|| {
+        let mut ty = ty.clone();
+        Static.visit_type_mut(&mut ty);
+        ty
+    })
+}
+
+/// A constant expression: an array with a `bool` for each type and name, which says whether that type
+/// has an inherent function of that name.
+pub fn probe(methods: &[(TokenStream, Ident)]) -> TokenStream {
+    let (types, names): (Vec<_>, Vec<_>) = methods.iter().cloned().unzip();
+    let (count, numbers): (_, Vec<_>) = (methods.len(), (0..methods.len()).collect());
+    quote!({
+        #[no_implicit_prelude]
+        mod __probe {
+            pub(super) struct Subject<const NUMBER: usize>;
+            pub(super) trait Names { type Type: ?::core::marker::Sized; }
+            trait Absent { #(const #names: u8 = 0;)* }
+            impl<T: ?::core::marker::Sized> Absent for T {}
+            // A function has no bytes.
+            pub(super) const FOUND: [bool; #count] =
+                [#(::core::mem::size_of_val(&<<Subject<#numbers> as Names>::Type>::#names) == 0),*];
+        }
+        #(impl __probe::Names for __probe::Subject<#numbers> { type Type = #types; })*
+        __probe::FOUND
+    })
+}
