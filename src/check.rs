@@ -107,7 +107,7 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
             Level::available().map(Cpu).map(|cpu| (cpu.to_string(), cpu.reduce(rows, &reducer)));
         (Oracle.reduce(rows, &reducer), levels.collect::<Vec<_>>())
     })?;
-    let located = Located::new(&query.source, &reducer, None)?;
+    let located = Located::new(&query.source, &reducer, query.engine.as_ref())?;
     if let Some(gpu) =
         located.gpu(query.engine.as_ref())?.cloned().or_else(|| Engine::first_gpu().ok())
     {

@@ -273,7 +273,11 @@ impl<S, P, G> Query<S, P, G> {
 
 /// The number of places in the source of `query`, skipped ones too.
 pub fn len<S: Source, P>(query: &Query<S, P>) -> Result<usize, Error> {
-    Located::new(&query.source, &(), query.engine.as_ref()).map(|located| located.len())
+    let len = |engine: Option<&Engine>| {
+        Located::new(&query.source, &(), engine).map(|located| located.len())
+    };
+    // The automatic choice may have to take the CPU for it.
+    len(query.engine.as_ref()).or_else(|error| len(Some(&Engine::cpu())).or(Err(error)))
 }
 
 /// Whether `R` needs items that may all be skipped. Only then does it take a flag in the state to know

@@ -63,6 +63,8 @@ pub mod __private {
     pub use crate::twin::*;
 
     pub mod portable {
-        pub use crate::portable::{Portable, binary, functions, is_half, ternary, unary};
+        pub use crate::portable::{
+            Portable, binary, functions, is_half, ternary, unary, widened_half,
+        };
     }
 }

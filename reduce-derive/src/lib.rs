@@ -77,3 +77,10 @@ pub fn forwarders(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as Item);
     forwarders.expand(&item).unwrap_or_else(Error::into_compile_error).into()
 }
+
+/// Declares the marks of a type that has no inherent device method of a number's name.
+#[doc(hidden)]
+#[proc_macro]
+pub fn absent_marks(_: TokenStream) -> TokenStream {
+    device::outranking::absent_marks().into()
+}

@@ -36,6 +36,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     };
     let (derived, outranked) = (derived_traits(&input.attrs)?, outranked(input));
     let derived = derived.iter().map(|name| quote!(#Support::Derivable::#name));
+    let target = quote!({
+        #[allow(unused_imports)]
+        use #Support::overload::Absent as _;
+        #Support::overload::Find::<(), Self, Self>::TARGET
+    });
+    let private = private_fields(input);
     // Both unsafe impls hold by construction: rustc supplies the layout, and each walk visits
     // the fields in the order in which the layout lists them.
     Ok(quote! {
@@ -48,7 +54,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 const TYPE: #Support::Type = #Support::Type::of(&#Support::Shape::structure::<Self>(
                     #text,
                     &[#(#fields),*],
-                    #Support::Origin::derived::<Self>(#overloads.deriving(&[#(#derived),*])) #of_enum,
+                    #Support::Origin::derived::<Self>(
+                        #overloads.deriving(&[#(#derived),*]).dereferencing(#target, &[#(#private),*]),
+                    ) #of_enum,
                 ));
             }
 
@@ -74,6 +82,14 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             }
         };
     })
+}
+
+/// The names of a struct's fields that are not `pub`.
+fn private_fields(input: &DeriveInput) -> Vec<String> {
+    let Data::Struct(data) = &input.data else { return vec![] };
+    let fields = data.fields.members().zip(&data.fields);
+    let private = fields.filter(|(_, field)| !matches!(field.vis, syn::Visibility::Public(_)));
+    private.map(|(member, _)| model::member_name(&member)).collect()
 }
 
 /// A constant expression that says which of the standard traits' methods an inherent one may outrank.

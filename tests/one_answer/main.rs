@@ -10,6 +10,8 @@ mod each_engine;
 mod automatic;
 mod float_mode;
 mod floats;
+mod macros;
+mod namesakes;
 mod outranking;
 mod overflow;
 mod standard_traits;

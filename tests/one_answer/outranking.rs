@@ -185,12 +185,6 @@ impl Log for f32 {
     }
 }
 
-macro_rules! doubled {
-    ($x:ident, $value:expr) => {
-        device_fn!(|$x: i32| $value * 2)
-    };
-}
-
 on_each_engine! {
     fn an_inherent_max_beside_a_derived_order(engine) {
         for sizes in [vec![WIDE], late(Size::identity(), &[WIDE, TALL])] {
@@ -240,9 +234,5 @@ on_each_engine! {
 
     fn a_plain_trait_with_a_name_from_num_traits(engine) {
         only_the_cpu_gives(engine, 2.0, device_fn!(|x: f32| x.is_zero()), true, "not that of `num_traits`");
-    }
-
-    fn an_expression_from_a_macro_keeps_its_parentheses(engine) {
-        gives(engine, 4, doubled!(x, x + 1), 10);
     }
 }

@@ -57,18 +57,18 @@ widen!(u64: bool, u8, u16, u32; |x| x as u64);
 widen!(i64: i8, i16, i32; |x| x as i64);
 widen!(u128: u64, usize; |x| x as u128);
 widen!(i128: i64, isize; |x| x as i128);
-widen!(f32: f16, bf16; |x| x.to_f32_in_lanes());
+widen!(f32: f16, bf16; |x| x.__to_f32_in_lanes());
 widen!(Self: Complex<f32>, Complex<f64>; |x| x);
 
 /// `to_f32` in a form that vectorises. That of `half` looks for F16C on every call.
 trait Half {
-    fn to_f32_in_lanes(self) -> f32;
+    fn __to_f32_in_lanes(self) -> f32;
 }
 
 impl Half for f16 {
     /// No step has a subnormal `f32`, which is slow on many chips.
     #[inline(always)]
-    fn to_f32_in_lanes(self) -> f32 {
+    fn __to_f32_in_lanes(self) -> f32 {
         const REBIAS: f32 = 1.0 / (1_u128 << 112) as f32;
 
         // With three ones above its exponent, an infinity or a NaN is one in an `f32` too.
@@ -83,7 +83,7 @@ impl Half for f16 {
 
 impl Half for bf16 {
     #[inline(always)]
-    fn to_f32_in_lanes(self) -> f32 {
+    fn __to_f32_in_lanes(self) -> f32 {
         f32::from_bits(u32::from(self.to_bits()) << 16)
     }
 }
@@ -97,8 +97,8 @@ mod tests {
     fn every_half_widens_as_the_half_crate_says() {
         for word in 0..=u16::MAX {
             let (a, b) = (f16::from_bits(word), bf16::from_bits(word));
-            assert_eq!(bits(&a.to_f32_in_lanes()), bits(&a.to_f32()), "f16 {word:#x}");
-            assert_eq!(bits(&b.to_f32_in_lanes()), bits(&b.to_f32()), "bf16 {word:#x}");
+            assert_eq!(bits(&a.__to_f32_in_lanes()), bits(&a.to_f32()), "f16 {word:#x}");
+            assert_eq!(bits(&b.__to_f32_in_lanes()), bits(&b.to_f32()), "bf16 {word:#x}");
         }
     }
 }

@@ -71,6 +71,16 @@ pub fn is_half<T>() -> bool {
     is_same::<T, f16>() || is_same::<T, bf16>()
 }
 
+/// `value` as an `R`, if it is a half float and that is `f32` or `f64`.
+#[inline(always)]
+pub fn widened_half<T, R>(value: &T) -> Option<R> {
+    try_call(value, |x: &f16| (*x).to_f32())
+        .or_else(|value| try_call(value, |x: &f16| (*x).to_f64()))
+        .or_else(|value| try_call(value, |x: &bf16| (*x).to_f32()))
+        .or_else(|value| try_call(value, |x: &bf16| (*x).to_f64()))
+        .ok()
+}
+
 /// `function` of `arguments`, if they and the result have its types.
 ///
 /// `Own` may hold references, which only live for the call. `Output` holds none.

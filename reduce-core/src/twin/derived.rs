@@ -7,6 +7,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::callee::words;
+use super::mirrors::MOVED;
 use super::overload::{Equality, Order, Total};
 use crate::Reducible;
 use crate::data::{Shape, Type};
@@ -134,6 +135,10 @@ pub(super) fn uncopied_part(ty: Type) -> Option<Type> {
         _ if ty.references > 0 => None,
         _ if !Derivable::Clone.is_derived_for(ty) => Some(ty),
         Shape::Array(inner, _) | Shape::Option(inner) => uncopied_part(*inner),
+        // The original owns the array to which this iterator refers.
+        Shape::Struct { name: MOVED, fields: [array], .. } => {
+            uncopied_part(Type::of(array.ty.shape))
+        }
         Shape::Struct { fields, .. } => fields.iter().find_map(|field| uncopied_part(field.ty)),
         _ => None,
     }

@@ -22,9 +22,9 @@ pub use callee::{Callee, Emitted, Target, from_known_crate, host_only, number, s
 pub use derived::{Derivable, Variants};
 pub use evaluated::Evaluated;
 pub(crate) use mirrors::complex_overloads;
-pub use mirrors::host_methods as forwarders;
+pub use mirrors::{host_methods as forwarders, macros};
 pub use outranking::{
-    Choice, Decoy, Has, If, Lacks, Outranked, is_absent, is_among, named, owner_of,
+    Choice, Decoy, Has, If, Lacks, Outranked, Own, is_absent, is_among, named, owner_of,
 };
 pub use overload::{Compared, Composite, Operands, Overload, Overloads};
 pub use site::{Site, StandsFor};

@@ -106,6 +106,27 @@ pub fn owner_of<T: ?Sized>(_: &T) -> Owner<T> {
     Owner(PhantomData)
 }
 
+/// Says whether a type has an inherent device method of some name, and whether that borrows `self`.
+pub struct Own<const EXISTS: bool, const BORROWS: bool>;
+
+impl<const EXISTS: bool, const BORROWS: bool> Own<EXISTS, BORROWS> {
+    #[inline(always)]
+    pub fn exists(self) -> bool {
+        EXISTS
+    }
+}
+
+reduce_derive::absent_marks!();
+
+impl<T: ?Sized> Owner<T> {
+    pub fn own_borrows<const EXISTS: bool, const BORROWS: bool>(
+        self,
+        _mark: impl FnOnce(&T) -> Own<EXISTS, BORROWS>,
+    ) -> bool {
+        BORROWS
+    }
+}
+
 pub trait OfComposite {
     /// The standard methods whose calls the GPU refuses.
     fn outranked(&self) -> Outranked;

@@ -7,6 +7,9 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
+use std::ops::Deref;
+
+use crate::data::{Type, Value};
 
 pub use super::derived::Cloning;
 use super::derived::{Derivable, Test, Tested};
@@ -145,13 +148,26 @@ pub struct Overloads {
     pub derived: &'static [Derivable],
     /// For an enum, the test of each [`Derivable`] in turn.
     pub tests: [Test; 4],
+    /// The type to which its `Deref` leads.
+    pub target: Option<fn() -> Type>,
+    /// The fields that some code cannot see. There, their names mean those of the `target`.
+    pub private: &'static [&'static str],
 }
 
 impl Overloads {
-    pub const NONE: Self = Self { entries: &[], derived: &[], tests: [None; 4] };
+    pub const NONE: Self =
+        Self { entries: &[], derived: &[], tests: [None; 4], target: None, private: &[] };
 
     pub const fn deriving(self, derived: &'static [Derivable]) -> Self {
         Self { derived, ..self }
+    }
+
+    pub const fn dereferencing(
+        self,
+        target: Option<fn() -> Type>,
+        private: &'static [&'static str],
+    ) -> Self {
+        Self { target, private, ..self }
     }
 
     pub(super) fn twins(self, wanted: Operator) -> impl Iterator<Item = Twin> {
@@ -191,7 +207,12 @@ impl<O: Tested<L>, L> Find<O, L, L> {
     pub const TEST: Test = Some(O::acts_as_derived);
 }
 
+impl<L: Deref<Target: Value>> Find<(), L, L> {
+    pub const TARGET: Option<fn() -> Type> = Some(|| <L::Target>::TYPE);
+}
+
 pub trait Absent {
+    const TARGET: Option<fn() -> Type> = None;
     const TEST: Test = None;
     const ENTRY: Entry = (Operator::From, None);
 }
@@ -219,13 +240,13 @@ macro_rules! overloads_of {
         use $crate::__private::overload::{self as __overload, Absent as _};
         __overload::Overloads {
             entries: &[$($(__overload::Find::<__overload::$operator, $left, $right>::ENTRY,)+)+],
-            derived: &[],
             tests: [
                 __overload::Find::<__overload::Cloning, $ty, $ty>::TEST,
                 __overload::Find::<__overload::Equality, $ty, $ty>::TEST,
                 __overload::Find::<__overload::Order, $ty, $ty>::TEST,
                 __overload::Find::<__overload::Total, $ty, $ty>::TEST,
             ],
+            ..__overload::Overloads::NONE
         }
     }};
 }

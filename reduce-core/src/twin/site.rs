@@ -23,8 +23,10 @@ pub enum Site {
         is_portable: bool,
         /// Whether it names a standard trait's method that one of the type's own may outrank.
         is_outranked: bool,
-        /// Whether it names a method of a trait of `num_traits` that is not imported.
-        lacks_import: bool,
+        /// If a trait of `num_traits` has a method of this name, whether that trait is imported.
+        is_imported: Option<bool>,
+        /// Whether the type has an inherent device method of this name that borrows `self`.
+        own_borrows: bool,
     },
     /// As `Owner::name(..)`.
     Path {
@@ -47,6 +49,8 @@ pub enum StandsFor {
         function: TypeId,
         /// Whether the type is known to have an inherent method of the same name.
         is_outranked: bool,
+        /// Whether its forwarder borrows `self`, though it does not.
+        yields: bool,
     },
     /// A function of another crate.
     Foreign {
@@ -56,8 +60,13 @@ pub enum StandsFor {
 }
 
 impl StandsFor {
-    pub fn of_trait<F>(_function: &F, outranked: &[(&str, bool)], name: &str) -> Self {
-        Self::Trait { function: typeid::of::<F>(), is_outranked: is_among(outranked, name) }
+    pub fn of_trait<F>(
+        _function: &F,
+        outranked: &[(&str, bool)],
+        name: &str,
+        yields: bool,
+    ) -> Self {
+        Self::Trait { function: typeid::of::<F>(), is_outranked: is_among(outranked, name), yields }
     }
 }
 
@@ -87,14 +96,22 @@ impl Site {
             }
 
             (Self::Method { is_concrete: false, .. }, _) => None,
-            (Self::Method { name, is_const, .. }, StandsFor::Trait { is_outranked, .. }) => {
+            (
+                Self::Method { name, is_const, is_imported, own_borrows, .. },
+                StandsFor::Trait { is_outranked, yields, .. },
+            ) => {
                 let ty = first?;
+                if yields && own_borrows || is_imported == Some(true) && ty.scalar().is_some() {
+                    return Some(format!(
+                        "`{ty}` has two methods called `{name}`: call one by its path"
+                    ));
+                }
                 (is_outranked || is_const).then(|| {
                     format!("`{ty}` has a method `{name}` without `#[device]`, which outranks that of a device trait: {rename}")
                 })
             }
             (
-                Self::Method { name, is_const, is_portable, is_outranked, lacks_import, .. },
+                Self::Method { name, is_const, is_portable, is_outranked, is_imported, .. },
                 StandsFor::Foreign { is_for_numbers },
             ) => {
                 let ty = first?;
@@ -104,12 +121,13 @@ impl Site {
                         "`{ty}` has a method `{name}` of its own without `#[device]`, or is generic and may \
                          have one: {rename}, as in `Ord::max(a, b)`"
                     ))
-                } else if lacks_import && is_for_numbers {
+                } else if is_imported == Some(false) && is_for_numbers {
                     Some(format!(
                         "`{name}` of `{ty}` is not that of `num_traits`: rename it, and add `#[device]` to its trait and its impl"
                     ))
                 } else {
-                    (is_const && is_portable && is_of_floats).then(|| {
+                    // The `clamp` of std, which is all that a `const fn` can call, is the portable one.
+                    (is_const && is_portable && is_of_floats && name != "clamp").then(|| {
                         format!("`{name}` of `{ty}` differs between platforms in a `const fn`: drop the `const`")
                     })
                 }

@@ -7,7 +7,7 @@ use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Ident, Index, Lit, 
 use super::body::{Body, Split};
 use super::expression::unwrapped;
 use super::host::portable_marker;
-use super::{is_capitalised, known, local, numbered, twin_name};
+use super::{is_capitalised, known, local, numbered, own_mark_name, twin_name};
 use crate::Support;
 
 impl Body {
@@ -41,8 +41,13 @@ impl Body {
             true => quote!((&&#slot.owner()).outranked().#name),
             false => quote!(false),
         };
-        let lacks_import = match known::needs_import(name) && call.args.is_empty() {
-            true => quote!(#Support::is_absent(#Support::Decoy.#name())),
+        let is_imported = super::optional(
+            (known::needs_import(name) && call.args.is_empty())
+                .then(|| quote!(!#Support::is_absent(#Support::Decoy.#name()))),
+        );
+        let (mark, owner) = (own_mark_name(name), local("owner"));
+        let own_borrows = match known::is_common_number_method(name) {
+            true => quote!(#slot.owner().own_borrows(|#owner| #owner.#mark())),
             false => quote!(false),
         };
         let is_portable = known::portable_arity(name).is_some();
@@ -52,7 +57,8 @@ impl Body {
             is_const: #is_const,
             is_portable: #is_portable,
             is_outranked: #is_outranked,
-            lacks_import: #lacks_import,
+            is_imported: #is_imported,
+            own_borrows: #own_borrows,
         })
     }
 
@@ -65,18 +71,22 @@ impl Body {
         twin: TokenStream,
     ) -> (TokenStream, TokenStream) {
         let name = &function.path.segments.last().expect("a path has a segment").ident;
-        if self.is_mirror || known::has_stand_in_result(name) {
+        let names_trait = function.qself.as_ref().is_some_and(|owner| {
+            owner.as_token.is_some() && owner.position + 1 == function.path.segments.len()
+        });
+        if self.is_mirror || names_trait || is_from_desugaring(function) {
             return (twin, quote!(#Support::Site::Exact));
         }
         let (slot, is_const) = (self.slot(name.span()), self.is_const);
         let new_slot = quote!(#Support::slot());
         let (parameters, arguments) = (local("parameters"), numbered("argument", arity));
+        let other_result = known::has_stand_in_result(name).then(|| quote!(; #Support::dead()));
         let shadow = quote_spanned! {name.span()=>
             #Support::beside(#twin, |#parameters| {
                 #Support::dead();
                 #(let #arguments = #new_slot.get();)*
                 #parameters(#(#arguments),*);
-                #slot.at(#function)(#(#arguments),*)
+                #slot.at(#function)(#(#arguments),*) #other_result
             })
         };
         let is_replaced = super::optional(
@@ -222,6 +232,11 @@ fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
         })),
     };
     quote_spanned!(name.span()=> #twin(#function, #(#arguments),*))
+}
+
+/// Whether `function` is one of this library's that only has a twin.
+fn is_from_desugaring(function: &ExprPath) -> bool {
+    function.path.segments.iter().any(|segment| segment.ident == "__private")
 }
 
 /// The segment before the function's name.

@@ -99,7 +99,21 @@ fn assignee(target: &Expr, assignments: &mut Vec<TokenStream>) -> Result<TokenSt
 /// The name of a macro without any `debug_` before it, and whether there was one.
 pub fn macro_name(call: &Macro) -> (String, bool) {
     let name = call.path.segments.last().expect("a path has a segment").ident.to_string();
-    name.strip_prefix("debug_").map_or((name.clone(), false), |rest| (rest.into(), true))
+    let assertion = name.strip_prefix("debug_").filter(|rest| rest.starts_with("assert"));
+    assertion.map_or((name.clone(), false), |rest| (rest.into(), true))
+}
+
+/// A block that compiles only if `call` is of a standard macro, and not of another by its name.
+pub fn require_standard(call: &Macro) -> Result<TokenStream> {
+    let path = &call.path;
+    match path.get_ident() {
+        // rustc calls a name ambiguous if a glob and an outer scope give it different meanings.
+        Some(name) => {
+            Ok(quote_spanned!(name.span()=> { use #Support::macros::*; use #name as _; }))
+        }
+        None if ["core", "std"].iter().any(|name| path.segments[0].ident == name) => Ok(quote!({})),
+        None => refuse(path, "`#[device]` cannot see into this macro: call a device function"),
+    }
 }
 
 /// The standard macros that have a meaning on a GPU. `None` is a panic, whose message is dropped.
@@ -135,7 +149,7 @@ fn expand(call: &Macro) -> Result<Option<TokenStream>> {
 fn assertion(holds: &TokenStream, is_debug: bool, span: Span) -> TokenStream {
     let is_on =
         is_debug.then(|| quote_spanned!(span=> const { ::core::cfg!(debug_assertions) } &&));
-    quote_spanned!(span=> if (#is_on !(#holds)) { panic!() })
+    quote_spanned!(span=> if (#is_on !(#holds)) { ::core::panic!() })
 }
 
 /// The arguments of `matches!`.

@@ -3,9 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
+use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprBlock, ExprClosure, Ident, Pat, Result, Token, bracketed, parse_quote, token};
 
 use super::body::{Body, Parameter};
+use super::groups::Parenthesise;
 use super::{allow_lints, host, local, options, refuse};
 use crate::Support;
 
@@ -22,7 +24,8 @@ impl Parse for DeviceFn {
             bracketed!(list in input);
             captures.extend(list.parse_terminated(Ident::parse, Token![,])?);
         }
-        let closure = input.parse()?;
+        let mut closure = input.parse()?;
+        Parenthesise.visit_expr_closure_mut(&mut closure);
         input.parse::<Option<Token![,]>>()?;
         Ok(Self { captures, closure })
     }

@@ -9,7 +9,7 @@ use syn::{
 };
 
 use super::body::{Body, Split};
-use super::desugar::desugar;
+use super::desugar::{desugar, require_standard};
 use super::{is_capitalised, optional, refuse};
 use crate::Support;
 use crate::model::member_name;
@@ -17,7 +17,11 @@ use crate::model::member_name;
 impl Body {
     pub fn expression(&mut self, expression: &Expr) -> Result<Split> {
         let span = expression.span();
-        if let Some(simpler) = desugar(expression)? {
+        let simpler = desugar(expression)?;
+        if let Expr::Macro(call) = expression {
+            self.checks.push(require_standard(&call.mac)?);
+        }
+        if let Some(simpler) = simpler {
             let Split { shadow, tree } = self.expression(&simpler)?;
             return Ok(Split { shadow: quote_spanned!(span=> (#shadow)), tree });
         }

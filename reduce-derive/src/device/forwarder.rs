@@ -45,6 +45,12 @@ impl Forwarder {
 
         // The closure's result may borrow from the receiver, so that lifetime needs a name.
         let mut receiver = parameter_type(&signature.inputs[0]);
+        if let Type::Reference(TypeReference { lifetime, mutability, elem, .. }) = &receiver
+            && matches!(&**elem, Type::Path(name) if name.path.is_ident("Self"))
+            && matches!(method.receiver()?.kind, ReceiverKind::Typed(..))
+        {
+            signature.inputs[0] = parse_quote!(&#lifetime #mutability #this);
+        }
         if let Some(FnArg::Receiver(written)) = signature.inputs.first_mut()
             && let ReceiverKind::Reference(_, lifetime, mutability) = &mut written.kind
         {
@@ -65,6 +71,10 @@ impl Forwarder {
         if known::is_standard_method(&method.ident) {
             let test = parse_quote!(#is_outranked: impl ::core::ops::FnOnce(&Self) -> bool);
             signature.inputs.push(test);
+        }
+        if known::is_common_number_method(&method.ident) {
+            let has_own = local("has_own");
+            signature.inputs.push(parse_quote!(#has_own: impl ::core::ops::FnOnce(&Self) -> bool));
         }
         let arguments = [quote!(#this)].into_iter().chain(names.iter().map(|name| quote!(#name)));
         Some(Self { signature, arguments: arguments.collect() })
@@ -114,8 +124,11 @@ pub fn direct(function: &Function, vis: &Visibility, owner: &TokenStream) -> Tok
 /// The forwarder of a trait's method. `owner` is `<Self as Trait>`.
 pub fn of_trait(function: &Function, owner: &TokenStream) -> TokenStream {
     let Some(mut forwarder) = Forwarder::new(&function.signature) else { return quote!() };
+    let mut has_own = quote!(false);
     if yields_to_numbers(&function.signature) {
-        let this = forwarder.arguments[0].clone();
+        let (this, test) = (forwarder.arguments[0].clone(), local("has_own"));
+        // On a reference, this forwarder is found before that of an inherent method.
+        has_own = quote!(#test(#this));
         forwarder.signature.inputs[0] = parse_quote!(&#this);
         forwarder.arguments[0] = quote!(*#this);
         let predicates = &mut forwarder.signature.generics.make_where_clause().predicates;
@@ -127,7 +140,7 @@ pub fn of_trait(function: &Function, owner: &TokenStream) -> TokenStream {
     let (path, arguments) = (function.path(owner), &forwarder.arguments);
     let (name, as_written) = (function.signature.ident.to_string(), forwarder.as_written());
     let body = quote! {
-        if const { #Support::is_among(#owner::__OUTRANKED, #name) } {
+        if const { #Support::is_among(#owner::__OUTRANKED, #name) } || #has_own {
             #as_written
         } else {
             #path(#(#arguments),*)

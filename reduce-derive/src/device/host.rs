@@ -8,14 +8,15 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Expr, ExprCall, ExprMethodCall, ExprParen, ExprPath, GenericArgument, Ident, Item,
-    Macro, Signature, Token, Type, parse_quote,
+    Block, Expr, ExprCall, ExprMethodCall, ExprPath, GenericArgument, Ident, Item, Macro,
+    Signature, Token, Type, parse_quote,
 };
 
 use super::call::{is_associated, is_expect};
 use super::desugar::{Matches, macro_name};
 use super::expression::unwrapped;
-use super::{forwarder_name, known, local, numbered};
+use super::groups::Parenthesise;
+use super::{forwarder_name, known, local, numbered, own_mark_name};
 use crate::Support;
 
 /// Turns the body of a function into its host copy. `is_unprobed` says that the function stands in a
@@ -51,14 +52,11 @@ impl HostCopy<'_> {
     fn method_call(&mut self, call: &mut ExprMethodCall) -> Option<Expr> {
         let name = call.method.clone();
         if let (Some(arity), Some(last)) = (known::closure_arity(&name), call.args.last_mut()) {
-            self.replace_function(last, arity);
+            self.replace_argument(last, arity);
         }
         let is_on_self =
             matches!(unwrapped(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
-        if is_expect(call)
-            || known::is_primitive_conversion(&name)
-            || is_on_self && self.own_name == Some(&name)
-        {
+        if is_expect(call) || is_on_self && self.own_name == Some(&name) {
             return None;
         }
         self.changes += 1;
@@ -76,6 +74,10 @@ impl HostCopy<'_> {
             call.args.push(parse_quote! {
                 #[inline(always)] |#receiver| (&&#Support::owner_of(#receiver)).as_written().#name
             });
+        }
+        if known::is_common_number_method(&name) {
+            let mark = own_mark_name(&name);
+            call.args.push(parse_quote!(#[inline(always)] |#receiver| #receiver.#mark().exists()));
         }
         call.method = forwarder_name(&name);
         None
@@ -97,11 +99,21 @@ impl HostCopy<'_> {
         *function = parse_quote!(#Support::portable::#replace(#marker, #path));
     }
 
+    /// The same for a `function` that is an argument. Only a closure takes references of any lifetime.
+    fn replace_argument(&mut self, function: &mut Expr, arity: usize) {
+        let (before, items) = (self.changes, numbered("item", arity));
+        self.replace_function(function, arity);
+        if self.changes > before {
+            *function = parse_quote!(#[inline(always)] |#(#items),*| #function(#(#items),*));
+        }
+    }
+
     /// Rewrites the first `count` arguments of an `assert!` or one of its kin.
     fn assertion(&mut self, call: &mut Macro, count: usize) {
         let parser = Punctuated::<Expr, Token![,]>::parse_terminated;
         let Ok(mut arguments) = call.parse_body_with(parser) else { return };
         let (written, before) = (arguments.to_token_stream().to_string(), self.changes);
+        arguments.iter_mut().for_each(|argument| Parenthesise.visit_expr_mut(argument));
         arguments.iter_mut().take(count).for_each(|argument| self.visit_expr_mut(argument));
         if self.changes > before {
             // The standard message would show the rewritten condition.
@@ -136,22 +148,8 @@ impl VisitMut for HostCopy<'_> {
                         path.segments.last().and_then(|s| known::closure_arity(&s.ident))
                     && let Some(last) = args.last_mut()
                 {
-                    self.replace_function(last, arity);
+                    self.replace_argument(last, arity);
                 }
-            }
-            // rustc ignores the invisible parentheses of `macro_rules!` once a macro has rebuilt them.
-            Expr::Group(group)
-                if matches!(
-                    *group.expr,
-                    Expr::Binary(_)
-                        | Expr::Unary(_)
-                        | Expr::Cast(_)
-                        | Expr::Reference(_)
-                        | Expr::Range(_)
-                ) =>
-            {
-                let (paren_token, expr) = (Default::default(), group.expr.clone());
-                *expression = Expr::Paren(ExprParen { attrs: vec![], paren_token, expr });
             }
             _ => {}
         }
@@ -165,8 +163,10 @@ impl VisitMut for HostCopy<'_> {
                 let Ok(Matches { mut value, pattern, mut guard }) = call.parse_body() else {
                     return;
                 };
-                self.visit_expr_mut(&mut value);
-                guard.iter_mut().for_each(|guard| self.visit_expr_mut(guard));
+                for expression in guard.iter_mut().chain([&mut value]) {
+                    Parenthesise.visit_expr_mut(expression);
+                    self.visit_expr_mut(expression);
+                }
                 let guard = guard.map(|guard| quote!(if #guard));
                 call.tokens = quote!(#value, #pattern #guard);
             }

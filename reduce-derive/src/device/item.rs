@@ -2,11 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
+use syn::visit_mut::VisitMut;
 use syn::{
     Attribute, GenericArgument, Ident, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait,
     PathArguments, PathSegment, Result, TraitItem, Type, Visibility, parse_quote,
 };
 
+use super::groups::Parenthesise;
 use super::operator::marker;
 use super::signature::{
     Function, inherited, parameter_names, parameter_type, require_reducible, result_type,
@@ -16,6 +18,7 @@ use crate::Support;
 
 /// The item with its twins.
 pub fn expand(mut item: Item) -> Result<TokenStream> {
+    Parenthesise.visit_item_mut(&mut item);
     match item {
         Item::Fn(mut function) => {
             let holder = holder(&function, false)?;
@@ -122,8 +125,12 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
 fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplItem>> {
     let mut members = method_twins(block, false, &quote!(), |_| None)?;
     for ImplItemFn { attrs, vis, sig, .. } in methods(block) {
+        if sig.ident == "into" && sig.receiver().is_some() && sig.inputs.len() == 1 {
+            return refuse(&sig.ident, "in device code, `into` is that of `Into`: rename this");
+        }
         let function = Function::new(attrs, sig, false)?;
         members.push(ImplItem::Verbatim(forwarder::direct(&function, vis, owner)));
+        members.push(ImplItem::Verbatim(outranking::own_mark(&function, vis)));
     }
     Ok(members)
 }

@@ -28,15 +28,15 @@ pub fn is_constant_function(name: &Ident) -> bool {
     )
 }
 
-/// Whether a trait of the user's is likely to share this name with a number's own method.
+/// The methods of numbers whose names a trait of the user's is likely to share.
+pub const COMMON_NUMBER_METHODS: &str =
+    "abs signum copysign recip sqrt cbrt mul_add floor ceil round trunc fract min max clamp pow powi
+     powf exp exp2 ln log2 log10 hypot sin cos tan atan2 tanh is_nan is_finite count_ones
+     leading_zeros trailing_zeros wrapping_add wrapping_sub wrapping_mul saturating_add exp_m1 ln_1p
+     sin_cos asin acos atan sinh cosh asinh acosh atanh";
+
 pub fn is_common_number_method(name: &Ident) -> bool {
-    is_among(
-        name,
-        "abs signum copysign recip sqrt cbrt mul_add floor ceil round trunc fract min max clamp pow
-         powi powf exp exp2 ln log2 log10 hypot sin cos tan atan2 tanh is_nan is_finite count_ones
-         leading_zeros trailing_zeros wrapping_add wrapping_sub wrapping_mul saturating_add exp_m1
-         ln_1p sin_cos asin acos atan sinh cosh asinh acosh atanh",
-    )
+    is_among(name, COMMON_NUMBER_METHODS)
 }
 
 /// How many parameters the function of this name in reduce-core's `portable` module has.
@@ -53,23 +53,23 @@ pub fn is_standard_method(name: &Ident) -> bool {
     is_among(name, "min max clamp cmp partial_cmp clone")
 }
 
-/// Whether `ToPrimitive` or `AsPrimitive` has a method of this name. No rank is left for its forwarder below that of a
-/// user's trait, so the host copy keeps such a call as it is.
-pub fn is_primitive_conversion(name: &Ident) -> bool {
-    is_among(
-        name,
-        "as_ to_f32 to_f64 to_usize to_isize to_u8 to_u16 to_u32 to_u64 to_i8 to_i16 to_i32 to_i64",
-    )
-}
-
 /// Whether a number has a method of this name only where a trait of `num_traits` is imported.
 pub fn needs_import(name: &Ident) -> bool {
-    is_primitive_conversion(name) || name == "is_zero"
+    is_among(
+        name,
+        "is_zero as_ to_f32 to_f64 to_usize to_isize to_u8 to_u16 to_u32 to_u64 to_i8 to_i16 to_i32
+         to_i64",
+    )
 }
 
 /// Whether the twin of a standard function of this name gives another type than the function does.
 pub fn has_stand_in_result(name: &Ident) -> bool {
     is_among(name, "into_iter iter iter_mut windows chunks chunks_exact try_from try_into")
+}
+
+/// Whether only some iterators have this method, though the twins of all do.
+pub fn is_of_some_iterators(name: &Ident) -> bool {
+    is_among(name, "len next_back")
 }
 
 /// Whether `mirrors::free` has a function of this name.

@@ -47,7 +47,9 @@ impl Forwarders {
             }
             Item::Trait(declaration) => {
                 let listed = declaration.items.iter().filter_map(|item| match item {
-                    TraitItem::Fn(method) => Some((&method.sig, None)),
+                    TraitItem::Fn(method) if !known::is_of_some_iterators(&method.sig.ident) => {
+                        Some((&method.sig, None))
+                    }
                     _ => None,
                 });
                 let bound = &declaration.ident;
@@ -114,12 +116,27 @@ impl Forwarders {
                     }
                 }
             }
+            // A half float has its own, which a method on `&self` would outrank on a reference.
+            None if body.is_some_and(|body| body.stmts.is_empty())
+                && (name == "to_f32" || name == "to_f64") =>
+            {
+                let this = &arguments[0];
+                quote! {
+                    match #Support::portable::widened_half(#this) {
+                        Some(result) => result,
+                        None => #as_written,
+                    }
+                }
+            }
             Some(of) => {
                 // Only a half float takes the methods of `Float` from that trait and not from itself.
                 let (is_outranked, this) = (local("is_outranked"), &arguments[0]);
-                let runs_as_written = match of == "Float" {
-                    true => quote!(!#Support::portable::is_half::<Self>()),
-                    false => quote!(#is_outranked(&#this)),
+                let runs_as_written = if of == "Float" {
+                    quote!(!#Support::portable::is_half::<Self>())
+                } else if known::is_standard_method(name) {
+                    quote!(#is_outranked(&#this))
+                } else {
+                    quote!(false)
                 };
                 quote!(if #runs_as_written { #as_written } else { <Self as #of>::#name(#(#arguments),*) })
             }

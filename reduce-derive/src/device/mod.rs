@@ -22,6 +22,7 @@ mod desugar;
 mod device_fn;
 mod expression;
 mod forwarder;
+mod groups;
 mod host;
 mod item;
 mod known;
@@ -56,6 +57,11 @@ fn numbered(stem: &str, count: usize) -> Vec<Ident> {
 
 fn forwarder_name(name: &Ident) -> Ident {
     format_ident!("{}_on_host", name, span = name.span())
+}
+
+/// The hidden method by which a type shows that its inherent function `name` is device code.
+fn own_mark_name(name: &Ident) -> Ident {
+    format_ident!("{}_is_own", name, span = name.span())
 }
 
 fn twin_name(name: &Ident) -> Ident {

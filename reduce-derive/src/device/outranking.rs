@@ -5,9 +5,26 @@
 //! A module cannot name the parameters around it, so a generic type cannot be probed.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Generics, Ident, Lifetime, Type, TypeReference, parse_quote};
+use syn::{Generics, Ident, Lifetime, Type, TypeReference, Visibility, parse_quote};
+
+use super::signature::{Function, inherited, parameter_type};
+use super::{allow_lints, known, own_mark_name};
+use crate::Support;
+
+/// The hidden method beside an inherent device `function`. Its result says how that takes `self`.
+pub fn own_mark(function: &Function, vis: &Visibility) -> TokenStream {
+    let Function { attributes, signature, .. } = function;
+    let borrows = signature.receiver().is_some()
+        && matches!(parameter_type(&signature.inputs[0]), Type::Reference(_));
+    let (inherited, allow, name) =
+        (inherited(attributes), allow_lints(), own_mark_name(&signature.ident));
+    quote! {
+        #(#inherited)* #[doc(hidden)] #[inline(always)] #allow
+        #vis fn #name(&self) -> #Support::Own<true, #borrows> { #Support::Own }
+    }
+}
 
 /// `ty` with `'static` for each lifetime, unless it depends on another of the parameters.
 pub fn concrete(ty: &Type, generics: &Generics) -> Option<Type> {
@@ -42,22 +59,41 @@ pub fn concrete(ty: &Type, generics: &Generics) -> Option<Type> {
 }
 
 /// A constant expression: an array with a `bool` for each type and name, which says whether that type
-/// has an inherent function of that name.
+/// has an inherent function of that name without `#[device]`.
 pub fn probe(methods: &[(TokenStream, Ident)]) -> TokenStream {
     let (types, names): (Vec<_>, Vec<_>) = methods.iter().cloned().unzip();
     let (count, numbers): (_, Vec<_>) = (methods.len(), (0..methods.len()).collect());
+    let marks: Vec<_> = names.iter().map(own_mark_name).collect();
+    // A function has no bytes.
+    let has = |names: &[Ident]| -> Vec<_> {
+        let test = |(number, name)| quote!(::core::mem::size_of_val(&<<Subject<#number> as Names>::Type>::#name) == 0);
+        names.iter().enumerate().map(test).collect()
+    };
+    let (has_function, has_mark) = (has(&names), has(&marks));
     quote!({
         #[no_implicit_prelude]
         mod __probe {
             pub(super) struct Subject<const NUMBER: usize>;
             pub(super) trait Names { type Type: ?::core::marker::Sized; }
-            trait Absent { #(const #names: u8 = 0;)* }
+            trait Absent { #(const #names: u8 = 0; const #marks: u8 = 0;)* }
             impl<T: ?::core::marker::Sized> Absent for T {}
-            // A function has no bytes.
-            pub(super) const FOUND: [bool; #count] =
-                [#(::core::mem::size_of_val(&<<Subject<#numbers> as Names>::Type>::#names) == 0),*];
+            pub(super) const FOUND: [bool; #count] = [#(#has_function && !(#has_mark)),*];
         }
         #(impl __probe::Names for __probe::Subject<#numbers> { type Type = #types; })*
         __probe::FOUND
     })
+}
+
+/// A trait that gives every type the [mark](own_mark) of each common name, with a result that says no.
+pub fn absent_marks() -> TokenStream {
+    let names = known::COMMON_NUMBER_METHODS.split_whitespace();
+    let marks = names.map(|name| own_mark_name(&format_ident!("{name}")));
+    let own = quote!(#Support::Own);
+    quote! {
+        pub trait AbsentMarks {
+            #(#[inline(always)] fn #marks(&self) -> #own<false, false> { #own })*
+        }
+
+        impl<T: ?Sized> AbsentMarks for T {}
+    }
 }

@@ -10,6 +10,7 @@ use syn::{
 };
 
 use super::body::{Body, Parameter};
+use super::forwarder::yields_to_numbers;
 use super::{allow_lints, local, refuse, twin_name};
 use crate::Support;
 
@@ -70,13 +71,14 @@ impl<'a> Function<'a> {
     pub fn of_trait(&self, owner: &TokenStream) -> TokenStream {
         let (function, path, name) =
             (local("function"), self.path(owner), self.signature.ident.to_string());
+        let yields = yields_to_numbers(&self.signature);
         let types = self.signature.inputs.iter().map(parameter_type);
         let arguments = types.map(|ty| quote!(#Support::slot::<#ty>().get()));
         quote!({
             // The call, which never runs, gives each `impl Trait` its type.
             let #function = #path;
             let _ = || { #function(#(#arguments),*); };
-            #Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name)
+            #Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name, #yields)
         })
     }
 

@@ -18,7 +18,7 @@ impl Lowering<'_> {
             Node::Undefined(fact) => Ok(self.declare(self.type_fact(fact))),
             Node::Variable(variable) => Ok(self.local(self.scope.variables[&variable])),
             Node::Field(base, name) => {
-                self.expression(base).and_then(|base| self.member(base, name))
+                self.expression(base).and_then(|base| self.field(base, name))
             }
             Node::Index(array, index) => match self.in_table(node)? {
                 Some(entry) => Ok(entry),

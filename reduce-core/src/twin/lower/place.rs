@@ -4,6 +4,9 @@ use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
 use crate::ir::{Operation, Place, Step};
 
+/// rustc follows no more `Deref` impls than this, which may form a ring.
+const MAX_DEREFS: usize = 128;
+
 impl Place {
     /// Follows references until at most `references` are left.
     pub(super) fn peeled_to(mut self, references: u8) -> Self {
@@ -44,6 +47,22 @@ impl Lowering<'_> {
             Some(position) => Ok(self.nth(place, position)),
             None => self.refuse(format!("`{}` has no field `{name}` of its own", place.ty)),
         }
+    }
+
+    /// The place `base.name`. Where a field is private, rustc looks for the name through `Deref`.
+    pub(super) fn field(&self, base: Place, name: &str) -> Flow<Place> {
+        let target = |ty: &Type| Some(ty.origin()?.overloads.target?());
+        let has_it = |ty: Type| matches!(ty.shape, Shape::Struct { fields, .. } if fields.iter().any(|field| field.name == name));
+        let owner = Type::of(base.ty.shape);
+        if owner.origin().is_some_and(|origin| origin.overloads.private.contains(&name))
+            && std::iter::successors(target(&owner), target).take(MAX_DEREFS).any(has_it)
+        {
+            return self.refuse(format!(
+                "both `{owner}` and the target of its `Deref` have a field `{name}`: make the field \
+                 `pub`, or take it out with a pattern"
+            ));
+        }
+        self.member(base, name)
     }
 
     /// A struct's field, or an array's element, by position.

@@ -2,12 +2,22 @@
 
 use std::ops::{Range, RangeFrom, RangeInclusive};
 
-use num_traits::{PrimInt, Signed};
+use num_traits::{PrimInt, Signed, ToPrimitive};
 use reduce_derive::forwarders;
 
 #[forwarders(of_into_iterators)]
 impl<T: IntoIterator> T {
     fn into_iter(self) {}
+}
+
+#[forwarders(of_double_ended)]
+impl<T: DoubleEndedIterator> T {
+    fn next_back(&mut self) {}
+}
+
+#[forwarders(of_exact_size)]
+impl<T: ExactSizeIterator> T {
+    fn len(&self) {}
 }
 
 #[forwarders(of_ranges)]
@@ -30,6 +40,22 @@ impl<T> RangeFrom<T> {
 #[forwarders(of_signed_by_bound)]
 impl<T: Signed> T {
     fn abs(&self) {}
+}
+
+#[forwarders(of_to_primitive)]
+impl<T: ToPrimitive> T {
+    fn to_f32(&self) {}
+    fn to_f64(&self) {}
+    fn to_usize(&self) {}
+    fn to_isize(&self) {}
+    fn to_u8(&self) {}
+    fn to_u16(&self) {}
+    fn to_u32(&self) {}
+    fn to_u64(&self) {}
+    fn to_i8(&self) {}
+    fn to_i16(&self) {}
+    fn to_i32(&self) {}
+    fn to_i64(&self) {}
 }
 
 #[forwarders(of_tried_integers)]

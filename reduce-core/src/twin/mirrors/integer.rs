@@ -239,7 +239,7 @@ impl<T: Pair> T {
 
 // A twin for a method that the type lacks could outrank a device method of the user's.
 
-#[forwarders(of_signed)]
+#[forwarders(of_signed, SignedByValue)]
 #[mirror(SignedMethods, numbers, SignedFirst)]
 impl<T: Reducible + PrimInt + Signed> T {
     fn abs(self) -> Self {
@@ -257,15 +257,58 @@ impl<T: Reducible + PrimInt + Signed> T {
     fn signum(self) -> Self {
         self.sign()
     }
+}
 
+/// Those methods for the host copy. Under a bound, `Signed` has them on `&self`, where a plain trait
+/// could outrank them.
+#[allow(clippy::wrong_self_convention)]
+trait SignedByValue: PrimInt + Signed {
+    #[inline(always)]
+    fn abs(self) -> Self {
+        if Signed::is_negative(&self) { -self } else { self }
+    }
+
+    #[inline(always)]
+    fn is_negative(self) -> bool {
+        Signed::is_negative(&self)
+    }
+
+    #[inline(always)]
+    fn is_positive(self) -> bool {
+        Signed::is_positive(&self)
+    }
+
+    #[inline(always)]
+    fn signum(self) -> Self {
+        Signed::signum(&self)
+    }
+}
+
+impl<T: PrimInt + Signed> SignedByValue for T {}
+
+#[forwarders(of_signed_pairs)]
+#[mirror(SignedPairs)]
+impl<T: Pair + Signed> T {
     fn wrapping_abs(self) -> Self {
         Intrinsic::abs(self)
+    }
+
+    fn cast_unsigned(self) -> T::Unsigned {
+        Intrinsic::cast(self)
+    }
+
+    fn unsigned_abs(self) -> T::Unsigned {
+        Intrinsic::cast(Intrinsic::abs(self))
     }
 }
 
 #[forwarders(of_unsigned)]
 #[mirror(UnsignedMethods, numbers)]
 impl<T: Pair + Unsigned> T {
+    fn cast_signed(self) -> T::Signed {
+        Intrinsic::cast(self)
+    }
+
     fn is_power_of_two(self) -> bool {
         self.count_ones() == 1
     }
@@ -299,18 +342,6 @@ pub trait Pair: Reducible + PrimInt {
 #[forwarders(of_signs)]
 #[mirror(Signs)]
 impl<T: Pair> T {
-    fn cast_signed(self) -> T::Signed {
-        Intrinsic::cast(self)
-    }
-
-    fn cast_unsigned(self) -> T::Unsigned {
-        Intrinsic::cast(self)
-    }
-
-    fn unsigned_abs(self) -> T::Unsigned {
-        Intrinsic::cast(Intrinsic::abs(self))
-    }
-
     fn abs_diff(self, other: Self) -> T::Unsigned {
         Intrinsic::cast(if self < other { other - self } else { self - other })
     }

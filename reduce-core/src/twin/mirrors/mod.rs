@@ -65,6 +65,14 @@ use crate::Reducible;
 use crate::data::Value;
 use crate::ir::Primitive;
 
+/// The standard macros that a twin restates.
+pub mod macros {
+    pub use std::{
+        assert, assert_eq, assert_ne, cfg, debug_assert, debug_assert_eq, debug_assert_ne, matches,
+        panic, todo, unimplemented, unreachable,
+    };
+}
+
 /// What every twin imports. No name here can hide one of the user's.
 pub mod methods {
     pub use super::compare::{
@@ -79,7 +87,8 @@ pub mod methods {
     };
     pub use super::integer::{
         Bytes as _, IntegerMethods as _, IntegersFirst as _, SignedFirst as _, SignedMethods as _,
-        Signs as _, StdIntegerMethods as _, StdIntegersFirst as _, UnsignedMethods as _,
+        SignedPairs as _, Signs as _, StdIntegerMethods as _, StdIntegersFirst as _,
+        UnsignedMethods as _,
     };
     pub use super::iterator::{IntoIter as _, Iter as _};
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionOfReference as _};
@@ -88,7 +97,7 @@ pub mod methods {
     pub use super::slice::{ArrayMethods as _, SliceMethods as _};
     pub use super::try_from::{TriedMethods as _, TryMethods as _};
     pub use crate::twin::outranking::{
-        OfComposite as _, OfConcrete as _, OfOthers as _, OfParameter as _,
+        AbsentMarks as _, OfComposite as _, OfConcrete as _, OfOthers as _, OfParameter as _,
     };
     pub use crate::twin::overload::steps::*;
 }
@@ -98,20 +107,22 @@ pub mod host_methods {
     pub use super::compare::{of_clone::*, of_ord::*, of_orderings::*, of_partial_ord::*};
     pub use super::complex::{of_complex::*, of_complex_floats::*};
     pub use super::float::{
-        of_float_bits::*, of_floats::*, of_halves::*, of_hidden::*, of_std_floats::*, of_zero::*,
+        of_as::*, of_float_bits::*, of_floats::*, of_halves::*, of_hidden::*, of_std_floats::*,
+        of_zero::*,
     };
     pub use super::forwarders::{
-        of_inclusive_ranges::*, of_into_iterators::*, of_open_ranges::*, of_ranges::*,
-        of_refused_iterators::*, of_refused_slices::*, of_results::*, of_signed_by_bound::*,
-        of_tried_integers::*,
+        of_double_ended::*, of_exact_size::*, of_inclusive_ranges::*, of_into_iterators::*,
+        of_open_ranges::*, of_ranges::*, of_refused_iterators::*, of_refused_slices::*,
+        of_results::*, of_signed_by_bound::*, of_to_primitive::*, of_tried_integers::*,
     };
     pub use super::integer::{
-        of_bytes::*, of_integers::*, of_signed::*, of_signs::*, of_std_integers::*, of_unsigned::*,
+        of_bytes::*, of_integers::*, of_signed::*, of_signed_pairs::*, of_signs::*,
+        of_std_integers::*, of_unsigned::*,
     };
     pub use super::iterator::of_iterators::*;
     pub use super::option::{of_bools::*, of_optional_references::*, of_options::*};
     pub use super::slice::{of_arrays::*, of_slices::*};
-    pub use crate::twin::outranking::{OfComposite as _, OfOthers as _};
+    pub use crate::twin::outranking::{AbsentMarks as _, OfComposite as _, OfOthers as _};
 }
 
 /// What the restatements need, and Rust has no generic way to write.

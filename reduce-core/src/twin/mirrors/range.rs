@@ -33,7 +33,7 @@ pub trait RangeMethods<T: Reducible + PartialOrd>: Value + Sized {
 #[mirror]
 impl<T: Reducible + PartialOrd> RangeMethods<T> for Range<T> {
     fn contains(&self, item: &T) -> bool {
-        (self.start <= *item) & (*item < self.end)
+        self.start <= *item && *item < self.end
     }
 
     fn is_empty(&self) -> bool {
@@ -44,11 +44,11 @@ impl<T: Reducible + PartialOrd> RangeMethods<T> for Range<T> {
 #[mirror]
 impl<T: Reducible + PartialOrd> RangeMethods<T> for Inclusive<T> {
     fn contains(&self, item: &T) -> bool {
-        !self.is_spent & (self.start <= *item) & (*item <= self.end)
+        self.start <= *item && *item <= self.end && !self.is_spent
     }
 
     fn is_empty(&self) -> bool {
-        self.is_spent | !(self.start <= self.end)
+        self.is_spent || !(self.start <= self.end)
     }
 }
 
