@@ -63,9 +63,9 @@ pub use raw::RawView;
 pub use reduce_core::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::function::Function;
 pub use reduce_core::reducers::{
-    AbsMax, All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, Combine, Correlation, Count,
-    CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last, LogSumExp, Max,
-    Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev, Sum,
+    AbsMax, All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, BottomK, Combine, Correlation,
+    Count, CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last, LogSumExp,
+    Max, Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev, Sum,
     SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
 };
 pub use reduce_core::{Error, Monoid, Reducer, Reducible};
@@ -160,11 +160,11 @@ struct Pieces;
 /// It leaves out [`BitAnd`], [`BitOr`] and [`BitXor`], which would clash with `std::ops`.
 pub mod prelude {
     pub use crate::{
-        AbsMax, All, Any, ArgMax, ArgMin, Combine, Correlation, Count, CountNonFinite, Covariance,
-        Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max, Mean, Min, MinMax, Moments,
-        Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible, Running, StdDev, Sum,
-        SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device, device_fn, filtered,
-        mapped, over,
+        AbsMax, All, Any, ArgMax, ArgMin, BottomK, Combine, Correlation, Count, CountNonFinite,
+        Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max, Mean, Min,
+        MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible, Running,
+        StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device, device_fn,
+        filtered, mapped, over,
     };
 }
 

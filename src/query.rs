@@ -148,6 +148,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// # Errors
     ///
     /// - [`Error::Empty`] if the reducer needs an item and gets none.
+    /// - [`Error::Overflow`] if an integer sum does not fit its type.
     /// - One that names the bad value, if the inputs, the shape, the offsets or the keys do not fit.
     /// - [`Error::TooLarge`] or [`Error::TooLong`] past a limit.
     /// - On a GPU that you have asked for, [`Error::HostOnly`] for code that it cannot run, [`Error::Panicked`] and its kin for code

@@ -187,5 +187,5 @@ fn on_gpu<L: Table, R: Reducer<L::Row>>(
     let mut forest = Forest::default();
     let take = &mut |chunk, state| forest.push(reducer, chunk, state);
     gpu.reduce_nodes(AnyRows::OnHost(&rows, run_tasks), 0, &chunks, reducer, take)?;
-    Ok(reducer.finish(forest.root(reducer, None)))
+    reduce_core::output(reducer, forest.root(reducer, None))
 }

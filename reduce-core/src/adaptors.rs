@@ -216,6 +216,10 @@ macro_rules! adaptor {
                 self.inner.__lacks_items(state)
             }
 
+            fn __overflows(&self, state: &R::State) -> bool {
+                self.inner.__overflows(state)
+            }
+
             #[__host]
             #[inline(always)]
             fn __visit(&self, state: &mut R::State, other: &mut R::State, visitor: impl Visitor) {
@@ -264,6 +268,12 @@ adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
 } |function, item, index| function.call(item).then_some((item, index)));
 
 adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
+    const __MASKS: bool = F::MASKS;
+
+    fn __is_masked(&self, row: T, index: usize) -> bool {
+        !self.function.keeps(&row, index)
+    }
+
     fn push(&self, state: &mut R::State, row: T, index: usize) {
         if self.function.keeps(&row, index) {
             self.inner.push(state, self.function.item(row, index), index);

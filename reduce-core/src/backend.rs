@@ -31,7 +31,7 @@ pub trait Backend {
     /// Sets each of `results` to the output of a group. It checks offsets and keys.
     ///
     /// A group that [is empty](crate::groups::is_empty) is not finished, and the first one is the
-    /// error. After any error some results may be unset.
+    /// error, unless any group overflows. After any error some results may be unset.
     ///
     /// # Panics
     ///
@@ -48,7 +48,19 @@ pub trait Backend {
 const ITEM_LIMIT: usize = 8 << 10;
 
 /// Leaves room for the key, the index or the flag that a built-in keeps beside a full-sized item.
-const STATE_LIMIT: usize = ITEM_LIMIT + 256;
+const OUTPUT_LIMIT: usize = ITEM_LIMIT + 256;
+
+/// The state of a sum or a mean may take twice the bytes of its result.
+const STATE_LIMIT: usize = ITEM_LIMIT + OUTPUT_LIMIT;
+
+/// The output for a state that has the items which it needs.
+#[inline(always)]
+pub fn output<T: Reducible, R: Reducer<T>>(
+    reducer: &R,
+    state: R::State,
+) -> Result<R::Output, Error> {
+    if reducer.__overflows(&state) { Err(Error::Overflow) } else { Ok(reducer.finish(state)) }
+}
 
 /// Refuses items, states and outputs too large for a thread's stack, on every backend alike.
 #[inline]
@@ -68,5 +80,5 @@ pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<
     check::<L::Row>("item", ITEM_LIMIT)?;
     check::<Mapped>("item", ITEM_LIMIT)?;
     check::<R::State>("state", STATE_LIMIT)?;
-    check::<R::Output>("output", STATE_LIMIT)
+    check::<R::Output>("output", OUTPUT_LIMIT)
 }

@@ -15,6 +15,9 @@ pub trait Decode: Reducible {
     /// What is made of it.
     type Item: Reducible;
 
+    /// Whether any row may not count.
+    const MASKS: bool = false;
+
     /// Whether the row counts.
     fn keeps(&self, _row: &Self::Row, _index: usize) -> bool {
         true
@@ -150,6 +153,7 @@ pub struct Masking<D, M>(pub D, pub M);
 impl<D: Decode, M: Decode<Item = bool>> Decode for Masking<D, M> {
     type Row = (D::Row, M::Row);
     type Item = D::Item;
+    const MASKS: bool = true;
 
     fn keeps(&self, row: &Self::Row, index: usize) -> bool {
         self.0.keeps(&row.0, index) & self.1.item(row.1, index)

@@ -114,6 +114,10 @@ pub enum Error {
     #[error("device code panicked or overflowed: run it on `Engine::cpu()` to see where")]
     Panicked,
 
+    /// An integer sum, norm, dot product or sum of squares does not fit the type that it is given in.
+    #[error("an integer sum does not fit its type: widen the items with `map`, or use floats")]
+    Overflow,
+
     /// Two backends gave different results, in `check::backends_agree`. The text shows both.
     #[error("the backends disagree ({0}): look for a false `ANY_ORDER`, or for the bits of a NaN")]
     Disagreement(String),

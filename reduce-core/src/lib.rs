@@ -43,7 +43,7 @@ pub mod reducers;
 #[doc(hidden)]
 mod twin;
 
-pub use backend::{Backend, check_sizes};
+pub use backend::{Backend, check_sizes, output};
 pub use data::Reducible;
 pub use error::Error;
 pub use monoid::Monoid;

@@ -5,9 +5,9 @@
 
 use std::mem::MaybeUninit;
 
-use crate::groups::{Groups, HostIntegers, check_offsets, for_each_key, is_empty};
+use crate::groups::{Groups, HostIntegers, check_offsets, for_each_key, is_empty, is_masked};
 use crate::input::{Rows, Table};
-use crate::{Backend, Error, Reducer, Reducible};
+use crate::{Backend, Error, Reducer, Reducible, output};
 
 /// The number of consecutive items in a leaf.
 pub const LEAF: usize = 16;
@@ -46,7 +46,7 @@ impl Backend for Oracle {
         rows: &Rows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        Ok(reducer.finish(root(reducer, rows.count(), rows.between(0, rows.count()))))
+        output(reducer, root(reducer, rows.count(), rows.between(0, rows.count())))
     }
 
     fn reduce_groups<L: Table, R: Reducer<L::Row>>(
@@ -56,7 +56,8 @@ impl Backend for Oracle {
         reducer: &R,
         results: &mut [MaybeUninit<R::Output>],
     ) -> Result<(), Error> {
-        let members = members(groups, rows.count())?;
+        let members = members(groups, rows.count(), &|index| is_masked(reducer, rows, index))?;
+        let mut outcome = Ok(());
         assert_eq!(members.len(), results.len());
         for (group, (members, result)) in members.iter().zip(results).enumerate() {
             let items = members.iter().flat_map(|&(index, position)| {
@@ -64,11 +65,12 @@ impl Backend for Oracle {
             });
             let state = root(reducer, members.len(), items);
             if is_empty(reducer, &state, !members.is_empty()) {
-                return Err(Error::Empty { group: Some(group) });
+                outcome = outcome.and(Err(Error::Empty { group: Some(group) }));
+            } else {
+                result.write(output(reducer, state)?);
             }
-            result.write(reducer.finish(state));
         }
-        Ok(())
+        outcome
     }
 }
 
@@ -76,6 +78,7 @@ impl Backend for Oracle {
 fn members(
     groups: Groups<&dyn HostIntegers>,
     len: usize,
+    is_masked: &dyn Fn(usize) -> bool,
 ) -> Result<Vec<Vec<(usize, usize)>>, Error> {
     let mut members = vec![Vec::new(); groups.count(|integers| integers.count())];
     match groups {
@@ -94,7 +97,9 @@ fn members(
             }
         }
         Groups::Keys(keys, count) => {
-            for_each_key(keys, 0..len, count, |index, key| members[key].push((index, index)))?;
+            for_each_key(keys, 0..len, count, is_masked, |index, key| {
+                members[key].push((index, index))
+            })?;
         }
     }
     Ok(members)

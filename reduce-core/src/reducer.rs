@@ -118,6 +118,22 @@ pub trait Reducer<T: Reducible>: Reducible {
         false
     }
 
+    /// Whether a member's exact result does not fit its type.
+    #[doc(hidden)]
+    fn __overflows(&self, _state: &Self::State) -> bool {
+        false
+    }
+
+    /// Whether a mask may skip an item, whose key then need not be valid.
+    #[doc(hidden)]
+    const __MASKS: bool = false;
+
+    /// Whether a mask skips this item.
+    #[doc(hidden)]
+    fn __is_masked(&self, _item: T, _index: usize) -> bool {
+        false
+    }
+
     /// Shows `visitor` each member, with its part of two states.
     #[doc(hidden)]
     #[__host]

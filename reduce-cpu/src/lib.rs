@@ -55,7 +55,7 @@ impl Backend for Cpu {
         rows: &Rows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        Ok(reducer.finish(threads::reduce(self.0, reducer, rows)))
+        reduce_core::output(reducer, threads::reduce(self.0, reducer, rows))
     }
 
     fn reduce_groups<L: Table, R: Reducer<L::Row>>(

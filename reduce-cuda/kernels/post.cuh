@@ -5,10 +5,15 @@
 
 namespace rs {
 
+// An overflow in the end may come from the stand-in value of another thread's fault, which then stays.
+DEVICE void publish(u32 own, u32* fault) {
+    if (own != SUM_OVERFLOW || *(volatile u32*)fault == NO_FAULT) *fault = own;
+}
+
 // Each thread calls this before it hands a node on, so the host has its fault before any post.
 template <class Op> DEVICE void report(const Op& op, u32* fault) {
     if (op.fault == NO_FAULT) return;
-    *fault = op.fault;
+    publish(op.fault, fault);
     __threadfence_system();
 }
 

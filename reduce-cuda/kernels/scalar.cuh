@@ -22,7 +22,7 @@ struct bf16 { u16 bits; };
 namespace rs {
 
 // What a thread records in place of a panic. `check_fault` reads the numbers.
-enum Fault : u32 { NO_FAULT, BAD_INDEX, BAD_DIVISION, PANIC };
+enum Fault : u32 { NO_FAULT, BAD_INDEX, BAD_DIVISION, PANIC, SUM_OVERFLOW };
 
 // The first fault is the cause. Later ones may come from its stand-in value.
 DEVICE void record(u32& fault, Fault cause) {

@@ -1,7 +1,7 @@
 // The kernel that reduces a whole array. The generated `Reducer`, `Op` and `Plan` come before it.
 
 // What stands in place of a `Fault` if filters have left no item.
-constexpr u32 EMPTY = 4;
+constexpr u32 EMPTY = 5;
 
 // The output goes to `post` on the host, or to `output` if that is null. Neither is written after a fault
 // of the root's warp.

@@ -22,7 +22,8 @@ const COLLECTIVES: &str = include_str!("../kernels/collective.cuh");
 const WARNINGS: &str = "111, 128, 177, 186, 549, 550";
 
 /// The templates' names in capitals that generated code uses. Any other there is a user's field.
-const BORROWED: [&str; 5] = ["DEVICE", "NO_FAULT", "OFFSET_OF", "PANIC", "RS_BUILD"];
+const BORROWED: [&str; 6] =
+    ["DEVICE", "NO_FAULT", "OFFSET_OF", "PANIC", "RS_BUILD", "SUM_OVERFLOW"];
 
 /// The namespace `name`, with what `collective.cuh` declares for `M`.
 pub fn source<M: Monoid>(name: &str) -> Result<String, Error> {

@@ -18,6 +18,7 @@ pub fn check_fault(fault: u32) -> Result<(), Error> {
         1 => Err(Error::BadIndex),
         2 => Err(Error::BadDivision),
         3 => Err(Error::Panicked),
+        4 => Err(Error::Overflow),
         _ => Err(Error::Empty { group: None }),
     }
 }

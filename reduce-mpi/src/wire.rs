@@ -131,6 +131,7 @@ variants! {
     BadIndex,
     BadDivision,
     Panicked,
+    Overflow,
     Disagreement(text),
     UnequalLengths { first, other },
     DifferentDevices { first, other },

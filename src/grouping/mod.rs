@@ -149,7 +149,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// Gives a result for each key below `key_count`, from the items that have it, in their order.
     ///
     /// Each item has a key, which is an integer of any type. If one is outside `0..key_count`, the
-    /// terminal gives [`Error::BadKey`]. Unlike in other groups, an item's index is its position in
+    /// terminal gives [`Error::BadKey`], unless a [`mask`](Self::mask) skips its item. Unlike in other groups, an item's index is its position in
     /// the source.
     ///
     /// ```

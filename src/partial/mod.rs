@@ -71,7 +71,8 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
     ///
     /// # Errors
     ///
-    /// [`Error::NotAdjacent`] unless the range starts at 0, and [`Error::Empty`] as for a whole input.
+    /// [`Error::NotAdjacent`] unless the range starts at 0, and [`Error::Empty`] and
+    /// [`Error::Overflow`] as for a whole input.
     pub fn finish(&self) -> Result<R::Output, Error> {
         check_adjacent(0, self.range.start)?;
         in_default_mode(|| {
@@ -80,7 +81,7 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
             if is_empty(&self.reducer, &state, self.has_items) {
                 return Err(Error::Empty { group: None });
             }
-            Ok(self.reducer.finish(state))
+            reduce_core::output(&self.reducer, state)
         })
     }
 
@@ -173,7 +174,7 @@ impl<T: Reducible, R: Reducer<T>> Running<T, R> {
     ///
     /// # Errors
     ///
-    /// [`Error::Empty`] as for a whole input.
+    /// [`Error::Empty`] and [`Error::Overflow`] as for a whole input.
     pub fn finish(&self) -> Result<R::Output, Error> {
         self.0.finish()
     }

@@ -95,6 +95,7 @@ extern "C" u32 reduce(const u8* argument, const Op::Input* input, u64 len, u8* r
     collect(op, state, Op::Tallied{});
 
     Op::Output output{};
+    if (op.fault == rs::NO_FAULT) op.is_empty(state, true);
     if (op.fault == rs::NO_FAULT) op.finish(output, state);
     memcpy(result, &output, sizeof output);
     return op.fault;

@@ -83,18 +83,21 @@ pub fn check_offsets(
 }
 
 /// Calls `each` with the index and the value of the keys at `indices`, up to one that is out of range.
+/// It passes over such a key if the row with its index `is_masked`.
 #[inline(always)]
 pub fn for_each_key(
     keys: &dyn HostIntegers,
     indices: Range<usize>,
     count: usize,
+    is_masked: impl Fn(usize) -> bool,
     mut each: impl FnMut(usize, usize),
 ) -> Result<(), Error> {
     for_each_in(keys, indices, |index, key| {
-        if key >= count {
+        if key < count {
+            each(index, key);
+        } else if !is_masked(index) {
             return Err(Error::BadKey { index, key: keys.value(index), count });
         }
-        each(index, key);
         Ok(())
     })
 }

@@ -12,6 +12,7 @@ use crate::Reducer;
 use crate::Reducible;
 use crate::adaptors::decoded;
 use crate::decode::{Left, Right};
+use crate::input::{Rows, Table};
 use crate::reducers::BitOr;
 
 /// The groups of an input. `I` is an array of integers, which a backend has to check.
@@ -23,7 +24,8 @@ pub enum Groups<'a, I> {
     Axes(&'a Axes),
     /// The rows between each offset and the next. There is at least one offset.
     Segments(I),
-    /// The rows with each key below this count. `push` gets a row's index in the whole input.
+    /// The rows with each key below this count. `push` gets a row's index in the whole input. A
+    /// masked row with any other key is in no group.
     Keys(I, usize),
 }
 
@@ -55,14 +57,19 @@ impl<'a, I> Groups<'a, I> {
     }
 }
 
-/// Whether a group with this state has no result, given whether it `has_rows`.
+/// Whether a mask skips the row with this index.
+pub fn is_masked<L: Table, R: Reducer<L::Row>>(reducer: &R, rows: &Rows<L>, index: usize) -> bool {
+    R::__MASKS && rows.between(index, index + 1).all(|(_, row)| reducer.__is_masked(row, index))
+}
+
+/// Whether a group with this state lacks items, given whether it `has_rows`. An overflow comes first.
 #[inline(always)]
 pub fn is_empty<T: Reducible, R: Reducer<T>>(
     reducer: &R,
     state: &R::State,
     has_rows: bool,
 ) -> bool {
-    R::NEEDS_ITEMS && (!has_rows || reducer.__lacks_items(state))
+    R::NEEDS_ITEMS && (!has_rows || reducer.__lacks_items(state)) && !reducer.__overflows(state)
 }
 
 /// A reducer of rows beside equal keys, which gives the key beside `reducer`'s output.

@@ -50,6 +50,10 @@ pub struct Program {
     pub finish: usize,
     /// Where the test stands whether a filter has left a member without the items that it needs.
     pub lacks_items: usize,
+    /// Where the test stands whether a member's result does not fit its type.
+    pub overflows: usize,
+    /// Where the test stands whether a mask skips a row, if there is a mask.
+    pub is_masked: Option<usize>,
 }
 
 /// A reducer within tuples and adaptors, or the only one.
@@ -92,13 +96,16 @@ impl Program {
     /// The same for threads that share no state.
     pub fn without_tallies<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
         let mut builder = Builder::default();
-        let [push, finish, lacks_items] = builder.entries([
+        let [push, finish, lacks_items, overflows] = builder.entries([
             twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
                 r.push_on_device(state, item, 0)
             }),
             twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
             twin_of(|(r, state): (&R, &R::State)| r.__lacks_items_on_device(state)),
+            twin_of(|(r, state): (&R, &R::State)| r.__overflows_on_device(state)),
         ])?;
+        let is_masked = twin_of(|(r, row): (&R, L::Row)| r.__is_masked_on_device(row, 0));
+        let is_masked = if R::__MASKS { Some(builder.entries([is_masked])?[0]) } else { None };
         let mut members = Vec::new();
         for Listed { reducer, state, any_order, twins } in List::of::<L::Row, R>() {
             let [identity, merge] = builder.entries(twins)?;
@@ -125,6 +132,8 @@ impl Program {
             push,
             finish,
             lacks_items,
+            overflows,
+            is_masked,
         })
     }
 

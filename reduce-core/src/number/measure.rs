@@ -14,12 +14,11 @@ pub trait Measure: Reducible {
     /// What has room for a sum of its squares.
     type Squares: Squares;
 
-    /// What holds all its digits.
+    /// What holds all its digits, and has room for the powers of its distances.
     type Position: Position;
 
-    /// What one step of a position stands for. A leaf's squared distances can come to 16 times
-    /// those about its mean, and twice that during a move, for which this leaves an `f64` room.
-    const UNIT: f64 = 1.0;
+    /// Whether it is an `f64`, whose products may not fit one.
+    const IS_DOUBLE: bool = false;
 
     /// The nearest `f64`.
     fn double(self) -> f64;
@@ -31,15 +30,15 @@ pub trait Measure: Reducible {
 impl<T: Real> Measure for T {
     type Float = T;
     type Squares = <T as Real>::Squares;
-    type Position = f64;
-    const UNIT: f64 = if size_of::<T>() == size_of::<f64>() { 8.0 } else { 1.0 };
+    type Position = <T as Real>::Position;
+    const IS_DOUBLE: bool = size_of::<T>() == size_of::<f64>();
 
     fn double(self) -> f64 {
         self.to_double()
     }
 
-    fn position(self) -> f64 {
-        self.to_double() * const { 1.0 / Self::UNIT }
+    fn position(self) -> <T as Real>::Position {
+        self.to_position()
     }
 }
 

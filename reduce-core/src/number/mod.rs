@@ -1,5 +1,7 @@
 //! What the built-ins need from a number. No other crate can name these traits.
 
+mod average;
+mod extended;
 mod magnitude;
 mod measure;
 mod multiply;
@@ -7,8 +9,11 @@ mod ordered;
 mod position;
 mod real;
 mod squares;
+mod total;
 mod widen;
 
+pub use average::Average;
+pub use extended::{Extended, Factor, two_to};
 pub use magnitude::Magnitude;
 pub use measure::Measure;
 pub use multiply::Multiply;
@@ -16,4 +21,5 @@ pub use ordered::{Extremes, Ordered};
 pub use position::Position;
 pub use real::Real;
 pub use squares::Squares;
-pub use widen::Widen;
+pub use total::Total;
+pub use widen::{Addend, Widen};

@@ -1,19 +1,18 @@
-//! Products of two numbers, in the type that their sum accumulates in.
+//! Products of two numbers, in a type that holds them. They then widen as the items of a sum do.
 
 use half::{bf16, f16};
 use num_complex::Complex;
-use reduce_derive::device;
+use reduce_derive::{Reducible, device};
 
-use super::{Real, Widen};
+use super::total::Carried;
+use super::{Addend, Real, Widen};
 use crate::Reducible;
-use crate::monoid::Merge;
-use crate::reducers::Sum;
 
 #[device]
 pub trait Multiply: Reducible {
-    type Term: Merge<Sum>;
+    type Term: Addend;
 
-    type Square: Merge<Sum>;
+    type Square: Addend;
 
     /// The conjugate of `self`, times `other`.
     fn term(self, other: Self) -> Self::Term;
@@ -37,6 +36,26 @@ impl<T: Real> Multiply for Complex<T> {
     }
 }
 
+/// The product of two integers of 64 bits. A sum of those may not fit any integer.
+#[derive(Clone, Copy, Reducible)]
+pub struct Long<I>(I);
+
+macro_rules! long {
+    ($($ty:ty),+) => {$(
+        #[device]
+        impl Addend for Long<$ty> {
+            type Sum = $ty;
+            type Total = Carried<$ty>;
+
+            fn add_to_total(self, total: &mut Carried<$ty>) {
+                total.add(self.0);
+            }
+        }
+    )+};
+}
+
+long!(u128, i128);
+
 macro_rules! multiply {
     ($([$($generics:tt)*] $ty:ty: $term:ty),+; |$a:ident, $b:ident| $product:expr) => {$(
         #[device]
@@ -58,8 +77,7 @@ macro_rules! multiply {
 
 multiply!([T: Real] T: T; |a, b| a * b);
 multiply!([] f16: f32, [] bf16: f32; |a, b| a.to_wide() * b.to_wide());
-// A product is twice as wide as its factors, and then widens as the item of a sum does.
-multiply!([] u8: u64, [] u16: u64; |a, b| (a as u32 * b as u32).to_wide());
-multiply!([] i8: i64, [] i16: i64; |a, b| (a as i32 * b as i32).to_wide());
-multiply!([] u32: u128, [] i32: i128; |a, b| (a.to_wide() * b.to_wide()).to_wide());
-multiply!([] u64: u128, [] usize: u128, [] i64: i128, [] isize: i128; |a, b| a.to_wide() * b.to_wide());
+multiply!([] u8: u16, [] u16: u32, [] u32: u64, [] i8: i16, [] i16: i32, [] i32: i64;
+    |a, b| Self::Term::from(a).wrapping_mul(b.into()));
+multiply!([] u64: Long<u128>, [] usize: Long<u128>, [] i64: Long<i128>, [] isize: Long<i128>;
+    |a, b| Long(a.to_wide().wrapping_mul(b.to_wide())));

@@ -30,6 +30,9 @@ pub trait Ordered: Reducible + PartialOrd {
     /// Whether `winner`, the lesser or greater of `self` and a rival, is the rival and no tie.
     fn lost_to(self, winner: Self) -> bool;
 
+    /// The value in the opposite place of the order, but a NaN stays one.
+    fn mirrored(self) -> Self;
+
     /// Its place in the order. Every NaN has the highest.
     fn rank(self) -> Self::Rank;
 
@@ -55,6 +58,10 @@ macro_rules! totally_ordered {
 
             fn lost_to(self, winner: Self) -> bool {
                 self != winner
+            }
+
+            fn mirrored(self) -> Self {
+                !self
             }
 
             fn rank(self) -> Self {
@@ -90,6 +97,10 @@ macro_rules! ordered_floats {
 
             fn lost_to(self, winner: Self) -> bool {
                 !self.is_nan() & (self.to_bits() != winner.to_bits())
+            }
+
+            fn mirrored(self) -> Self {
+                -self
             }
 
             /// With the magnitude of a negative number inverted, the bits rank as the floats do.

@@ -1,21 +1,37 @@
 //! Points on a line, between which distances are measured.
 
-use reduce_derive::device;
+use reduce_derive::{Reducible, device};
 
 use crate::Reducible;
 
-/// An `f64`, or an integer that is too long for one.
+/// An `f64`, with or without a unit of its own, or an integer that is too long for one.
 #[device]
 pub trait Position: Reducible {
     const ZERO: Self;
 
-    /// The distance from `origin`, rounded once.
+    /// The distance from `origin` in the origin's unit, rounded once.
     fn since(self, origin: Self) -> f64;
 
-    /// The nearest position to that `step` further on.
+    /// The nearest position to that `step` of its units further on.
     fn after(self, step: f64) -> Self;
+
+    /// The distance from zero in its own unit.
+    fn in_units(self) -> f64 {
+        self.since(Self::ZERO)
+    }
+
+    /// The length of its unit, which is a power of four.
+    fn unit(self) -> f64 {
+        1.0
+    }
+
+    /// Takes a unit that suits `other` too. It returns the factor for distances in the old one.
+    fn make_room(&mut self, _other: Self) -> f64 {
+        1.0
+    }
 }
 
+/// For any number narrower than an `f64`, whose fourth power fits one.
 #[device]
 impl Position for f64 {
     const ZERO: Self = 0.0;
@@ -26,6 +42,64 @@ impl Position for f64 {
 
     fn after(self, step: f64) -> Self {
         self + step
+    }
+}
+
+/// An `f64` with one of eight units, in which the greatest number so far is within 2^±128.
+///
+/// Any other number is either equal to that one or at least its last place away. So the greatest
+/// deviation is above 2^-182, and the sums of fourth powers have room at both ends.
+#[derive(Clone, Copy, Reducible)]
+pub struct Ranged {
+    value: f64,
+    /// The inverse of the unit.
+    scale: f64,
+}
+
+const ONE: u64 = 1_f64.to_bits();
+
+/// The scale of the least numbers, 2^896. Each band above has 2^-256 of the one before.
+const FINEST: u64 = (1023 + 896) << 52;
+
+/// The top three bits of the exponent.
+const BAND: u64 = 7 << 60;
+
+#[device]
+impl Ranged {
+    pub fn of(value: f64) -> Self {
+        Self { value, scale: f64::from_bits(FINEST ^ value.to_bits() & BAND) }
+    }
+}
+
+#[device]
+impl Position for Ranged {
+    const ZERO: Self = Self { value: 0.0, scale: f64::from_bits(FINEST) };
+
+    fn since(self, origin: Self) -> f64 {
+        self.value * origin.scale - origin.in_units()
+    }
+
+    fn after(self, step: f64) -> Self {
+        // Rounding may have carried the mean of the greatest floats past them.
+        let value = ((self.in_units() + step) * self.unit()).clamp(f64::MIN, f64::MAX);
+        Self { value, ..self }
+    }
+
+    fn in_units(self) -> f64 {
+        self.value * self.scale
+    }
+
+    fn unit(self) -> f64 {
+        f64::from_bits(2 * ONE - self.scale.to_bits())
+    }
+
+    fn make_room(&mut self, other: Self) -> f64 {
+        let before = self.scale;
+        self.scale = if other.scale < before { other.scale } else { before };
+        // A ratio too small for an exponent runs into the sign bit.
+        let ratio =
+            f64::from_bits(self.scale.to_bits().wrapping_sub(before.to_bits()).wrapping_add(ONE));
+        if ratio > 0.0 { ratio } else { 0.0 }
     }
 }
 

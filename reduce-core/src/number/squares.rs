@@ -2,6 +2,7 @@
 
 use reduce_derive::{Reducible, device};
 
+use super::two_to;
 use crate::monoid::Merge;
 use crate::reducers::Sum;
 
@@ -28,10 +29,6 @@ impl Squares for f64 {
 /// the large ones scaled down. It has room for 2^52 items.
 #[derive(Clone, Copy, Reducible)]
 pub struct Banded([f64; 3]);
-
-const fn two_to(power: i32) -> f64 {
-    f64::from_bits(((power + 1023) as u64) << 52)
-}
 
 const SMALL: f64 = two_to(-511);
 const LARGE: f64 = two_to(486);

@@ -4,17 +4,62 @@ use half::{bf16, f16};
 use num_complex::Complex;
 use reduce_derive::device;
 
-use super::Real;
+use super::total::{Carried, Total};
+use super::{Factor, Real};
 use crate::Reducible;
 use crate::monoid::Merge;
-use crate::reducers::{Product, Sum};
+use crate::reducers::Sum;
 
-/// A number, or an array of numbers, with the type that its sums and products accumulate in.
+/// A term of a sum.
 #[device]
-pub trait Widen: Reducible {
-    type Wide: Merge<Sum> + Merge<Product>;
+pub trait Addend: Reducible {
+    /// The type that the sum is given in.
+    type Sum: Reducible;
+
+    /// The sum so far.
+    type Total: Total<Value = Self::Sum>;
+
+    fn add_to_total(self, total: &mut Self::Total);
+}
+
+/// A number, or an array of numbers, with the type that its sums and products are given in.
+#[device]
+pub trait Widen: Addend<Sum = Self::Wide> {
+    type Wide: Merge<Sum> + Factor;
 
     fn to_wide(self) -> Self::Wide;
+}
+
+#[device]
+impl<T: Real> Addend for T {
+    type Sum = T;
+    type Total = T;
+
+    fn add_to_total(self, total: &mut T) {
+        *total = *total + self;
+    }
+}
+
+#[device]
+impl<T: Addend, const N: usize> Addend for [T; N] {
+    type Sum = [T::Sum; N];
+    type Total = [T::Total; N];
+
+    fn add_to_total(self, totals: &mut Self::Total) {
+        for i in 0..N {
+            self[i].add_to_total(&mut totals[i]);
+        }
+    }
+}
+
+#[device]
+impl<T: Real> Addend for Complex<T> {
+    type Sum = Self;
+    type Total = Self;
+
+    fn add_to_total(self, total: &mut Self) {
+        *total = *total + self;
+    }
 }
 
 #[device]
@@ -40,7 +85,18 @@ impl<T: Widen, const N: usize> Widen for [T; N] {
 }
 
 macro_rules! widen {
-    ($wide:ty: $($ty:ty),+; |$x:ident| $widened:expr) => {$(
+    ($wide:ty, $total:ty: $($ty:ty),+; |$x:ident, $sum:ident| $widened:expr, $add:expr) => {$(
+        #[device]
+        impl Addend for $ty {
+            type Sum = $wide;
+            type Total = $total;
+
+            fn add_to_total(self, $sum: &mut $total) {
+                let $x = self.to_wide();
+                $add;
+            }
+        }
+
         #[device]
         impl Widen for $ty {
             type Wide = $wide;
@@ -53,12 +109,29 @@ macro_rules! widen {
     )+};
 }
 
-widen!(u64: bool, u8, u16, u32; |x| x as u64);
-widen!(i64: i8, i16, i32; |x| x as i64);
-widen!(u128: u64, usize; |x| x as u128);
-widen!(i128: i64, isize; |x| x as i128);
-widen!(f32: f16, bf16; |x| x.to_f32_in_lanes());
-widen!(Self: Complex<f32>, Complex<f64>; |x| x);
+// One call has too few items to wrap a sum of such short integers, and only a merge joins two calls.
+widen!(u64, Carried<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x));
+widen!(i64, Carried<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x));
+widen!(u64, Carried<u64>: u32; |x, sum| x as u64, sum.add(x));
+widen!(i64, Carried<i64>: i32; |x, sum| x as i64, sum.add(x));
+widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x));
+widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x));
+widen!(f32, f32: f16, bf16; |x, sum| x.to_f32_in_lanes(), *sum += x);
+
+macro_rules! complex {
+    ($($ty:ty),+) => {$(
+        #[device]
+        impl Widen for Complex<$ty> {
+            type Wide = Self;
+
+            fn to_wide(self) -> Self {
+                self
+            }
+        }
+    )+};
+}
+
+complex!(f32, f64);
 
 /// `to_f32` in a form that vectorises. That of `half` looks for F16C on every call.
 trait Half {

@@ -1,12 +1,13 @@
 //! `Sum`, `Product` and `WrappingSum`.
 
 use num_traits::PrimInt;
-use reduce_derive::Reducible;
+use reduce_derive::{Reducible, device};
 
+use crate::Reducer;
 use crate::monoid::Merge;
-use crate::number::Widen;
+use crate::number::{Factor, Widen};
 
-/// The sum, or +0 for no items.
+/// The sum, or +0 for no items. That of integers is exact, or else `Error::Overflow`.
 ///
 /// | Items | Accumulated in and returned as |
 /// |---|---|
@@ -28,6 +29,8 @@ use crate::number::Widen;
 pub struct Sum;
 
 /// The product, or 1 for no items. It widens as [`Sum`] does, and then integers wrap.
+///
+/// That of real floats neither overflows nor underflows on the way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct Product;
 
@@ -35,6 +38,28 @@ pub struct Product;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct WrappingSum;
 
-of_terms!([T: Widen] Sum: |item: T| -> T::Wide { item.to_wide() } by Sum; const __ADDS: bool = true;);
-of_terms!([T: Widen] Product: |item: T| -> T::Wide { item.to_wide() } by Product);
+of_addends!([T: Widen] Sum: |item: T| -> T { item } const __ADDS: bool = true;);
 of_terms!([T: PrimInt + Merge<Sum>] WrappingSum: |item: T| -> T { item } by Sum);
+
+#[device]
+impl<T: Widen> Reducer<T> for Product {
+    type State = <T::Wide as Factor>::Running;
+    type Output = T::Wide;
+    const ANY_ORDER: bool = <Self::State as Merge<Product>>::ANY_ORDER;
+
+    fn identity(&self) -> Self::State {
+        <Self::State as Merge<Product>>::neutral()
+    }
+
+    fn push(&self, state: &mut Self::State, item: T, _index: usize) {
+        <Self::State as Merge<Product>>::absorb(state, &item.to_wide().to_running());
+    }
+
+    fn merge(&self, state: &mut Self::State, next: &Self::State) {
+        <Self::State as Merge<Product>>::absorb(state, next);
+    }
+
+    fn finish(&self, state: Self::State) -> T::Wide {
+        <T::Wide as Factor>::from_running(state)
+    }
+}

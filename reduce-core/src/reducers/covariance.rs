@@ -17,8 +17,7 @@ corrected! {
 
 /// Pearson's correlation of pairs, from -1 to 1, in the type of their [`Covariance`].
 ///
-/// It is NaN if there is no item, one that is NaN or infinite, or a side that is constant. It is
-/// also NaN if the squared deviations of a side do not fit an `f64`, which takes `f64` items.
+/// It is NaN if there is no item, one that is NaN or infinite, or a side that is constant.
 ///
 /// ```
 /// use reducible::prelude::*;
@@ -43,6 +42,11 @@ impl<X: Position, Y: Position, const P: usize> Paired<X, Y, P> {
     const NONE: Self = Self { x: PowerSums::NONE, y: PowerSums::NONE, products: 0.0 };
 
     fn merge(&mut self, mut next: Self) {
+        let (x_factor, next_x_factor) = self.x.share_unit(&mut next.x);
+        let (y_factor, next_y_factor) = self.y.share_unit(&mut next.y);
+        self.products = self.products * x_factor * y_factor;
+        next.products = next.products * next_x_factor * next_y_factor;
+
         let (y_before, next_y_before) = (self.y.sums[0], next.y.sums[0]);
         let (dx, next_dx) = self.x.meet(&mut next.x);
         let (dy, next_dy) = self.y.meet(&mut next.y);
@@ -56,7 +60,10 @@ impl<X: Position, Y: Position, const P: usize> Paired<X, Y, P> {
     /// is not finite.
     fn central(&self) -> f64 {
         if self.x.mean().is_finite() && self.y.mean().is_finite() {
-            self.products - self.x.sums[0] / self.x.count * self.y.sums[0]
+            // These are the steps of `PowerSums::central`, so two equal sides give its squares.
+            let (count, x_sum, y_sum) = (self.x.count, self.x.sums[0], self.y.sums[0]);
+            let (dx, dy) = (x_sum / count, y_sum / count);
+            self.products - dx * y_sum - dy * (x_sum - dx * count)
         } else {
             f64::NAN
         }
@@ -75,7 +82,9 @@ macro_rules! of_pairs {
             }
 
             fn push(&self, state: &mut Self::State, (x, y): (X, Y), _index: usize) {
-                state.products += state.x.push(x.position()) * state.y.push(y.position());
+                let ((x_factor, dx), (y_factor, dy)) =
+                    (state.x.push(x.position()), state.y.push(y.position()));
+                state.products = state.products * x_factor * y_factor + dx * dy;
             }
 
             fn merge(&self, state: &mut Self::State, next: &Self::State) {
@@ -91,15 +100,12 @@ macro_rules! of_pairs {
 }
 
 of_pairs!(Covariance, 1, |reducer, state| {
-    state.central() / freedom(state.x.count, reducer.correction) * X::UNIT * Y::UNIT
+    // One unit may be huge and the other tiny. With their mean, no step goes past the result.
+    let unit = state.x.unit().sqrt() * state.y.unit().sqrt();
+    state.central() / freedom(state.x.count, reducer.correction) * unit * unit
 });
 
 of_pairs!(Correlation, 2, |_, state| {
-    // Squares that have overflowed or underflowed would give a plausible, wrong number.
-    let (xs, ys, count) = (state.x.squares(), state.y.squares(), state.x.count);
-    if (xs / count).is_normal() && (ys / count).is_normal() {
-        (state.central() / xs.sqrt() / ys.sqrt()).clamp(-1.0, 1.0)
-    } else {
-        f64::NAN
-    }
+    let squares = state.x.squares() * state.y.squares();
+    if squares > 0.0 { (state.central() / squares.sqrt()).clamp(-1.0, 1.0) } else { f64::NAN }
 });

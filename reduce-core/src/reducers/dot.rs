@@ -7,13 +7,13 @@ use crate::number::Multiply;
 
 /// The sum of the products of pairs, as in `over((&u, &v))`. No items give 0.
 ///
-/// Of two complex numbers, the first is conjugated.
+/// Of two complex numbers, the first is conjugated. A result of integers is exact, or else
+/// `Error::Overflow`.
 ///
 /// | Items | Accumulated in and returned as |
 /// |---|---|
 /// | integers of 8 or 16 bits | `u64` or `i64` |
-/// | integers of 32 bits | `u128` or `i128` |
-/// | integers of 64 bits | `u128` or `i128`, which wraps |
+/// | integers of 32 or 64 bits | `u128` or `i128` |
 /// | `f16`, `bf16`, `f32` | `f32` |
 /// | `f64`, `Complex<f32>`, `Complex<f64>` | the same type |
 ///
@@ -32,5 +32,5 @@ pub struct Dot;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct SumOfSquares;
 
-of_terms!([T: Multiply] Dot: |(a, b): (T, T)| -> T::Term { a.term(b) } by Sum);
-of_terms!([T: Multiply] SumOfSquares: |item: T| -> T::Square { item.square() } by Sum);
+of_addends!([T: Multiply] Dot: |(a, b): (T, T)| -> T::Term { a.term(b) });
+of_addends!([T: Multiply] SumOfSquares: |item: T| -> T::Square { item.square() });

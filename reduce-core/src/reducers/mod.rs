@@ -31,6 +31,42 @@ macro_rules! of_terms {
     };
 }
 
+/// `impl Reducer` for one that makes an `Addend` of each item, and sums those.
+macro_rules! of_addends {
+    ([$($generics:tt)*] $name:ty: |$item:tt: $ty:ty| -> $term:ty { $value:expr } $($rest:tt)*) => {
+        #[reduce_derive::device]
+        impl<$($generics)*> crate::Reducer<$ty> for $name {
+            type State = <$term as crate::number::Addend>::Total;
+            type Output = <$term as crate::number::Addend>::Sum;
+            const ANY_ORDER: bool = <Self::State as crate::monoid::Merge<Sum>>::ANY_ORDER;
+            $($rest)*
+
+            fn identity(&self) -> Self::State {
+                <Self::State as crate::monoid::Merge<Sum>>::neutral()
+            }
+
+            fn push(&self, state: &mut Self::State, $item: $ty, _index: usize) {
+                <$term as crate::number::Addend>::add_to_total($value, state);
+            }
+
+            fn merge(&self, state: &mut Self::State, next: &Self::State) {
+                <Self::State as crate::monoid::Merge<Sum>>::absorb(state, next);
+            }
+
+            /// Only a wrapper of the user's own gets here after an overflow.
+            fn finish(&self, state: Self::State) -> Self::Output {
+                let overflows = <Self::State as crate::number::Total>::overflows(&state);
+                assert!(!overflows, "an integer sum does not fit its type");
+                <Self::State as crate::number::Total>::value(state)
+            }
+
+            fn __overflows(&self, state: &Self::State) -> bool {
+                <Self::State as crate::number::Total>::overflows(state)
+            }
+        }
+    };
+}
+
 mod abs_max;
 mod arithmetic;
 mod best;
@@ -75,7 +111,7 @@ pub use moments::{Moments, Summary};
 pub use non_finite::CountNonFinite;
 pub use norms::{NormL1, NormL2};
 pub use optional::{Flagged, Optional, Required};
-pub use top_k::{Ranking, TopK};
+pub use top_k::{BottomK, Ranking, TopK};
 pub use variance::{StdDev, Variance};
 pub use weighted_mean::WeightedMean;
 

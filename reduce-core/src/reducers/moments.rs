@@ -21,8 +21,7 @@ pub struct Moments;
 
 /// What [`Moments`] gives: those of the population, with no correction for a sample.
 ///
-/// Each float is NaN if there is no item, or one that is NaN or infinite. The last two are also NaN
-/// if the third or fourth powers of the deviations do not fit an `f64`, which takes `f64` items.
+/// Each float is NaN if there is no item, or one that is NaN or infinite.
 #[derive(Clone, Copy, Debug, PartialEq, Reducible)]
 #[non_exhaustive]
 pub struct Summary<F> {
@@ -46,14 +45,12 @@ of_powers!(Moments, 4 {
         let variance = state.squares() / state.count;
         let mean = if variance.is_nan() { variance } else { state.mean() };
         let [_, _, third, fourth] = state.central();
-        // A moment has lost its digits if the power that it is divided by is not normal.
-        let standardised = |sum: f64, scale: f64| {
-            if scale.is_normal() && sum.is_finite() { sum / state.count / scale } else { f64::NAN }
-        };
+        let standardised =
+            |sum: f64, scale: f64| if scale > 0.0 { sum / state.count / scale } else { f64::NAN };
         Summary {
             count: state.count as usize,
-            mean: T::Float::from_double(mean * T::UNIT),
-            variance: T::Float::from_double(variance * T::UNIT * T::UNIT),
+            mean: T::Float::from_double((mean * state.unit()).clamp(f64::MIN, f64::MAX)),
+            variance: T::Float::from_double(variance * state.unit() * state.unit()),
             skewness: T::Float::from_double(standardised(third, variance * variance.sqrt())),
             excess_kurtosis: T::Float::from_double(standardised(fourth, variance * variance) - 3.0),
         }

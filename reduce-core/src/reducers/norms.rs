@@ -5,7 +5,7 @@ use reduce_derive::{Reducible, device};
 
 use super::Sum;
 use crate::monoid::Merge;
-use crate::number::{Magnitude, Measure, Real, Squares, Widen};
+use crate::number::{Magnitude, Measure, Real, Squares};
 use crate::{Reducer, Reducible};
 
 /// The sum of the absolute values. No items give 0.
@@ -14,11 +14,7 @@ use crate::{Reducer, Reducible};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct NormL1;
 
-of_terms! {
-    [T: Magnitude] NormL1: |item: T| -> <T::Absolute as Widen>::Wide {
-        item.magnitude().to_wide()
-    } by Sum
-}
+of_addends!([T: Magnitude] NormL1: |item: T| -> T::Absolute { item.magnitude() });
 
 /// The Euclidean norm. No items give 0.
 ///

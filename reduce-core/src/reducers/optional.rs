@@ -84,6 +84,10 @@ macro_rules! flagged {
 
             $($rest)+
 
+            fn __overflows(&self, state: &Self::State) -> bool {
+                self.0.__overflows(&state.0)
+            }
+
             #[__host]
             #[inline(always)]
             fn __may_take(&self, (state, pushed): &Self::State, item: T, index: usize) -> bool {

@@ -10,7 +10,7 @@ use crate::number::Position;
 /// their joint mean. The first sum keeps what rounding that mean leaves over, so that, unlike in
 /// Welford's update, a large mean costs no digits. Only a leaf's move can cancel, and little.
 ///
-/// All that it gives is in steps of [`Measure::UNIT`](crate::number::Measure::UNIT).
+/// All that it holds and gives is in the origin's [unit](Self::unit), which grows with the items.
 #[derive(Clone, Copy, Reducible)]
 pub struct PowerSums<Origin, const P: usize> {
     pub(super) count: f64,
@@ -22,22 +22,46 @@ pub struct PowerSums<Origin, const P: usize> {
 impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
     pub(super) const NONE: Self = Self { count: 0.0, origin: Origin::ZERO, sums: [0.0; P] };
 
-    /// Returns the item's distance.
-    pub(super) fn push(&mut self, position: Origin) -> f64 {
+    pub(super) fn unit(&self) -> f64 {
+        self.origin.unit()
+    }
+
+    /// Takes a unit that suits `position` too, and returns the factor for distances in the old one.
+    fn make_room(&mut self, position: Origin) -> f64 {
+        let factor = self.origin.make_room(position);
+        // One factor at a time, so that no power of it underflows beside a sum that is zero.
+        for pass in 0..P {
+            for power in 0..P {
+                if power >= pass {
+                    self.sums[power] *= factor;
+                }
+            }
+        }
+        factor
+    }
+
+    /// Gives both the same unit, and returns the factor of each.
+    pub(super) fn share_unit(&mut self, next: &mut Self) -> (f64, f64) {
+        (self.make_room(next.origin), next.make_room(self.origin))
+    }
+
+    /// Returns the factor of a new unit, and the item's distance.
+    pub(super) fn push(&mut self, position: Origin) -> (f64, f64) {
         if self.count == 0.0 {
             self.origin = position;
         }
         self.count += 1.0;
+        let factor = self.make_room(position);
         let distance = position.since(self.origin);
         let mut power = 1.0;
         for place in 0..P {
             power *= distance;
             self.sums[place] += power;
         }
-        distance
+        (factor, distance)
     }
 
-    /// Gives both the same origin, at their joint mean, and returns how far each moved.
+    /// Gives both, which have one unit, the same origin, at their joint mean, and returns how far each moved.
     pub(super) fn meet(&mut self, next: &mut Self) -> (f64, f64) {
         // Beside an empty side, the other stays where it is.
         let origin = if self.count == 0.0 { next.origin } else { self.origin };
@@ -57,6 +81,7 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
     }
 
     pub(super) fn merge(&mut self, mut next: Self) {
+        self.share_unit(&mut next);
         self.meet(&mut next);
         self.add(&next);
     }
@@ -84,7 +109,7 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
 
     /// The mean, or NaN for no items.
     pub(super) fn mean(&self) -> f64 {
-        self.origin.since(Origin::ZERO) + self.sums[0] / self.count
+        self.origin.in_units() + self.sums[0] / self.count
     }
 
     /// The sums about the exact mean. They are NaN if there is no item, or one that is not finite.
@@ -93,12 +118,10 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
         self.sums
     }
 
-    /// The sum of the squared deviations. It is infinite if it overflows, unless a sum of the
-    /// distances does too.
+    /// The sum of the squared deviations.
     pub(super) fn squares(self) -> f64 {
         let squares = self.central()[1];
         match self.mean().is_finite() {
-            true if !squares.is_finite() => f64::INFINITY,
             true if squares > 0.0 => squares,
             true => 0.0,
             false => f64::NAN,

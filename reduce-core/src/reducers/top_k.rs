@@ -1,4 +1,4 @@
-//! `TopK`.
+//! `TopK` and `BottomK`.
 
 use std::ops::Deref;
 
@@ -22,8 +22,22 @@ use crate::number::Ordered;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct TopK<const K: usize>;
 
-/// What [`TopK`] gives: a slice of `(index, item)`, from the greatest down. It is shorter than `K`
-/// only if the input is.
+/// The `K` least items with their indices, as a [`Ranking`]. Write `BottomK::<8>`.
+///
+/// They are ordered as for [`ArgMin`](super::ArgMin), so NaNs come first here too. All else is as for
+/// [`TopK`].
+///
+/// ```
+/// use reducible::prelude::*;
+///
+/// assert_eq!(over(&[5, i32::MIN, -3, 9]).reduce(BottomK::<2>)?[..], [(1, i32::MIN), (2, -3)]);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
+pub struct BottomK<const K: usize>;
+
+/// What [`TopK`] and [`BottomK`] give: a slice of `(index, item)`, with the winner first. It is shorter
+/// than `K` only if the input is.
 #[derive(Clone, Copy, Reducible)]
 pub struct Ranking<T, const K: usize> {
     entries: [(usize, T); K],
@@ -183,5 +197,41 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
     #[inline(always)]
     fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
         !item.lt(&state.floor)
+    }
+}
+
+/// The least items are the greatest of their mirror images.
+#[device]
+impl<T: Ordered, const K: usize> Reducer<T> for BottomK<K> {
+    type State = Leaders<T, T::Rank, K>;
+    type Output = Ranking<T, K>;
+    const ANY_ORDER: bool = <TopK<K> as Reducer<T>>::ANY_ORDER;
+    const NEEDS_ITEMS: bool = true;
+    const __SELECTS: bool = true;
+
+    fn identity(&self) -> Self::State {
+        <TopK<K> as Reducer<T>>::identity(&TopK)
+    }
+
+    fn push(&self, state: &mut Self::State, item: T, index: usize) {
+        TopK::<K>.push(state, item.mirrored(), index);
+    }
+
+    fn merge(&self, state: &mut Self::State, next: &Self::State) {
+        <TopK<K> as Reducer<T>>::merge(&TopK, state, next);
+    }
+
+    fn finish(&self, state: Self::State) -> Ranking<T, K> {
+        let mut ranking = <TopK<K> as Reducer<T>>::finish(&TopK, state);
+        for place in 0..K {
+            ranking.entries[place].1 = ranking.entries[place].1.mirrored();
+        }
+        ranking
+    }
+
+    #[__host]
+    #[inline(always)]
+    fn __may_take(&self, state: &Self::State, item: T, index: usize) -> bool {
+        TopK::<K>.__may_take(state, item.mirrored(), index)
     }
 }

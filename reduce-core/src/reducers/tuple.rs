@@ -36,6 +36,10 @@ macro_rules! tuple {
                 $(self.$member.__lacks_items(&state.$member))|+
             }
 
+            fn __overflows(&self, state: &Self::State) -> bool {
+                $(self.$member.__overflows(&state.$member))|+
+            }
+
             #[__host]
             #[inline(always)]
             fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {

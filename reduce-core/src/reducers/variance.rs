@@ -7,8 +7,7 @@ corrected! {
     /// The variance: `Variance::SAMPLE` or `Variance::POPULATION`.
     ///
     /// It is an `f32` for floats of up to 32 bits, and else an `f64`. A large mean costs no digits.
-    /// An item that is NaN or infinite gives NaN. The sum of the squared deviations has to fit an
-    /// `f64`, which only `f64` items can miss.
+    /// An item that is NaN or infinite gives NaN. Nothing overflows or underflows on the way.
     ///
     /// ```
     /// use reducible::prelude::*;
@@ -29,7 +28,7 @@ of_powers!(Variance, 2 {
 
     fn finish(&self, state: Self::State) -> T::Float {
         let variance = state.squares() / freedom(state.count, self.correction);
-        T::Float::from_double(variance * T::UNIT * T::UNIT)
+        T::Float::from_double(variance * state.unit() * state.unit())
     }
 });
 
@@ -38,6 +37,6 @@ of_powers!(StdDev, 2 {
 
     fn finish(&self, state: Self::State) -> T::Float {
         let variance = state.squares() / freedom(state.count, self.correction);
-        T::Float::from_double(variance.sqrt() * T::UNIT)
+        T::Float::from_double(variance.sqrt() * state.unit())
     }
 });

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use reduce_core::adaptors::reindexed;
 use reduce_core::decode::Index;
-use reduce_core::groups::{HostIntegers, MOST_ITEMS, for_each_key};
+use reduce_core::groups::{HostIntegers, MOST_ITEMS, for_each_key, is_masked};
 use reduce_core::input::{Rows, Table};
 use reduce_core::{Error, Reducer};
 
@@ -24,9 +24,10 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
 ) -> Result<(), Error> {
     let len = job.rows.count();
     assert!(keys.count() == len && len <= MOST_ITEMS);
+    let is_masked = &|index| is_masked(job.reducer, job.rows, index);
     // A bad key should not have to wait for the tables of many.
     if count > len {
-        for_each_key(keys, 0..len, count, |_, _| {})?;
+        for_each_key(keys, 0..len, count, is_masked, |_, _| {})?;
     }
     // The rows of a task that has so many bytes for each key.
     let task = |bytes: usize| {
@@ -38,7 +39,8 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
         return in_tables(job, keys, count, task(state_bytes));
     }
 
-    let (rows, indices, offsets) = partition(job.rows, keys, count, task(size_of::<usize>()))?;
+    let (rows, indices, offsets) =
+        partition(job.rows, keys, count, is_masked, task(size_of::<usize>()))?;
     let (rows, reducer) = (Rows::of(&rows).zip(Rows::of(&indices)), reindexed(*job.reducer));
     let job = Job { level: job.level, reducer: &reducer, rows: &rows, results: job.results };
     segments::reduce(&job, &&offsets[..])
@@ -54,7 +56,8 @@ fn in_tables<L: Table, R: Reducer<L::Row>>(
     let Job { reducer, rows, results, .. } = *job;
     let tables = map_tasks(rows.count(), task, |indices| {
         let mut table = vec![(reducer.identity(), false); count];
-        for_each_key(keys, indices, count, |index, key| {
+        let is_masked = |index| is_masked(reducer, rows, index);
+        for_each_key(keys, indices, count, is_masked, |index, key| {
             // SAFETY: the index is a row's.
             reducer.push(&mut table[key].0, unsafe { rows.get(index) }, index);
             table[key].1 |= R::NEEDS_ITEMS;
@@ -76,6 +79,9 @@ fn in_tables<L: Table, R: Reducer<L::Row>>(
     Ok(())
 }
 
+/// Whether a mask skips the row with an index.
+type IsMasked<'a> = dyn Fn(usize) -> bool + Sync + 'a;
+
 /// The rows in the order of their keys, the index of each, and the offsets of the keys.
 type Partition<Row> = (Vec<Row>, Vec<Index>, Vec<usize>);
 
@@ -83,16 +89,18 @@ fn partition<L: Table>(
     rows: &Rows<L>,
     keys: &dyn HostIntegers,
     count: usize,
+    is_masked: &IsMasked,
     task: usize,
 ) -> Result<Partition<L::Row>, Error> {
     let len = rows.count();
-    let (starts, offsets) = starts(keys, count, task)?;
-    let (mut sorted, mut indices) = (reserve(len)?, reserve(len)?);
+    let (starts, offsets) = starts(keys, count, is_masked, task)?;
+    let grouped = offsets[count];
+    let (mut sorted, mut indices) = (reserve(grouped)?, reserve(grouped)?);
     let places =
         (Places::new(sorted.spare_capacity_mut()), Places::new(indices.spare_capacity_mut()));
     let moves = map_tasks(len, task, |numbers| {
         let next = &mut *starts[numbers.start / task].lock().expect("only this task locks it");
-        for_each_key(keys, numbers, count, |index, key| {
+        for_each_key(keys, numbers, count, is_masked, |index, key| {
             // SAFETY: the index is a row's, and the counts gave this task these places.
             unsafe {
                 places.0.set(next[key], rows.get(index));
@@ -102,10 +110,10 @@ fn partition<L: Table>(
         })
     });
     moves.into_iter().collect::<Result<(), _>>()?;
-    // SAFETY: each row has gone to a place of its own.
+    // SAFETY: each row of a group has gone to a place of its own.
     unsafe {
-        sorted.set_len(len);
-        indices.set_len(len);
+        sorted.set_len(grouped);
+        indices.set_len(grouped);
     }
     Ok((sorted, indices, offsets))
 }
@@ -113,7 +121,12 @@ fn partition<L: Table>(
 /// Where each task's rows of each key go, and the offsets of the keys.
 type Starts = (Vec<Mutex<Vec<usize>>>, Vec<usize>);
 
-fn starts(keys: &dyn HostIntegers, count: usize, task: usize) -> Result<Starts, Error> {
+fn starts(
+    keys: &dyn HostIntegers,
+    count: usize,
+    is_masked: &IsMasked,
+    task: usize,
+) -> Result<Starts, Error> {
     let zeros = |len: usize| {
         let mut zeros = reserve(len)?;
         zeros.resize(len, 0);
@@ -121,7 +134,7 @@ fn starts(keys: &dyn HostIntegers, count: usize, task: usize) -> Result<Starts, 
     };
     let tables = map_tasks(keys.count(), task, |indices| {
         let mut counts = zeros(count)?;
-        for_each_key(keys, indices, count, |_, key| counts[key] += 1).map(|()| counts)
+        for_each_key(keys, indices, count, is_masked, |_, key| counts[key] += 1).map(|()| counts)
     });
     let mut tables = tables.into_iter().collect::<Result<Vec<_>, _>>()?;
     let (mut offsets, mut total) = (zeros(count.saturating_add(1))?, 0);

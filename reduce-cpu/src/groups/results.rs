@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use reduce_core::groups::is_empty;
 use reduce_core::{Error, Reducer, Reducible};
@@ -33,11 +33,16 @@ impl<'a, T> Places<'a, T> {
 pub struct Results<'a, O> {
     outputs: Places<'a, O>,
     first_empty: AtomicUsize,
+    overflows: AtomicBool,
 }
 
 impl<'a, O> Results<'a, O> {
     pub fn new(outputs: &'a mut [MaybeUninit<O>]) -> Self {
-        Self { outputs: Places::new(outputs), first_empty: usize::MAX.into() }
+        Self {
+            outputs: Places::new(outputs),
+            first_empty: usize::MAX.into(),
+            overflows: false.into(),
+        }
     }
 
     /// # Safety
@@ -51,7 +56,9 @@ impl<'a, O> Results<'a, O> {
         state: R::State,
         has_rows: bool,
     ) {
-        if !is_empty(reducer, &state, has_rows) {
+        if reducer.__overflows(&state) {
+            self.overflows.store(true, Relaxed);
+        } else if !is_empty(reducer, &state, has_rows) {
             // SAFETY: passed on from the caller.
             unsafe { self.outputs.set(group, reducer.finish(state)) }
         } else if group < self.first_empty.load(Relaxed) {
@@ -61,6 +68,7 @@ impl<'a, O> Results<'a, O> {
 
     pub fn check(self) -> Result<(), Error> {
         match self.first_empty.into_inner() {
+            _ if self.overflows.into_inner() => Err(Error::Overflow),
             usize::MAX => Ok(()),
             group => Err(Error::Empty { group: Some(group) }),
         }

@@ -23,6 +23,8 @@ struct Keys {
 struct Pass {
     Keys keys;
     u64 rows;
+    // A key that is not below this is bad, and has the greatest digit in every pass.
+    u64 bound;
     // For each digit a row of the table with a number for each block, and the row's total.
     Position *table, *totals;
     // With no bits, the digit is 0 where a run starts or the last one ends, and else 1.
@@ -37,8 +39,8 @@ struct Pass {
     static DEVICE bool has_row(u32 i, u32 len) { return i32(i * WARP) < i32(len - row(0)); }
 
     // Sets the digits of this thread's rows in a tile, and any digit for those past its `len`.
-    // Returns the first of them whose key is not below `bound`, or `TILE`.
-    DEVICE u32 read(u32 (&digit)[HELD], u64 tile, u32 len, u64 bound) const {
+    // Returns the first of them whose key is bad, or `TILE`.
+    DEVICE u32 read(u32 (&digit)[HELD], u64 tile, u32 len) const {
         const u64 first = tile + row(0);
         u32 bad = TILE;
         if (bits == 0) {
@@ -68,8 +70,9 @@ struct Pass {
         }
 #pragma unroll
         for (u32 i = HELD; i-- > 0;) {
-            digit[i] = u32(Wrapping<Key>(key[i]) >> shift) & ((1 << bits) - 1);
-            if (has_row(i, len) & (natural(key[i]) >= bound)) bad = row(i);
+            const bool is_bad = natural(key[i]) >= bound;
+            digit[i] = (is_bad ? ~0u : u32(Wrapping<Key>(key[i]) >> shift)) & ((1 << bits) - 1);
+            if (has_row(i, len) & is_bad) bad = row(i);
         }
         return bad;
     }
@@ -128,7 +131,7 @@ struct Sorting {
     // Finds each row's place in the sorted tile. `next` is where this thread's digit goes.
     DEVICE void rank(u32 (&place)[HELD], const Pass& pass, u64 tile, u32 len, Position next) {
         u32 digit[HELD], (&own)[DIGITS] = counts[threadIdx.x / WARP];
-        pass.read(digit, tile, len, ~0ull);
+        pass.read(digit, tile, len);
         for (u32 d = lane_id(); d < DIGITS; d += WARP) own[d] = 0;
         __syncwarp();
 #pragma unroll
@@ -194,9 +197,9 @@ struct Sorting {
 
 }  // namespace rs
 
-// It also checks that each key is below `bound`, unless that is the greatest.
+// If it `checks`, it also reports the first bad key.
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-count(rs::Pass pass, u64 bound, rs::Status status) {
+count(rs::Pass pass, bool checks, rs::Status status) {
     using namespace rs;
     __shared__ u32 counts[DIGITS];
     counts[threadIdx.x] = 0;
@@ -204,8 +207,8 @@ count(rs::Pass pass, u64 bound, rs::Status status) {
     const u64 tile = u64(blockIdx.x) * TILE;
     const u32 len = share(pass.rows, tile, TILE);
     u32 digit[HELD];
-    const u32 bad = pass.read(digit, tile, len, bound);
-    if (bad < TILE && bound != ~0ull) status.report(&Firsts::bad_key, tile + bad);
+    const u32 bad = pass.read(digit, tile, len);
+    if (bad < TILE && checks) status.report(&Firsts::bad_key, tile + bad);
 #pragma unroll
     for (u32 i = 0; i < HELD; i++) {
         if (Pass::has_row(i, len)) atomicAdd(counts + digit[i], 1);

@@ -14,7 +14,7 @@ template <class Op> struct Results {
 
     // Each thread calls this last.
     DEVICE void close(const Op& op) const {
-        if (op.fault != NO_FAULT) *status.fault = op.fault;
+        if (op.fault != NO_FAULT) publish(op.fault, status.fault);
     }
 };
 

@@ -40,6 +40,8 @@ pub fn print_with(program: &Program, inlines_push: bool, mut types: Types) -> St
     let (needs_items, lacks_items) =
         (program.needs_items, function::name(program, program.lacks_items));
 
+    let overflows = function::name(program, program.overflows);
+
     // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
     // And after a fault, a method that is not inlined leaves the state unset.
     let drops = functions.contains(function::LOOP) || !op.is_inlined;
@@ -65,7 +67,8 @@ struct Op : rs::Parts<{state}> {{
 
     DEVICE Op(Reducer* reducer) : reducer(reducer) {{}}
 {methods}    DEVICE bool is_empty(State& state, bool has_rows) {{
-        return {needs_items} && (!has_rows || {lacks_items}(fault, reducer, &state));
+        if ({overflows}(fault, reducer, &state)) rs::record(fault, rs::SUM_OVERFLOW);
+        return {needs_items} && !fault && (!has_rows || {lacks_items}(fault, reducer, &state));
     }}
     template <class Part> DEVICE void drop_after_fault(Part& part) {{
         if ({drops} && fault) Op(reducer).identity(part);
@@ -99,6 +102,13 @@ impl Printer<'_> {
         }
         for place in &program.positions {
             body.push(format!("{} = position;", function::place(place, &mut self.types)));
+        }
+        if let Some(is_masked) = program.is_masked.map(|number| function::name(program, number)) {
+            self.text += &format!(
+                "    DEVICE bool is_masked({}) {{\n        {}\n        return {is_masked}(fault, reducer, v0, index);\n    }}\n",
+                parameters[1..].join(", "),
+                body.join("\n        "),
+            );
         }
         let tallies = if Part::tallies(program).is_empty() { "" } else { " tallies," };
         let push = function::name(program, program.push);

@@ -5,6 +5,7 @@
 //! two kernels share the `profile` of a reducer, and `outcome` collects what any of them gives.
 
 mod axes;
+mod masked_keys;
 mod outcome;
 mod partition;
 mod profile;
@@ -39,12 +40,16 @@ pub struct Caches {
     profiles: Cache<TypeId, Profile>,
     axes: Cache<(TypeId, axes::Plan), [CudaFunction; 1]>,
     segments: Cache<(TypeId, segments::Plan), segments::Kernels>,
+    masked_keys: Cache<(TypeId, Kind), [CudaFunction; 1]>,
     partitions: Cache<partition::Plan, partition::Kernels>,
 }
 
 impl Caches {
     pub fn kernel_count(&self) -> usize {
-        self.axes.count() + self.segments.count() + self.partitions.count()
+        self.axes.count()
+            + self.segments.count()
+            + self.partitions.count()
+            + self.masked_keys.count()
     }
 }
 
@@ -56,6 +61,7 @@ struct Call<'a> {
     lower_with_tallies: fn() -> Result<Program, Error>,
     encode: &'a Encode<'a>,
     has_table: bool,
+    has_mask: bool,
     arrays: &'a [DeviceArray<'a>],
     len: usize,
 }
@@ -154,6 +160,7 @@ impl<'a> Call<'a> {
             lower_with_tallies: planned::lower::<L, R>,
             encode,
             has_table: R::__MAKEUP.table_bytes > 0,
+            has_mask: R::__MASKS,
             arrays: &rows.arrays,
             len: rows.len,
         }
@@ -206,6 +213,9 @@ impl<'a> Call<'a> {
                 }
                 Groups::Keys(keys, count) => {
                     assert!(keys.len == self.len);
+                    if self.has_mask {
+                        masked_keys::start(launch, self, &common, keys, count)?;
+                    }
                     let input = partition::start(launch, self, profile, status, keys, count)?;
                     segments::start(launch, self, profile, &common, input)?;
                 }
@@ -244,7 +254,11 @@ pub fn sources<L: Table, R: Reducer<L::Row>>(
         Groups::Keys(key, _) => {
             let position = position_for(len, tuning);
             let segments = segments::Plan::new(&profile, tuning, position, !profile.moves_rows());
-            vec![partition::Plan { key, position }.source(), segments.source(&program)]
+            let check = R::__MASKS.then(|| masked_keys::source(&program, key));
+            [partition::Plan { key, position }.source(), segments.source(&program)]
+                .into_iter()
+                .chain(check)
+                .collect()
         }
     })
 }

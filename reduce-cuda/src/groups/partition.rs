@@ -50,6 +50,7 @@ struct Keys {
 struct Pass {
     keys: Keys,
     rows: u64,
+    bound: u64,
     table: u64,
     totals: u64,
     shift: u32,
@@ -107,7 +108,7 @@ impl Pass {
     /// One that sets the starts of runs apart. Its table has no place yet.
     fn new(keys: &DeviceArray, rows: usize) -> Self {
         let keys = Keys { keys: keys.address, order: 0, len: keys.len as u64 };
-        Self { keys, rows: rows as u64, table: 0, totals: 0, shift: 0, bits: 0 }
+        Self { keys, rows: rows as u64, bound: u64::MAX, table: 0, totals: 0, shift: 0, bits: 0 }
     }
 
     /// The bytes of the totals and of the table, for digits of so many bits.
@@ -119,7 +120,7 @@ impl Pass {
         (self.rows as usize).div_ceil(TILE).max(1)
     }
 
-    /// Fills the table, and reports the keys that are not below `bound`.
+    /// Fills the table, and if it `checks`, reports the keys that are not below the bound.
     ///
     /// # Safety
     ///
@@ -128,19 +129,25 @@ impl Pass {
         &self,
         launch: &mut Launch,
         kernels: &Kernels,
-        bound: u64,
+        checks: bool,
         status: Status,
     ) -> Result<(), Error> {
         let (blocks, digits) = (narrow(self.blocks()), 1 << self.bits.max(1));
         // SAFETY: passed on from the caller.
         unsafe {
-            launch.run(&kernels.count, self.blocks(), THREADS, arguments![*self, bound, status])?;
+            launch.run(
+                &kernels.count,
+                self.blocks(),
+                THREADS,
+                arguments![*self, checks, status],
+            )?;
             launch.run(&kernels.scan, digits, THREADS, arguments![*self, blocks])
         }
     }
 }
 
-/// Queues the partition of a call's rows by `keys`, which must be below `count`.
+/// Queues the partition of a call's rows by `keys`, which must be below `count` unless the call has a
+/// mask. The rows with other keys then go to the end, where they are in no segment.
 ///
 /// It moves the rows if the reducer allows, and else only their positions.
 ///
@@ -157,7 +164,8 @@ pub unsafe fn start(
 ) -> Result<segments::Input, Error> {
     let plan = Plan { key: keys.integer(), position: position_for(call.len, launch.cuda.tuning()) };
     let kernels = plan.kernels(launch.cuda)?;
-    let bits = (count.saturating_sub(1).max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
+    let greatest = if call.has_mask { count } else { count.saturating_sub(1) };
+    let bits = (greatest.max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
     let passes = bits.div_ceil(DIGIT_BITS);
 
     let mut moved: Vec<_> = match profile.moves_rows() {
@@ -170,7 +178,7 @@ pub unsafe fn start(
     moved.extend(moves_keys.then_some((keys.address, plan.key.size())));
 
     // The passes write to two sets of arrays in turn.
-    let mut pass = Pass::new(keys, call.len);
+    let mut pass = Pass { bound: count as u64, ..Pass::new(keys, call.len) };
     let tables = pass.sizes(bits.div_ceil(passes), plan.position);
     let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| call.len * size));
     let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
@@ -181,11 +189,10 @@ pub unsafe fn start(
     for (number, set) in (0..passes).zip(sets.cycle()) {
         pass.shift += pass.bits;
         pass.bits = (bits - pass.shift).div_ceil(passes - number);
-        let (bound, moves) =
-            (if number == 0 { count as u64 } else { u64::MAX }, Moves::new(&moved, set));
-        // SAFETY: each array has a place for every row. A bad key's digit is cut to its bits.
+        let (checks, moves) = (number == 0 && !call.has_mask, Moves::new(&moved, set));
+        // SAFETY: each array has a place for every row. A bad key has the greatest digit.
         unsafe {
-            pass.count(launch, kernels, bound, status)?;
+            pass.count(launch, kernels, checks, status)?;
             launch.run(
                 &kernels.scatter,
                 pass.blocks(),
@@ -199,10 +206,9 @@ pub unsafe fn start(
             false => pass.keys.order = set[0],
         }
     }
-    let bound = count as u64;
     // SAFETY: the offsets have room.
     unsafe {
-        let arguments = arguments![pass.keys, bound, offsets];
+        let arguments = arguments![pass.keys, pass.bound, offsets];
         launch.run(&kernels.find_offsets, count / THREADS + 1, THREADS, arguments)?;
     }
 
@@ -245,7 +251,7 @@ impl Cuda {
         // SAFETY: the table has its place. Its first total is the number of offsets, which are the
         // first in the new order, and all of which are set before the buffer is returned.
         unsafe {
-            pass.count(&mut launch, kernels, u64::MAX, status)?;
+            pass.count(&mut launch, kernels, false, status)?;
             let count = self.integer_at(plan.position, pass.totals)? as u64;
             let offsets = self.allocate(count as usize, item)?;
             let moves = Moves::new(&[(0, item.bytes)], &[offsets.array().address]);

@@ -1,0 +1,173 @@
+//! The sums behind means. None overflows, so a mean is finite if its items are.
+
+use half::{bf16, f16};
+use num_complex::Complex;
+use reduce_derive::{Reducible, device};
+
+use super::extended::two_to;
+use super::total::Carried;
+use super::{Addend, Real, Widen};
+use crate::Reducible;
+use crate::monoid::Merge;
+use crate::reducers::Sum;
+
+/// An item of a mean.
+#[device]
+pub trait Average: Reducible {
+    /// Their sum.
+    type Pool: Merge<Sum>;
+
+    type Mean: Reducible;
+
+    fn add_to_pool(self, pool: &mut Self::Pool);
+
+    fn mean(pool: Self::Pool, count: f64) -> Self::Mean;
+}
+
+/// A sum of floats that are no larger than its type was chosen for.
+#[device]
+pub trait Pool: Merge<Sum> {
+    fn pour(&mut self, x: f64);
+
+    fn shared_by(self, count: f64) -> f64;
+}
+
+/// For any float narrower than an `f64`.
+#[device]
+impl Pool for f64 {
+    fn pour(&mut self, x: f64) {
+        *self += x;
+    }
+
+    fn shared_by(self, count: f64) -> f64 {
+        self / count
+    }
+}
+
+/// For an `f64`: the sum, and that of the items scaled down, which stands in if the first overflows.
+#[derive(Clone, Copy, Reducible)]
+pub struct TwoScales([f64; 2]);
+
+/// It leaves room for as many items as a sequence can have.
+const DOWN: f64 = two_to(-64);
+
+#[device]
+impl Merge<Sum> for TwoScales {
+    const ANY_ORDER: bool = false;
+
+    fn neutral() -> Self {
+        TwoScales([0.0; 2])
+    }
+
+    fn absorb(&mut self, next: &Self) {
+        *self = TwoScales([self.0[0] + next.0[0], self.0[1] + next.0[1]]);
+    }
+}
+
+#[device]
+impl Pool for TwoScales {
+    fn pour(&mut self, x: f64) {
+        self.absorb(&TwoScales([x, x * DOWN]));
+    }
+
+    fn shared_by(self, count: f64) -> f64 {
+        match self.0 {
+            [sum, _] if sum.is_finite() => sum / count,
+            // Rounding may have carried the mean of the greatest floats past them.
+            [_, scaled] if scaled.is_finite() => (scaled / count / DOWN).clamp(f64::MIN, f64::MAX),
+            [_, scaled] => scaled,
+        }
+    }
+}
+
+#[device]
+impl<T: Real> Average for T {
+    type Pool = <T as Real>::Pool;
+    type Mean = T;
+
+    fn add_to_pool(self, pool: &mut <T as Real>::Pool) {
+        pool.pour(self.to_double());
+    }
+
+    fn mean(pool: <T as Real>::Pool, count: f64) -> T {
+        T::from_double(pool.shared_by(count))
+    }
+}
+
+#[device]
+impl<T: Real> Average for Complex<T> {
+    type Pool = [<T as Real>::Pool; 2];
+    type Mean = Self;
+
+    fn add_to_pool(self, pool: &mut Self::Pool) {
+        [self.re, self.im].add_to_pool(pool);
+    }
+
+    fn mean([re, im]: Self::Pool, count: f64) -> Self {
+        Complex::new(T::mean(re, count), T::mean(im, count))
+    }
+}
+
+#[device]
+impl<T: Average, const N: usize> Average for [T; N] {
+    type Pool = [T::Pool; N];
+    type Mean = [T::Mean; N];
+
+    fn add_to_pool(self, pools: &mut Self::Pool) {
+        for i in 0..N {
+            self[i].add_to_pool(&mut pools[i]);
+        }
+    }
+
+    fn mean(pools: Self::Pool, count: f64) -> Self::Mean {
+        pools.map(|pool| T::mean(pool, count))
+    }
+}
+
+/// `(high + low) / count`, where `low` is what rounding a sum to `high` has left over.
+#[device]
+fn quotient(high: f64, low: f64, count: f64) -> f64 {
+    let rough = high / count;
+    if low == 0.0 { rough } else { rough + (rough.mul_add(-count, high) + low) / count }
+}
+
+/// The mean of integers with this sum, which is exact if an `f64` can hold it.
+#[device]
+fn of_integers(sum: i128, count: f64) -> f64 {
+    // A conversion of 64 bits is one instruction.
+    if sum.unsigned_abs() >> 53 == 0 {
+        return sum as i64 as f64 / count;
+    }
+    let high = sum as f64;
+    quotient(high, sum.wrapping_sub(high as i128) as f64, count)
+}
+
+macro_rules! averages {
+    ($($($ty:ty),+: $pool:ty => $mean:ty, |$x:ident, $sum:ident, $count:ident| $add:expr, $value:expr;)+) => {$($(
+        #[device]
+        impl Average for $ty {
+            type Pool = $pool;
+            type Mean = $mean;
+
+            fn add_to_pool(self, $sum: &mut $pool) {
+                let $x = self;
+                $add;
+            }
+
+            fn mean($sum: $pool, $count: f64) -> $mean {
+                $value
+            }
+        }
+    )+)+};
+}
+
+averages! {
+    f16: f32 => f32, |x, sum, count| x.add_to_total(sum), (sum as f64 / count) as f32;
+    bf16: f64 => f32, |x, sum, count| sum.pour(x.to_wide().into()), (sum / count) as f32;
+    bool, u8, u16, u32: Carried<u64> => f64, |x, sum, count| x.add_to_total(sum),
+        of_integers((i128::from(sum.wraps) << 64) + i128::from(sum.low), count);
+    i8, i16, i32: Carried<i64> => f64, |x, sum, count| x.add_to_total(sum),
+        of_integers((i128::from(sum.wraps) << 64) + i128::from(sum.low), count);
+    u64, usize: u128 => f64, |x, sum, count| x.add_to_total(sum), of_integers(sum.cast_signed(), count);
+    i64, isize: i128 => f64, |x, sum, count| x.add_to_total(sum), of_integers(sum, count);
+}

@@ -1,0 +1,121 @@
+//! The states of sums. That of integers notes when it leaves their range, and so stays exact.
+
+use num_complex::Complex;
+use reduce_derive::{Reducible, device};
+
+use super::Real;
+use crate::Reducible;
+use crate::monoid::Merge;
+use crate::reducers::Sum;
+
+/// A sum so far.
+#[device]
+pub trait Total: Merge<Sum> {
+    /// The type that it is given in.
+    type Value: Reducible;
+
+    /// Whether it does not fit that type.
+    fn overflows(&self) -> bool {
+        false
+    }
+
+    /// The sum, if it fits.
+    fn value(self) -> Self::Value;
+}
+
+#[device]
+impl<T: Real> Total for T {
+    type Value = T;
+
+    fn value(self) -> T {
+        self
+    }
+}
+
+#[device]
+impl<T: Real> Total for Complex<T> {
+    type Value = Self;
+
+    fn value(self) -> Self {
+        self
+    }
+}
+
+#[device]
+impl<T: Total, const N: usize> Total for [T; N] {
+    type Value = [T::Value; N];
+
+    fn overflows(&self) -> bool {
+        self.iter().any(|total| total.overflows())
+    }
+
+    fn value(self) -> Self::Value {
+        self.map(|total| total.value())
+    }
+}
+
+/// The sum `low + wraps * 2^BITS`. No other pair stands for that number, so any order gives these bits.
+#[derive(Clone, Copy, Reducible)]
+pub struct Carried<I> {
+    pub(super) low: I,
+    pub(super) wraps: i64,
+}
+
+macro_rules! integers {
+    ($($ty:ty),+) => {$(
+        #[device]
+        impl Carried<$ty> {
+            /// In a leaf, the compiler sees that a few narrow terms cannot wrap, and drops the test.
+            pub(super) fn add(&mut self, term: $ty) {
+                let (low, has_wrapped) = self.low.overflowing_add(term);
+                let direction = if <$ty>::MIN != 0 && term <= 0 { -1 } else { 1 };
+                *self = Self { low, wraps: self.wraps.wrapping_add(if has_wrapped { direction } else { 0 }) };
+            }
+        }
+
+        #[device]
+        impl Merge<Sum> for Carried<$ty> {
+            const ANY_ORDER: bool = true;
+
+            fn neutral() -> Self {
+                Self { low: 0, wraps: 0 }
+            }
+
+            fn absorb(&mut self, next: &Self) {
+                self.add(next.low);
+                self.wraps = self.wraps.wrapping_add(next.wraps);
+            }
+        }
+
+        #[device]
+        impl Total for Carried<$ty> {
+            type Value = $ty;
+
+            fn overflows(&self) -> bool {
+                self.wraps != 0
+            }
+
+            fn value(self) -> $ty {
+                self.low
+            }
+        }
+    )+};
+}
+
+integers!(u64, i64, u128, i128);
+
+/// These hold the sum of 2^63 items of 64 bits, which is as many as a sequence can have.
+macro_rules! roomy {
+    ($($ty:ty),+) => {$(
+        #[device]
+        impl Total for $ty {
+            type Value = $ty;
+
+            fn value(self) -> $ty {
+                self
+            }
+        }
+    )+};
+}
+
+roomy!(u128, i128);

@@ -1,0 +1,170 @@
+//! The bins of integers. An item's is `(x - low) * BINS / (high - low)`, rounded down, exactly.
+
+use num_traits::Float;
+use reduce_derive::{Reducible, device};
+
+use super::{Binnable, Histogram, Place};
+use crate::number::{Measure, two_to};
+
+/// An end takes at most so many bits in fixed point, which leaves room for a factor of `BINS`.
+const END_BITS: i32 = 104;
+
+/// No item lies this far from zero.
+const BEYOND: i128 = 1 << 65;
+
+/// Below this width in fixed point, a product in `f64` cannot carry an item over an edge.
+const NARROW: i128 = 1 << 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Reducible)]
+pub struct IntegerEdges<const BINS: usize> {
+    /// The least and the greatest integer of the range.
+    least: i128,
+    greatest: i128,
+    /// The low end and the width in fixed point, with `point` bits after the point.
+    start: i128,
+    width: i128,
+    point: i32,
+    /// Whether the width is below [`NARROW`], so that the rest can be used.
+    is_narrow: bool,
+    /// The distance of the least integer from the low end.
+    offset: f64,
+    /// Bins per unit, rounded up, so that an item on an edge never falls short of it.
+    scale: f64,
+    /// The nearest `f64`s to the least and the greatest integer.
+    bounds: [f64; 2],
+}
+
+impl<const BINS: usize> IntegerEdges<BINS> {
+    pub(super) fn between_integers(low: i128, high: i128) -> Self {
+        Self::new([low, high], [low, high], 0)
+    }
+
+    pub(super) fn between_floats(low: f64, high: f64) -> Self {
+        // Each end as an odd number and a power of two.
+        let parts = [low, high].map(|end| {
+            let (digits, power, sign) = end.integer_decode();
+            let zeros = digits.trailing_zeros() % 64;
+            let power = if digits == 0 { 0 } else { i32::from(power) + zeros as i32 };
+            (i128::from(digits >> zeros) * i128::from(sign), power)
+        });
+        let bits = |&(digits, power): &(i128, i32)| {
+            Some(digits.unsigned_abs().checked_ilog2()? as i32 + 1 + power)
+        };
+        let top = parts.iter().filter_map(bits).max().expect("the ends differ");
+        let point = (-parts[0].1).max(-parts[1].1).max(0).min(END_BITS - top);
+        // An end far below the other's last place only breaks ties, so its last bit stands for all of it.
+        let ends = parts.map(|(digits, power)| match power + point {
+            _ if digits == 0 => 0,
+            shift @ 0.. => digits << shift,
+            shift => digits >> (-shift).min(127) | 1,
+        });
+        Self::new([low.ceil(), high.floor()].map(|end| end as i128), ends, point)
+    }
+
+    fn new([least, greatest]: [i128; 2], [start, end]: [i128; 2], point: i32) -> Self {
+        let [least, greatest] = [least, greatest].map(|end| end.clamp(-BEYOND, BEYOND));
+        let (width, bins) = (end - start, BINS as f64);
+        let is_narrow =
+            width < NARROW && (0..END_BITS).contains(&point) && start.abs() >> point < BEYOND;
+        let (mut offset, mut scale) = (0.0, 0.0);
+        if is_narrow {
+            let unit = two_to(-i64::from(point));
+            offset = ((least << point) - start) as f64 * unit;
+            scale = bins / (width as f64 * unit);
+            if scale.mul_add(width as f64 * unit, -bins) < 0.0 {
+                scale = scale.next_up();
+            }
+        }
+        let bounds = [least as f64, greatest as f64];
+        Self { least, greatest, start, width, point, is_narrow, offset, scale, bounds }
+    }
+
+    fn edge(&self, number: usize) -> i128 {
+        if number == BINS {
+            return self.greatest;
+        }
+        // The least integer of the range whose bin is not below this one, or else the one after it.
+        let (mut low, mut high) = (self.least, self.greatest + 1);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            (low, high) = if (self.exact_bin(middle) as usize) < number {
+                (middle + 1, high)
+            } else {
+                (low, middle)
+            };
+        }
+        low
+    }
+}
+
+#[device]
+impl<const BINS: usize> IntegerEdges<BINS> {
+    const LAST: f64 = (BINS - 1) as f64;
+
+    /// The bin of an integer of the range.
+    fn exact_bin(&self, x: i128) -> u32 {
+        let stretched = x.wrapping_mul(BINS as i128);
+        let fixed = match self.point {
+            0.. => stretched.wrapping_shl(self.point as u32),
+            _ => stretched >> (-self.point).min(127),
+        };
+        let distance = fixed.wrapping_sub(self.start * BINS as i128).max(0);
+        (distance.cast_unsigned() / self.width.cast_unsigned()).min(BINS as u128 - 1) as u32
+    }
+
+    /// The bin of the integer that is `distance` above the least one, in a narrow range.
+    fn narrow_bin(&self, distance: f64) -> u32 {
+        let bins = (distance + self.offset) * self.scale;
+        let bins = if bins < Self::LAST { bins } else { Self::LAST };
+        let bins = if bins > 0.0 { bins } else { 0.0 };
+        // A cast would saturate, which a CPU does one item at a time.
+        let shifted = bins + const { two_to(52) };
+        shifted.to_bits() as u32 - u32::from(shifted - const { two_to(52) } > bins)
+    }
+
+    fn place_short(&self, x: f64) -> Place {
+        let [least, greatest] = self.bounds;
+        let bin = if self.is_narrow {
+            self.narrow_bin(x - least)
+        } else {
+            self.exact_bin((x as i64).into())
+        };
+        Place { bin, is_below: x < least, is_above: x > greatest, is_nan: false }
+    }
+
+    fn place_long(&self, x: i128) -> Place {
+        let bin = if self.is_narrow {
+            self.narrow_bin((x - self.least) as i64 as f64)
+        } else {
+            self.exact_bin(x)
+        };
+        Place { bin, is_below: x < self.least, is_above: x > self.greatest, is_nan: false }
+    }
+}
+
+macro_rules! integers {
+    ($($ty:ty),+; |$edges:ident, $x:ident| $place:expr) => {$(
+        #[device]
+        impl Binnable for $ty {
+            type Edge = i128;
+
+            #[__host]
+            fn integer(self) -> Option<i128> {
+                Some(self as i128)
+            }
+
+            #[__host]
+            fn edge<const BINS: usize>(histogram: &Histogram<BINS>, number: usize) -> i128 {
+                histogram.integers.edge(number)
+            }
+
+            fn place<const BINS: usize>(self, histogram: &Histogram<BINS>) -> Place {
+                let ($edges, $x) = (&histogram.integers, self);
+                $place
+            }
+        }
+    )+};
+}
+
+integers!(bool, u8, u16, u32, i8, i16, i32; |edges, x| edges.place_short(x.double()));
+integers!(u64, usize, i64, isize; |edges, x| edges.place_long(x as i128));
