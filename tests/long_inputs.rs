@@ -31,6 +31,34 @@ fn lengths_past_32_bits_on_the_gpu() -> Result<(), Error> {
     lengths(&Engine::cuda(0)?)
 }
 
+fn sums(engine: &Engine) -> Result<(), Error> {
+    let repeated = |len| over(&[u32::MAX]).on(engine).strided(0, &[len], &[0]);
+    assert_eq!(repeated((1 << 32) + 1).sum()?, u64::MAX);
+    assert_eq!(repeated((1 << 32) + 2).sum(), Err(Error::Overflow));
+    assert_eq!(repeated((1 << 32) + 2).mean()?, u32::MAX.into());
+
+    let piece = engine.upload(&vec![u32::MAX; 1 << 26])?;
+    let (mut mean, mut sum) = (Running::new(Mean), Running::new(Sum));
+    for _ in 0..65 {
+        mean.push(over(&piece))?;
+        sum.push(over(&piece))?;
+    }
+    assert_eq!((mean.finish()?, sum.finish()), (u32::MAX.into(), Err(Error::Overflow)));
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "billions of items are too slow for a debug build")]
+fn sums_past_64_bits_on_the_cpu() -> Result<(), Error> {
+    sums(&Engine::cpu())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn sums_past_64_bits_on_the_gpu() -> Result<(), Error> {
+    sums(&Engine::cuda(0)?)
+}
+
 /// On the CPU, only the last check `partitions` the items.
 fn groups(engine: &Engine, partitions: bool) -> Result<(), Error> {
     let (half, len) = ((1 << 31) + 5, (1 << 32) + 10);

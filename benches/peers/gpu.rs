@@ -68,6 +68,8 @@ fn catalogue(table: &mut Table) -> Fallible<()> {
     let (beside, alone) = (Target::beside, Target::NONE);
     let five = (Min, Max, Mean, Variance::SAMPLE, ArgMax);
     let histogram = Histogram::<256>::new(-1.0..=1.0)?;
+    table.row::<f32>("mean f32", alone, Mean)?;
+    table.row::<f64>("mean f64", alone, Mean)?;
     table.row::<f64>("variance f64", alone, Variance::SAMPLE)?;
     table.row::<f32>("L2 norm f32", beside("norm_l2").of_read(0.9), NormL2)?;
     table.row::<f32>("min, max, mean, variance, argmax", alone.of_read(0.8), five)?;

@@ -88,11 +88,11 @@ macro_rules! ordered_floats {
             const GREATEST: Self = Self::INFINITY;
 
             fn lesser(self, other: Self) -> Self {
-                self.ieee_minimum(other)
+                self.__ieee_minimum(other)
             }
 
             fn greater(self, other: Self) -> Self {
-                self.ieee_maximum(other)
+                self.__ieee_maximum(other)
             }
 
             fn lost_to(self, winner: Self) -> bool {
@@ -120,15 +120,15 @@ ordered_floats!(f16: i16, bf16: i16, f32: i32, f64: i64);
 
 /// The CPU's side of the primitives for the extremes of floats, free of branches.
 pub trait Extremes: Reducible {
-    fn ieee_minimum(self, other: Self) -> Self;
+    fn __ieee_minimum(self, other: Self) -> Self;
 
-    fn ieee_maximum(self, other: Self) -> Self;
+    fn __ieee_maximum(self, other: Self) -> Self;
 
-    /// The same as `ieee_minimum`, but a NaN is ignored.
-    fn minimum_number(self, other: Self) -> Self;
+    /// The same as `__ieee_minimum`, but a NaN is ignored.
+    fn __minimum_number(self, other: Self) -> Self;
 
-    /// The same as `ieee_maximum`, but a NaN is ignored.
-    fn maximum_number(self, other: Self) -> Self;
+    /// The same as `__ieee_maximum`, but a NaN is ignored.
+    fn __maximum_number(self, other: Self) -> Self;
 }
 
 macro_rules! native_extremes {
@@ -137,7 +137,7 @@ macro_rules! native_extremes {
             /// The two selections agree unless the operands tie or one is NaN. Then each gives
             /// one operand, and their bits together are -0 or a NaN.
             #[inline(always)]
-            fn ieee_minimum(self, other: Self) -> Self {
+            fn __ieee_minimum(self, other: Self) -> Self {
                 let a = if self < other { self } else { other };
                 let b = if other < self { other } else { self };
                 Self::from_bits(a.to_bits() | b.to_bits())
@@ -145,14 +145,14 @@ macro_rules! native_extremes {
 
             /// The selection gives `self` if either is NaN. The bits of a tie are joined as above.
             #[inline(always)]
-            fn minimum_number(self, other: Self) -> Self {
+            fn __minimum_number(self, other: Self) -> Self {
                 let lesser = if other < self { other } else { self };
                 let tied = if self == other { other.to_bits() } else { 0 };
                 if self.is_nan() { other } else { Self::from_bits(lesser.to_bits() | tied) }
             }
 
             #[inline(always)]
-            fn maximum_number(self, other: Self) -> Self {
+            fn __maximum_number(self, other: Self) -> Self {
                 let greater = if other > self { other } else { self };
                 let tied = if self == other { other.to_bits() } else { !0 };
                 if self.is_nan() { other } else { Self::from_bits(greater.to_bits() & tied) }
@@ -160,8 +160,8 @@ macro_rules! native_extremes {
 
             /// In a chain of them, only the items are negated.
             #[inline(always)]
-            fn ieee_maximum(self, other: Self) -> Self {
-                -(-self).ieee_minimum(-other)
+            fn __ieee_maximum(self, other: Self) -> Self {
+                -(-self).__ieee_minimum(-other)
             }
         }
     )+};
@@ -173,25 +173,25 @@ macro_rules! half_extremes {
     ($($ty:ty),+) => {$(
         impl Extremes for $ty {
             #[inline(always)]
-            fn ieee_minimum(self, other: Self) -> Self {
+            fn __ieee_minimum(self, other: Self) -> Self {
                 let negate = |x: Self| Self::from_bits(x.to_bits() ^ 0x8000);
-                negate(negate(self).ieee_maximum(negate(other)))
+                negate(negate(self).__ieee_maximum(negate(other)))
             }
 
             #[inline(always)]
-            fn ieee_maximum(self, other: Self) -> Self {
+            fn __ieee_maximum(self, other: Self) -> Self {
                 Self::from_rank(self.rank().max(other.rank()))
             }
 
             /// A NaN has the highest rank.
             #[inline(always)]
-            fn minimum_number(self, other: Self) -> Self {
+            fn __minimum_number(self, other: Self) -> Self {
                 Self::from_rank(self.rank().min(other.rank()))
             }
 
             #[inline(always)]
-            fn maximum_number(self, other: Self) -> Self {
-                -(-self).minimum_number(-other)
+            fn __maximum_number(self, other: Self) -> Self {
+                -(-self).__minimum_number(-other)
             }
         }
     )+};

@@ -116,7 +116,7 @@ widen!(u64, Carried<u64>: u32; |x, sum| x as u64, sum.add(x));
 widen!(i64, Carried<i64>: i32; |x, sum| x as i64, sum.add(x));
 widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x));
 widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x));
-widen!(f32, f32: f16, bf16; |x, sum| x.to_f32_in_lanes(), *sum += x);
+widen!(f32, f32: f16, bf16; |x, sum| x.__to_f32_in_lanes(), *sum += x);
 
 macro_rules! complex {
     ($($ty:ty),+) => {$(
@@ -135,13 +135,13 @@ complex!(f32, f64);
 
 /// `to_f32` in a form that vectorises. That of `half` looks for F16C on every call.
 trait Half {
-    fn to_f32_in_lanes(self) -> f32;
+    fn __to_f32_in_lanes(self) -> f32;
 }
 
 impl Half for f16 {
     /// No step has a subnormal `f32`, which is slow on many chips.
     #[inline(always)]
-    fn to_f32_in_lanes(self) -> f32 {
+    fn __to_f32_in_lanes(self) -> f32 {
         const REBIAS: f32 = 1.0 / (1_u128 << 112) as f32;
 
         // With three ones above its exponent, an infinity or a NaN is one in an `f32` too.
@@ -156,7 +156,7 @@ impl Half for f16 {
 
 impl Half for bf16 {
     #[inline(always)]
-    fn to_f32_in_lanes(self) -> f32 {
+    fn __to_f32_in_lanes(self) -> f32 {
         f32::from_bits(u32::from(self.to_bits()) << 16)
     }
 }
@@ -170,8 +170,8 @@ mod tests {
     fn every_half_widens_as_the_half_crate_says() {
         for word in 0..=u16::MAX {
             let (a, b) = (f16::from_bits(word), bf16::from_bits(word));
-            assert_eq!(bits(&a.to_f32_in_lanes()), bits(&a.to_f32()), "f16 {word:#x}");
-            assert_eq!(bits(&b.to_f32_in_lanes()), bits(&b.to_f32()), "bf16 {word:#x}");
+            assert_eq!(bits(&a.__to_f32_in_lanes()), bits(&a.to_f32()), "f16 {word:#x}");
+            assert_eq!(bits(&b.__to_f32_in_lanes()), bits(&b.to_f32()), "bf16 {word:#x}");
         }
     }
 }

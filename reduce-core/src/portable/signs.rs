@@ -12,13 +12,13 @@ use crate::number::{Extremes, Ordered};
 /// The lesser of two numbers. A NaN is ignored.
 #[device]
 pub fn min<T: Extremes>(x: T, y: T) -> T {
-    x.minimum_number(y)
+    x.__minimum_number(y)
 }
 
 /// The greater of two numbers. A NaN is ignored.
 #[device]
 pub fn max<T: Extremes>(x: T, y: T) -> T {
-    x.maximum_number(y)
+    x.__maximum_number(y)
 }
 
 /// `num_traits` checks the bounds of a half float only in a debug build.

@@ -1,5 +1,6 @@
 //! Groups of the rows with equal keys. A stable partition makes segments of them.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 
 use reduce_core::adaptors::reindexed;
@@ -17,13 +18,27 @@ use crate::walk::merge;
 /// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
 const ROWS_TO_TABLES: usize = 8;
 
+/// A bad key is the outcome even if an item panics, as on a GPU. Else the tasks' order would decide.
 pub fn reduce<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,
     keys: &dyn HostIntegers,
     count: usize,
 ) -> Result<(), Error> {
+    assert!(keys.count() == job.rows.count() && keys.count() <= MOST_ITEMS);
+    catch_unwind(AssertUnwindSafe(|| reduce_valid(job, keys, count))).unwrap_or_else(|panic| {
+        let is_masked = |index| is_masked(job.reducer, job.rows, index);
+        for_each_key(keys, 0..job.rows.count(), count, is_masked, |_, _| {})?;
+        resume_unwind(panic)
+    })
+}
+
+/// It stops at a bad key.
+fn reduce_valid<L: Table, R: Reducer<L::Row>>(
+    job: &Job<L, R, R::Output>,
+    keys: &dyn HostIntegers,
+    count: usize,
+) -> Result<(), Error> {
     let len = job.rows.count();
-    assert!(keys.count() == len && len <= MOST_ITEMS);
     let is_masked = &|index| is_masked(job.reducer, job.rows, index);
     // A bad key should not have to wait for the tables of many.
     if count > len {

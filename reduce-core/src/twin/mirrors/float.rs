@@ -127,19 +127,19 @@ impl<T: StdFloat> T {
 #[forwarders(of_hidden)]
 #[mirror(HiddenOfFloats)]
 impl<T: Extremes> T {
-    fn ieee_minimum(self, other: Self) -> Self {
+    fn __ieee_minimum(self, other: Self) -> Self {
         target!(Target::Primitive(Primitive::Minimum))
     }
 
-    fn ieee_maximum(self, other: Self) -> Self {
+    fn __ieee_maximum(self, other: Self) -> Self {
         target!(Target::Primitive(Primitive::Maximum))
     }
 
-    fn minimum_number(self, other: Self) -> Self {
+    fn __minimum_number(self, other: Self) -> Self {
         target!(Target::Primitive(Primitive::Min))
     }
 
-    fn maximum_number(self, other: Self) -> Self {
+    fn __maximum_number(self, other: Self) -> Self {
         target!(Target::Primitive(Primitive::Max))
     }
 }
@@ -202,7 +202,7 @@ impl<T: Half> T {
         target!(Target::Convert)
     }
 
-    fn to_f32_in_lanes(self) -> f32 {
+    fn __to_f32_in_lanes(self) -> f32 {
         target!(Target::Convert)
     }
 
