@@ -52,10 +52,13 @@ macro_rules! check_floats {
                 let bits = edge.to_bits();
                 [bits.wrapping_sub(1), bits, bits + 1].map(<$ty>::from_bits).into_iter().chain([-*edge])
             };
-            let ends = [<$ty>::MIN, <$ty>::MAX, <$ty>::INFINITY, <$ty>::NEG_INFINITY];
-            let xs = Vec::from_iter(edges.iter().flat_map(beside).chain(ends).filter(|x| !x.is_nan()));
+            let ends = [<$ty>::MIN, <$ty>::MAX];
+            let xs = Vec::from_iter(edges.iter().flat_map(beside).chain(ends).filter(|x| x.is_finite()));
             let found = listed(over(&xs).on($engine).reduce(histogram)?);
             assert_eq!(found, counted(xs.into_iter(), &edges), "{low:e}..={high:e} of {}", stringify!($ty));
+            let others = [<$ty>::INFINITY, <$ty>::NEG_INFINITY, <$ty>::NAN];
+            let bins = over(&others).on($engine).reduce(histogram)?;
+            assert_eq!([bins.below, bins.above, bins.nan], [1; 3]);
         }
     };
 }
@@ -117,7 +120,7 @@ on_each_engine! {
     }
 
     fn a_range_may_be_wider_than_the_items_type(engine) {
-        check_floats!(engine, 10, f32, 200);
+        check_floats!(engine, 10, f32, 200, |x| x as f32);
         check_floats!(engine, 10, f16, 40);
     }
 

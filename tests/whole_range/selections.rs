@@ -19,7 +19,7 @@ on_each_engine! {
     }
 
     fn the_key_of_a_masked_item_is_not_looked_at(engine) {
-        let (xs, keys, mask) = ([1, 20, 3, 4, 50], [0, -1, 1, 0, -1], [true, false, true, true, false]);
+        let (xs, keys, mask) = ([1_i32, 20, 3, 4, 50], [0, -1, 1, 0, -1], [true, false, true, true, false]);
         assert_eq!(over(&xs).on(engine).mask(&mask).by_key(&keys, 2).sum()?, [5, 3]);
         assert_eq!(over(&xs).on(engine).mask(Bitmap::new(&[0b11010][..], 1, 5)).by_key(&keys, 2).sum()?, [5, 3]);
         assert_eq!(over(&xs).on(engine).mask(&[false; 5]).by_key(&keys, 0).sum()?, []);

@@ -99,13 +99,7 @@ impl<const BINS: usize> FloatEdges<BINS> {
 
     fn edge(&self, number: usize, format: Option<Format>) -> f64 {
         let double = if number == BINS { self.high } else { self.at(number as f64) };
-        match format {
-            Some(format) if number.is_multiple_of(BINS) => {
-                self.ends[format.number][number / BINS].into()
-            }
-            Some(format) => format.round(double).max(self.ends[format.number][0]).into(),
-            None => double,
-        }
+        format.map_or(double, |format| format.round(double).into())
     }
 }
 

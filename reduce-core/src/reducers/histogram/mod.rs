@@ -85,8 +85,8 @@ impl<const BINS: usize> Histogram<BINS> {
     /// The `BINS + 1` edges for items of the type `T`.
     ///
     /// Bin `i` has the items from edge `i` up to edge `i + 1`, which only the last bin includes. For floats
-    /// the edges are of the type `T`. For integers they are `i128`s: the least integer of each bin, and
-    /// then the greatest of the range.
+    /// the edges are of the type `T`, and an infinity lies outside even if they round to one. For integers they
+    /// are `i128`s: the least integer of each bin, and then the greatest of the range.
     ///
     /// ```
     /// use reducible::prelude::*;
