@@ -39,9 +39,11 @@ macro_rules! subjects {
         Subject {
             name: stringify!($name),
             singles: |xs, ys, results| {
-                for ((&$x, &$y), result) in xs.iter().zip(ys).zip(results) {
-                    *result = math::$name($($argument),+);
-                }
+                in_lanes(#[inline(always)] || {
+                    for ((&$x, &$y), result) in xs.iter().zip(ys).zip(results) {
+                        *result = math::$name($($argument),+);
+                    }
+                })
             },
             double: |$x, $y| math::$name($($argument),+),
             libm: |$x, $y| $libm($($argument),+),
@@ -78,6 +80,10 @@ const SUBJECTS: [Subject; 25] = subjects! {
     Unary erfc erfc mpfr_erfc;
 };
 
+/// One call of the oracle serves both signs of these functions' arguments.
+const ODD: [&str; 10] =
+    ["cbrt", "sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf"];
+
 /// An error, and its arguments.
 type Worst = (f64, (f64, f64));
 
@@ -87,30 +93,47 @@ fn worse(a: Worst, b: Worst) -> Worst {
     if b.0 > a.0 { b } else { a }
 }
 
-/// The error, if the result is not a matter of degree.
-fn special_error(found: f64, exact: f64) -> Option<f64> {
-    let is_right = found.is_nan() && exact.is_nan() || found.to_bits() == exact.to_bits();
-    let is_wrong = found.is_nan() || exact.is_nan() || found.signum() != exact.signum();
-    (is_right || is_wrong).then_some(if is_right { 0.0 } else { f64::INFINITY })
+/// Runs `work` with AVX2 if this chip has it. The command `agreement` shows that the bits are the same.
+#[inline(always)]
+fn in_lanes<O>(work: impl FnOnce() -> O) -> O {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<O>(work: impl FnOnce() -> O) -> O {
+            work()
+        }
+        // SAFETY: the chip has it.
+        return unsafe { with_avx2(work) };
+    }
+    work()
 }
 
+/// Whether the two are the same float, and whether they differ in sign or in being NaN.
+#[inline(always)]
+fn compare(found: f64, exact: f64) -> (bool, bool) {
+    let difference = found.to_bits() ^ exact.to_bits();
+    let is_same = found.is_nan() & exact.is_nan() | (difference == 0);
+    (is_same, !is_same & (found.is_nan() | exact.is_nan() | (difference >> 63 == 1)))
+}
+
+#[inline(always)]
 fn single_error(found: f32, exact: f64) -> f64 {
     const BEYOND: f64 = f64::from_bits((1023 + 128) << 52);
 
-    special_error(found.into(), exact).unwrap_or_else(|| {
-        if exact.abs() >= BEYOND {
-            return if found.is_infinite() { 0.0 } else { f64::INFINITY };
-        }
-        let binade = (exact.abs().to_bits() >> 52).max(1023 - 126);
-        let per_place = f64::from_bits((2 * 1023 + 23 - binade) << 52);
-        (f64::from(found).abs().min(BEYOND) - exact.abs()).abs() * per_place
-    })
+    let (is_same, is_wrong) = compare(found.into(), exact);
+    let (found, exact) = (f64::from(found).abs().min(BEYOND), exact.abs().min(BEYOND));
+    let binade = exact.max(f32::MIN_POSITIVE.into()).to_bits() >> 52;
+    let error = (found - exact).abs() * f64::from_bits((2 * 1023 + 23 - binade) << 52);
+    let error =
+        if is_wrong | (exact == BEYOND) & (found != BEYOND) { f64::INFINITY } else { error };
+    if is_same { 0.0 } else { error }
 }
 
 fn double_error(found: f64, exact: &Number) -> f64 {
     let nearest = exact.scaled(0);
-    match special_error(found, nearest) {
-        Some(error) if error > 0.0 || !nearest.is_finite() => error,
+    match compare(found, nearest) {
+        (_, true) => f64::INFINITY,
+        (true, _) if !nearest.is_finite() => 0.0,
         _ if exact.binade() >= 1024 => f64::INFINITY,
         _ => {
             let found = match found.is_infinite() {
@@ -123,27 +146,49 @@ fn double_error(found: f64, exact: &Number) -> f64 {
 }
 
 impl Subject {
-    fn worst_single(&self, stride: usize) -> Worst {
-        let is_unary = matches!(self.mpfr, mpfr::Function::Unary(_));
-        let count = usize::div_ceil(if is_unary { 1 << 32 } else { 16 * SEEDED }, stride);
-        let of_block = |block: usize| {
-            let pairs: [_; BLOCK] = from_fn(|n| match (is_unary, block * BLOCK + n) {
-                (true, number) => (f32::from_bits((number * stride) as u32), 0.0),
-                (false, number) => {
-                    let (x, y) = inputs::pair(number, SINGLE);
-                    (x as f32, y as f32)
+    fn worst_of_block(&self, xs: &Block, ys: &Block, exact: &[f64; BLOCK]) -> Worst {
+        let (mut results, mut errors) = ([0.0; BLOCK], [0.0; BLOCK]);
+        (self.singles)(xs, ys, &mut results);
+        in_lanes(
+            #[inline(always)]
+            || {
+                for (n, error) in errors.iter_mut().enumerate() {
+                    *error = single_error(results[n], exact[n]);
                 }
-            });
-            let mut results = [0.0; BLOCK];
-            (self.singles)(&from_fn(|n| pairs[n].0), &from_fn(|n| pairs[n].1), &mut results);
-            let errors = pairs.iter().zip(&results).map(|(&(x, y), &found)| {
-                let (x, y) = (x.into(), y.into());
-                (single_error(found, (self.libm)(x, y)), (x, y))
-            });
-            errors.fold(NONE, worse)
+                // The errors are not negative, so their bits have their order.
+                let key = |n: usize| errors[n].to_bits() as i64 & !(BLOCK as i64 - 1) | n as i64;
+                let n = (0..BLOCK).map(key).fold(0, i64::max) as usize % BLOCK;
+                (errors[n], (xs[n].into(), ys[n].into()))
+            },
+        )
+    }
+
+    fn worst_single(&self, stride: usize) -> Worst {
+        let exact = |xs: &Block, ys: &Block| from_fn(|n| (self.libm)(xs[n].into(), ys[n].into()));
+        let of_unary = |block: usize| {
+            let xs = from_fn(|n| f32::from_bits(((block * BLOCK + n) * stride) as u32));
+            let (negated, values) = (xs.map(|x| -x), exact(&xs, &xs));
+            let mirrored = match self.name {
+                "cos" | "cosh" => values,
+                name if ODD.contains(&name) => values.map(|value| -value),
+                _ => exact(&negated, &xs),
+            };
+            worse(
+                self.worst_of_block(&xs, &xs, &values),
+                self.worst_of_block(&negated, &xs, &mirrored),
+            )
         };
-        let blocks = (0..count.div_ceil(BLOCK)).into_par_iter().with_max_len(1024);
-        blocks.map(of_block).reduce(|| NONE, worse)
+        let of_binary = |block: usize| {
+            let pairs: [_; BLOCK] = from_fn(|n| inputs::pair(block * BLOCK + n, SINGLE));
+            let (xs, ys) = (pairs.map(|(x, _)| x as f32), pairs.map(|(_, y)| y as f32));
+            self.worst_of_block(&xs, &ys, &exact(&xs, &ys))
+        };
+        let blocks =
+            |count: usize| (0..count.div_ceil(stride * BLOCK)).into_par_iter().with_max_len(1024);
+        match self.mpfr {
+            mpfr::Function::Unary(_) => blocks(1 << 31).map(of_unary).reduce(|| NONE, worse),
+            mpfr::Function::Binary(_) => blocks(16 * SEEDED).map(of_binary).reduce(|| NONE, worse),
+        }
     }
 
     /// MPFR is slow, so this takes an eighth of the seeded inputs.
