@@ -31,7 +31,8 @@ macro_rules! declare {
             fn mpfr_get_d(x: *const Number, rounding: c_int) -> f64;
             fn mpfr_mul_2si(to: *mut Number, x: *const Number, by: c_long, rounding: c_int) -> c_int;
             $(pub fn $unary(to: *mut Number, x: *const Number, rounding: c_int) -> c_int;)+
-            $(pub fn $binary(to: *mut Number, x: *const Number, y: *const Number, rounding: c_int) -> c_int;)+
+            $(pub fn $binary(to: *mut Number, x: *const Number, y: *const Number, rounding: c_int)
+                -> c_int;)+
         }
     };
 }

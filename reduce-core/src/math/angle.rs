@@ -53,10 +53,8 @@ pub fn atan<T: Format>(x: T) -> T {
         if size > T::of(1.666_667) { (T::of(2.0), -one, size) } else { (octants, n, d) };
     let slope = n / d;
     let z = slope * slope;
-    T::times_sign(
-        from_octants(octants, one, Pair { hi: slope, lo: slope * z * T::atan_series(z) }),
-        x,
-    )
+    let angle = Pair { hi: slope, lo: slope * z * T::atan_series(z) };
+    T::times_sign(from_octants(octants, one, angle), x)
 }
 
 /// The angle of `(x, y)`, or of `(-x, y)` if `is_left`. Both are at least 0, and the greater is far
@@ -82,11 +80,8 @@ fn direction<T: Format>(y: T, x: T, is_left: bool) -> T {
     let octants = if is_diagonal { one } else { zero };
     let octants = if is_steep { T::of(2.0) - octants } else { octants };
     let octants = if is_left { T::of(4.0) - octants } else { octants };
-    from_octants(
-        octants,
-        if is_steep == is_left { one } else { -one },
-        Pair { hi: slope, lo: rest },
-    )
+    let sense = if is_steep == is_left { one } else { -one };
+    from_octants(octants, sense, Pair { hi: slope, lo: rest })
 }
 
 #[device]
@@ -97,7 +92,7 @@ pub fn atan2<T: Format>(y: T, x: T) -> T {
 
     let (across, up) = (x.abs(), y.abs());
     let scale = if across + up < T::own(LARGE) { T::own(LIFT) } else { T::of(0.0625) };
-    // A zero across becomes negligible beside any other float, and gives the origin its angle.
+    // In place of an `x` of 0, this float is negligible beside any `y` but 0, so no slope is 0 / 0.
     let (across, up) = (at_least(across * scale, T::min_positive_value()), up * scale);
     let is_corner = (across == T::infinity()) & (up == T::infinity());
     let (across, up) = if is_corner { (T::of(1.0), T::of(1.0)) } else { (across, up) };

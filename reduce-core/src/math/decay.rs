@@ -5,6 +5,7 @@ use reduce_derive::device;
 use super::format::Format;
 use super::pair::exact_mul_add;
 
+/// `f32` and `f64`.
 #[device]
 pub trait Decay: crate::Reducible {
     /// `e^-|x|`, within 2 ulp. It is 0 for a NaN, and for most results that are subnormal.

@@ -44,7 +44,7 @@ pub fn exp_reduced_finely<T: Format>(r: Pair<T>) -> Pair<T> {
     Pair { hi: exact_mul_add(a, exact_mul_add(a, half, one), one), lo: b + rest }
 }
 
-/// `2^-k`, or some other negligible float if that is.
+/// `2^-k` for a shifted `k`, which is cut short where the power has long been negligible beside 1.
 #[device]
 pub fn inverse_power<T: Format>(shifted: T) -> T {
     let most = T::SHIFTER + T::of(2.0) * T::own(PRECISION);

@@ -12,6 +12,7 @@ use crate::number::Widen;
 /// This trait is sealed.
 pub trait Float: Computed {}
 
+/// The way into the format that a type is computed in, and back.
 #[device]
 pub trait Computed: crate::Reducible {
     #[doc(hidden)]

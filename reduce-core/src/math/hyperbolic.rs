@@ -15,7 +15,7 @@ use super::pair::{
 /// Below this, an odd function is the first two terms of its series.
 const SMALL: PerFormat = powers(-7, -15);
 
-/// From here on, the inverse sine and cosine are `ln(2 x)`.
+/// From here on, `asinh` and `acosh` are `ln(2 x)`.
 const LARGE: PerFormat = powers(12, 26);
 
 /// An odd function of `x`, from its coefficient of `x^3` and its `value` at `|x|`.
@@ -37,7 +37,7 @@ fn mean_of_powers<T: Format>(x: T, sign: T) -> T {
     let even_lo = b * exact_mul_add(half, b, a) + z * z * T::cosh_series(z);
     let odd_lo = b + r * z * T::sinh_series(z);
 
-    // The ratio of the two powers of two.
+    // `e^-x` has 2^-2k times the power of two of `e^x`.
     let ratio = sign * inverse_power(shifted + (shifted - T::SHIFTER));
     let head = add_product(even_hi + a, ratio, even_hi - a);
     let sum = plus(head, (one + ratio) * even_lo + (one - ratio) * odd_lo);
@@ -97,16 +97,14 @@ pub fn acosh<T: Format>(x: T) -> T {
 
 #[device]
 pub fn atanh<T: Format>(x: T) -> T {
-    // Above 1/2, it is k ln(2) / 2 + atanh(s), where 2^k is near (1 + x) / (1 - x). Only the quotient
-    // `s` and the last sum of its divisor round.
+    // Above 1/2, atanh(x) = k ln(2) / 2 + atanh(s), where 2^k is near (1 + x) / (1 - x). Only the
+    // quotient `s` and the last sum of its divisor round.
     let (one, half, size) = (T::of(1.0), T::of(0.5), x.abs());
     let unit = T::unit((one + size) * T::rough_recip(one - size), T::of(FRAC_1_SQRT_2));
     let n = exact_mul_add(unit, size - one, one) + size;
     let reduced = n / (exact_mul_add(unit, one - size, one) + size);
-    let (k, s) = (
-        T::blend(size > half, T::exponent(unit), T::of(0.0)),
-        T::blend(size > half, reduced, size),
-    );
+    let k = T::blend(size > half, T::exponent(unit), T::of(0.0));
+    let s = T::blend(size > half, reduced, size);
 
     let ((ln_2_hi, ln_2_lo), z) = (T::LN_2, s * s);
     let rest = k * (half * ln_2_lo) + s * z * T::atanh_series(z);

@@ -71,7 +71,7 @@ fn or_special<T: Format>(x: T, logarithm: T) -> T {
 pub fn ln<T: Format>(x: T) -> T {
     let (k, f) = reduce(x);
     if T::IS_SINGLE {
-        // Without the split, the error is so near 1 ulp that only a trial of every input can bound it.
+        // An `f32` does without the split of `f`. A trial of every input shows that it stays under 1 ulp.
         let (ln_2_hi, ln_2_lo) = T::LN_2;
         let head = add_to_product(k, ln_2_hi, f);
         let small = head.lo + k * ln_2_lo + beyond_square(f);
@@ -92,7 +92,7 @@ pub fn ln_of_pair<T: Format>(x: Pair<T>, doublings: T) -> T {
 pub fn ln_1p<T: Format>(x: T) -> T {
     let sum = fast_two_sum(T::of(1.0), x);
     let (k, a, b) = reduce_pair(sum);
-    // Where `k` is 0 and the result may be small, this is `x - a` exactly.
+    // Where `k` is 0 and the result may be small, `b` is `x - a` exactly.
     let b = rounded(b);
     let logarithm = assemble(k, b, ln_reduced(a + b, a, b));
     or_special(sum.hi, if x == T::of(0.0) { x } else { logarithm })

@@ -9,6 +9,7 @@ use reduce_derive::device;
 use super::constants::{TURN_WINDOWS, TURN_WORDS};
 use super::format::Format;
 
+/// The reduction, whose words have the size of the float.
 #[device]
 pub trait Turns: crate::Reducible {
     /// For a finite `x >= 2`, the nearest number of quadrants modulo 4, shifted, and what is left of a

@@ -169,7 +169,8 @@ struct Forms {
     name: &'static str,
     double: fn(f64, f64) -> f64,
     single: fn(f32, f32) -> f32,
-    halves: (fn(f16, f16) -> f16, fn(bf16, bf16) -> bf16),
+    half: fn(f16, f16) -> f16,
+    brain: fn(bf16, bf16) -> bf16,
     libm: fn(f64, f64) -> f64,
 }
 
@@ -182,7 +183,8 @@ macro_rules! forms {
             name: stringify!($name),
             double: |$x, $y| math::$name $arguments,
             single: |$x, $y| math::$name $arguments,
-            halves: (|$x, $y| math::$name $arguments, |$x, $y| math::$name $arguments),
+            half: |$x, $y| math::$name $arguments,
+            brain: |$x, $y| math::$name $arguments,
             libm: |$x, $y| $libm $arguments,
         }
     }),+),+]};
@@ -266,14 +268,14 @@ fn no_result_depends_on_which_nan_it_is_given() {
 #[test]
 fn a_half_float_is_the_f32_rounded_once() {
     let rng = &mut fastrand::Rng::with_seed(7);
-    for Forms { name, single, halves, .. } in FORMS {
+    for Forms { name, single, half, brain, .. } in FORMS {
         for (a, b) in (0..SAMPLES / 4).map(|_| (rng.u16(..), rng.u16(..))) {
             let (x, y) = (f16::from_bits(a), f16::from_bits(b));
             let expected = f16::from_f32(single(x.into(), y.into()));
-            assert_eq!(bits(&halves.0(x, y)), bits(&expected), "{name} of the f16 {x} and {y}");
+            assert_eq!(bits(&half(x, y)), bits(&expected), "{name} of the f16 {x} and {y}");
             let (x, y) = (bf16::from_bits(a), bf16::from_bits(b));
             let expected = bf16::from_f32(single(x.into(), y.into()));
-            assert_eq!(bits(&halves.1(x, y)), bits(&expected), "{name} of the bf16 {x} and {y}");
+            assert_eq!(bits(&brain(x, y)), bits(&expected), "{name} of the bf16 {x} and {y}");
         }
     }
 }
