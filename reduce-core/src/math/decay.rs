@@ -4,6 +4,7 @@ use reduce_derive::device;
 
 use super::format::Format;
 use super::pair::exact_mul_add;
+use super::target::on_gpu;
 
 /// `f32` and `f64`.
 #[device]
@@ -31,9 +32,13 @@ macro_rules! decays {
         impl Decay for $ty {
             fn portable_decay(x: $ty) -> $ty {
                 const MOST: $ty = ($ty::MAX_EXP - 1) as $ty * std::$ty::consts::LN_2;
+                const ABOVE_MOST: $ty = MOST.next_up();
                 const LN_2: ($ty, $ty) = $ln_2;
 
-                let size = if x.abs() < MOST { x.abs() } else { MOST };
+                // Both bounds give the same size. With `MOST` the choice compiles to a minimum, which
+                // takes a GPU more instructions than a comparison for an `f64`.
+                let bound = if on_gpu() && !$ty::IS_SINGLE { ABOVE_MOST } else { MOST };
+                let size = if x.abs() < bound { x.abs() } else { MOST };
                 let shifted = $ty::SHIFTER - size * std::$ty::consts::LOG2_E;
                 let k = shifted - $ty::SHIFTER;
                 let minus_r = exact_mul_add(k, LN_2.0, size) + k * LN_2.1;
