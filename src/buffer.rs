@@ -51,13 +51,13 @@ impl<T> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// [`Error::Cuda`] if the GPU has failed.
+    /// [`Error::HostOutOfMemory`] if the host has no room, and [`Error::Cuda`] if the GPU has failed.
     pub fn to_vec(&self) -> Result<Vec<T>, Error>
     where
         T: Reducible,
     {
         match &self.0 {
-            Storage::Host(items, _) => Ok(items.clone()),
+            Storage::Host(items, _) => reduce_cpu::copied(items),
             Storage::Device(device) => device.cuda.download(&device.items),
         }
     }

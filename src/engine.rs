@@ -34,7 +34,8 @@ enum Choice {
 }
 
 impl Engine {
-    /// The CPU: the current rayon pool, and the widest vectors that the chip has.
+    /// The CPU, with the widest vectors that the chip has. A call from within a rayon pool runs in that
+    /// pool, and any other beside the library's own threads.
     pub fn cpu() -> Self {
         Self(Choice::Cpu)
     }
@@ -113,10 +114,11 @@ impl Engine {
     /// # Errors
     ///
     /// [`Error::DeviceOutOfMemory`] if the GPU has no room. [`auto`](Self::auto) then takes host memory.
+    /// [`Error::HostOutOfMemory`] if the copy goes to host memory and that has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
         const { reduce_core::input::assert_readable::<T>() };
         let is_auto = matches!(self.0, Choice::Auto);
-        let on_host = || Storage::Host(items.to_vec(), Self::cpu());
+        let on_host = || reduce_cpu::copied(items).map(|items| Storage::Host(items, Self::cpu()));
         Ok(Buffer(match self.home() {
             Some(cuda) => match cuda.upload(items) {
                 Ok(uploaded) => {
@@ -125,11 +127,11 @@ impl Engine {
                 }
                 Err(error) if is_auto => {
                     log::warn!("an upload stays in host memory: {error}");
-                    on_host()
+                    on_host()?
                 }
                 Err(error) => return Err(error),
             },
-            None => on_host(),
+            None => on_host()?,
         }))
     }
 

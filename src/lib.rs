@@ -172,6 +172,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use reduce_core::__private::*;
+    pub use reduce_cpu::without_helpers;
 
     pub use crate::query::{fuse, len};
 

@@ -77,7 +77,8 @@ pub enum Error {
         len: usize,
     },
 
-    /// The host had no room for results, or for what a partition moves.
+    /// The host had no room for results, a copy or working memory. Later calls work if there is room
+    /// for them.
     #[error("the host has no room for {bytes} more bytes")]
     HostOutOfMemory {
         /// What was asked for.

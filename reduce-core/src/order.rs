@@ -17,8 +17,11 @@ fn root<T: Reducible, R: Reducer<T>>(
     reducer: &R,
     len: usize,
     items: impl Iterator<Item = (usize, T)>,
-) -> R::State {
-    let mut nodes = vec![reducer.identity(); len.div_ceil(LEAF).max(1)];
+) -> Result<R::State, Error> {
+    let (mut nodes, leaves) = (Vec::new(), len.div_ceil(LEAF).max(1));
+    let bytes = leaves.saturating_mul(size_of::<R::State>());
+    nodes.try_reserve_exact(leaves).map_err(|_| Error::HostOutOfMemory { bytes })?;
+    nodes.resize(leaves, reducer.identity());
     for (place, (index, item)) in items.enumerate() {
         reducer.push(&mut nodes[place / LEAF], item, index);
     }
@@ -27,9 +30,10 @@ fn root<T: Reducible, R: Reducer<T>>(
             reducer.merge(left, right);
         }
         // An odd last node moves up unchanged.
-        nodes = nodes.into_iter().step_by(2).collect();
+        let mut places = 0_usize..;
+        nodes.retain(|_| places.next().is_some_and(|place| place.is_multiple_of(2)));
     }
-    nodes[0]
+    Ok(nodes[0])
 }
 
 /// The plainest backend. Every other is tested against it by bits.
@@ -46,7 +50,7 @@ impl Backend for Oracle {
         rows: &Rows<L>,
         reducer: &R,
     ) -> Result<R::Output, Error> {
-        Ok(reducer.finish(root(reducer, rows.count(), rows.between(0, rows.count()))))
+        Ok(reducer.finish(root(reducer, rows.count(), rows.between(0, rows.count()))?))
     }
 
     fn reduce_groups<L: Table, R: Reducer<L::Row>>(
@@ -62,7 +66,7 @@ impl Backend for Oracle {
             let items = members.iter().flat_map(|&(index, position)| {
                 rows.between(position, position + 1).map(move |(_, row)| (index, row))
             });
-            let state = root(reducer, members.len(), items);
+            let state = root(reducer, members.len(), items)?;
             if is_empty(reducer, &state, !members.is_empty()) {
                 return Err(Error::Empty { group: Some(group) });
             }

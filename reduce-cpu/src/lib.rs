@@ -14,6 +14,7 @@ mod groups;
 mod lanes;
 mod level;
 mod pages;
+mod pool;
 mod share;
 mod sieve;
 mod threads;
@@ -23,7 +24,8 @@ mod walk;
 
 pub use groups::{kinds, offsets_of_runs};
 pub use level::Level;
-pub use pages::reserve;
+pub use pages::{copied, reserve};
+pub use pool::without_helpers;
 pub use share::run_tasks;
 pub use threads::row_bytes;
 
@@ -33,7 +35,7 @@ use reduce_core::groups::{Groups, HostIntegers};
 use reduce_core::input::{Rows, Table};
 use reduce_core::{Backend, Error, Reducer};
 
-/// Reduces host arrays in the current rayon pool.
+/// Reduces host arrays in the caller's rayon pool, or else beside the library's own.
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu(pub Level);
 

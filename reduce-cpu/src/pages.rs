@@ -1,10 +1,24 @@
-//! Large allocations.
+//! Allocations whose size comes from the user. Each fails with an error where `Vec` would abort.
 
 use reduce_core::Error;
 
 /// A smaller one would hold few huge pages, or none.
 #[cfg(target_os = "linux")]
 const LEAST_BYTES: usize = 4 << 20;
+
+/// A vector of `len` copies of `item`.
+pub fn filled<T: Clone>(item: T, len: usize) -> Result<Vec<T>, Error> {
+    let mut items = reserve(len)?;
+    items.resize(len, item);
+    Ok(items)
+}
+
+/// A copy of `items`.
+pub fn copied<T: Copy>(items: &[T]) -> Result<Vec<T>, Error> {
+    let mut copy = reserve(items.len())?;
+    copy.extend_from_slice(items);
+    Ok(copy)
+}
 
 /// An empty vector with room for `len` items.
 ///

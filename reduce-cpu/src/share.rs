@@ -1,4 +1,4 @@
-//! Runs numbered tasks on the current rayon pool.
+//! Runs numbered tasks on the caller's rayon pool, or else with the help of the library's own.
 //!
 //! rayon puts a caller from outside the pool to sleep, so that a call waits for two threads to wake, one
 //! after the other. Here that caller starts on the tasks at once, and the pool's threads join it.
@@ -10,12 +10,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Instant;
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
 use reduce_core::float_mode::in_default_mode;
 
+use crate::pool;
 use crate::tuning::POLLING;
 
-/// The helpers that wait in the global pool's queue.
+/// The helpers that wait in the pool's queue.
 static QUEUED: AtomicUsize = AtomicUsize::new(0);
 
 /// A pool that is busy with other work would else collect helpers without end.
@@ -33,12 +35,15 @@ pub fn run_tasks(count: usize, task: &Task<'_>) {
         task(0);
     } else if rayon::current_thread_index().is_some() {
         (0..count).into_par_iter().with_max_len(1).for_each(task);
+    } else if let Some(pool) = pool::helpers() {
+        from_outside(pool, count, task);
     } else {
-        from_outside(count, task);
+        (0..count).for_each(task);
     }
 }
 
 struct Job {
+    pool: &'static ThreadPool,
     /// A helper holds a read lock while it works. The caller empties this before it returns.
     task: RwLock<Option<&'static Task<'static>>>,
     next: AtomicUsize,
@@ -46,12 +51,12 @@ struct Job {
     panics: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
-fn from_outside(count: usize, task: &Task) {
-    let helpers = rayon::current_num_threads().min(count).saturating_sub(1);
+fn from_outside(pool: &'static ThreadPool, count: usize, task: &Task) {
+    let helpers = pool.current_num_threads().min(count).saturating_sub(1);
     // SAFETY: it is used only under a read lock, and taken out below. Nothing in between unwinds.
     let lasting = unsafe { std::mem::transmute::<&Task, &'static Task<'static>>(task) };
     let (next, panics) = Default::default();
-    let job = Arc::new(Job { task: RwLock::new(Some(lasting)), next, count, panics });
+    let job = Arc::new(Job { pool, task: RwLock::new(Some(lasting)), next, count, panics });
     job.recruit(helpers);
     job.work(task);
 
@@ -77,7 +82,7 @@ impl Job {
         }
         QUEUED.fetch_add(1, Relaxed);
         let job = self.clone();
-        rayon::spawn(move || {
+        self.pool.spawn(move || {
             QUEUED.fetch_sub(1, Relaxed);
             job.recruit(helpers / 2);
             job.recruit((helpers - 1) / 2);
@@ -138,9 +143,9 @@ mod tests {
 
     #[test]
     fn a_busy_pool_neither_delays_a_caller_nor_collects_helpers() {
-        let barrier = Arc::new(Barrier::new(rayon::current_num_threads() + 1));
+        let barrier = Arc::new(Barrier::new(pool::thread_count() + 1));
         let theirs = barrier.clone();
-        rayon::spawn_broadcast(move |_| (0..2).for_each(|_| _ = theirs.wait()));
+        pool::helpers().unwrap().spawn_broadcast(move |_| (0..2).for_each(|_| _ = theirs.wait()));
         barrier.wait();
         (0..3 * MOST_QUEUED).for_each(|_| run_tasks(2, &|_| ()));
         let (queued, runs) = (QUEUED.load(Relaxed), runs(3));

@@ -8,6 +8,7 @@ use reduce_core::order::LEAF;
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
+use crate::pool::thread_count;
 use crate::share::run_tasks;
 use crate::tuning::{LEAST_TASK_BYTES, SHARED_FROM_BYTES, TASKS_PER_THREAD};
 use crate::walk::{self, join};
@@ -39,7 +40,7 @@ fn in_tasks<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Rows
 
 /// The rows of each task, out of `len`: a power of two of leaves.
 pub fn task_len<L: Table>(len: usize) -> usize {
-    let shared = || match rayon::current_num_threads() {
+    let shared = || match thread_count() {
         1 => len,
         threads => (len / (threads * TASKS_PER_THREAD)).max(LEAST_TASK_BYTES / row_bytes::<L>()),
     };

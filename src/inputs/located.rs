@@ -6,7 +6,6 @@ use crate::{Engine, Error, Reducible, borrowed};
 use reduce_core::groups::View;
 use reduce_core::input::{Array, Rows, Table, Visitor};
 use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceRows};
-use std::borrow::Cow;
 
 /// All that a reduction reads: the arrays of `L`, and the resident ones that its reducer borrows.
 pub(crate) struct Located<'a, L> {
@@ -178,13 +177,16 @@ impl Visitor for Uploader<'_> {
         let Ok(buffers) = &mut self.buffers else { return };
         let start = self.arrays[buffers.len()].cast::<T>();
         // SAFETY: these are the items that this array was added with.
-        let items: Cow<[T]> = unsafe {
+        let uploaded = unsafe {
             match &self.picked {
-                Some(view) => (0..self.len).map(|n| start.add(view.position(n)).read()).collect(),
-                None => std::slice::from_raw_parts(start, self.len).into(),
+                Some(view) => reduce_cpu::reserve(self.len).and_then(|mut items| {
+                    items.extend((0..self.len).map(|n| start.add(view.position(n)).read()));
+                    self.gpu.upload(&items)
+                }),
+                None => self.gpu.upload(std::slice::from_raw_parts(start, self.len)),
             }
         };
-        match self.gpu.upload(&items) {
+        match uploaded {
             Ok(buffer) => buffers.push(buffer),
             Err(error) => self.buffers = Err(error),
         }

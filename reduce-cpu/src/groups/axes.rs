@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use reduce_core::Reducer;
 use reduce_core::groups::Axes;
 use reduce_core::input::Table;
 use reduce_core::order::LEAF;
+use reduce_core::{Error, Reducer};
 
 use super::Job;
 use super::across::Across;
@@ -13,6 +13,7 @@ use super::along::Along;
 use super::results::Places;
 use crate::batch::{BATCH, LANES};
 use crate::lanes;
+use crate::pages::reserve;
 use crate::share::run_tasks;
 use crate::threads::{join_nodes, row_bytes, task_len};
 use crate::tuning::{MOST_ACROSS, SHARED_PART, SHORT_ROW_BATCHES};
@@ -23,7 +24,10 @@ const PART_TO_STATE: usize = 64;
 /// The states of all parts take about this much at most, however often a view repeats its rows.
 const MOST_NODE_BYTES: usize = 64 << 20;
 
-pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &Axes) {
+pub fn reduce<L: Table, R: Reducer<L::Row>>(
+    job: &Job<L, R, R::Output>,
+    axes: &Axes,
+) -> Result<(), Error> {
     assert!(axes.span().end <= job.rows.count());
     let (groups, len) = (axes.groups().count(), axes.items().count());
     let is_wide = axes.groups().inner().len >= LANES;
@@ -49,7 +53,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &A
     let block = (task / width / part.min(len).max(1)).max(1) * width;
     let (blocks, parts) = (groups.div_ceil(block), len.div_ceil(part).max(1));
 
-    let mut nodes = Vec::with_capacity(if parts > 1 { groups * parts } else { 0 });
+    let mut nodes = reserve(if parts > 1 { groups * parts } else { 0 })?;
     let places = Places::new(nodes.spare_capacity_mut());
     // SAFETY: each group has a result of its own, and is finished by one task.
     let finish = |result, state| unsafe { job.results.finish(job.reducer, result, state, len > 0) };
@@ -81,6 +85,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(job: &Job<L, R, R::Output>, axes: &A
             }
         });
     }
+    Ok(())
 }
 
 /// Gives `take` the number of each of `groups`, that of its result, and the state of its `indices`.

@@ -10,7 +10,8 @@ use reduce_core::{Error, Reducer};
 
 use super::results::Places;
 use super::{Job, segments};
-use crate::pages::reserve;
+use crate::pages::{filled, reserve};
+use crate::pool::thread_count;
 use crate::threads::{map_tasks, row_bytes, task_len};
 use crate::walk::merge;
 
@@ -31,7 +32,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
     // The rows of a task that has so many bytes for each key.
     let task = |bytes: usize| {
         let least = count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes::<L>();
-        task_len::<L>(len).max(len.div_ceil(4 * rayon::current_num_threads())).max(least)
+        task_len::<L>(len).max(len.div_ceil(4 * thread_count())).max(least)
     };
     let state_bytes = size_of::<(R::State, bool)>();
     if const { R::ANY_ORDER } && count.saturating_mul(state_bytes) <= len * row_bytes::<L>() {
@@ -53,7 +54,7 @@ fn in_tables<L: Table, R: Reducer<L::Row>>(
 ) -> Result<(), Error> {
     let Job { reducer, rows, results, .. } = *job;
     let tables = map_tasks(rows.count(), task, |indices| {
-        let mut table = vec![(reducer.identity(), false); count];
+        let mut table = filled((reducer.identity(), false), count)?;
         for_each_key(keys, indices, count, |index, key| {
             // SAFETY: the index is a row's.
             reducer.push(&mut table[key].0, unsafe { rows.get(index) }, index);
@@ -114,11 +115,7 @@ fn partition<L: Table>(
 type Starts = (Vec<Mutex<Vec<usize>>>, Vec<usize>);
 
 fn starts(keys: &dyn HostIntegers, count: usize, task: usize) -> Result<Starts, Error> {
-    let zeros = |len: usize| {
-        let mut zeros = reserve(len)?;
-        zeros.resize(len, 0);
-        Ok::<_, Error>(zeros)
-    };
+    let zeros = |len| filled(0_usize, len);
     let tables = map_tasks(keys.count(), task, |indices| {
         let mut counts = zeros(count)?;
         for_each_key(keys, indices, count, |_, key| counts[key] += 1).map(|()| counts)

@@ -55,7 +55,7 @@ impl Cpu {
         let results = Results::new(outputs);
         let job = Job { level: self.0, reducer, rows, results: &results };
         match groups {
-            Groups::Axes(axes) if const { KINDS & kinds::AXES != 0 } => axes::reduce(&job, axes),
+            Groups::Axes(axes) if const { KINDS & kinds::AXES != 0 } => axes::reduce(&job, axes)?,
             Groups::Segments(offsets) if const { KINDS & kinds::SEGMENTS != 0 } => {
                 segments::reduce(&job, offsets)?
             }
