@@ -5,10 +5,10 @@
 //! whole sequence.
 //!
 //! ```no_run
-//! use reduce_mpi::mpi::{self, traits::Communicator};
+//! use reduce_mpi::mpi::{self, Threading, traits::Communicator};
 //! use reducible::prelude::*;
 //!
-//! let universe = mpi::initialize().expect("MPI starts once");
+//! let (universe, _) = mpi::initialize_with_threading(Threading::Funneled).expect("MPI starts once");
 //! let world = universe.world();
 //! let shard = vec![0.1_f32; 1000 * world.rank() as usize];
 //!
@@ -30,12 +30,21 @@
 //! A call works on its own duplicate of the communicator, so it takes none of your messages. It costs
 //! a fixed number of small collectives, and O(log ranks) messages on a rank to merge the results.
 //!
+//! # Threads
+//!
+//! Start MPI with `Threading::Funneled` or above, so that a rank can reduce its shard on several threads.
+//! Only the calling thread calls MPI. `mpi::initialize()` asks for `Threading::Single`, which allows
+//! no other thread, so the calling one then reduces the shard alone.
+//!
 //! # Failures
 //!
 //! A call fails on all ranks or on none, and the communicator stays usable. A rank that fails gets its
 //! own [`Error`], or resumes its own panic. The others get the error of the lowest rank that failed.
-//! A failure of MPI itself goes to the communicator's error handler, which by default ends the job.
+//!
+//! A failure of MPI itself ends the job, whatever the communicator's error handler, because the ranks could
+//! no longer agree on an outcome. Only a failure to duplicate the communicator goes to that handler first.
 
+mod communicator;
 mod error;
 mod steps;
 mod team;

@@ -1,6 +1,8 @@
 //! The steps of a reduction: find each shard's start, reduce it, merge in a tree, and finish.
 
-use mpi::Rank;
+use mpi::environment::threading_support;
+use mpi::{Rank, Threading};
+use reducible::__private::without_helpers;
 use reducible::{Partial, Pipeline, Query, Reducer, Reducible, Source};
 
 use crate::Error;
@@ -18,7 +20,10 @@ pub(crate) fn run<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     team.agree()?;
 
     let start = team.sum_below(len.expect("no rank has failed"));
-    let own = team.attempt(|| shard.partial(reducer, start));
+    let own = team.attempt(|| match threading_support() {
+        Threading::Single => without_helpers(|| shard.partial(reducer, start)),
+        _ => shard.partial(reducer, start),
+    });
     check_reducer(&mut team, own.as_ref(), reducer);
     let total = merge(&mut team, own, reducer);
     let total = deliver(&team, root, total);

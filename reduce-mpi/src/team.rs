@@ -8,6 +8,7 @@ use mpi::collective::SystemOperation;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 
+use crate::communicator::duplicate;
 use crate::{Error, wire};
 
 /// A rank that has failed still takes part in every exchange up to the next [`agree`](Self::agree).
@@ -22,8 +23,7 @@ pub(crate) struct Team {
 
 impl Team {
     pub(crate) fn new(communicator: &(impl Communicator + ?Sized)) -> Self {
-        assert!(!communicator.test_inter(), "cannot reduce over an intercommunicator: merge it");
-        let communicator = communicator.duplicate();
+        let communicator = duplicate(communicator);
         let (rank, size) = (communicator.rank(), communicator.size());
         Self { communicator, rank, size, error: None, panic: None }
     }
