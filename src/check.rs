@@ -37,7 +37,7 @@ use reduce_core::ir::Program;
 use reduce_core::order::Oracle;
 use reduce_core::{Backend, check_sizes};
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Nvrtc, Tuning};
+use reduce_cuda::{Compiler, Tuning};
 
 use crate::inputs::{Located, check_on_host};
 use crate::partial::Latest;
@@ -153,9 +153,8 @@ pub fn compile_cuda<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     reducer: R,
     architecture: u16,
 ) -> Result<Vec<u8>, Error> {
-    let (source, nvrtc) = (cuda_source(query, reducer)?, Nvrtc::load(None)?);
-    nvrtc.check(architecture.into())?;
-    nvrtc.compile(&source, architecture.into())
+    let source = cuda_source(query, reducer)?;
+    Compiler::for_architecture(architecture.into())?.compile(&source)
 }
 
 fn program<L: Table, R: Reducer<L::Row>>(_: &R) -> Result<Program, Error> {

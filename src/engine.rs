@@ -155,6 +155,7 @@ impl Engine {
 
     pub(crate) fn first_gpu() -> Result<Cuda, Error> {
         static FIRST: OnceLock<Result<Cuda, Error>> = OnceLock::new();
+        reduce_cuda::check_not_forked()?;
         FIRST.get_or_init(|| Cuda::new(0)).clone()
     }
 

@@ -6,9 +6,14 @@
 namespace rs {
 
 // Each thread calls this before it hands a node on, so the host has its fault before any post.
+//
+// Another thread writes the marks, with no release, which would cost every call a trip over the bus.
+// Instead, this fence and one that the host runs after it has seen the marks are both sequentially
+// consistent, so one precedes the other. If the host's did, its read of a mark would precede the write
+// of that mark, by way of the barriers and tickets. So this one does, and the host sees the fault.
 template <class Op> DEVICE void report(const Op& op, u32* fault) {
     if (op.fault == NO_FAULT) return;
-    *fault = op.fault;
+    *(volatile u32*)fault = op.fault;
     __threadfence_system();
 }
 

@@ -8,6 +8,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::fork::is_forked;
+
 /// The type of an array's items.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Item {
@@ -39,8 +41,9 @@ impl<'a> DeviceArray<'a> {
 
     pub(crate) fn at_start_of<E>(slice: &'a impl DevicePtr<E>, len: usize, item: Item) -> Self {
         let stream = slice.stream();
-        let (address, read) = slice.device_ptr(stream);
-        Self { address, len, item, stream, _read: Some(read) }
+        // cudarc would call the driver here. A forked child is refused before it uses the address.
+        let (address, _read) = (!is_forked()).then(|| slice.device_ptr(stream)).unzip();
+        Self { address: address.unwrap_or(0), len, item, stream, _read }
     }
 
     /// `len` items at `address`.
@@ -110,8 +113,10 @@ impl<'a, T: Reducible> DeviceRoom<'a, T> {
     pub(crate) fn at_start_of<E>(slice: &'a mut impl DevicePtrMut<E>, len: usize) -> Self {
         let stream = slice.stream().clone();
         // SAFETY: the `Arc` keeps the stream in place, and is dropped after the guard.
-        let (address, written) = slice.device_ptr_mut(unsafe { &*Arc::as_ptr(&stream) });
-        Self { address, len, _written: Some(written), stream, items: PhantomData }
+        let lasting = unsafe { &*Arc::as_ptr(&stream) };
+        // A forked child gets no address, as for a `DeviceArray`.
+        let (address, _written) = (!is_forked()).then(|| slice.device_ptr_mut(lasting)).unzip();
+        Self { address: address.unwrap_or(0), len, _written, stream, items: PhantomData }
     }
 
     /// Room for `len` items at `address`.

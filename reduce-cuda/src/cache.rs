@@ -29,6 +29,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
     }
 
     pub fn get(&self, key: K, make: &dyn Fn() -> Result<V, Error>) -> Result<&'static V, Error> {
+        crate::fork::check()?;
         let slot = *lock(&self.0).entry(key).or_insert_with(|| Box::leak(Box::default()));
         let mut slot = lock(slot);
         match *slot {

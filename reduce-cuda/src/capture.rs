@@ -11,7 +11,7 @@ use reduce_core::Error;
 
 use crate::cache::lock;
 use crate::context::Context;
-use crate::driver::{self, failed};
+use crate::driver::{self, failed, is_capturing};
 use crate::region::Region;
 use crate::scratch::Scratch;
 
@@ -21,16 +21,11 @@ pub struct Capture {
     earlier_mode: CUstreamCaptureMode,
 }
 
-/// What the kernels of one captured call use.
+/// What the kernels of one captured call use, or those of a queue that was dropped during a capture.
 pub struct Owned {
     pub context: &'static Context,
-    pub _scratch: Scratch,
+    pub scratch: Scratch,
     pub _report: Arc<Region>,
-}
-
-/// The context must be current.
-pub fn is_capturing(stream: &CudaStream) -> bool {
-    stream.capture_status() == Ok(CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE)
 }
 
 /// `cuStreamGetCaptureInfo_v2`, with the outputs for the dependencies left untyped.

@@ -1,11 +1,11 @@
 //! What is kept for each CUDA context: its compiled kernels and its idle scratch.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUdevice_attribute::{
-    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
-    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_INTEGRATED,
+    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
 use cudarc::driver::{CudaContext, CudaFunction};
 use cudarc::nvrtc::Ptx;
@@ -13,10 +13,10 @@ use reduce_core::Error;
 
 use crate::cache::{Cache, lock};
 use crate::capture::Owned;
-use crate::driver::{self, failed};
+use crate::driver::{self, failed, keeping_deferred_error};
 use crate::planned::{Key, Planned};
 use crate::scratch::Scratch;
-use crate::{Nvrtc, Tuning, disk, groups, nvrtc};
+use crate::{Compiler, Tuning, fork, groups};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
@@ -38,9 +38,7 @@ pub struct Context {
     pub name: String,
     pub multiprocessors: usize,
     pub tuning: Arc<Tuning>,
-    architecture: i32,
-    nvrtc: &'static Nvrtc,
-    nvrtc_release: String,
+    compiler: Compiler,
     pub planned: Cache<Key, Planned>,
     pub groups: groups::Caches,
     pub reporter: Cache<(), [CudaFunction; 1]>,
@@ -53,11 +51,12 @@ pub struct Context {
 impl Context {
     pub fn of(cuda: &Arc<CudaContext>) -> Result<&'static Self, Error> {
         static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
+        fork::check()?;
         let mut contexts = lock(&CONTEXTS);
         if let Some(known) = contexts.iter().find(|known| known.cuda == *cuda) {
             return Ok(known);
         }
-        let context = Box::leak(Box::new(Self::new(cuda)?));
+        let context = Box::leak(Box::new(keeping_deferred_error(cuda, || Self::new(cuda))?));
         contexts.push(context);
         FIRST_IS_OPEN.fetch_or(cuda.ordinal() == 0, Ordering::Relaxed);
         Ok(context)
@@ -84,19 +83,17 @@ impl Context {
             )));
         }
 
-        static NVRTC: OnceLock<Result<Nvrtc, Error>> = OnceLock::new();
-        let nvrtc = NVRTC.get_or_init(|| Nvrtc::load(Some(driver::major_version()?)));
-        let nvrtc = nvrtc.as_ref().map_err(Error::clone)?;
-        let nvrtc_release = nvrtc.check(architecture)?;
+        let is_integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0;
+        let compiler = Compiler::for_gpu(driver::major_version()?, architecture, is_integrated)?;
 
         Ok(Self {
             cuda: cuda.clone(),
             name,
             multiprocessors: multiprocessors as usize,
-            tuning: Arc::new(Tuning::for_bandwidth(bandwidth / multiprocessors)),
-            architecture,
-            nvrtc,
-            nvrtc_release,
+            tuning: Arc::new(
+                Tuning::for_bandwidth(bandwidth / multiprocessors).for_system("/dev".as_ref()),
+            ),
+            compiler,
             planned: Cache::default(),
             groups: groups::Caches::default(),
             reporter: Cache::default(),
@@ -126,9 +123,8 @@ impl Context {
         source: &str,
         names: [&str; N],
     ) -> Result<[CudaFunction; N], Error> {
-        let key = disk::Key::new(&self.nvrtc_release, &nvrtc::options(self.architecture), source);
-        let cubin = disk::cached(&key, || self.nvrtc.compile(source, self.architecture))?;
-        let module = self.cuda.load_module(Ptx::from_binary(cubin));
+        let code = Ptx::from_binary(self.compiler.cached(source)?);
+        let module = keeping_deferred_error(&self.cuda, || self.cuda.load_module(code));
         let functions: Result<Vec<_>, _> =
             module.and_then(|module| names.iter().map(|name| module.load_function(name)).collect());
         Ok(functions.map_err(failed("loading a kernel"))?.try_into().expect("each name has one"))

@@ -5,12 +5,11 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use cudarc::driver::result;
 use reduce_core::input::{MOST_ARRAYS, Rows, Table, Visitor};
 use reduce_core::{Error, Reducible};
 
 use crate::array::{DeviceArray, Item};
-use crate::driver::failed;
+use crate::memory::{copy_to_host, on_host};
 
 /// The arrays of one input. They lie in place, so that a call allocates nothing.
 pub type DeviceArrays<'a> = ArrayVec<DeviceArray<'a>, MOST_ARRAYS>;
@@ -88,22 +87,22 @@ impl<'a, L: Table> DeviceRows<'a, L> {
     pub fn download(&self) -> Result<HostCopy<L>, Error> {
         self.assert_fit();
         let arrays = self.arrays.iter().map(|array| {
-            let mut bytes = Box::new_uninit_slice(self.len * array.item.bytes);
-            array.stream.context().bind_to_thread()?;
-            // SAFETY: the array has this many bytes, and the copy ends before `bytes` moves.
+            let len = self.len * array.item.bytes;
+            let mut bytes = on_host(len)?;
+            // SAFETY: the array has this many bytes and the vector has room, which may hold anything.
             unsafe {
-                result::memcpy_dtoh_async(&mut bytes, array.address, array.stream.cu_stream())
-            }?;
-            array.stream.synchronize().map(|()| bytes)
+                bytes.set_len(len);
+                copy_to_host(array.stream, &mut bytes, array.address).map(|()| bytes)
+            }
         });
-        let arrays = arrays.collect::<Result<_, _>>().map_err(failed("downloading"))?;
+        let arrays = arrays.collect::<Result<_, _>>()?;
         Ok(HostCopy { arrays, len: self.len, table: PhantomData })
     }
 }
 
 /// Rows that were downloaded.
 pub struct HostCopy<L> {
-    arrays: Vec<Box<[MaybeUninit<u8>]>>,
+    arrays: Vec<Vec<MaybeUninit<u8>>>,
     len: usize,
     table: PhantomData<L>,
 }

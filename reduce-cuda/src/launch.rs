@@ -10,9 +10,9 @@ use reduce_core::Error;
 use reduce_core::input::MOST_ARRAYS;
 
 use crate::cache::lock;
-use crate::driver::failed;
+use crate::driver::{self, failed};
 use crate::scratch::{Scratch, Status};
-use crate::{Cuda, DeviceArray, DeviceBuffer};
+use crate::{Cuda, DeviceArray, DeviceBuffer, fork};
 
 /// The address of each array, as the kernels' `Input`.
 pub type Input = [CUdeviceptr; MOST_ARRAYS];
@@ -32,9 +32,10 @@ macro_rules! arguments {
 pub(crate) use arguments;
 
 impl Cuda {
-    /// Makes the context current.
+    /// Makes the context current. It comes before any other call of the driver.
     pub(crate) fn bind(&self) -> Result<(), Error> {
-        self.context.cuda.bind_to_thread().map_err(failed("binding the context"))
+        fork::check()?;
+        driver::bind(&self.context.cuda).map_err(failed("binding the context"))
     }
 
     /// Makes the stream wait for what is queued on those of `arrays`.
@@ -42,7 +43,7 @@ impl Cuda {
         &self,
         arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
     ) -> Result<(), Error> {
-        (self.other_streams(arrays).try_for_each(|stream| self.stream.join(stream)))
+        (self.other_streams(arrays).try_for_each(|stream| driver::join(&self.stream, stream)))
             .map_err(failed("waiting for another stream"))
     }
 
@@ -135,7 +136,7 @@ impl<'a> Launch<'a> {
 
     pub fn wait(&mut self) -> Result<(), Error> {
         if self.is_running {
-            self.cuda.stream.synchronize().map_err(failed("running a kernel"))?;
+            driver::synchronize(&self.cuda.stream).map_err(failed("running a kernel"))?;
             self.is_running = false;
         }
         Ok(())

@@ -13,6 +13,7 @@ mod context;
 mod disk;
 mod driver;
 mod emit;
+mod fork;
 mod groups;
 pub mod header;
 mod input;
@@ -38,12 +39,13 @@ pub use array::{DeviceArray, DeviceRoom};
 pub use context::first_is_open;
 pub use driver::keeping_context;
 pub use emit::{node_source, scalar_source, source};
+pub use fork::{check as check_not_forked, is_forked};
 pub use groups::{PendingGroups, Results, sources as group_sources};
 pub use input::{DeviceArrays, DeviceRows, HostCopy};
 pub use layout::{Codec, Slices};
 pub use memory::DeviceBuffer;
 pub use nodes::AnyRows;
-pub use nvrtc::Nvrtc;
+pub use nvrtc::{Compiler, Nvrtc};
 pub use queue::DeviceQueue;
 pub use report::{SOURCE as REPORT_SOURCE, check_fault};
 pub use staging::Threads;
@@ -57,11 +59,12 @@ use reduce_core::input::Table;
 use reduce_core::{Backend, Error, Reducer};
 
 use crate::context::Context;
+use crate::fork::ParentOwned;
 
 /// Reduces data in one GPU's memory, on one stream.
 #[derive(Clone)]
 pub struct Cuda {
-    stream: Arc<CudaStream>,
+    stream: ParentOwned<Arc<CudaStream>>,
     context: &'static Context,
     tuning: Arc<Tuning>,
 }
@@ -74,6 +77,7 @@ impl Cuda {
 
     /// Works on a stream of the user's, in order with whatever else is on it.
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
+        let stream = ParentOwned::new(stream);
         let context = Context::of(stream.context())?;
         Ok(Self { stream, context, tuning: context.tuning.clone() })
     }
@@ -105,7 +109,7 @@ impl Cuda {
 
     /// Whether the stream's work goes into a graph, so that nothing can be waited for.
     pub fn is_capturing(&self) -> bool {
-        self.bind().is_ok() && capture::is_capturing(&self.stream)
+        self.bind().is_ok() && driver::is_capturing(&self.stream)
     }
 
     /// How many kernels the context has been asked for.

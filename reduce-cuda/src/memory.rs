@@ -3,19 +3,20 @@
 use std::mem::MaybeUninit;
 
 use cudarc::driver::sys::CUdeviceptr;
-use cudarc::driver::{CudaSlice, result};
+use cudarc::driver::{CudaSlice, CudaStream, result};
 use reduce_core::data::Kind;
 use reduce_core::input::Array;
 use reduce_core::{Error, Reducible};
 
 use crate::array::Item;
-use crate::driver::{failed, not_allocated};
-use crate::{Cuda, DeviceArray, DeviceRoom, DeviceRows};
+use crate::driver::{self, failed, keeping_deferred_error, not_allocated};
+use crate::fork::ParentOwned;
+use crate::{Cuda, DeviceArray, DeviceRoom, DeviceRows, fork};
 
 /// Items in memory of their own.
 pub struct DeviceBuffer {
     /// Bytes, because cudarc allocates only the types that it knows.
-    bytes: CudaSlice<u8>,
+    bytes: ParentOwned<CudaSlice<u8>>,
     len: usize,
     item: Item,
 }
@@ -28,7 +29,7 @@ impl DeviceBuffer {
 
     /// The items, for work on the stream that uploaded them.
     pub fn array(&self) -> DeviceArray<'_> {
-        DeviceArray::at_start_of(&self.bytes, self.len, self.item)
+        DeviceArray::at_start_of(&*self.bytes, self.len, self.item)
     }
 
     /// The items, which are `T`s, as a whole input.
@@ -39,8 +40,32 @@ impl DeviceBuffer {
     /// The items, which are `T`s, as room for results.
     pub fn room<T: Reducible>(&mut self) -> DeviceRoom<'_, T> {
         assert!(self.item == Item::of::<T>());
-        DeviceRoom::at_start_of(&mut self.bytes, self.len)
+        DeviceRoom::at_start_of(&mut *self.bytes, self.len)
     }
+}
+
+/// An empty vector with room for `len` items that are to be downloaded.
+pub(crate) fn on_host<T>(len: usize) -> Result<Vec<T>, Error> {
+    let (mut items, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    items.try_reserve_exact(len).map(|()| items).map_err(|_| Error::HostOutOfMemory { bytes })
+}
+
+/// Fills `items` from `address`, after the work on `stream`.
+///
+/// # Safety
+///
+/// As many bytes lie there, and they are valid `T`s.
+pub(crate) unsafe fn copy_to_host<T>(
+    stream: &CudaStream,
+    items: &mut [T],
+    address: CUdeviceptr,
+) -> Result<(), Error> {
+    fork::check()?;
+    driver::bind(stream.context())
+        // SAFETY: passed on from the caller. The copy ends while `items` is borrowed.
+        .and_then(|()| unsafe { result::memcpy_dtoh_async(items, address, stream.cu_stream()) })
+        .and_then(|()| driver::synchronize(stream))
+        .map_err(failed("downloading"))
 }
 
 impl Cuda {
@@ -62,13 +87,13 @@ impl Cuda {
         self.bind()?;
         // SAFETY: the buffer has room, and `items` stays borrowed until all of it has been written.
         unsafe { result::memcpy_htod_async(buffer.array().address, items, self.stream.cu_stream()) }
-            .and_then(|()| self.stream.synchronize())
+            .and_then(|()| driver::synchronize(&self.stream))
             .map_err(failed("uploading"))
     }
 
     /// Copies the items of a buffer of this stream's, which are `T`s, to the host.
     pub fn download<T: Reducible>(&self, buffer: &DeviceBuffer) -> Result<Vec<T>, Error> {
-        let mut items = Vec::with_capacity(buffer.len);
+        let mut items = on_host(buffer.len)?;
         self.download_into(buffer, &mut items.spare_capacity_mut()[..buffer.len])?;
         // SAFETY: so many have just been written.
         unsafe { items.set_len(buffer.len) };
@@ -90,13 +115,15 @@ impl Cuda {
     ///
     /// Every item is written before it is read.
     pub(crate) unsafe fn allocate(&self, len: usize, item: Item) -> Result<DeviceBuffer, Error> {
-        let bytes = match len * item.bytes {
+        self.bind()?;
+        let bytes = keeping_deferred_error(self.stream.context(), || match len * item.bytes {
             // A bad index into an empty slice falls back to this item.
             0 => self.stream.alloc_zeros(item.bytes.max(1)),
             // SAFETY: passed on from the caller.
             size => unsafe { self.stream.alloc::<u8>(size) },
-        };
-        Ok(DeviceBuffer { bytes: bytes.map_err(not_allocated(len * item.bytes))?, len, item })
+        });
+        let bytes = ParentOwned::new(bytes.map_err(not_allocated(len * item.bytes))?);
+        Ok(DeviceBuffer { bytes, len, item })
     }
 
     /// Fills `items` from `address`, after the work on this stream.
@@ -109,13 +136,8 @@ impl Cuda {
         items: &mut [T],
         address: CUdeviceptr,
     ) -> Result<(), Error> {
-        (self.stream.context().bind_to_thread())
-            // SAFETY: passed on from the caller. The copy ends while `items` is borrowed.
-            .and_then(|()| unsafe {
-                result::memcpy_dtoh_async(items, address, self.stream.cu_stream())
-            })
-            .and_then(|()| self.stream.synchronize())
-            .map_err(failed("downloading"))
+        // SAFETY: passed on from the caller.
+        unsafe { copy_to_host(&self.stream, items, address) }
     }
 
     /// One of an array of integers, or the nearest `i128`.

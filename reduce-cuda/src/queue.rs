@@ -8,8 +8,9 @@ use reduce_core::Error;
 use reduce_core::data::Type;
 
 use crate::cache::lock;
-use crate::capture::{Capture, Owned, is_capturing};
-use crate::driver::{failed, not_allocated};
+use crate::capture::{Capture, Owned};
+use crate::driver::{self, failed, is_capturing};
+use crate::fork::is_forked;
 use crate::launch::Launch;
 use crate::region::Region;
 use crate::report::Report;
@@ -42,12 +43,12 @@ impl DeviceQueue {
     pub fn new(cuda: Cuda) -> Result<Self, Error> {
         check_stream(&cuda.stream).and_then(|()| cuda.bind())?;
         let _capture = Capture::of(&cuda.stream)?;
-        let bytes = size_of::<Report>();
-        let report = Arc::new(Region::on_host(bytes).map_err(not_allocated(bytes))?);
+        let mut report = Region::default();
+        report.reserve_on_host(size_of::<Report>())?;
         Ok(Self {
+            scratch: Scratch::queued_on(&cuda.stream),
             cuda,
-            scratch: Scratch::default(),
-            report,
+            report: Arc::new(report),
             allows_capture: false,
             may_fail: false,
         })
@@ -103,10 +104,12 @@ impl DeviceQueue {
         let outcome = catch_unwind(AssertUnwindSafe(launch));
         let kept = capture.as_ref().map_or(Ok(()), |capture| {
             let report = self.report.clone();
-            capture.keep(Owned { context: cuda.context, _scratch: own, _report: report })
+            capture.keep(Owned { context: cuda.context, scratch: own, _report: report })
         });
         let joined = (cuda.other_streams(arrays))
-            .map(|stream| stream.join(&cuda.stream).map_err(failed("making another stream wait")))
+            .map(|stream| {
+                driver::join(stream, &cuda.stream).map_err(failed("making another stream wait"))
+            })
             .fold(kept, Result::and);
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(joined)
     }
@@ -124,7 +127,7 @@ impl DeviceQueue {
     /// Waits for the stream, and gives an error of the calls since the last wait.
     pub fn wait(&mut self) -> Result<(), Error> {
         self.cuda.bind()?;
-        self.cuda.stream.synchronize().map_err(failed("running a kernel"))?;
+        driver::synchronize(&self.cuda.stream).map_err(failed("running a kernel"))?;
         self.free_released();
         self.may_fail = false;
         // SAFETY: any bytes are a report. A graph that runs on another stream can only tear it.
@@ -136,10 +139,19 @@ impl DeviceQueue {
         }
     }
 
-    /// Frees the memory of graphs that are gone.
+    /// Frees the memory of graphs that are gone, and of queues that could not wait when they were dropped.
     fn free_released(&self) {
         let released = std::mem::take(&mut *lock(&self.cuda.context.released));
-        drop(released);
+        for owned in released {
+            match owned.scratch.queue() {
+                Some(stream) if is_capturing(stream) => {
+                    lock(&self.cuda.context.released).push(owned)
+                }
+                // A wait fails only in a context that is lost.
+                Some(stream) => _ = driver::synchronize(stream),
+                None => {}
+            }
+        }
     }
 }
 
@@ -147,12 +159,12 @@ impl Drop for DeviceQueue {
     fn drop(&mut self) {
         // A wait would end a capture. Either call fails only in a context that is already lost.
         if self.cuda.bind().is_ok() && !is_capturing(&self.cuda.stream) {
-            let _ = self.cuda.stream.synchronize();
+            let _ = driver::synchronize(&self.cuda.stream);
             self.free_released();
-        } else {
+        } else if !is_forked() {
             let (scratch, report) = (std::mem::take(&mut self.scratch), self.report.clone());
             let context = self.cuda.context;
-            lock(&context.released).push(Owned { context, _scratch: scratch, _report: report });
+            lock(&context.released).push(Owned { context, scratch, _report: report });
         }
     }
 }

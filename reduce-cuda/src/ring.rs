@@ -11,7 +11,7 @@ use reduce_core::Reducible;
 use reduce_core::input::{Rows, Table, Visitor};
 
 use crate::Cuda;
-use crate::driver::{SideStream, failed};
+use crate::driver::{SideStream, failed, keeping_deferred_error};
 use crate::launch::Input;
 use crate::region::Region;
 use crate::staging::{self, Threads};
@@ -90,7 +90,7 @@ impl Ring {
                 slot_bytes: 0,
             })
         };
-        new().map_err(failed("creating a stream"))
+        keeping_deferred_error(&cuda.context.cuda, new).map_err(failed("creating a stream"))
     }
 
     /// Makes each slot large enough for so many `items` of `arrays`. None may be in use.
@@ -148,10 +148,14 @@ impl Ring {
 
     /// The slot is in use until what is now queued on the stream of `cuda` has ended.
     pub fn occupy(&self, cuda: &Cuda, slot: usize) -> Result<(), Error> {
-        self.done[slot].record(&cuda.stream).map_err(failed("recording an event"))
+        // SAFETY: the event and the stream belong to the current context.
+        unsafe { result::event::record(self.done[slot].cu_event(), cuda.stream.cu_stream()) }
+            .map_err(failed("recording an event"))
     }
 
     pub fn wait_for(&self, slot: usize) -> Result<(), Error> {
-        self.done[slot].synchronize().map_err(failed("running a kernel"))
+        // SAFETY: the event exists.
+        unsafe { result::event::synchronize(self.done[slot].cu_event()) }
+            .map_err(failed("running a kernel"))
     }
 }

@@ -1,8 +1,10 @@
 //! The working memory of one call. It only grows, and is reused, so a warm call allocates nothing.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
 
+use cudarc::driver::CudaStream;
 use cudarc::driver::sys::CUdeviceptr;
 use reduce_core::Error;
 
@@ -15,8 +17,7 @@ const OUTPUT_OFFSET: usize = 256;
 
 const WORD: usize = size_of::<u32>();
 
-/// It belongs to its context, which must be current for every call. To replace a region waits for the
-/// kernels that are queued, as freeing its memory does.
+/// It belongs to its context, which must be current for every call.
 #[derive(Default)]
 pub struct Scratch {
     nodes: Region,
@@ -84,6 +85,18 @@ pub struct Status {
 }
 
 impl Scratch {
+    /// The scratch of a queue, which waits for `stream` before it frees a region in order to grow.
+    pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
+        let [nodes, counters, mailbox, firsts, outputs, starts, partition] =
+            std::array::from_fn(|_| Region::queued_on(stream));
+        Self { nodes, counters, mailbox, firsts, outputs, starts, partition, ring: None }
+    }
+
+    /// The stream of a queue's scratch.
+    pub fn queue(&self) -> Option<&CudaStream> {
+        self.nodes.queue()
+    }
+
     pub fn device_bytes(&self) -> usize {
         let Self { nodes, counters, mailbox: _, firsts, outputs, starts, partition, ring } = self;
         let regions = [nodes, counters, firsts, outputs, starts, partition].into_iter();
@@ -99,7 +112,7 @@ impl Scratch {
     /// Empties the mailbox, and returns the addresses of its fault word and its output.
     pub fn mailbox(&mut self, output_bytes: usize) -> Result<(CUdeviceptr, CUdeviceptr), Error> {
         if self.mailbox.bytes() > 0 && self.firsts().is_some() {
-            self.firsts = Region::default();
+            self.firsts.clear()?;
         }
         let address = self.mailbox.reserve_on_host(OUTPUT_OFFSET + output_bytes)?;
         // SAFETY: the mailbox starts with these two words.
@@ -121,9 +134,14 @@ impl Scratch {
         unsafe { std::slice::from_raw_parts(self.mailbox.on_host_at(OUTPUT_OFFSET).cast(), words) }
     }
 
-    /// Whether all of the post has arrived.
+    /// Whether all of the post has arrived. If so, [`fault`](Self::fault) then shows any earlier fault.
     pub fn has_post(&self, bytes: usize) -> bool {
-        self.post(bytes).iter().all(|marked| marked.load(Ordering::Acquire) != 0)
+        let has_post = self.post(bytes).iter().all(|marked| marked.load(Ordering::Acquire) != 0);
+        // This pairs with the fence after a fault, as `post.cuh` explains.
+        if has_post {
+            fence(Ordering::SeqCst);
+        }
+        has_post
     }
 
     /// Moves the words of the post together, without their marks.
@@ -150,7 +168,8 @@ impl Scratch {
 
     fn word(&self, number: usize) -> u32 {
         // SAFETY: the mailbox is aligned and initialised, and kernels write each word whole.
-        unsafe { self.mailbox.on_host_at(number * WORD).cast::<u32>().read_volatile() }
+        unsafe { AtomicU32::from_ptr(self.mailbox.on_host_at(number * WORD).cast()) }
+            .load(Ordering::Relaxed)
     }
 
     /// The fault that kernels have reported so far. The mailbox must have been made.

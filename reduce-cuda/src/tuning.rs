@@ -1,5 +1,6 @@
 //! The values that decide a kernel's speed, each with its reason. None changes a result's bits.
 
+use std::path::Path;
 use std::time::Duration;
 
 /// The choices from which a kernel's shape follows.
@@ -68,7 +69,7 @@ pub struct Tuning {
     /// meeting of the threads that fill it. With short ones, the bus waits less for the first.
     pub chunk_bytes: usize,
     /// How long a call watches for its result before it waits as the context says, which may be asleep.
-    /// Watching gains 2 µs. Windows may hold a launch back until it is waited for.
+    /// Watching gains 2 µs.
     pub watch: Duration,
     /// Numbers items in 64 bits, so that a short input can test the code for long ones.
     pub long_numbers: bool,
@@ -105,7 +106,7 @@ impl Tuning {
         column_bytes: 256,
         piece_bytes: 48 << 10,
         chunk_bytes: 16 << 20,
-        watch: Duration::from_micros(if cfg!(windows) { 0 } else { 200 }),
+        watch: Duration::from_micros(200),
         long_numbers: false,
         only_sm_75: false,
         hand_written: None,
@@ -120,6 +121,13 @@ impl Tuning {
             ..30_000_000_000 => Self::DEFAULT,
             _ => Self { block_bytes: 128 << 10, ..Self::DEFAULT },
         }
+    }
+
+    /// Windows' driver may hold a launch back until it is waited for, so there a call does not watch.
+    /// WSL 2 reaches that driver through `dxg` in the folder of `devices`.
+    pub(crate) fn for_system(self, devices: &Path) -> Self {
+        let are_batched = cfg!(windows) || devices.join("dxg").exists();
+        if are_batched { Self { watch: Duration::ZERO, ..self } } else { self }
     }
 }
 
@@ -154,3 +162,16 @@ pub const STAGING_STREAMS: usize = 4;
 pub const STAGING_STREAM_BYTES: usize = 16 << 10;
 #[cfg(target_arch = "x86_64")]
 pub const STAGING_AHEAD: usize = 1024;
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_does_not_watch_for_its_result_under_wsl() {
+        let devices = tempfile::tempdir().unwrap();
+        assert_eq!(Tuning::DEFAULT.for_system(devices.path()), Tuning::DEFAULT);
+        std::fs::write(devices.path().join("dxg"), "").unwrap();
+        assert_eq!(Tuning::DEFAULT.for_system(devices.path()).watch, Duration::ZERO);
+    }
+}

@@ -52,12 +52,15 @@ impl Cuda {
     }
 }
 
-/// Calls `compile` for a whole array and for a node, on two threads.
+/// Calls `compile` for a whole array and for a node, on two threads if the system gives a second.
 fn side_by_side(compile: &(dyn Fn(Kernel) -> Result<(), Error> + Sync)) -> Result<(), Error> {
     std::thread::scope(|scope| {
-        let node = scope.spawn(|| compile(Kernel::Node));
+        let helper = std::thread::Builder::new().spawn_scoped(scope, || compile(Kernel::Node));
         let whole = compile(Kernel::Whole);
-        whole.and(node.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        whole.and(match helper {
+            Ok(helper) => helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => compile(Kernel::Node),
+        })
     })
 }
 

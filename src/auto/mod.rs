@@ -83,7 +83,9 @@ impl Work<'_> {
     /// Whether the call stays on the CPU, and is not even timed.
     #[inline]
     pub(crate) fn is_slight<L: Table, R>(rows: usize) -> bool {
-        is_small(rows, row_bytes::<L>()) || rows <= brief::rows(typeid::of::<(L, R)>())
+        is_small(rows, row_bytes::<L>())
+            || rows <= brief::rows(typeid::of::<(L, R)>())
+            || reduce_cuda::is_forked()
     }
 
     pub(crate) fn of<L: Table, R: Reducer<L::Row>, O>(
@@ -133,6 +135,8 @@ impl Work<'_> {
     pub(crate) fn explain(&self) -> Explanation {
         if is_small(self.size.rows, self.row_bytes) {
             return Explanation::new(None, "the input is too small to gain from a GPU");
+        } else if let Err(error) = reduce_cuda::check_not_forked() {
+            return Explanation::new(None, error);
         }
         let verdict = self.verdict(true);
         match verdict.is_gpu().then(|| self.open()) {
@@ -143,7 +147,7 @@ impl Work<'_> {
     }
 
     pub(crate) fn warm_up(&self) {
-        if self.is_portable() {
+        if !reduce_cuda::is_forked() && self.is_portable() {
             self.open();
         }
     }

@@ -65,7 +65,7 @@ fn a_kernel_for_the_gpu_outlives_its_process() {
 #[test]
 #[ignore = "needs NVRTC"]
 fn the_release_of_nvrtc_has_its_build_number() {
-    let release = reduce_cuda::Nvrtc::load(None).unwrap().check(90).unwrap();
+    let release = reduce_cuda::Compiler::for_architecture(90).unwrap().release().to_owned();
     let numbers: Result<Vec<u32>, _> = release.split('.').map(str::parse).collect();
     assert!(matches!(numbers.as_deref(), Ok([_, _, _])), "{release}");
 }

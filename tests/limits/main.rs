@@ -3,8 +3,15 @@
 
 #![cfg(target_os = "linux")]
 
+mod address_space;
 #[path = "../api/child.rs"]
 mod child;
+mod fork;
 mod memory;
-mod process;
 mod threads;
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_forked_child_is_refused_the_gpu() {
+    child::in_environment(&[], || fork::a_child_is_refused_the_gpu().unwrap());
+}

@@ -3,8 +3,8 @@
 use reducible::prelude::*;
 use reducible::{Error, check};
 
+use crate::address_space::with_spare_bytes;
 use crate::child;
-use crate::process::with_spare_bytes;
 
 const MIB: usize = 1 << 20;
 

@@ -2,8 +2,9 @@
 
 use reducible::prelude::*;
 
+use crate::address_space::with_spare_bytes;
 use crate::child;
-use crate::process::{in_forked_child, with_spare_bytes};
+use crate::fork::in_forked_child;
 
 /// Long enough for threads to take part.
 const LEN: usize = 1 << 17;

@@ -1,7 +1,7 @@
 use tempfile::TempDir;
 
 use super::*;
-use crate::nvrtc::options;
+use crate::nvrtc::Target;
 
 /// An entry takes 116 bytes.
 const CODE: [u8; 100] = [7; 100];
@@ -13,7 +13,7 @@ fn folder(most_bytes: u64) -> (TempDir, Folder) {
 }
 
 fn key(source: &str) -> Key {
-    Key::new("13.0.88", &options(90), source)
+    Key::new("13.0.88", &Target::Cubin(90).options(), source)
 }
 
 impl Folder {
@@ -47,10 +47,10 @@ fn each_part_of_the_key_counts() {
     let keys = [
         key("a"),
         key("b"),
-        Key::new("13.0.48", &options(90), "a"),
-        Key::new("13.0.88", &options(75), "a"),
-        Key::new("13.0.88", &options(90)[..2], "a"),
-        Key::new("13.0.8", &options(90), "8a"),
+        Key::new("13.0.48", &Target::Cubin(90).options(), "a"),
+        Key::new("13.0.88", &Target::Cubin(75).options(), "a"),
+        Key::new("13.0.88", &Target::Cubin(90).options()[..2], "a"),
+        Key::new("13.0.8", &Target::Cubin(90).options(), "8a"),
     ];
     assert!(keys.iter().all(|key| folder.compiles(key)));
     assert!(keys.iter().all(|key| !folder.compiles(key)));

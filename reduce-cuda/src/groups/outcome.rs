@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use cudarc::driver::result;
 use reduce_core::{Error, Reducible};
 
-use crate::driver::failed;
+use crate::driver::{self, failed};
 use crate::launch::Launch;
 use crate::layout::Codec;
 use crate::{DeviceArray, DeviceQueue, DeviceRoom, report};
@@ -56,7 +56,7 @@ impl Outcome<'_> {
         let (bytes, stream) = (self.count * self.output.size, &cuda.stream);
         // SAFETY: both have room for the outputs.
         unsafe { result::memcpy_dtod_async(room, self.outputs, bytes, stream.cu_stream()) }
-            .and_then(|()| stream.synchronize())
+            .and_then(|()| driver::synchronize(stream))
             .map_err(failed("copying the results"))
     }
 }

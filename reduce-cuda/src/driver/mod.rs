@@ -1,11 +1,18 @@
 //! Finds the NVIDIA driver, and turns its errors into ours.
 
+mod streams;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod stub;
+
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 use reduce_core::Error;
+
+pub use self::streams::{bind, is_capturing, join, keeping_deferred_error, synchronize};
+use crate::fork;
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const INSTALL: &str = "install an NVIDIA driver for CUDA 12 or later";
@@ -33,11 +40,16 @@ pub unsafe fn symbol<F: Copy>(name: &str) -> Result<F, Error> {
 
 fn library() -> Result<&'static (Library, i32), Error> {
     static DRIVER: OnceLock<Result<(Library, i32), Error>> = OnceLock::new();
+    fork::check()?;
     let driver = DRIVER.get_or_init(|| {
         // SAFETY: this runs the initialisers of NVIDIA's driver, as every CUDA program does.
         let library = unsafe { Library::new(LIBRARY) }.map_err(|error| {
             Error::Unavailable(format!("found no driver ({}): {INSTALL}", loaders_words(&error)))
         })?;
+        fork::watch();
+        #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+        stub::bypass();
+        // This asks the library that cudarc has opened.
         let mut version = 0;
         // SAFETY: it writes one integer, and needs no initialised driver.
         let status = unsafe { sys::cuDriverGetVersion(&mut version) };
@@ -46,6 +58,10 @@ fn library() -> Result<&'static (Library, i32), Error> {
             (CUresult::CUDA_SUCCESS, major) => {
                 Err(Error::Unavailable(format!("the driver is for CUDA {major}: {INSTALL}")))
             }
+            (CUresult::CUDA_ERROR_STUB_LIBRARY, _) => Err(Error::Unavailable(format!(
+                "a toolkit's stub stands in for {LIBRARY}: take its `stubs` folder off the library \
+                 path, or {INSTALL}"
+            ))),
             _ => Err(Error::Unavailable(format!("{LIBRARY} reports {status:?}: {INSTALL}"))),
         }
     });

@@ -1,6 +1,4 @@
-//! Limits on the test's own process, and forks of it.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
+//! A limit on the memory of the test's own process.
 
 /// Calls `work` with an address space that can grow by only so many bytes, as under `ulimit -v`.
 pub fn with_spare_bytes<O>(spare: usize, work: impl FnOnce() -> O) -> O {
@@ -16,20 +14,4 @@ pub fn with_spare_bytes<O>(spare: usize, work: impl FnOnce() -> O) -> O {
     let output = work();
     set(earlier);
     output
-}
-
-/// Runs `check` on `state` in a forked child, which must neither panic, crash nor hang. The parent gets
-/// its `state` back.
-pub fn in_forked_child<T>(state: T, check: impl FnOnce(T)) -> T {
-    const SECONDS: u32 = 60;
-    // SAFETY: the process runs only this test, and the child leaves by `_exit`.
-    unsafe {
-        let (child, mut status) = (libc::fork(), 0);
-        if child == 0 {
-            libc::alarm(SECONDS);
-            libc::_exit(catch_unwind(AssertUnwindSafe(|| check(state))).is_err().into());
-        }
-        assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
-    }
-    state
 }
