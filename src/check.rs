@@ -37,7 +37,7 @@ use reduce_core::ir::Program;
 use reduce_core::order::Oracle;
 use reduce_core::{Backend, check_sizes};
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Compiler, Tuning};
+use reduce_cuda::{Compiler, Tuning, Waiver};
 
 use crate::inputs::{Located, check_on_host};
 use crate::partial::Latest;
@@ -111,6 +111,7 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     if let Some(gpu) =
         located.gpu(query.engine.as_ref())?.cloned().or_else(|| Engine::first_gpu().ok())
     {
+        let _waiver = Waiver::begin();
         outputs.push((gpu.to_string(), located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
     }
 

@@ -75,6 +75,9 @@ impl Engine {
     /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory. Whatever
     /// that GPU cannot do with such a buffer, the CPU does with a copy of it. So the choice never
     /// changes a value, an error or whether a call panics.
+    ///
+    /// A reduction with a large state, such as a long top-k list, runs on the CPU if its kernel would
+    /// reserve more than 256 MiB of the GPU. Only a histogram or its like on uploaded data is exempt.
     pub fn auto() -> Self {
         Self(Choice::Auto)
     }
@@ -156,7 +159,7 @@ impl Engine {
     pub(crate) fn first_gpu() -> Result<Cuda, Error> {
         static FIRST: OnceLock<Result<Cuda, Error>> = OnceLock::new();
         reduce_cuda::check_not_forked()?;
-        FIRST.get_or_init(|| Cuda::new(0)).clone()
+        FIRST.get_or_init(|| Cuda::new(0).map(Cuda::automatic)).clone()
     }
 
     /// Whether the backend for host data is ours to choose, given an engine or else the default one.

@@ -3,6 +3,7 @@
 //! A program then gives the same value, error or panic with and without a GPU.
 
 use reduce_core::float_mode::in_default_mode;
+use reduce_cuda::{Reservation, Waiver};
 
 use crate::{Engine, Error, Query};
 
@@ -20,43 +21,70 @@ impl<S, P, G> Query<S, P, G> {
         mut attempt: impl FnMut(&Self) -> Result<O, Error>,
     ) -> Result<O, Error> {
         in_default_mode(|| {
-            let mut failure = None;
+            let mut retries = Retries::default();
             // With one call of `attempt`, its code is there once.
             loop {
                 match attempt(&self) {
                     Ok(output) => return Ok(output),
-                    Err(error) => failure = Some(retry(error, failure, &mut self.engine)?),
+                    Err(error) => retries.prepare(error, &mut self.engine)?,
                 }
             }
         })
     }
 }
 
-/// Makes the CPU the `engine` and gives the `error` back if that is worth a try. Else it fails with
-/// the error to report, which may be that of the `first` attempt.
-#[cold]
-fn retry(error: Error, first: Option<Error>, engine: &mut Option<Engine>) -> Result<Error, Error> {
-    use Error::*;
-    match (&error, first) {
-        // The user has put some of the data on the GPU.
-        (WrongEngine { .. } | DifferentDevices { .. }, Some(first)) => Err(first),
-        (
-            HostOnly(_)
-            | TooLarge { .. }
-            | BadIndex
-            | BadDivision
-            | Panicked
-            | DifferentDevices { .. }
-            | NotQueued(_)
-            | DeviceOutOfMemory { .. }
-            | Unavailable(_)
-            | Cuda(_),
-            None,
-        ) if !Engine::is_demanded(engine.as_ref()) => {
-            log::info!("a reduction is tried on the CPU instead of the GPU: {error}");
-            *engine = Some(Engine::cpu());
-            Ok(error)
+/// What the attempts of one call have come to.
+#[derive(Default)]
+struct Retries {
+    /// Once the CPU is tried: the GPU's error, and the engine that the user had named.
+    first: Option<(Error, Option<Engine>)>,
+    /// Once a kernel with a large reservation has turned out to be the user's own choice.
+    waiver: Option<Waiver>,
+}
+
+impl Retries {
+    /// Sets the `engine` for another attempt, if one is worth it after this `error`. Else it fails with
+    /// the error to report, which may be that of the first attempt.
+    #[cold]
+    fn prepare(&mut self, error: Error, engine: &mut Option<Engine>) -> Result<(), Error> {
+        use Error::*;
+        match (&error, self.first.take()) {
+            _ if self.waiver.is_some() => return Err(error),
+            // The user has put some of the data on the GPU.
+            (WrongEngine { .. } | DifferentDevices { .. }, Some((first, named))) => {
+                if Reservation::refused_by(&first).is_none() {
+                    return Err(first);
+                }
+                (*engine, self.waiver) = (named, Some(Waiver::begin()));
+            }
+            (
+                HostOnly(_)
+                | TooLarge { .. }
+                | BadIndex
+                | BadDivision
+                | Panicked
+                | DifferentDevices { .. }
+                | NotQueued(_)
+                | DeviceOutOfMemory { .. }
+                | Unavailable(_)
+                | Cuda(_),
+                None,
+            ) if !Engine::is_demanded(engine.as_ref()) => {
+                log::info!(
+                    "a reduction is tried on the CPU instead of the GPU: {}",
+                    reason(&error)
+                );
+                self.first = Some((error, engine.replace(Engine::cpu())));
+            }
+            // The user has named the GPU for data that the automatic choice has put there.
+            _ if Reservation::refused_by(&error).is_some() => self.waiver = Some(Waiver::begin()),
+            _ => return Err(error),
         }
-        _ => Err(error),
+        Ok(())
     }
+}
+
+/// Why a GPU did not do the work, for people.
+pub(crate) fn reason(error: &Error) -> String {
+    Reservation::refused_by(error).map_or_else(|| error.to_string(), |refused| refused.to_string())
 }

@@ -36,7 +36,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// Tells where [`reduce`](Self::reduce) would run now, and why.
     ///
     /// For [`Engine::auto`] and a large input on the host, this may time the reducer on a part of it.
-    /// It starts CUDA only if the reduction would.
+    /// It starts CUDA, or compiles a kernel, only if the reduction would.
     ///
     /// ```
     /// use reducible::prelude::*;
@@ -70,6 +70,10 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         Ok(match located.gpu(engine)? {
             gpu if located.inputs.gpu().is_some() => {
                 Program::of::<S::Table, R>()?;
+                // Only the compiled kernel shows whether the automatic choice may launch it.
+                if gpu.is_some_and(Cuda::is_automatic) && !S::HAS_SHAPE {
+                    self.compile(reducer)?;
+                }
                 Explanation::new(gpu, "the data lies there")
             }
             None if !named.is_some_and(Engine::is_cpu) && self.is_for_cpu() => {

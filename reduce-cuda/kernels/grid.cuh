@@ -1,12 +1,21 @@
-// The top of the tree, in the same launch: of each group of neighbouring nodes, the last to
+// The top of the tree, in the same grid: of each group of neighbouring nodes, the last to
 // arrive merges the group and carries it up a level. No block ever waits for another.
 
 namespace rs {
 
-// What the threads that share a tree hand to each other. The counters are zero between launches.
+// What the threads that share a tree hand to each other. The counters are zero between grids.
 template <class Node> struct Meeting {
     Node* nodes;
     u32 *tickets, *totals;
+};
+
+// The consecutive blocks of a grid that this launch has. Unless `Plan::SLICED`, it has all.
+struct GridSlice {
+    u32 first_block, grid_blocks;
+
+    // This block's number in the whole grid, and the number of that grid's blocks.
+    template <class Plan> DEVICE u32 block() const { return blockIdx.x + (Plan::SLICED ? first_block : 0); }
+    template <class Plan> DEVICE u32 blocks() const { return Plan::SLICED ? grid_blocks : gridDim.x; }
 };
 
 // The counter's value, after which it goes up by one, or back to zero from `last`. Earlier writes

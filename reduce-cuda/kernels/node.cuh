@@ -16,13 +16,13 @@ struct Shifted : Op {
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
 reduce(Reducer reducer, Op::Input input, u64 len, u32 run, rs::Meeting<Op::Node> meeting,
-       Op::State* output, u32* fault, u64 index, u64 position) {
+       Op::State* output, u32* fault, u64 index, u64 position, rs::GridSlice slice) {
     typedef rs::Parcel<Op::State> Parcel;
     Shifted op(&reducer, index, position);
     const auto finish = [&](Op::State& state, Parcel& parcel) {
         if (rs::lane_id() == 0) rs::copy(parcel.value(), state);
         parcel.store(output);
     };
-    rs::reduce_row<Plan, Parcel>(op, input, rs::AtStart{}, len, run, blockIdx.x, gridDim.x, meeting, fault,
-                                 finish);
+    rs::reduce_row<Plan, Parcel>(op, input, rs::AtStart{}, len, run, slice.block<Plan>(),
+                                 slice.blocks<Plan>(), meeting, fault, finish);
 }

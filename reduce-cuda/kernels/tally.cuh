@@ -1,7 +1,7 @@
 // The members that threads add to together: first in a block's shared memory, then in `totals`.
 //
 // Both have the layout of a `State`, of which only the tallies are used. `totals` is zero between
-// launches.
+// grids.
 
 namespace rs {
 

@@ -7,7 +7,7 @@ constexpr u32 EMPTY = 4;
 // of the root's warp.
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
 reduce(Reducer reducer, Op::Input input, u64 len, u32 run, rs::Meeting<Op::Node> meeting,
-       u64* post, Op::Output* output, u32* fault) {
+       u64* post, Op::Output* output, u32* fault, rs::GridSlice slice) {
     typedef rs::Parcel<Op::Output> Parcel;
     Op op(&reducer);
     const auto finish = [&](Op::State& state, Parcel& parcel) {
@@ -22,6 +22,6 @@ reduce(Reducer reducer, Op::Input input, u64 len, u32 run, rs::Meeting<Op::Node>
         if (post) parcel.post(post);
         else parcel.store(output);
     };
-    rs::reduce_row<Plan, Parcel>(op, input, rs::AtStart{}, len, run, blockIdx.x, gridDim.x, meeting, fault,
-                                 finish);
+    rs::reduce_row<Plan, Parcel>(op, input, rs::AtStart{}, len, run, slice.block<Plan>(),
+                                 slice.blocks<Plan>(), meeting, fault, finish);
 }

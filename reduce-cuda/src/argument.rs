@@ -9,7 +9,7 @@ use reduce_core::{Error, Reducible};
 
 use crate::array::Item;
 use crate::layout::{Codec, Layout, Slices};
-use crate::{Cuda, DeviceArray, DeviceBuffer};
+use crate::{Cuda, DeviceArray, DeviceBuffer, weight};
 
 /// A kernel's arguments may take 4 KiB in all, of which those of axes take up to 0.8.
 const LIMIT: usize = 3 << 10;
@@ -30,12 +30,19 @@ pub struct Parameter {
     evaluated: Vec<Evaluated>,
     /// Whether its code may record a fault.
     pub can_fault: bool,
+    /// The instructions for a row or a group, by a rough count, unless the code has a loop.
+    pub step_weight: Option<usize>,
 }
 
 impl Parameter {
     pub fn of(program: &Program) -> Self {
         let (codec, evaluated) = (Codec::of(program.reducer), program.evaluated.clone());
-        Self { codec, evaluated, can_fault: program.can_fault() }
+        Self {
+            codec,
+            evaluated,
+            can_fault: program.can_fault(),
+            step_weight: weight::of_step(program),
+        }
     }
 }
 

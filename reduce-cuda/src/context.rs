@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_INTEGRATED,
+    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
     CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
 use cudarc::driver::{CudaContext, CudaFunction};
@@ -16,7 +17,7 @@ use crate::capture::Owned;
 use crate::driver::{self, failed, keeping_deferred_error};
 use crate::planned::{Key, Planned};
 use crate::scratch::Scratch;
-use crate::{Compiler, Tuning, fork, groups};
+use crate::{Compiler, Slicing, Tuning, fork, groups};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
@@ -37,6 +38,8 @@ pub struct Context {
     pub cuda: Arc<CudaContext>,
     pub name: String,
     pub multiprocessors: usize,
+    /// The threads that all multiprocessors hold at once.
+    pub resident_threads: usize,
     pub tuning: Arc<Tuning>,
     compiler: Compiler,
     pub planned: Cache<Key, Planned>,
@@ -86,13 +89,19 @@ impl Context {
         let is_integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0;
         let compiler = Compiler::for_gpu(driver::major_version()?, architecture, is_integrated)?;
 
+        let threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+        let mut tuning =
+            Tuning::for_bandwidth(bandwidth / multiprocessors).for_system("/dev".as_ref());
+        if attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0 {
+            tuning.slicing = Slicing::WATCHDOG;
+        }
+
         Ok(Self {
             cuda: cuda.clone(),
             name,
             multiprocessors: multiprocessors as usize,
-            tuning: Arc::new(
-                Tuning::for_bandwidth(bandwidth / multiprocessors).for_system("/dev".as_ref()),
-            ),
+            resident_threads: (multiprocessors * threads) as usize,
+            tuning: Arc::new(tuning),
             compiler,
             planned: Cache::default(),
             groups: groups::Caches::default(),
@@ -128,12 +137,5 @@ impl Context {
         let functions: Result<Vec<_>, _> =
             module.and_then(|module| names.iter().map(|name| module.load_function(name)).collect());
         Ok(functions.map_err(failed("loading a kernel"))?.try_into().expect("each name has one"))
-    }
-
-    /// The blocks of so many threads that a multiprocessor holds at once.
-    pub fn resident(&self, function: &CudaFunction, threads: usize) -> Result<usize, Error> {
-        let blocks =
-            function.occupancy_max_active_blocks_per_multiprocessor(threads as u32, 0, None);
-        Ok(blocks.map_err(failed("querying a kernel"))?.max(1) as usize)
     }
 }

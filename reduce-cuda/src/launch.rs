@@ -99,6 +99,11 @@ impl<'a> Launch<'a> {
         Self { cuda, scratch, uploads: Vec::new(), may_fail: false, queue, is_running: false }
     }
 
+    /// Whether it is a queue's, and so must wait for nothing.
+    pub fn is_queued(&self) -> bool {
+        self.queue.is_some()
+    }
+
     /// The address for a fault: in the queue's report, or else in the mailbox, which is emptied.
     pub fn fault_word(&mut self) -> Result<CUdeviceptr, Error> {
         match self.queue {
@@ -142,7 +147,7 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    /// Waits until the only kernel has ended, or has posted so many bytes with no fault. After that it
+    /// Waits until the last kernel has ended, or has posted so many bytes with no fault. After that it
     /// touches no memory.
     pub fn wait_for_post(&mut self, bytes: usize) -> Result<(), Error> {
         let start = Instant::now();

@@ -19,6 +19,7 @@ pub mod header;
 mod input;
 mod launch;
 mod layout;
+mod local_memory;
 mod memory;
 mod nodes;
 mod nvrtc;
@@ -26,12 +27,14 @@ mod parts;
 mod plan;
 mod planned;
 mod queue;
+mod reducer_kernel;
 mod region;
 mod report;
 mod ring;
 mod scratch;
 mod staging;
 mod tuning;
+mod watchdog;
 mod weight;
 mod whole;
 
@@ -43,6 +46,7 @@ pub use fork::{check as check_not_forked, is_forked};
 pub use groups::{PendingGroups, Results, sources as group_sources};
 pub use input::{DeviceArrays, DeviceRows, HostCopy};
 pub use layout::{Codec, Slices};
+pub use local_memory::{Reservation, Waiver};
 pub use memory::DeviceBuffer;
 pub use nodes::AnyRows;
 pub use nvrtc::{Compiler, Nvrtc};
@@ -50,6 +54,7 @@ pub use queue::DeviceQueue;
 pub use report::{SOURCE as REPORT_SOURCE, check_fault};
 pub use staging::Threads;
 pub use tuning::Tuning;
+pub use watchdog::Slicing;
 
 use std::sync::Arc;
 
@@ -67,6 +72,7 @@ pub struct Cuda {
     stream: ParentOwned<Arc<CudaStream>>,
     context: &'static Context,
     tuning: Arc<Tuning>,
+    is_automatic: bool,
 }
 
 impl Cuda {
@@ -79,12 +85,22 @@ impl Cuda {
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
         let stream = ParentOwned::new(stream);
         let context = Context::of(stream.context())?;
-        Ok(Self { stream, context, tuning: context.tuning.clone() })
+        Ok(Self { stream, context, tuning: context.tuning.clone(), is_automatic: false })
     }
 
     /// The same GPU and stream, with another launch shape. Results keep their bits.
     pub fn with_tuning(self, tuning: Tuning) -> Self {
         Self { tuning: Arc::new(tuning), ..self }
+    }
+
+    /// The same GPU and stream for the automatic choice, which is refused any large [`Reservation`].
+    pub fn automatic(self) -> Self {
+        Self { is_automatic: true, ..self }
+    }
+
+    /// Whether it belongs to the automatic choice.
+    pub fn is_automatic(&self) -> bool {
+        self.is_automatic
     }
 
     /// The launch shape.

@@ -10,6 +10,7 @@ use crate::argument::Argument;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{Extent, LINE, power_within};
 use crate::planned::{Kernel, Planned};
+use crate::reducer_kernel::Size;
 use crate::ring::{HostArray, Ring, SLOTS};
 use crate::scratch::Needs;
 use crate::{Cuda, DeviceArray, DeviceRows, Threads, check_fault};
@@ -107,8 +108,9 @@ impl Call<'_> {
         ring: &mut Ring,
         take: &mut Take,
     ) -> Result<(), Error> {
-        let (cuda, Planned { function, plan, resident, output, .. }) = (launch.cuda, self.planned);
-        let grid = |len| plan.grid(Extent::whole(len), cuda.context.multiprocessors, *resident);
+        let (cuda, Planned { kernel, plan, reducer, output }) = (launch.cuda, self.planned);
+        let grid =
+            |len| plan.grid(Extent::whole(len), cuda.context.multiprocessors, kernel.resident);
         let lens = || self.nodes.iter().map(Range::len);
         let needs = lens().map(|len| grid(len).needs).reduce(Needs::or).expect("there is a node");
         let meeting = launch.scratch.meeting(needs)?;
@@ -138,8 +140,9 @@ impl Call<'_> {
             let (index, position) = (node.start as u64, (self.first_position + rows.start) as u64);
             let arguments =
                 arguments![self.reducer.0, input, len, run, meeting, state, fault, index, position];
+            let size = Size { blocks: grid.blocks, steps: rows.len(), reducer };
             // SAFETY: the arguments are those of `node.cuh`, and the scratch has room for any grid.
-            unsafe { launch.run(function, grid.blocks, plan.threads(), arguments) }?;
+            unsafe { kernel.run(launch, size, arguments) }?;
             ring.occupy(cuda, slot)?;
         }
         Ok(())

@@ -6,8 +6,10 @@ use reduce_core::order::LEAF;
 use crate::layout::Layout;
 use crate::parts::Part;
 use crate::scratch::Needs;
-use crate::tuning::{MOST_INLINED_WEIGHT, WAITING_STATE_BYTES};
-use crate::{Tuning, weight};
+use crate::tuning::{
+    MOST_INLINED_WEIGHT, SHORT_BLOCK_TO_STATE, SHORT_BLOCKS_NODE_BYTES, WAITING_STATE_BYTES,
+};
+use crate::{Slicing, Tuning, weight};
 
 pub const WARP: usize = 32;
 
@@ -45,6 +47,8 @@ pub struct Plan {
     /// The size of a whole state if it has tallies, and else 0.
     total_bytes: usize,
     blocks: Blocks,
+    /// Whether one long block might outlast a watchdog.
+    has_short_blocks: bool,
     /// Those of all arrays together.
     item_bytes: usize,
     node_bytes: usize,
@@ -149,6 +153,8 @@ impl Plan {
             inlines_push,
             total_bytes,
             blocks,
+            has_short_blocks: matches!(tuning.slicing, Slicing::Timed(_))
+                && (weight::has_loop(program) || matches!(blocks, Blocks::OneWave { .. })),
             item_bytes,
             node_bytes,
             tuning,
@@ -164,6 +170,14 @@ impl Plan {
 
     pub fn threads(&self) -> usize {
         self.warps * WARP
+    }
+
+    /// The fewest items of a block, in a grid of so many `items`.
+    fn shortest_block(&self, items: usize) -> usize {
+        let state_bytes = self.node_bytes + self.total_bytes;
+        let worth_a_state =
+            SHORT_BLOCK_TO_STATE * state_bytes / self.item_bytes.max(size_of::<usize>());
+        worth_a_state.max(items / (SHORT_BLOCKS_NODE_BYTES / self.node_bytes))
     }
 
     /// For each row. Each of the `multiprocessors` holds `resident` blocks at once.
@@ -190,6 +204,12 @@ impl Plan {
                     (full.min(multiprocessors * resident.min(most_resident)) / rows).max(1);
                 len.div_ceil(blocks * tile_in_each_warp).clamp(1, MOST_TILES)
             }
+        };
+        let tiles = match self.has_short_blocks {
+            true => tiles.min(
+                self.shortest_block(len * rows).div_ceil(tile_in_each_warp).next_power_of_two(),
+            ),
+            false => tiles,
         };
         let run = match stretch {
             Some(stretch) => (tile * power_within(tiles)).min(1 << stretch.trailing_zeros()),

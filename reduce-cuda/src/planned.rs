@@ -3,9 +3,10 @@
 use crate::argument::{Parameter, check_size};
 use crate::context::Context;
 use crate::layout::Codec;
+use crate::local_memory::has_only_large_tallies;
 use crate::plan::Plan;
+use crate::reducer_kernel::ReducerKernel;
 use crate::{Cuda, Tuning, emit};
-use cudarc::driver::CudaFunction;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_core::{Error, Reducer};
@@ -42,10 +43,8 @@ impl Hash for Key {
 }
 
 pub struct Planned {
-    pub function: CudaFunction,
+    pub kernel: ReducerKernel,
     pub plan: Plan,
-    /// The blocks that a multiprocessor holds at once.
-    pub resident: usize,
     pub reducer: Parameter,
     /// That of the state, for a node.
     pub output: Codec,
@@ -63,10 +62,12 @@ impl Context {
             let plan = Plan::new(&program, key.tuning, key.skewed);
             let [function] =
                 self.load(&emit::with_plan(&program, &plan, key.kernel), ["reduce"])?;
-            let resident = self.resident(&function, plan.threads())?;
+            let kernel = ReducerKernel::new(self, function, plan.threads(), &|| {
+                has_only_large_tallies(&program)
+            })?;
             let output = if key.kernel == Kernel::Node { program.state } else { program.output };
             let (reducer, output) = (Parameter::of(&program), Codec::of(output));
-            Ok(Planned { function, plan, resident, reducer, output })
+            Ok(Planned { kernel, plan, reducer, output })
         })
     }
 }

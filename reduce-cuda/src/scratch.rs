@@ -23,6 +23,8 @@ pub struct Scratch {
     nodes: Region,
     /// The totals of the tallies, and then the tickets. All zero between launches.
     counters: Region,
+    /// Whether a failure has left some of `counters` set.
+    pub has_stale_counters: bool,
     /// Host memory that kernels write to, which saves a copy.
     mailbox: Region,
     /// The `Firsts` of `status.cuh`. All zero unless the mailbox says otherwise.
@@ -89,7 +91,7 @@ impl Scratch {
     pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
         let [nodes, counters, mailbox, firsts, outputs, starts, partition] =
             std::array::from_fn(|_| Region::queued_on(stream));
-        Self { nodes, counters, mailbox, firsts, outputs, starts, partition, ring: None }
+        Self { nodes, counters, mailbox, firsts, outputs, starts, partition, ..Self::default() }
     }
 
     /// The stream of a queue's scratch.
@@ -98,12 +100,26 @@ impl Scratch {
     }
 
     pub fn device_bytes(&self) -> usize {
-        let Self { nodes, counters, mailbox: _, firsts, outputs, starts, partition, ring } = self;
+        let Self {
+            nodes,
+            counters,
+            mailbox: _,
+            firsts,
+            outputs,
+            starts,
+            partition,
+            ring,
+            has_stale_counters: _,
+        } = self;
         let regions = [nodes, counters, firsts, outputs, starts, partition].into_iter();
         regions.chain(ring.as_ref().map(|ring| &ring.device)).map(Region::bytes).sum()
     }
 
     pub fn meeting(&mut self, needs: Needs) -> Result<Meeting, Error> {
+        if self.has_stale_counters {
+            self.counters.clear()?;
+            self.has_stale_counters = false;
+        }
         let nodes = self.nodes.reserve(needs.nodes * needs.node_bytes)?;
         let totals = self.counters.reserve_zeros(needs.total_bytes + needs.tickets * WORD)?;
         Ok(Meeting { nodes, tickets: totals + needs.total_bytes as CUdeviceptr, totals })

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::Slicing;
+
 /// The choices from which a kernel's shape follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tuning {
@@ -71,6 +73,8 @@ pub struct Tuning {
     /// How long a call watches for its result before it waits as the context says, which may be asleep.
     /// Watching gains 2 µs.
     pub watch: Duration,
+    /// How a grid is cut into launches. Only a GPU with a watchdog needs that.
+    pub slicing: Slicing,
     /// Numbers items in 64 bits, so that a short input can test the code for long ones.
     pub long_numbers: bool,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
@@ -107,6 +111,7 @@ impl Tuning {
         piece_bytes: 48 << 10,
         chunk_bytes: 16 << 20,
         watch: Duration::from_micros(200),
+        slicing: Slicing::Off,
         long_numbers: false,
         only_sm_75: false,
         hand_written: None,
@@ -150,6 +155,13 @@ pub const LONG_COLUMN: usize = 1024;
 
 /// A group of fewer pieces than this is better off as one, which takes no ticket.
 pub const FEW_PIECES: usize = 3;
+
+/// Under a watchdog, a block of code that may be slow is as short as it can be. But it still takes this
+/// many times the bytes of its state, which it has to start and to merge.
+pub const SHORT_BLOCK_TO_STATE: usize = 4096;
+
+/// Such blocks also grow once their nodes would take more than this.
+pub const SHORT_BLOCKS_NODE_BYTES: usize = 64 << 20;
 
 /// What one thread copies to pinned memory at a time: a chunk has enough of them for many threads.
 pub const STAGING_TASK_BYTES: usize = 128 << 10;

@@ -69,6 +69,31 @@ pub fn of_functions(program: &Program) -> Vec<usize> {
     functions
 }
 
+/// The weight of a row's or a group's whole work, or `None` if the code has a loop.
+pub fn of_step(program: &Program) -> Option<usize> {
+    /// Reading a row and walking the tree.
+    const OVERHEAD: usize = 8;
+
+    let weights = (!has_loop(program)).then(|| of_functions(program))?;
+    let merges = program.members.iter().map(|member| member.merge);
+    let functions = merges.chain([program.push, program.finish]).map(|number| weights[number]);
+    let bytes = program.arrays.iter().map(|array| Layout::of(array.ty).size);
+    Some(functions.chain(bytes).fold(OVERHEAD, usize::saturating_add))
+}
+
+/// Whether any function has a loop, so that no count bounds its time.
+pub fn has_loop(program: &Program) -> bool {
+    fn in_list(statements: &[Statement]) -> bool {
+        statements.iter().any(|statement| match statement {
+            Statement::Loop(..) => true,
+            Statement::If(_, then, otherwise) => in_list(then) || in_list(otherwise),
+            Statement::Block(_, body) => in_list(body),
+            _ => false,
+        })
+    }
+    program.functions.iter().any(|function| in_list(&function.body))
+}
+
 fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
     let of = |statements| of_list(statements, functions);
     let weights = statements.iter().map(|statement| match statement {

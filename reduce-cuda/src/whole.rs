@@ -1,4 +1,4 @@
-//! A whole array, in one launch.
+//! A whole array, in one grid.
 
 use cudarc::driver::sys::CUdeviceptr;
 use reduce_core::data::Value;
@@ -9,6 +9,7 @@ use crate::argument::Argument;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{Extent, LINE};
 use crate::planned::{Kernel, Planned};
+use crate::reducer_kernel::Size;
 use crate::report::check_fault;
 use crate::{Cuda, DeviceQueue, DeviceRoom, DeviceRows};
 
@@ -31,14 +32,21 @@ impl Cuda {
     }
 
     /// Compiles the kernels for a whole input like `resident`, or for one of any length on the host.
+    ///
+    /// The automatic choice is refused here what it would be at a launch. For rows on the host, that is
+    /// any large reservation, even one for tallies.
     pub fn warm_up<L: Table, R: Reducer<L::Row>>(
         &self,
         resident: Option<&DeviceRows<L>>,
     ) -> Result<(), Error> {
+        let for_host = |kernel| {
+            let reservation = self.planned::<L, R>(kernel, false)?.kernel.reservation;
+            if self.is_automatic { reservation.check() } else { Ok(()) }
+        };
         match resident {
-            Some(rows) => self.planned_for::<L, R>(rows).map(drop),
-            None if L::ARRAYS == 0 => self.planned::<L, R>(Kernel::Whole, false).map(drop),
-            None => side_by_side(&|kernel| self.planned::<L, R>(kernel, false).map(drop)),
+            Some(rows) => self.planned_for::<L, R>(rows)?.kernel.admit(self),
+            None if L::ARRAYS == 0 => for_host(Kernel::Whole),
+            None => side_by_side(&for_host),
         }
     }
 
@@ -104,7 +112,7 @@ enum Outlet {
 /// The kernel is that for these rows and `R`. They, the outlet and `fault` stay until it has ended.
 unsafe fn start<L, R: Reducible>(
     launch: &mut Launch,
-    Planned { function, plan, resident, reducer: parameter, .. }: &Planned,
+    Planned { kernel, plan, reducer: parameter, .. }: &Planned,
     rows: &DeviceRows<L>,
     reducer: &R,
     outlet: Outlet,
@@ -112,7 +120,8 @@ unsafe fn start<L, R: Reducible>(
 ) -> Result<(), Error> {
     let mut argument = Argument::EMPTY;
     launch.uploads = argument.set(reducer, parameter, launch.cuda, &rows.captured)?;
-    let grid = plan.grid(Extent::whole(rows.len), launch.cuda.context.multiprocessors, *resident);
+    let grid =
+        plan.grid(Extent::whole(rows.len), launch.cuda.context.multiprocessors, kernel.resident);
     let meeting = launch.scratch.meeting(grid.needs)?;
     let (input, len, run) = (input_of(&rows.arrays), rows.len as u64, narrow(grid.run));
     let (post, output) = match outlet {
@@ -120,6 +129,7 @@ unsafe fn start<L, R: Reducible>(
         Outlet::Room(room) => (0, room),
     };
     let arguments = arguments![argument.0, input, len, run, meeting, post, output, fault];
+    let size = Size { blocks: grid.blocks, steps: rows.len, reducer: parameter };
     // SAFETY: the arguments are those of `whole.cuh`, and the scratch has room for the grid.
-    unsafe { launch.run(function, grid.blocks, plan.threads(), arguments) }
+    unsafe { kernel.run(launch, size, arguments) }
 }

@@ -12,9 +12,10 @@ use std::time::Instant;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_cpu::{Cpu, Level, row_bytes};
-use reduce_cuda::{Cuda, keeping_context};
+use reduce_cuda::{Cuda, Reservation, keeping_context};
 
 use self::history::{History, Size, Verdict};
+use crate::fallback::reason;
 use crate::inputs::Located;
 use crate::{Engine, Error, Reducer};
 
@@ -211,12 +212,12 @@ impl Work<'_> {
 
     fn give_up(&self, error: &Error) {
         let is_missing = matches!(error, Error::Unavailable(_));
-        let level = if is_missing { log::Level::Info } else { log::Level::Warn };
-        log::log!(level, "a reduction runs on the CPU instead of the GPU: {error}");
+        let is_expected = is_missing || Reservation::refused_by(error).is_some();
+        let level = if is_expected { log::Level::Info } else { log::Level::Warn };
+        let reason = reason(error);
+        log::log!(level, "a reduction runs on the CPU instead of the GPU: {reason}");
         let lasts = is_missing || matches!(error, Error::TooLarge { .. });
-        self.history(
-            |history| if lasts { history.vet(Some(error.to_string())) } else { history.fail() },
-        );
+        self.history(|history| if lasts { history.vet(Some(reason)) } else { history.fail() });
     }
 
     fn history<O>(&self, work: impl FnOnce(&mut History) -> O) -> O {

@@ -8,7 +8,7 @@ use reduce_core::Backend;
 use reduce_core::input::Table;
 use reduce_core::order::Oracle;
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::Tuning;
+use reduce_cuda::{Slicing, Tuning};
 use reducible::prelude::*;
 
 use crate::suite::{Arrays, QUICK, Runner, Target, compare};
@@ -16,8 +16,17 @@ use crate::suite::{Arrays, QUICK, Runner, Target, compare};
 /// Launch shapes that reach, with short inputs, what the default reaches only with long ones.
 const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
-    // Tiny blocks, and so several levels of tickets. They also run the code for old GPUs.
-    Tuning { warps: 1, span_bytes: 0, block_bytes: 0, fan: 1, only_sm_75: true, ..Tuning::DEFAULT },
+    // Tiny blocks, and so several levels of tickets. They also run the code for old GPUs, and in
+    // slices as under a watchdog.
+    Tuning {
+        warps: 1,
+        span_bytes: 0,
+        block_bytes: 0,
+        fan: 1,
+        slicing: Slicing::Blocks(7),
+        only_sm_75: true,
+        ..Tuning::DEFAULT
+    },
     // Long runs of tiles, in small steps. The result is not watched for.
     Tuning {
         watch: Duration::ZERO,

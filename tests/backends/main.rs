@@ -17,4 +17,5 @@ mod selections;
 mod shared_memory;
 mod tallies;
 mod toolkits;
+mod watchdog;
 mod workloads;

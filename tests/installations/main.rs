@@ -13,4 +13,6 @@ mod driver;
 #[path = "../limits/fork.rs"]
 mod fork;
 mod libraries;
+mod local_memory;
 mod refusals;
+mod watchdog;

@@ -6,6 +6,7 @@ mod early_drops;
 mod exhaustion;
 mod heap;
 mod leaks;
+mod reservations;
 mod warm_calls;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -35,12 +35,13 @@ DEVICE void stack_reduce(Op& op, Op::State& state, u32 warp, u32 count, bool has
 }
 
 DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& results, const Axes& axes,
-                        const Views& views, const Numbers& numbers, Meeting<Op::Node> meeting) {
+                        const Views& views, const Numbers& numbers, Meeting<Op::Node> meeting,
+                        u32 block) {
     typedef Tiles<Op::Input> Tiles;
     __shared__ Tiles::Storage stages[Plan::WARPS];
 
     const u32 warp = warp_id();
-    u64 far = Plan::STACKED > 1 ? blockIdx.x : u64(blockIdx.x) * Plan::WARPS + warp;
+    u64 far = Plan::STACKED > 1 ? block : u64(block) * Plan::WARPS + warp;
     const u64 near = IS_LONG ? axes.neighbours.divide(far) : 0;
     const bool is_across = IS_LONG && Plan::COLUMNS;
     const u64 first_group = (is_across ? near : far) * axes.taken, piece = is_across ? far : near;
@@ -84,8 +85,8 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
 reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, rs::Axes axes,
        decltype(rs::Views::groups) groups, decltype(rs::Views::items) items, rs::Numbers numbers,
-       rs::Meeting<Op::Node> meeting) {
+       rs::Meeting<Op::Node> meeting, rs::GridSlice slice) {
     Op op(&reducer);
-    rs::reduce_axes(op, input, results, axes, {groups, items}, numbers, meeting);
+    rs::reduce_axes(op, input, results, axes, {groups, items}, numbers, meeting, slice.block<Plan>());
     results.close(op);
 }

@@ -11,8 +11,9 @@ struct Sizes {
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
 reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, Groups groups, Items items,
-       Groups numbers, u64 len, u32 run, u32 blocks, rs::Meeting<Op::Node> meeting, Sizes sizes) {
-    const u32 group = blockIdx.x / blocks;
+       Groups numbers, u64 len, u32 run, u32 blocks, rs::Meeting<Op::Node> meeting, Sizes sizes,
+       rs::GridSlice slice) {
+    const u32 block = slice.block<Plan>(), group = block / blocks;
     meeting.nodes += group * sizes.nodes;
     meeting.tickets += group * sizes.tickets;
     meeting.totals += group * sizes.totals;
@@ -21,6 +22,6 @@ reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, Groups groups,
     const auto finish = [&](Op::State& state, rs::Nothing&) {
         if (rs::lane_id() == 0) results.finish(op, state, numbers.at(group), len > 0);
     };
-    rs::reduce_row<Plan, rs::Nothing>(op, input, origin, len, run, blockIdx.x % blocks, blocks,
+    rs::reduce_row<Plan, rs::Nothing>(op, input, origin, len, run, block % blocks, blocks,
                                       meeting, results.status.fault, finish);
 }

@@ -84,12 +84,12 @@ template <class... Columns> struct Spans<Input<Columns...>> {
 
 DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& results,
                             Offsets offsets, const Plan::Offset* order, const Start* starts,
-                            Meeting<Op::Node> meeting) {
+                            Meeting<Op::Node> meeting, u32 block) {
     typedef Spans<Op::Input> Spans;
     __shared__ Spans::Storage storage;
     __shared__ Lists lists;
 
-    const Start start = starts[blockIdx.x], end = starts[blockIdx.x + 1];
+    const Start start = starts[block], end = starts[block + 1];
     const bool is_bad = results.status.firsts->bad_key | results.status.firsts->bad_offset;
     if (threadIdx.x < CLASSES) lists.counts[threadIdx.x] = 0;
     __syncthreads();
@@ -160,8 +160,9 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
 reduce(Reducer reducer, Op::Input input, rs::Results<Op> results, rs::Offsets offsets,
-       const Plan::Offset* order, const rs::Start* starts, rs::Meeting<Op::Node> meeting) {
+       const Plan::Offset* order, const rs::Start* starts, rs::Meeting<Op::Node> meeting,
+       rs::GridSlice slice) {
     Op op(&reducer);
-    rs::reduce_segments(op, input, results, offsets, order, starts, meeting);
+    rs::reduce_segments(op, input, results, offsets, order, starts, meeting, slice.block<Plan>());
     results.close(op);
 }

@@ -11,7 +11,7 @@ use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 use reduce_core::Error;
 
-pub use self::streams::{bind, is_capturing, join, keeping_deferred_error, synchronize};
+pub use self::streams::{bind, flush, is_capturing, join, keeping_deferred_error, synchronize};
 use crate::fork;
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };

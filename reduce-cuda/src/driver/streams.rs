@@ -4,7 +4,7 @@
 //! it *instead* of doing its work. That error is the user's, and a wait that is skipped would leave
 //! kernels running on memory that is then freed. So these functions call the driver directly.
 
-use cudarc::driver::sys::{CUevent_flags, CUevent_wait_flags, CUstreamCaptureStatus};
+use cudarc::driver::sys::{self, CUevent_flags, CUevent_wait_flags, CUstreamCaptureStatus};
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 
 /// Makes `context` current.
@@ -41,6 +41,16 @@ pub fn is_capturing(stream: &CudaStream) -> bool {
     // SAFETY: the stream lives as long as cudarc's object.
     let status = unsafe { result::stream::is_capturing(stream.cu_stream()) };
     status == Ok(CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE)
+}
+
+/// Hands the launches on `stream` to the GPU. Windows' driver would else send several as one batch, which
+/// its watchdog times as a whole. The context must be current.
+pub fn flush(stream: &CudaStream) {
+    // A query would end a capture.
+    if !is_capturing(stream) {
+        // SAFETY: the stream lives as long as cudarc's object. Any failure shows at the next wait.
+        unsafe { sys::cuStreamQuery(stream.cu_stream()) };
+    }
 }
 
 /// Calls `work`, which may use cudarc's safe calls on `context`, with any deferred error set aside.

@@ -10,9 +10,9 @@ pub mod types;
 
 use reduce_core::ir::Program;
 
-use crate::Tuning;
 use crate::plan::Plan;
 use crate::planned::Kernel;
+use crate::{Slicing, Tuning};
 
 pub use self::operator::print as operator;
 
@@ -85,10 +85,11 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
     } = plan;
     let operator =
         tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
+    let is_sliced = tuning.slicing != Slicing::Off;
     let mut plan = format!(
         "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
     static constexpr u32 STEP_ITEMS = {step_items}, BATCH = {batch}, TALLY_COPIES = {tally_copies};
-    static constexpr bool STAGED = {staged}, SKEWED = {skewed};"
+    static constexpr bool STAGED = {staged}, SKEWED = {skewed}, SLICED = {is_sliced};"
     );
     let mut layers = ROW_LAYERS.to_owned();
     let kernel = match kernel {

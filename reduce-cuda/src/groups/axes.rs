@@ -11,6 +11,7 @@ use super::{Call, Common, position_for};
 use crate::Tuning;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
+use crate::reducer_kernel::Size;
 use crate::scratch::Needs;
 use crate::tuning::{FEW_PIECES, LEAST_DEPTH, LONG_COLUMN};
 
@@ -155,10 +156,10 @@ pub unsafe fn start(
 ) -> Result<(), Error> {
     let (cuda, context) = (launch.cuda, launch.cuda.context);
     let plan = Plan::new(profile, cuda.tuning(), axes);
-    let [function] = context
-        .groups
-        .axes
-        .get((call.types, plan), &|| context.load(&plan.source(&(call.lower)()?), ["reduce"]))?;
+    let kernel = context.groups.axes.get((call.types, plan), &|| {
+        let [function] = context.load(&plan.source(&(call.lower)()?), ["reduce"])?;
+        call.kernel(context, function, plan.warps * WARP)
+    })?;
     let (shape, warps) = plan.shape(profile, cuda.tuning(), axes, context.multiprocessors);
     let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
     let meeting = launch.scratch.meeting(Needs::climbing(nodes, profile.state_bytes))?;
@@ -166,6 +167,8 @@ pub unsafe fn start(
     let input = input_of(call.arrays);
     let arguments =
         arguments![common.reducer.0, input, common.results, shape, groups, items, numbers, meeting];
+    let steps = axes.groups().count().saturating_mul(axes.items().count() + 1);
+    let size = Size { blocks: warps.div_ceil(plan.warps), steps, reducer: &profile.reducer };
     // SAFETY: the arguments are those of `axes.cuh`, and the scratch has a place for each piece.
-    unsafe { launch.run(function, warps.div_ceil(plan.warps), plan.warps * WARP, arguments) }
+    unsafe { kernel.run(launch, size, arguments) }
 }

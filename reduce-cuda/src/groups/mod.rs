@@ -26,8 +26,11 @@ pub use self::outcome::{PendingGroups, Results};
 use self::profile::Profile;
 use crate::argument::{Argument, Parameter, check_size};
 use crate::cache::Cache;
+use crate::context::Context;
 use crate::launch::Launch;
 use crate::layout::Codec;
+use crate::local_memory::has_only_large_tallies;
+use crate::reducer_kernel::ReducerKernel;
 use crate::scratch::Status;
 use crate::{
     Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRoom, DeviceRows, Tuning, planned, report,
@@ -37,7 +40,7 @@ use crate::{
 #[derive(Default)]
 pub struct Caches {
     profiles: Cache<TypeId, Profile>,
-    axes: Cache<(TypeId, axes::Plan), [CudaFunction; 1]>,
+    axes: Cache<(TypeId, axes::Plan), ReducerKernel>,
     segments: Cache<(TypeId, segments::Plan), segments::Kernels>,
     partitions: Cache<partition::Plan, partition::Kernels>,
 }
@@ -157,6 +160,18 @@ impl<'a> Call<'a> {
             arrays: &rows.arrays,
             len: rows.len,
         }
+    }
+
+    /// The kernel for this call's `function`, in blocks of so many threads.
+    fn kernel(
+        &self,
+        context: &Context,
+        function: CudaFunction,
+        threads: usize,
+    ) -> Result<ReducerKernel, Error> {
+        let has_tallies =
+            || (self.lower_with_tallies)().is_ok_and(|program| has_only_large_tallies(&program));
+        ReducerKernel::new(context, function, threads, &has_tallies)
     }
 
     /// Returns where the kernels write, and the codec of their outputs.

@@ -8,7 +8,7 @@ use crate::layout::{Codec, Layout};
 use crate::parts::Part;
 use crate::plan::{WARP, power_within};
 use crate::tuning::{GROUP_WAITING_BYTES, MOST_INLINED_WEIGHT};
-use crate::{Tuning, emit, weight};
+use crate::{Slicing, Tuning, emit, weight};
 
 /// A leaf of larger rows would not fit a lane's registers.
 const MOST_HELD_ROW_BYTES: usize = 32;
@@ -46,6 +46,7 @@ pub struct Lane {
     pub spreads: bool,
     fan: usize,
     inlines_push: bool,
+    is_sliced: bool,
     only_sm_75: bool,
 }
 
@@ -123,6 +124,7 @@ impl Profile {
             spreads: false,
             fan: power_within(fan.min(4 * tuning.fan)).max(2),
             inlines_push: self.leaf_fits && self.push_weight <= MOST_INLINED_WEIGHT,
+            is_sliced: tuning.slicing != Slicing::Off,
             only_sm_75: tuning.only_sm_75,
         }
     }
@@ -131,10 +133,11 @@ impl Profile {
 impl Lane {
     /// The source of `kernel`, whose `Plan` has these values and `others`.
     pub fn source(&self, program: &Program, others: &str, kernel: &str) -> String {
-        let Self { span, depth, unrolls, spreads, fan, inlines_push, only_sm_75 } = *self;
+        let Self { span, depth, unrolls, spreads, fan, inlines_push, is_sliced, only_sm_75 } =
+            *self;
         let plan = format!(
             "static constexpr u32 SPAN = {span}, DEPTH = {depth}, FAN = {fan};
-    static constexpr bool UNROLLS = {unrolls}, SPREADS = {spreads};
+    static constexpr bool UNROLLS = {unrolls}, SPREADS = {spreads}, SLICED = {is_sliced};
     {others}"
         );
         let operator = emit::operator(program, inlines_push);

@@ -10,6 +10,7 @@ use crate::Tuning;
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{Extent, LINE, Plan};
 use crate::planned::{Kernel, Key, Planned};
+use crate::reducer_kernel::Size;
 
 /// A row takes this many times the bytes of its state, at least, as each has totals of its own.
 const ROW_TO_STATE: usize = 16;
@@ -58,14 +59,14 @@ pub unsafe fn start(
     let skewed = (call.arrays.iter())
         .any(|array| !(array.address as usize | (steps * array.item.bytes)).is_multiple_of(LINE));
     let key = Key { types: call.types, tuning: cuda.tuning(), skewed, kernel: kernel(axes) };
-    let Planned { function, plan, resident, .. } =
+    let Planned { kernel, plan, reducer, .. } =
         cuda.context.planned(key, call.lower_with_tallies)?;
 
     let (count, len) = (groups.count(), axes.items().count());
     let grid = plan.grid(
         Extent { rows: count, len, stretch: stretch(axes) },
         cuda.context.multiprocessors,
-        *resident,
+        kernel.resident,
     );
     let meeting = launch.scratch.meeting(grid.needs.times(count))?;
     let needs = grid.needs;
@@ -73,6 +74,7 @@ pub unsafe fn start(
         Sizes([needs.nodes, needs.tickets, needs.total_bytes / size_of::<u32>()].map(|n| n as u64));
     let input = input_of(call.arrays);
     let [groups, items, numbers] = [groups, axes.items(), axes.results()].map(View::new);
+    let size = Size { blocks: count * grid.blocks, steps: count * len, reducer };
     let (len, run, blocks) = (len as u64, narrow(grid.run), narrow(grid.blocks));
     let arguments = arguments![
         common.reducer.0,
@@ -88,5 +90,5 @@ pub unsafe fn start(
         sizes
     ];
     // SAFETY: the arguments are those of `rows.cuh`, and the scratch has room for each row's grid.
-    unsafe { launch.run(function, count * grid.blocks, plan.threads(), arguments) }
+    unsafe { kernel.run(launch, size, arguments) }
 }

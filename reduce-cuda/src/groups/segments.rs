@@ -10,6 +10,7 @@ use super::profile::{Lane, Profile};
 use super::{Call, Common};
 use crate::launch::{self, Launch, arguments, input_of};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
+use crate::reducer_kernel::{ReducerKernel, Size};
 use crate::scratch::Needs;
 use crate::{DeviceArray, Tuning};
 
@@ -37,7 +38,7 @@ pub struct Plan {
 
 pub struct Kernels {
     survey: CudaFunction,
-    reduce: CudaFunction,
+    reduce: ReducerKernel,
 }
 
 /// What the kernels read.
@@ -124,8 +125,9 @@ pub unsafe fn start(
     let kernels = context.groups.segments.get((call.types, plan), &|| {
         let [survey, reduce] =
             context.load(&plan.source(&(call.lower)()?), ["survey", "reduce"])?;
-        Ok(Kernels { survey, reduce })
+        Ok(Kernels { survey, reduce: call.kernel(context, reduce, plan.warps * WARP)? })
     })?;
+    kernels.reduce.admit(cuda)?;
 
     let blocks = (call.len + input.segments * plan.weight()) / plan.share() + 1;
     let starts = launch.scratch.starts.reserve((blocks + 1) * size_of::<Start>())?;
@@ -135,6 +137,7 @@ pub unsafe fn start(
     let (offsets, order) = ([input.offsets, input.segments as u64], input.order.unwrap_or(0));
     let (len, count) = (call.len as u64, blocks as u64);
     let threads = (blocks + 1).max((input.segments + 1).div_ceil(SURVEY.1));
+    let size = Size { blocks, steps: call.len + input.segments, reducer: &profile.reducer };
     // SAFETY: the arguments are those of `survey.cuh` and `segments.cuh`, and the scratch has room.
     // The second reads no row unless the first has found every offset within the rows.
     unsafe {
@@ -149,6 +152,6 @@ pub unsafe fn start(
             starts,
             meeting
         ];
-        launch.run(&kernels.reduce, blocks, plan.warps * WARP, arguments)
+        kernels.reduce.run(launch, size, arguments)
     }
 }

@@ -12,7 +12,7 @@ use reduce_core::groups::Groups;
 use reduce_core::input::Table;
 use reduce_core::order::Oracle;
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Results, Tuning};
+use reduce_cuda::{Results, Slicing, Tuning};
 use reducible::Error;
 use reducible::prelude::*;
 
@@ -20,7 +20,7 @@ use super::layouts::Layout;
 use crate::suite::{Arrays, GPU, Labelled, QUICK, Target, compare, compile};
 
 /// The second reaches with short inputs what the first reaches only with long ones: many pieces and
-/// levels of tickets, the kernel for rows, and numbers of 64 bits. The third has long pieces.
+/// levels of tickets, the kernel for rows, slices, and numbers of 64 bits. The third has long pieces.
 const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
     Tuning {
@@ -33,6 +33,7 @@ const TUNINGS: [Tuning; 3] = [
         held_bytes: 0,
         column_bytes: 0,
         piece_bytes: 0,
+        slicing: Slicing::Blocks(3),
         long_numbers: true,
         only_sm_75: true,
         ..Tuning::DEFAULT
