@@ -22,11 +22,11 @@ template <class T> DEVICE T checked_mul(u32& fault, T a, T b) {
     // The absolute values are multiplied in halves, so that no wider type is needed.
     typedef Wrapping<T> Word;
     constexpr u32 HALF = 4 * sizeof(Word);
-    constexpr Word LOW = ~Word(0) >> HALF;
+    const Word LOW = ~Word(0) >> HALF;
     const Word x = word_of(abs(a)), y = word_of(abs(b));
     const Word cross = (x >> HALF) * (y & LOW) + (x & LOW) * (y >> HALF), low = (x & LOW) * (y & LOW);
     const bool is_wide = (x > LOW && y > LOW) || cross > LOW || x * y < low;
-    const Word limit = Word(greatest<T>) + ((a < 0) != (b < 0));
+    const Word limit = Word(greatest<T>()) + ((a < 0) != (b < 0));
     return unless(fault, is_wide || x * y > limit, mul(a, b));
 }
 

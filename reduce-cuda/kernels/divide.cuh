@@ -4,8 +4,7 @@ namespace rs {
 
 template <class T> DEVICE T quotient(T a, T b) { return T(a / b); }
 
-#ifdef HAS_INT128
-// The compiler divides 128-bit integers bit by bit, and takes long over each copy of that code.
+// This divides bit by bit, and the compiler would take long over each copy of it.
 #ifdef IN_HEADER
 static
 #endif
@@ -38,10 +37,9 @@ DEVICE i128 quotient(i128 a, i128 b) {
     const i128 size = quotient(u128(abs(a)), u128(abs(b)));
     return (a < 0) == (b < 0) ? size : neg(size);
 }
-#endif
 
 template <class T> DEVICE bool divides(u32& fault, T a, T b) {
-    bool is_defined = b != 0 && !(is_signed<T> && a == least<T> && b == T(-1));
+    bool is_defined = b != 0 && !(is_signed<T> && a == least<T>() && b == T(-1));
     if (!is_defined) record(fault, BAD_DIVISION);
     return is_defined;
 }

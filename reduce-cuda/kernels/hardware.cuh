@@ -9,8 +9,11 @@
 #define HAS_SM_80
 #endif
 
+// With `NO_INT128`, a compiler that has `__int128` can test the code for one that does not.
 #if defined(__CUDACC_RTC_INT128__) || (!defined(__CUDACC_RTC__) && defined(__SIZEOF_INT128__))
+#ifndef NO_INT128
 #define HAS_INT128
+#endif
 #endif
 
 #ifdef __CUDACC_RTC__

@@ -1,23 +1,6 @@
-// Rust's scalars, and each primitive of the IR with Rust's meaning.
+// Each primitive of the IR, with Rust's meaning.
 //
 // Floats rely on `--fmad=false`, or on `unfused.cuh`.
-
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-#ifdef HAS_INT128
-typedef unsigned __int128 u128;
-typedef __int128 i128;
-#endif
-typedef float f32;
-typedef double f64;
-struct f16 { u16 bits; };
-struct bf16 { u16 bits; };
 
 namespace rs {
 
@@ -37,22 +20,18 @@ DEVICE bool gives_up(u32 fault, u32 turn) {
     return turn >= 64 && fault != NO_FAULT;
 }
 
-template <class A, class B> constexpr bool is_same = false;
-template <class A> constexpr bool is_same<A, A> = true;
-template <class T> constexpr bool is_half = is_same<T, f16> || is_same<T, bf16>;
-template <class T> constexpr bool is_float = is_same<T, f32> || is_same<T, f64> || is_half<T>;
-
 // The unsigned type in which an integer wraps. C++ would promote a narrow one to a signed `int`.
 template <int BYTES> struct Word { typedef u32 Type; };
 template <> struct Word<8> { typedef u64 Type; };
-#ifdef HAS_INT128
 template <> struct Word<16> { typedef u128 Type; };
-#endif
 template <class T> using Wrapping = typename Word<sizeof(T)>::Type;
 
-template <class T> constexpr bool is_signed = T(-1) < T(0);
-template <class T> constexpr T least = T(Wrapping<T>(is_signed<T>) << (8 * sizeof(T) - 1));
-template <class T> constexpr T greatest = T(~least<T>);
+template <class T>
+constexpr bool is_signed = is_same<T, i8> || is_same<T, i16> || is_same<T, i32> || is_same<T, i64> || is_same<T, i128>;
+
+// Device code cannot read a constant of a class, as `i128` may be, so these two are functions.
+template <class T> DEVICE T least() { return T(Wrapping<T>(is_signed<T>) << (8 * sizeof(T) - 1)); }
+template <class T> DEVICE T greatest() { return T(~least<T>()); }
 
 template <class To, class From> DEVICE To transmute(From from) {
     static_assert(sizeof(To) == sizeof(From));
@@ -85,11 +64,11 @@ template <class To, class From> DEVICE To cast(From from) {
         // The hardware saturates, so that this needs no branch.
         if constexpr (is_same<To, u32>) return x != x ? 0 : saturate_unsigned(x);
         const i32 word = x != x ? 0 : saturate_signed(x);
-        return word < i32(least<To>) ? least<To> : word > i32(greatest<To>) ? greatest<To> : To(word);
+        return word < i32(least<To>()) ? least<To>() : word > i32(greatest<To>()) ? greatest<To>() : To(word);
     } else if constexpr (is_float<From> && !is_float<To>) {
         return x != x                    ? To(0)
-               : x <= Wide(least<To>)    ? least<To>
-               : x >= Wide(greatest<To>) ? greatest<To>
+               : x <= Wide(least<To>())    ? least<To>()
+               : x >= Wide(greatest<To>()) ? greatest<To>()
                                          : To(x);
     } else {
         return narrow<To>(x);
@@ -102,7 +81,7 @@ template <class From, class To> DEVICE bool fits(From x, To cast) {
         return true;
     } else if constexpr (is_float<From>) {
         typedef decltype(wide(x)) Wide;
-        return ::trunc(wide(x)) >= Wide(least<To>) && wide(x) < 2 * Wide(greatest<To> / 2 + 1);
+        return ::trunc(wide(x)) >= Wide(least<To>()) && wide(x) < 2 * Wide((greatest<To>() >> 1) + 1);
     } else {
         return From(cast) == x && (x < 0) == (cast < 0);
     }

@@ -41,7 +41,7 @@ mod whole;
 pub use array::{DeviceArray, DeviceRoom};
 pub use context::first_is_open;
 pub use driver::keeping_context;
-pub use emit::{node_source, scalar_source, source};
+pub use emit::{node_source, scalar_source, source, without_int128};
 pub use fork::{check as check_not_forked, is_forked};
 pub use groups::{PendingGroups, Results, sources as group_sources};
 pub use input::{DeviceArrays, DeviceRows, HostCopy};

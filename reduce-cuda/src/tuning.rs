@@ -79,6 +79,8 @@ pub struct Tuning {
     pub long_numbers: bool,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
     pub only_sm_75: bool,
+    /// Does without `__int128`, so that Linux can test the code for other systems.
+    pub no_int128: bool,
     /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
     /// the two on the same kernel. It is trusted as the templates are.
     pub hand_written: Option<&'static str>,
@@ -114,6 +116,7 @@ impl Tuning {
         slicing: Slicing::Off,
         long_numbers: false,
         only_sm_75: false,
+        no_int128: false,
         hand_written: None,
     };
 

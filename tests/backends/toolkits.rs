@@ -39,6 +39,13 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         ))?,
         of_whole_inputs::<u8, _>(Sum)?,
         of_groups::<f32, _>((Sum, ArgMax))?,
+        of_whole_inputs::<f64, _>(ExactSum)?,
+        group_sources::<Array<i64>, Sum>(Groups::Keys(Kind::Signed(16), 9), 99, Tuning::DEFAULT)?,
+        group_sources::<Array<u64>, Sum>(
+            Groups::Segments(Kind::Unsigned(16)),
+            99,
+            Tuning::DEFAULT,
+        )?,
         vec![REPORT_SOURCE.to_owned()],
     ];
     let newest = NVRTC.architectures().into_iter().max().unwrap();

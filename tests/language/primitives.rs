@@ -89,6 +89,19 @@ unsigned_and_signed! {
     on_u128: u128, on_i128: i128;
 }
 
+cases! {
+    /// Ties, and bits far below them, on either side of the border between the words.
+    fn wide_integers_round_to_floats_and_back(target) {
+        let ties = [24, 53].into_iter().flat_map(|digits| (digits..128).map(move |top| 1_u128 << top | 1 << (top - digits)));
+        let inputs: Vec<_> = ties.flat_map(|tie| [tie - 1, tie, tie + 1, tie | tie << 1]).collect();
+        same_function(target, &inputs, device_fn!(|a: u128| {
+            let b = (a as i128).wrapping_neg();
+            let floats = (a as f32, a as f64, b as f32, b as f64);
+            (floats, floats.0 as u128, floats.1 as u128, floats.2 as i128, (floats.3 / 3.0) as i128)
+        }));
+    }
+}
+
 /// What all four float types have.
 #[device]
 fn arithmetic<T: Float>(a: T, b: T) -> ([T; 22], [bool; 10]) {

@@ -7,7 +7,9 @@
 #define __device__
 #define __noinline__
 #define DEVICE inline
+#ifndef NO_INT128
 #define HAS_INT128
+#endif
 #define OFFSET_OF offsetof
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
@@ -19,6 +21,10 @@ inline unsigned long long __brevll(unsigned long long x) {
     unsigned long long reversed = 0;
     for (int bit = 0; bit < 64; bit++) reversed = reversed << 1 | (x >> bit & 1);
     return reversed;
+}
+
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return (unsigned __int128)a * b >> 64;
 }
 
 inline unsigned atomicAdd(unsigned* to, unsigned x) { return __atomic_fetch_add(to, x, 0); }

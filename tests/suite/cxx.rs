@@ -28,11 +28,16 @@ pub struct Cxx {
 }
 
 impl Cxx {
-    pub fn build(program: &Program) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let (source, built) = (folder.path().join("reducer.cpp"), folder.path().join("reducer.so"));
+    /// One for each form of the program's source.
+    pub fn build(program: &Program) -> Vec<Self> {
         let text =
             include_str!("cxx.cpp").replace("GENERATED", &reduce_cuda::scalar_source(program));
+        super::forms(&text).map(|text| Self::build_form(program, &text)).collect()
+    }
+
+    fn build_form(program: &Program, text: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (source, built) = (folder.path().join("reducer.cpp"), folder.path().join("reducer.so"));
         std::fs::write(&source, text).unwrap();
         let run =
             Command::new("g++").args(FLAGS).arg("-o").args([&built, &source]).output().unwrap();

@@ -78,21 +78,25 @@ pub type Labelled<O> = (String, Result<O, Error>);
 
 /// A place where generated code runs.
 pub enum Runner {
-    Gpu(&'static [Tuning]),
-    Cxx(Cxx),
+    Gpu(Vec<Tuning>),
+    Cxx(Vec<Cxx>),
 }
 
 impl Runner {
     /// Lowers and compiles the reducer. `None` if the target runs no generated code.
     pub fn new<L: Table, R: Reducer<L::Row>>(
         target: Target,
-        tunings: &'static [Tuning],
+        tunings: &[Tuning],
         skews: &[bool],
     ) -> Option<Self> {
         let program = Program::of::<L, R>().unwrap_or_else(|error| panic!("{error}"));
         match target {
             Target::Cpu => None,
-            Target::Gpu => Some(Self::Gpu(tunings)),
+            Target::Gpu => {
+                let in_words = has_wide_integers(&reduce_cuda::scalar_source(&program))
+                    .then_some(Tuning { no_int128: true, ..Tuning::DEFAULT });
+                Some(Self::Gpu(tunings.iter().copied().chain(in_words).collect()))
+            }
             Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
             Target::Nvrtc => {
                 for (architecture, &skewed) in [90, 75].into_iter().zip(skews) {
@@ -115,14 +119,31 @@ impl Runner {
                 let on = |tuning| GPU.clone().with_tuning(tuning).reduce(&rows, reducer);
                 tunings.iter().map(|&tuning| (format!("{tuning:?}"), on(tuning))).collect()
             }),
-            Self::Cxx(cxx) => vec![("g++".into(), cxx.reduce(&arrays.rows(start, len), reducer))],
+            Self::Cxx(forms) => (["g++", "g++ without __int128"].iter().zip(forms))
+                .map(|(name, cxx)| {
+                    (name.to_string(), cxx.reduce(&arrays.rows(start, len), reducer))
+                })
+                .collect(),
         }
     }
 }
 
+/// Whether a generated local, a key or an offset in `source` has 128 bits.
+fn has_wide_integers(source: &str) -> bool {
+    ["128 v", "128 Key;", "128 Offset;"].iter().any(|declaration| source.contains(declaration))
+}
+
+/// `source`, and if it has 128-bit integers, the same without `__int128`.
+fn forms(source: &str) -> impl Iterator<Item = String> {
+    let in_words = has_wide_integers(source).then(|| reduce_cuda::without_int128(source));
+    std::iter::once(source.to_owned()).chain(in_words)
+}
+
 pub fn compile(source: &str, architecture: i32) {
-    let cubin = NVRTC.compile(source, architecture).unwrap_or_else(|error| panic!("{error}"));
-    assert!(cubin.starts_with(b"\x7fELF"), "sm_{architecture} gave no machine code");
+    for source in forms(source) {
+        let cubin = NVRTC.compile(&source, architecture).unwrap_or_else(|error| panic!("{error}"));
+        assert!(cubin.starts_with(b"\x7fELF"), "sm_{architecture} gave no machine code");
+    }
 }
 
 pub fn compare<O: Reducible>(expected: &O, found: Vec<Labelled<O>>, case: &dyn std::fmt::Display) {

@@ -17,6 +17,8 @@ use crate::{Slicing, Tuning};
 pub use self::operator::print as operator;
 
 pub const SCALARS: &str = concat!(
+    include_str!("../../kernels/types.cuh"),
+    include_str!("../../kernels/int128.cuh"),
     include_str!("../../kernels/scalar.cuh"),
     include_str!("../../kernels/divide.cuh"),
     include_str!("../../kernels/checked.cuh"),
@@ -103,7 +105,13 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
             include_str!("../../kernels/groups/rows.cuh")
         }
     };
-    assemble(tuning.only_sm_75, &layers, &operator, &plan, kernel)
+    let source = assemble(tuning.only_sm_75, &layers, &operator, &plan, kernel);
+    if tuning.no_int128 { without_int128(&source) } else { source }
+}
+
+/// `source` with its 128-bit integers as two words, as a compiler without `__int128` has them.
+pub fn without_int128(source: &str) -> String {
+    format!("#define NO_INT128\n{source}")
 }
 
 /// A whole source: the templates, the generated code, the body of `Plan`, and the kernel.

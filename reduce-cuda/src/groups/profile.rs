@@ -48,6 +48,7 @@ pub struct Lane {
     inlines_push: bool,
     is_sliced: bool,
     only_sm_75: bool,
+    no_int128: bool,
 }
 
 impl Profile {
@@ -126,6 +127,7 @@ impl Profile {
             inlines_push: self.leaf_fits && self.push_weight <= MOST_INLINED_WEIGHT,
             is_sliced: tuning.slicing != Slicing::Off,
             only_sm_75: tuning.only_sm_75,
+            no_int128: tuning.no_int128,
         }
     }
 }
@@ -133,14 +135,24 @@ impl Profile {
 impl Lane {
     /// The source of `kernel`, whose `Plan` has these values and `others`.
     pub fn source(&self, program: &Program, others: &str, kernel: &str) -> String {
-        let Self { span, depth, unrolls, spreads, fan, inlines_push, is_sliced, only_sm_75 } =
-            *self;
+        let Self {
+            span,
+            depth,
+            unrolls,
+            spreads,
+            fan,
+            inlines_push,
+            is_sliced,
+            only_sm_75,
+            no_int128,
+        } = *self;
         let plan = format!(
             "static constexpr u32 SPAN = {span}, DEPTH = {depth}, FAN = {fan};
     static constexpr bool UNROLLS = {unrolls}, SPREADS = {spreads}, SLICED = {is_sliced};
     {others}"
         );
         let operator = emit::operator(program, inlines_push);
-        emit::assemble(only_sm_75, emit::GROUP_LAYERS, &operator, &plan, kernel)
+        let source = emit::assemble(only_sm_75, emit::GROUP_LAYERS, &operator, &plan, kernel);
+        if no_int128 { emit::without_int128(&source) } else { source }
     }
 }

@@ -36,6 +36,7 @@ const TUNINGS: [Tuning; 3] = [
         slicing: Slicing::Blocks(3),
         long_numbers: true,
         only_sm_75: true,
+        no_int128: true,
         ..Tuning::DEFAULT
     },
     Tuning {
