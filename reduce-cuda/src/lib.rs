@@ -4,6 +4,7 @@
 //! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it as `planned`, and `launch` runs it,
 //! for a `whole` array, for `groups`, or for the `nodes` of a longer sequence. Those on the host come
 //! through a `ring` of buffers. A `queue` launches without waiting, also during a graph's `capture`.
+//! `watchdog`, `local_memory` and `fork` keep all that from harming the rest of the machine.
 
 mod argument;
 mod array;
