@@ -144,6 +144,8 @@ fn nvrtc_compiles_the_kernels() -> Result<(), Error> {
     for architecture in [75, nvrtc.architectures().into_iter().max().unwrap()] {
         assert!(nvrtc.compile(&source, architecture)?.starts_with(b"\x7fELF"));
     }
+    // As for a compiler without `__int128`.
+    assert!(nvrtc.compile(&format!("#define RS_NO_INT128\n{source}"), 75)?.starts_with(b"\x7fELF"));
     Ok(())
 }
 
