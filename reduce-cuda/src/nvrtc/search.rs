@@ -41,10 +41,13 @@ impl System {
         let (file, mut seen) = (self.library(major), Vec::new());
         let bare = PathBuf::from(&file);
         let folders = std::iter::once_with(move || self.folders(variables)).flatten();
-        let files = folders.map(move |folder| folder.join(&file)).filter(move |path| {
-            let new = path.canonicalize().ok().filter(|real| !seen.contains(real));
-            new.map(|real| seen.push(real)).is_some()
-        });
+        // Windows' loader wants its own separators.
+        let files = folders
+            .map(move |folder| folder.join(&file).components().collect::<PathBuf>())
+            .filter(move |path| {
+                let new = path.canonicalize().ok().filter(|real| !seen.contains(real));
+                new.map(|real| seen.push(real)).is_some()
+            });
         std::iter::once(bare).chain(files)
     }
 
@@ -108,7 +111,6 @@ fn matching(roots: &[PathBuf], patterns: &[&str]) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::System::{Linux, Windows};
-    use super::*;
 
     #[test]
     fn each_installer_s_layout_is_found() {
