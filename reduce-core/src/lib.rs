@@ -43,7 +43,7 @@ pub mod reducers;
 #[doc(hidden)]
 mod twin;
 
-pub use backend::{Backend, check_sizes};
+pub use backend::{Backend, check_sizes, output};
 pub use data::Reducible;
 pub use error::Error;
 pub use monoid::Monoid;
@@ -63,6 +63,8 @@ pub mod __private {
     pub use crate::twin::*;
 
     pub mod portable {
-        pub use crate::portable::{Portable, binary, functions, is_half, ternary, unary};
+        pub use crate::portable::{
+            Portable, binary, functions, is_half, ternary, unary, widened_half,
+        };
     }
 }

@@ -5,6 +5,11 @@
 
 namespace rs {
 
+// An overflow in the end may come from the stand-in value of another thread's fault, which then stays.
+DEVICE void publish(u32 own, u32* fault) {
+    if (own != SUM_OVERFLOW || *(volatile u32*)fault == NO_FAULT) *(volatile u32*)fault = own;
+}
+
 // Each thread calls this before it hands a node on, so the host has its fault before any post.
 //
 // Another thread writes the marks, with no release, which would cost every call a trip over the bus.
@@ -13,7 +18,7 @@ namespace rs {
 // of that mark, by way of the barriers and tickets. So this one does, and the host sees the fault.
 template <class Op> DEVICE void report(const Op& op, u32* fault) {
     if (op.fault == NO_FAULT) return;
-    *(volatile u32*)fault = op.fault;
+    publish(op.fault, fault);
     __threadfence_system();
 }
 
