@@ -34,7 +34,8 @@ enum Choice {
 }
 
 impl Engine {
-    /// The CPU: the current rayon pool, and the widest vectors that the chip has.
+    /// The CPU, with the widest vectors that the chip has. A call from within a rayon pool runs in that
+    /// pool, and any other beside the library's own threads.
     pub fn cpu() -> Self {
         Self(Choice::Cpu)
     }
@@ -74,6 +75,9 @@ impl Engine {
     /// [`upload`](Self::upload) copies to GPU 0 if it can be used, and else to host memory. Whatever
     /// that GPU cannot do with such a buffer, the CPU does with a copy of it. So the choice never
     /// changes a value, an error or whether a call panics.
+    ///
+    /// A reduction with a large state, such as a long top-k list, runs on the CPU if its kernel would
+    /// reserve more than 256 MiB of the GPU. Only a histogram or its like on uploaded data is exempt.
     pub fn auto() -> Self {
         Self(Choice::Auto)
     }
@@ -113,10 +117,11 @@ impl Engine {
     /// # Errors
     ///
     /// [`Error::DeviceOutOfMemory`] if the GPU has no room. [`auto`](Self::auto) then takes host memory.
+    /// [`Error::HostOutOfMemory`] if the copy goes to host memory and that has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
         const { reduce_core::input::assert_readable::<T>() };
         let is_auto = matches!(self.0, Choice::Auto);
-        let on_host = || Storage::Host(items.to_vec(), Self::cpu());
+        let on_host = || reduce_cpu::copied(items).map(|items| Storage::Host(items, Self::cpu()));
         Ok(Buffer(match self.home() {
             Some(cuda) => match cuda.upload(items) {
                 Ok(uploaded) => {
@@ -125,11 +130,11 @@ impl Engine {
                 }
                 Err(error) if is_auto => {
                     log::warn!("an upload stays in host memory: {error}");
-                    on_host()
+                    on_host()?
                 }
                 Err(error) => return Err(error),
             },
-            None => on_host(),
+            None => on_host()?,
         }))
     }
 
@@ -153,7 +158,8 @@ impl Engine {
 
     pub(crate) fn first_gpu() -> Result<Cuda, Error> {
         static FIRST: OnceLock<Result<Cuda, Error>> = OnceLock::new();
-        FIRST.get_or_init(|| Cuda::new(0)).clone()
+        reduce_cuda::check_not_forked()?;
+        FIRST.get_or_init(|| Cuda::new(0).map(Cuda::automatic)).clone()
     }
 
     /// Whether the backend for host data is ours to choose, given an engine or else the default one.

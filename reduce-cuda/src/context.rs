@@ -1,11 +1,12 @@
 //! What is kept for each CUDA context: its compiled kernels and its idle scratch.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUdevice_attribute::{
-    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
-    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_INTEGRATED,
+    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
 use cudarc::driver::{CudaContext, CudaFunction};
 use cudarc::nvrtc::Ptx;
@@ -13,10 +14,10 @@ use reduce_core::Error;
 
 use crate::cache::{Cache, lock};
 use crate::capture::Owned;
-use crate::driver::{self, failed};
+use crate::driver::{self, failed, keeping_deferred_error};
 use crate::planned::{Key, Planned};
 use crate::scratch::Scratch;
-use crate::{Nvrtc, Tuning, disk, groups, nvrtc};
+use crate::{Compiler, Slicing, Tuning, fork, groups};
 
 const OLDEST_ARCHITECTURE: i32 = 75;
 
@@ -37,10 +38,10 @@ pub struct Context {
     pub cuda: Arc<CudaContext>,
     pub name: String,
     pub multiprocessors: usize,
+    /// The threads that all multiprocessors hold at once.
+    pub resident_threads: usize,
     pub tuning: Arc<Tuning>,
-    architecture: i32,
-    nvrtc: &'static Nvrtc,
-    nvrtc_release: String,
+    compiler: Compiler,
     pub planned: Cache<Key, Planned>,
     pub groups: groups::Caches,
     pub reporter: Cache<(), [CudaFunction; 1]>,
@@ -53,11 +54,12 @@ pub struct Context {
 impl Context {
     pub fn of(cuda: &Arc<CudaContext>) -> Result<&'static Self, Error> {
         static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
+        fork::check()?;
         let mut contexts = lock(&CONTEXTS);
         if let Some(known) = contexts.iter().find(|known| known.cuda == *cuda) {
             return Ok(known);
         }
-        let context = Box::leak(Box::new(Self::new(cuda)?));
+        let context = Box::leak(Box::new(keeping_deferred_error(cuda, || Self::new(cuda))?));
         contexts.push(context);
         FIRST_IS_OPEN.fetch_or(cuda.ordinal() == 0, Ordering::Relaxed);
         Ok(context)
@@ -84,19 +86,23 @@ impl Context {
             )));
         }
 
-        static NVRTC: OnceLock<Result<Nvrtc, Error>> = OnceLock::new();
-        let nvrtc = NVRTC.get_or_init(|| Nvrtc::load(Some(driver::major_version()?)));
-        let nvrtc = nvrtc.as_ref().map_err(Error::clone)?;
-        let nvrtc_release = nvrtc.check(architecture)?;
+        let is_integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0;
+        let compiler = Compiler::for_gpu(driver::major_version()?, architecture, is_integrated)?;
+
+        let threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+        let mut tuning =
+            Tuning::for_bandwidth(bandwidth / multiprocessors).for_system("/dev".as_ref());
+        if attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0 {
+            tuning.slicing = Slicing::WATCHDOG;
+        }
 
         Ok(Self {
             cuda: cuda.clone(),
             name,
             multiprocessors: multiprocessors as usize,
-            tuning: Arc::new(Tuning::for_bandwidth(bandwidth / multiprocessors)),
-            architecture,
-            nvrtc,
-            nvrtc_release,
+            resident_threads: (multiprocessors * threads) as usize,
+            tuning: Arc::new(tuning),
+            compiler,
             planned: Cache::default(),
             groups: groups::Caches::default(),
             reporter: Cache::default(),
@@ -126,18 +132,10 @@ impl Context {
         source: &str,
         names: [&str; N],
     ) -> Result<[CudaFunction; N], Error> {
-        let key = disk::Key::new(&self.nvrtc_release, &nvrtc::options(self.architecture), source);
-        let cubin = disk::cached(&key, || self.nvrtc.compile(source, self.architecture))?;
-        let module = self.cuda.load_module(Ptx::from_binary(cubin));
+        let code = Ptx::from_binary(self.compiler.cached(source)?);
+        let module = keeping_deferred_error(&self.cuda, || self.cuda.load_module(code));
         let functions: Result<Vec<_>, _> =
             module.and_then(|module| names.iter().map(|name| module.load_function(name)).collect());
         Ok(functions.map_err(failed("loading a kernel"))?.try_into().expect("each name has one"))
-    }
-
-    /// The blocks of so many threads that a multiprocessor holds at once.
-    pub fn resident(&self, function: &CudaFunction, threads: usize) -> Result<usize, Error> {
-        let blocks =
-            function.occupancy_max_active_blocks_per_multiprocessor(threads as u32, 0, None);
-        Ok(blocks.map_err(failed("querying a kernel"))?.max(1) as usize)
     }
 }

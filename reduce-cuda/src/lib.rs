@@ -4,6 +4,7 @@
 //! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it as `planned`, and `launch` runs it,
 //! for a `whole` array, for `groups`, or for the `nodes` of a longer sequence. Those on the host come
 //! through a `ring` of buffers. A `queue` launches without waiting, also during a graph's `capture`.
+//! `watchdog`, `local_memory` and `fork` keep all that from harming the rest of the machine.
 
 mod argument;
 mod array;
@@ -13,11 +14,13 @@ mod context;
 mod disk;
 mod driver;
 mod emit;
+mod fork;
 mod groups;
 pub mod header;
 mod input;
 mod launch;
 mod layout;
+mod local_memory;
 mod memory;
 mod nodes;
 mod nvrtc;
@@ -25,29 +28,34 @@ mod parts;
 mod plan;
 mod planned;
 mod queue;
+mod reducer_kernel;
 mod region;
 mod report;
 mod ring;
 mod scratch;
 mod staging;
 mod tuning;
+mod watchdog;
 mod weight;
 mod whole;
 
 pub use array::{DeviceArray, DeviceRoom};
 pub use context::first_is_open;
 pub use driver::keeping_context;
-pub use emit::{node_source, scalar_source, source};
+pub use emit::{node_source, scalar_source, source, without_int128};
+pub use fork::{check as check_not_forked, is_forked};
 pub use groups::{PendingGroups, Results, sources as group_sources};
 pub use input::{DeviceArrays, DeviceRows, HostCopy};
 pub use layout::{Codec, Slices};
+pub use local_memory::{Reservation, Waiver};
 pub use memory::DeviceBuffer;
 pub use nodes::AnyRows;
-pub use nvrtc::Nvrtc;
+pub use nvrtc::{Compiler, Nvrtc};
 pub use queue::DeviceQueue;
 pub use report::{SOURCE as REPORT_SOURCE, check_fault};
 pub use staging::Threads;
 pub use tuning::Tuning;
+pub use watchdog::Slicing;
 
 use std::sync::Arc;
 
@@ -57,13 +65,15 @@ use reduce_core::input::Table;
 use reduce_core::{Backend, Error, Reducer};
 
 use crate::context::Context;
+use crate::fork::ParentOwned;
 
 /// Reduces data in one GPU's memory, on one stream.
 #[derive(Clone)]
 pub struct Cuda {
-    stream: Arc<CudaStream>,
+    stream: ParentOwned<Arc<CudaStream>>,
     context: &'static Context,
     tuning: Arc<Tuning>,
+    is_automatic: bool,
 }
 
 impl Cuda {
@@ -74,13 +84,24 @@ impl Cuda {
 
     /// Works on a stream of the user's, in order with whatever else is on it.
     pub fn on_stream(stream: Arc<CudaStream>) -> Result<Self, Error> {
+        let stream = ParentOwned::new(stream);
         let context = Context::of(stream.context())?;
-        Ok(Self { stream, context, tuning: context.tuning.clone() })
+        Ok(Self { stream, context, tuning: context.tuning.clone(), is_automatic: false })
     }
 
     /// The same GPU and stream, with another launch shape. Results keep their bits.
     pub fn with_tuning(self, tuning: Tuning) -> Self {
         Self { tuning: Arc::new(tuning), ..self }
+    }
+
+    /// The same GPU and stream for the automatic choice, which is refused any large [`Reservation`].
+    pub fn automatic(self) -> Self {
+        Self { is_automatic: true, ..self }
+    }
+
+    /// Whether it belongs to the automatic choice.
+    pub fn is_automatic(&self) -> bool {
+        self.is_automatic
     }
 
     /// The launch shape.
@@ -105,7 +126,7 @@ impl Cuda {
 
     /// Whether the stream's work goes into a graph, so that nothing can be waited for.
     pub fn is_capturing(&self) -> bool {
-        self.bind().is_ok() && capture::is_capturing(&self.stream)
+        self.bind().is_ok() && driver::is_capturing(&self.stream)
     }
 
     /// How many kernels the context has been asked for.

@@ -1,6 +1,9 @@
 //! The values that decide a kernel's speed, each with its reason. None changes a result's bits.
 
+use std::path::Path;
 use std::time::Duration;
+
+use crate::Slicing;
 
 /// The choices from which a kernel's shape follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,12 +71,16 @@ pub struct Tuning {
     /// meeting of the threads that fill it. With short ones, the bus waits less for the first.
     pub chunk_bytes: usize,
     /// How long a call watches for its result before it waits as the context says, which may be asleep.
-    /// Watching gains 2 µs. Windows may hold a launch back until it is waited for.
+    /// Watching gains 2 µs.
     pub watch: Duration,
+    /// How a grid is cut into launches. Only a GPU with a watchdog needs that.
+    pub slicing: Slicing,
     /// Numbers items in 64 bits, so that a short input can test the code for long ones.
     pub long_numbers: bool,
     /// Keeps to the instructions of the oldest GPUs, so that a newer one can test that code.
     pub only_sm_75: bool,
+    /// Does without `__int128`, so that Linux can test the code for other systems.
+    pub no_int128: bool,
     /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
     /// the two on the same kernel. It is trusted as the templates are.
     pub hand_written: Option<&'static str>,
@@ -105,9 +112,11 @@ impl Tuning {
         column_bytes: 256,
         piece_bytes: 48 << 10,
         chunk_bytes: 16 << 20,
-        watch: Duration::from_micros(if cfg!(windows) { 0 } else { 200 }),
+        watch: Duration::from_micros(200),
+        slicing: Slicing::Off,
         long_numbers: false,
         only_sm_75: false,
+        no_int128: false,
         hand_written: None,
     };
 
@@ -120,6 +129,13 @@ impl Tuning {
             ..30_000_000_000 => Self::DEFAULT,
             _ => Self { block_bytes: 128 << 10, ..Self::DEFAULT },
         }
+    }
+
+    /// Windows' driver may hold a launch back until it is waited for, so there a call does not watch.
+    /// WSL 2 reaches that driver through `dxg` in the folder of `devices`.
+    pub(crate) fn for_system(self, devices: &Path) -> Self {
+        let are_batched = cfg!(windows) || devices.join("dxg").exists();
+        if are_batched { Self { watch: Duration::ZERO, ..self } } else { self }
     }
 }
 
@@ -143,6 +159,13 @@ pub const LONG_COLUMN: usize = 1024;
 /// A group of fewer pieces than this is better off as one, which takes no ticket.
 pub const FEW_PIECES: usize = 3;
 
+/// Under a watchdog, a block of code that may be slow is as short as it can be. But it still takes this
+/// many times the bytes of its state, which it has to start and to merge.
+pub const SHORT_BLOCK_TO_STATE: usize = 4096;
+
+/// Such blocks also grow once their nodes would take more than this.
+pub const SHORT_BLOCKS_NODE_BYTES: usize = 64 << 20;
+
 /// What one thread copies to pinned memory at a time: a chunk has enough of them for many threads.
 pub const STAGING_TASK_BYTES: usize = 128 << 10;
 
@@ -154,3 +177,16 @@ pub const STAGING_STREAMS: usize = 4;
 pub const STAGING_STREAM_BYTES: usize = 16 << 10;
 #[cfg(target_arch = "x86_64")]
 pub const STAGING_AHEAD: usize = 1024;
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_does_not_watch_for_its_result_under_wsl() {
+        let devices = tempfile::tempdir().unwrap();
+        assert_eq!(Tuning::DEFAULT.for_system(devices.path()), Tuning::DEFAULT);
+        std::fs::write(devices.path().join("dxg"), "").unwrap();
+        assert_eq!(Tuning::DEFAULT.for_system(devices.path()).watch, Duration::ZERO);
+    }
+}

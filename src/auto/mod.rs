@@ -12,9 +12,10 @@ use std::time::Instant;
 use reduce_core::input::Table;
 use reduce_core::ir::Program;
 use reduce_cpu::{Cpu, Level, row_bytes};
-use reduce_cuda::{Cuda, keeping_context};
+use reduce_cuda::{Cuda, Reservation, keeping_context};
 
 use self::history::{History, Size, Verdict};
+use crate::fallback::reason;
 use crate::inputs::Located;
 use crate::{Engine, Error, Reducer};
 
@@ -83,7 +84,9 @@ impl Work<'_> {
     /// Whether the call stays on the CPU, and is not even timed.
     #[inline]
     pub(crate) fn is_slight<L: Table, R>(rows: usize) -> bool {
-        is_small(rows, row_bytes::<L>()) || rows <= brief::rows(typeid::of::<(L, R)>())
+        is_small(rows, row_bytes::<L>())
+            || rows <= brief::rows(typeid::of::<(L, R)>())
+            || reduce_cuda::is_forked()
     }
 
     pub(crate) fn of<L: Table, R: Reducer<L::Row>, O>(
@@ -133,6 +136,8 @@ impl Work<'_> {
     pub(crate) fn explain(&self) -> Explanation {
         if is_small(self.size.rows, self.row_bytes) {
             return Explanation::new(None, "the input is too small to gain from a GPU");
+        } else if let Err(error) = reduce_cuda::check_not_forked() {
+            return Explanation::new(None, error);
         }
         let verdict = self.verdict(true);
         match verdict.is_gpu().then(|| self.open()) {
@@ -143,7 +148,7 @@ impl Work<'_> {
     }
 
     pub(crate) fn warm_up(&self) {
-        if self.is_portable() {
+        if !reduce_cuda::is_forked() && self.is_portable() {
             self.open();
         }
     }
@@ -207,12 +212,12 @@ impl Work<'_> {
 
     fn give_up(&self, error: &Error) {
         let is_missing = matches!(error, Error::Unavailable(_));
-        let level = if is_missing { log::Level::Info } else { log::Level::Warn };
-        log::log!(level, "a reduction runs on the CPU instead of the GPU: {error}");
+        let is_expected = is_missing || Reservation::refused_by(error).is_some();
+        let level = if is_expected { log::Level::Info } else { log::Level::Warn };
+        let reason = reason(error);
+        log::log!(level, "a reduction runs on the CPU instead of the GPU: {reason}");
         let lasts = is_missing || matches!(error, Error::TooLarge { .. });
-        self.history(
-            |history| if lasts { history.vet(Some(error.to_string())) } else { history.fail() },
-        );
+        self.history(|history| if lasts { history.vet(Some(reason)) } else { history.fail() });
     }
 
     fn history<O>(&self, work: impl FnOnce(&mut History) -> O) -> O {

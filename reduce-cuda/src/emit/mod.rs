@@ -10,13 +10,15 @@ pub mod types;
 
 use reduce_core::ir::Program;
 
-use crate::Tuning;
 use crate::plan::Plan;
 use crate::planned::Kernel;
+use crate::{Slicing, Tuning};
 
 pub use self::operator::print as operator;
 
 pub const SCALARS: &str = concat!(
+    include_str!("../../kernels/types.cuh"),
+    include_str!("../../kernels/int128.cuh"),
     include_str!("../../kernels/scalar.cuh"),
     include_str!("../../kernels/divide.cuh"),
     include_str!("../../kernels/checked.cuh"),
@@ -85,10 +87,11 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
     } = plan;
     let operator =
         tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
+    let is_sliced = tuning.slicing != Slicing::Off;
     let mut plan = format!(
         "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
     static constexpr u32 STEP_ITEMS = {step_items}, BATCH = {batch}, TALLY_COPIES = {tally_copies};
-    static constexpr bool STAGED = {staged}, SKEWED = {skewed};"
+    static constexpr bool STAGED = {staged}, SKEWED = {skewed}, SLICED = {is_sliced};"
     );
     let mut layers = ROW_LAYERS.to_owned();
     let kernel = match kernel {
@@ -102,7 +105,13 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
             include_str!("../../kernels/groups/rows.cuh")
         }
     };
-    assemble(tuning.only_sm_75, &layers, &operator, &plan, kernel)
+    let source = assemble(tuning.only_sm_75, &layers, &operator, &plan, kernel);
+    if tuning.no_int128 { without_int128(&source) } else { source }
+}
+
+/// `source` with its 128-bit integers as two words, as a compiler without `__int128` has them.
+pub fn without_int128(source: &str) -> String {
+    format!("#define NO_INT128\n{source}")
 }
 
 /// A whole source: the templates, the generated code, the body of `Plan`, and the kernel.
