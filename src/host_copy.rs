@@ -15,10 +15,12 @@ use crate::{Error, Reducible};
 /// So many bytes can be read from the start of any copy. Those beyond its items are zero.
 pub(crate) const READABLE_BYTES: usize = 4;
 
+/// A vector that stays empty, and the start of its room. Untouched, that takes only addresses.
+type Room<T> = (Vec<T>, AtomicPtr<T>);
+
 pub struct HostCopy<T> {
     len: usize,
-    /// A vector that stays empty, and the start of its room. Untouched, that takes only addresses.
-    room: OnceLock<Result<(Vec<T>, AtomicPtr<T>), Error>>,
+    room: OnceLock<Result<Room<T>, Error>>,
     is_filled: Mutex<bool>,
 }
 

@@ -155,6 +155,10 @@ struct Groups;
 #[doc = include_str!("../docs/pieces.md")]
 struct Pieces;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/math.md")]
+struct Math;
+
 /// All that most programs need: `use reducible::prelude::*;`.
 ///
 /// It leaves out [`BitAnd`], [`BitOr`] and [`BitXor`], which would clash with `std::ops`.

@@ -5,7 +5,6 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use reducible::math;
 use reducible::prelude::*;
 
 use crate::functions::items;
@@ -19,7 +18,7 @@ const ROUNDS: usize = 7;
 /// The part of a Weibull log-likelihood that depends on `x`.
 #[device]
 fn weibull(x: f32, shape: f32, scale: f32) -> f32 {
-    (shape - 1.0) * math::ln(x / scale) - math::powf(x / scale, shape)
+    (shape - 1.0) * (x / scale).ln() - (x / scale).powf(shape)
 }
 
 fn weibull_by_std(x: f32, shape: f32, scale: f32) -> f32 {
@@ -29,8 +28,8 @@ fn weibull_by_std(x: f32, shape: f32, scale: f32) -> f32 {
 /// The same, with the power taken from the logarithm.
 #[device]
 fn weibull_exp(x: f32, shape: f32, scale: f32) -> f32 {
-    let logarithm = math::ln(x / scale);
-    (shape - 1.0) * logarithm - math::exp(shape * logarithm)
+    let logarithm = (x / scale).ln();
+    (shape - 1.0) * logarithm - (shape * logarithm).exp()
 }
 
 fn weibull_exp_by_std(x: f32, shape: f32, scale: f32) -> f32 {
@@ -50,9 +49,9 @@ fn uniform(counter: u64) -> f64 {
 /// What a call option pays on two paths, as in the example `option_price`.
 #[device]
 fn payoffs(pair: u64, drift: f64, spread: f64) -> f64 {
-    let radius = spread * (-2.0 * math::ln(uniform(2 * pair))).sqrt();
-    let (sin, cos) = math::sin_cos(TAU * uniform(2 * pair + 1));
-    let (a, b) = (math::exp(drift + radius * sin), math::exp(drift + radius * cos));
+    let radius = spread * (-2.0 * uniform(2 * pair).ln()).sqrt();
+    let (sin, cos) = (TAU * uniform(2 * pair + 1)).sin_cos();
+    let (a, b) = ((drift + radius * sin).exp(), (drift + radius * cos).exp());
     (a - 1.05).max(0.0) + (b - 1.05).max(0.0)
 }
 

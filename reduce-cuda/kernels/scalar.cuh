@@ -33,11 +33,26 @@ constexpr bool is_signed = is_same<T, i8> || is_same<T, i16> || is_same<T, i32> 
 template <class T> DEVICE T least() { return T(Wrapping<T>(is_signed<T>) << (8 * sizeof(T) - 1)); }
 template <class T> DEVICE T greatest() { return T(~least<T>()); }
 
+// The low bits of an integer.
+//
+// ptxas widens the result of `neg.s16` or `abs.s16` without wrapping it first, so -32768 gives +32768. An
+// `i16` is therefore cut from a word that the compiler cannot see into, and so cannot compute in 16 bits.
+template <class T, class Integer> DEVICE T truncate(Integer x) {
+    if constexpr (is_same<T, i16>) {
+        u32 word = u32(x);
+        asm("" : "+r"(word));
+        return T(word);
+    } else {
+        return T(x);
+    }
+}
+
 template <class To, class From> DEVICE To transmute(From from) {
     static_assert(sizeof(To) == sizeof(From));
     To to;
     memcpy(&to, &from, sizeof to);
-    return to;
+    if constexpr (is_same<To, i16>) return truncate<To>(to);
+    else return to;
 }
 
 // The type that a scalar computes in, and the way back.
@@ -53,7 +68,7 @@ template <class T, class Wide> DEVICE T narrow(Wide x) {
         u32 nearest_even = bits + 0x7fff + (bits >> 16 & 1);
         return {u16((x != x ? bits | 0x400000 : nearest_even) >> 16)};
     } else {
-        return T(x);
+        return truncate<T>(x);
     }
 }
 
@@ -90,7 +105,7 @@ template <class From, class To> DEVICE bool fits(From x, To cast) {
 #define ARITHMETIC(name, op)                                                 \
     template <class T> DEVICE T name(T a, T b) {                             \
         if constexpr (is_float<T>) return narrow<T>(wide(a) op wide(b));     \
-        else return T(Wrapping<T>(a) op Wrapping<T>(b));                     \
+        else return truncate<T>(Wrapping<T>(a) op Wrapping<T>(b));           \
     }
 ARITHMETIC(add, +)
 ARITHMETIC(sub, -)

@@ -13,6 +13,9 @@ use crate::{Slicing, Tuning, weight};
 
 pub const WARP: usize = 32;
 
+/// A thread that keeps tallies reads so much at once however heavy its code, or memory would stand idle.
+const LEAST_TALLIED_BYTES: usize = 128;
+
 /// The unit of a copy to shared memory.
 pub const WORD: usize = 16;
 
@@ -103,7 +106,10 @@ impl Plan {
         let weights = weight::of_functions(program);
 
         let longest_span = Self::longest_tile(item_bytes, tuning) / WARP;
-        let span = longest_span.min(tuning.span_weight / weights[program.push].max(1));
+        let has_tallies = !Part::tallies(program).is_empty();
+        let least_span = if has_tallies { LEAST_TALLIED_BYTES / item_bytes.max(1) } else { 0 };
+        let span = (tuning.span_weight / weights[program.push].max(1)).max(least_span);
+        let span = span.min(longest_span);
         let leaves = power_within(span / LEAF).min(waiting(leaf.bytes));
         let whole_words = sizes().map(|size| WORD >> size.trailing_zeros().min(WORD.ilog2())).max();
         let step_items = power_within(tuning.step_bytes / item_bytes.max(1))
@@ -114,7 +120,6 @@ impl Plan {
             .min(tuning.ragged_weight / weights[program.push].max(1))
             .min(if inlines_push { LEAF } else { 1 });
 
-        let has_tallies = !Part::tallies(program).is_empty();
         let total_bytes = if has_tallies { Layout::of(program.state).size } else { 0 };
         let tally_copies = power_within(tuning.tally_bytes / total_bytes.max(1)).min(WARP);
         let tally_bytes = tally_copies * (total_bytes + 4) * usize::from(has_tallies);

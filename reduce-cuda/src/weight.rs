@@ -96,7 +96,14 @@ pub fn has_loop(program: &Program) -> bool {
 
 fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
     let of = |statements| of_list(statements, functions);
-    let weights = statements.iter().map(|statement| match statement {
+    // The compiler drops the other branch of a condition that has just been set to a constant.
+    let constant = |position: usize, condition: &Place| match &statements[..position] {
+        [.., Statement::Assign(place, Operation::Constant(words))] if place == condition => {
+            Some(words[..] == [1])
+        }
+        _ => None,
+    };
+    let weights = statements.iter().enumerate().map(|(position, statement)| match statement {
         Statement::Assign(_, Operation::Call(number, _)) => functions[*number],
         Statement::Assign(place, Operation::Primitive(primitive, _)) => {
             of_primitive(*primitive, place.ty.scalar())
@@ -110,7 +117,10 @@ fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
             Layout::of(counter.ty).size
         }
         Statement::Increment(_) => 2,
-        Statement::If(_, then, otherwise) => of(then).saturating_add(of(otherwise)),
+        Statement::If(condition, then, otherwise) => match constant(position, condition) {
+            Some(holds) => of(if holds { then } else { otherwise }),
+            None => of(then).saturating_add(of(otherwise)),
+        },
         Statement::Loop(_, body) => of(body).saturating_mul(Turns::of(body).copies()),
         Statement::Block(_, body) => of(body),
         _ => 0,

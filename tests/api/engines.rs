@@ -58,7 +58,7 @@ fn the_variable_can_choose_the_gpu() {
 #[test]
 #[ignore = "needs a GPU"]
 fn data_on_the_gpu_is_reduced_only_there() -> Result<(), Error> {
-    let resident = Engine::auto().upload(&[1_i32, 2, 3])?;
+    let resident = Engine::cuda(0)?.upload(&[1_i32, 2, 3])?;
     assert_eq!(over(&resident).on(&Engine::auto()).sum()?, 6);
     assert_eq!(over(&resident).on(&Engine::cuda(0)?).sum()?, 6);
     assert!(matches!(

@@ -44,6 +44,7 @@ hazards! {
     a_shifted_literal_is_no_int: (0_u64, 40_u32), |(h, by): (u64, u32)| h | (1 << by) => 1_099_511_627_776_u64;
     a_later_use_types_a_variable: 5_000_000_000_u64, |x: u64| { let mut s = 0; s += x; s } => 5_000_000_000_u64;
     bytes_are_not_promoted: (200_u8, 100_u8), |(a, b): (u8, u8)| a.wrapping_add(b) / 2 => 22;
+    the_least_short_is_its_own_negative: i16::MIN, |x: i16| [x.wrapping_neg(), x.wrapping_abs(), x.wrapping_mul(-1), (!x).wrapping_add(1), -(x as i32) as i16, (x as u16).wrapping_neg() as i16].map(i32::from) => [-32768; 6];
     not_is_bitwise: 5_u32, |x: u32| !x => 4_294_967_290_u32;
     and_binds_tighter_than_equals: 6, |x: i32| x & 2 == 2 => true;
     a_cast_saturates: 300.0_f32, |x: f32| x as u8 => 255;

@@ -90,7 +90,8 @@ on_each_engine! {
             let mut wide = vec![(1, i64::MIN / len as i64); len];
             assert_eq!(over(&wide).on(engine).reduce(Wide)?, i64::MIN);
             wide.push((1, -1));
-            overflows(engine, i64::MAX, || over(&wide).on(engine).reduce(Wide));
+            let resident = engine.upload(&wide)?;
+            overflows(engine, i64::MAX, || over(&resident).on(engine).reduce(Wide));
         }
     }
 }

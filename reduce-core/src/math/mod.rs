@@ -16,7 +16,7 @@ mod hyperbolic;
 mod logarithm;
 mod pair;
 mod power;
-mod target;
+pub(crate) mod target;
 mod turns;
 
 pub(crate) use decay::Decay;

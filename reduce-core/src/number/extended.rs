@@ -5,7 +5,7 @@
 use num_complex::Complex;
 use reduce_derive::{Reducible, device};
 
-use super::Real;
+use super::{Measure, Real};
 use crate::Reducible;
 use crate::monoid::Merge;
 use crate::reducers::{Product, Sum};
@@ -18,35 +18,40 @@ pub const fn two_to(power: i64) -> f64 {
 
 /// The number `fraction * 2^exponent`. A fraction that is zero, infinite or NaN is the number itself.
 #[derive(Clone, Copy, Reducible)]
-pub struct Extended<F> {
-    fraction: F,
+pub struct Extended {
+    fraction: f64,
     exponent: i64,
 }
 
 #[device]
-impl<F: Real> Extended<F> {
-    /// `x`, with a fraction from 1 up to 2.
-    pub fn of(x: F) -> Self {
-        let (fraction, exponent) = x.split();
-        Self { fraction, exponent: exponent.into() }
+impl Extended {
+    /// `x`, with a fraction from 1 up to 2. Zeros, infinities and NaNs stay as they are.
+    pub fn of(x: f64) -> Self {
+        const EXPONENT: u64 = f64::INFINITY.to_bits();
+
+        let is_tiny = x.abs() < f64::MIN_POSITIVE;
+        let bits = (x * if is_tiny { const { two_to(52) } } else { 1.0 }).to_bits();
+        let fraction = f64::from_bits(bits & !EXPONENT | const { 1_f64.to_bits() });
+        Self {
+            fraction: if x.is_finite() & (x != 0.0) { fraction } else { x },
+            exponent: ((bits & EXPONENT) >> 52) as i64 - if is_tiny { 1023 + 52 } else { 1023 },
+        }
     }
 
-    /// The nearest float, for a fraction within 2^±10.
-    pub fn rounded(self) -> F {
+    /// The nearest `f64`, for a fraction within 2^±10.
+    pub fn rounded(self) -> f64 {
         // Each third is a normal power, and only the last product can round.
         let exponent = self.exponent.clamp(-1400, 1400);
         let third = two_to(exponent / 3);
-        F::from_double(
-            self.fraction.to_double() * third * third * two_to(exponent - exponent / 3 * 2),
-        )
+        self.fraction * third * third * two_to(exponent - exponent / 3 * 2)
     }
-}
 
-#[device]
-impl Extended<f64> {
     /// The product, whose fraction may reach 4.
     pub fn times(self, other: Self) -> Self {
-        Self { fraction: self.fraction * other.fraction, exponent: self.exponent + other.exponent }
+        Self {
+            fraction: self.fraction * other.fraction,
+            exponent: self.exponent.wrapping_add(other.exponent),
+        }
     }
 
     pub fn over(self, divisor: Self) -> f64 {
@@ -78,7 +83,7 @@ impl Extended<f64> {
 
 /// A sum takes the exponent of its greatest term.
 #[device]
-impl Merge<Sum> for Extended<f64> {
+impl Merge<Sum> for Extended {
     const ANY_ORDER: bool = false;
 
     fn neutral() -> Self {
@@ -94,19 +99,48 @@ impl Merge<Sum> for Extended<f64> {
     }
 }
 
+/// A product of floats. Its fraction has room for several more of them before it is split again.
+#[derive(Clone, Copy, Reducible)]
+pub struct Factors {
+    fraction: f64,
+    /// Eight times the exponent, plus the number of factors since the last split.
+    exponent_and_count: i64,
+}
+
+/// So many `f32`s and a fraction have a product that is a normal `f64`.
+const MOST_UNSPLIT: i64 = 6;
+
 #[device]
-impl<F: Real> Merge<Product> for Extended<F> {
+impl Factors {
+    fn split(self) -> Extended {
+        let Extended { fraction, exponent } = Extended::of(self.fraction);
+        Extended { fraction, exponent: exponent.wrapping_add(self.exponent_and_count >> 3) }
+    }
+
+    fn of(number: Extended) -> Self {
+        Self { fraction: number.fraction, exponent_and_count: number.exponent << 3 }
+    }
+
+    /// Within a leaf, the compiler knows the count.
+    fn multiply(&mut self, factor: Extended) {
+        if self.exponent_and_count & 7 == MOST_UNSPLIT {
+            *self = Self::of(self.split());
+        }
+        self.fraction *= factor.fraction;
+        self.exponent_and_count = self.exponent_and_count.wrapping_add((factor.exponent << 3) + 1);
+    }
+}
+
+#[device]
+impl Merge<Product> for Factors {
     const ANY_ORDER: bool = false;
 
     fn neutral() -> Self {
-        Self { fraction: F::one(), exponent: 0 }
+        Self { fraction: 1.0, exponent_and_count: 0 }
     }
 
     fn absorb(&mut self, next: &Self) {
-        let (fraction, two) = (self.fraction * next.fraction, F::one() + F::one());
-        let carries = fraction.abs() >= two;
-        self.fraction = if carries { fraction / two } else { fraction };
-        self.exponent = self.exponent.wrapping_add(next.exponent).wrapping_add(carries.into());
+        *self = Self::of(self.split().times(next.split()));
     }
 }
 
@@ -116,21 +150,26 @@ pub trait Factor: Reducible {
     /// A product so far.
     type Running: Merge<Product>;
 
-    fn to_running(self) -> Self::Running;
+    fn multiply_into(self, product: &mut Self::Running);
 
     fn from_running(product: Self::Running) -> Self;
 }
 
 #[device]
 impl<T: Real> Factor for T {
-    type Running = Extended<T>;
+    type Running = Factors;
 
-    fn to_running(self) -> Extended<T> {
-        Extended::of(self)
+    fn multiply_into(self, product: &mut Factors) {
+        let x = self.to_double();
+        product.multiply(if T::IS_DOUBLE {
+            Extended::of(x)
+        } else {
+            Extended { fraction: x, exponent: 0 }
+        });
     }
 
-    fn from_running(product: Extended<T>) -> T {
-        product.rounded()
+    fn from_running(product: Factors) -> T {
+        T::from_double(product.split().rounded())
     }
 }
 
@@ -138,8 +177,10 @@ impl<T: Real> Factor for T {
 impl<T: Factor, const N: usize> Factor for [T; N] {
     type Running = [T::Running; N];
 
-    fn to_running(self) -> Self::Running {
-        self.map(|factor| factor.to_running())
+    fn multiply_into(self, products: &mut Self::Running) {
+        for i in 0..N {
+            self[i].multiply_into(&mut products[i]);
+        }
     }
 
     fn from_running(products: Self::Running) -> Self {
@@ -153,8 +194,8 @@ macro_rules! as_they_are {
         impl Factor for $ty {
             type Running = Self;
 
-            fn to_running(self) -> Self {
-                self
+            fn multiply_into(self, product: &mut Self) {
+                <Self as Merge<Product>>::absorb(product, &self);
             }
 
             fn from_running(product: Self) -> Self {

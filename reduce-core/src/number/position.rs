@@ -3,11 +3,15 @@
 use reduce_derive::{Reducible, device};
 
 use crate::Reducible;
+use crate::math::target::on_gpu;
 
 /// An `f64`, with or without a unit of its own, or an integer that is too long for one.
 #[device]
 pub trait Position: Reducible {
     const ZERO: Self;
+
+    /// Whether its unit can be other than 1.
+    const HAS_UNIT: bool = false;
 
     /// The distance from `origin` in the origin's unit, rounded once.
     fn since(self, origin: Self) -> f64;
@@ -74,6 +78,7 @@ impl Ranged {
 #[device]
 impl Position for Ranged {
     const ZERO: Self = Self { value: 0.0, scale: f64::from_bits(FINEST) };
+    const HAS_UNIT: bool = true;
 
     fn since(self, origin: Self) -> f64 {
         self.value * origin.scale - origin.in_units()
@@ -94,12 +99,20 @@ impl Position for Ranged {
     }
 
     fn make_room(&mut self, other: Self) -> f64 {
-        let before = self.scale;
-        self.scale = if other.scale < before { other.scale } else { before };
-        // A ratio too small for an exponent runs into the sign bit.
-        let ratio =
-            f64::from_bits(self.scale.to_bits().wrapping_sub(before.to_bits()).wrapping_add(ONE));
-        if ratio > 0.0 { ratio } else { 0.0 }
+        if on_gpu() {
+            // A GPU compares the high words of powers of two faster than it compares `f64`s.
+            let high = |scale: f64| (scale.to_bits() >> 32) as i32;
+            let (before, other) = (high(self.scale), high(other.scale));
+            let double = |high: i32| f64::from_bits((high as u64) << 32);
+            self.scale = double(before.min(other));
+            double((before.min(other) - before + const { (ONE >> 32) as i32 }).max(0))
+        } else {
+            let before = self.scale;
+            self.scale = if other.scale < before { other.scale } else { before };
+            // A ratio too small for an exponent runs into the sign bit.
+            let ratio = self.scale.to_bits().wrapping_sub(before.to_bits()).wrapping_add(ONE);
+            if f64::from_bits(ratio) > 0.0 { f64::from_bits(ratio) } else { 0.0 }
+        }
     }
 }
 

@@ -31,17 +31,13 @@ pub trait Real:
 
     fn to_position(self) -> Self::Position;
 
-    /// Its fraction from 1 up to 2, with its sign, and its exponent. Zeros, infinities and NaNs stay as
-    /// they are.
-    fn split(self) -> (Self, i32);
-
     fn to_double(self) -> f64;
 
     fn from_double(value: f64) -> Self;
 }
 
 macro_rules! reals {
-    ($($ty:ty, $bits:ty: $beside:ty, $squares:ty, $pool:ty, $position:ty, |$x:ident| $positioned:expr;)+) => {$(
+    ($($ty:ty: $beside:ty, $squares:ty, $pool:ty, $position:ty, |$x:ident| $positioned:expr;)+) => {$(
         #[device]
         impl Real for $ty {
             type Beside<Other: Real> = $beside;
@@ -52,18 +48,6 @@ macro_rules! reals {
             fn to_position(self) -> $position {
                 let $x = self;
                 $positioned
-            }
-
-            fn split(self) -> (Self, i32) {
-                const FRACTION: u32 = <$ty>::MANTISSA_DIGITS - 1;
-                const EXPONENT: $bits = <$ty>::INFINITY.to_bits();
-
-                let is_tiny = self.abs() < <$ty>::MIN_POSITIVE;
-                let bits = (self * if is_tiny { 1.0 / <$ty>::EPSILON } else { 1.0 }).to_bits();
-                let bias = <$ty>::MAX_EXP - 1 + if is_tiny { FRACTION as i32 } else { 0 };
-                let fraction = <$ty>::from_bits(bits & !EXPONENT | const { <$ty>::to_bits(1.0) });
-                let is_ordinary = self.is_finite() & (self != 0.0);
-                (if is_ordinary { fraction } else { self }, ((bits & EXPONENT) >> FRACTION) as i32 - bias)
             }
 
             fn to_double(self) -> f64 {
@@ -78,6 +62,6 @@ macro_rules! reals {
 }
 
 reals! {
-    f32, u32: Other, f64, f64, f64, |x| x.into();
-    f64, u64: f64, Banded, TwoScales, Ranged, |x| Ranged::of(x);
+    f32: Other, f64, f64, f64, |x| x.into();
+    f64: f64, Banded, TwoScales, Ranged, |x| Ranged::of(x);
 }

@@ -5,6 +5,7 @@ use reduce_derive::{Reducible, device};
 
 use super::Real;
 use crate::Reducible;
+use crate::math::target::on_gpu;
 use crate::monoid::Merge;
 use crate::reducers::Sum;
 
@@ -64,12 +65,26 @@ pub struct Carried<I> {
 macro_rules! integers {
     ($($ty:ty),+) => {$(
         #[device]
+        #[allow(clippy::unnecessary_cast)]
         impl Carried<$ty> {
             /// In a leaf, the compiler sees that a few narrow terms cannot wrap, and drops the test.
-            pub(super) fn add(&mut self, term: $ty) {
+            fn add_by_test(&mut self, term: $ty) {
                 let (low, has_wrapped) = self.low.overflowing_add(term);
                 let direction = if <$ty>::MIN != 0 && term <= 0 { -1 } else { 1 };
                 *self = Self { low, wraps: self.wraps.wrapping_add(if has_wrapped { direction } else { 0 }) };
+            }
+
+            pub(super) fn add(&mut self, term: $ty) {
+                if const { <$ty>::BITS > 64 } {
+                    self.add_by_test(term);
+                } else if on_gpu() {
+                    // A GPU adds with a carry. The low half of that is unsigned, so a signed one is raised.
+                    let raised = i128::from(self.wraps) << 64 | i128::from((self.low ^ <$ty>::MIN) as u64);
+                    let sum = raised.wrapping_add(term as i128);
+                    *self = Self { low: sum as $ty ^ <$ty>::MIN, wraps: (sum >> 64) as i64 };
+                } else {
+                    self.add_by_test(term);
+                }
             }
         }
 

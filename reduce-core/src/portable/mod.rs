@@ -85,6 +85,7 @@ pub fn widened_half<T, R>(value: &T) -> Option<R> {
 ///
 /// `Own` may hold references, which only live for the call. `Output` holds none.
 #[inline(always)]
+#[allow(clippy::collapsible_if)]
 fn try_call<A, R, Own, Output: 'static>(
     arguments: A,
     function: impl FnOnce(Own) -> Output,

@@ -52,7 +52,7 @@ impl<T: Widen> Reducer<T> for Product {
     }
 
     fn push(&self, state: &mut Self::State, item: T, _index: usize) {
-        <Self::State as Merge<Product>>::absorb(state, &item.to_wide().to_running());
+        item.to_wide().multiply_into(state);
     }
 
     fn merge(&self, state: &mut Self::State, next: &Self::State) {

@@ -29,12 +29,12 @@ impl<Origin: Position, const P: usize> PowerSums<Origin, P> {
     /// Takes a unit that suits `position` too, and returns the factor for distances in the old one.
     fn make_room(&mut self, position: Origin) -> f64 {
         let factor = self.origin.make_room(position);
-        // One factor at a time, so that no power of it underflows beside a sum that is zero.
-        for pass in 0..P {
-            for power in 0..P {
-                if power >= pass {
-                    self.sums[power] *= factor;
-                }
+        if Origin::HAS_UNIT {
+            // A power that underflows takes only what the new greatest deviation would round away.
+            let mut power = 1.0;
+            for place in 0..P {
+                power *= factor;
+                self.sums[place] *= power;
             }
         }
         factor

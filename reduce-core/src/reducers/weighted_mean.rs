@@ -17,7 +17,7 @@ pub struct WeightedMean;
 #[device]
 impl<T: Measure, W: Measure> Reducer<(T, W)> for WeightedMean {
     /// The sums of the weighted values and of the weights.
-    type State = [Extended<f64>; 2];
+    type State = [Extended; 2];
     type Output = T::Float;
 
     fn identity(&self) -> Self::State {

@@ -175,11 +175,11 @@ impl<E: Fn() -> Result<Callee, Error> + Copy> Emit for E {}
 
 /// What a twin returns: the original's result type `R`, its own emitter's type, the type `O` that it
 /// belongs to, and its parameters `P` as those of a function pointer.
-pub struct Call<R, E, O: ?Sized = (), P = ()>(PhantomData<fn() -> (R, E, P)>, PhantomData<O>);
+pub struct Call<R, E, O: ?Sized = (), P = ()>(Slot<(R, E, P)>, PhantomData<O>);
 
 impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> {
     pub fn new(_emitter: E) -> Self {
-        Self(PhantomData, PhantomData)
+        Self(slot(), PhantomData)
     }
 
     pub fn twin(self) -> Twin {

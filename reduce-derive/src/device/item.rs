@@ -96,6 +96,8 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
             if name == "Ord" && has_arguments(&block.self_ty) {
                 beside.extend(order_of_generic_type(&block)?);
             }
+            // Clippy does not recognise `Some(self.cmp(other))` in the host copy.
+            block.attrs.push(parse_quote!(#[allow(clippy::non_canonical_partial_ord_impl)]));
         }
         Some(name) if known::needs_no_twin(name) => {}
         Some(name) if let Some(instead) = known::instead_of_trait(name) => {

@@ -59,9 +59,7 @@ impl Forwarders {
         };
         HostBounds.visit_generics_mut(&mut generics);
         let supertraits = match generics.type_params().next() {
-            Some(TypeParam { ident, bounds, .. })
-                if quote!(#ty).to_string() == ident.to_string() =>
-            {
+            Some(TypeParam { ident, bounds, .. }) if *ident == quote!(#ty).to_string() => {
                 quote!(: Sized + #bounds)
             }
             _ if matches!(ty, Type::Slice(_)) => quote!(),

@@ -6,11 +6,12 @@ use half::{bf16, f16};
 use reduce_derive::{Reducible, device};
 
 use super::{Binnable, Histogram, Place};
+use crate::math::target::on_gpu;
 use crate::number::{Measure, Real, Widen, two_to};
 
 /// A sum with one of these is rounded to an integer, which then stands in its low bits.
-const SHIFTER: f64 = two_to(52);
-const SINGLE_SHIFTER: f32 = two_to(23) as f32;
+const SHIFTER: f64 = 1.5 * two_to(52);
+const SINGLE_SHIFTER: f32 = 1.5 * two_to(23) as f32;
 
 /// A type of floats that is narrower than `f64`.
 #[derive(Clone, Copy, Reducible)]
@@ -82,8 +83,10 @@ pub struct FloatEdges<const BINS: usize> {
     scale: f64,
     /// The ends in each narrower type. An infinity always lies outside them.
     ends: [[f32; 2]; 3],
-    /// Whether a bin is so many `f32`s wide that arithmetic in that type finds the nearest edge.
+    /// Whether a bin is so many `f32`s wide that plain arithmetic in that type finds the nearest edge.
     is_wide: bool,
+    /// The same for `f64`.
+    is_wide_for_doubles: bool,
 }
 
 impl<const BINS: usize> FloatEdges<BINS> {
@@ -94,7 +97,8 @@ impl<const BINS: usize> FloatEdges<BINS> {
         });
         let (step, size) = ((high - low) / BINS as f64, low.abs().max(high.abs()));
         let is_wide = size < two_to(100) && step > (size * two_to(-19)).max(two_to(-100));
-        Self { low, high, step, scale: 1.0 / step, ends, is_wide }
+        let is_wide_for_doubles = step > size * two_to(-48);
+        Self { low, high, step, scale: 1.0 / step, ends, is_wide, is_wide_for_doubles }
     }
 
     fn edge(&self, number: usize, format: Option<Format>) -> f64 {
@@ -120,26 +124,34 @@ impl<const BINS: usize> FloatEdges<BINS> {
         (shifted.to_bits() as u32).saturating_sub((x < self.at(shifted - SHIFTER)).into())
     }
 
-    /// The same for an edge as an `f32`, if the bins are wide.
-    fn wide_bin(&self, x: f32) -> u32 {
-        let guess = (x - self.low as f32) * self.scale as f32;
-        let guess = if guess < Self::LAST as f32 { guess } else { Self::LAST as f32 };
-        let nearest = (SINGLE_SHIFTER + if guess > 0.0 { guess } else { 0.0 }).to_bits() & 0xf_ffff;
-        nearest.saturating_sub((x < self.at(nearest as i32 as f64) as f32).into())
+    /// The same if the bins are wide, and `x` is in the range. For `high` it may give `BINS`.
+    fn wide_bin(&self, x: f64) -> u32 {
+        let shifted = (x - self.low) * self.scale + SHIFTER;
+        (shifted.to_bits() as u32).wrapping_sub((x < self.at(shifted - SHIFTER)).into())
+    }
+
+    /// The same for edges as `f32`s.
+    fn wide_single_bin(&self, x: f32) -> u32 {
+        let nearest =
+            ((x - self.low as f32) * self.scale as f32 + SINGLE_SHIFTER).to_bits() & 0xf_ffff;
+        // A GPU converts slowly.
+        let number = if on_gpu() {
+            f64::from_bits(const { SHIFTER.to_bits() } | u64::from(nearest)) - SHIFTER
+        } else {
+            f64::from(nearest as i32)
+        };
+        nearest.wrapping_sub((x < self.at(number) as f32).into())
     }
 
     fn place_double(&self, x: f64) -> Place {
-        Place {
-            bin: self.bin(x),
-            is_below: x < self.low,
-            is_above: x > self.high,
-            is_nan: x.is_nan(),
-        }
+        let bin = if self.is_wide_for_doubles { self.wide_bin(x) } else { self.bin(x) };
+        Place { bin, is_below: x < self.low, is_above: x > self.high, is_nan: x.is_nan() }
     }
 
     fn place_narrow(&self, x: f32, format: Format) -> Place {
         let is_wide_single = format.number == SINGLE.number && self.is_wide;
-        let bin = if is_wide_single { self.wide_bin(x) } else { self.bin(format.reach(x.into())) };
+        let bin =
+            if is_wide_single { self.wide_single_bin(x) } else { self.bin(format.reach(x.into())) };
         let [low, high] = self.ends[format.number];
         Place { bin, is_below: x < low, is_above: x > high, is_nan: x.is_nan() }
     }
@@ -160,9 +172,10 @@ impl<T: Real> Binnable for T {
     }
 
     fn place<const BINS: usize>(self, histogram: &Histogram<BINS>) -> Place {
-        match T::IS_DOUBLE {
-            true => histogram.floats.place_double(self.to_double()),
-            false => histogram.floats.place_narrow(self.to_double() as f32, SINGLE),
+        if T::IS_DOUBLE {
+            histogram.floats.place_double(self.to_double())
+        } else {
+            histogram.floats.place_narrow(self.to_double() as f32, SINGLE)
         }
     }
 }

@@ -24,8 +24,10 @@ pub struct IntegerEdges<const BINS: usize> {
     start: i128,
     width: i128,
     point: i32,
-    /// Whether the width is below [`NARROW`], so that the rest can be used.
+    /// Whether the width is below [`NARROW`].
     is_narrow: bool,
+    /// The nearest `f64` to the low end.
+    low: f64,
     /// The distance of the least integer from the low end.
     offset: f64,
     /// Bins per unit, rounded up, so that an item on an edge never falls short of it.
@@ -66,17 +68,21 @@ impl<const BINS: usize> IntegerEdges<BINS> {
         let (width, bins) = (end - start, BINS as f64);
         let is_narrow =
             width < NARROW && (0..END_BITS).contains(&point) && start.abs() >> point < BEYOND;
-        let (mut offset, mut scale) = (0.0, 0.0);
-        if is_narrow {
-            let unit = two_to(-i64::from(point));
-            offset = ((least << point) - start) as f64 * unit;
-            scale = bins / (width as f64 * unit);
-            if scale.mul_add(width as f64 * unit, -bins) < 0.0 {
-                scale = scale.next_up();
-            }
+        // Either end of a range of floats may be as great as 2^1024, or as small as 2^-1074.
+        let float = |fixed: i128| {
+            fixed as f64 * two_to(-i64::from(point / 2)) * two_to(i64::from(point / 2 - point))
+        };
+        let low = float(start);
+        let offset = match point {
+            0..END_BITS if start.abs() >> point < BEYOND => float((least << point) - start),
+            _ => least as f64 - low,
+        };
+        let mut scale = bins / float(width);
+        if scale.mul_add(float(width), -bins) < 0.0 {
+            scale = scale.next_up();
         }
         let bounds = [least as f64, greatest as f64];
-        Self { least, greatest, start, width, point, is_narrow, offset, scale, bounds }
+        Self { least, greatest, start, width, point, is_narrow, low, offset, scale, bounds }
     }
 
     fn edge(&self, number: usize) -> i128 {
@@ -87,7 +93,7 @@ impl<const BINS: usize> IntegerEdges<BINS> {
         let (mut low, mut high) = (self.least, self.greatest + 1);
         while low < high {
             let middle = low + (high - low) / 2;
-            (low, high) = if (self.exact_bin(middle) as usize) < number {
+            (low, high) = if self.stretched(middle).max(0) < self.width * number as i128 {
                 (middle + 1, high)
             } else {
                 (low, middle)
@@ -99,45 +105,46 @@ impl<const BINS: usize> IntegerEdges<BINS> {
 
 #[device]
 impl<const BINS: usize> IntegerEdges<BINS> {
-    const LAST: f64 = (BINS - 1) as f64;
-
-    /// The bin of an integer of the range.
-    fn exact_bin(&self, x: i128) -> u32 {
+    /// `(x - low) * BINS` in fixed point, rounded down, for an integer of the range.
+    fn stretched(&self, x: i128) -> i128 {
         let stretched = x.wrapping_mul(BINS as i128);
         let fixed = match self.point {
             0.. => stretched.wrapping_shl(self.point as u32),
             _ => stretched >> (-self.point).min(127),
         };
-        let distance = fixed.wrapping_sub(self.start * BINS as i128).max(0);
-        (distance.cast_unsigned() / self.width.cast_unsigned()).min(BINS as u128 - 1) as u32
+        fixed.wrapping_sub(self.start * BINS as i128)
     }
 
-    /// The bin of the integer that is `distance` above the least one, in a narrow range.
-    fn narrow_bin(&self, distance: f64) -> u32 {
-        let bins = (distance + self.offset) * self.scale;
-        let bins = if bins < Self::LAST { bins } else { Self::LAST };
-        let bins = if bins > 0.0 { bins } else { 0.0 };
+    /// The bin of an integer of the range. `bins` is how far it lies from the low end, nearly.
+    fn wide_bin(&self, x: i128, bins: f64) -> u32 {
+        let nearest = (bins + const { 1.5 * two_to(52) }).to_bits() as u32;
+        let is_short = self.stretched(x) < self.width.wrapping_mul(nearest.into());
+        nearest.saturating_sub(is_short.into())
+    }
+
+    /// The same in a narrow range, where `bins` is so near that it can be rounded down.
+    fn narrow_bin(bins: f64) -> u32 {
         // A cast would saturate, which a CPU does one item at a time.
-        let shifted = bins + const { two_to(52) };
-        shifted.to_bits() as u32 - u32::from(shifted - const { two_to(52) } > bins)
+        ((bins + 2048.0).to_bits() >> 41) as u32 & 2047
     }
 
     fn place_short(&self, x: f64) -> Place {
         let [least, greatest] = self.bounds;
+        let bins = (x - self.low) * self.scale;
         let bin = if self.is_narrow {
-            self.narrow_bin(x - least)
+            Self::narrow_bin(bins)
         } else {
-            self.exact_bin((x as i64).into())
+            self.wide_bin((x as i64).into(), bins)
         };
         Place { bin, is_below: x < least, is_above: x > greatest, is_nan: false }
     }
 
-    fn place_long(&self, x: i128) -> Place {
-        let bin = if self.is_narrow {
-            self.narrow_bin((x - self.least) as i64 as f64)
-        } else {
-            self.exact_bin(x)
-        };
+    /// No item lies below `floor`, or 2^64 above it.
+    fn place_long(&self, x: i128, floor: i128) -> Place {
+        let least = self.least.max(floor);
+        let offset = (least - self.least) as f64 + self.offset;
+        let bins = ((x - least) as u64 as f64 + offset) * self.scale;
+        let bin = if self.is_narrow { Self::narrow_bin(bins) } else { self.wide_bin(x, bins) };
         Place { bin, is_below: x < self.least, is_above: x > self.greatest, is_nan: false }
     }
 }
@@ -167,4 +174,4 @@ macro_rules! integers {
 }
 
 integers!(bool, u8, u16, u32, i8, i16, i32; |edges, x| edges.place_short(x.double()));
-integers!(u64, usize, i64, isize; |edges, x| edges.place_long(x as i128));
+integers!(u64, usize, i64, isize; |edges, x| edges.place_long(x as i128, Self::MIN as i128));

@@ -51,7 +51,7 @@ pub trait Binnable: Measure {
 /// Where an item lies. Its bin means nothing if any of the flags is set, of which the last counts.
 #[derive(Clone, Copy, Reducible)]
 pub struct Place {
-    /// It is below `BINS`.
+    /// Any number past the last bin stands for that one.
     bin: u32,
     is_below: bool,
     is_above: bool,
@@ -128,7 +128,7 @@ impl<T: Binnable, const BINS: usize> Reducer<T> for Histogram<BINS> {
 
     fn push(&self, state: &mut Bins<BINS>, item: T, _index: usize) {
         let Place { bin, is_below, is_above, is_nan } = item.place(self);
-        let mut counter = &mut state.counts[(bin as usize).min(BINS - 1)];
+        let mut counter = &mut state.counts[bin.min(const { BINS as u32 - 1 }) as usize];
         // As selections, these let a GPU work on several items at once.
         if is_below {
             counter = &mut state.below;
@@ -158,7 +158,8 @@ impl<T: Binnable, const BINS: usize> Reducer<T> for Histogram<BINS> {
     #[__host]
     #[inline(always)]
     fn __counter(&self, item: T, _index: usize) -> u32 {
-        let Place { bin: mut counter, is_below, is_above, is_nan } = item.place(self);
+        let Place { bin, is_below, is_above, is_nan } = item.place(self);
+        let mut counter = bin.min(BINS as u32 - 1);
         for (is_outside, number) in [(is_below, 0), (is_above, 1), (is_nan, 2)] {
             counter = if is_outside { BINS as u32 + number } else { counter };
         }
