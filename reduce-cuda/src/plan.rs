@@ -107,7 +107,8 @@ impl Plan {
 
         let longest_span = Self::longest_tile(item_bytes, tuning) / WARP;
         let has_tallies = !Part::tallies(program).is_empty();
-        let least_span = if has_tallies { LEAST_TALLIED_BYTES / item_bytes.max(1) } else { 0 };
+        let least_span =
+            if has_tallies { (LEAST_TALLIED_BYTES / item_bytes.max(1)).min(4 * LEAF) } else { 0 };
         let span = (tuning.span_weight / weights[program.push].max(1)).max(least_span);
         let span = span.min(longest_span);
         let leaves = power_within(span / LEAF).min(waiting(leaf.bytes));

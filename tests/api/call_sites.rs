@@ -179,6 +179,8 @@ on_each_engine! {
 
         let bounds = device_fn!(|x: f32| [Bounds { lo: [x; 3], hi: [x; 3], n: 1 }; 200]);
         let error = over(&[1.0]).on(engine).map(bounds).reduce((Combine, Combine)).unwrap_err();
-        assert!(matches!(error, Error::TooLarge { role: "state", bytes: 12_800, .. }), "{error}");
+        assert!(matches!(error, Error::TooLarge { role: "output", bytes: 12_800, .. }), "{error}");
+        let error = over(&[1.0]).on(engine).map(bounds).reduce((Combine, Combine, Combine)).unwrap_err();
+        assert!(matches!(error, Error::TooLarge { role: "state", bytes: 19_200, .. }), "{error}");
     }
 }

@@ -106,15 +106,16 @@ on_each_engine! {
         assert_close(variances(engine, &ends)?.0, 2_f64.powi(126), 1e-14);
     }
 
-    fn powers_that_do_not_fit_give_no_number(engine) {
+    fn powers_need_not_fit(engine) {
         let of = |scale: f64| over(&[0.0, 0.0, 0.0, scale]).on(engine).reduce(Moments);
-        for (scale, has_skewness) in [(1e-79, true), (1e80, true), (1e-106, false), (1e105, false)] {
+        for scale in [1e-79, 1e80, 1e-106, 1e105] {
             let found = of(scale)?;
             assert_close(found.variance, 0.1875 * scale * scale, 1e-14);
-            assert!(found.excess_kurtosis.is_nan() && found.skewness.is_nan() != has_skewness, "{found:?}");
+            assert_close(found.skewness, 2.0 / 3_f64.sqrt(), 1e-14);
+            assert_close(found.excess_kurtosis, -2.0 / 3.0, 1e-14);
         }
         let tiny = over((&[0.0, 1e-160, 3e-160], &[1e100, 2e100, 2e100])).on(engine);
-        assert!(f64::is_nan(tiny.reduce(Correlation)?));
+        assert_close(tiny.reduce(Correlation)?, 2.0 / 7_f64.sqrt(), 1e-14);
     }
 
     fn a_covariance_needs_finite_items(engine) {

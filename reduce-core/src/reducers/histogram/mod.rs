@@ -128,7 +128,9 @@ impl<T: Binnable, const BINS: usize> Reducer<T> for Histogram<BINS> {
 
     fn push(&self, state: &mut Bins<BINS>, item: T, _index: usize) {
         let Place { bin, is_below, is_above, is_nan } = item.place(self);
-        let mut counter = &mut state.counts[bin.min(const { BINS as u32 - 1 }) as usize];
+        let bin = bin as usize;
+        let mut counter =
+            if bin < BINS { &mut state.counts[bin] } else { &mut state.counts[BINS - 1] };
         // As selections, these let a GPU work on several items at once.
         if is_below {
             counter = &mut state.below;
