@@ -85,7 +85,7 @@ impl Comparison<'_> {
         input: impl Fn(usize) -> T + Sync,
     ) -> Result<bool, reducible::Error> {
         digests.retain(|(name, _)| (self.is_wanted)(name));
-        let mut holds = true;
+        let (mut holds, mut total) = (true, 0_u64);
         for start in (0..count).step_by(CHUNK) {
             let items: Vec<_> =
                 (start..count.min(start + CHUNK)).into_par_iter().map(&input).collect();
@@ -101,6 +101,7 @@ impl Comparison<'_> {
                 for &level in &self.levels {
                     sums.push(digest.on_cpu(level, &items)?);
                 }
+                total = total.rotate_left(7).wrapping_add(sums[0]);
                 if sums.iter().any(|&sum| sum != sums[0]) {
                     println!(
                         "{name} of {kind} DIFFERS on the inputs from number {start} on: {sums:x?}"
@@ -110,15 +111,26 @@ impl Comparison<'_> {
             }
         }
         let verdict = if holds { "agree" } else { "DIFFER" };
-        println!("{} functions of {kind} {verdict} on {count} inputs", digests.len());
+        println!(
+            "{} functions of {kind} {verdict} on {count} inputs, with the digest {total:016x}",
+            digests.len()
+        );
         Ok(holds)
     }
 }
 
-pub fn run(stride: usize, is_wanted: &dyn Fn(&str) -> bool) -> Result<(), Box<dyn Error>> {
+/// With `is_alone`, only the fastest backend runs, for its digests to be compared with another machine's.
+pub fn run(
+    stride: usize,
+    is_wanted: &dyn Fn(&str) -> bool,
+    is_alone: bool,
+) -> Result<(), Box<dyn Error>> {
     let cuda = Cuda::new(0).inspect_err(|error| println!("No GPU is compared. {error}")).ok();
     // On x86, the portable level has the instructions of SSE2.
-    let levels: Vec<_> = Level::available().skip(cfg!(target_arch = "x86_64").into()).collect();
+    let levels: Vec<_> = match is_alone {
+        true => Vec::from_iter(cuda.is_none().then(Level::best)),
+        false => Level::available().skip(cfg!(target_arch = "x86_64").into()).collect(),
+    };
     let names = cuda.iter().map(Cuda::name).chain(levels.iter().map(|level| level.name()));
     println!("Backends: {}", names.collect::<Vec<_>>().join(", "));
 

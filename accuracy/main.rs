@@ -1,6 +1,6 @@
 //! Measures the errors of `reducible::math`, and compares its bits between backends.
 //!
-//! Usage: `accuracy errors|agreement [STRIDE [FUNCTION]...]`
+//! Usage: `accuracy errors|agreement|digests [STRIDE [FUNCTION]...]`
 //!
 //! A stride of 1, the default, takes every `f32` and 2^24 seeded inputs of each other kind. A greater one
 //! takes that many times fewer, and should be odd.
@@ -19,8 +19,9 @@ fn main() -> ExitCode {
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
     let verdict = match (arguments.first().map(String::as_str), stride) {
         (Some("errors"), Some(stride)) => errors::run(stride, &is_wanted),
-        (Some("agreement"), Some(stride)) => agreement::run(stride, &is_wanted),
-        _ => Err("usage: accuracy errors|agreement [STRIDE [FUNCTION]...]".into()),
+        (Some("agreement"), Some(stride)) => agreement::run(stride, &is_wanted, false),
+        (Some("digests"), Some(stride)) => agreement::run(stride, &is_wanted, true),
+        _ => Err("usage: accuracy errors|agreement|digests [STRIDE [FUNCTION]...]".into()),
     };
     verdict
         .inspect_err(|error| eprintln!("{error}"))

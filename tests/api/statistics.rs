@@ -114,8 +114,9 @@ on_each_engine! {
             assert_close(found.skewness, 2.0 / 3_f64.sqrt(), 1e-14);
             assert_close(found.excess_kurtosis, -2.0 / 3.0, 1e-14);
         }
-        let tiny = over((&[0.0, 1e-160, 3e-160], &[1e100, 2e100, 2e100])).on(engine);
-        assert_close(tiny.reduce(Correlation)?, 2.0 / 7_f64.sqrt(), 1e-14);
+        let tiny = over((&[0.0_f64, 1e-160, 3e-160], &[1e100_f64, 2e100, 2e100])).on(engine);
+        let correlation: f64 = tiny.reduce(Correlation)?;
+        assert_close(correlation, 2.0 / 7_f64.sqrt(), 1e-14);
     }
 
     fn a_covariance_needs_finite_items(engine) {
