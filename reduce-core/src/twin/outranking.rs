@@ -192,7 +192,7 @@ pub trait OfParameter {
 impl<T: ?Sized> OfParameter for Owner<T> {}
 
 /// Shows whether a trait of `num_traits` is imported. If it is not, a method of that trait is found on
-/// [`Absent`], and a call of that name on a number is to a plain trait of the user's.
+/// `Absent`, and a call of that name on a number is to a plain trait of the user's.
 #[derive(Clone, Copy)]
 pub struct Decoy;
 

@@ -2,7 +2,7 @@
 //!
 //! Each is restated in device code under `#[mirror]`, which keeps only the twins. A body of
 //! `target!(..)` stands for something that lowering supplies, and one of `portable!()` for the function
-//! of that name in [`crate::portable`]. The traits are bounded like the methods that they stand for,
+//! of that name in `portable`. The traits are bounded like the methods that they stand for,
 //! so rustc picks one exactly where it picked the original. `#[forwarders]` adds what the host copy
 //! calls.
 
