@@ -4,7 +4,7 @@ use std::error::Error;
 
 use rayon::prelude::*;
 use reduce_core::Backend;
-use reduce_core::input::{Array, Rows};
+use reduce_core::shape::table::{Array, Rows};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, DeviceRows};
 use reducible::__private::fuse;

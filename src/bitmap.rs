@@ -3,10 +3,10 @@
 use std::fmt;
 
 use reduce_core::__private::{Call, Emit};
-use reduce_core::capture::Capture;
-use reduce_core::decode::Decode;
-use reduce_core::input::Positions;
-use reduce_core::order::LEAF;
+use reduce_core::algebra::capture::Capture;
+use reduce_core::algebra::decode::Decode;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::Positions;
 
 use crate::borrowed::Borrowed;
 use crate::inputs::Inputs;

@@ -1,9 +1,9 @@
 //! Arrays that a `device_fn!` or a bitmap borrows. Device code sees each as a slice, wherever the
 //! items are.
 
-use reduce_core::capture::{Capture, Captured};
+use reduce_core::algebra::capture::{Capture, Captured};
 use reduce_core::data::{Feed, Scalar, Sink, Slice, Type, Value};
-use reduce_core::input::Array;
+use reduce_core::shape::table::Array;
 
 use crate::host_copy::{HostCopy, READABLE_BYTES};
 use crate::inputs::{Inputs, check_on_host};

@@ -57,7 +57,7 @@ impl<T> Buffer<T> {
         T: Reducible,
     {
         match &self.0 {
-            Storage::Host(items, _) => reduce_cpu::copied(items),
+            Storage::Host(items, _) => reduce_core::host::copied(items),
             Storage::Device(device) => device.cuda.download(&device.items),
         }
     }

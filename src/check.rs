@@ -30,11 +30,11 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+use reduce_core::algebra::order::Oracle;
 use reduce_core::data::{bits, show};
-use reduce_core::float_mode::in_default_mode;
-use reduce_core::input::{Rows, Table};
-use reduce_core::ir::Program;
-use reduce_core::order::Oracle;
+use reduce_core::device::ir::Program;
+use reduce_core::host::in_default_mode;
+use reduce_core::shape::table::{Rows, Table};
 use reduce_core::{Backend, check_sizes};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Compiler, Tuning, Waiver};
@@ -81,8 +81,8 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     })?;
     check_on_host(&reducer)?;
     in_default_mode(|| match const { R::__MAKEUP.may_lack_items } {
-        true => reduce_core::laws::check(&Optional(reducer), &items, tolerance),
-        false => reduce_core::laws::check(&reducer, &items, tolerance),
+        true => reduce_core::algebra::laws::check(&Optional(reducer), &items, tolerance),
+        false => reduce_core::algebra::laws::check(&reducer, &items, tolerance),
     })
 }
 

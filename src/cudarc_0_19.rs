@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use cudarc;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DeviceSlice};
-use reduce_core::input::assert_readable;
+use reduce_core::shape::table::assert_readable;
 use reduce_cuda::{Cuda, DeviceArray, DeviceRoom};
 
 use crate::destination::Room;

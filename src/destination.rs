@@ -111,7 +111,7 @@ impl<T: Reducible> Room<'_, T> {
         };
         match self {
             Self::New(results) => {
-                *results = reduce_cpu::reserve(count)?;
+                *results = reduce_core::host::reserve(count)?;
                 work(Results::OnHost(&mut results.spare_capacity_mut()[..count]))?;
                 // SAFETY: the caller has set them all.
                 unsafe { results.set_len(count) };

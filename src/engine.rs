@@ -119,9 +119,10 @@ impl Engine {
     /// [`Error::DeviceOutOfMemory`] if the GPU has no room. [`auto`](Self::auto) then takes host memory.
     /// [`Error::HostOutOfMemory`] if the copy goes to host memory and that has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
-        const { reduce_core::input::assert_readable::<T>() };
+        const { reduce_core::shape::table::assert_readable::<T>() };
         let is_auto = matches!(self.0, Choice::Auto);
-        let on_host = || reduce_cpu::copied(items).map(|items| Storage::Host(items, Self::cpu()));
+        let on_host =
+            || reduce_core::host::copied(items).map(|items| Storage::Host(items, Self::cpu()));
         Ok(Buffer(match self.home() {
             Some(cuda) => match cuda.upload(items) {
                 Ok(uploaded) => {

@@ -2,7 +2,7 @@
 //!
 //! A program then gives the same value, error or panic with and without a GPU.
 
-use reduce_core::float_mode::in_default_mode;
+use reduce_core::host::in_default_mode;
 use reduce_cuda::{Reservation, Waiver};
 
 use crate::{Engine, Error, Query};

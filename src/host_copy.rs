@@ -32,7 +32,7 @@ impl<T: Reducible> HostCopy<T> {
     /// Where the items lie once [`fill`](Self::fill) has succeeded.
     pub(crate) fn address(&self) -> Result<*mut [T], Error> {
         let reserve = || {
-            let mut room = reduce_cpu::reserve::<T>(self.len.max(READABLE_BYTES))?;
+            let mut room = reduce_core::host::reserve::<T>(self.len.max(READABLE_BYTES))?;
             let start = room.as_mut_ptr();
             // SAFETY: it has room for that many items.
             unsafe { start.write_bytes(0, READABLE_BYTES) };

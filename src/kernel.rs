@@ -1,7 +1,7 @@
 #![doc = include_str!("../docs/kernels.md")]
 
 use reduce_core::check_sizes;
-use reduce_core::input::Array;
+use reduce_core::shape::table::Array;
 
 use crate::{Combine, Error, Monoid};
 

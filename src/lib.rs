@@ -60,8 +60,8 @@ pub use partial::{Partial, Running};
 pub use query::{Query, over};
 pub use queue::Queue;
 pub use raw::RawView;
-pub use reduce_core::adaptors::{Pipeline, filtered, mapped};
-pub use reduce_core::function::Function;
+pub use reduce_core::algebra::adaptors::{Pipeline, filtered, mapped};
+pub use reduce_core::algebra::function::Function;
 pub use reduce_core::reducers::{
     AbsMax, All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, BottomK, Combine, Correlation,
     Count, CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last, LogSumExp,
@@ -176,12 +176,12 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use reduce_core::__private::*;
-    pub use reduce_cpu::without_helpers;
+    pub use reduce_core::host::without_helpers;
 
     pub use crate::query::{fuse, len};
 
     pub mod capture {
-        pub use reduce_core::capture::CapturesByCopy as _;
+        pub use reduce_core::algebra::capture::CapturesByCopy as _;
 
         pub use crate::borrowed::CapturesByBorrow as _;
     }

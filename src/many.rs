@@ -1,8 +1,8 @@
 //! Brings a grouped query's rows, integers and results together on one backend.
 
 use reduce_core::Backend;
-use reduce_core::groups::{Axes, Groups, HostIntegers, MOST_ITEMS, View, labelled};
-use reduce_core::input::{Rows, Table};
+use reduce_core::shape::table::{Rows, Table};
+use reduce_core::shape::{Axes, Groups, HostIntegers, MAX_ITEMS, View, labelled};
 use reduce_cpu::{Cpu, Level, kinds, offsets_of_runs};
 use reduce_cuda::{Cuda, DeviceArray, DeviceRows, Results};
 
@@ -80,7 +80,7 @@ pub(crate) fn listed<const KIND: u8, S: Source, P, G, R: Reducer<Row<S>>>(
     let integers = Located::new(source, &(), engine)?;
     match groups {
         Groups::Keys(..) => {
-            check_lengths(at_most(MOST_ITEMS, located.len() as u128)?, integers.len())?;
+            check_lengths(at_most(MAX_ITEMS, located.len() as u128)?, integers.len())?;
         }
         _ if integers.len() == 0 => return Err(Error::NoOffsets),
         _ => {}
@@ -105,7 +105,7 @@ pub(crate) fn runs<S: Source, P, G, K: Integers, R: Reducer<Row<S>>>(
     reducer: &R,
     room: Room<(K::Item, R::Output)>,
 ) -> Result<Vec<usize>, Error> {
-    reduce_core::input::assert_few::<(S::Table, K::Table)>();
+    reduce_core::shape::table::assert_few::<(S::Table, K::Table)>();
     let engine = query.engine.as_ref();
     let (located, keys) =
         (Located::new(&query.source, reducer, engine)?, Located::new(source, &(), engine)?);

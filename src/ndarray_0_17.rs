@@ -17,7 +17,7 @@
 
 pub use ndarray;
 use ndarray::{ArrayBase, ArrayD, ArrayRef, Data, Dimension};
-use reduce_core::groups::View;
+use reduce_core::shape::View;
 
 use crate::destination::Room;
 use crate::inputs::Inputs;

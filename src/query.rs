@@ -1,7 +1,7 @@
 //! `over`, its adaptors and its terminals.
 
-use reduce_core::adaptors::{Direct, Enumerate, Filter, Map};
-use reduce_core::function::NoNan;
+use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, Map};
+use reduce_core::algebra::function::NoNan;
 use reduce_core::reducers::{ByKey, Ordered};
 
 use crate::grouping::Whole;

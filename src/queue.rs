@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use reduce_core::float_mode::in_default_mode;
+use reduce_core::host::in_default_mode;
 use reduce_cuda::{DeviceQueue, Results};
 
 use crate::destination::Room;

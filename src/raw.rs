@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
-use reduce_core::input::assert_readable;
+use reduce_core::shape::table::assert_readable;
 use reduce_cuda::{Cuda, DeviceArray, DeviceRoom};
 
 use crate::destination::Room;

@@ -3,10 +3,10 @@
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use reduce_core::adaptors::decoded;
-use reduce_core::decode::{Counter, Decode, Masking, Step};
-use reduce_core::groups::Key;
-use reduce_core::input::{Array, Positions, Table};
+use reduce_core::algebra::adaptors::decoded;
+use reduce_core::algebra::decode::{Counter, Decode, Masking, Step};
+use reduce_core::shape::Key;
+use reduce_core::shape::table::{Array, Positions, Table};
 
 use crate::buffer::{OnDevice, Storage};
 use crate::host_copy::HostCopy;
@@ -99,12 +99,12 @@ macro_rules! array {
         $(#[$doc])*
         impl<T: Reducible, $($generics)*> Source for $ty {
             type Item = T;
-            type Table = reduce_core::input::Array<T>;
+            type Table = reduce_core::shape::table::Array<T>;
 
             $($methods)+
 
-            fn decoder(&self) -> impl reduce_core::decode::Decode<Row = T, Item = T> {
-                reduce_core::decode::Stored(std::marker::PhantomData)
+            fn decoder(&self) -> impl reduce_core::algebra::decode::Decode<Row = T, Item = T> {
+                reduce_core::algebra::decode::Stored(std::marker::PhantomData)
             }
 
             #[inline]

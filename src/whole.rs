@@ -1,10 +1,11 @@
 //! Brings a query with one result to its backend.
 
 use reduce_core::Backend;
-use reduce_core::forest::Forest;
-use reduce_core::input::Table;
-use reduce_core::ir::Program;
-use reduce_cpu::{Cpu, Level, run_tasks};
+use reduce_core::algebra::forest::Forest;
+use reduce_core::device::ir::Program;
+use reduce_core::host::run_tasks;
+use reduce_core::shape::table::Table;
+use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{AnyRows, Cuda};
 
 use crate::auto::Work;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use reduce_core::Backend;
-use reduce_core::input::{Array, Rows};
+use reduce_core::shape::table::{Array, Rows};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, DeviceQueue, DeviceRoom, DeviceRows};
 use reducible::__private::fuse;

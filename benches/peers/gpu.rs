@@ -1,6 +1,6 @@
 //! The rows for whole arrays on a GPU.
 
-use reduce_core::function::Function;
+use reduce_core::algebra::function::Function;
 use reduce_core::reducers::ByKey;
 use reduce_cuda::Cuda;
 use reducible::__private::fuse;

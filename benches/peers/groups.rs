@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use reduce_core::data::bits;
-use reduce_core::groups::{Axes, Groups, View};
+use reduce_core::shape::{Axes, Groups, View};
 use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceQueue};
 use reducible::half::f16;
 use reducible::prelude::*;

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use reduce_core::Backend;
 use reduce_core::data::bits;
-use reduce_core::input::{self, Array, Rows};
+use reduce_core::shape::table::{self, Array, Rows};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRows, Tuning};
 use reducible::prelude::*;
@@ -145,7 +145,7 @@ impl<'a> Table<'a> {
     }
 
     /// `rows` begin with the 1 GiB of `host`. A headline row has more, and `skewed` ones.
-    fn measure<L: input::Table, R: Reducer<L::Row>>(
+    fn measure<L: table::Table, R: Reducer<L::Row>>(
         &mut self,
         name: &str,
         Target { cub: entry, of_read, is_headline }: Target,
@@ -244,7 +244,7 @@ impl Ours {
         Ok(Self { queue: DeviceQueue::new(cuda.clone())?, output: cuda.upload(&[output])? })
     }
 
-    fn time<L: input::Table>(
+    fn time<L: table::Table>(
         &mut self,
         parts: &[DeviceRows<L>],
         reducer: &impl Reducer<L::Row>,
@@ -259,7 +259,7 @@ impl Ours {
 
 /// A part of about `bytes` for each launch and one more, so that none finds its data in the L2 cache. They
 /// start a multiple of 256 items apart, and each is so many items `short` of the next.
-fn parts<'a, L: input::Table>(
+fn parts<'a, L: table::Table>(
     rows: &'a DeviceRows<L>,
     bytes: usize,
     launches: usize,

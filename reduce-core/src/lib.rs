@@ -18,52 +18,38 @@ macro_rules! for_each_tuple {
     };
 }
 
-pub mod adaptors;
-mod backend;
-pub mod capture;
+pub mod algebra;
+pub mod backend;
 pub mod data;
-pub mod decode;
+pub mod device;
 mod error;
-pub mod float_mode;
-pub mod forest;
-pub mod function;
-pub mod groups;
-pub mod input;
-pub mod ir;
-pub mod laws;
+pub mod host;
 pub mod math;
-pub mod members;
-mod monoid;
 mod number;
-pub mod order;
-#[doc(hidden)]
-mod portable;
-mod reducer;
 pub mod reducers;
-#[doc(hidden)]
-mod twin;
+pub mod shape;
 
+pub use algebra::monoid::Monoid;
+pub use algebra::reducer::Reducer;
 pub use backend::{Backend, check_sizes, output};
 pub use data::Reducible;
 pub use error::Error;
-pub use monoid::Monoid;
-pub use reducer::Reducer;
 
 /// What generated code calls into.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::capture::{self, Captured};
+    pub use crate::algebra::capture::{self, Captured};
+    pub use crate::algebra::function::device_fn;
+    pub use crate::algebra::monoid::{Merge, operators};
     pub use crate::data::{
         Discriminant, Feed, Field, Integer, Origin, Shape, Sink, Type, Value, lies_as,
     };
-    pub use crate::function::device_fn;
-    pub use crate::ir::Primitive;
-    pub use crate::monoid::{Merge, operators};
+    pub use crate::device::ir::Primitive;
+    pub use crate::device::twin::*;
     pub use crate::overloads_of;
-    pub use crate::twin::*;
 
     pub mod portable {
-        pub use crate::portable::{
+        pub use crate::device::portable::{
             Portable, binary, functions, is_half, ternary, unary, widened_half,
         };
     }

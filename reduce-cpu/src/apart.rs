@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use reduce_core::input::{Rows, Table};
-use reduce_core::members::Visitor;
-use reduce_core::order::LEAF;
+use reduce_core::algebra::members::Visitor;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
 use reduce_core::{Reducer, Reducible};
 
 use crate::walk::middle;

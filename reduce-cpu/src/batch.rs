@@ -1,8 +1,8 @@
 //! The items that the vector lanes work on together: a few leaves from each of four streams.
 
 use reduce_core::Reducible;
-use reduce_core::input::{Rows, Table, Visitor};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table, Visitor};
 
 /// The distant parts of the input that a thread reads side by side. The chip's prefetcher follows
 /// each, and so keeps more reads in flight than it does for one.

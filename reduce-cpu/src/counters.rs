@@ -4,21 +4,21 @@
 use std::ops::Range;
 
 use reduce_core::Reducer;
-use reduce_core::input::{Rows, Table};
+use reduce_core::shape::table::{Rows, Table};
 
 use crate::batch::prefetch_rows;
 use crate::level::on_level;
-use crate::tuning::{COUNTED_AHEAD, COUNTED_TOGETHER, COUNTER_COPIES, LEAST_COUNTED_ROWS};
+use crate::tuning::{COUNTED_AHEAD, COUNTED_TOGETHER, COUNTER_COPIES, MIN_COUNTED_ROWS};
 use crate::{Level, walk};
 
 /// Those of the largest histogram, and one for the items that are left out.
-const MOST_COUNTERS: usize = 1028;
+const MAX_COUNTERS: usize = 1028;
 
 /// The rows that share one set of counts, which cannot overflow on so few.
-const MOST_ROWS: usize = 1 << 20;
+const MAX_ROWS: usize = 1 << 20;
 
 pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
-    R::__COUNTERS > 0 && (R::__COUNTERS as usize) < MOST_COUNTERS
+    R::__COUNTERS > 0 && (R::__COUNTERS as usize) < MAX_COUNTERS
 }
 
 /// The state of the rows in `range`, which make up one node of the tree.
@@ -29,8 +29,8 @@ pub fn node<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
 ) -> R::State {
     match range.len() {
-        ..LEAST_COUNTED_ROWS => walk::in_sequence(reducer, rows, range),
-        LEAST_COUNTED_ROWS..=MOST_ROWS => {
+        ..MIN_COUNTED_ROWS => walk::in_sequence(reducer, rows, range),
+        MIN_COUNTED_ROWS..=MAX_ROWS => {
             on_level!(level, count(reducer: &R, rows: &Rows<L>, range: Range<usize>) -> R::State)
         }
         _ => walk::join(reducer, range, |half| node(level, reducer, rows, half)),
@@ -44,7 +44,7 @@ fn count<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
 ) -> R::State {
     assert!(range.end <= rows.count());
-    let mut counts = [[0_u32; COUNTER_COPIES]; MOST_COUNTERS];
+    let mut counts = [[0_u32; COUNTER_COPIES]; MAX_COUNTERS];
     let end = range.end - range.len() % COUNTED_TOGETHER;
     for start in (range.start..end).step_by(COUNTED_TOGETHER) {
         prefetch_rows(rows, start + COUNTED_AHEAD, COUNTED_TOGETHER);

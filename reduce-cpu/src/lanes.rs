@@ -6,8 +6,8 @@
 
 use std::mem::MaybeUninit;
 
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
@@ -15,15 +15,15 @@ use crate::batch::{Batches, CHUNK, CHUNK_LEAVES, LANES, Prefetch, STREAMS};
 use crate::columns::Columns;
 use crate::level::on_level;
 use crate::transpose::{Transposed, Vector};
-use crate::tuning::{MOST_LANE_ITEM_BYTES, MOST_LANE_STATE_BYTES, TILE_LEAVES};
+use crate::tuning::{MAX_LANE_ITEM_BYTES, MAX_LANE_STATE_BYTES, TILE_LEAVES};
 
 /// The most items that a tile has in each stream.
 pub const LONGEST: usize = TILE_LEAVES / STREAMS * LEAF;
 
 /// Whether such items and states take vector lanes.
 pub const fn fit<T, S: Reducible>() -> bool {
-    size_of::<T>() <= MOST_LANE_ITEM_BYTES
-        && size_of::<S>() <= MOST_LANE_STATE_BYTES
+    size_of::<T>() <= MAX_LANE_ITEM_BYTES
+        && size_of::<S>() <= MAX_LANE_STATE_BYTES
         && Columns::<S, TILE_LEAVES>::FITS
 }
 

@@ -13,9 +13,6 @@ mod counters;
 mod groups;
 mod lanes;
 mod level;
-mod pages;
-mod pool;
-mod share;
 mod sieve;
 mod threads;
 mod transpose;
@@ -24,15 +21,12 @@ mod walk;
 
 pub use groups::{kinds, offsets_of_runs};
 pub use level::Level;
-pub use pages::{copied, reserve};
-pub use pool::without_helpers;
-pub use share::run_tasks;
 pub use threads::row_bytes;
 
 use std::mem::MaybeUninit;
 
-use reduce_core::groups::{Groups, HostIntegers};
-use reduce_core::input::{Rows, Table};
+use reduce_core::shape::table::{Rows, Table};
+use reduce_core::shape::{Groups, HostIntegers};
 use reduce_core::{Backend, Error, Reducer};
 
 /// Reduces host arrays in the caller's rayon pool, or else beside the library's own.

@@ -4,22 +4,22 @@
 use std::ops::Range;
 
 use reduce_core::Reducer;
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
 
 use crate::batch::{BATCH, STREAMS, along_stream, prefetch_rows};
 use crate::level::on_level;
 use crate::threads::row_bytes;
 use crate::tuning::{
-    MOST_SIFTED_ITEM_BYTES, MOST_SIFTED_STATE_BYTES, PATIENCE, PUSH_COST, SIFTED_BYTES,
+    MAX_SIFTED_ITEM_BYTES, MAX_SIFTED_STATE_BYTES, PATIENCE, PUSH_COST, SIFTED_BYTES,
     STREAMS_FROM_BYTES, TURNS_PER_BLOCK,
 };
 use crate::{Level, lanes, walk};
 
 pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
     R::__SELECTS
-        && size_of::<L::Row>() <= MOST_SIFTED_ITEM_BYTES
-        && size_of::<R::State>() <= MOST_SIFTED_STATE_BYTES
+        && size_of::<L::Row>() <= MAX_SIFTED_ITEM_BYTES
+        && size_of::<R::State>() <= MAX_SIFTED_STATE_BYTES
 }
 
 /// Whether the tree is any faster than pushes by themselves.

@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
 use reduce_core::{Reducer, Reducible};
 
 use crate::Level;
-use crate::pool::thread_count;
-use crate::share::run_tasks;
-use crate::tuning::{LEAST_TASK_BYTES, SHARED_FROM_BYTES, TASKS_PER_THREAD};
+use crate::tuning::{MIN_TASK_BYTES, SHARED_FROM_BYTES, TASKS_PER_THREAD};
 use crate::walk::{self, join};
+use reduce_core::host::run_tasks;
+use reduce_core::host::thread_count;
 
 /// What a row costs to read. One that is computed, as a range's is, counts as the bytes of its position.
 pub const fn row_bytes<L: Table>() -> usize {
@@ -42,7 +42,7 @@ fn in_tasks<L: Table, R: Reducer<L::Row>>(level: Level, reducer: &R, rows: &Rows
 pub fn task_len<L: Table>(len: usize) -> usize {
     let shared = || match thread_count() {
         1 => len,
-        threads => (len / (threads * TASKS_PER_THREAD)).max(LEAST_TASK_BYTES / row_bytes::<L>()),
+        threads => (len / (threads * TASKS_PER_THREAD)).max(MIN_TASK_BYTES / row_bytes::<L>()),
     };
     if is_short::<L>(len) { len } else { shared() }.max(LEAF).next_power_of_two()
 }

@@ -2,8 +2,6 @@
 //!
 //! The shape of a batch is in `batch`, as the code depends on it.
 
-use std::time::Duration;
-
 // Memory
 
 /// How a thread reads its streams. All three are in bytes.
@@ -39,11 +37,11 @@ impl Reading {
 pub const TILE_LEAVES: usize = 256;
 
 /// With larger items or states, a batch and a tile would not stay near the first-level cache.
-pub const MOST_LANE_ITEM_BYTES: usize = 64;
-pub const MOST_LANE_STATE_BYTES: usize = 192;
+pub const MAX_LANE_ITEM_BYTES: usize = 64;
+pub const MAX_LANE_STATE_BYTES: usize = 192;
 
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
-pub const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
+pub const MAX_TABLE_BYTES_IN_LEAVES: usize = 64;
 
 // Threads
 
@@ -51,13 +49,10 @@ pub const MOST_TABLE_BYTES_IN_LEAVES: usize = 64;
 pub const SHARED_FROM_BYTES: usize = 512 << 10;
 
 /// A task is long enough to hide the cost of handing it out.
-pub const LEAST_TASK_BYTES: usize = 64 << 10;
+pub const MIN_TASK_BYTES: usize = 64 << 10;
 
 /// Enough tasks that a slow thread delays the end by little.
 pub const TASKS_PER_THREAD: usize = 64;
-
-/// For about as long as waking would take, the caller polls for the others' last tasks.
-pub const POLLING: Duration = Duration::from_micros(50);
 
 // The sieve
 
@@ -72,8 +67,8 @@ pub const STREAMS_FROM_BYTES: usize = 256 << 10;
 pub const TURNS_PER_BLOCK: usize = 2;
 
 /// The sieve copies items and states freely, which for larger ones costs more than it saves.
-pub const MOST_SIFTED_ITEM_BYTES: usize = 256;
-pub const MOST_SIFTED_STATE_BYTES: usize = 2 << 10;
+pub const MAX_SIFTED_ITEM_BYTES: usize = 256;
+pub const MAX_SIFTED_STATE_BYTES: usize = 2 << 10;
 
 /// A push by itself takes as long as the tree takes for so many items.
 pub const PUSH_COST: usize = 16;
@@ -94,12 +89,12 @@ pub const COUNTED_TOGETHER: usize = 64;
 pub const COUNTED_AHEAD: usize = 8 * COUNTED_TOGETHER;
 
 /// Fewer rows do not make up for clearing the counts.
-pub const LEAST_COUNTED_ROWS: usize = 512;
+pub const MIN_COUNTED_ROWS: usize = 512;
 
 // Groups
 
 /// The most groups at a time. As columns of `f32`, they fill a page in each row.
-pub const MOST_ACROSS: usize = 1024;
+pub const MAX_ACROSS: usize = 1024;
 
 /// Short rows are read many times over, a leaf of each at a time, so only about this many bytes of
 /// them are taken together.
@@ -107,7 +102,7 @@ pub const ACROSS_BYTES: usize = 8 << 10;
 
 /// Rows up to this size are asked for in the order of their addresses, which saves up to a third. At four
 /// times the size, a Xeon would lose a fifth.
-pub const MOST_DENSE_BYTES: usize = 512;
+pub const MAX_DENSE_BYTES: usize = 512;
 
 /// A row of fewer batches than this is too short for the lanes by itself, so each lane takes a row.
 pub const SHORT_ROW_BATCHES: usize = 4;

@@ -3,13 +3,13 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
 use reduce_core::{Reducer, Reducible};
 
 use crate::batch::{BATCH, LANES, STREAMS};
 use crate::lanes::{self, Tile};
-use crate::tuning::MOST_TABLE_BYTES_IN_LEAVES;
+use crate::tuning::MAX_TABLE_BYTES_IN_LEAVES;
 use crate::{Level, apart, counters, sieve};
 
 /// The state of the rows in `range`, which make up one node of the tree.
@@ -38,7 +38,7 @@ pub fn tree<L: Table, R: Reducer<L::Row>>(
 ) -> R::State {
     let len = range.len();
     // Constant conditions, so that a way which is not taken is not even compiled.
-    if const { R::__MAKEUP.table_bytes > MOST_TABLE_BYTES_IN_LEAVES } {
+    if const { R::__MAKEUP.table_bytes > MAX_TABLE_BYTES_IN_LEAVES } {
         return match const { R::ANY_ORDER } {
             true => in_sequence(reducer, rows, range),
             false => apart::node(reducer, rows, range),

@@ -45,8 +45,8 @@ template <class... Columns> struct FromMemory {
 private:
     // Starts the reads that would else be waited for one by one.
     template <class Item> static DEVICE void prefetch(const Item* items, u32 count) {
-        constexpr u32 SECTOR = 32, MOST_BYTES = 512;
-        u32 bytes = min(count * u32(sizeof(Item)), MOST_BYTES);
+        constexpr u32 SECTOR = 32, MAX_BYTES = 512;
+        u32 bytes = min(count * u32(sizeof(Item)), MAX_BYTES);
 #pragma unroll 1
         for (u32 offset = 0; offset < bytes; offset += SECTOR) {
             asm volatile("prefetch.global.L1 [%0];" ::"l"((const u8*)items + offset));

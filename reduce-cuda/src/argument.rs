@@ -4,7 +4,7 @@ use std::any::type_name;
 use std::mem::MaybeUninit;
 
 use reduce_core::data::Slice;
-use reduce_core::ir::{Evaluated, Program};
+use reduce_core::device::ir::{Evaluated, Program};
 use reduce_core::{Error, Reducible};
 
 use crate::array::Item;

@@ -1,8 +1,8 @@
 //! A monoid as CUDA C++ that stands in a user's file, beside any other code.
 
-use reduce_core::input::Array;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
 use reduce_core::reducers::Combine;
+use reduce_core::shape::table::Array;
 use reduce_core::{Error, Monoid};
 
 use crate::emit::types::Types;

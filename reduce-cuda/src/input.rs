@@ -5,14 +5,14 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use reduce_core::input::{MOST_ARRAYS, Rows, Table, Visitor};
+use reduce_core::shape::table::{MAX_ARRAYS, Rows, Table, Visitor};
 use reduce_core::{Error, Reducible};
 
 use crate::array::{DeviceArray, Item};
 use crate::memory::{copy_to_host, on_host};
 
 /// The arrays of one input. They lie in place, so that a call allocates nothing.
-pub type DeviceArrays<'a> = ArrayVec<DeviceArray<'a>, MOST_ARRAYS>;
+pub type DeviceArrays<'a> = ArrayVec<DeviceArray<'a>, MAX_ARRAYS>;
 
 /// The arrays of `L` on one GPU. A launch checks their types and lengths.
 pub struct DeviceRows<'a, L> {

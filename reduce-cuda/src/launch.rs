@@ -7,7 +7,7 @@ use std::time::Instant;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaFunction, CudaStream, result};
 use reduce_core::Error;
-use reduce_core::input::MOST_ARRAYS;
+use reduce_core::shape::table::MAX_ARRAYS;
 
 use crate::cache::lock;
 use crate::driver::{self, failed};
@@ -15,7 +15,7 @@ use crate::scratch::{Scratch, Status};
 use crate::{Cuda, DeviceArray, DeviceBuffer, fork};
 
 /// The address of each array, as the kernels' `Input`.
-pub type Input = [CUdeviceptr; MOST_ARRAYS];
+pub type Input = [CUdeviceptr; MAX_ARRAYS];
 
 pub fn input_of<'a>(arrays: impl IntoIterator<Item = impl Borrow<DeviceArray<'a>>>) -> Input {
     let mut arrays = arrays.into_iter();

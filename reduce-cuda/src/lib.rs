@@ -60,8 +60,8 @@ pub use watchdog::Slicing;
 use std::sync::Arc;
 
 use cudarc::driver::CudaStream;
-use reduce_core::groups::Groups;
-use reduce_core::input::Table;
+use reduce_core::shape::Groups;
+use reduce_core::shape::table::Table;
 use reduce_core::{Backend, Error, Reducer};
 
 use crate::context::Context;

@@ -8,7 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use reduce_core::Error;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
 
 use crate::parts::Part;
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, result};
 use reduce_core::data::Kind;
-use reduce_core::input::Array;
+use reduce_core::shape::table::Array;
 use reduce_core::{Error, Reducible};
 
 use crate::array::Item;
@@ -71,7 +71,7 @@ pub(crate) unsafe fn copy_to_host<T>(
 impl Cuda {
     /// Copies `items` to the GPU, and waits until they are there.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<DeviceBuffer, Error> {
-        const { reduce_core::input::assert_readable::<T>() };
+        const { reduce_core::shape::table::assert_readable::<T>() };
         // SAFETY: the buffer is handed out only once all of it has been written.
         let mut buffer = unsafe { self.allocate(items.len(), Item::of::<T>()) }?;
         self.overwrite(&mut buffer, items).map(|()| buffer)

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
 use reduce_core::{Error, Reducer};
 
 use crate::argument::Argument;

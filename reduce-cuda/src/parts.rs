@@ -1,12 +1,12 @@
 //! The parts of a fused reducer's state, as `parts.cuh` describes them.
 
-use reduce_core::ir::{Member, Program, Sharing};
+use reduce_core::device::ir::{Member, Program, Sharing};
 
 use crate::layout::{Layout, scalar_count};
 
 /// A larger state lies in local memory, where unrolled code only takes long to compile.
-pub const MOST_REGISTER_BYTES: usize = 256;
-const MOST_REGISTER_SCALARS: usize = 64;
+pub const MAX_REGISTER_BYTES: usize = 256;
+const MAX_REGISTER_SCALARS: usize = 64;
 
 /// Some of the members, each with its number.
 pub struct Part<'a> {
@@ -55,6 +55,6 @@ impl<'a> Part<'a> {
 
     pub fn fits_registers(&self) -> bool {
         let scalars: usize = self.members.iter().map(|(_, m)| scalar_count(m.state.ty)).sum();
-        self.bytes <= MOST_REGISTER_BYTES && scalars <= MOST_REGISTER_SCALARS
+        self.bytes <= MAX_REGISTER_BYTES && scalars <= MAX_REGISTER_SCALARS
     }
 }

@@ -1,20 +1,20 @@
 //! The shape of a kernel and of its launch. Neither ever changes a result's bits.
 
-use reduce_core::ir::Program;
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::device::ir::Program;
 
 use crate::layout::Layout;
 use crate::parts::Part;
 use crate::scratch::Needs;
 use crate::tuning::{
-    MOST_INLINED_WEIGHT, SHORT_BLOCK_TO_STATE, SHORT_BLOCKS_NODE_BYTES, WAITING_STATE_BYTES,
+    MAX_INLINED_WEIGHT, SHORT_BLOCK_TO_STATE, SHORT_BLOCKS_NODE_BYTES, WAITING_STATE_BYTES,
 };
 use crate::{Slicing, Tuning, weight};
 
 pub const WARP: usize = 32;
 
 /// A thread that keeps tallies reads so much at once however heavy its code, or memory would stand idle.
-const LEAST_TALLIED_BYTES: usize = 128;
+const MIN_TALLIED_BYTES: usize = 128;
 
 /// The unit of a copy to shared memory.
 pub const WORD: usize = 16;
@@ -26,13 +26,13 @@ pub const LINE: usize = 128;
 pub const SHARED_BYTES: usize = (48 << 10) - 256;
 
 /// A larger step would not fit a lane's registers.
-const MOST_STEP_BYTES: usize = 512;
+const MAX_STEP_BYTES: usize = 512;
 
 /// One for each scheduler of a multiprocessor.
-const LEAST_WARPS: usize = 4;
+const MIN_WARPS: usize = 4;
 
 /// A longer run's count would not fit 32 bits.
-const MOST_TILES: usize = 1 << 14;
+const MAX_TILES: usize = 1 << 14;
 
 /// The `Plan` of the kernel templates, which say what each value means.
 #[derive(Clone, Copy, Debug)]
@@ -108,7 +108,7 @@ impl Plan {
         let longest_span = Self::longest_tile(item_bytes, tuning) / WARP;
         let has_tallies = !Part::tallies(program).is_empty();
         let least_span =
-            if has_tallies { (LEAST_TALLIED_BYTES / item_bytes.max(1)).min(4 * LEAF) } else { 0 };
+            if has_tallies { (MIN_TALLIED_BYTES / item_bytes.max(1)).min(4 * LEAF) } else { 0 };
         let span = (tuning.span_weight / weights[program.push].max(1)).max(least_span);
         let span = span.min(longest_span);
         let leaves = power_within(span / LEAF).min(waiting(leaf.bytes));
@@ -116,7 +116,7 @@ impl Plan {
         let step_items = power_within(tuning.step_bytes / item_bytes.max(1))
             .clamp(whole_words.unwrap_or(1), leaves * LEAF);
 
-        let inlines_push = leaf.fits_registers() && weights[program.push] <= MOST_INLINED_WEIGHT;
+        let inlines_push = leaf.fits_registers() && weights[program.push] <= MAX_INLINED_WEIGHT;
         let batch = (tuning.ragged_bytes.checked_div(item_bytes).unwrap_or(1))
             .min(tuning.ragged_weight / weights[program.push].max(1))
             .min(if inlines_push { LEAF } else { 1 });
@@ -125,14 +125,14 @@ impl Plan {
         let tally_copies = power_within(tuning.tally_bytes / total_bytes.max(1)).min(WARP);
         let tally_bytes = tally_copies * (total_bytes + 4) * usize::from(has_tallies);
 
-        let staged = leaf.fits_registers() && step_items * item_bytes <= MOST_STEP_BYTES;
+        let staged = leaf.fits_registers() && step_items * item_bytes <= MAX_STEP_BYTES;
         let skewed = skewed && staged;
         let row_words = step_items * item_bytes / WORD + usize::from(skewed) * sizes().len();
         let stage_bytes = WORD * if staged { WARP * row_words } else { sizes().len() }.max(1);
         let warp_bytes = stage_bytes + node_bytes.next_multiple_of(WORD);
         let fitting = (SHARED_BYTES - tally_bytes) / warp_bytes;
         let most_warps =
-            (tuning.kept_bytes / (WARP * kept.bytes)).min(tuning.kept_warps).max(LEAST_WARPS);
+            (tuning.kept_bytes / (WARP * kept.bytes)).min(tuning.kept_warps).max(MIN_WARPS);
         let warps = tuning.warps.min(power_within(fitting.min(most_warps)));
 
         let is_heavy = leaf.merge_weight(&weights) > tuning.light_merge_weight;
@@ -208,7 +208,7 @@ impl Plan {
             Blocks::OneWave { most_resident } => {
                 let blocks =
                     (full.min(multiprocessors * resident.min(most_resident)) / rows).max(1);
-                len.div_ceil(blocks * tile_in_each_warp).clamp(1, MOST_TILES)
+                len.div_ceil(blocks * tile_in_each_warp).clamp(1, MAX_TILES)
             }
         };
         let tiles = match self.has_short_blocks {

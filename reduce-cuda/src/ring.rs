@@ -8,7 +8,7 @@ use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 use cudarc::driver::{CudaEvent, DriverError, result};
 use reduce_core::Error;
 use reduce_core::Reducible;
-use reduce_core::input::{Rows, Table, Visitor};
+use reduce_core::shape::table::{Rows, Table, Visitor};
 
 use crate::Cuda;
 use crate::driver::{SideStream, failed, keeping_deferred_error};

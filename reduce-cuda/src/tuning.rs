@@ -142,7 +142,7 @@ impl Tuning {
 // No test or GPU needs other values for the rest.
 
 /// Beside a heavier `push`, a call costs little, and its copies would take long to compile.
-pub const MOST_INLINED_WEIGHT: usize = 1024;
+pub const MAX_INLINED_WEIGHT: usize = 1024;
 
 /// What a lane may spend on states that wait to be merged.
 pub const WAITING_STATE_BYTES: usize = 256;
@@ -151,7 +151,7 @@ pub const WAITING_STATE_BYTES: usize = 256;
 pub const GROUP_WAITING_BYTES: usize = 128;
 
 /// The levels of tiles that a warp has room for, even if a small state needs no long piece.
-pub const LEAST_DEPTH: u32 = 5;
+pub const MIN_DEPTH: u32 = 5;
 
 /// The items from which a column fills several of the longest tiles.
 pub const LONG_COLUMN: usize = 1024;

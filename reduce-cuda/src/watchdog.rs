@@ -25,7 +25,7 @@ impl Slicing {
 
 /// What the slowest multiprocessor runs in a second, summed over its threads. A consumer GPU's does two
 /// `f64` operations in a cycle.
-const LEAST_INSTRUCTIONS_PER_SECOND: f64 = 1e9;
+const MIN_INSTRUCTIONS_PER_SECOND: f64 = 1e9;
 
 /// A short slice says little about a long one, so each is at most this many times the last.
 const MAX_GROWTH: usize = 16;
@@ -60,7 +60,7 @@ impl Slicing {
             Self::Blocks(blocks) => blocks,
             Self::Timed(time) => {
                 let budget =
-                    time.as_secs_f64() * LEAST_INSTRUCTIONS_PER_SECOND * multiprocessors as f64;
+                    time.as_secs_f64() * MIN_INSTRUCTIONS_PER_SECOND * multiprocessors as f64;
                 let share = instructions.map_or(0.0, |all| budget / all.max(1) as f64);
                 ((share * blocks as f64) as usize).max(multiprocessors * resident)
             }

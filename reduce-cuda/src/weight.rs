@@ -1,10 +1,10 @@
 //! A rough count of the instructions that a reducer's code compiles to.
 
 use reduce_core::data::{Kind, Shape, Type};
-use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
+use reduce_core::device::ir::{Operation, Place, Primitive, Program, Statement, Step};
 
 use crate::layout::Layout;
-use crate::parts::MOST_REGISTER_BYTES;
+use crate::parts::MAX_REGISTER_BYTES;
 
 /// How far a loop is unrolled, judged by the arrays that it indexes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +38,7 @@ impl Turns {
     }
 
     fn of_place(place: &Place) -> Self {
-        let is_large = |&(ty, _): &(Type, Step)| Layout::of(ty).size > MOST_REGISTER_BYTES;
+        let is_large = |&(ty, _): &(Type, Step)| Layout::of(ty).size > MAX_REGISTER_BYTES;
         let length = |&(ty, step): &(Type, Step)| match (ty.shape, step) {
             (Shape::Array(_, len), Step::Index(_)) => Some(*len),
             _ => None,
@@ -110,7 +110,7 @@ fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
         }
         // A value that is too large for registers is copied word by word.
         Statement::Assign(place, _) => match Layout::of(place.ty).size {
-            ..=MOST_REGISTER_BYTES => 0,
+            ..=MAX_REGISTER_BYTES => 0,
             bytes => bytes,
         },
         Statement::Accumulate(counter, _) | Statement::CheckedAccumulate(counter, _) => {

@@ -2,7 +2,7 @@
 
 use cudarc::driver::sys::CUdeviceptr;
 use reduce_core::data::Value;
-use reduce_core::input::Table;
+use reduce_core::shape::table::Table;
 use reduce_core::{Error, Reducer, Reducible};
 
 use crate::argument::Argument;

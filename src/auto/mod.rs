@@ -9,8 +9,8 @@ use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
-use reduce_core::input::Table;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::table::Table;
 use reduce_cpu::{Cpu, Level, row_bytes};
 use reduce_cuda::{Cuda, Reservation, keeping_context};
 
@@ -20,10 +20,10 @@ use crate::inputs::Located;
 use crate::{Engine, Error, Reducer};
 
 /// A smaller input never starts CUDA.
-const LEAST_BYTES: usize = 128 << 10;
+const MIN_BYTES: usize = 128 << 10;
 
 /// Nor does it go to a GPU that is open with fewer rows, whose leaves would fill only a warp or two.
-const LEAST_ROWS: usize = 1024;
+const MIN_ROWS: usize = 1024;
 
 /// From here on, even the first call is too long to spend on the wrong backend, so a sample is timed.
 const SAMPLED_FROM_BYTES: usize = 64 << 20;
@@ -35,7 +35,7 @@ const SAMPLED_FROM_SECONDS: f64 = 10e-3;
 const INPUT_TO_SAMPLE: usize = 64;
 
 /// Enough for every thread to take part.
-const LEAST_SAMPLE_BYTES: usize = 1 << 20;
+const MIN_SAMPLE_BYTES: usize = 1 << 20;
 
 /// Where a reduction runs, and why: what [`explain`](crate::Query::explain) gives.
 ///
@@ -77,7 +77,7 @@ pub(crate) struct Work<'a> {
 
 #[inline]
 fn is_small(rows: usize, row_bytes: usize) -> bool {
-    rows < LEAST_BYTES / row_bytes && (rows < LEAST_ROWS || !reduce_cuda::first_is_open())
+    rows < MIN_BYTES / row_bytes && (rows < MIN_ROWS || !reduce_cuda::first_is_open())
 }
 
 impl Work<'_> {
@@ -156,7 +156,7 @@ impl Work<'_> {
     /// Whether a call is so long that two samples cost less than two calls on the wrong backend.
     fn is_worth_a_sample(&self) -> bool {
         self.size.rows >= SAMPLED_FROM_BYTES / self.row_bytes
-            || self.size.rows >= 2 * LEAST_SAMPLE_BYTES / self.row_bytes
+            || self.size.rows >= 2 * MIN_SAMPLE_BYTES / self.row_bytes
                 && self.history(|history| history.foresee(self.size)) >= SAMPLED_FROM_SECONDS
     }
 
@@ -176,7 +176,7 @@ impl Work<'_> {
 
     fn time_sample(&self) {
         let rows = self.size.rows;
-        let len = (rows / INPUT_TO_SAMPLE).max(LEAST_SAMPLE_BYTES / self.row_bytes).min(rows);
+        let len = (rows / INPUT_TO_SAMPLE).max(MIN_SAMPLE_BYTES / self.row_bytes).min(rows);
         // The first run wakes the threads.
         let [first, second] = [(); 2].map(|()| {
             let start = Instant::now();

@@ -2,7 +2,7 @@
 
 mod run;
 
-use reduce_core::adaptors::Unnumbered;
+use reduce_core::algebra::adaptors::Unnumbered;
 
 use crate::destination::Room;
 use crate::{Destination, Error, Integers, Pipeline, Query, Reducer, Source};

@@ -5,8 +5,8 @@ use crate::destination::Room;
 use crate::inputs::Located;
 use crate::query::{fuse, may_skip_all};
 use crate::{Error, Integers, Pipeline, Query, Reducer, Source, many, queue};
-use reduce_core::groups::{Axes, Groups, View};
 use reduce_core::reducers::Required;
+use reduce_core::shape::{Axes, Groups, View};
 use reduce_cpu::kinds;
 
 /// Evaluates `$call` with `$fused` as the query's one reducer, which shows if a group is empty.

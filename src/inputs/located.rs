@@ -3,8 +3,8 @@
 use super::{Inputs, Resident};
 use crate::source::Source;
 use crate::{Engine, Error, Reducible, borrowed};
-use reduce_core::groups::View;
-use reduce_core::input::{Array, Rows, Table, Visitor};
+use reduce_core::shape::View;
+use reduce_core::shape::table::{Array, Rows, Table, Visitor};
 use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceRows};
 
 /// All that a reduction reads: the arrays of `L`, and the resident ones that its reducer borrows.
@@ -179,7 +179,7 @@ impl Visitor for Uploader<'_> {
         // SAFETY: these are the items that this array was added with.
         let uploaded = unsafe {
             match &self.picked {
-                Some(view) => reduce_cpu::reserve(self.len).and_then(|mut items| {
+                Some(view) => reduce_core::host::reserve(self.len).and_then(|mut items| {
                     items.extend((0..self.len).map(|n| start.add(view.position(n)).read()));
                     self.gpu.upload(&items)
                 }),

@@ -2,8 +2,8 @@
 
 mod located;
 
-use reduce_core::groups::View;
-use reduce_core::input::{Addresses, assert_readable};
+use reduce_core::shape::View;
+use reduce_core::shape::table::{Addresses, assert_readable};
 use reduce_cuda::{Cuda, DeviceArray, DeviceArrays};
 
 pub(crate) use self::located::{Located, check_on_host};

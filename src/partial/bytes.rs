@@ -6,10 +6,10 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use reduce_core::algebra::forest::{nodes, whole_leaves};
 use reduce_core::data::{Feed, Scalar, Sink, Slice, Value};
-use reduce_core::forest::{nodes, whole_leaves};
-use reduce_core::input::Array;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::table::Array;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Partial;

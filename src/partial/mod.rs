@@ -6,10 +6,10 @@ mod piece;
 use std::fmt;
 use std::ops::Range;
 
-use reduce_core::float_mode::in_default_mode;
-use reduce_core::forest::Forest;
-use reduce_core::groups::is_empty;
-use reduce_core::order::LEAF;
+use reduce_core::algebra::forest::Forest;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::host::in_default_mode;
+use reduce_core::shape::is_empty;
 
 pub(crate) use self::piece::Latest;
 use crate::{Error, Pipeline, Query, Reducer, Reducible, Source};

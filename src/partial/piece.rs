@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use reduce_core::forest::{nodes, whole_leaves};
-use reduce_core::input::Table;
+use reduce_core::algebra::forest::{nodes, whole_leaves};
+use reduce_core::host::run_tasks;
 use reduce_core::reducers::Required;
-use reduce_cpu::{Cpu, Level, run_tasks};
+use reduce_core::shape::table::Table;
+use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{AnyRows, Cuda};
 
 use super::Partial;

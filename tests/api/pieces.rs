@@ -220,7 +220,7 @@ fn each_index_of_a_late_piece_is_seen_once() -> Result<(), Error> {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_for_nodes_and_for_a_queue_s_report() -> Result<(), Error> {
-    use reduce_core::{input::Array, ir::Program};
+    use reduce_core::{device::ir::Program, shape::table::Array};
     use reduce_cuda::{Nvrtc, REPORT_SOURCE, Tuning, node_source};
 
     fn source<R: Reducer<f32>>(_: R, skewed: bool) -> Result<String, Error> {

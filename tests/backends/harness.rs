@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use reduce_core::Backend;
-use reduce_core::input::Table;
-use reduce_core::order::Oracle;
+use reduce_core::algebra::order::Oracle;
+use reduce_core::shape::table::Table;
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Slicing, Tuning};
 use reducible::prelude::*;

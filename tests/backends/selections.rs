@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
 use reduce_core::Backend;
-use reduce_core::input::Rows;
 use reduce_core::reducers::ByKey;
+use reduce_core::shape::table::Rows;
 use reduce_cpu::{Cpu, Level};
 use reducible::__private::fuse;
 use reducible::Function;

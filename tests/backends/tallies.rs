@@ -1,7 +1,7 @@
 //! Reducers of a user's that a GPU's threads share, and near misses that they must not.
 
-use reduce_core::input::Array;
-use reduce_core::ir::{Program, Sharing};
+use reduce_core::device::ir::{Program, Sharing};
+use reduce_core::shape::table::Array;
 use reducible::prelude::*;
 
 use crate::harness::agree;

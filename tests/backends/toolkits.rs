@@ -1,9 +1,9 @@
 //! Each family of kernels, for the oldest and the newest GPU that an NVRTC knows.
 
 use reduce_core::data::Kind;
-use reduce_core::groups::{Axes, Groups, View};
-use reduce_core::input::Array;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::table::Array;
+use reduce_core::shape::{Axes, Groups, View};
 use reduce_cuda::{REPORT_SOURCE, Tuning, group_sources, node_source, source};
 use reducible::half::{bf16, f16};
 use reducible::prelude::*;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use reduce_core::Backend;
-use reduce_core::input::{Array, Rows};
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::table::{Array, Rows};
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{AnyRows, DeviceQueue, Slicing, Tuning, node_source, source};
 use reducible::Error;

@@ -4,8 +4,8 @@ use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use reduce_core::Backend;
-use reduce_core::input::Array;
-use reduce_core::order::Oracle;
+use reduce_core::algebra::order::Oracle;
+use reduce_core::shape::table::Array;
 use reduce_cuda::Tuning;
 use reducible::__private::fuse;
 use reducible::prelude::*;

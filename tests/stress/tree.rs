@@ -1,8 +1,8 @@
 //! Items and a reducer with which any mix-up changes the result.
 
 use reduce_core::Backend;
-use reduce_core::input::Rows;
-use reduce_core::order::Oracle;
+use reduce_core::algebra::order::Oracle;
+use reduce_core::shape::table::Rows;
 use reducible::prelude::*;
 
 /// Hashes the items, their indices and the tree that merges them.

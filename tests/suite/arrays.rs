@@ -1,6 +1,6 @@
 //! The inputs of the suite: no array, one, or nested pairs of them.
 
-use reduce_core::input::{Array, Positions, Rows, Table};
+use reduce_core::shape::table::{Array, Positions, Rows, Table};
 use reduce_cuda::DeviceRows;
 use reducible::Reducible;
 

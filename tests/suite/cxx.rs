@@ -4,8 +4,8 @@ use std::process::Command;
 
 use libloading::Library;
 use reduce_core::data::Slice;
-use reduce_core::input::{Addresses, Rows, Table};
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::table::{Addresses, Rows, Table};
 use reduce_core::{Error, Reducer, Reducible};
 use reduce_cuda::{Codec, Slices};
 

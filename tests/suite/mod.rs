@@ -9,8 +9,8 @@ mod cxx;
 use std::sync::LazyLock;
 
 use reduce_core::data::{bits, show};
-use reduce_core::input::Table;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::table::Table;
 use reduce_core::{Backend, Error, Reducer, Reducible};
 use reduce_cuda::{Cuda, Nvrtc, Tuning};
 

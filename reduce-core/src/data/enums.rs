@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use super::{Feed, Field, Origin, Reducible, Scalar, Shape, Sink, Type, Value};
-use crate::twin::Overloads;
+use crate::device::twin::Overloads;
 
 /// The integer of this many bytes, through [`Integer`].
 pub struct Discriminant<const BYTES: usize, const SIGNED: bool>;

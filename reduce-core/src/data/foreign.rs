@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use num_complex::Complex;
 
 use super::{Feed, Field, Origin, Reducible, Shape, Sink, Slice, Type, Value, Zeroed};
-use crate::twin::{Overloads, complex_overloads};
+use crate::device::twin::{Overloads, complex_overloads};
 
 // SAFETY: it is one reference to a `T`.
 unsafe impl<T: Value + ?Sized> Value for &T {

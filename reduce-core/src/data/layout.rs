@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
 use super::Kind;
-use crate::twin::Overloads;
+use crate::device::twin::Overloads;
 
 /// A shape behind any number of references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -11,7 +11,7 @@ pub use layout::{Field, Identity, Origin, Shape, Type};
 pub use scalar::{Kind, Scalar};
 pub use show::show;
 
-use crate::twin::{Call, Callee, Emit};
+use crate::device::twin::{Call, Callee, Emit};
 
 /// Anything that device code can hold: [`Reducible`] data, and references to it.
 ///

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::twin::{Call, Callee, Emit};
+use crate::device::twin::{Call, Callee, Emit};
 
 /// Whether this is the generated code, which has a fused multiply-add and cheap branches.
 ///

@@ -8,7 +8,7 @@ use super::extended::two_to;
 use super::total::Carried;
 use super::{Addend, Real, Widen};
 use crate::Reducible;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::reducers::Sum;
 
 /// An item of a mean.

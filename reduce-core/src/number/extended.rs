@@ -7,7 +7,7 @@ use reduce_derive::{Reducible, device};
 
 use super::{Measure, Real};
 use crate::Reducible;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::reducers::{Product, Sum};
 
 /// Two to a power from -1022 to 1023. The power below gives 0.
@@ -108,7 +108,7 @@ pub struct Factors {
 }
 
 /// So many `f32`s and a fraction have a product that is a normal `f64`.
-const MOST_UNSPLIT: i64 = 6;
+const MAX_UNSPLIT: i64 = 6;
 
 #[device]
 impl Factors {
@@ -123,7 +123,7 @@ impl Factors {
 
     /// Within a leaf, the compiler knows the count.
     fn multiply(&mut self, factor: Extended) {
-        if self.exponent_and_count & 7 == MOST_UNSPLIT {
+        if self.exponent_and_count & 7 == MAX_UNSPLIT {
             *self = Self::of(self.split());
         }
         self.fraction *= factor.fraction;

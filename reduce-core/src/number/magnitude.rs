@@ -6,7 +6,7 @@ use reduce_derive::device;
 
 use super::{Ordered, Real, Squares, Widen};
 use crate::Reducible;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 
 #[device]
 pub trait Magnitude: Reducible {

@@ -6,8 +6,8 @@ use super::Ordered;
 use super::average::{Pool, TwoScales};
 use super::position::{Position, Ranged};
 use super::squares::{Banded, Squares};
+use crate::algebra::monoid::Merge;
 use crate::math;
-use crate::monoid::Merge;
 use crate::reducers::{Product, Sum};
 
 /// `f32` and `f64`. They share one impl of each other trait here, so that rustc can infer the type

@@ -3,7 +3,7 @@
 use reduce_derive::{Reducible, device};
 
 use super::two_to;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::reducers::Sum;
 
 #[device]

@@ -5,8 +5,8 @@ use reduce_derive::{Reducible, device};
 
 use super::Real;
 use crate::Reducible;
+use crate::algebra::monoid::Merge;
 use crate::math::target::on_gpu;
-use crate::monoid::Merge;
 use crate::reducers::Sum;
 
 /// A sum so far.

@@ -7,7 +7,7 @@ use reduce_derive::device;
 use super::total::{Carried, Total};
 use super::{Factor, Real};
 use crate::Reducible;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::reducers::Sum;
 
 /// A term of a sum.

@@ -4,7 +4,7 @@ use num_traits::PrimInt;
 use reduce_derive::{Reducible, device};
 
 use crate::Reducer;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::number::{Factor, Widen};
 
 /// The sum, or +0 for no items. That of integers is exact, or else `Error::Overflow`.

@@ -3,8 +3,8 @@
 use reduce_derive::{Reducible, device};
 
 use super::extreme::{Direction, Max, Min};
+use crate::algebra::function::Callable;
 use crate::data::Zeroed;
-use crate::function::Callable;
 use crate::number::Ordered;
 use crate::{Reducer, Reducible};
 

@@ -2,7 +2,7 @@
 
 use reduce_derive::Reducible;
 
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 
 /// Whether any `bool` is true. No items give `false`. It reads them all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]

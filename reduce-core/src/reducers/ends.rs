@@ -2,7 +2,7 @@
 
 use reduce_derive::{Reducible, device};
 
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::{Reducer, Reducible};
 
 /// The first item that no filter left out. No items give `Error::Empty`. It reads them all.

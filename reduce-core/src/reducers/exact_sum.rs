@@ -3,7 +3,7 @@
 use reduce_derive::{Reducible, device};
 
 use super::Sum;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::number::Widen;
 use crate::{Reducer, Reducible};
 

@@ -4,7 +4,7 @@ use reduce_derive::{Reducible, device};
 
 use super::Sum;
 use crate::Reducer;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::number::Average;
 
 /// The sum divided by the count, or NaN for no items. It is finite if the items are.

@@ -9,19 +9,19 @@ macro_rules! of_terms {
         impl<$($generics)*> crate::Reducer<$ty> for $name {
             type State = $term;
             type Output = $term;
-            const ANY_ORDER: bool = <$term as crate::monoid::Merge<$operator>>::ANY_ORDER;
+            const ANY_ORDER: bool = <$term as crate::algebra::monoid::Merge<$operator>>::ANY_ORDER;
             $($($rest)+)?
 
             fn identity(&self) -> $term {
-                <$term as crate::monoid::Merge<$operator>>::neutral()
+                <$term as crate::algebra::monoid::Merge<$operator>>::neutral()
             }
 
             fn push(&self, state: &mut $term, $item: $ty, _index: usize) {
-                <$term as crate::monoid::Merge<$operator>>::absorb(state, &$value);
+                <$term as crate::algebra::monoid::Merge<$operator>>::absorb(state, &$value);
             }
 
             fn merge(&self, state: &mut $term, next: &$term) {
-                <$term as crate::monoid::Merge<$operator>>::absorb(state, next);
+                <$term as crate::algebra::monoid::Merge<$operator>>::absorb(state, next);
             }
 
             fn finish(&self, state: $term) -> $term {
@@ -38,11 +38,11 @@ macro_rules! of_addends {
         impl<$($generics)*> crate::Reducer<$ty> for $name {
             type State = <$term as crate::number::Addend>::Total;
             type Output = <$term as crate::number::Addend>::Sum;
-            const ANY_ORDER: bool = <Self::State as crate::monoid::Merge<Sum>>::ANY_ORDER;
+            const ANY_ORDER: bool = <Self::State as crate::algebra::monoid::Merge<Sum>>::ANY_ORDER;
             $($rest)*
 
             fn identity(&self) -> Self::State {
-                <Self::State as crate::monoid::Merge<Sum>>::neutral()
+                <Self::State as crate::algebra::monoid::Merge<Sum>>::neutral()
             }
 
             fn push(&self, state: &mut Self::State, $item: $ty, _index: usize) {
@@ -50,7 +50,7 @@ macro_rules! of_addends {
             }
 
             fn merge(&self, state: &mut Self::State, next: &Self::State) {
-                <Self::State as crate::monoid::Merge<Sum>>::absorb(state, next);
+                <Self::State as crate::algebra::monoid::Merge<Sum>>::absorb(state, next);
             }
 
             /// Only a wrapper of the user's own gets here after an overflow.

@@ -4,7 +4,7 @@ use num_complex::Complex;
 use reduce_derive::{Reducible, device};
 
 use super::Sum;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::number::{Magnitude, Measure, Real, Squares};
 use crate::{Reducer, Reducible};
 

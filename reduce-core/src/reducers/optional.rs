@@ -3,8 +3,8 @@
 use reduce_derive::{Reducible, device};
 
 use super::Any;
+use crate::algebra::members::{List, Makeup, Visitor};
 use crate::data::Zeroed;
-use crate::members::{List, Makeup, Visitor};
 use crate::{Reducer, Reducible};
 
 /// Gives `None` exactly where the inner reducer would give `Error::Empty`.

@@ -2,7 +2,7 @@
 
 use reduce_derive::device;
 
-use crate::members::{List, Makeup, Visitor};
+use crate::algebra::members::{List, Makeup, Visitor};
 use crate::{Reducer, Reducible};
 
 macro_rules! tuple {

@@ -4,7 +4,7 @@ use reduce_derive::{Reducible, device};
 
 use super::Sum;
 use crate::Reducer;
-use crate::monoid::Merge;
+use crate::algebra::monoid::Merge;
 use crate::number::{Extended, Measure, Real};
 
 /// The mean of `(value, weight)` pairs, as in `over((&values, &weights))`.

@@ -3,9 +3,9 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use reduce_core::groups::{Axes, Dimension};
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Rows, Table};
+use reduce_core::shape::{Axes, Dimension};
 use reduce_core::{Reducer, Reducible};
 
 use super::Job;
@@ -14,9 +14,9 @@ use crate::columns::Columns;
 use crate::lanes::for_each_position;
 use crate::level::on_level;
 use crate::transpose::{Transposed, Vector};
-use crate::tuning::{ACROSS_BYTES, MOST_ACROSS, MOST_DENSE_BYTES, SHORT_COLUMNS};
+use crate::tuning::{ACROSS_BYTES, MAX_ACROSS, MAX_DENSE_BYTES, SHORT_COLUMNS};
 
-type Nodes<S> = Columns<S, MOST_ACROSS>;
+type Nodes<S> = Columns<S, MAX_ACROSS>;
 
 /// Room for the nodes that wait for their right neighbours.
 pub struct Across<S>(Vec<Nodes<S>>);
@@ -58,10 +58,10 @@ impl<S: Reducible> Across<S> {
     ) {
         let step = axes.groups().inner();
         let width = match axes.are_columns() {
-            true => MOST_ACROSS,
+            true => MAX_ACROSS,
             false => (ACROSS_BYTES / (indices.len() * L::BYTES.max(1))).next_multiple_of(LANES),
         }
-        .clamp(LANES, MOST_ACROSS);
+        .clamp(LANES, MAX_ACROSS);
         for first in (0..count).step_by(width) {
             let groups = Dimension { len: width.min(count - first), ..step };
             let start = step.advance(start, first);
@@ -75,7 +75,7 @@ impl<S: Reducible> Across<S> {
 
     /// # Safety
     ///
-    /// As for [`Self::nodes`], with at most `MOST_ACROSS` groups.
+    /// As for [`Self::nodes`], with at most `MAX_ACROSS` groups.
     unsafe fn roots<L: Table, R: Reducer<L::Row, State = S>>(
         &mut self,
         job: &Job<L, R, R::Output>,
@@ -93,7 +93,7 @@ impl<S: Reducible> Across<S> {
 
         let is_contiguous = axes.are_rows();
         let is_dense = indices == (0..groups.stride.cast_unsigned())
-            && indices.len() * L::BYTES <= MOST_DENSE_BYTES;
+            && indices.len() * L::BYTES <= MAX_DENSE_BYTES;
         let mut waiting = 0;
         for leaf in 0..count {
             let first = indices.start + leaf * LEAF;
@@ -127,7 +127,7 @@ impl<S: Reducible> Across<S> {
 ///
 /// # Safety
 ///
-/// The chip has the instruction set of `V`. The leaves lie in the rows, and are at most `MOST_ACROSS`.
+/// The chip has the instruction set of `V`. The leaves lie in the rows, and are at most `MAX_ACROSS`.
 #[inline(always)]
 unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
     reducer: &R,
@@ -136,7 +136,7 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
 ) {
     let Leaves { rows, groups, positions, indices, is_contiguous, is_dense } = leaves;
     // The bound shows the compiler that no column runs into the next.
-    let (width, first) = (groups.len.min(MOST_ACROSS), indices.start & !(LEAF - 1));
+    let (width, first) = (groups.len.min(MAX_ACROSS), indices.start & !(LEAF - 1));
     let mut done = 0;
     // SAFETY: each row that is read is an item of a leaf, and each lane's row is set before it is read.
     unsafe {
@@ -228,7 +228,7 @@ unsafe fn merge<V: Vector, L: Table, R: Reducer<L::Row>>(
     right: &Nodes<R::State>,
     width: usize,
 ) {
-    for lane in 0..width.min(MOST_ACROSS) {
+    for lane in 0..width.min(MAX_ACROSS) {
         // SAFETY: passed on from the caller.
         unsafe {
             let mut state = left.get(lane);

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use reduce_core::Reducer;
-use reduce_core::groups::Axes;
-use reduce_core::input::{Rows, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::Axes;
+use reduce_core::shape::table::{Rows, Table};
 
 use super::Job;
 use crate::tuning::GATHERED_BYTES;

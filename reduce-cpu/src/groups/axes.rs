@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use reduce_core::groups::Axes;
-use reduce_core::input::Table;
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::Axes;
+use reduce_core::shape::table::Table;
 use reduce_core::{Error, Reducer};
 
 use super::Job;
@@ -13,16 +13,16 @@ use super::along::Along;
 use super::results::Places;
 use crate::batch::{BATCH, LANES};
 use crate::lanes;
-use crate::pages::reserve;
-use crate::share::run_tasks;
 use crate::threads::{join_nodes, row_bytes, task_len};
-use crate::tuning::{MOST_ACROSS, SHARED_PART, SHORT_ROW_BATCHES};
+use crate::tuning::{MAX_ACROSS, SHARED_PART, SHORT_ROW_BATCHES};
+use reduce_core::host::reserve;
+use reduce_core::host::run_tasks;
 
 /// A part's rows take this many times the bytes of its state, at least.
 const PART_TO_STATE: usize = 64;
 
 /// The states of all parts take about this much at most, however often a view repeats its rows.
-const MOST_NODE_BYTES: usize = 64 << 20;
+const MAX_NODE_BYTES: usize = 64 << 20;
 
 pub fn reduce<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,
@@ -39,7 +39,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
 
     // The groups that a task takes together, and how much of each.
     let width = match axes.are_columns() {
-        true if goes_across => MOST_ACROSS,
+        true if goes_across => MAX_ACROSS,
         true => LANES,
         false if goes_across => LANES,
         false => 1,
@@ -48,7 +48,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
     let task = task_len::<L>(groups * len.max(1));
     let most = if axes.are_columns() && !goes_across { SHARED_PART } else { usize::MAX };
     let least = LEAF.max(PART_TO_STATE * size_of::<R::State>() / row_bytes::<L>());
-    let least = least.max(groups * len / (MOST_NODE_BYTES / size_of::<R::State>().max(1)));
+    let least = least.max(groups * len / (MAX_NODE_BYTES / size_of::<R::State>().max(1)));
     let part = (task / width).min(most).max(least).next_power_of_two();
     let block = (task / width / part.min(len).max(1)).max(1) * width;
     let (blocks, parts) = (groups.div_ceil(block), len.div_ceil(part).max(1));

@@ -3,18 +3,18 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 
-use reduce_core::adaptors::reindexed;
-use reduce_core::decode::Index;
-use reduce_core::groups::{HostIntegers, MOST_ITEMS, for_each_key, is_masked};
-use reduce_core::input::{Rows, Table};
+use reduce_core::algebra::adaptors::reindexed;
+use reduce_core::algebra::decode::Index;
+use reduce_core::shape::table::{Rows, Table};
+use reduce_core::shape::{HostIntegers, MAX_ITEMS, for_each_key, is_masked};
 use reduce_core::{Error, Reducer};
 
 use super::results::Places;
 use super::{Job, segments};
-use crate::pages::{filled, reserve};
-use crate::pool::thread_count;
 use crate::threads::{map_tasks, row_bytes, task_len};
 use crate::walk::merge;
+use reduce_core::host::thread_count;
+use reduce_core::host::{filled, reserve};
 
 /// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
 const ROWS_TO_TABLES: usize = 8;
@@ -25,7 +25,7 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
     keys: &dyn HostIntegers,
     count: usize,
 ) -> Result<(), Error> {
-    assert!(keys.count() == job.rows.count() && keys.count() <= MOST_ITEMS);
+    assert!(keys.count() == job.rows.count() && keys.count() <= MAX_ITEMS);
     catch_unwind(AssertUnwindSafe(|| reduce_valid(job, keys, count))).unwrap_or_else(|panic| {
         let is_masked = |index| is_masked(job.reducer, job.rows, index);
         for_each_key(keys, 0..job.rows.count(), count, is_masked, |_, _| {})?;

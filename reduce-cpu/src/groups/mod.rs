@@ -12,8 +12,8 @@ mod segments;
 
 use std::mem::MaybeUninit;
 
-use reduce_core::groups::{Groups, HostIntegers};
-use reduce_core::input::{Rows, Table};
+use reduce_core::shape::table::{Rows, Table};
+use reduce_core::shape::{Groups, HostIntegers};
 use reduce_core::{Error, Reducer};
 pub use segments::offsets_of_runs;
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use reduce_core::groups::is_empty;
+use reduce_core::shape::is_empty;
 use reduce_core::{Error, Reducer, Reducible};
 
 pub struct Places<'a, T>(*mut [MaybeUninit<T>], PhantomData<&'a mut [T]>);

@@ -2,18 +2,18 @@
 
 use std::convert::Infallible;
 
-use reduce_core::groups::{HostIntegers, check_offsets, for_each_in};
-use reduce_core::input::{Array, Table};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Array, Table};
+use reduce_core::shape::{HostIntegers, check_offsets, for_each_in};
 use reduce_core::{Error, Reducer};
 
 use super::Job;
 use super::results::Places;
-use crate::pages::reserve;
-use crate::share::run_tasks;
 use crate::threads::{self, map_tasks, task_len};
 use crate::tuning::SEGMENT_WEIGHT;
 use crate::walk;
+use reduce_core::host::reserve;
+use reduce_core::host::run_tasks;
 
 pub fn reduce<L: Table, R: Reducer<L::Row>>(
     job: &Job<L, R, R::Output>,

@@ -10,8 +10,8 @@ use std::mem::MaybeUninit;
 
 pub use portable::Portable;
 use reduce_core::Reducible;
-use reduce_core::input::{Cells, Table, Visitor};
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::{Cells, Table, Visitor};
 
 use crate::batch::{BATCH, Batch, Batches, LANES};
 

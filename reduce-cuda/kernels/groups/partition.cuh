@@ -87,7 +87,7 @@ struct Move {
 
 struct Moves {
     u64 count;
-    Move at[MOST_MOVES];
+    Move at[MAX_MOVES];
 };
 
 // The sum of the values of the threads before this one. All threads call it.

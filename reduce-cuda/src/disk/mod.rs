@@ -14,7 +14,7 @@ use reduce_core::Error;
 use xxhash_rust::xxh3::Xxh3Default;
 
 /// The most that all entries take together.
-const MOST_BYTES: u64 = 128 << 20;
+const MAX_BYTES: u64 = 128 << 20;
 
 /// A temporary file of this age has lost its writer.
 const STRAY_AGE: Duration = Duration::from_secs(3600);
@@ -82,7 +82,7 @@ impl Folder {
         if path.is_none() {
             log::debug!("kernels are not kept on disk");
         }
-        Some(Self { path: path?, most_bytes: MOST_BYTES })
+        Some(Self { path: path?, most_bytes: MAX_BYTES })
     }
 
     fn get(

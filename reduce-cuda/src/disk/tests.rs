@@ -43,7 +43,7 @@ fn age(path: &Path, hours: u64) {
 
 #[test]
 fn each_part_of_the_key_counts() {
-    let (_root, folder) = folder(MOST_BYTES);
+    let (_root, folder) = folder(MAX_BYTES);
     let keys = [
         key("a"),
         key("b"),
@@ -59,14 +59,14 @@ fn each_part_of_the_key_counts() {
 
 #[test]
 fn a_failure_is_not_kept() {
-    let (_root, folder) = folder(MOST_BYTES);
+    let (_root, folder) = folder(MAX_BYTES);
     assert_eq!(folder.get(&key("a"), || Err(Error::Panicked)), Err(Error::Panicked));
     assert_eq!(folder.file_count(), 0);
 }
 
 #[test]
 fn a_damaged_entry_is_replaced() {
-    let (_root, folder) = folder(MOST_BYTES);
+    let (_root, folder) = folder(MAX_BYTES);
     assert!(folder.compiles(&key("a")) && folder.compiles(&key("b")));
     let [whole, swapped] = ["a", "b"].map(|source| fs::read(folder.entry(source)).unwrap());
     let cut = (0..whole.len()).map(|len| whole[..len].to_vec());
@@ -83,7 +83,7 @@ fn a_damaged_entry_is_replaced() {
 
 #[test]
 fn what_cannot_be_written_is_compiled_each_time() {
-    let (root, folder) = folder(MOST_BYTES);
+    let (root, folder) = folder(MAX_BYTES);
     fs::write(root.path().join("caches"), "").unwrap();
     assert!(folder.compiles(&key("a")) && folder.compiles(&key("a")));
 
@@ -101,7 +101,7 @@ fn only_the_user_has_access() {
     let mode = |path: &Path| fs::metadata(path).unwrap().mode() & 0o777;
     let allow = |path: &Path, mode| fs::set_permissions(path, PermissionsExt::from_mode(mode));
 
-    let (_root, folder) = folder(MOST_BYTES);
+    let (_root, folder) = folder(MAX_BYTES);
     assert!(folder.compiles(&key("a")));
     assert_eq!([mode(&folder.path), mode(&folder.entry("a"))], [0o700, 0o600]);
 
@@ -158,7 +158,7 @@ fn stray_files_go_and_those_of_others_stay() {
 
 #[test]
 fn writers_at_once_leave_whole_entries() {
-    let (_root, folder) = folder(MOST_BYTES);
+    let (_root, folder) = folder(MAX_BYTES);
     let (key, path, code) = (key("a"), folder.entry("a"), vec![7; 20_000]);
     std::thread::scope(|scope| {
         for _ in 0..4 {

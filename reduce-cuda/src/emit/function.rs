@@ -1,7 +1,7 @@
 //! C++ functions, statement for statement.
 
 use reduce_core::data::{Kind, Shape, Type};
-use reduce_core::ir::{Operation, Place, Primitive, Program, Statement, Step};
+use reduce_core::device::ir::{Operation, Place, Primitive, Program, Statement, Step};
 
 use super::identifier;
 use super::types::{Types, is_bulky, is_empty};

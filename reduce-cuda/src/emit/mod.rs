@@ -8,7 +8,7 @@ pub mod names;
 pub mod operator;
 pub mod types;
 
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
 
 use crate::plan::Plan;
 use crate::planned::Kernel;

@@ -1,6 +1,6 @@
 //! The `Op` through which the kernel templates reach a reducer's functions.
 
-use reduce_core::ir::{Member, Place, Program, Step, counter_of};
+use reduce_core::device::ir::{Member, Place, Program, Step, counter_of};
 
 use super::function;
 use super::types::{Types, is_bulky, is_empty};

@@ -2,8 +2,8 @@
 
 use reduce_core::Error;
 use reduce_core::data::Kind;
-use reduce_core::groups::Axes;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::Axes;
 
 use super::profile::{Lane, Profile};
 use super::view::{Divisor, View};
@@ -13,7 +13,7 @@ use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
 use crate::reducer_kernel::Size;
 use crate::scratch::Needs;
-use crate::tuning::{FEW_PIECES, LEAST_DEPTH, LONG_COLUMN};
+use crate::tuning::{FEW_PIECES, LONG_COLUMN, MIN_DEPTH};
 
 /// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
 /// differ in it.
@@ -60,7 +60,7 @@ impl Plan {
             if lane.unrolls { (held / lane.span).min(profile.most_turns(tuning)) } else { 1 };
         if len > lanes * lane.span {
             let tiles = (profile.least_piece() / (lanes * lane.span)).max(1);
-            lane.depth = tiles.ilog2().max(LEAST_DEPTH).min(profile.most_depth());
+            lane.depth = tiles.ilog2().max(MIN_DEPTH).min(profile.most_depth());
         }
 
         let is_read_as_needed = columns && lanes == 1 || rounded == 1;
@@ -68,7 +68,7 @@ impl Plan {
         let stage_bytes = |size: &usize| WARP * (lane.span * turns * size + 2 * size.max(&4));
         let warp_bytes = if staged { profile.sizes.iter().map(stage_bytes).sum() } else { 1 };
         let view =
-            |view: &reduce_core::groups::View| (view.dimensions().len(), view.inner().stride == 1);
+            |view: &reduce_core::shape::View| (view.dimensions().len(), view.inner().stride == 1);
         let warps = tuning.group_warps.min(power_within(SHARED_BYTES / warp_bytes));
         let fits = warps * (warp_bytes + WARP / lanes * profile.state_bytes) <= SHARED_BYTES;
         let stacked =

@@ -2,7 +2,7 @@
 
 use reduce_core::Error;
 use reduce_core::data::Kind;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
 
 use super::{Call, Common};
 use crate::launch::{Launch, arguments, input_of};

@@ -17,9 +17,9 @@ use std::any::TypeId;
 
 use cudarc::driver::CudaFunction;
 use reduce_core::data::{Kind, Value};
-use reduce_core::groups::Groups;
-use reduce_core::input::Table;
-use reduce_core::ir::Program;
+use reduce_core::device::ir::Program;
+use reduce_core::shape::Groups;
+use reduce_core::shape::table::Table;
 use reduce_core::{Error, Reducer};
 
 use self::outcome::Outcome;

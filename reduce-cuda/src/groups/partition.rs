@@ -3,7 +3,7 @@
 use cudarc::driver::CudaFunction;
 use reduce_core::Error;
 use reduce_core::data::Kind;
-use reduce_core::input::MOST_ARRAYS;
+use reduce_core::shape::table::MAX_ARRAYS;
 
 use super::profile::Profile;
 use super::{Call, position_for, segments};
@@ -18,7 +18,7 @@ const TILE: usize = 16 * THREADS;
 const DIGIT_BITS: u32 = THREADS.ilog2();
 
 /// The arrays and the keys.
-const MOST_MOVES: usize = MOST_ARRAYS + 1;
+const MAX_MOVES: usize = MAX_ARRAYS + 1;
 
 /// Each part of the scratch starts on a multiple of this.
 const ALIGNMENT: usize = 256;
@@ -69,14 +69,14 @@ struct Move {
 #[repr(C)]
 struct Moves {
     count: u64,
-    at: [Move; MOST_MOVES],
+    at: [Move; MAX_MOVES],
 }
 
 impl Plan {
     pub fn source(&self) -> String {
         let Self { key, position } = self;
         let types = format!(
-            "typedef {key} Key;\ntypedef {position} Position;\nconstexpr u32 MOST_MOVES = {MOST_MOVES};"
+            "typedef {key} Key;\ntypedef {position} Position;\nconstexpr u32 MAX_MOVES = {MAX_MOVES};"
         );
         let kernels = include_str!("../../kernels/groups/partition.cuh");
         emit::assemble(false, emit::GROUP_LAYERS, &types, "", kernels)

@@ -1,17 +1,17 @@
 //! What the kernels for axes and segments need to know of a reducer, and what follows for a lane.
 
-use reduce_core::ir::Program;
-use reduce_core::order::LEAF;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::device::ir::Program;
 
 use crate::argument::Parameter;
 use crate::layout::{Codec, Layout};
 use crate::parts::Part;
 use crate::plan::{WARP, power_within};
-use crate::tuning::{GROUP_WAITING_BYTES, MOST_INLINED_WEIGHT};
+use crate::tuning::{GROUP_WAITING_BYTES, MAX_INLINED_WEIGHT};
 use crate::{Slicing, Tuning, emit, weight};
 
 /// A leaf of larger rows would not fit a lane's registers.
-const MOST_HELD_ROW_BYTES: usize = 32;
+const MAX_HELD_ROW_BYTES: usize = 32;
 
 /// What a lane may spend on nodes that wait in local memory, which the driver reserves for every thread.
 const STACK_BYTES: usize = 16 << 10;
@@ -77,7 +77,7 @@ impl Profile {
 
     /// Whether a partition moves the rows themselves, and not only their positions.
     pub fn moves_rows(&self) -> bool {
-        !self.reads_place && self.row_bytes() <= MOST_HELD_ROW_BYTES
+        !self.reads_place && self.row_bytes() <= MAX_HELD_ROW_BYTES
     }
 
     /// The fewest rows of a piece that is not a whole group.
@@ -108,7 +108,7 @@ impl Profile {
 
     /// A lane that takes one tile, and holds about so many bytes of it.
     pub fn lane(&self, tuning: Tuning, held_bytes: usize) -> Lane {
-        let unrolls = self.leaf_fits && self.row_bytes() <= MOST_HELD_ROW_BYTES;
+        let unrolls = self.leaf_fits && self.row_bytes() <= MAX_HELD_ROW_BYTES;
         let held = (held_bytes / self.row_bytes().max(size_of::<u32>()))
             .min(tuning.span_weight / self.push_weight);
         let span = match self.leaf_bytes {
@@ -124,7 +124,7 @@ impl Profile {
             unrolls,
             spreads: false,
             fan: power_within(fan.min(4 * tuning.fan)).max(2),
-            inlines_push: self.leaf_fits && self.push_weight <= MOST_INLINED_WEIGHT,
+            inlines_push: self.leaf_fits && self.push_weight <= MAX_INLINED_WEIGHT,
             is_sliced: tuning.slicing != Slicing::Off,
             only_sm_75: tuning.only_sm_75,
             no_int128: tuning.no_int128,

@@ -1,7 +1,7 @@
 //! Long groups of consecutive items, or of long stretches of them. Each is reduced as a whole array is.
 
 use reduce_core::Error;
-use reduce_core::groups::Axes;
+use reduce_core::shape::Axes;
 
 use super::profile::Profile;
 use super::view::View;

@@ -2,9 +2,9 @@
 
 use cudarc::driver::CudaFunction;
 use reduce_core::Error;
+use reduce_core::algebra::order::LEAF;
 use reduce_core::data::Kind;
-use reduce_core::ir::Program;
-use reduce_core::order::LEAF;
+use reduce_core::device::ir::Program;
 
 use super::profile::{Lane, Profile};
 use super::{Call, Common};
@@ -15,7 +15,7 @@ use crate::scratch::Needs;
 use crate::{DeviceArray, Tuning};
 
 /// `segments.cuh` has room in its lists for no more.
-const MOST_WARPS: usize = 8;
+const MAX_WARPS: usize = 8;
 
 /// The shared memory of those lists.
 const LIST_BYTES: usize = 3 << 10;
@@ -70,7 +70,7 @@ impl Plan {
 
         let stage_bytes = |size: &usize| WARP * (lane.span * size + size.max(&4));
         let warp_bytes: usize = profile.sizes.iter().map(stage_bytes).sum();
-        let warps = tuning.group_warps.clamp(2, MOST_WARPS);
+        let warps = tuning.group_warps.clamp(2, MAX_WARPS);
         // A block stages its share and one piece more.
         let least = 2 << lane.depth;
         let fitting = (SHARED_BYTES - LIST_BYTES).checked_div(warp_bytes).map(power_within);

@@ -1,6 +1,6 @@
 //! Views as the arguments that `view.cuh` describes.
 
-use reduce_core::groups::{self, MOST_DIMENSIONS};
+use reduce_core::shape::{self, MAX_DIMENSIONS};
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -26,11 +26,11 @@ struct Dimension {
 #[repr(C)]
 pub struct View {
     offset: u64,
-    dimensions: [Dimension; MOST_DIMENSIONS],
+    dimensions: [Dimension; MAX_DIMENSIONS],
 }
 
 impl View {
-    pub fn new(view: &groups::View) -> Self {
+    pub fn new(view: &shape::View) -> Self {
         let mut dimensions = [Dimension::default(); _];
         for (place, own) in dimensions.iter_mut().zip(view.dimensions().iter().rev()) {
             *place = Dimension { len: Divisor::new(own.len), stride: own.stride as i64 };

@@ -7,10 +7,10 @@ use std::mem::MaybeUninit;
 use fastrand::Rng;
 use rayon::prelude::*;
 use reduce_core::Backend;
+use reduce_core::algebra::order::Oracle;
 use reduce_core::data::Kind;
-use reduce_core::groups::Groups;
-use reduce_core::input::Table;
-use reduce_core::order::Oracle;
+use reduce_core::shape::Groups;
+use reduce_core::shape::table::Table;
 use reduce_cpu::{Cpu, Level};
 use reduce_cuda::{Results, Slicing, Tuning};
 use reducible::Error;
@@ -98,7 +98,7 @@ fn succeeds<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
     reducer: &R,
 ) -> bool {
     let (offsets, keys);
-    let groups: Groups<&dyn reduce_core::groups::HostIntegers> = match layout {
+    let groups: Groups<&dyn reduce_core::shape::HostIntegers> = match layout {
         Layout::Axes(axes) => Groups::Axes(axes),
         Layout::Segments(own) => Groups::Segments({
             offsets = &own[..];

@@ -1,7 +1,7 @@
 //! Seeded shapes, offsets and keys.
 
 use fastrand::Rng;
-use reduce_core::groups::{Axes, View};
+use reduce_core::shape::{Axes, View};
 
 /// How some rows fall into groups.
 pub enum Layout {

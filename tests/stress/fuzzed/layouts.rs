@@ -6,7 +6,7 @@ use reducible::prelude::*;
 use reducible::{Bitmap, Error};
 
 /// A valid layout with more places than this is not run.
-const MOST_RUN: usize = 1 << 12;
+const MAX_RUN: usize = 1 << 12;
 
 /// The positions of each group's items, or `None` if the layout has to be refused.
 type Model = Option<Vec<Vec<u32>>>;
@@ -80,10 +80,10 @@ fn shape_and_axes(u: &mut Unstructured) -> Result<(Vec<usize>, Vec<usize>, Optio
     let shape = list(u, 14, |u| Ok(number(u, 5)? as usize))?;
     let axes = list(u, shape.len() + 1, |u| Ok(number(u, shape.len())? as usize))?;
     let places = shape.iter().fold(1_usize, |places, &len| places.saturating_mul(len.max(1)));
-    if (MOST_RUN..=1 << 40).contains(&places) {
+    if (MAX_RUN..=1 << 40).contains(&places) {
         return Err(IncorrectFormat);
     }
-    let count = (shape.len() <= 12 && places < MOST_RUN).then(|| shape.iter().product());
+    let count = (shape.len() <= 12 && places < MAX_RUN).then(|| shape.iter().product());
     Ok((shape, axes, count))
 }
 
@@ -101,7 +101,7 @@ fn segments(u: &mut Unstructured, len: usize) -> Result<Case> {
 fn keys(u: &mut Unstructured, len: usize) -> Result<Case> {
     let count = number(u, 300)? as usize;
     // No machine has room for the results of more.
-    if (MOST_RUN..1 << 56).contains(&count) {
+    if (MAX_RUN..1 << 56).contains(&count) {
         return Err(IncorrectFormat);
     }
     let keys = (0..len + usize::from(u.ratio(1, 20)?))
@@ -111,7 +111,7 @@ fn keys(u: &mut Unstructured, len: usize) -> Result<Case> {
         keys[index] = number(u, 301)? as i64;
     }
     let is_below = |&key: &i64| usize::try_from(key).is_ok_and(|key| key < count);
-    let fits = count < MOST_RUN && keys.len() == len && keys.iter().all(is_below);
+    let fits = count < MAX_RUN && keys.len() == len && keys.iter().all(is_below);
     let group = |key| (0..len as u32).filter(|&n| keys[n as usize] == key as i64).collect();
     let model = fits.then(|| (0..count).map(group).collect());
     Ok((positions!(len).by_key(&keys, count).combine(), model))

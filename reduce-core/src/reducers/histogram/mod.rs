@@ -9,7 +9,7 @@ use reduce_derive::{Reducible, device};
 
 use self::floats::FloatEdges;
 use self::integers::IntegerEdges;
-use crate::float_mode::in_default_mode;
+use crate::host::in_default_mode;
 use crate::number::Measure;
 use crate::{Error, Reducer};
 

@@ -1,0 +1,181 @@
+//! From a row of the input to the user's item.
+
+use std::marker::PhantomData;
+
+use reduce_derive::{Reducible, device};
+
+use crate::Reducible;
+
+/// Makes an item of a row and its index.
+#[device]
+pub trait Decode: Reducible {
+    /// What is read.
+    type Row: Reducible;
+
+    /// What is made of it.
+    type Item: Reducible;
+
+    /// Whether any row may not count.
+    const MASKS: bool = false;
+
+    /// Whether the row counts.
+    fn keeps(&self, _row: &Self::Row, _index: usize) -> bool {
+        true
+    }
+
+    /// The row's item.
+    fn item(&self, row: Self::Row, index: usize) -> Self::Item;
+}
+
+/// The row itself.
+#[derive(Clone, Copy, Reducible)]
+pub struct Stored<T>(pub PhantomData<T>);
+
+#[device]
+impl<T: Reducible> Decode for Stored<T> {
+    type Row = T;
+    type Item = T;
+
+    fn item(&self, row: T, _index: usize) -> T {
+        row
+    }
+}
+
+/// An integer that a range can count in.
+#[device]
+#[diagnostic::on_unimplemented(message = "a range of `{Self}` cannot be reduced: use integers")]
+pub trait Step: Reducible + num_traits::PrimInt {
+    /// `self + count`, which wraps.
+    fn advanced(self, count: usize) -> Self;
+}
+
+macro_rules! steps {
+    ($($ty:ty)+) => {$(
+        #[device]
+        impl Step for $ty {
+            fn advanced(self, count: usize) -> Self {
+                self.wrapping_add(count as Self)
+            }
+        }
+    )+};
+}
+
+steps!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+/// The integers from this one on.
+#[derive(Clone, Copy, Reducible)]
+pub struct Counter<I>(pub I);
+
+#[device]
+impl<I: Step> Decode for Counter<I> {
+    type Row = usize;
+    type Item = I;
+
+    fn item(&self, position: usize, _index: usize) -> I {
+        self.0.advanced(position)
+    }
+}
+
+/// The row with its index.
+#[derive(Clone, Copy, Reducible)]
+pub struct Numbered<T>(pub PhantomData<T>);
+
+#[device]
+impl<T: Reducible> Decode for Numbered<T> {
+    type Row = T;
+    type Item = (usize, T);
+
+    fn item(&self, row: T, index: usize) -> (usize, T) {
+        (index, row)
+    }
+}
+
+macro_rules! sides {
+    ($($(#[$doc:meta])* $name:ident: $member:tt $ty:ident;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Reducible)]
+        pub(crate) struct $name<A, B>(PhantomData<(A, B)>);
+
+        impl<A, B> $name<A, B> {
+            pub const NEW: Self = Self(PhantomData);
+        }
+
+        #[device]
+        impl<A: Reducible, B: Reducible> Decode for $name<A, B> {
+            type Row = (A, B);
+            type Item = $ty;
+
+            fn item(&self, row: (A, B), _index: usize) -> $ty {
+                row.$member
+            }
+        }
+    )+};
+}
+
+sides! {
+    /// The first of a pair.
+    Left: 0 A;
+    /// The second of a pair.
+    Right: 1 B;
+}
+
+/// An index below [`MAX_ITEMS`](crate::shape::MAX_ITEMS), in as few bytes as that takes.
+#[derive(Clone, Copy, Reducible)]
+pub struct Index([u8; 5]);
+
+impl Index {
+    /// Packs it.
+    #[inline(always)]
+    pub fn new(index: usize) -> Self {
+        Self(std::array::from_fn(|byte| (index as u64 >> (8 * byte)) as u8))
+    }
+}
+
+/// Makes an item of a row that holds the item's index too.
+#[device]
+pub(crate) trait Reindex: Decode {
+    fn index(&self, row: Self::Row) -> usize;
+}
+
+#[device]
+impl<T: Reducible> Reindex for Left<T, Index> {
+    fn index(&self, (_, Index([a, b, c, d, e])): (T, Index)) -> usize {
+        let low = a as u32 | (b as u32) << 8 | (c as u32) << 16 | (d as u32) << 24;
+        (low as u64 | (e as u64) << 32) as usize
+    }
+}
+
+/// The items of `D`, where those of `M` are true.
+#[derive(Clone, Copy, Reducible)]
+pub struct Masking<D, M>(pub D, pub M);
+
+#[device]
+impl<D: Decode, M: Decode<Item = bool>> Decode for Masking<D, M> {
+    type Row = (D::Row, M::Row);
+    type Item = D::Item;
+    const MASKS: bool = true;
+
+    fn keeps(&self, row: &Self::Row, index: usize) -> bool {
+        self.0.keeps(&row.0, index) & self.1.item(row.1, index)
+    }
+
+    fn item(&self, row: Self::Row, index: usize) -> D::Item {
+        self.0.item(row.0, index)
+    }
+}
+
+macro_rules! tuple {
+    ($($member:tt $parameter:ident)+) => {
+        #[device]
+        impl<$($parameter: Decode),+> Decode for ($($parameter,)+) {
+            type Row = ($($parameter::Row,)+);
+            type Item = ($($parameter::Item,)+);
+
+            fn item(&self, row: Self::Row, index: usize) -> Self::Item {
+                ($(self.$member.item(row.$member, index),)+)
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple);

@@ -1,0 +1,277 @@
+//! The typed IR: a reducer and all that it calls, as monomorphic functions over typed locals.
+//!
+//! Rust's evaluation order, auto-ref, patterns and overloading are already resolved here, so a
+//! backend prints each statement as it stands.
+
+mod primitive;
+mod tally;
+mod usage;
+
+pub use primitive::Primitive;
+pub use tally::counter_of;
+
+pub use crate::device::twin::Evaluated;
+
+use crate::algebra::members::{List, Listed};
+use crate::data::{Kind, Type, Value};
+use crate::device::twin::{Builder, twin_of};
+use crate::shape::table::Table;
+use crate::{Error, Reducer};
+
+/// A reducer's code.
+#[derive(Debug)]
+pub struct Program {
+    /// Every function, each after those that it calls.
+    pub functions: Vec<Function>,
+    /// The type of the items that `push` receives.
+    pub item: Type,
+    /// Where in an item, taken as local 0, the value from each of the input's arrays goes.
+    pub arrays: Vec<Place>,
+    /// Where in an item its position in the source goes.
+    pub positions: Vec<Place>,
+    /// The type of the reducer itself.
+    pub reducer: Type,
+    /// `Reducer::State`.
+    pub state: Type,
+    /// `Reducer::Output`.
+    pub output: Type,
+    /// The parts of the state that can be started and merged each by itself.
+    pub members: Vec<Member>,
+    /// The calls that the host has made for its constants. A backend checks them before each launch.
+    pub evaluated: Vec<Evaluated>,
+    /// `Reducer::NEEDS_ITEMS`.
+    pub needs_items: bool,
+    /// Whether `push` has any use for its index.
+    pub reads_index: bool,
+    /// Where `push` stands among the functions. If there are tallies, it first takes one more state,
+    /// which threads may share, and adds to those of that.
+    pub push: usize,
+    /// Where `finish` stands.
+    pub finish: usize,
+    /// Where the test stands whether a filter has left a member without the items that it needs.
+    pub lacks_items: usize,
+    /// Where the test stands whether a member's result does not fit its type.
+    pub overflows: usize,
+    /// Where the test stands whether a mask skips a row, if there is a mask.
+    pub is_masked: Option<usize>,
+}
+
+/// A reducer within tuples and adaptors, or the only one.
+#[derive(Debug)]
+pub struct Member {
+    /// Where it lies in the whole reducer, taken as local 0.
+    pub reducer: Place,
+    /// Where its state lies in the whole state, taken as local 0.
+    pub state: Place,
+    /// Who may hold a state of it.
+    pub sharing: Sharing,
+    /// For a tally whose additions are checked for overflow, the type of its counters.
+    pub checked: Option<Kind>,
+    /// Where its `identity` stands among the functions.
+    pub identity: usize,
+    /// Where its `merge` stands.
+    pub merge: usize,
+}
+
+/// Who may hold a member's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// Each node of the tree has one.
+    Ordered,
+    /// A thread may keep one for all its items.
+    AnyOrder,
+    /// Threads may add to one together. It starts at zero, and is added to the identity in the end.
+    Tally,
+}
+
+impl Program {
+    /// Lowers `R`, or names the part of it that only the CPU can run.
+    pub fn of<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
+        let mut program = Self::without_tallies::<L, R>()?;
+        let Self { functions, push, state, members, .. } = &mut program;
+        *push = tally::share(functions, *push, *state, members).unwrap_or(*push);
+        Ok(program)
+    }
+
+    /// The same for threads that share no state.
+    pub fn without_tallies<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
+        let mut builder = Builder::default();
+        let [push, finish, lacks_items, overflows] = builder.entries([
+            twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
+                r.push_on_device(state, item, 0)
+            }),
+            twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
+            twin_of(|(r, state): (&R, &R::State)| r.__lacks_items_on_device(state)),
+            twin_of(|(r, state): (&R, &R::State)| r.__overflows_on_device(state)),
+        ])?;
+        let is_masked = twin_of(|(r, row): (&R, L::Row)| r.__is_masked_on_device(row, 0));
+        let is_masked = if R::__MASKS { Some(builder.entries([is_masked])?[0]) } else { None };
+        let mut members = Vec::new();
+        for Listed { reducer, state, any_order, twins } in List::of::<L::Row, R>() {
+            let [identity, merge] = builder.entries(twins)?;
+            let sharing = if any_order { Sharing::AnyOrder } else { Sharing::Ordered };
+            members.push(Member { reducer, state, sharing, checked: None, identity, merge });
+        }
+        let (item, state) = (<L::Row as Value>::TYPE, <R::State as Value>::TYPE);
+        let (functions, evaluated) = builder.finish();
+        let (mut arrays, mut positions) = (Vec::new(), Vec::new());
+        L::places(Place::whole(item), &mut arrays, &mut positions);
+        let (reducer, output) = (R::TYPE, <R::Output as Value>::TYPE);
+        Ok(Self {
+            reads_index: usage::reads(&functions, push, functions[push].parameters - 1),
+            needs_items: R::NEEDS_ITEMS,
+            functions,
+            item,
+            arrays,
+            positions,
+            reducer,
+            state,
+            output,
+            members,
+            evaluated,
+            push,
+            finish,
+            lacks_items,
+            overflows,
+            is_masked,
+        })
+    }
+
+    /// Whether any operation may be a fault.
+    pub fn can_fault(&self) -> bool {
+        self.functions.iter().any(|function| usage::can_fault(&function.body))
+    }
+}
+
+/// One instantiation of a device function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name in Rust, which need not be unique.
+    pub name: &'static str,
+    /// The type of each local. All live as long as the call, and start with no value.
+    pub locals: Vec<Type>,
+    /// How many of the first locals are parameters.
+    pub parameters: usize,
+    /// The type of its result, which holds no reference.
+    pub result: Type,
+    /// Its statements.
+    pub body: Vec<Statement>,
+}
+
+/// A step of a function.
+#[derive(Clone, Debug)]
+pub enum Statement {
+    /// Stores a result.
+    Assign(Place, Operation),
+    /// Adds the second integer to the first, which other threads may be adding to.
+    Accumulate(Place, Place),
+    /// The same, with an overflow as a fault.
+    CheckedAccumulate(Place, Place),
+    /// The same for adding one, outside any loop, to a tally that nothing else is added to. So no
+    /// counter outgrows the number of items by much.
+    Increment(Place),
+    /// Runs the first list if the `bool` is true, and else the second.
+    If(Place, Vec<Statement>, Vec<Statement>),
+    /// Repeats its body until a `Break` with its label. The stand-in for a failed operation may
+    /// keep that from coming, so after a fault a backend has to end the loop itself.
+    Loop(Label, Vec<Statement>),
+    /// Runs its body once, or up to a `Break` with its label.
+    Block(Label, Vec<Statement>),
+    /// Records a fault, and leaves the function with any value.
+    Panic,
+    /// Leaves a loop or a block.
+    Break(Label),
+    /// Starts a loop's next turn.
+    Continue(Label),
+    /// Leaves the function.
+    Return(Place),
+}
+
+/// Tells the loops and blocks of a function apart.
+pub type Label = usize;
+
+/// What gives a value. Its type is that of the place that receives it.
+#[derive(Clone, Debug)]
+pub enum Operation {
+    /// The value in a place.
+    Copy(Place),
+    /// A reference to a place.
+    Borrow(Place),
+    /// The bits of each scalar, in the order of `Reducible::scatter`.
+    Constant(Vec<u128>),
+    /// A value whose scalars and references are all zero.
+    Zero,
+    /// A reference to a constant array, or to a slice of as many elements as the bits make.
+    Static(Vec<u128>),
+    /// A whole array as a slice.
+    Unsize(Place),
+    /// The length of an array or a slice.
+    Length(Place),
+    /// A slice from a start to an end. If they are out of bounds, a fault and an empty slice.
+    Subslice([Place; 3]),
+    /// An array full of one value.
+    Repeat(Place),
+    /// An operation on scalars.
+    Primitive(Primitive, Vec<Place>),
+    /// A call of the function with this number.
+    Call(usize, Vec<Place>),
+    /// The index if it is below the length, and else a fault and zero. A backend therefore keeps
+    /// element zero of every slice readable, even of an empty one.
+    CheckIndex(Place, Place),
+}
+
+impl Operation {
+    /// The places that it reads or borrows.
+    fn operands_mut(&mut self) -> Vec<&mut Place> {
+        match self {
+            Self::Constant(_) | Self::Zero | Self::Static(_) => Vec::new(),
+            Self::Copy(place)
+            | Self::Borrow(place)
+            | Self::Unsize(place)
+            | Self::Length(place)
+            | Self::Repeat(place) => vec![place],
+            Self::Subslice(places) => places.iter_mut().collect(),
+            Self::Primitive(_, places) | Self::Call(_, places) => places.iter_mut().collect(),
+            Self::CheckIndex(index, len) => vec![index, len],
+        }
+    }
+}
+
+/// A local, or something reached from one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// The local's number.
+    pub local: usize,
+    /// The way from there, each step with the type that it starts from.
+    pub path: Vec<(Type, Step)>,
+    /// The type of what is reached.
+    pub ty: Type,
+}
+
+impl Place {
+    /// One step further, to a value of the type `ty`.
+    pub fn step(mut self, step: Step, ty: Type) -> Self {
+        self.path.push((self.ty, step));
+        Self { ty, ..self }
+    }
+
+    /// All of local 0.
+    pub fn whole(ty: Type) -> Self {
+        Self { local: 0, path: Vec::new(), ty }
+    }
+}
+
+/// One step into a value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    /// Through a reference.
+    Deref,
+    /// To a struct's field or an array's element, by position.
+    Member(usize),
+    /// To the element of an array or a slice, by the checked index in this local.
+    Index(usize),
+    /// To the value of an `Option`.
+    Value,
+    /// To the flag of an `Option`.
+    IsSome,
+}

@@ -1,0 +1,131 @@
+//! What a twin's emitter gives: the thing to call, or the reason why a GPU cannot.
+
+use std::any::type_name;
+use std::rc::Rc;
+
+use super::{Fact, StandsFor, Tree};
+use crate::data::{Type, Value};
+use crate::device::ir::Primitive;
+use crate::{Error, Reducible};
+
+/// What an emitter returns.
+pub type Emitted = Result<Callee, Error>;
+
+/// Something that can be called, with its signature.
+pub struct Callee {
+    pub(super) target: Target,
+    pub(super) parameters: Vec<Type>,
+    pub(super) result: Type,
+    pub(super) stands_for: StandsFor,
+    /// Whether it takes the place of a float's own method.
+    pub(super) is_portable: bool,
+}
+
+/// What a call does.
+pub enum Target {
+    /// Runs a function, with the facts of one instantiation.
+    Body(&'static Tree, Rc<[Fact]>),
+    Primitive(Primitive),
+    /// An operator, found from the types of its operands as in generic code. It overflows as the
+    /// operators of the calling code do.
+    Operator(Primitive),
+    /// Gives whether the `cmp` of two values has this relation to `Equal`.
+    TotalOrder(Primitive),
+    /// A conversion, as by `From` or `NumCast`.
+    Convert,
+    /// Gives the value with these scalars.
+    Constant(Vec<u128>),
+    /// Gives the length of a slice.
+    Length,
+    /// Compares its last argument with itself, field by field, which only a NaN fails.
+    EqualsItself,
+}
+
+impl Target {
+    pub fn body<const N: usize>(tree: &'static Tree, facts: [Fact; N]) -> Self {
+        Self::Body(tree, facts.into())
+    }
+
+    pub(crate) fn constant<T: Reducible>(value: &T) -> Self {
+        Self::Constant(words(value))
+    }
+}
+
+pub(super) fn words<T: Reducible>(value: &T) -> Vec<u128> {
+    let mut words = Vec::new();
+    value.__scatter(&mut words);
+    words
+}
+
+impl Callee {
+    pub fn new(target: Target, parameters: &[Type], result: Type) -> Self {
+        let parameters = parameters.to_vec();
+        Self { target, parameters, result, stands_for: StandsFor::Itself, is_portable: false }
+    }
+
+    pub fn standing_for(self, stands_for: StandsFor) -> Self {
+        Self { stands_for, ..self }
+    }
+
+    /// A function of no parameters that gives `value`.
+    pub(crate) fn constant<T: Reducible>(value: T) -> Self {
+        Self::new(Target::constant(&value), &[], T::TYPE)
+    }
+}
+
+/// What the twin of a trait's method says for an impl without `#[device]`.
+pub fn host_only<T: ?Sized>(implemented: &str) -> Result<Callee, Error> {
+    let ty = type_name::<T>();
+    Err(Error::HostOnly(format!("add `#[device]` to `impl {implemented} for {ty}`")))
+}
+
+/// Checks that `T` is no struct of the user's that implements a trait of `num_traits` its own way.
+pub fn number<T: Value>() -> Result<(), Error> {
+    T::TYPE.scalar().map(drop).ok_or_else(|| {
+        let ty = type_name::<T>();
+        Error::HostOnly(format!(
+            "`{ty}` is used as a built-in number: give it `#[device]` methods of its own"
+        ))
+    })
+}
+
+/// Checks that the function `Called` is the one whose twin lives in the struct `Holder`.
+pub fn same_function<Called, Holder>() -> Result<(), Error> {
+    let (called, holder) = (path::<Called>(), path::<Holder>());
+    if called == holder {
+        Ok(())
+    } else {
+        Err(Error::HostOnly(format!("add `#[device]` to `{called}`, which hides `{holder}`")))
+    }
+}
+
+/// Checks that the function `Called`, which was recognised by its name, is not the user's.
+pub fn from_known_crate<Called>(name: &str) -> Result<(), Error> {
+    let called = path::<Called>();
+    if is_of_known_crate(called) && called.rsplit("::").next() == Some(name) {
+        Ok(())
+    } else {
+        Err(Error::HostOnly(format!(
+            "`{called}` is taken for the standard `{name}`: call it by another name, and give it \
+             `#[device]`"
+        )))
+    }
+}
+
+/// Whether the function at this [`path`], or its trait, belongs to a crate that has mirrors.
+pub(super) fn is_of_known_crate(path: &str) -> bool {
+    let owner = path.rsplit(" as ").next().unwrap_or(path);
+    let crates = ["core::", "std::", "half::", "num_complex::", "num_traits::"];
+    crates.iter().any(|known| owner.starts_with(known))
+}
+
+/// The name of `T` without its last generic arguments.
+pub(super) fn path<T>() -> &'static str {
+    let Some(generic) = type_name::<T>().strip_suffix('>') else { return type_name::<T>() };
+    let mut depth = 1;
+    let opens = |character| {
+        depth += i32::from(character == '>') - i32::from(character == '<');
+        depth == 0
+    };
+    &generic[..generic.rfind(opens).unwrap_or(generic.len())]
+}

@@ -1,0 +1,225 @@
+//! How types get out of code that never runs.
+
+use std::marker::PhantomData;
+
+use super::callee::{path, words};
+use super::evaluated::Evaluator;
+use super::outranking::Owner;
+use super::{Callee, Emitted, Fact, Site, from_known_crate};
+use crate::algebra::capture::Capture;
+use crate::data::{Identity, Type, Value};
+use crate::device::portable::Portable;
+use crate::{Error, Reducible};
+
+/// Takes on the type of an expression in a shadow, and reports it outside.
+pub struct Slot<T>(PhantomData<fn() -> T>);
+
+impl<T> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slot<T> {}
+
+pub fn slot<T>() -> Slot<T> {
+    Slot(PhantomData)
+}
+
+/// Opens every shadow. The code after it is type-checked, but neither borrow-checked nor compiled.
+pub fn dead() -> ! {
+    unreachable!("a shadow never runs")
+}
+
+/// What device code may index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be indexed in device code",
+    note = "index the array inside it, as in `v.0[i]`, or call a `#[device]` method"
+)]
+pub trait Indexable {}
+
+impl<T, const N: usize> Indexable for [T; N] {}
+impl<T> Indexable for [T] {}
+impl<T: Indexable + ?Sized> Indexable for &T {}
+impl<T: Indexable + ?Sized> Indexable for &mut T {}
+
+/// What device code may dereference.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be dereferenced in device code",
+    note = "name the field that its `Deref` leads to"
+)]
+pub trait Reference {}
+
+impl<T: ?Sized> Reference for &T {}
+impl<T: ?Sized> Reference for &mut T {}
+
+// In a shadow, these three keep out a user's own `Index` and `Deref`.
+
+#[allow(clippy::mut_from_ref)]
+pub fn indexed<T: Indexable + ?Sized>(_: &T) -> &mut T {
+    dead()
+}
+
+#[allow(clippy::mut_from_ref)]
+pub fn dereferenced<T: Reference>(_: &T) -> &mut T {
+    dead()
+}
+
+pub fn position(index: usize) -> usize {
+    index
+}
+
+/// For use in a shadow.
+impl<T> Slot<T> {
+    pub fn returns(self, _shadow: impl FnOnce() -> T) {}
+
+    pub fn get(self) -> T {
+        dead()
+    }
+
+    pub fn at(self, value: T) -> T {
+        value
+    }
+
+    pub fn place(self, place: &mut T) -> &mut T {
+        place
+    }
+
+    pub fn seen(self) -> Slot<T::Seen>
+    where
+        T: Capture,
+    {
+        slot()
+    }
+}
+
+/// For use outside it.
+impl<T> Slot<T> {
+    pub fn ty(self) -> Type
+    where
+        T: Value,
+    {
+        T::TYPE
+    }
+
+    pub fn type_fact(self) -> Fact
+    where
+        T: Value,
+    {
+        Fact::Type(T::TYPE)
+    }
+
+    pub fn closure_fact(self) -> Fact {
+        Fact::Type(Type::closure::<T>())
+    }
+
+    /// Checks that the function `T` is the standard one of this name.
+    pub fn known(self, name: &str) -> Result<(), Error> {
+        from_known_crate::<T>(name)
+    }
+
+    pub fn constant_fact(self, value: &T) -> Fact
+    where
+        T: Reducible,
+    {
+        Fact::Constant(T::TYPE, words(value))
+    }
+
+    pub fn evaluated_fact(self, text: &'static str, call: impl Fn() -> T + Copy) -> Fact
+    where
+        T: Reducible,
+    {
+        Fact::Evaluated(T::TYPE, Evaluator::of(text, call))
+    }
+
+    /// The site of a call of the function `T` by its path.
+    pub fn path_site(self, name: &'static str, is_replaced: Option<bool>) -> Site {
+        Site::Path { name, function: (typeid::of::<T>(), path::<T>()), is_replaced }
+    }
+
+    pub fn is_replaced_by<P: Portable>(self, _: P) -> bool {
+        P::replaces::<T>()
+    }
+}
+
+/// The slot of a call: the type of its twin's emitter, and the type that the twin belongs to.
+impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
+    pub fn call<R, P>(self, _: Call<R, E, O, P>) -> R {
+        dead()
+    }
+
+    pub fn owner(self) -> Owner<O> {
+        Owner(PhantomData)
+    }
+
+    pub fn call_fact(self, site: Site) -> Fact
+    where
+        E: Emit,
+    {
+        Fact::Call(Twin::of::<E>(), site)
+    }
+}
+
+/// In a shadow, gives the `original` call the parameters and the result of the twin's.
+pub fn beside<R, E, O: ?Sized, P>(
+    call: Call<R, E, O, P>,
+    _original: impl FnOnce(P) -> R,
+) -> Call<R, E, O, P> {
+    call
+}
+
+/// A closure that captures nothing and describes one function.
+pub trait Emit: Fn() -> Result<Callee, Error> + Copy {}
+
+impl<E: Fn() -> Result<Callee, Error> + Copy> Emit for E {}
+
+/// What a twin returns: the original's result type `R`, its own emitter's type, the type `O` that it
+/// belongs to, and its parameters `P` as those of a function pointer.
+pub struct Call<R, E, O: ?Sized = (), P = ()>(Slot<(R, E, P)>, PhantomData<O>);
+
+impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> {
+    pub fn new(_emitter: E) -> Self {
+        Self(slot(), PhantomData)
+    }
+
+    pub fn twin(self) -> Twin {
+        Twin::of::<E>()
+    }
+}
+
+/// An emitter with its type erased.
+#[derive(Clone, Copy)]
+pub struct Twin {
+    /// The same for the same instantiation of the same function, and for no other.
+    pub(super) identity: Identity,
+    pub(super) emit: fn() -> Result<Callee, Error>,
+}
+
+impl Twin {
+    fn of<E: Emit>() -> Self {
+        Self { identity: Identity::of::<E>(), emit: || conjure::<E>()() }
+    }
+
+    /// Its callee, in the place of a float's own method.
+    pub(crate) fn portable(self) -> Emitted {
+        (self.emit)().map(|callee| Callee { is_portable: true, ..callee })
+    }
+}
+
+/// The twin that `shadow` would call.
+pub(crate) fn twin_of<A, R, E: Emit, O: ?Sized, P>(
+    _shadow: impl FnOnce(A) -> Call<R, E, O, P>,
+) -> Twin {
+    Twin::of::<E>()
+}
+
+/// The one value of a closure type that captures nothing.
+///
+/// A twin's arguments do not exist, so it cannot be called for its emitter.
+#[inline(always)]
+pub(crate) fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "list what the closure captures: `[a, b] |x: T| ..`") };
+    // SAFETY: `F` has no bytes. Every caller passes a closure type from the macros, which is
+    // inhabited, and as it is `Copy`, one more value of it grants nothing.
+    unsafe { std::mem::zeroed() }
+}

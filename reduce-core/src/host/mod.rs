@@ -1,0 +1,11 @@
+//! The host's threads, memory and floating-point mode, which every backend uses.
+
+mod allocate;
+mod float_mode;
+mod pool;
+mod tasks;
+
+pub use allocate::{copied, filled, reserve};
+pub use float_mode::in_default_mode;
+pub use pool::{thread_count, without_helpers};
+pub use tasks::run_tasks;

@@ -1,0 +1,213 @@
+//! Where each item of a many-dimensional array lies in its source.
+
+use std::ops::Range;
+
+use crate::Error;
+
+/// The most dimensions of a shape.
+pub const MAX_DIMENSIONS: usize = 12;
+
+/// The most items of a shape, or with keys. A GPU's grid has room for no more.
+pub const MAX_ITEMS: usize = 1 << 40;
+
+/// One axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dimension {
+    /// Its length.
+    pub len: usize,
+    /// How far apart neighbours along it lie, in items.
+    pub stride: isize,
+}
+
+impl Dimension {
+    /// The position `steps` on from `start`. It wraps, so that a view may start at 0 and descend.
+    #[inline(always)]
+    pub fn advance(self, start: usize, steps: usize) -> usize {
+        start.wrapping_add(steps.wrapping_mul(self.stride.cast_unsigned()))
+    }
+
+    /// Whether this and the next, `inner`, step through memory as one dimension does.
+    pub(super) fn continues(self, inner: Self) -> bool {
+        inner.stride.checked_mul(inner.len.cast_signed()) == Some(self.stride)
+    }
+}
+
+/// The position of each item, by its number in row-major order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct View {
+    pub(super) offset: usize,
+    pub(super) dimensions: Vec<Dimension>,
+}
+
+impl View {
+    /// All of `len` items, in row-major order.
+    pub fn dense(shape: &[usize], len: usize) -> Result<Self, Error> {
+        match count(shape)? {
+            count if count == len => Ok(Self::row_major(shape)),
+            count => Err(bad(shape, format_args!("has {count} items, but the source has {len}"))),
+        }
+    }
+
+    /// Some of `len` items.
+    pub fn strided(
+        offset: usize,
+        shape: &[usize],
+        strides: &[isize],
+        len: usize,
+    ) -> Result<Self, Error> {
+        if shape.len() != strides.len() {
+            return Err(bad(shape, format_args!("needs a stride for each axis, not {strides:?}")));
+        }
+        if count(shape)? == 0 {
+            return Ok(Self::row_major(shape));
+        }
+        let dimensions = shape.iter().zip(strides).map(|(&len, &stride)| Dimension { len, stride });
+        let view = Self { offset, dimensions: dimensions.collect() };
+        match view.ends().into_iter().find(|end| !(0..len as i128).contains(end)) {
+            Some(end) => Err(bad(
+                shape,
+                format_args!(
+                    "with the offset {offset} and the strides {strides:?} reaches position {end}, \
+                     but the source has {len} items"
+                ),
+            )),
+            None => Ok(view),
+        }
+    }
+
+    /// The shape must have passed [`count`].
+    pub(super) fn row_major(shape: &[usize]) -> Self {
+        let stride = |axis: usize| shape[axis + 1..].iter().product::<usize>().cast_signed();
+        let dimensions =
+            (0..shape.len()).map(|axis| Dimension { len: shape[axis], stride: stride(axis) });
+        Self { offset: 0, dimensions: dimensions.collect() }
+    }
+
+    /// The least and the greatest position, if there is any item.
+    fn ends(&self) -> [i128; 2] {
+        let reach = |d: &Dimension| (d.len as i128 - 1) * d.stride as i128;
+        [i128::min, i128::max].map(|side| {
+            self.offset as i128 + self.dimensions.iter().map(|d| side(reach(d), 0)).sum::<i128>()
+        })
+    }
+
+    /// The least range that holds every position.
+    pub fn span(&self) -> Range<usize> {
+        let [least, greatest] = self.ends();
+        if self.count() == 0 { 0..0 } else { least as usize..greatest as usize + 1 }
+    }
+
+    /// The position of the first item.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The dimensions, from the outermost on.
+    pub fn dimensions(&self) -> &[Dimension] {
+        &self.dimensions
+    }
+
+    /// The length of each dimension.
+    pub fn shape(&self) -> Vec<usize> {
+        self.dimensions.iter().map(|dimension| dimension.len).collect()
+    }
+
+    /// The innermost dimension.
+    #[inline]
+    pub fn inner(&self) -> Dimension {
+        *self.dimensions.last().unwrap_or(&Dimension { len: 1, stride: 1 })
+    }
+
+    /// The number of items.
+    pub fn count(&self) -> usize {
+        self.dimensions.iter().map(|dimension| dimension.len).product()
+    }
+
+    /// The position of the item `number`, which is below the count.
+    #[inline]
+    pub fn position(&self, mut number: usize) -> usize {
+        let Some((outermost, others)) = self.dimensions.split_first() else { return self.offset };
+        let mut position = self.offset;
+        for dimension in others.iter().rev() {
+            position = dimension.advance(position, number % dimension.len);
+            number /= dimension.len;
+        }
+        outermost.advance(position, number)
+    }
+
+    /// Cuts `numbers` into strips, each of which lies along the innermost dimension.
+    #[inline]
+    pub fn strips(&self, mut numbers: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let len = self.inner().len;
+        std::iter::from_fn(move || {
+            let start = numbers.start;
+            (start < numbers.end).then(|| {
+                numbers.start = numbers.end.min((start / len + 1) * len);
+                start..numbers.start
+            })
+        })
+    }
+
+    /// Whether its span has a position that is no item's.
+    pub fn has_gaps(&self) -> bool {
+        let mut dimensions: Vec<_> = self.dimensions.iter().filter(|d| d.len > 1).collect();
+        dimensions.sort_by_key(|d| d.stride.unsigned_abs());
+        let covered = dimensions.iter().try_fold(1, |covered, d| {
+            (d.stride.unsigned_abs() <= covered)
+                .then(|| covered + (d.len - 1) * d.stride.unsigned_abs())
+        });
+        covered.is_none()
+    }
+
+    /// The view without its repeats, and this one in a copy of those items in their order.
+    pub fn packed(&self) -> [Self; 2] {
+        let once = |d: &Dimension| Dimension {
+            len: if d.stride == 0 { d.len.min(1) } else { d.len },
+            ..*d
+        };
+        let distinct = Self { dimensions: self.dimensions.iter().map(once).collect(), ..*self };
+        let mut copy = Self::row_major(&distinct.shape());
+        for (copied, own) in copy.dimensions.iter_mut().zip(&self.dimensions) {
+            *copied = if own.stride == 0 { *own } else { *copied };
+        }
+        [distinct, copy]
+    }
+
+    /// Whether the items lie one after the other.
+    pub fn is_contiguous(&self) -> bool {
+        self.count() == 0
+            || self.lies_as(&Self { offset: self.offset, ..Self::row_major(&self.shape()) })
+    }
+
+    /// Whether both have one shape, and each item at the same position.
+    pub fn lies_as(&self, other: &Self) -> bool {
+        let alike = |(a, b): (&Dimension, &Dimension)| a.len == 1 || a.stride == b.stride;
+        self.shape() == other.shape()
+            && self.offset == other.offset
+            && self.dimensions.iter().zip(&other.dimensions).all(alike)
+    }
+}
+
+/// The items of a shape that is within the limits.
+fn count(shape: &[usize]) -> Result<usize, Error> {
+    if shape.len() > MAX_DIMENSIONS {
+        return Err(bad(shape, format_args!("has more than {MAX_DIMENSIONS} dimensions")));
+    }
+    // Reducing its empty axes leaves a result for each item of the others.
+    match shape.iter().fold(1_usize, |product, &len| product.saturating_mul(len.max(1))) {
+        ..=MAX_ITEMS => Ok(shape.iter().product()),
+        _ => Err(bad(shape, format_args!("has lengths that multiply to more than {MAX_ITEMS}"))),
+    }
+}
+
+#[cold]
+fn bad(shape: &[usize], fault: std::fmt::Arguments) -> Error {
+    Error::BadShape(format!("the shape {shape:?} {fault}"))
+}
+
+impl std::fmt::Display for View {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let strides: Vec<_> = self.dimensions.iter().map(|dimension| dimension.stride).collect();
+        write!(f, "the shape {:?} and the strides {strides:?}", self.shape())
+    }
+}
