@@ -31,7 +31,6 @@ pub mod shape;
 
 pub use algebra::monoid::Monoid;
 pub use algebra::reducer::Reducer;
-pub use backend::{Backend, check_sizes, output};
 pub use data::Reducible;
 pub use error::Error;
 

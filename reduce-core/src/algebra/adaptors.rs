@@ -4,10 +4,12 @@ use std::marker::PhantomData;
 
 use reduce_derive::{Reducible, device};
 
-use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex};
+use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex, Right};
+use crate::algebra::descriptor::{Descriptor, Shared};
 use crate::algebra::function::{Callable, Function};
-use crate::algebra::members::{List, Makeup, Visitor};
-use crate::reducers::Required;
+use crate::algebra::members::{List, Visitor};
+use crate::reducers::{Bins, BitOr, Required};
+use crate::shape::Key;
 use crate::{Reducer, Reducible};
 
 /// The adaptors between the items `T` of an input and a reducer.
@@ -177,11 +179,26 @@ pub fn reindexed<T: Reducible, R: Reducer<T>>(
     Reindexed { function: Left::NEW, inner: reducer }
 }
 
-/// Declares a reducer that differs from its `inner` one only in `push`. For the CPU's shortcuts, the
-/// closure tells which item and index that passes on, if any.
+/// A reducer of rows beside equal keys, which gives the key beside `reducer`'s output.
+#[inline]
+pub fn labelled<T: Reducible, K: Key, R: Reducer<T>>(
+    reducer: R,
+) -> impl Reducer<(T, K), Output = (K, R::Output)> {
+    (decoded(Right::NEW, BitOr), decoded(Left::NEW, reducer))
+}
+
+/// What kind of code the user's function `F` is.
+const fn code_of<F: Reducible>() -> Shared {
+    if F::TYPE.is_host_closure() { Shared::PlainClosure } else { Shared::DeviceCode }
+}
+
+/// Declares a reducer that differs from its `inner` one only in the items that it passes on.
+///
+/// `if $keeps => $item, $index` says which those are. `$through` is the visitor that puts the adaptor back
+/// before each member of the inner reducer.
 macro_rules! adaptor {
-    ($name:ident<F: $function:path, R: Reducer<$item:ty>> { $($push:tt)+ }
-     |$own:ident, $row:ident, $index:ident| $passed:expr) => {
+    ($name:ident<F: $function:path, R: Reducer<$inner:ty>>, $through:ident, $code:expr, $masks:expr,
+     |$own:ident, $row:ident, $at:ident| $(if $keeps:expr =>)? ($item:expr, $index:expr) $(, $($rest:tt)+)?) => {
         #[derive(Clone, Copy, Reducible)]
         struct $name<F, R> {
             function: F,
@@ -189,20 +206,22 @@ macro_rules! adaptor {
         }
 
         #[device]
-        impl<T: Reducible, F: $function, R: Reducer<$item>> Reducer<T> for $name<F, R> {
+        impl<T: Reducible, F: $function, R: Reducer<$inner>> Reducer<T> for $name<F, R> {
             type State = R::State;
             type Output = R::Output;
             const ANY_ORDER: bool = R::ANY_ORDER;
             const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
-            const __MAKEUP: Makeup = R::__MAKEUP;
-            const __SELECTS: bool = R::__SELECTS && !F::TYPE.is_host_closure();
-            const __COUNTERS: u32 = R::__COUNTERS;
+            const SELECTS: bool = R::SELECTS && !F::TYPE.is_host_closure();
+            const __DESCRIPTOR: Descriptor = R::__DESCRIPTOR.behind($code, $masks);
 
             fn identity(&self) -> R::State {
                 self.inner.identity()
             }
 
-            $($push)+
+            fn push(&self, state: &mut R::State, $row: T, $at: usize) {
+                let $own = &self.function;
+                $(if $keeps)? { self.inner.push(state, $item, $index); }
+            }
 
             fn merge(&self, state: &mut R::State, next: &R::State) {
                 self.inner.merge(state, next);
@@ -210,6 +229,11 @@ macro_rules! adaptor {
 
             fn finish(&self, state: R::State) -> R::Output {
                 self.inner.finish(state)
+            }
+
+            fn may_change(&self, state: &R::State, $row: T, $at: usize) -> bool {
+                let $own = &self.function;
+                $($keeps &&)? self.inner.may_change(state, $item, $index)
             }
 
             fn __lacks_items(&self, state: &R::State) -> bool {
@@ -220,29 +244,12 @@ macro_rules! adaptor {
                 self.inner.__overflows(state)
             }
 
-            #[__host]
-            #[inline(always)]
-            fn __visit(&self, state: &mut R::State, other: &mut R::State, visitor: impl Visitor) {
-                self.inner.__visit(state, other, visitor);
-            }
+            $($($rest)+)?
 
             #[__host]
             #[inline(always)]
-            fn __may_take(&self, state: &R::State, $row: T, $index: usize) -> bool {
-                let $own = &self.function;
-                $passed.is_some_and(|(item, index)| self.inner.__may_take(state, item, index))
-            }
-
-            #[__host]
-            #[inline(always)]
-            fn __counter(&self, $row: T, $index: usize) -> u32 {
-                let $own = &self.function;
-                $passed.map_or(R::__COUNTERS, |(item, index)| self.inner.__counter(item, index))
-            }
-
-            #[__host]
-            fn __counted(&self, count: impl Fn(usize) -> usize) -> R::State {
-                self.inner.__counted(count)
+            fn __visit(&self, state: &mut R::State, other: &mut R::State, visitor: impl Visitor<T>) {
+                self.inner.__visit(state, other, $through(&self.function, visitor, PhantomData));
             }
 
             #[__host]
@@ -250,39 +257,58 @@ macro_rules! adaptor {
                 R::__list(list.within(Some(1), None));
             }
         }
+
+        #[derive(Clone, Copy)]
+        struct $through<'a, F, V, T>(&'a F, V, PhantomData<T>);
+
+        impl<T: Reducible, F: $function, V: Visitor<T>> Visitor<$inner> for $through<'_, F, V, T> {
+            #[inline(always)]
+            fn member<R: Reducer<$inner>>(self, inner: &R, state: &mut R::State, other: &mut R::State) {
+                self.1.member(&$name { function: *self.0, inner: *inner }, state, other);
+            }
+
+            #[inline(always)]
+            fn counts<const BINS: usize>(
+                self,
+                counter: impl Fn($inner, usize) -> u32,
+                state: &mut Bins<BINS>,
+            ) {
+                let $own = self.0;
+                self.1.counts(
+                    #[inline(always)]
+                    move |$row: T, $at: usize| {
+                        $(if !$keeps {
+                            return u32::MAX;
+                        })?
+                        counter($item, $index)
+                    },
+                    state,
+                );
+            }
+        }
     };
 }
 
-adaptor!(Mapped<F: Callable<T>, R: Reducer<F::Output>> {
-    fn push(&self, state: &mut R::State, item: T, index: usize) {
-        self.inner.push(state, self.function.call(item), index);
-    }
-} |function, item, index| Some((function.call(item), index)));
+adaptor!(
+    Mapped<F: Callable<T>, R: Reducer<F::Output>>, ThroughMap, code_of::<F>(), false,
+    |function, item, index| (function.call(item), index)
+);
 
-adaptor!(Filtered<F: Callable<T, Output = bool>, R: Reducer<T>> {
-    fn push(&self, state: &mut R::State, item: T, index: usize) {
-        if self.function.call(item) {
-            self.inner.push(state, item, index);
-        }
-    }
-} |function, item, index| function.call(item).then_some((item, index)));
+adaptor!(
+    Filtered<F: Callable<T, Output = bool>, R: Reducer<T>>, ThroughFilter, code_of::<F>(), false,
+    |function, item, index| if function.call(item) => (item, index)
+);
 
-adaptor!(Decoded<F: Decode<Row = T>, R: Reducer<F::Item>> {
-    const __MASKS: bool = F::MASKS;
+adaptor!(
+    Decoded<F: Decode<Row = T>, R: Reducer<F::Item>>, ThroughDecoder, Shared::Nothing, F::MASKS,
+    |function, row, index| if function.keeps(&row, index) => (function.item(row, index), index),
 
     fn __is_masked(&self, row: T, index: usize) -> bool {
         !self.function.keeps(&row, index)
     }
+);
 
-    fn push(&self, state: &mut R::State, row: T, index: usize) {
-        if self.function.keeps(&row, index) {
-            self.inner.push(state, self.function.item(row, index), index);
-        }
-    }
-} |function, row, index| function.keeps(&row, index).then(|| (function.item(row, index), index)));
-
-adaptor!(Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>> {
-    fn push(&self, state: &mut R::State, row: T, index: usize) {
-        self.inner.push(state, self.function.item(row, index), self.function.index(row));
-    }
-} |function, row, index| Some((function.item(row, index), function.index(row))));
+adaptor!(
+    Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>>, ThroughReindex, Shared::Nothing, false,
+    |function, row, index| (function.item(row, index), function.index(row))
+);

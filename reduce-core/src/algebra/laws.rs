@@ -123,15 +123,33 @@ impl<'a, T: Reducible, R: Reducer<T>> Case<'a, T, R> {
             let halves = format!("merging ..{i} with {i}..");
             self.same("push against merge", pushed, (&halves, self.merge(head, tail)))?;
             if R::ANY_ORDER {
-                self.same_bits(pushed, (&halves, self.merge(head, tail)))?;
-                self.same_bits(
-                    pushed,
-                    (&format!("merging {i}.. with ..{i}"), self.merge(tail, head)),
-                )?;
-                self.same_bits(pushed, ("pushing them backwards", self.fold((0..len).rev())))?;
+                let swapped = format!("merging {i}.. with ..{i}");
+                let backwards = ("pushing them backwards", self.fold((0..len).rev()));
+                self.same_bits("ANY_ORDER", pushed, (&halves, self.merge(head, tail)))?;
+                self.same_bits("ANY_ORDER", pushed, (&swapped, self.merge(tail, head)))?;
+                self.same_bits("ANY_ORDER", pushed, backwards)?;
+            }
+            if R::SELECTS {
+                self.same_bits("SELECTS", pushed, (&halves, self.merge(head, tail)))?;
             }
         }
+        if R::SELECTS {
+            (0..len).try_for_each(|asked| self.check_may_change(asked, pushed))?;
+        }
         Ok(())
+    }
+
+    /// Leaves out each later item that the state of the first `asked` items turns away.
+    fn check_may_change(&self, asked: usize, pushed: (&str, R::State)) -> Result<(), Error> {
+        let state = self.fold(0..asked);
+        let is_kept =
+            |&at: &usize| at < asked || self.reducer.may_change(&state, self.items[at], at);
+        let how = format!("leaving out those that `may_change` turns away after ..{asked}");
+        self.same_bits(
+            "may_change",
+            pushed,
+            (&how, self.fold((0..self.items.len()).filter(is_kept))),
+        )
     }
 
     /// States are judged by their outputs, since one meaning may have several forms.
@@ -150,9 +168,14 @@ impl<'a, T: Reducible, R: Reducer<T>> Case<'a, T, R> {
         if is_close { Ok(()) } else { Err(self.counterexample(law, a, b)) }
     }
 
-    fn same_bits(&self, a: (&str, R::State), b: (&str, R::State)) -> Result<(), Error> {
+    fn same_bits(
+        &self,
+        law: &'static str,
+        a: (&str, R::State),
+        b: (&str, R::State),
+    ) -> Result<(), Error> {
         let [first, second] = [a.1, b.1].map(|state| bits(&self.reducer.finish(state)));
-        if first == second { Ok(()) } else { Err(self.counterexample("ANY_ORDER", a, b)) }
+        if first == second { Ok(()) } else { Err(self.counterexample(law, a, b)) }
     }
 
     fn counterexample(&self, law: &'static str, a: (&str, R::State), b: (&str, R::State)) -> Error {

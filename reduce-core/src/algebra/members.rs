@@ -3,45 +3,21 @@
 //! `push` always works on the whole state. But a backend may start and merge each member by itself,
 //! and so keep one that says `ANY_ORDER` for a whole worker while the others follow the tree.
 
-use crate::data::Shape;
+use crate::backend::ItemType;
+use crate::data::{Shape, Type};
 use crate::device::ir::{Place, Step};
 use crate::device::twin::{Twin, twin_of};
+use crate::reducers::Bins;
 use crate::{Reducer, Reducible};
 
-/// What the members have between them.
-#[derive(Clone, Copy, Debug)]
-pub struct Makeup {
-    /// The bytes of the states that say `ANY_ORDER` and hold an array, as a histogram's does.
-    pub table_bytes: usize,
-    /// Whether `__lacks_items` can be true.
-    pub may_lack_items: bool,
-}
+/// Something that the CPU does for each member of a reducer of `T`.
+pub trait Visitor<T: Reducible>: Copy {
+    /// Visits a member, with its part of two states. `reducer` includes the adaptors before the member.
+    fn member<R: Reducer<T>>(self, reducer: &R, state: &mut R::State, other: &mut R::State);
 
-impl Makeup {
-    pub(crate) const NONE: Self = Self { table_bytes: 0, may_lack_items: false };
-
-    pub(crate) const fn single<State: Reducible>(any_order: bool) -> Self {
-        let is_table = any_order && State::TYPE.holds_array();
-        Self { table_bytes: if is_table { size_of::<State>() } else { 0 }, ..Self::NONE }
-    }
-
-    pub(crate) const fn with(self, other: Self) -> Self {
-        Self {
-            table_bytes: self.table_bytes + other.table_bytes,
-            may_lack_items: self.may_lack_items || other.may_lack_items,
-        }
-    }
-}
-
-/// Something to do for each member, on the CPU.
-pub trait Visitor: Copy {
-    /// Does it with a member's part of two states.
-    fn member<T: Reducible, R: Reducer<T>>(
-        self,
-        reducer: &R,
-        state: &mut R::State,
-        other: &mut R::State,
-    );
+    /// Visits a member that only counts. `counter` gives the counter of an item at an index, as
+    /// [`Bins::counter_mut`] numbers them, or any greater number for an item that is skipped.
+    fn counts<const BINS: usize>(self, counter: impl Fn(T, usize) -> u32, state: &mut Bins<BINS>);
 }
 
 /// A member, before its functions are lowered.
@@ -61,10 +37,14 @@ pub struct List<'a> {
 }
 
 impl List<'_> {
-    pub(crate) fn of<T: Reducible, R: Reducer<T>>() -> Vec<Listed> {
-        let (mut members, whole) = (Vec::new(), Place::whole);
-        let state = whole(<R::State as crate::data::Value>::TYPE);
-        R::__list(List { members: &mut members, reducer: whole(R::TYPE), state });
+    /// The members that `list` finds in a reducer and a state of these types.
+    pub(crate) fn collect(list: fn(List), reducer: Type, state: Type) -> Vec<Listed> {
+        let mut members = Vec::new();
+        list(List {
+            members: &mut members,
+            reducer: Place::whole(reducer),
+            state: Place::whole(state),
+        });
         members
     }
 
@@ -80,16 +60,19 @@ impl List<'_> {
         List { members: self.members, reducer, state }
     }
 
+    /// Lists `R` as the member in this place.
+    #[inline(always)]
     pub(crate) fn add<T: Reducible, R: Reducer<T>>(self) {
-        self.members.push(Listed {
-            // A reducer without bytes lies nowhere, and need not be a field.
-            reducer: if size_of::<R>() == 0 { Place::whole(R::TYPE) } else { self.reducer },
-            state: self.state,
-            any_order: R::ANY_ORDER,
-            twins: [
-                twin_of(|r: &R| r.identity_on_device()),
-                twin_of(|(r, a, b): (&R, &mut R::State, &R::State)| r.merge_on_device(a, b)),
-            ],
-        });
+        let twins = [
+            twin_of(|r: &R| r.identity_on_device()),
+            twin_of(|(r, a, b): (&R, &mut R::State, &R::State)| r.merge_on_device(a, b)),
+        ];
+        self.push(ItemType::of::<R>(), R::ANY_ORDER, twins);
+    }
+
+    fn push(self, reducer: &ItemType, any_order: bool, twins: [Twin; 2]) {
+        // A reducer without bytes lies nowhere, and need not be a field.
+        let reducer = if reducer.size() == 0 { Place::whole(reducer.ty) } else { self.reducer };
+        self.members.push(Listed { reducer, state: self.state, any_order, twins });
     }
 }

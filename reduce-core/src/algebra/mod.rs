@@ -3,6 +3,7 @@
 pub mod adaptors;
 pub mod capture;
 pub mod decode;
+pub mod descriptor;
 pub mod forest;
 pub mod function;
 pub mod laws;

@@ -3,7 +3,8 @@
 use reduce_derive::device;
 
 use crate::Reducible;
-use crate::algebra::members::{List, Makeup, Visitor};
+use crate::algebra::descriptor::Descriptor;
+use crate::algebra::members::{List, Visitor};
 
 /// Turns items of type `T` into a state, and the state into an output.
 ///
@@ -59,6 +60,12 @@ pub trait Reducer<T: Reducible>: Reducible {
     /// [`finish`](Self::finish) is not called.
     const NEEDS_ITEMS: bool = false;
 
+    /// Whether it keeps a few items and turns most away, as an argmax or a top-k list does.
+    ///
+    /// If so, the CPU asks [`may_change`](Self::may_change) about many items at once, and pushes only
+    /// those that may. Any grouping of the items, in their order, then has to give exactly the same result.
+    const SELECTS: bool = false;
+
     /// The state of no items. Merging it into any state must change nothing.
     fn identity(&self) -> Self::State;
 
@@ -71,46 +78,48 @@ pub trait Reducer<T: Reducible>: Reducible {
     /// The result for the items of `state`. It may run on either backend.
     fn finish(&self, state: Self::State) -> Self::Output;
 
-    // The rest describes a reducer that is made of others. Only this library's override it.
-
-    #[doc(hidden)]
-    const __MAKEUP: Makeup = Makeup::single::<Self::State>(Self::ANY_ORDER);
-
-    /// Whether a push does nothing but widen the item and add it.
-    #[doc(hidden)]
-    const __ADDS: bool = false;
-
-    /// Whether it keeps a few items and turns most away. Any grouping of the items then gives the same
-    /// result, and nothing notices if one is looked at twice.
-    #[doc(hidden)]
-    const __SELECTS: bool = false;
-
-    /// If this is false, pushing `item` changes neither `state` nor any that follows from it.
-    #[doc(hidden)]
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, _state: &Self::State, _item: T, _index: usize) -> bool {
+    /// Whether pushing `item` may change `state`. It is asked only if [`SELECTS`](Self::SELECTS) is set.
+    ///
+    /// If it is false, pushing the item must change neither this state nor any that more items make of
+    /// it. `true` is always right. It may be asked about an item several times, and it is fastest as one
+    /// comparison with no branch. `check::laws` tests it.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// /// The index and the value of the last of the greatest items.
+    /// #[derive(Clone, Copy, Reducible)]
+    /// struct LastPeak;
+    ///
+    /// #[device]
+    /// impl Reducer<u32> for LastPeak {
+    ///     type State = (usize, u32);
+    ///     type Output = (usize, u32);
+    ///     const SELECTS: bool = true;
+    ///
+    ///     fn identity(&self) -> (usize, u32) { (0, 0) }
+    ///     fn push(&self, state: &mut (usize, u32), item: u32, index: usize) { self.merge(state, &(index, item)) }
+    ///     fn merge(&self, state: &mut (usize, u32), next: &(usize, u32)) {
+    ///         if next.1 > state.1 || next.1 == state.1 && next.0 > state.0 { *state = *next }
+    ///     }
+    ///     fn finish(&self, state: (usize, u32)) -> (usize, u32) { state }
+    ///     fn may_change(&self, state: &(usize, u32), item: u32, _index: usize) -> bool { item >= state.1 }
+    /// }
+    ///
+    /// reducible::check::laws(over(&[4, 9, 2, 9, 1]), LastPeak, 0.0)?;
+    /// assert_eq!(over(&[4, 9, 2, 9, 1]).reduce(LastPeak)?, (3, 9));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    fn may_change(&self, _state: &Self::State, _item: T, _index: usize) -> bool {
         true
     }
 
-    /// The number of its counters, if a push does nothing but add 1 to one of them. Else it is 0.
-    #[doc(hidden)]
-    const __COUNTERS: u32 = 0;
+    // The rest serves a reducer that is made of others, and only this library overrides it. The methods
+    // cannot move into the descriptor, because they have twins or are generic.
 
-    /// The counter that pushing `item` adds to, or `__COUNTERS` for none.
     #[doc(hidden)]
-    #[__host]
-    #[inline(always)]
-    fn __counter(&self, _item: T, _index: usize) -> u32 {
-        Self::__COUNTERS
-    }
-
-    /// The state in which each counter has this count.
-    #[doc(hidden)]
-    #[__host]
-    fn __counted(&self, _count: impl Fn(usize) -> usize) -> Self::State {
-        self.identity()
-    }
+    const __DESCRIPTOR: Descriptor =
+        Descriptor::member::<Self::State>(Self::ANY_ORDER, Self::SELECTS);
 
     /// Whether a member needs items, and its own filter has left it none.
     #[doc(hidden)]
@@ -124,10 +133,6 @@ pub trait Reducer<T: Reducible>: Reducible {
         false
     }
 
-    /// Whether a mask may skip an item, whose key then need not be valid.
-    #[doc(hidden)]
-    const __MASKS: bool = false;
-
     /// Whether a mask skips this item.
     #[doc(hidden)]
     fn __is_masked(&self, _item: T, _index: usize) -> bool {
@@ -138,11 +143,11 @@ pub trait Reducer<T: Reducible>: Reducible {
     #[doc(hidden)]
     #[__host]
     #[inline(always)]
-    fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {
+    fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor<T>) {
         visitor.member(self, state, other);
     }
 
-    /// Lists the same members.
+    /// Lists the members for the IR, without the adaptors before them.
     #[doc(hidden)]
     #[__host]
     fn __list(list: List) {

@@ -1,84 +1,119 @@
-//! What a backend is asked to do.
+//! The seam between a query and the hardware that runs it.
+//!
+//! A query becomes a [`Job`], in which no type is left. So a [`Backend`] is compiled once, and not for each
+//! reducer.
 
-use std::any::type_name;
+mod array;
+mod job;
+mod limits;
+mod oracle;
+mod reducer;
+mod values;
 
-use crate::data::Value;
-use crate::shape::Groups;
-use crate::shape::table::{Table, assert_few};
-use crate::{Error, Reducer, Reducible};
+use std::any::Any;
+use std::fmt;
 
-/// Runs any reducer in the one [order](crate::algebra::order).
-pub trait Backend {
-    /// The arrays of `L`, in memory that this backend reads.
-    type Input<'a, L>;
+pub use self::array::{ItemType, RawArray};
+pub use self::job::{Groups, Job, Output, Stage};
+pub use self::limits::check_sizes;
+pub use self::oracle::Oracle;
+pub use self::reducer::{ErasedReducer, Field, Finished, HostReducer, ReducerType, finish};
+pub use self::values::Values;
+use crate::Error;
 
-    /// Offsets or keys, in such memory.
-    type Integers<'a>;
-
-    /// Room for outputs.
-    type Results<'a, O: 'a>;
-
-    /// The output of `reducer` over the rows of `input`.
+/// Runs any job in the one [order](crate::algebra::order). Its text names the hardware.
+pub trait Backend: Any + fmt::Display + Send + Sync {
+    /// Writes the job's results to the start of `output`, and returns their number.
     ///
-    /// Adaptors are already folded into `reducer`. The caller sees to it that one which needs items
-    /// gets some.
-    fn reduce<L: Table, R: Reducer<L::Row>>(
-        &self,
-        input: &Self::Input<'_, L>,
-        reducer: &R,
-    ) -> Result<R::Output, Error>;
+    /// It checks offsets and keys. A group that [is empty](Finished::Empty) is not finished, and the
+    /// first such group is the error, unless any group overflows. After an error, some results may be
+    /// unset, but none is invalid.
+    ///
+    /// # Safety
+    ///
+    /// The job is valid as [`Job`] describes. The output has items of the type of the job's results, and
+    /// nothing else uses it meanwhile. It lies on the host or in this backend's memory.
+    unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error>;
 
-    /// Sets each of `results` to the output of a group. It checks offsets and keys.
+    /// Compiles all that [`run`](Self::run) needs for the job, and reads no item. It fails as `run`
+    /// would before its first item.
     ///
-    /// A group that [is empty](crate::shape::is_empty) is not finished, and the first one is the
-    /// error, unless any group overflows. After any error some results may be unset.
-    ///
-    /// # Panics
-    ///
-    /// Unless axes lie within the input, keys are as many as its rows, and results as the groups.
-    fn reduce_groups<L: Table, R: Reducer<L::Row>>(
-        &self,
-        input: &Self::Input<'_, L>,
-        groups: Groups<Self::Integers<'_>>,
-        reducer: &R,
-        results: Self::Results<'_, R::Output>,
-    ) -> Result<(), Error>;
+    /// For a whole input on the host, this also covers any other length.
+    fn prepare(&self, _job: &Job) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// The backend as a device, if it has memory of its own. Any other reads only the host's.
+    fn as_device(&self) -> Option<&dyn Device> {
+        None
+    }
 }
 
-const ITEM_LIMIT: usize = 8 << 10;
+/// A backend with memory of its own, and a stream on which its work runs in order.
+///
+/// It copies those arrays of a job that lie on the host. Its work follows that on the stream of each array.
+pub trait Device: Backend {
+    /// The memory that it reads.
+    fn memory(&self) -> Memory;
 
-/// Leaves room for the key, the index or the flag that a built-in keeps beside a full-sized item.
-const OUTPUT_LIMIT: usize = ITEM_LIMIT + 256;
+    /// Copies `items` to new memory, and waits until they are there.
+    ///
+    /// # Safety
+    ///
+    /// The items lie on the host, and are valid.
+    unsafe fn upload(&self, items: RawArray) -> Result<Box<dyn Allocation>, Error>;
 
-/// The state of a sum or a mean may take twice the bytes of its result.
-const STATE_LIMIT: usize = ITEM_LIMIT + OUTPUT_LIMIT;
+    /// Copies one array over another after the work on the stream, and waits until that has ended.
+    ///
+    /// # Safety
+    ///
+    /// Both have the same type and length. One belongs to this device and the other lies on the host.
+    /// Nothing else uses `to` meanwhile.
+    unsafe fn copy(&self, from: RawArray, to: RawArray) -> Result<(), Error>;
 
-/// The output for a state that has the items which it needs.
-#[inline(always)]
-pub fn output<T: Reducible, R: Reducer<T>>(
-    reducer: &R,
-    state: R::State,
-) -> Result<R::Output, Error> {
-    if reducer.__overflows(&state) { Err(Error::Overflow) } else { Ok(reducer.finish(state)) }
+    /// A new queue on the stream.
+    fn queue(&self) -> Result<Box<dyn Queue>, Error>;
 }
 
-/// Refuses items, states and outputs too large for a thread's stack, on every backend alike.
-#[inline]
-pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<(), Error> {
-    #[inline]
-    fn check<T>(role: &'static str, limit: usize) -> Result<(), Error> {
-        match size_of::<T>() {
-            bytes if bytes <= limit => Ok(()),
-            bytes => Err(Error::TooLarge { role, name: type_name::<T>(), bytes, limit }),
-        }
-    }
-    assert_few::<L>();
-    const {
-        let borrows = R::State::TYPE.borrows() || R::Output::TYPE.borrows();
-        assert!(!borrows, "a state or an output cannot hold a slice: keep an index instead");
-    }
-    check::<L::Row>("item", ITEM_LIMIT)?;
-    check::<Mapped>("item", ITEM_LIMIT)?;
-    check::<R::State>("state", STATE_LIMIT)?;
-    check::<R::Output>("output", OUTPUT_LIMIT)
+/// Names the memory of a device. Devices with equal ones can read each other's arrays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    /// The kind of device, such as "CUDA".
+    pub platform: &'static str,
+    /// The device's number among those of its kind.
+    pub ordinal: usize,
+    /// Tells apart the address spaces of one device.
+    pub context: usize,
+}
+
+/// Memory on a device, which is freed after the work on that device's stream.
+pub trait Allocation: Send + Sync {
+    /// The device's address of the first item. That item can be read even if there are none.
+    fn address(&self) -> *mut u8;
+}
+
+/// Runs jobs on a device's stream without waiting for them.
+pub trait Queue: Send + Sync {
+    /// Queues a job whose results go to the start of `output`, and returns their number.
+    ///
+    /// Later work on the stream of any of its arrays follows it, so nothing has to stay borrowed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Backend::run`]. The job's stage is [`Stage::Finished`], and the output lies in the memory
+    /// of the queue's device.
+    unsafe fn push(&mut self, job: &Job, output: RawArray) -> Result<usize, Error>;
+
+    /// Waits for the stream, and gives an error of the jobs since the last wait.
+    fn wait(&mut self) -> Result<(), Error>;
+
+    /// Whether a job since the last wait may report an error.
+    fn may_fail(&self) -> bool;
+
+    /// Lets jobs go into a graph while the stream is being captured.
+    ///
+    /// # Safety
+    ///
+    /// Whenever the graph runs, their arrays exist and nothing else uses them against Rust's rules.
+    unsafe fn allow_capture(&mut self);
 }

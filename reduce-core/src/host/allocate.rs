@@ -2,7 +2,7 @@
 
 use crate::Error;
 
-/// A smaller one would hold few huge pages, or none.
+/// A smaller allocation would hold few huge pages, or none.
 #[cfg(target_os = "linux")]
 const MIN_BYTES: usize = 4 << 20;
 
@@ -21,22 +21,28 @@ pub fn copied<T: Copy>(items: &[T]) -> Result<Vec<T>, Error> {
 }
 
 /// An empty vector with room for `len` items.
-///
-/// Touching ordinary pages for the first time takes longer than many a reduction that fills them.
 pub fn reserve<T>(len: usize) -> Result<Vec<T>, Error> {
-    let mut items = Vec::<T>::new();
-    items
-        .try_reserve_exact(len)
-        .map_err(|_| Error::HostOutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })?;
-    #[cfg(target_os = "linux")]
-    if len * size_of::<T>() >= MIN_BYTES {
-        const ALIGNMENT: usize = 64 << 10;
-        let skipped = items.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        let bytes = (len * size_of::<T>() - skipped) / ALIGNMENT * ALIGNMENT;
-        // SAFETY: these are whole pages of the vector's. The advice changes no byte, and may fail.
-        unsafe {
-            libc::madvise(items.as_mut_ptr().byte_add(skipped).cast(), bytes, libc::MADV_HUGEPAGE)
-        };
-    }
+    let (mut items, bytes) = (Vec::<T>::new(), len.saturating_mul(size_of::<T>()));
+    items.try_reserve_exact(len).map_err(|_| Error::HostOutOfMemory { bytes })?;
+    // SAFETY: the vector has room for these bytes.
+    unsafe { advise_huge_pages(items.as_mut_ptr().cast(), bytes) };
     Ok(items)
+}
+
+/// Asks for huge pages, because touching ordinary ones for the first time takes longer than many a
+/// reduction that fills them.
+///
+/// # Safety
+///
+/// The caller owns so many bytes from `start` on.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub unsafe fn advise_huge_pages(start: *mut u8, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    if bytes >= MIN_BYTES {
+        const ALIGNMENT: usize = 64 << 10;
+        let skipped = start.addr().wrapping_neg() % ALIGNMENT;
+        let bytes = (bytes - skipped) / ALIGNMENT * ALIGNMENT;
+        // SAFETY: these are whole pages of the caller's. The advice changes no byte, and may fail.
+        unsafe { libc::madvise(start.add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
 }

@@ -5,7 +5,8 @@ mod float_mode;
 mod pool;
 mod tasks;
 
+pub(crate) use allocate::advise_huge_pages;
 pub use allocate::{copied, filled, reserve};
 pub use float_mode::in_default_mode;
 pub use pool::{thread_count, without_helpers};
-pub use tasks::run_tasks;
+pub use tasks::{map_tasks, run_tasks, task_len};

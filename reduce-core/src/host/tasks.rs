@@ -4,6 +4,7 @@
 //! after the other. Here that caller starts on the tasks at once, and the pool's threads join it.
 
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,6 +15,16 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::{in_default_mode, pool};
+use crate::algebra::order::LEAF;
+
+/// Below this many bytes, waking other threads costs more than they save.
+const SHARED_FROM_BYTES: usize = 512 << 10;
+
+/// A task is long enough to hide the cost of handing it out.
+const MIN_TASK_BYTES: usize = 64 << 10;
+
+/// There are enough tasks that a slow thread delays the end by little.
+const TASKS_PER_THREAD: usize = 64;
 
 /// The caller polls for the helpers' last tasks for about as long as it would take to wake it.
 const POLLING: Duration = Duration::from_micros(50);
@@ -41,6 +52,33 @@ pub fn run_tasks(count: usize, task: &Task<'_>) {
     } else {
         (0..count).for_each(task);
     }
+}
+
+/// The rows of each task, out of `len` rows that each cost `row_bytes`. It is a power of two of leaves, so
+/// that a task is a node of the tree.
+#[inline]
+pub fn task_len(len: usize, row_bytes: usize) -> usize {
+    let shared = || match pool::thread_count() {
+        1 => len,
+        threads => (len / (threads * TASKS_PER_THREAD)).max(MIN_TASK_BYTES / row_bytes),
+    };
+    let is_short = len.saturating_mul(row_bytes) < SHARED_FROM_BYTES;
+    if is_short { len } else { shared() }.max(LEAF).next_power_of_two()
+}
+
+/// What `task` gives for each range of `step` numbers below `len`.
+pub fn map_tasks<O: Send>(
+    len: usize,
+    step: usize,
+    task: &(dyn Fn(Range<usize>) -> O + Sync),
+) -> Vec<O> {
+    let outputs: Vec<_> = (0..len.div_ceil(step)).map(|_| Mutex::new(None)).collect();
+    run_tasks(outputs.len(), &|number| {
+        let output = task(number * step..len.min((number + 1) * step));
+        *outputs[number].lock().expect("only this task locks it") = Some(output);
+    });
+    let taken = outputs.into_iter().map(|output| output.into_inner().ok().flatten());
+    taken.map(|output| output.expect("every task has run")).collect()
 }
 
 struct SharedTasks {

@@ -4,6 +4,7 @@ use num_traits::PrimInt;
 use reduce_derive::{Reducible, device};
 
 use crate::Reducer;
+use crate::algebra::descriptor::Descriptor;
 use crate::algebra::monoid::Merge;
 use crate::number::{Factor, Widen};
 
@@ -38,7 +39,10 @@ pub struct Product;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct WrappingSum;
 
-of_addends!([T: Widen] Sum: |item: T| -> T { item } const __ADDS: bool = true;);
+of_addends!([T: Widen] Sum: |item: T| -> T { item }
+    const __DESCRIPTOR: Descriptor =
+        Descriptor { adds: true, ..Descriptor::member::<Self::State>(<Self as Reducer<T>>::ANY_ORDER, false) };
+);
 of_terms!([T: PrimInt + Merge<Sum>] WrappingSum: |item: T| -> T { item } by Sum);
 
 #[device]

@@ -53,11 +53,8 @@ impl<K: Ordered, V: Reducible> Best<K, V> {
         self.key = winner;
         self.found |= next.found;
     }
-}
 
-impl<K: Ordered, V> Best<K, V> {
     /// Whether a later item with this key may win.
-    #[inline(always)]
     fn may_lose_to<D: Direction>(&self, key: K) -> bool {
         // Halves are compared in software, which takes longer than finding the winner.
         let is_rival = match size_of::<K>() {
@@ -76,7 +73,7 @@ macro_rules! indexed {
             type State = Best<T, (u32, u32)>;
             type Output = (usize, T);
             const NEEDS_ITEMS: bool = true;
-            const __SELECTS: bool = true;
+            const SELECTS: bool = true;
 
             fn identity(&self) -> Self::State {
                 Best::none::<$direction>()
@@ -95,9 +92,7 @@ macro_rules! indexed {
                 ((u64::from(high) << 32 | u64::from(low)) as usize, state.key)
             }
 
-            #[__host]
-            #[inline(always)]
-            fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
+            fn may_change(&self, state: &Self::State, item: T, _index: usize) -> bool {
                 state.may_lose_to::<$direction>(item)
             }
         }
@@ -111,7 +106,7 @@ impl<T: Reducible, D: Direction, F: Callable<T, Output: Ordered>> Reducer<T> for
     type State = Best<F::Output, T>;
     type Output = T;
     const NEEDS_ITEMS: bool = true;
-    const __SELECTS: bool = !F::TYPE.is_host_closure();
+    const SELECTS: bool = !F::TYPE.is_host_closure();
 
     fn identity(&self) -> Self::State {
         Best::none::<D>()
@@ -129,9 +124,7 @@ impl<T: Reducible, D: Direction, F: Callable<T, Output: Ordered>> Reducer<T> for
         state.value
     }
 
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
+    fn may_change(&self, state: &Self::State, item: T, _index: usize) -> bool {
         state.may_lose_to::<D>(self.1.call(item))
     }
 }

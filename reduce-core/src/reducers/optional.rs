@@ -3,7 +3,8 @@
 use reduce_derive::{Reducible, device};
 
 use super::Any;
-use crate::algebra::members::{List, Makeup, Visitor};
+use crate::algebra::descriptor::Descriptor;
+use crate::algebra::members::{List, Visitor};
 use crate::data::Zeroed;
 use crate::{Reducer, Reducible};
 
@@ -66,7 +67,7 @@ macro_rules! flagged {
         impl<T: Reducible, R: Reducer<T>> Reducer<T> for $name<R> {
             type State = (R::State, bool);
             const ANY_ORDER: bool = R::ANY_ORDER;
-            const __SELECTS: bool = R::__SELECTS;
+            const SELECTS: bool = R::SELECTS;
 
             fn identity(&self) -> Self::State {
                 (self.0.identity(), false)
@@ -88,17 +89,15 @@ macro_rules! flagged {
                 self.0.__overflows(&state.0)
             }
 
-            #[__host]
-            #[inline(always)]
-            fn __may_take(&self, (state, pushed): &Self::State, item: T, index: usize) -> bool {
-                !pushed | self.0.__may_take(state, item, index)
+            fn may_change(&self, (state, pushed): &Self::State, item: T, index: usize) -> bool {
+                !*pushed | self.0.may_change(state, item, index)
             }
 
             #[__host]
             #[inline(always)]
-            fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {
+            fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor<T>) {
                 self.0.__visit(&mut state.0, &mut other.0, visitor);
-                visitor.member(&Any, &mut state.1, &mut other.1);
+                visitor.member(&HasItems, &mut state.1, &mut other.1);
             }
 
             #[__host]
@@ -108,6 +107,43 @@ macro_rules! flagged {
             }
         }
     };
+}
+
+/// Describes the `inner` members beside the flag, which is one more.
+const fn with_flag(inner: Descriptor, may_lack_items: bool) -> Descriptor {
+    Descriptor { may_lack_items, ..inner.beside(Descriptor::member::<bool>(true, false)) }
+}
+
+/// The flag as a member by itself: whether anything was pushed.
+#[derive(Clone, Copy, Reducible)]
+struct HasItems;
+
+#[device]
+impl<T: Reducible> Reducer<T> for HasItems {
+    type State = bool;
+    type Output = bool;
+    const ANY_ORDER: bool = true;
+    const SELECTS: bool = true;
+
+    fn identity(&self) -> bool {
+        false
+    }
+
+    fn push(&self, state: &mut bool, _item: T, _index: usize) {
+        *state = true;
+    }
+
+    fn merge(&self, state: &mut bool, next: &bool) {
+        *state |= *next;
+    }
+
+    fn finish(&self, state: bool) -> bool {
+        state
+    }
+
+    fn may_change(&self, state: &bool, _item: T, _index: usize) -> bool {
+        !*state
+    }
 }
 
 #[device]
@@ -120,7 +156,7 @@ fn lacks_items<T: Reducible, R: Reducer<T>>(
 
 flagged!(Optional {
     type Output = Option<R::Output>;
-    const __MAKEUP: Makeup = Makeup { may_lack_items: false, ..R::__MAKEUP };
+    const __DESCRIPTOR: Descriptor = with_flag(R::__DESCRIPTOR, false);
 
     fn finish(&self, state: Self::State) -> Self::Output {
         if lacks_items(&self.0, &state) { None } else { Some(self.0.finish(state.0)) }
@@ -129,7 +165,7 @@ flagged!(Optional {
 
 flagged!(Flagging {
     type Output = Flagged<R::Output>;
-    const __MAKEUP: Makeup = Makeup { may_lack_items: false, ..R::__MAKEUP };
+    const __DESCRIPTOR: Descriptor = with_flag(R::__DESCRIPTOR, false);
 
     fn finish(&self, state: Self::State) -> Self::Output {
         let is_some = !lacks_items(&self.0, &state);
@@ -141,7 +177,7 @@ flagged!(Flagging {
 flagged!(Required {
     type Output = R::Output;
     const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
-    const __MAKEUP: Makeup = Makeup { may_lack_items: R::NEEDS_ITEMS, ..R::__MAKEUP };
+    const __DESCRIPTOR: Descriptor = with_flag(R::__DESCRIPTOR, R::NEEDS_ITEMS);
 
     /// Only a wrapper of the user's own gets here without items, and it must not get a sentinel.
     fn finish(&self, state: Self::State) -> R::Output {

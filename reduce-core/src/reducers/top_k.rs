@@ -159,7 +159,7 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
         true
     };
     const NEEDS_ITEMS: bool = true;
-    const __SELECTS: bool = true;
+    const SELECTS: bool = true;
 
     fn identity(&self) -> Self::State {
         Leaders { ranks: [T::LEAST.rank(); K], indices: [FREE; K], floor: T::LEAST }
@@ -193,10 +193,10 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
         ranking
     }
 
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &Self::State, item: T, _index: usize) -> bool {
-        !item.lt(&state.floor)
+    /// A NaN is not below the floor either.
+    #[allow(clippy::neg_cmp_op_on_partial_ord)]
+    fn may_change(&self, state: &Self::State, item: T, _index: usize) -> bool {
+        !(item < state.floor)
     }
 }
 
@@ -207,7 +207,7 @@ impl<T: Ordered, const K: usize> Reducer<T> for BottomK<K> {
     type Output = Ranking<T, K>;
     const ANY_ORDER: bool = <TopK<K> as Reducer<T>>::ANY_ORDER;
     const NEEDS_ITEMS: bool = true;
-    const __SELECTS: bool = true;
+    const SELECTS: bool = true;
 
     fn identity(&self) -> Self::State {
         <TopK<K> as Reducer<T>>::identity(&TopK)
@@ -229,9 +229,7 @@ impl<T: Ordered, const K: usize> Reducer<T> for BottomK<K> {
         ranking
     }
 
-    #[__host]
-    #[inline(always)]
-    fn __may_take(&self, state: &Self::State, item: T, index: usize) -> bool {
-        TopK::<K>.__may_take(state, item.mirrored(), index)
+    fn may_change(&self, state: &Self::State, item: T, index: usize) -> bool {
+        TopK::<K>.may_change(state, item.mirrored(), index)
     }
 }

@@ -2,7 +2,8 @@
 
 use reduce_derive::device;
 
-use crate::algebra::members::{List, Makeup, Visitor};
+use crate::algebra::descriptor::Descriptor;
+use crate::algebra::members::{List, Visitor};
 use crate::{Reducer, Reducible};
 
 macro_rules! tuple {
@@ -14,7 +15,8 @@ macro_rules! tuple {
             type Output = ($($parameter::Output,)+);
             const ANY_ORDER: bool = true $(&& $parameter::ANY_ORDER)+;
             const NEEDS_ITEMS: bool = false $(|| $parameter::NEEDS_ITEMS)+;
-            const __MAKEUP: Makeup = Makeup::NONE $(.with($parameter::__MAKEUP))+;
+            const SELECTS: bool = true $(&& $parameter::SELECTS)+;
+            const __DESCRIPTOR: Descriptor = Descriptor::NO_MEMBERS $(.beside($parameter::__DESCRIPTOR))+;
 
             fn identity(&self) -> Self::State {
                 ($(self.$member.identity(),)+)
@@ -32,6 +34,10 @@ macro_rules! tuple {
                 ($(self.$member.finish(state.$member),)+)
             }
 
+            fn may_change(&self, state: &Self::State, item: T, index: usize) -> bool {
+                $(self.$member.may_change(&state.$member, item, index))|+
+            }
+
             fn __lacks_items(&self, state: &Self::State) -> bool {
                 $(self.$member.__lacks_items(&state.$member))|+
             }
@@ -42,7 +48,7 @@ macro_rules! tuple {
 
             #[__host]
             #[inline(always)]
-            fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor) {
+            fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor<T>) {
                 $(self.$member.__visit(&mut state.$member, &mut other.$member, visitor);)+
             }
 

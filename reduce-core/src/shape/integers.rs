@@ -1,9 +1,14 @@
 //! Offsets and keys, of any integer type.
 
 use std::ops::Range;
+use std::sync::Mutex;
+
+use num_traits::ToPrimitive;
 
 use crate::algebra::monoid::Merge;
-use crate::data::Scalar;
+use crate::backend::RawArray;
+use crate::data::{Kind, Scalar};
+use crate::host::{map_tasks, reserve, task_len};
 use crate::reducers::BitOr;
 use crate::{Error, Reducible};
 
@@ -17,105 +22,153 @@ macro_rules! keys {
 
 keys!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
-/// An array of them on the host. Its type is hidden, so that what reads it is compiled once.
-pub trait HostIntegers: Sync {
-    /// Their number.
-    fn count(&self) -> usize;
+/// An array of offsets or keys on the host. Its type is hidden, so that what reads it is compiled once.
+#[derive(Clone, Copy)]
+pub struct Integers<'a>(RawArray<'a>);
 
-    /// One of them, or the nearest `i128`.
-    fn value(&self, index: usize) -> i128;
-
-    /// Fills `places` with those from `start` on. One that is no `usize` gives the greatest.
-    fn read(&self, start: usize, places: &mut [usize]);
-
-    /// The number of runs of equal ones that start in `range`.
-    fn count_runs(&self, range: Range<usize>) -> usize;
-
-    /// Calls `each` with the start of each of those.
-    fn for_each_run(&self, range: Range<usize>, each: &mut dyn FnMut(usize));
+/// Evaluates `$body` with `$items` as a slice of the integers' own type.
+macro_rules! with_items {
+    ($integers:expr, |$items:ident| $body:expr) => {
+        with_items!($integers.0, $items, $body;
+            Unsigned: u8 1, u16 2, u32 4, u64 8, u128 16; Signed: i8 1, i16 2, i32 4, i64 8, i128 16)
+    };
+    ($array:expr, $items:ident, $body:expr; $($kind:ident: $($ty:ident $size:literal),+);+) => {
+        match $array.item.ty.scalar() {
+            $($(Some(Kind::$kind($size)) => {
+                // SAFETY: the caller of `new` has vouched for the array, whose items are of this kind.
+                let $items = unsafe { std::slice::from_raw_parts($array.address.cast::<$ty>(), $array.len) };
+                $body
+            })+)+
+            _ => unreachable!("offsets and keys are integers"),
+        }
+    };
 }
 
-impl<K: Key> HostIntegers for &[K] {
-    fn count(&self) -> usize {
-        self.len()
+/// So many integers are converted at once.
+const BLOCK: usize = 256;
+
+impl<'a> Integers<'a> {
+    /// # Safety
+    ///
+    /// The array holds aligned integers in host memory, which do not change for `'a`.
+    pub unsafe fn new(array: RawArray<'a>) -> Self {
+        Self(array)
     }
 
-    fn value(&self, index: usize) -> i128 {
-        self[index].to_i128().unwrap_or(i128::MAX)
+    /// The integers of a slice.
+    pub fn of(items: &'a [usize]) -> Self {
+        Self(RawArray::on_host(items))
     }
 
-    fn read(&self, start: usize, places: &mut [usize]) {
-        let integers = &self[start..start + places.len()];
-        for (place, integer) in places.iter_mut().zip(integers) {
-            *place = integer.to_usize().unwrap_or(usize::MAX);
+    /// The number of integers.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.0.len
+    }
+
+    /// The integer at `index`, or the nearest `i128`.
+    pub fn value(&self, index: usize) -> i128 {
+        with_items!(self, |items| items[index].to_i128().unwrap_or(i128::MAX))
+    }
+
+    /// Calls `each` with the integers at `indices` in blocks, and with the index of each block's first, up
+    /// to its first error. An integer that is no `usize` gives the greatest.
+    pub fn for_each_block(
+        &self,
+        indices: Range<usize>,
+        each: &mut dyn FnMut(usize, &[usize]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut block = [0; BLOCK];
+        for start in indices.clone().step_by(BLOCK) {
+            let block = &mut block[..BLOCK.min(indices.end - start)];
+            with_items!(self, |items| {
+                let items = &items[start..start + block.len()];
+                for (place, integer) in block.iter_mut().zip(items) {
+                    *place = integer.to_usize().unwrap_or(usize::MAX);
+                }
+            });
+            each(start, block)?;
+        }
+        Ok(())
+    }
+
+    /// Checks that the offsets at `indices` ascend from the one before them, and stay within `len`.
+    pub fn check_offsets(&self, indices: Range<usize>, len: usize) -> Result<(), Error> {
+        let mut least = 0;
+        self.for_each_block(indices.start.saturating_sub(1)..indices.end, &mut |start, offsets| {
+            for (index, &offset) in (start..).zip(offsets) {
+                if !(std::mem::replace(&mut least, offset)..=len).contains(&offset) {
+                    return Err(Error::BadOffset { index, offset: self.value(index), len });
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Calls `each` with the index and the value of the keys at `indices`, up to one that is not below
+    /// `count`. It passes over such a key if the row with its index `is_masked`.
+    #[inline(always)]
+    pub fn for_each_key(
+        &self,
+        indices: Range<usize>,
+        count: usize,
+        is_masked: &dyn Fn(usize) -> bool,
+        mut each: impl FnMut(usize, usize),
+    ) -> Result<(), Error> {
+        self.for_each_block(indices, &mut |start, keys| {
+            for (offset, &key) in keys.iter().enumerate() {
+                if key < count {
+                    each(start + offset, key);
+                } else {
+                    self.check_masked(start + offset, count, is_masked)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    #[cold]
+    fn check_masked(
+        &self,
+        index: usize,
+        count: usize,
+        is_masked: &dyn Fn(usize) -> bool,
+    ) -> Result<(), Error> {
+        match is_masked(index) {
+            true => Ok(()),
+            false => Err(Error::BadKey { index, key: self.value(index), count }),
         }
     }
 
-    fn count_runs(&self, range: Range<usize>) -> usize {
-        run_starts(self, range).count()
-    }
-
-    fn for_each_run(&self, range: Range<usize>, each: &mut dyn FnMut(usize)) {
-        run_starts(self, range).for_each(each);
+    /// The offsets of the runs of equal neighbours.
+    pub fn offsets_of_runs(&self) -> Result<Vec<usize>, Error> {
+        let (len, task) = (self.count(), task_len(self.count(), size_of::<u32>()));
+        let counts = map_tasks(len, task, &|indices| {
+            with_items!(self, |keys| run_starts(keys, indices).count())
+        });
+        let total = counts.iter().sum();
+        let mut offsets = reserve(total + 1)?;
+        let mut rest = offsets.spare_capacity_mut();
+        let parts = counts.iter().map(|&count| Mutex::new(rest.split_off_mut(..count)));
+        let parts: Vec<_> = parts.collect();
+        map_tasks(len, task, &|indices| {
+            let part = parts[indices.start / task].lock().expect("only this task locks it").take();
+            let mut places = part.expect("the offsets have room").iter_mut();
+            with_items!(self, |keys| run_starts(keys, indices).for_each(|start| {
+                places.next().expect("the runs were counted").write(start);
+            }));
+        });
+        // SAFETY: each run has set its place.
+        unsafe { offsets.set_len(total) };
+        offsets.push(len);
+        Ok(offsets)
     }
 }
 
+/// The starts of the runs that start in `range`.
 fn run_starts<K: Key>(keys: &[K], range: Range<usize>) -> impl Iterator<Item = usize> {
     let first = range.contains(&0).then_some(0);
     let before = range.start.saturating_sub(1);
     let pairs = keys[before..range.end].windows(2).zip(before + 1..);
     first.into_iter().chain(pairs.filter(|(pair, _)| pair[0] != pair[1]).map(|(_, index)| index))
-}
-
-/// Checks that the offsets at `indices` ascend from the one before them, and stay within `len`.
-pub fn check_offsets(
-    offsets: &dyn HostIntegers,
-    indices: Range<usize>,
-    len: usize,
-) -> Result<(), Error> {
-    let mut least = 0;
-    for_each_in(offsets, indices.start.saturating_sub(1)..indices.end, |index, offset| {
-        match (std::mem::replace(&mut least, offset)..=len).contains(&offset) {
-            true => Ok(()),
-            false => Err(Error::BadOffset { index, offset: offsets.value(index), len }),
-        }
-    })
-}
-
-/// Calls `each` with the index and the value of the keys at `indices`, up to one that is out of range.
-/// It passes over such a key if the row with its index `is_masked`.
-#[inline(always)]
-pub fn for_each_key(
-    keys: &dyn HostIntegers,
-    indices: Range<usize>,
-    count: usize,
-    is_masked: impl Fn(usize) -> bool,
-    mut each: impl FnMut(usize, usize),
-) -> Result<(), Error> {
-    for_each_in(keys, indices, |index, key| {
-        if key < count {
-            each(index, key);
-        } else if !is_masked(index) {
-            return Err(Error::BadKey { index, key: keys.value(index), count });
-        }
-        Ok(())
-    })
-}
-
-/// Calls `each` with the index and the value of the integers at `indices`, up to its first error.
-#[inline(always)]
-pub fn for_each_in<E>(
-    integers: &dyn HostIntegers,
-    indices: Range<usize>,
-    mut each: impl FnMut(usize, usize) -> Result<(), E>,
-) -> Result<(), E> {
-    let mut block = [0; 256];
-    for start in indices.clone().step_by(block.len()) {
-        let len = block.len().min(indices.end - start);
-        integers.read(start, &mut block[..len]);
-        for (index, &value) in (start..).zip(&block[..len]) {
-            each(index, value)?;
-        }
-    }
-    Ok(())
 }

@@ -4,10 +4,10 @@
 //! each *row*'s position. The reducer that a backend gets turns each row into the user's item.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::Reducible;
-use crate::algebra::order::LEAF;
 use crate::data::Value;
 use crate::device::ir::{Place, Step};
 
@@ -28,6 +28,9 @@ pub unsafe trait Table {
 
     /// The bytes that are read for a row.
     const BYTES: usize;
+
+    /// What a row costs to read. One that is computed, as a range's is, counts as the bytes of its position.
+    const COST: usize = if Self::BYTES == 0 { size_of::<usize>() } else { Self::BYTES };
 
     /// Whether each array holds scalars.
     const HOLDS_SCALARS: bool;
@@ -134,77 +137,65 @@ macro_rules! tuple {
 
 for_each_tuple!(tuple);
 
-/// The addresses of up to [`MAX_ARRAYS`] arrays.
-pub type Addresses = [*const u8; MAX_ARRAYS];
+/// The addresses of up to [`MAX_ARRAYS`] arrays. Only those of a table's own arrays are set.
+type Addresses = [MaybeUninit<*const u8>; MAX_ARRAYS];
 
 /// The arrays of `L` in host memory. They need not be aligned.
+#[repr(C)]
 pub struct Rows<'a, L> {
     arrays: Addresses,
     len: usize,
     /// The first row's position in the source.
     position: usize,
-    /// The index that `push` gets with the first row. It is a multiple of a leaf.
+    /// The index that `push` gets with the first row.
     index: usize,
     table: PhantomData<fn() -> (&'a (), L)>,
 }
 
+/// Rows whose table is known only at run time.
+pub type RawRows<'a> = Rows<'a, ()>;
+
 // SAFETY: it is shared borrows of `Reducible` items, which are `Sync`.
 unsafe impl<L> Sync for Rows<'_, L> {}
 
-impl<'a, T: Reducible> Rows<'a, Array<T>> {
-    /// One array.
-    pub fn of(items: &'a [T]) -> Self {
-        // SAFETY: the items are borrowed.
-        unsafe { Self::from_addresses([items.as_ptr().cast(); _], items.len()) }
-    }
-}
-
-impl Rows<'_, Positions> {
-    /// The positions below `len`.
-    pub fn counted(len: usize) -> Self {
-        // SAFETY: there is no array.
-        unsafe { Self::from_addresses([std::ptr::null(); _], len) }
-    }
-}
-
-impl<'a, L: Table> Rows<'a, L> {
+impl<'a> RawRows<'a> {
+    /// `len` rows, of which the first has this `position` in the source and gets this `index`.
+    ///
     /// # Safety
     ///
-    /// For `'a`, each array of `L` has `len` items at its address, which do not change.
-    #[inline]
-    pub unsafe fn from_addresses(arrays: Addresses, len: usize) -> Self {
-        Self { arrays, len, position: 0, index: 0, table: PhantomData }
-    }
-
-    /// Pairs of rows, as far as both go.
-    pub fn zip<M: Table>(self, other: Rows<'a, M>) -> Rows<'a, (L, M)> {
-        let mut arrays = self.arrays;
-        arrays[L::ARRAYS..][..M::ARRAYS].copy_from_slice(&other.arrays[..M::ARRAYS]);
-        let (len, Self { position, index, .. }) = (self.len.min(other.len), self);
-        Rows { arrays, len, position, index, table: PhantomData }
-    }
-
-    /// Only the rows in `range`, as those of a group from `index` on.
-    ///
-    /// # Panics
-    ///
-    /// If the range is out of bounds, or no leaf starts at `index`.
+    /// For `'a`, `len` items that do not change lie at each address.
     #[inline(always)]
-    pub fn part(&self, range: Range<usize>, index: usize) -> Self {
-        struct Mover<'a>(std::slice::IterMut<'a, *const u8>, usize);
-
-        impl Visitor for Mover<'_> {
-            #[inline(always)]
-            fn next<T: Reducible>(&mut self) {
-                let address = self.0.next().expect("each array has an address");
-                *address = address.wrapping_add(self.1 * size_of::<T>());
-            }
+    pub unsafe fn new(
+        addresses: impl IntoIterator<Item = *const u8>,
+        len: usize,
+        position: usize,
+        index: usize,
+    ) -> Self {
+        let mut arrays = [MaybeUninit::uninit(); MAX_ARRAYS];
+        for (place, address) in arrays.iter_mut().zip(addresses) {
+            place.write(address);
         }
+        Self { arrays, len, position, index, table: PhantomData }
+    }
 
-        assert!(range.start <= range.end && range.end <= self.len && index.is_multiple_of(LEAF));
-        let (mut arrays, position) = (self.arrays, self.position + range.start);
-        L::visit(&mut Mover(arrays.iter_mut(), range.start));
-        Self { arrays, len: range.len(), position, index, table: PhantomData }
+    /// The rows with their type.
+    ///
+    /// # Safety
+    ///
+    /// The arrays are those of `L`.
+    #[inline(always)]
+    pub unsafe fn typed<L>(&self) -> &Rows<'a, L> {
+        // SAFETY: the layout does not depend on the table.
+        unsafe { &*(&raw const *self).cast() }
+    }
+}
+
+impl<'a, L> Rows<'a, L> {
+    /// The rows without their type.
+    #[inline(always)]
+    pub fn raw(&self) -> &RawRows<'a> {
+        // SAFETY: the layout does not depend on the table.
+        unsafe { &*(&raw const *self).cast() }
     }
 
     /// The position in the source of the row with this number.
@@ -224,25 +215,43 @@ impl<'a, L: Table> Rows<'a, L> {
     pub fn count(&self) -> usize {
         self.len
     }
+}
 
-    /// Where each array starts.
-    #[inline(always)]
-    pub fn addresses(&self) -> &Addresses {
-        &self.arrays
-    }
-
-    /// Each row from `start` up to `end`, with its index.
+impl<L: Table> Rows<'_, L> {
+    /// Only the rows in `range`, as those of a group from `index` on.
     ///
     /// # Panics
     ///
-    /// If `end` is past the last row.
+    /// If the range is out of bounds.
     #[inline(always)]
-    pub fn between(&self, start: usize, end: usize) -> impl Iterator<Item = (usize, L::Row)> {
-        assert!(end <= self.len);
-        // SAFETY: the number is below `end`.
-        (start..end).map(|number| (self.index(number), unsafe { self.get(number) }))
+    pub fn part(&self, range: Range<usize>, index: usize) -> Self {
+        struct Mover<'a>(&'a [*const u8], &'a mut Addresses, usize, usize);
+
+        impl Visitor for Mover<'_> {
+            #[inline(always)]
+            fn next<T: Reducible>(&mut self) {
+                let Self(from, to, array, rows) = self;
+                to[*array].write(from[*array].wrapping_add(*rows * size_of::<T>()));
+                *array += 1;
+            }
+        }
+
+        assert!(range.start <= range.end && range.end <= self.len);
+        let mut arrays = [MaybeUninit::uninit(); MAX_ARRAYS];
+        L::visit(&mut Mover(self.addresses(), &mut arrays, 0, range.start));
+        let (len, position) = (range.end - range.start, self.position + range.start);
+        Self { arrays, len, position, index, table: PhantomData }
     }
 
+    /// Where each array starts.
+    #[inline(always)]
+    pub fn addresses(&self) -> &[*const u8] {
+        // SAFETY: the addresses of the table's arrays are set.
+        unsafe { &*std::ptr::slice_from_raw_parts(self.arrays.as_ptr().cast(), L::ARRAYS) }
+    }
+
+    /// The row with this number.
+    ///
     /// # Safety
     ///
     /// `number < self.count()`.
@@ -256,7 +265,7 @@ impl<'a, L: Table> Rows<'a, L> {
                 let Self(rows, array, number) = self;
                 *array += 1;
                 // SAFETY: `Table` asks for this array's type, and the number is in bounds.
-                unsafe { rows.arrays[*array - 1].cast::<T>().add(*number).read_unaligned() }
+                unsafe { rows.addresses()[*array - 1].cast::<T>().add(*number).read_unaligned() }
             }
 
             #[inline(always)]

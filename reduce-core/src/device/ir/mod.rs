@@ -14,7 +14,7 @@ pub use crate::device::twin::Evaluated;
 
 use crate::algebra::members::{List, Listed};
 use crate::data::{Kind, Type, Value};
-use crate::device::twin::{Builder, twin_of};
+use crate::device::twin::{Builder, Twin, twin_of};
 use crate::shape::table::Table;
 use crate::{Error, Reducer};
 
@@ -46,7 +46,7 @@ pub struct Program {
     /// Where `push` stands among the functions. If there are tallies, it first takes one more state,
     /// which threads may share, and adds to those of that.
     pub push: usize,
-    /// Where `finish` stands.
+    /// Where `finish` stands among the functions.
     pub finish: usize,
     /// Where the test stands whether a filter has left a member without the items that it needs.
     pub lacks_items: usize,
@@ -69,7 +69,7 @@ pub struct Member {
     pub checked: Option<Kind>,
     /// Where its `identity` stands among the functions.
     pub identity: usize,
-    /// Where its `merge` stands.
+    /// Where its `merge` stands among the functions.
     pub merge: usize,
 }
 
@@ -84,42 +84,68 @@ pub enum Sharing {
     Tally,
 }
 
+/// The functions of a reducer that a backend calls, before they are lowered, and the types around them.
+pub(crate) struct Entries {
+    /// `push`, `finish`, `__lacks_items` and `__overflows`.
+    twins: [Twin; 4],
+    is_masked: Option<Twin>,
+    list: fn(List),
+    places: fn(Place, &mut Vec<Place>, &mut Vec<Place>),
+    /// The types of the row, the reducer, the state and the output.
+    types: [Type; 4],
+    needs_items: bool,
+}
+
+impl Entries {
+    /// The entries of `R`, as a reducer of the rows of `L`.
+    pub(crate) fn of<L: Table, R: Reducer<L::Row>>() -> Self {
+        Self {
+            twins: [
+                twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
+                    r.push_on_device(state, item, 0)
+                }),
+                twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
+                twin_of(|(r, state): (&R, &R::State)| r.__lacks_items_on_device(state)),
+                twin_of(|(r, state): (&R, &R::State)| r.__overflows_on_device(state)),
+            ],
+            is_masked: if const { R::__DESCRIPTOR.masks } {
+                Some(twin_of(|(r, row): (&R, L::Row)| r.__is_masked_on_device(row, 0)))
+            } else {
+                None
+            },
+            list: R::__list,
+            places: L::places,
+            types: [L::Row::TYPE, R::TYPE, R::State::TYPE, R::Output::TYPE],
+            needs_items: R::NEEDS_ITEMS,
+        }
+    }
+}
+
 impl Program {
-    /// Lowers `R`, or names the part of it that only the CPU can run.
+    /// Lowers `R` as a reducer of the rows of `L`, or names the part of it that only the CPU can run.
     pub fn of<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
-        let mut program = Self::without_tallies::<L, R>()?;
-        let Self { functions, push, state, members, .. } = &mut program;
-        *push = tally::share(functions, *push, *state, members).unwrap_or(*push);
-        Ok(program)
+        Self::lower(Entries::of::<L, R>()).map(Self::with_tallies)
     }
 
-    /// The same for threads that share no state.
-    pub fn without_tallies<L: Table, R: Reducer<L::Row>>() -> Result<Self, Error> {
-        let mut builder = Builder::default();
-        let [push, finish, lacks_items, overflows] = builder.entries([
-            twin_of(|(r, state, item): (&R, &mut R::State, L::Row)| {
-                r.push_on_device(state, item, 0)
-            }),
-            twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
-            twin_of(|(r, state): (&R, &R::State)| r.__lacks_items_on_device(state)),
-            twin_of(|(r, state): (&R, &R::State)| r.__overflows_on_device(state)),
-        ])?;
-        let is_masked = twin_of(|(r, row): (&R, L::Row)| r.__is_masked_on_device(row, 0));
-        let is_masked = if R::__MASKS { Some(builder.entries([is_masked])?[0]) } else { None };
+    /// Lowers a reducer for threads that share no state.
+    pub(crate) fn lower(entries: Entries) -> Result<Self, Error> {
+        let Entries { twins, is_masked, list, places, types, needs_items } = entries;
+        let ([item, reducer, state, output], mut builder) = (types, Builder::default());
+        let [push, finish, lacks_items, overflows] = builder.entries(twins)?;
+        let is_masked = is_masked.map(|twin| builder.entries([twin])).transpose()?;
         let mut members = Vec::new();
-        for Listed { reducer, state, any_order, twins } in List::of::<L::Row, R>() {
+        for Listed { reducer, state, any_order, twins } in List::collect(list, reducer, state) {
             let [identity, merge] = builder.entries(twins)?;
             let sharing = if any_order { Sharing::AnyOrder } else { Sharing::Ordered };
             members.push(Member { reducer, state, sharing, checked: None, identity, merge });
         }
-        let (item, state) = (<L::Row as Value>::TYPE, <R::State as Value>::TYPE);
         let (functions, evaluated) = builder.finish();
         let (mut arrays, mut positions) = (Vec::new(), Vec::new());
-        L::places(Place::whole(item), &mut arrays, &mut positions);
-        let (reducer, output) = (R::TYPE, <R::Output as Value>::TYPE);
+        places(Place::whole(item), &mut arrays, &mut positions);
         Ok(Self {
             reads_index: usage::reads(&functions, push, functions[push].parameters - 1),
-            needs_items: R::NEEDS_ITEMS,
+            is_masked: is_masked.map(|[function]| function),
+            needs_items,
             functions,
             item,
             arrays,
@@ -133,8 +159,14 @@ impl Program {
             finish,
             lacks_items,
             overflows,
-            is_masked,
         })
+    }
+
+    /// Points each addition that threads may share at a shared state.
+    pub(crate) fn with_tallies(mut self) -> Self {
+        let Self { functions, push, state, members, .. } = &mut self;
+        *push = tally::share(functions, *push, *state, members).unwrap_or(*push);
+        self
     }
 
     /// Whether any operation may be a fault.
@@ -144,7 +176,7 @@ impl Program {
 }
 
 /// One instantiation of a device function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Function {
     /// Its name in Rust, which need not be unique.
     pub name: &'static str,
@@ -159,15 +191,15 @@ pub struct Function {
 }
 
 /// A step of a function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Statement {
     /// Stores a result.
     Assign(Place, Operation),
     /// Adds the second integer to the first, which other threads may be adding to.
     Accumulate(Place, Place),
-    /// The same, with an overflow as a fault.
+    /// Adds as `Accumulate` does, with an overflow as a fault.
     CheckedAccumulate(Place, Place),
-    /// The same for adding one, outside any loop, to a tally that nothing else is added to. So no
+    /// Adds one, outside any loop, to a shared tally that nothing else is added to. So no
     /// counter outgrows the number of items by much.
     Increment(Place),
     /// Runs the first list if the `bool` is true, and else the second.
@@ -191,7 +223,7 @@ pub enum Statement {
 pub type Label = usize;
 
 /// What gives a value. Its type is that of the place that receives it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Operation {
     /// The value in a place.
     Copy(Place),
@@ -238,7 +270,7 @@ impl Operation {
 }
 
 /// A local, or something reached from one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Place {
     /// The local's number.
     pub local: usize,
@@ -262,7 +294,7 @@ impl Place {
 }
 
 /// One step into a value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Step {
     /// Through a reference.
     Deref,

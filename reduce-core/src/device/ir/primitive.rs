@@ -4,7 +4,7 @@
 ///
 /// Unless it is checked, integers wrap and shift counts are masked. A division that would
 /// panic is a fault. `f16` and `bf16` compute in `f32` and round after each operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
 #[allow(missing_docs)]
 pub enum Primitive {
     Add,

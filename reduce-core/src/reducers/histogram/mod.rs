@@ -9,6 +9,9 @@ use reduce_derive::{Reducible, device};
 
 use self::floats::FloatEdges;
 use self::integers::IntegerEdges;
+use super::bin_count::{BinCount, Bins, Place};
+use crate::algebra::descriptor::Descriptor;
+use crate::algebra::members::Visitor;
 use crate::host::in_default_mode;
 use crate::number::Measure;
 use crate::{Error, Reducer};
@@ -17,7 +20,8 @@ use crate::{Error, Reducer};
 ///
 /// A bin includes its lower edge, and the last one also its upper edge. `BINS` is from 1 to 1024.
 /// Integers are compared with the exact edges. Floats are compared with those edges rounded to their
-/// own type, as in NumPy. [`edges`](Self::edges) gives either kind.
+/// own type, as in NumPy. [`edges`](Self::edges) gives either kind. For other edges, map each item to the
+/// number of its bin, and use [`BinCount`].
 ///
 /// ```
 /// use reducible::prelude::*;
@@ -46,16 +50,6 @@ pub trait Binnable: Measure {
     fn edge<const BINS: usize>(histogram: &Histogram<BINS>, number: usize) -> Self::Edge;
 
     fn place<const BINS: usize>(self, histogram: &Histogram<BINS>) -> Place;
-}
-
-/// Where an item lies. Its bin means nothing if any of the flags is set, of which the last counts.
-#[derive(Clone, Copy, Reducible)]
-pub struct Place {
-    /// Any number past the last bin stands for that one.
-    bin: u32,
-    is_below: bool,
-    is_above: bool,
-    is_nan: bool,
 }
 
 impl<const BINS: usize> Histogram<BINS> {
@@ -101,56 +95,23 @@ impl<const BINS: usize> Histogram<BINS> {
     }
 }
 
-/// What [`Histogram`] gives. Every item is counted once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Reducible)]
-#[non_exhaustive]
-pub struct Bins<const BINS: usize> {
-    /// The items in each bin.
-    pub counts: [usize; BINS],
-    /// The items below the range.
-    pub below: usize,
-    /// The items above the range.
-    pub above: usize,
-    /// The NaNs.
-    pub nan: usize,
-}
-
 #[device]
 impl<T: Binnable, const BINS: usize> Reducer<T> for Histogram<BINS> {
     type State = Bins<BINS>;
     type Output = Bins<BINS>;
     const ANY_ORDER: bool = true;
-    const __COUNTERS: u32 = BINS as u32 + 3;
+    const __DESCRIPTOR: Descriptor = <BinCount<BINS> as Reducer<Place>>::__DESCRIPTOR;
 
     fn identity(&self) -> Bins<BINS> {
-        Bins { counts: [0; BINS], below: 0, above: 0, nan: 0 }
+        <BinCount<BINS> as Reducer<Place>>::identity(&BinCount)
     }
 
-    fn push(&self, state: &mut Bins<BINS>, item: T, _index: usize) {
-        let Place { bin, is_below, is_above, is_nan } = item.place(self);
-        let bin = bin as usize;
-        let mut counter =
-            if bin < BINS { &mut state.counts[bin] } else { &mut state.counts[BINS - 1] };
-        // As selections, these let a GPU work on several items at once.
-        if is_below {
-            counter = &mut state.below;
-        }
-        if is_above {
-            counter = &mut state.above;
-        }
-        if is_nan {
-            counter = &mut state.nan;
-        }
-        *counter += 1;
+    fn push(&self, state: &mut Bins<BINS>, item: T, index: usize) {
+        BinCount::<BINS>.push(state, item.place(self), index);
     }
 
     fn merge(&self, state: &mut Bins<BINS>, next: &Bins<BINS>) {
-        for bin in 0..BINS {
-            state.counts[bin] += next.counts[bin];
-        }
-        state.below += next.below;
-        state.above += next.above;
-        state.nan += next.nan;
+        <BinCount<BINS> as Reducer<Place>>::merge(&BinCount, state, next);
     }
 
     fn finish(&self, state: Bins<BINS>) -> Bins<BINS> {
@@ -159,18 +120,11 @@ impl<T: Binnable, const BINS: usize> Reducer<T> for Histogram<BINS> {
 
     #[__host]
     #[inline(always)]
-    fn __counter(&self, item: T, _index: usize) -> u32 {
-        let Place { bin, is_below, is_above, is_nan } = item.place(self);
-        let mut counter = bin.min(BINS as u32 - 1);
-        for (is_outside, number) in [(is_below, 0), (is_above, 1), (is_nan, 2)] {
-            counter = if is_outside { BINS as u32 + number } else { counter };
-        }
-        counter
-    }
-
-    #[__host]
-    fn __counted(&self, count: impl Fn(usize) -> usize) -> Bins<BINS> {
-        let [below, above, nan] = [BINS, BINS + 1, BINS + 2].map(&count);
-        Bins { counts: std::array::from_fn(count), below, above, nan }
+    fn __visit(&self, state: &mut Bins<BINS>, _: &mut Bins<BINS>, visitor: impl Visitor<T>) {
+        visitor.counts(
+            #[inline(always)]
+            |item: T, _| item.place(self).counter::<BINS>(),
+            state,
+        );
     }
 }

@@ -1,0 +1,132 @@
+//! One call, as a backend gets it.
+
+use std::ops::Range;
+
+use super::{ErasedReducer, ItemType, RawArray};
+use crate::Error;
+use crate::shape::Axes;
+use crate::shape::table::RawRows;
+
+/// A reducer, the rows that it reads, and the results that are wanted.
+///
+/// A job is *valid* if all that its fields' comments say is true, and its arrays hold valid items that do
+/// not change while it runs. Each array lies on the host or in the memory of the backend that runs the job.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The reducer of rows, with the source's decoding and all adaptors folded into it.
+    pub reducer: ErasedReducer<'a>,
+    /// The arrays of the reducer's table, in its order. Either all lie on the host or none does, except
+    /// for the keys of [`Groups::Runs`].
+    pub arrays: &'a [RawArray<'a>],
+    /// The number of rows, which is the length of each array.
+    pub len: usize,
+    /// For a device, the array behind each [`Field::Opaque`](super::Field::Opaque) of the reducer, in
+    /// order. There are none if `arrays` lie on the host.
+    pub captured: &'a [RawArray<'a>],
+    /// How the rows fall into groups.
+    pub groups: Groups<'a>,
+    /// How far the reduction goes.
+    pub stage: Stage<'a>,
+    /// Whether only the automatic choice has brought the job to this backend. A device then refuses, with
+    /// [`Error::HostOnly`], code that would take much of its memory for good.
+    pub is_automatic: bool,
+}
+
+/// The groups of a job's rows, each of which is reduced as if it were alone.
+#[derive(Clone, Copy)]
+pub enum Groups<'a> {
+    /// All rows are one group, which an error does not number. If the reducer needs items, a job that is
+    /// run to [`Stage::Finished`] has a row.
+    Whole,
+    /// Equally long groups, which lie within the rows. A backend on the host reads no other row, because
+    /// the arrays may have gaps there.
+    Axes(&'a Axes),
+    /// The rows between each of these integers and the next. There is at least one.
+    Segments(RawArray<'a>),
+    /// The rows with each key below the count. The keys are integers, one for each row. `push` gets a
+    /// row's index in the whole input, and a masked row with any other key is in no group.
+    Keys(RawArray<'a>, usize),
+    /// The runs of rows that have equal integers in the job's last array.
+    Runs,
+}
+
+/// What a job's results are.
+#[derive(Clone, Copy)]
+pub enum Stage<'a> {
+    /// The output of each group.
+    Finished,
+    /// The state of each of some nodes of a longer sequence, for [`Groups::Whole`]. They go to the host.
+    States {
+        /// The index of the first row in that sequence.
+        first_index: usize,
+        /// The indices of each node, which lie within the rows. A node is one row, or an aligned run of a
+        /// power of two of leaves.
+        nodes: &'a [Range<usize>],
+    },
+}
+
+impl<'a> Job<'a> {
+    /// The type of its results.
+    pub fn result_type(&self) -> &'static ItemType {
+        match self.stage {
+            Stage::Finished => self.reducer.host.output_type(),
+            Stage::States { .. } => self.reducer.host.state_type(),
+        }
+    }
+
+    /// The number of its results, unless runs have to be counted first.
+    pub fn result_count(&self) -> Option<usize> {
+        match (self.stage, self.groups) {
+            (Stage::States { nodes, .. }, _) => Some(nodes.len()),
+            (_, Groups::Whole) => Some(1),
+            (_, Groups::Axes(axes)) => Some(axes.groups().count()),
+            (_, Groups::Segments(offsets)) => Some(offsets.len - 1),
+            (_, Groups::Keys(_, count)) => Some(count),
+            (_, Groups::Runs) => None,
+        }
+    }
+
+    /// The offsets, or the keys of groups or of runs.
+    pub fn integers(&self) -> Option<RawArray<'a>> {
+        match self.groups {
+            Groups::Whole | Groups::Axes(_) => None,
+            Groups::Segments(integers) | Groups::Keys(integers, _) => Some(integers),
+            Groups::Runs => self.arrays.last().copied(),
+        }
+    }
+
+    /// The rows in `range`, of which `push` gets the first with `index`.
+    ///
+    /// # Safety
+    ///
+    /// The job is valid, and its arrays lie on the host.
+    #[inline]
+    pub unsafe fn host_rows(&self, range: Range<usize>, index: usize) -> RawRows<'a> {
+        assert!(range.start <= range.end && range.end <= self.len);
+        let addresses = self.arrays.iter().map(|array| array.at(range.start).cast_const());
+        // SAFETY: passed on from the caller.
+        unsafe { RawRows::new(addresses, range.len(), range.start, index) }
+    }
+}
+
+/// Where a job's results go.
+pub enum Output<'a> {
+    /// Over the start of this array.
+    Array(RawArray<'a>),
+    /// To the host memory that this function reserves for so many results.
+    Growing(&'a mut dyn FnMut(usize) -> Result<RawArray<'static>, Error>),
+}
+
+impl<'a> Output<'a> {
+    /// The room for exactly `count` results. A backend asks for it as soon as it knows their number.
+    #[inline]
+    pub fn reserve(self, count: usize) -> Result<RawArray<'a>, Error> {
+        match self {
+            Self::Array(RawArray { len, .. }) if len < count => {
+                Err(Error::ShortDestination { results: count, len })
+            }
+            Self::Array(array) => Ok(RawArray { len: count, ..array }),
+            Self::Growing(reserve) => reserve(count),
+        }
+    }
+}

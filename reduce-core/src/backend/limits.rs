@@ -1,0 +1,42 @@
+//! The sizes of types that every backend takes.
+
+use std::any::type_name;
+
+use crate::data::Value;
+use crate::shape::table::{Table, assert_few};
+use crate::{Error, Reducer, Reducible};
+
+const ITEM_LIMIT: usize = 8 << 10;
+
+/// Leaves room for the key, the index or the flag that a built-in keeps beside a full-sized item.
+const OUTPUT_LIMIT: usize = ITEM_LIMIT + 256;
+
+/// The state of a sum or a mean may take twice the bytes of its result.
+const STATE_LIMIT: usize = ITEM_LIMIT + OUTPUT_LIMIT;
+
+/// Refuses items, states and outputs too large for a thread's stack, on every backend alike.
+///
+/// For types within the limits, no code is compiled.
+#[inline(always)]
+pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<(), Error> {
+    assert_few::<L>();
+    const {
+        let borrows = R::State::TYPE.borrows() || R::Output::TYPE.borrows();
+        assert!(!borrows, "a state or an output cannot hold a slice: keep an index instead");
+    }
+    if const { size_of::<L::Row>() > ITEM_LIMIT } {
+        too_large::<L::Row>("item", ITEM_LIMIT)
+    } else if const { size_of::<Mapped>() > ITEM_LIMIT } {
+        too_large::<Mapped>("item", ITEM_LIMIT)
+    } else if const { size_of::<R::State>() > STATE_LIMIT } {
+        too_large::<R::State>("state", STATE_LIMIT)
+    } else if const { size_of::<R::Output>() > OUTPUT_LIMIT } {
+        too_large::<R::Output>("output", OUTPUT_LIMIT)
+    } else {
+        Ok(())
+    }
+}
+
+fn too_large<T>(role: &'static str, limit: usize) -> Result<(), Error> {
+    Err(Error::TooLarge { role, name: type_name::<T>(), bytes: size_of::<T>(), limit })
+}
