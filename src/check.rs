@@ -30,20 +30,19 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-use reduce_core::algebra::order::Oracle;
-use reduce_core::data::{bits, show};
-use reduce_core::device::ir::Program;
-use reduce_core::host::in_default_mode;
-use reduce_core::shape::table::{Rows, Table};
-use reduce_core::{Backend, check_sizes};
-use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Compiler, Tuning, Waiver};
+use std::mem::MaybeUninit;
 
-use crate::inputs::{Located, check_on_host};
-use crate::partial::Latest;
-use crate::query::fuse;
-use crate::whole::with_whole;
-use crate::{Engine, Error, Optional, Pipeline, Query, Reducer, Reducible, Source};
+use reduce_core::backend::{Backend, Job, Output, RawArray, ReducerType, Values, check_sizes};
+use reduce_core::data::{bits, show};
+use reduce_core::host::in_default_mode;
+use reduce_core::reducers::Required;
+use reduce_core::shape::table::Table;
+
+use crate::engine::{Call, Cut, LoopKind, Place, Request, cpu_levels, cuda, first_gpu, oracle};
+use crate::pieces::Latest;
+use crate::query::{fuse, may_skip_all};
+use crate::source::{Purpose, check_on_host};
+use crate::{Engine, Error, Optional, Pipeline, Query, Reducer, Source};
 
 /// [`laws`] draws from this many items at most.
 const SAMPLED_ITEMS: usize = 4096;
@@ -56,6 +55,8 @@ const SAMPLED_ITEMS: usize = 4096;
 /// | associativity | Three states, merged from the left and from the right |
 /// | push against merge | Pushing items, and merging the states of their parts |
 /// | `ANY_ORDER`, if it is set | Any order and grouping, by bits |
+/// | `SELECTS`, if it is set | Any grouping, by bits |
+/// | `may_change`, with `SELECTS` | All items, and all but those that an earlier state turns away, by bits |
 ///
 /// A float of the output may be off by `tolerance` times the largest value that it takes for any
 /// one of the items or any beginning of them, or its median for three of the query's items. 1e-5
@@ -70,17 +71,24 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     tolerance: f64,
 ) -> Result<(), Error> {
     check_sizes::<S::Table, P::Item, R>()?;
-    let latest = fuse(&query, Latest);
-    let items = on_host(&query.source, &latest, |rows| {
-        let items = rows.between(0, rows.count()).filter_map(|(index, row)| {
-            let mut state = latest.identity();
-            latest.push(&mut state, row, index);
-            latest.finish(state)
-        });
-        items.take(SAMPLED_ITEMS).collect::<Vec<_>>()
+    let (latest, mut items) = (fuse(&query, Latest), Vec::new());
+    on_host(&query.request::<{ LoopKind::NONE }, S::Table, _>(&latest, Cut::Whole), &mut |job| {
+        let item = |row| {
+            let mut item = None::<P::Item>;
+            // SAFETY: the job is valid and on the host, and the reducer's state is such an item.
+            unsafe {
+                job.reducer.host.push(
+                    (&raw mut item).cast(),
+                    &job.host_rows(0..job.len, 0),
+                    row..row + 1,
+                )
+            };
+            item
+        };
+        items.extend((0..job.len).filter_map(item).take(SAMPLED_ITEMS));
     })?;
     check_on_host(&reducer)?;
-    in_default_mode(|| match const { R::__MAKEUP.may_lack_items } {
+    in_default_mode(|| match const { R::__DESCRIPTOR.may_lack_items } {
         true => reduce_core::algebra::laws::check(&Optional(reducer), &items, tolerance),
         false => reduce_core::algebra::laws::check(&reducer, &items, tolerance),
     })
@@ -101,21 +109,19 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 ) -> Result<Vec<String>, Error> {
     check_sizes::<S::Table, P::Item, R>()?;
     let reducer = fuse(&query, Optional(reducer));
-    program::<S::Table, _>(&reducer)?;
-    let (expected, mut outputs) = on_host(&query.source, &reducer, |rows| {
-        let levels =
-            Level::available().map(Cpu).map(|cpu| (cpu.to_string(), cpu.reduce(rows, &reducer)));
-        (Oracle.reduce(rows, &reducer), levels.collect::<Vec<_>>())
+    let request = query.request::<{ LoopKind::WHOLE }, S::Table, _>(&reducer, Cut::Whole);
+    let mut outputs = Vec::new();
+    on_each_backend(&request, &mut |backend, job| {
+        let mut output = MaybeUninit::<[Option<R::Output>; 1]>::uninit();
+        // SAFETY: the job is valid for the backend, and its one result is written unless it fails.
+        let output = unsafe {
+            let count = backend.run(job, Output::Array(RawArray::on_host(output.as_mut_ptr())));
+            count.map(|_| output.assume_init()[0])
+        };
+        outputs.push((backend.to_string(), output));
     })?;
-    let located = Located::new(&query.source, &reducer, query.engine.as_ref())?;
-    if let Some(gpu) =
-        located.gpu(query.engine.as_ref())?.cloned().or_else(|| Engine::first_gpu().ok())
-    {
-        let _waiver = Waiver::begin();
-        outputs.push((gpu.to_string(), located.on_gpu(&gpu, |rows| gpu.reduce(rows, &reducer))));
-    }
 
-    let expected = expected?;
+    let expected = outputs.remove(0).1?;
     let shown = |output: Option<R::Output>| output.as_ref().map_or("nothing".into(), show);
     let compare = |(name, output): (String, Result<_, Error>)| match output? {
         output if bits(&output) == bits(&expected) => Ok(name),
@@ -132,14 +138,16 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 ///
 /// # Errors
 ///
-/// [`Error::HostOnly`] if a GPU cannot run the code.
+/// [`Error::HostOnly`] if a GPU cannot run the code, and [`Error::Unavailable`] without the feature `cuda`.
 pub fn cuda_source<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     query: Query<S, P>,
     reducer: R,
 ) -> Result<String, Error> {
     check_sizes::<S::Table, P::Item, R>()?;
-    let program = with_whole!(&query, reducer, |fused| program::<S::Table, _>(&fused));
-    Ok(reduce_cuda::source(&program?, Tuning::DEFAULT, false))
+    cuda::source(match const { may_skip_all::<S, P, R>() } {
+        true => type_of::<S::Table, _>(&fuse(&query, Required(reducer))),
+        false => type_of::<S::Table, _>(&fuse(&query, reducer)),
+    })
 }
 
 /// Compiles the query's kernel for `sm_{architecture}`, such as 90 for an H100, and returns the
@@ -154,28 +162,54 @@ pub fn compile_cuda<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     reducer: R,
     architecture: u16,
 ) -> Result<Vec<u8>, Error> {
-    let source = cuda_source(query, reducer)?;
-    Compiler::for_architecture(architecture.into())?.compile(&source)
+    cuda::compile(&cuda_source(query, reducer)?, architecture)
 }
 
-fn program<L: Table, R: Reducer<L::Row>>(_: &R) -> Result<Program, Error> {
-    Program::of::<L, R>()
+fn type_of<L: Table, R: Reducer<L::Row>>(_: &R) -> &'static ReducerType {
+    ReducerType::of::<L, R>()
 }
 
-/// Calls `work` with the rows in host memory, to which resident ones are copied first.
-fn on_host<S: Source, O>(
-    source: &S,
-    reducer: &impl Reducible,
-    work: impl FnOnce(&Rows<S::Table>) -> O,
-) -> Result<O, Error> {
-    let work = |rows: &Rows<S::Table>| in_default_mode(|| work(rows));
-    let for_cpu = Located::new(source, reducer, Some(&Engine::cpu()));
-    let located = for_cpu.or_else(|_| Located::new(source, reducer, None))?;
-    let Some(gpu) = located.inputs.gpu().cloned() else {
-        return Ok(work(&located.host_rows()));
+/// Calls `work` with the request's job for the oracle, for each level of the CPU, and for a GPU if there is
+/// one.
+fn on_each_backend(
+    request: &Request,
+    work: &mut dyn FnMut(&dyn Backend, &Job),
+) -> Result<(), Error> {
+    request.reducer.ty.program()?;
+    on_host(request, &mut |job| {
+        work(&oracle(), job);
+        cpu_levels().for_each(|cpu| work(&cpu, job));
+    })?;
+    let purpose = if request.engine.is_some_and(Engine::is_on_host) {
+        Purpose::Host
+    } else {
+        Purpose::AnyBackend
     };
-    located.on_gpu(&gpu, |rows| match rows.has_captures() {
-        true => Err(Error::WrongEngine { ordinal: gpu.ordinal(), engine: "the CPU".into() }),
-        false => Ok(work(&rows.download()?.rows())),
-    })
+    let mut call = Call::new(request, purpose);
+    call.validate()?;
+    let gpu: Option<&dyn Backend> = match call.place(request.engine, None, None)? {
+        Place::WithData(device) => Some(device),
+        Place::OfEngine(backend) if backend.as_device().is_some() => Some(backend),
+        _ => first_gpu().ok().map(|gpu| &**gpu),
+    };
+    gpu.inspect(|gpu| in_default_mode(|| work(*gpu, &call.job())));
+    Ok(())
+}
+
+/// Calls `work` with the request's job in host memory, to which resident arrays are copied first.
+fn on_host(request: &Request, work: &mut dyn FnMut(&Job)) -> Result<(), Error> {
+    let mut call = Call::new(request, Purpose::Host);
+    call.validate()?;
+    call.inputs.check_no_captures()?;
+    let mut copies = Vec::new();
+    for array in &mut call.inputs.arrays {
+        let Some(device) = array.device else { continue };
+        let copy = Values::new(array.item, array.len)?;
+        // SAFETY: the copy has the type and the length of the source's array.
+        unsafe { device.copy(*array, copy.array()) }?;
+        *array = copy.array();
+        copies.push(copy);
+    }
+    in_default_mode(|| work(&call.job()));
+    Ok(())
 }

@@ -25,48 +25,28 @@
 // Generated code names everything through `::reducible`.
 extern crate self as reducible;
 
-mod auto;
-mod bitmap;
-mod borrowed;
-mod buffer;
 pub mod check;
-#[cfg(feature = "cudarc-0_19")]
-pub mod cudarc_0_19;
-mod destination;
 mod engine;
-mod fallback;
-mod grouping;
-mod host_copy;
-mod inputs;
-pub mod kernel;
-mod many;
-#[cfg(feature = "ndarray-0_17")]
-pub mod ndarray_0_17;
-mod partial;
+mod interop;
+mod pieces;
 mod query;
-mod queue;
-mod raw;
 mod source;
-mod stream;
-mod whole;
 
-pub use auto::Explanation;
-pub use bitmap::Bitmap;
-pub use buffer::Buffer;
-pub use destination::Destination;
-pub use engine::Engine;
-pub use grouping::{Grouping, Many};
-pub use partial::{Partial, Running};
-pub use query::{Query, over};
-pub use queue::Queue;
-pub use raw::RawView;
+pub use engine::{Engine, Explanation, Queue};
+#[cfg(feature = "cudarc-0_19")]
+pub use interop::cudarc_0_19;
+#[cfg(feature = "ndarray-0_17")]
+pub use interop::ndarray_0_17;
+pub use interop::{RawView, Stream, kernel};
+pub use pieces::{Partial, Running};
+pub use query::{Grouping, Many, Query, over};
 pub use reduce_core::algebra::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::algebra::function::Function;
 pub use reduce_core::reducers::{
-    AbsMax, All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, BottomK, Combine, Correlation,
-    Count, CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last, LogSumExp,
-    Max, Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev, Sum,
-    SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
+    AbsMax, All, Any, ArgMax, ArgMin, BinCount, Bins, BitAnd, BitOr, BitXor, BottomK, Combine,
+    Correlation, Count, CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last,
+    LogSumExp, Max, Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev,
+    Sum, SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
 };
 pub use reduce_core::{Error, Monoid, Reducer, Reducible};
 /// ```
@@ -111,8 +91,7 @@ pub use reduce_derive::device;
 /// are copied to a GPU for each call, and items on a GPU make the reduction run there.
 ///
 pub use reduce_derive::device_fn;
-pub use source::{Integers, Source};
-pub use stream::Stream;
+pub use source::{Bitmap, Buffer, Destination, Integers, Source};
 pub use {half, num_complex, num_traits};
 
 /// Elementary functions with the same bits on every backend, for device code and for any other.
@@ -164,11 +143,11 @@ struct Math;
 /// It leaves out [`BitAnd`], [`BitOr`] and [`BitXor`], which would clash with `std::ops`.
 pub mod prelude {
     pub use crate::{
-        AbsMax, All, Any, ArgMax, ArgMin, BottomK, Combine, Correlation, Count, CountNonFinite,
-        Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max, Mean, Min,
-        MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible, Running,
-        StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device, device_fn,
-        filtered, mapped, over,
+        AbsMax, All, Any, ArgMax, ArgMin, BinCount, BottomK, Combine, Correlation, Count,
+        CountNonFinite, Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max,
+        Mean, Min, MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible,
+        Running, StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device,
+        device_fn, filtered, mapped, over,
     };
 }
 
@@ -178,11 +157,13 @@ pub mod __private {
     pub use reduce_core::__private::*;
     pub use reduce_core::host::without_helpers;
 
+    pub use crate::engine::engine_of;
+    pub use crate::interop::{address_of, view_of};
     pub use crate::query::{fuse, len};
 
     pub mod capture {
         pub use reduce_core::algebra::capture::CapturesByCopy as _;
 
-        pub use crate::borrowed::CapturesByBorrow as _;
+        pub use crate::source::CapturesByBorrow as _;
     }
 }

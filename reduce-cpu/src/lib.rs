@@ -1,67 +1,61 @@
-//! The CPU backend of `reducible`: rayon over nodes of the tree, and vector lanes over leaves.
+//! The CPU backend of `reducible`: threads over nodes of the tree, and vector lanes over leaves.
 //!
-//! `threads` cuts the input into tasks, which `share` hands out. `walk` cuts a task into tiles.
-//! `lanes` reduces a tile `batch` by `batch`, with one leaf in each vector lane, which `transpose`
-//! arranges, and keeps the states in `columns`. `sieve` stands in for `walk` where a reducer selects
-//! a few items, `counters` where it only counts, and `apart` where a histogram or its like is fused
-//! with ordered reducers. `groups` has the reductions with many results.
+//! `schedule` cuts an input into tasks, and `groups` does so for a job with many results. Each task takes a
+//! `strategy`, whose inner loops are in `simd`. Those loops are compiled for each reducer, and reach the
+//! backend as its [`Loops`].
 
-mod apart;
-mod batch;
-mod columns;
-mod counters;
 mod groups;
-mod lanes;
-mod level;
-mod sieve;
-mod threads;
-mod transpose;
+mod loops;
+mod schedule;
+mod simd;
+mod strategy;
 mod tuning;
-mod walk;
 
-pub use groups::{kinds, offsets_of_runs};
-pub use level::Level;
-pub use threads::row_bytes;
+use reduce_core::Error;
+use reduce_core::backend::{Backend, Groups, Job, Output, Stage};
 
-use std::mem::MaybeUninit;
-
-use reduce_core::shape::table::{Rows, Table};
-use reduce_core::shape::{Groups, HostIntegers};
-use reduce_core::{Backend, Error, Reducer};
+pub use self::loops::Loops;
+pub use self::simd::level::Level;
+use self::strategy::{Walker, with_state};
 
 /// Reduces host arrays in the caller's rayon pool, or else beside the library's own.
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu(pub Level);
 
-impl Cpu {
-    /// The state of `rows`, which make up one node of the tree.
-    pub fn node<L: Table, R: Reducer<L::Row>>(&self, rows: &Rows<L>, reducer: &R) -> R::State {
-        threads::reduce(self.0, reducer, rows)
-    }
-}
-
 impl Backend for Cpu {
-    type Input<'a, L> = Rows<'a, L>;
-    type Integers<'a> = &'a dyn HostIntegers;
-    type Results<'a, O: 'a> = &'a mut [MaybeUninit<O>];
-
-    #[inline]
-    fn reduce<L: Table, R: Reducer<L::Row>>(
-        &self,
-        rows: &Rows<L>,
-        reducer: &R,
-    ) -> Result<R::Output, Error> {
-        reduce_core::output(reducer, threads::reduce(self.0, reducer, rows))
-    }
-
-    fn reduce_groups<L: Table, R: Reducer<L::Row>>(
-        &self,
-        rows: &Rows<L>,
-        groups: Groups<&dyn HostIntegers>,
-        reducer: &R,
-        results: &mut [MaybeUninit<R::Output>],
-    ) -> Result<(), Error> {
-        self.reduce_only::<{ u8::MAX }, L, R>(rows, groups, reducer, results)
+    /// The job's reducer has to come with the [`Loops`] for its kind of groups.
+    unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error> {
+        let compiled: &dyn std::any::Any = job.reducer.compiled;
+        let loops: &Loops = compiled.downcast_ref().expect("the job has the CPU's loops");
+        let walker = Walker { level: self.0, reducer: job.reducer.host, node: loops.node };
+        if !matches!(job.groups, Groups::Whole) {
+            // SAFETY: passed on from the caller.
+            return unsafe { groups::run(walker, &loops.groups, job, output) };
+        }
+        // SAFETY: the job is valid, and each result has its place in the output.
+        unsafe {
+            match job.stage {
+                Stage::Finished => {
+                    let (result, rows) = (output.reserve(1)?.address, job.host_rows(0..job.len, 0));
+                    with_state(walker.reducer, |state| {
+                        schedule::node(walker, &rows, state)?;
+                        walker.reducer.finish(state, job.len > 0, result).check(None).map(|()| 1)
+                    })
+                }
+                Stage::States { first_index, nodes } => {
+                    let states = output.reserve(nodes.len())?;
+                    for (number, node) in nodes.iter().enumerate() {
+                        let range = node.start - first_index..node.end - first_index;
+                        schedule::node(
+                            walker,
+                            &job.host_rows(range, node.start),
+                            states.at(number),
+                        )?;
+                    }
+                    Ok(nodes.len())
+                }
+            }
+        }
     }
 }
 

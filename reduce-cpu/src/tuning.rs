@@ -43,16 +43,10 @@ pub const MAX_LANE_STATE_BYTES: usize = 192;
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
 pub const MAX_TABLE_BYTES_IN_LEAVES: usize = 64;
 
-// Threads
+// Tuples
 
-/// Below this many bytes, waking other threads costs more than they save.
-pub const SHARED_FROM_BYTES: usize = 512 << 10;
-
-/// A task is long enough to hide the cost of handing it out.
-pub const MIN_TASK_BYTES: usize = 64 << 10;
-
-/// Enough tasks that a slow thread delays the end by little.
-pub const TASKS_PER_THREAD: usize = 64;
+/// Members that go in turn take this much of the input at a time, which stays in the second-level cache.
+pub const BLOCK_BYTES: usize = 128 << 10;
 
 // The sieve
 

@@ -11,8 +11,8 @@ const ITEM_LIMIT: usize = 8 << 10;
 /// Leaves room for the key, the index or the flag that a built-in keeps beside a full-sized item.
 const OUTPUT_LIMIT: usize = ITEM_LIMIT + 256;
 
-/// The state of a sum or a mean may take twice the bytes of its result.
-const STATE_LIMIT: usize = ITEM_LIMIT + OUTPUT_LIMIT;
+/// The most bytes of a state. That of a sum or a mean may take twice the bytes of its result.
+pub const STATE_LIMIT: usize = ITEM_LIMIT + OUTPUT_LIMIT;
 
 /// Refuses items, states and outputs too large for a thread's stack, on every backend alike.
 ///

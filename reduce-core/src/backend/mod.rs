@@ -12,17 +12,18 @@ mod values;
 
 use std::any::Any;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 pub use self::array::{ItemType, RawArray};
 pub use self::job::{Groups, Job, Output, Stage};
-pub use self::limits::check_sizes;
+pub use self::limits::{STATE_LIMIT, check_sizes};
 pub use self::oracle::Oracle;
 pub use self::reducer::{ErasedReducer, Field, Finished, HostReducer, ReducerType, finish};
 pub use self::values::Values;
 use crate::Error;
 
 /// Runs any job in the one [order](crate::algebra::order). Its text names the hardware.
-pub trait Backend: Any + fmt::Display + Send + Sync {
+pub trait Backend: Any + fmt::Display + Send + Sync + RefUnwindSafe {
     /// Writes the job's results to the start of `output`, and returns their number.
     ///
     /// It checks offsets and keys. A group that [is empty](Finished::Empty) is not finished, and the
@@ -87,13 +88,13 @@ pub struct Memory {
 }
 
 /// Memory on a device, which is freed after the work on that device's stream.
-pub trait Allocation: Send + Sync {
+pub trait Allocation: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The device's address of the first item. That item can be read even if there are none.
     fn address(&self) -> *mut u8;
 }
 
 /// Runs jobs on a device's stream without waiting for them.
-pub trait Queue: Send + Sync {
+pub trait Queue: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Queues a job whose results go to the start of `output`, and returns their number.
     ///
     /// Later work on the stream of any of its arrays follows it, so nothing has to stay borrowed.

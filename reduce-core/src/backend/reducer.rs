@@ -60,6 +60,8 @@ pub struct ReducerType {
     pub name: fn() -> &'static str,
     /// The type of the reducer's own value.
     pub value: Type,
+    /// Whether that value may hold a slice.
+    pub borrows: bool,
     /// What the reducer is made of.
     pub descriptor: Descriptor,
     entries: fn() -> Entries,
@@ -80,6 +82,7 @@ impl ReducerType {
                 id: typeid::of::<(L, R)>,
                 name: type_name::<R>,
                 value: R::TYPE,
+                borrows: R::TYPE.borrows(),
                 descriptor: R::__DESCRIPTOR,
                 entries: Entries::of::<L, R>,
                 for_each_field: for_each_field::<R>,

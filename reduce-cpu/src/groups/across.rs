@@ -8,67 +8,111 @@ use reduce_core::shape::table::{Rows, Table};
 use reduce_core::shape::{Axes, Dimension};
 use reduce_core::{Reducer, Reducible};
 
-use super::Job;
-use crate::batch::{Batches, CHUNK_LEAVES, LANES, prefetch_rows};
-use crate::columns::Columns;
-use crate::lanes::for_each_position;
-use crate::level::on_level;
-use crate::transpose::{Transposed, Vector};
+use super::Context;
+use crate::simd::batch::{Batches, CHUNK_LEAVES, LANES, prefetch_rows};
+use crate::simd::columns::Columns;
+use crate::simd::lanes::{self, for_each_position};
+use crate::simd::level::on_level;
+use crate::simd::transpose::{Transposed, Vector};
 use crate::tuning::{ACROSS_BYTES, MAX_ACROSS, MAX_DENSE_BYTES, SHORT_COLUMNS};
 
+/// A node of each of the groups that are taken together.
 type Nodes<S> = Columns<S, MAX_ACROSS>;
 
-/// Room for the nodes that wait for their right neighbours.
-pub struct Across<S>(Vec<Nodes<S>>);
+/// The unit in which room for [`Nodes`] of any state is reserved.
+#[repr(align(64))]
+struct Line(#[expect(dead_code)] MaybeUninit<[u8; 64]>);
 
-impl<S> Default for Across<S> {
-    fn default() -> Self {
-        Self(Vec::new())
+/// The loops for going across groups, of one reducer. Each pointer is to the [`Nodes`] of its state.
+pub struct AcrossLoops {
+    lines: usize,
+    /// The bytes that are read for a row.
+    bytes: usize,
+    push: unsafe fn(&Context, &Leaves, *mut Line),
+    merge: unsafe fn(&Context, *mut Line, *const Line, usize),
+    deliver: unsafe fn(&Context, *const Line, Range<usize>, Target),
+}
+
+impl AcrossLoops {
+    /// The loops for `R`, if it takes vector lanes.
+    pub const fn of<L: Table, R: Reducer<L::Row>>() -> Option<Self> {
+        if !lanes::fit::<L::Row, R::State>() || R::__DESCRIPTOR.table_bytes > 0 {
+            return None;
+        }
+        Some(Self {
+            lines: size_of::<Nodes<R::State>>() / size_of::<Line>(),
+            bytes: L::BYTES,
+            push: push_on_level::<L, R>,
+            merge: merge_on_level::<L::Row, R>,
+            deliver: deliver::<L::Row, R>,
+        })
     }
 }
 
+/// Where the states of a strip of groups go.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// Each is finished, to the results from the number `first` on.
+    Results { first: usize, step: Dimension },
+    /// Each is stored, `step` states after the one before.
+    Nodes { first: *mut u8, step: usize },
+}
+
+/// Goes across the groups of one task.
+pub struct Across<'a> {
+    context: &'a Context<'a>,
+    loops: &'a AcrossLoops,
+    axes: &'a Axes,
+    /// Room for the nodes that wait for their right neighbours.
+    waiting: Vec<Line>,
+}
+
 /// The same leaf of `groups.len` groups.
-struct Leaves<'a, L> {
-    rows: &'a Rows<'a, L>,
+struct Leaves {
     groups: Dimension,
     /// Where the first group's items lie.
     positions: [usize; LEAF],
     indices: Range<usize>,
-    /// Whether they lie one after the other.
+    /// Whether those items lie one after the other.
     is_contiguous: bool,
     /// Whether the groups do so too, and are short and read whole.
     is_dense: bool,
 }
 
-impl<S: Reducible> Across<S> {
-    /// Gives `take` the state of `indices`, which make up a node, in each of `count` groups.
+impl<'a> Across<'a> {
+    /// # Safety
+    ///
+    /// The loops were made for the context's reducer, and the axes lie in its rows.
+    pub unsafe fn new(context: &'a Context<'a>, loops: &'a AcrossLoops, axes: &'a Axes) -> Self {
+        Self { context, loops, axes, waiting: Vec::new() }
+    }
+
+    /// Gives `target` the state of `indices`, which make up a node, in each of `count` groups.
     ///
     /// # Safety
     ///
-    /// Those are a strip of the groups of `axes` that begins at `start`, and they lie in the rows.
-    #[inline(always)]
-    pub unsafe fn nodes<L: Table, R: Reducer<L::Row, State = S>>(
+    /// Those are a strip of the groups that begins at `start`. No other thread has the target's places.
+    pub unsafe fn nodes(
         &mut self,
-        job: &Job<L, R, R::Output>,
-        axes: &Axes,
         start: usize,
         count: usize,
         indices: Range<usize>,
-        take: impl Fn(usize, S),
+        target: Target,
     ) {
-        let step = axes.groups().inner();
-        let width = match axes.are_columns() {
+        let step = self.axes.groups().inner();
+        let width = match self.axes.are_columns() {
             true => MAX_ACROSS,
-            false => (ACROSS_BYTES / (indices.len() * L::BYTES.max(1))).next_multiple_of(LANES),
+            false => {
+                (ACROSS_BYTES / (indices.len() * self.loops.bytes.max(1))).next_multiple_of(LANES)
+            }
         }
         .clamp(LANES, MAX_ACROSS);
         for first in (0..count).step_by(width) {
             let groups = Dimension { len: width.min(count - first), ..step };
-            let start = step.advance(start, first);
-            // SAFETY: passed on from the caller. A row is set for each group.
+            // SAFETY: passed on from the caller. A root is set for each group.
             unsafe {
-                let roots = self.roots(job, axes, start, groups, indices.clone());
-                (0..groups.len).for_each(|lane| take(first + lane, roots.get(lane)));
+                let roots = self.roots(step.advance(start, first), groups, indices.clone());
+                (self.loops.deliver)(self.context, roots, first..first + groups.len, target);
             }
         }
     }
@@ -76,50 +120,106 @@ impl<S: Reducible> Across<S> {
     /// # Safety
     ///
     /// As for [`Self::nodes`], with at most `MAX_ACROSS` groups.
-    unsafe fn roots<L: Table, R: Reducer<L::Row, State = S>>(
+    unsafe fn roots(
         &mut self,
-        job: &Job<L, R, R::Output>,
-        axes: &Axes,
         start: usize,
         groups: Dimension,
         indices: Range<usize>,
-    ) -> &Nodes<S> {
-        let (&Job { level, reducer, rows, .. }, items) = (job, axes.items());
-        let count = indices.len().div_ceil(LEAF);
-        let levels = count.ilog2() as usize + 1;
-        self.0.reserve(levels.saturating_sub(self.0.len()));
-        // SAFETY: there is room, and columns may hold any bytes.
-        unsafe { self.0.set_len(levels) };
+    ) -> *const Line {
+        let (&Self { context, loops, axes, .. }, count) = (&*self, indices.len().div_ceil(LEAF));
+        self.waiting.reserve((count.ilog2() as usize + 1) * loops.lines);
+        let lowest = self.waiting.as_mut_ptr();
+        let level = |number: usize| lowest.wrapping_add(number * loops.lines);
 
         let is_contiguous = axes.are_rows();
         let is_dense = indices == (0..groups.stride.cast_unsigned())
-            && indices.len() * L::BYTES <= MAX_DENSE_BYTES;
+            && indices.len() * loops.bytes <= MAX_DENSE_BYTES;
         let mut waiting = 0;
         for leaf in 0..count {
             let first = indices.start + leaf * LEAF;
             let indices = first..indices.end.min(first + LEAF);
             let mut positions = [0; LEAF];
             for (position, index) in positions.iter_mut().zip(indices.clone()) {
-                *position = start.wrapping_add(items.position(index));
+                *position = start.wrapping_add(axes.items().position(index));
             }
-            let leaves = Leaves { rows, groups, positions, indices, is_contiguous, is_dense };
-            let nodes = &mut self.0[waiting];
-            // SAFETY: passed on from the caller.
-            on_level!(unsafe level, push(reducer: &R, leaves: Leaves<L>, nodes: &mut Nodes<R::State>));
+            let leaves = Leaves { groups, positions, indices, is_contiguous, is_dense };
+            // SAFETY: passed on from the caller. There is room for each level that waits.
+            unsafe { (loops.push)(context, &leaves, level(waiting)) };
 
             // Each trailing one of a leaf's number stands for a node that it completes.
             let merges = if leaf + 1 == count { waiting } else { leaf.trailing_ones() as usize };
             for right in (waiting + 1 - merges..=waiting).rev() {
-                let [.., left, right] = &mut self.0[..=right] else { unreachable!("one waits") };
-                let width = groups.len;
-                // SAFETY: both have these rows set.
-                on_level!(unsafe level, merge(
-                    reducer: &R, left: &mut Nodes<R::State>, right: &Nodes<R::State>, width: usize
-                ));
+                // SAFETY: both levels have a node for each group.
+                unsafe { (loops.merge)(context, level(right - 1), level(right), groups.len) };
             }
             waiting = waiting + 1 - merges;
         }
-        &self.0[0]
+        lowest
+    }
+}
+
+/// # Safety
+///
+/// The context is that of `L` and `R`, and the rest is as for [`push`].
+unsafe fn push_on_level<L: Table, R: Reducer<L::Row>>(
+    context: &Context,
+    leaves: &Leaves,
+    nodes: *mut Line,
+) {
+    // SAFETY: passed on from the caller.
+    let (reducer, rows, nodes) = unsafe {
+        (context.walker.reducer.typed::<R>(), context.rows.typed::<L>(), &mut *nodes.cast())
+    };
+    // SAFETY: passed on from the caller.
+    on_level!(unsafe context.walker.level, push::<L: Table, R: Reducer<L::Row>>(
+        reducer: &R, rows: &Rows<L>, leaves: &Leaves, nodes: &mut Nodes<R::State>
+    ));
+}
+
+/// # Safety
+///
+/// The context's reducer is an `R`, and the rest is as for [`merge`].
+unsafe fn merge_on_level<T: Reducible, R: Reducer<T>>(
+    context: &Context,
+    left: *mut Line,
+    right: *const Line,
+    width: usize,
+) {
+    // SAFETY: passed on from the caller.
+    let (reducer, left, right) =
+        unsafe { (context.walker.reducer.typed::<R>(), &mut *left.cast(), &*right.cast()) };
+    // SAFETY: passed on from the caller.
+    on_level!(unsafe context.walker.level, merge::<T: Reducible, R: Reducer<T>>(
+        reducer: &R, left: &mut Nodes<R::State>, right: &Nodes<R::State>, width: usize
+    ));
+}
+
+/// Hands the first nodes to the target, as those of the strip's `groups`.
+///
+/// # Safety
+///
+/// The context's reducer is an `R`, and so many nodes are set. No other thread has the target's places.
+unsafe fn deliver<T: Reducible, R: Reducer<T>>(
+    context: &Context,
+    nodes: *const Line,
+    groups: Range<usize>,
+    target: Target,
+) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        let (reducer, nodes) =
+            (context.walker.reducer.typed::<R>(), &*nodes.cast::<Nodes<R::State>>());
+        for lane in 0..groups.end - groups.start {
+            let (group, state) = (groups.start + lane, nodes.get(lane));
+            match target {
+                Target::Results { first, step } => {
+                    context.results.finish(reducer, step.advance(first, group), &state, true);
+                }
+                Target::Nodes { first, step } => {
+                    first.cast::<R::State>().add(group * step).write(state)
+                }
+            }
+        }
     }
 }
 
@@ -131,10 +231,11 @@ impl<S: Reducible> Across<S> {
 #[inline(always)]
 unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
     reducer: &R,
-    leaves: Leaves<L>,
+    rows: &Rows<L>,
+    leaves: &Leaves,
     nodes: &mut Nodes<R::State>,
 ) {
-    let Leaves { rows, groups, positions, indices, is_contiguous, is_dense } = leaves;
+    let &Leaves { groups, positions, ref indices, is_contiguous, is_dense } = leaves;
     // The bound shows the compiler that no column runs into the next.
     let (width, first) = (groups.len.min(MAX_ACROSS), indices.start & !(LEAF - 1));
     let mut done = 0;
@@ -194,7 +295,7 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
     }
 }
 
-/// Pushes the item `index` of each of `lanes`. That of lane `l` lies at `position + l * step`.
+/// Pushes the item `index` of each of `lanes`. The item of lane `l` lies at `position + l * step`.
 ///
 /// # Safety
 ///
@@ -218,11 +319,13 @@ unsafe fn push_one<L: Table, R: Reducer<L::Row>>(
     }
 }
 
+/// Merges the node of each group in `right` into that in `left`.
+///
 /// # Safety
 ///
 /// Both have `width` rows set.
 #[inline(always)]
-unsafe fn merge<V: Vector, L: Table, R: Reducer<L::Row>>(
+unsafe fn merge<V: Vector, T: Reducible, R: Reducer<T>>(
     reducer: &R,
     left: &mut Nodes<R::State>,
     right: &Nodes<R::State>,

@@ -3,20 +3,18 @@
 use std::ops::Range;
 
 use reduce_core::algebra::order::LEAF;
+use reduce_core::backend::{RawArray, Values};
+use reduce_core::host::{map_tasks, run_tasks, task_len};
 use reduce_core::shape::Axes;
 use reduce_core::shape::table::Table;
 use reduce_core::{Error, Reducer};
 
-use super::Job;
-use super::across::Across;
-use super::along::Along;
-use super::results::Places;
-use crate::batch::{BATCH, LANES};
-use crate::lanes;
-use crate::threads::{join_nodes, row_bytes, task_len};
+use super::Context;
+use super::across::{Across, AcrossLoops, Target};
+use super::along::{Along, AlongLoops};
+use crate::simd::batch::{BATCH, LANES};
+use crate::strategy::with_state;
 use crate::tuning::{MAX_ACROSS, SHARED_PART, SHORT_ROW_BATCHES};
-use reduce_core::host::reserve;
-use reduce_core::host::run_tasks;
 
 /// A part's rows take this many times the bytes of its state, at least.
 const PART_TO_STATE: usize = 64;
@@ -24,18 +22,31 @@ const PART_TO_STATE: usize = 64;
 /// The states of all parts take about this much at most, however often a view repeats its rows.
 const MAX_NODE_BYTES: usize = 64 << 20;
 
-pub fn reduce<L: Table, R: Reducer<L::Row>>(
-    job: &Job<L, R, R::Output>,
-    axes: &Axes,
-) -> Result<(), Error> {
-    assert!(axes.span().end <= job.rows.count());
+/// The loops for axes, of one reducer.
+pub struct AxesLoops {
+    along: AlongLoops,
+    across: Option<AcrossLoops>,
+}
+
+impl AxesLoops {
+    pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
+        Self { along: AlongLoops::of::<L, R>(), across: AcrossLoops::of::<L, R>() }
+    }
+}
+
+/// # Safety
+///
+/// The loops were made for the context's reducer, and the context has a result for each group.
+pub unsafe fn reduce(context: &Context, loops: &AxesLoops, axes: &Axes) -> Result<(), Error> {
+    assert!(axes.span().end <= context.rows.count());
     let (groups, len) = (axes.groups().count(), axes.items().count());
+    let reducer = context.walker.reducer;
+    let (row_bytes, state_bytes) = (reducer.row_bytes(), reducer.state_type().size());
     let is_wide = axes.groups().inner().len >= LANES;
-    let goes_across = lanes::fit::<L::Row, R::State>()
-        && R::__MAKEUP.table_bytes == 0
-        && is_wide
-        && len > 0
-        && (axes.are_columns() || len < SHORT_ROW_BATCHES * BATCH);
+    let suits_across =
+        is_wide && len > 0 && (axes.are_columns() || len < SHORT_ROW_BATCHES * BATCH);
+    let across = loops.across.as_ref().filter(|_| suits_across);
+    let goes_across = across.is_some();
 
     // The groups that a task takes together, and how much of each.
     let width = match axes.are_columns() {
@@ -45,72 +56,97 @@ pub fn reduce<L: Table, R: Reducer<L::Row>>(
         false => 1,
     }
     .min(groups.max(1));
-    let task = task_len::<L>(groups * len.max(1));
+    let task = task_len(groups * len.max(1), row_bytes);
     let most = if axes.are_columns() && !goes_across { SHARED_PART } else { usize::MAX };
-    let least = LEAF.max(PART_TO_STATE * size_of::<R::State>() / row_bytes::<L>());
-    let least = least.max(groups * len / (MAX_NODE_BYTES / size_of::<R::State>().max(1)));
+    let least = LEAF.max(PART_TO_STATE * state_bytes / row_bytes);
+    let least = least.max(groups * len / (MAX_NODE_BYTES / state_bytes.max(1)));
     let part = (task / width).min(most).max(least).next_power_of_two();
     let block = (task / width / part.min(len).max(1)).max(1) * width;
     let (blocks, parts) = (groups.div_ceil(block), len.div_ceil(part).max(1));
 
-    let mut nodes = reserve(if parts > 1 { groups * parts } else { 0 })?;
-    let places = Places::new(nodes.spare_capacity_mut());
-    // SAFETY: each group has a result of its own, and is finished by one task.
-    let finish = |result, state| unsafe { job.results.finish(job.reducer, result, state, len > 0) };
+    let nodes = Values::new(reducer.state_type(), if parts > 1 { groups * parts } else { 0 })?;
     let groups_of = |number: usize| number * block..groups.min((number + 1) * block);
-    run_tasks(blocks * parts, &|task| {
-        let (groups, number) = (groups_of(task % blocks), task / blocks);
+    let outcomes = map_tasks(blocks * parts, 1, &|task| {
+        let (groups, number) = (groups_of(task.start % blocks), task.start / blocks);
         let indices = number * part..len.min((number + 1) * part);
-        each_node(
-            job,
-            axes,
-            goes_across,
-            groups,
-            indices,
-            #[inline(always)]
-            |group, result, node| match parts {
-                1 => finish(result, node),
-                // SAFETY: no other task has this part of this group.
-                _ => unsafe { places.set(group * parts + number, node) },
-            },
-        );
+        let nodes = (parts > 1).then(|| (nodes.array().part(number..groups.end * parts), parts));
+        // SAFETY: passed on from the caller. No other task has this part of these groups.
+        unsafe { reduce_block(context, (&loops.along, across), axes, groups, indices, nodes) }
     });
+    outcomes.into_iter().collect::<Result<(), _>>()?;
     if parts > 1 {
-        // SAFETY: every part of every group has been set.
-        unsafe { nodes.set_len(groups * parts) };
         run_tasks(blocks, &|task| {
             for group in groups_of(task) {
-                let root = join_nodes(job.reducer, &nodes[group * parts..][..parts]);
-                finish(axes.results().position(group), root);
+                let own = nodes.array().part(group * parts..(group + 1) * parts);
+                // SAFETY: every part of every group has been set, and no other task has this group.
+                unsafe {
+                    reducer.merge_nodes(own);
+                    context.results.finish_erased(
+                        reducer,
+                        axes.results().position(group),
+                        own.address,
+                        true,
+                    );
+                }
             }
         });
     }
     Ok(())
 }
 
-/// Gives `take` the number of each of `groups`, that of its result, and the state of its `indices`.
-#[inline(always)]
-fn each_node<L: Table, R: Reducer<L::Row>>(
-    job: &Job<L, R, R::Output>,
+/// Reduces the `indices` of each of `groups`. The state of group `g` goes to place `g * step` of `nodes`
+/// if there are any, and else the group is finished.
+///
+/// # Safety
+///
+/// As for [`reduce`], and no other thread has those places or results.
+unsafe fn reduce_block(
+    context: &Context,
+    (along, across): (&AlongLoops, Option<&AcrossLoops>),
     axes: &Axes,
-    goes_across: bool,
     groups: Range<usize>,
     indices: Range<usize>,
-    take: impl Fn(usize, usize, R::State),
-) {
-    let (mut across, mut along) = (Across::default(), Along::default());
-    let (step, result_step) = (axes.groups().inner(), axes.results().inner());
-    for strip in axes.groups().strips(groups) {
-        let [start, result] =
-            [axes.groups(), axes.results()].map(|view| view.position(strip.start));
-        let take = |n: usize, node| take(strip.start + n, result_step.advance(result, n), node);
-        if const { lanes::fit::<L::Row, R::State>() } && goes_across {
-            // SAFETY: these are groups of `axes`, which lie in the rows.
-            unsafe { across.nodes(job, axes, start, strip.len(), indices.clone(), take) };
-        } else {
-            for n in 0..strip.len() {
-                take(n, along.node(job, axes, step.advance(start, n), indices.clone()));
+    nodes: Option<(RawArray, usize)>,
+) -> Result<(), Error> {
+    let (reducer, has_rows) = (context.walker.reducer, !indices.is_empty());
+    // SAFETY: passed on from the caller. Each strip is of groups of `axes`, which lie in the rows.
+    unsafe {
+        let mut across = across.map(|loops| Across::new(context, loops, axes));
+        let mut along = Along::new(context, along, axes);
+        for strip in axes.groups().strips(groups) {
+            let start = axes.groups().position(strip.start);
+            let target = match nodes {
+                Some((nodes, step)) => Target::Nodes { first: nodes.at(strip.start * step), step },
+                None => {
+                    let first = axes.results().position(strip.start);
+                    Target::Results { first, step: axes.results().inner() }
+                }
+            };
+            if let Some(across) = &mut across {
+                across.nodes(start, strip.len(), indices.clone(), target);
+                continue;
             }
+            let size = reducer.state_type().size();
+            with_state(reducer, |state| {
+                (0..strip.len()).try_for_each(|n| {
+                    along.node(axes.groups().inner().advance(start, n), indices.clone(), state)?;
+                    match target {
+                        Target::Nodes { first, step } => {
+                            first.add(n * step * size).copy_from(state, size)
+                        }
+                        Target::Results { first, step } => {
+                            context.results.finish_erased(
+                                reducer,
+                                step.advance(first, n),
+                                state,
+                                has_rows,
+                            );
+                        }
+                    }
+                    Ok(())
+                })
+            })?;
         }
     }
+    Ok(())
 }

@@ -1,160 +1,269 @@
-//! Groups of the rows with equal keys. A stable partition makes segments of them.
+//! Groups of the rows with equal keys. A stable partition makes segments of them, unless tables will do.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 
 use reduce_core::algebra::adaptors::reindexed;
 use reduce_core::algebra::decode::Index;
-use reduce_core::shape::table::{Rows, Table};
-use reduce_core::shape::{HostIntegers, MAX_ITEMS, for_each_key, is_masked};
-use reduce_core::{Error, Reducer};
+use reduce_core::backend::{HostReducer, ItemType, Values};
+use reduce_core::host::{filled, map_tasks, task_len, thread_count};
+use reduce_core::shape::table::{Array, RawRows, Table};
+use reduce_core::shape::{Integers, MAX_ITEMS};
+use reduce_core::{Error, Reducer, Reducible};
 
-use super::results::Places;
-use super::{Job, segments};
-use crate::threads::{map_tasks, row_bytes, task_len};
-use crate::walk::merge;
-use reduce_core::host::thread_count;
-use reduce_core::host::{filled, reserve};
+use super::Context;
+use super::segments::{self, segments_loop};
+use crate::strategy::{Walker, node_fn, with_state};
 
 /// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
 const ROWS_TO_TABLES: usize = 8;
 
+/// The loops for keys, of one reducer.
+pub struct KeyLoops {
+    row: &'static ItemType,
+    /// Only a reducer that says `ANY_ORDER` has tables.
+    push_to_table: Option<unsafe fn(&Keyed, Range<usize>, &mut KeyTable) -> Result<(), Error>>,
+    scatter: unsafe fn(&Keyed, Range<usize>, &mut [usize], &Partition) -> Result<(), Error>,
+    /// Reduces the partition's rows as the segments between these offsets.
+    reduce_sorted: unsafe fn(&Context, &RawRows, Integers) -> Result<(), Error>,
+}
+
+impl KeyLoops {
+    pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
+        Self {
+            row: ItemType::of::<L::Row>(),
+            push_to_table: if R::ANY_ORDER { Some(push_to_table::<L, R>) } else { None },
+            scatter: scatter::<L>,
+            reduce_sorted: reduce_sorted::<L::Row, R>,
+        }
+    }
+}
+
+/// A job's rows beside their keys, which have to be below `count`.
+struct Keyed<'a> {
+    context: &'a Context<'a>,
+    keys: Integers<'a>,
+    count: usize,
+}
+
+/// A task's state for each key, and whether it has seen the key.
+struct KeyTable {
+    states: Values,
+    is_seen: Vec<bool>,
+}
+
+/// The rows in the order of their keys, and the index of each.
+struct Partition {
+    rows: Values,
+    indices: Values,
+}
+
 /// A bad key is the outcome even if an item panics, as on a GPU. Else the tasks' order would decide.
-pub fn reduce<L: Table, R: Reducer<L::Row>>(
-    job: &Job<L, R, R::Output>,
-    keys: &dyn HostIntegers,
+///
+/// # Safety
+///
+/// The loops were made for the context's reducer, and the context has `count` results.
+pub unsafe fn reduce(
+    context: &Context,
+    loops: &KeyLoops,
+    keys: Integers,
     count: usize,
 ) -> Result<(), Error> {
-    assert!(keys.count() == job.rows.count() && keys.count() <= MAX_ITEMS);
-    catch_unwind(AssertUnwindSafe(|| reduce_valid(job, keys, count))).unwrap_or_else(|panic| {
-        let is_masked = |index| is_masked(job.reducer, job.rows, index);
-        for_each_key(keys, 0..job.rows.count(), count, is_masked, |_, _| {})?;
-        resume_unwind(panic)
+    assert!(keys.count() == context.rows.count() && keys.count() <= MAX_ITEMS);
+    let keyed = Keyed { context, keys, count };
+    // SAFETY: passed on from the caller.
+    catch_unwind(AssertUnwindSafe(|| unsafe { keyed.reduce(loops) }))
+        .unwrap_or_else(|panic| keyed.check().and_then(|()| resume_unwind(panic)))
+}
+
+impl Keyed<'_> {
+    fn is_masked(&self, row: usize) -> bool {
+        // SAFETY: the context's rows are those of its reducer.
+        unsafe { self.context.walker.reducer.is_masked(self.context.rows, row) }
+    }
+
+    /// Calls `each` with the number and the key of each of `rows`, up to the first bad key.
+    #[inline(always)]
+    fn for_each(&self, rows: Range<usize>, each: impl FnMut(usize, usize)) -> Result<(), Error> {
+        self.keys.for_each_key(rows, self.count, &|row| self.is_masked(row), each)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.for_each(0..self.keys.count(), |_, _| {})
+    }
+
+    /// The rows of a task that has so many bytes for each key.
+    fn task_len(&self, bytes: usize) -> usize {
+        let (len, row_bytes) = (self.keys.count(), self.context.walker.reducer.row_bytes());
+        let least = self.count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes;
+        task_len(len, row_bytes).max(len.div_ceil(4 * thread_count())).max(least)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`reduce`].
+    unsafe fn reduce(&self, loops: &KeyLoops) -> Result<(), Error> {
+        let (len, reducer) = (self.keys.count(), self.context.walker.reducer);
+        // A bad key should not have to wait for the tables of many.
+        if self.count > len {
+            self.check()?;
+        }
+        let entry_bytes = reducer.state_type().size() + reducer.state_type().layout.align();
+        if let Some(push) = loops.push_to_table
+            && self.count.saturating_mul(entry_bytes) <= len * reducer.row_bytes()
+        {
+            let tables = map_tasks(len, self.task_len(entry_bytes), &|rows| {
+                let mut table = KeyTable::new(reducer, self.count)?;
+                // SAFETY: passed on from the caller.
+                unsafe { push(self, rows, &mut table) }.map(|()| table)
+            });
+            self.finish_tables(&tables.into_iter().collect::<Result<Vec<_>, _>>()?);
+            return Ok(());
+        }
+
+        let task = self.task_len(size_of::<usize>());
+        let (starts, offsets) = self.starts(task)?;
+        let grouped = offsets[self.count];
+        let partition = Partition {
+            rows: Values::new(loops.row, grouped)?,
+            indices: Values::new(ItemType::of::<Index>(), grouped)?,
+        };
+        let moves = map_tasks(len, task, &|rows| {
+            let next = &mut *starts[rows.start / task].lock().expect("only this task locks it");
+            // SAFETY: the counts gave this task these places.
+            unsafe { (loops.scatter)(self, rows, next, &partition) }
+        });
+        moves.into_iter().collect::<Result<(), _>>()?;
+        let arrays = [&partition.rows, &partition.indices].map(|array| array.at(0).cast_const());
+        // SAFETY: each row of a group has gone to a place of its own.
+        unsafe {
+            let sorted = RawRows::new(arrays, grouped, 0, 0);
+            (loops.reduce_sorted)(self.context, &sorted, Integers::of(&offsets))
+        }
+    }
+
+    /// Merges the states of each key, and finishes them.
+    fn finish_tables(&self, tables: &[KeyTable]) {
+        let Context { walker: Walker { reducer, .. }, results, .. } = *self.context;
+        map_tasks(self.count, task_len(self.count, reducer.row_bytes()), &|keys| {
+            with_state(reducer, |state| {
+                for key in keys {
+                    let has_rows = tables.iter().any(|table| table.is_seen[key]);
+                    // SAFETY: the tables hold the reducer's states, and no other task has this key.
+                    unsafe {
+                        reducer.identity(state);
+                        tables.iter().for_each(|table| reducer.merge(state, table.states.at(key)));
+                        results.finish_erased(reducer, key, state, has_rows);
+                    }
+                }
+            });
+        });
+    }
+
+    /// Where each task's rows of each key go, and the offsets of the keys.
+    #[expect(clippy::type_complexity)]
+    fn starts(&self, task: usize) -> Result<(Vec<Mutex<Vec<usize>>>, Vec<usize>), Error> {
+        let tables = map_tasks(self.keys.count(), task, &|rows| {
+            let mut counts = filled(0_usize, self.count)?;
+            self.for_each(rows, |_, key| counts[key] += 1).map(|()| counts)
+        });
+        let mut tables = tables.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let (mut offsets, mut total) = (filled(0, self.count.saturating_add(1))?, 0);
+        for (key, end) in offsets[1..].iter_mut().enumerate() {
+            for table in &mut tables {
+                total += std::mem::replace(&mut table[key], total);
+            }
+            *end = total;
+        }
+        Ok((tables.into_iter().map(Mutex::new).collect(), offsets))
+    }
+}
+
+impl KeyTable {
+    fn new(reducer: HostReducer, count: usize) -> Result<Self, Error> {
+        let states = Values::new(reducer.state_type(), count)?;
+        // SAFETY: each place has room for a state.
+        (0..count).for_each(|key| unsafe { reducer.identity(states.at(key)) });
+        Ok(Self { states, is_seen: filled(false, count)? })
+    }
+}
+
+/// Pushes each of `numbers` to the state of its key.
+///
+/// # Safety
+///
+/// The context is that of `L` and `R`, and the table was made for it.
+unsafe fn push_to_table<L: Table, R: Reducer<L::Row>>(
+    keyed: &Keyed,
+    numbers: Range<usize>,
+    table: &mut KeyTable,
+) -> Result<(), Error> {
+    // SAFETY: passed on from the caller. Each key is below the count, and each number is a row's.
+    unsafe {
+        let (reducer, rows) =
+            (keyed.context.walker.reducer.typed::<R>(), keyed.context.rows.typed::<L>());
+        let (states, is_seen) = (table.states.at(0).cast::<R::State>(), table.is_seen.as_mut_ptr());
+        keyed.for_each(numbers, move |number, key| {
+            reducer.push(&mut *states.add(key), rows.get(number), number);
+            if R::NEEDS_ITEMS {
+                *is_seen.add(key) = true;
+            }
+        })
+    }
+}
+
+/// Moves each of `numbers` to the `next` place of its key.
+///
+/// # Safety
+///
+/// The context's rows and the partition's are those of `L`. No other thread has these places.
+unsafe fn scatter<L: Table>(
+    keyed: &Keyed,
+    numbers: Range<usize>,
+    next: &mut [usize],
+    partition: &Partition,
+) -> Result<(), Error> {
+    let (sorted, indices) = (partition.rows.array(), partition.indices.array());
+    keyed.for_each(numbers, move |number, key| {
+        let place = next[key];
+        assert!(place < sorted.len);
+        // SAFETY: passed on from the caller. The number is a row's.
+        unsafe {
+            let row = keyed.context.rows.typed::<L>().get(number);
+            sorted.address.cast::<L::Row>().add(place).write(row);
+            indices.address.cast::<Index>().add(place).write(Index::new(number));
+        }
+        next[key] = place + 1;
     })
 }
 
-/// It stops at a bad key.
-fn reduce_valid<L: Table, R: Reducer<L::Row>>(
-    job: &Job<L, R, R::Output>,
-    keys: &dyn HostIntegers,
-    count: usize,
+/// # Safety
+///
+/// The context's reducer is an `R`. The rows are an array of `T` beside one of [`Index`].
+unsafe fn reduce_sorted<T: Reducible, R: Reducer<T>>(
+    context: &Context,
+    rows: &RawRows,
+    offsets: Integers,
 ) -> Result<(), Error> {
-    let len = job.rows.count();
-    let is_masked = &|index| is_masked(job.reducer, job.rows, index);
-    // A bad key should not have to wait for the tables of many.
-    if count > len {
-        for_each_key(keys, 0..len, count, is_masked, |_, _| {})?;
-    }
-    // The rows of a task that has so many bytes for each key.
-    let task = |bytes: usize| {
-        let least = count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes::<L>();
-        task_len::<L>(len).max(len.div_ceil(4 * thread_count())).max(least)
-    };
-    let state_bytes = size_of::<(R::State, bool)>();
-    if const { R::ANY_ORDER } && count.saturating_mul(state_bytes) <= len * row_bytes::<L>() {
-        return in_tables(job, keys, count, task(state_bytes));
-    }
-
-    let (rows, indices, offsets) =
-        partition(job.rows, keys, count, is_masked, task(size_of::<usize>()))?;
-    let (rows, reducer) = (Rows::of(&rows).zip(Rows::of(&indices)), reindexed(*job.reducer));
-    let job = Job { level: job.level, reducer: &reducer, rows: &rows, results: job.results };
-    segments::reduce(&job, &&offsets[..])
-}
-
-/// Each task keeps a state for each key, and whether it has seen the key.
-fn in_tables<L: Table, R: Reducer<L::Row>>(
-    job: &Job<L, R, R::Output>,
-    keys: &dyn HostIntegers,
-    count: usize,
-    task: usize,
-) -> Result<(), Error> {
-    let Job { reducer, rows, results, .. } = *job;
-    let tables = map_tasks(rows.count(), task, |indices| {
-        let mut table = filled((reducer.identity(), false), count)?;
-        let is_masked = |index| is_masked(reducer, rows, index);
-        for_each_key(keys, indices, count, is_masked, |index, key| {
-            // SAFETY: the index is a row's.
-            reducer.push(&mut table[key].0, unsafe { rows.get(index) }, index);
-            table[key].1 |= R::NEEDS_ITEMS;
-        })?;
-        Ok(table)
-    });
-    let tables = tables.into_iter().collect::<Result<Vec<_>, Error>>()?;
-    map_tasks(count, task_len::<L>(count), |keys| {
-        for key in keys {
-            let (mut state, mut has_rows) = (reducer.identity(), false);
-            for (part, is_seen) in tables.iter().map(|table| &table[key]) {
-                merge(reducer, &mut state, part);
-                has_rows |= is_seen;
-            }
-            // SAFETY: no other task has this key.
-            unsafe { results.finish(reducer, key, state, has_rows) };
+    #[inline(always)]
+    unsafe fn with<L: Table, R: Reducer<L::Row>>(
+        reducer: &R,
+        context: &Context,
+        rows: &RawRows,
+        offsets: Integers,
+    ) -> Result<(), Error> {
+        let (reducer, node) = (HostReducer::new::<L, R>(reducer), const { node_fn::<L, R>() });
+        let walker = Walker { level: context.walker.level, reducer, node };
+        // SAFETY: passed on from the caller. Both reducers have the same output.
+        unsafe {
+            segments::reduce(&Context { walker, rows, ..*context }, segments_loop::<L, R>, offsets)
         }
-    });
-    Ok(())
-}
+    }
 
-/// Whether a mask skips the row with an index.
-type IsMasked<'a> = dyn Fn(usize) -> bool + Sync + 'a;
-
-/// The rows in the order of their keys, the index of each, and the offsets of the keys.
-type Partition<Row> = (Vec<Row>, Vec<Index>, Vec<usize>);
-
-fn partition<L: Table>(
-    rows: &Rows<L>,
-    keys: &dyn HostIntegers,
-    count: usize,
-    is_masked: &IsMasked,
-    task: usize,
-) -> Result<Partition<L::Row>, Error> {
-    let len = rows.count();
-    let (starts, offsets) = starts(keys, count, is_masked, task)?;
-    let grouped = offsets[count];
-    let (mut sorted, mut indices) = (reserve(grouped)?, reserve(grouped)?);
-    let places =
-        (Places::new(sorted.spare_capacity_mut()), Places::new(indices.spare_capacity_mut()));
-    let moves = map_tasks(len, task, |numbers| {
-        let next = &mut *starts[numbers.start / task].lock().expect("only this task locks it");
-        for_each_key(keys, numbers, count, is_masked, |index, key| {
-            // SAFETY: the index is a row's, and the counts gave this task these places.
-            unsafe {
-                places.0.set(next[key], rows.get(index));
-                places.1.set(next[key], Index::new(index));
-            }
-            next[key] += 1;
-        })
-    });
-    moves.into_iter().collect::<Result<(), _>>()?;
-    // SAFETY: each row of a group has gone to a place of its own.
+    // SAFETY: passed on from the caller.
     unsafe {
-        sorted.set_len(grouped);
-        indices.set_len(grouped);
+        let reducer = reindexed(*context.walker.reducer.typed::<R>());
+        with::<(Array<T>, Array<Index>), _>(&reducer, context, rows, offsets)
     }
-    Ok((sorted, indices, offsets))
-}
-
-/// Where each task's rows of each key go, and the offsets of the keys.
-type Starts = (Vec<Mutex<Vec<usize>>>, Vec<usize>);
-
-fn starts(
-    keys: &dyn HostIntegers,
-    count: usize,
-    is_masked: &IsMasked,
-    task: usize,
-) -> Result<Starts, Error> {
-    let zeros = |len| filled(0_usize, len);
-    let tables = map_tasks(keys.count(), task, |indices| {
-        let mut counts = zeros(count)?;
-        for_each_key(keys, indices, count, is_masked, |_, key| counts[key] += 1).map(|()| counts)
-    });
-    let mut tables = tables.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let (mut offsets, mut total) = (zeros(count.saturating_add(1))?, 0);
-    for (key, end) in offsets[1..].iter_mut().enumerate() {
-        for table in &mut tables {
-            total += std::mem::replace(&mut table[key], total);
-        }
-        *end = total;
-    }
-    Ok((tables.into_iter().map(Mutex::new).collect(), offsets))
 }

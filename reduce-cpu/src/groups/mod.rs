@@ -1,6 +1,6 @@
-//! Many groups.
+//! Jobs with many groups.
 //!
-//! `axes` cuts equally long groups into tasks. Each goes `across` them, with a group in each vector
+//! `axes` cuts equally long groups into tasks. Each task goes `across` them, with a group in each vector
 //! lane, or `along` one after the other. `segments` goes along, and `keys` makes segments.
 
 mod across;
@@ -10,60 +10,71 @@ mod keys;
 mod results;
 mod segments;
 
-use std::mem::MaybeUninit;
+use reduce_core::Error;
+use reduce_core::backend::{Groups, Job, Output};
+use reduce_core::shape::Integers;
+use reduce_core::shape::table::RawRows;
 
-use reduce_core::shape::table::{Rows, Table};
-use reduce_core::shape::{Groups, HostIntegers};
-use reduce_core::{Error, Reducer};
-pub use segments::offsets_of_runs;
-
+pub use self::axes::AxesLoops;
+pub use self::keys::KeyLoops;
 use self::results::Results;
-use crate::{Cpu, Level};
+use self::segments::SegmentsFn;
+pub use self::segments::segments_loop;
+use crate::strategy::Walker;
 
-/// What every task of one call works with.
-struct Job<'a, L, R, O> {
-    level: Level,
-    reducer: &'a R,
-    rows: &'a Rows<'a, L>,
-    results: &'a Results<'a, O>,
+/// The loops for one kind of groups.
+pub enum GroupLoops {
+    None,
+    Axes(AxesLoops),
+    Segments(SegmentsFn),
+    Keys(KeyLoops),
 }
 
-/// The kinds of [`Groups`], as bits.
-pub mod kinds {
-    /// `Groups::Axes`.
-    pub const AXES: u8 = 1;
-    /// `Groups::Segments`.
-    pub const SEGMENTS: u8 = 2;
-    /// `Groups::Keys`.
-    pub const KEYS: u8 = 4;
+/// What every task of one job works with. The rows are those of the walker's table, and the results have
+/// the type of its output.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    walker: Walker<'a>,
+    rows: &'a RawRows<'a>,
+    results: &'a Results<'a>,
 }
 
-impl Cpu {
-    /// `Backend::reduce_groups` for groups of these [`kinds`]. The code for others is not compiled.
-    ///
-    /// # Panics
-    ///
-    /// Also if the groups are of another kind.
-    pub fn reduce_only<const KINDS: u8, L: Table, R: Reducer<L::Row>>(
-        &self,
-        rows: &Rows<L>,
-        groups: Groups<&dyn HostIntegers>,
-        reducer: &R,
-        outputs: &mut [MaybeUninit<R::Output>],
-    ) -> Result<(), Error> {
-        assert_eq!(groups.count(|integers| integers.count()), outputs.len());
-        let results = Results::new(outputs);
-        let job = Job { level: self.0, reducer, rows, results: &results };
-        match groups {
-            Groups::Axes(axes) if const { KINDS & kinds::AXES != 0 } => axes::reduce(&job, axes)?,
-            Groups::Segments(offsets) if const { KINDS & kinds::SEGMENTS != 0 } => {
-                segments::reduce(&job, offsets)?
+/// Runs a job with many results.
+///
+/// # Safety
+///
+/// As for `Backend::run`. The walker and the loops were made for the job's reducer.
+pub unsafe fn run(
+    walker: Walker,
+    loops: &GroupLoops,
+    job: &Job,
+    output: Output,
+) -> Result<usize, Error> {
+    // SAFETY: the job is valid, and its arrays lie on the host.
+    let (rows, integers) =
+        unsafe { (job.host_rows(0..job.len, 0), job.integers().map(|array| Integers::new(array))) };
+    let runs = match (job.groups, integers) {
+        (Groups::Runs, Some(keys)) => keys.offsets_of_runs()?,
+        _ => Vec::new(),
+    };
+    let count = job.result_count().unwrap_or_else(|| runs.len() - 1);
+    let results = Results::new(output.reserve(count)?);
+    let context = &Context { walker, rows: &rows, results: &results };
+    // SAFETY: passed on from the caller. There is a result for each group.
+    unsafe {
+        match (job.groups, loops, integers) {
+            (Groups::Axes(axes), GroupLoops::Axes(loops), _) => axes::reduce(context, loops, axes),
+            (Groups::Segments(_), &GroupLoops::Segments(each), Some(offsets)) => {
+                segments::reduce(context, each, offsets)
             }
-            Groups::Keys(keys, count) if const { KINDS & kinds::KEYS != 0 } => {
-                keys::reduce(&job, keys, count)?
+            (Groups::Runs, &GroupLoops::Segments(each), _) => {
+                segments::reduce(context, each, Integers::of(&runs))
             }
-            _ => panic!("the groups are of another kind"),
+            (Groups::Keys(..), GroupLoops::Keys(loops), Some(keys)) => {
+                keys::reduce(context, loops, keys, count)
+            }
+            _ => panic!("the job has the loops for another kind of groups"),
         }
-        results.check()
-    }
+    }?;
+    results.check().map(|()| count)
 }

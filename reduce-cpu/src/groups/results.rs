@@ -1,71 +1,73 @@
-//! Memory that many tasks write to, each in places of its own.
+//! The outputs of all groups, which many tasks write, each in places of its own.
 
-use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use reduce_core::shape::is_empty;
+use reduce_core::backend::{Finished, HostReducer, RawArray, finish};
 use reduce_core::{Error, Reducer, Reducible};
 
-pub struct Places<'a, T>(*mut [MaybeUninit<T>], PhantomData<&'a mut [T]>);
-
-// SAFETY: it only moves values to other threads, and no two of them set one place.
-unsafe impl<T: Send> Sync for Places<'_, T> {}
-
-impl<'a, T> Places<'a, T> {
-    pub fn new(places: &'a mut [MaybeUninit<T>]) -> Self {
-        Self(places, PhantomData)
-    }
-
-    /// # Safety
-    ///
-    /// No other thread sets this place.
-    #[inline(always)]
-    pub unsafe fn set(&self, place: usize, value: T) {
-        assert!(place < self.0.len());
-        // SAFETY: it is in bounds, and the caller's alone.
-        unsafe { self.0.cast::<T>().add(place).write(value) }
-    }
-}
-
-/// The outputs of all groups.
-pub struct Results<'a, O> {
-    outputs: Places<'a, O>,
+pub struct Results<'a> {
+    outputs: RawArray<'a>,
     first_empty: AtomicUsize,
     overflows: AtomicBool,
 }
 
-impl<'a, O> Results<'a, O> {
-    pub fn new(outputs: &'a mut [MaybeUninit<O>]) -> Self {
-        Self {
-            outputs: Places::new(outputs),
-            first_empty: usize::MAX.into(),
-            overflows: false.into(),
-        }
+impl<'a> Results<'a> {
+    pub fn new(outputs: RawArray<'a>) -> Self {
+        Self { outputs, first_empty: usize::MAX.into(), overflows: false.into() }
     }
 
+    /// Finishes a group within a loop that is compiled for `R`.
+    ///
     /// # Safety
     ///
-    /// No other thread finishes this group.
+    /// The outputs are those of `R`, and no other thread finishes this group.
     #[inline(always)]
-    pub unsafe fn finish<T: Reducible, R: Reducer<T, Output = O>>(
+    pub unsafe fn finish<T: Reducible, R: Reducer<T>>(
         &self,
         reducer: &R,
         group: usize,
-        state: R::State,
+        state: &R::State,
         has_rows: bool,
     ) {
-        if reducer.__overflows(&state) {
-            self.overflows.store(true, Relaxed);
-        } else if !is_empty(reducer, &state, has_rows) {
-            // SAFETY: passed on from the caller.
-            unsafe { self.outputs.set(group, reducer.finish(state)) }
-        } else if group < self.first_empty.load(Relaxed) {
-            self.first_empty.fetch_min(group, Relaxed);
+        assert!(group < self.outputs.len);
+        let output = self.outputs.address.cast::<R::Output>().wrapping_add(group);
+        // SAFETY: it is in bounds, and the rest is passed on from the caller.
+        let finished = unsafe { finish(reducer, state, has_rows, output) };
+        if !matches!(finished, Finished::Done) {
+            self.record(group, finished);
         }
     }
 
+    /// Finishes a group of a reducer whose type is hidden.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::finish`], and `state` is a state of the reducer.
+    #[inline]
+    pub unsafe fn finish_erased(
+        &self,
+        reducer: HostReducer,
+        group: usize,
+        state: *const u8,
+        has_rows: bool,
+    ) {
+        assert!(group < self.outputs.len);
+        // SAFETY: it is in bounds, and the rest is passed on from the caller.
+        self.record(group, unsafe { reducer.finish(state, has_rows, self.outputs.at(group)) });
+    }
+
+    fn record(&self, group: usize, finished: Finished) {
+        match finished {
+            Finished::Overflow => self.overflows.store(true, Relaxed),
+            Finished::Empty if group < self.first_empty.load(Relaxed) => {
+                self.first_empty.fetch_min(group, Relaxed);
+            }
+            _ => {}
+        }
+    }
+
+    /// The error of the groups, if any has one.
     pub fn check(self) -> Result<(), Error> {
         match self.first_empty.into_inner() {
             _ if self.overflows.into_inner() => Err(Error::Overflow),

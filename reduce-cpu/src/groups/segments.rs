@@ -1,81 +1,118 @@
 //! Groups of consecutive rows, of any lengths.
 
-use std::convert::Infallible;
+use std::mem::MaybeUninit;
 
 use reduce_core::algebra::order::LEAF;
-use reduce_core::shape::table::{Array, Table};
-use reduce_core::shape::{HostIntegers, check_offsets, for_each_in};
+use reduce_core::host::{map_tasks, task_len};
+use reduce_core::shape::Integers;
+use reduce_core::shape::table::{RawRows, Table};
 use reduce_core::{Error, Reducer};
 
-use super::Job;
-use super::results::Places;
-use crate::threads::{self, map_tasks, task_len};
+use super::Context;
+use crate::schedule;
 use crate::tuning::SEGMENT_WEIGHT;
-use crate::walk;
-use reduce_core::host::reserve;
-use reduce_core::host::run_tasks;
 
-pub fn reduce<L: Table, R: Reducer<L::Row>>(
-    job: &Job<L, R, R::Output>,
-    offsets: &dyn HostIntegers,
-) -> Result<(), Error> {
-    let Job { level, reducer, rows, results } = *job;
-    let (count, task) = (offsets.count(), task_len::<Array<u32>>(offsets.count()));
-    let checks = map_tasks(count, task, |indices| check_offsets(offsets, indices, rows.count()));
-    checks.into_iter().collect::<Result<(), _>>()?;
+/// Consecutive segments, which lie in the rows.
+pub struct Segments<'a> {
+    /// The number of the first.
+    first: usize,
+    /// The offset of the first.
+    start: usize,
+    ends: &'a [usize],
+    /// A segment with more rows is shared among threads.
+    longest: usize,
+}
+
+/// Reduces and finishes segments that no other thread has, for the reducer that the function was made for.
+pub type SegmentsFn = unsafe fn(&Context, &Segments) -> Result<(), Error>;
+
+/// # Safety
+///
+/// `each` was made for the context's reducer, and the context has a result for each segment.
+pub unsafe fn reduce(context: &Context, each: SegmentsFn, offsets: Integers) -> Result<(), Error> {
+    let (count, len) = (offsets.count(), context.rows.count());
+    let check = &|indices| offsets.check_offsets(indices, len);
+    map_tasks(count, task_len(count, size_of::<u32>()), check)
+        .into_iter()
+        .collect::<Result<(), _>>()?;
 
     // A task has the segments that start in an equal share of the work.
     let offset = |segment| offsets.value(segment) as usize;
     let work_before = |segment| offset(segment) - offset(0) + SEGMENT_WEIGHT * segment;
-    let task = task_len::<L>(work_before(count - 1));
-    let first_of = |number: usize| {
+    let task = task_len(work_before(count - 1), context.walker.reducer.row_bytes());
+    let first_from = |work: usize| {
         let (mut low, mut high) = (0, count - 1);
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if work_before(middle) < number * task {
-                (middle + 1, high)
-            } else {
-                (low, middle)
-            };
+            (low, high) =
+                if work_before(middle) < work { (middle + 1, high) } else { (low, middle) };
         }
         low
     };
-    run_tasks(work_before(count - 1).div_ceil(task), &|number| {
-        let (first, last) = (first_of(number), first_of(number + 1));
+    let outcomes = map_tasks(work_before(count - 1), task, &|work| {
+        let (first, last) = (first_from(work.start), first_from(work.end));
         let mut start = offset(first);
-        let Ok(()) = for_each_in::<Infallible>(offsets, first + 1..last + 1, |next, end| {
-            let (len, rows) = (end - start, rows.part(start..end, 0));
-            let state = match len {
-                ..=LEAF => walk::in_sequence(reducer, &rows, 0..len),
-                _ if len <= 2 * task => walk::node(level, reducer, &rows, 0..len),
-                _ => threads::reduce(level, reducer, &rows),
-            };
-            start = end;
-            // SAFETY: no other task has this segment.
-            unsafe { results.finish(reducer, next - 1, state, len > 0) };
-            Ok(())
-        });
+        offsets.for_each_block(first + 1..last + 1, &mut |next, ends| {
+            let segments = Segments { first: next - 1, start, ends, longest: 2 * task };
+            start = ends[ends.len() - 1];
+            // SAFETY: the offsets were checked, and no other task has these segments.
+            unsafe { each(context, &segments) }
+        })
     });
+    outcomes.into_iter().collect()
+}
+
+/// The [`SegmentsFn`] for `R`.
+///
+/// # Safety
+///
+/// As that type describes.
+pub unsafe fn segments_loop<L: Table, R: Reducer<L::Row>>(
+    context: &Context,
+    segments: &Segments,
+) -> Result<(), Error> {
+    let &Segments { first, mut start, ends, longest } = segments;
+    // SAFETY: passed on from the caller. Either branch sets the state.
+    unsafe {
+        let (reducer, rows) = (context.walker.reducer.typed::<R>(), context.rows.typed::<L>());
+        let mut number = 0;
+        while let Some(&end) = ends.get(number) {
+            let state = if end - start <= LEAF {
+                let (mut state, mut index) = (reducer.identity(), 0);
+                while index < end - start {
+                    reducer.push(&mut state, rows.get(start + index), index);
+                    index += 1;
+                }
+                state
+            } else {
+                let mut state = MaybeUninit::<R::State>::uninit();
+                long(context, rows.part(start..end, 0).raw(), longest, state.as_mut_ptr().cast())?;
+                state.assume_init()
+            };
+            context.results.finish(reducer, first + number, &state, end > start);
+            (start, number) = (end, number + 1);
+        }
+    }
     Ok(())
 }
 
-/// The offsets of the runs of equal neighbours.
-pub fn offsets_of_runs(keys: &dyn HostIntegers) -> Result<Vec<usize>, Error> {
-    let (len, task) = (keys.count(), task_len::<Array<u32>>(keys.count()));
-    let mut firsts = map_tasks(len, task, |indices| keys.count_runs(indices));
-    let count = firsts.iter_mut().fold(0, |before, runs| before + std::mem::replace(runs, before));
-    let mut offsets = reserve(count + 1)?;
-    let places = Places::new(offsets.spare_capacity_mut());
-    map_tasks(len, task, |indices| {
-        let mut place = firsts[indices.start / task];
-        keys.for_each_run(indices, &mut |start| {
-            // SAFETY: the counts gave this task these places.
-            unsafe { places.set(place, start) };
-            place += 1;
-        });
-    });
-    // SAFETY: each run has set its place.
-    unsafe { offsets.set_len(count) };
-    offsets.push(len);
-    Ok(offsets)
+/// Sets `state` to that of a segment of more than a leaf.
+///
+/// # Safety
+///
+/// The rows are those of the context's table, and `state` has room for a state.
+unsafe fn long(
+    context: &Context,
+    rows: &RawRows,
+    longest: usize,
+    state: *mut u8,
+) -> Result<(), Error> {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if rows.count() > longest {
+            return schedule::node(context.walker, rows, state);
+        }
+        context.walker.node(rows, 0..rows.count(), state);
+    }
+    Ok(())
 }

@@ -1,0 +1,42 @@
+//! The code that is compiled for each reducer. A terminal asks only for the loops of its kind of job.
+
+use reduce_core::Reducer;
+use reduce_core::shape::table::Table;
+
+use crate::groups::{AxesLoops, GroupLoops, KeyLoops, segments_loop};
+use crate::strategy::{NodeFn, node_fn, plain_node};
+
+/// The CPU's inner loops for one reducer of the rows of one table.
+pub struct Loops {
+    pub(crate) node: NodeFn,
+    pub(crate) groups: GroupLoops,
+}
+
+impl Loops {
+    /// No loops, for a job with only a few rows. They are pushed one by one.
+    pub const NONE: &Self = &Self { node: plain_node, groups: GroupLoops::None };
+
+    /// The loops for a whole input, or for nodes of a longer sequence.
+    #[inline(always)]
+    pub const fn whole<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::None } }
+    }
+
+    /// The loops for axes.
+    #[inline(always)]
+    pub const fn axes<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::Axes(AxesLoops::of::<L, R>()) } }
+    }
+
+    /// The loops for segments or runs.
+    #[inline(always)]
+    pub const fn segments<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::Segments(segments_loop::<L, R>) } }
+    }
+
+    /// The loops for keys.
+    #[inline(always)]
+    pub const fn keys<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const { &Self { node: plain_node, groups: GroupLoops::Keys(KeyLoops::of::<L, R>()) } }
+    }
+}

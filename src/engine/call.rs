@@ -1,0 +1,239 @@
+//! A request whose arrays have been found and checked, and the place where it has to run.
+
+use reduce_core::backend::{Backend, Device, Field, Groups, Job, RawArray, Stage, Values};
+use reduce_core::shape::{Axes, MAX_ITEMS, View};
+
+use super::{Cut, Engine, Request, Shaped, backends};
+use crate::Error;
+use crate::source::{Inputs, Locate, Purpose, apart, at_most, check_lengths};
+
+/// A request with its arrays.
+pub(crate) struct Call<'a> {
+    request: &'a Request<'a>,
+    pub inputs: Inputs<'a>,
+    /// The offsets or the keys. Those of runs are the last of the inputs' arrays as well.
+    integers: Option<RawArray<'a>>,
+    axes: Option<Box<Axes>>,
+}
+
+/// Where a call runs.
+pub(crate) enum Place<'a> {
+    /// On the device where an array or the queue lies.
+    WithData(&'a dyn Device),
+    /// On the backend of an engine.
+    OfEngine(&'a dyn Backend),
+    /// Wherever the automatic choice expects it to be faster.
+    Free,
+}
+
+impl<'a> Call<'a> {
+    /// A call that has yet to be [validated](Self::validate).
+    #[inline(always)]
+    pub fn new(request: &'a Request<'a>, purpose: Purpose) -> Self {
+        Self { request, inputs: Inputs::new(purpose), integers: None, axes: None }
+    }
+
+    /// Finds the arrays, and checks their lengths and the shape. It fills `self` in place, because
+    /// returning that would cost a short call a copy.
+    #[inline(always)]
+    pub fn validate(&mut self) -> Result<(), Error> {
+        let Request { source, reducer, cut, .. } = self.request;
+        self.inputs.add_source(*source)?;
+        if !matches!(cut, Cut::Axes { shape: None, .. }) {
+            self.inputs.check_sequence()?;
+        }
+        if reducer.ty.borrows {
+            self.add_captured()?;
+        }
+        match cut {
+            Cut::Whole | Cut::Nodes { .. } => Ok(()),
+            _ => self.validate_groups(),
+        }
+    }
+
+    fn add_captured(&mut self) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        self.request.reducer.for_each_field(&mut |field| {
+            if let (Field::Opaque(array), Ok(())) = (field, &outcome) {
+                // SAFETY: the request borrows the reducer.
+                outcome = unsafe { self.inputs.add_opaque(array) };
+            }
+        });
+        outcome
+    }
+
+    fn validate_groups(&mut self) -> Result<(), Error> {
+        let len = self.inputs.len();
+        match self.request.cut {
+            Cut::Whole | Cut::Nodes { .. } => {}
+            Cut::Axes { shape, .. } => {
+                let view = match (shape, self.inputs.view.as_deref()) {
+                    (Some(Shaped { shape, strided: Some((offset, strides)) }), _) => {
+                        View::strided(*offset, shape, strides, len)?
+                    }
+                    (Some(Shaped { shape, strided: None }), _) => View::dense(shape, len)?,
+                    (None, Some(view)) => view.clone(),
+                    (None, None) => View::dense(&[len], len)?,
+                };
+                self.axes = Some(Box::new(self.axes_of(&view)?));
+            }
+            Cut::Segments(offsets) => {
+                if self.add_integers(offsets)?.len == 0 {
+                    return Err(Error::NoOffsets);
+                }
+            }
+            Cut::Keys(keys, _) => {
+                let keys = self.add_integers(keys)?;
+                check_lengths(at_most(MAX_ITEMS, len as u128)?, keys.len)?;
+            }
+            Cut::Runs(keys) => {
+                let keys = self.add_integers(keys)?;
+                check_lengths(len, keys.len)?;
+                self.inputs.arrays.push(keys);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_integers(&mut self, source: &'a dyn Locate) -> Result<RawArray<'a>, Error> {
+        let alone = Inputs::of_sequence(source, self.inputs.purpose)?;
+        self.inputs.is_pinned |= alone.is_pinned;
+        Ok(*self.integers.insert(alone.arrays[0]))
+    }
+
+    fn axes_of(&self, view: &View) -> Result<Axes, Error> {
+        match self.request.cut {
+            Cut::Axes { axes: Some(axes), .. } => Axes::new(view, axes),
+            _ => Ok(Axes::all(view)),
+        }
+    }
+
+    /// The lengths of the axes that are kept, if it reduces along axes.
+    pub fn kept_shape(&self) -> Option<&[usize]> {
+        self.axes.as_deref().map(Axes::shape)
+    }
+
+    /// Whether any of its arrays lies on a device.
+    #[inline(always)]
+    pub fn has_device_arrays(&self) -> bool {
+        !self.inputs.captured.is_empty()
+            || self.inputs.arrays.iter().chain(&self.integers).any(|array| array.device.is_some())
+    }
+
+    /// The place for a call with no array on a device, given the engine that the user has `named`.
+    #[inline(always)]
+    pub fn place_of_host_data<'b>(&'b self, named: Option<&'b Engine>) -> Result<Place<'b>, Error> {
+        let backend = match (named, self.inputs.owner) {
+            _ if matches!(self.request.cut, Cut::Nodes { are_few_rows: true, .. }) => {
+                Some(backends::cpu() as &dyn Backend)
+            }
+            (Some(engine), _) => engine.backend(),
+            (None, Some(owner)) => Some(owner),
+            (None, None) => Engine::default_engine()?.backend(),
+        };
+        Ok(backend.map_or(Place::Free, Place::OfEngine))
+    }
+
+    /// The place for any call. Whatever lies on a device decides, and host data is copied there. The
+    /// `queue` comes first, so that it decides the stream.
+    pub fn place<'b>(
+        &'b self,
+        named: Option<&'b Engine>,
+        queue: Option<&'b dyn Device>,
+        output: Option<&'b dyn Device>,
+    ) -> Result<Place<'b>, Error> {
+        // The source and the captured arrays have to lie together, even if some of them are on the host.
+        let keys_of_runs = usize::from(matches!(self.request.cut, Cut::Runs(_)));
+        let rows = &self.inputs.arrays[..self.inputs.arrays.len() - keys_of_runs];
+        let rows = together(rows.iter().chain(&self.inputs.captured).map(|array| array.device))?;
+        let all = [queue, rows, self.integers.and_then(|array| array.device), output];
+        let Some(device) = together(all.into_iter().filter(Option::is_some))? else {
+            return self.place_of_host_data(named);
+        };
+        let Some(engine) = named.and_then(Engine::backend) else {
+            return Ok(Place::WithData(device));
+        };
+        let (memory, reached) = (device.memory(), engine.as_device().map(Device::memory));
+        match reached
+            .is_some_and(|own| (own.platform, own.ordinal) == (memory.platform, memory.ordinal))
+        {
+            true => Ok(Place::WithData(device)),
+            false => {
+                Err(Error::WrongEngine { ordinal: memory.ordinal, engine: engine.to_string() })
+            }
+        }
+    }
+
+    /// The call as a job for a backend on the host.
+    #[inline(always)]
+    pub fn job(&self) -> Job<'_> {
+        let groups = match (self.request.cut, &self.axes, self.integers) {
+            (_, Some(axes), _) => Groups::Axes(axes),
+            (Cut::Segments(_), _, Some(offsets)) => Groups::Segments(offsets),
+            (Cut::Keys(_, count), _, Some(keys)) => Groups::Keys(keys, count),
+            (Cut::Runs(_), ..) => Groups::Runs,
+            _ => Groups::Whole,
+        };
+        let stage = match self.request.cut {
+            Cut::Nodes { first_index, nodes, .. } => Stage::States { first_index, nodes },
+            _ => Stage::Finished,
+        };
+        let Inputs { arrays, captured, .. } = &self.inputs;
+        let (reducer, len) = (self.request.reducer, self.inputs.len());
+        Job { reducer, arrays, len, captured, groups, stage, is_automatic: false }
+    }
+
+    /// Calls `work` with the call as a job for `backend`.
+    ///
+    /// A device copies whole arrays. So if the source's view has gaps, which must not be read, its items are
+    /// first brought together.
+    pub fn with_job<O>(
+        &self,
+        backend: &dyn Backend,
+        is_automatic: bool,
+        work: impl FnOnce(&Job) -> Result<O, Error>,
+    ) -> Result<O, Error> {
+        let job = Job { is_automatic, ..self.job() };
+        let Some(view) = self
+            .inputs
+            .view
+            .as_deref()
+            .filter(|view| backend.as_device().is_some() && view.has_gaps())
+        else {
+            return work(&job);
+        };
+        let [distinct, packed] = view.packed();
+        let copies = job.arrays.iter().map(|array| gather(*array, &distinct));
+        let copies = copies.collect::<Result<Vec<_>, _>>()?;
+        let (arrays, axes) =
+            (Vec::from_iter(copies.iter().map(Values::array)), self.axes_of(&packed)?);
+        work(&Job { arrays: &arrays, len: distinct.count(), groups: Groups::Axes(&axes), ..job })
+    }
+}
+
+/// The first of these places, if all share its memory. `None` is the host.
+fn together<'a>(
+    mut places: impl Iterator<Item = Option<&'a dyn Device>>,
+) -> Result<Option<&'a dyn Device>, Error> {
+    let first = places.next().flatten();
+    match places.find(|other| other.map(Device::memory) != first.map(Device::memory)) {
+        Some(other) => Err(apart(first, other)),
+        None => Ok(first),
+    }
+}
+
+/// The items of a source's `array` on the host at the positions of `view`, in their order.
+fn gather(array: RawArray, view: &View) -> Result<Values, Error> {
+    let (copy, size, step) =
+        (Values::new(array.item, view.count())?, array.item.size(), view.inner());
+    for strip in view.strips(0..view.count()) {
+        let (first, together) =
+            (view.position(strip.start), if step.stride == 1 { strip.len() } else { 1 });
+        for n in (0..strip.len()).step_by(together) {
+            let (from, to) = (array.at(step.advance(first, n)), copy.at(strip.start + n));
+            // SAFETY: the source has an item at each position of its view, and the copy has room for all.
+            unsafe { to.copy_from_nonoverlapping(from, together * size) };
+        }
+    }
+    Ok(copy)
+}

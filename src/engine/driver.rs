@@ -1,0 +1,278 @@
+//! The one path of every query: validate, place, choose, run, and fall back to the CPU.
+//!
+//! Nothing here is generic, so it is compiled once.
+
+use reduce_core::backend::{Backend, Device, Job, Output, RawArray};
+use reduce_core::host::in_default_mode;
+
+use super::{Call, Cut, Engine, Explanation, Place, Queue, Request, auto, backends};
+use crate::Error;
+use crate::source::{Purpose, Room, apart};
+
+/// What is wanted of a request.
+pub enum Goal<'a, 'room> {
+    /// Its results, in a room for their type.
+    Write {
+        room: Room<'room>,
+        /// The queue that takes the job, if there is one.
+        queue: Option<&'a mut Queue>,
+        /// Gets the shape of the results, if they are those of axes.
+        shape: Option<&'a mut Option<Vec<usize>>>,
+    },
+    /// Where it would run.
+    Explain(&'a mut Option<Explanation>),
+    /// Only its kernels.
+    WarmUp,
+}
+
+impl<'room> Goal<'_, 'room> {
+    /// The results in `room`, and nothing else.
+    #[inline(always)]
+    pub(crate) fn write(room: Room<'room>) -> Self {
+        Self::Write { room, queue: None, shape: None }
+    }
+}
+
+/// Reaches the goal, and returns the number of results that were written.
+///
+/// If only [`Engine::auto`] has brought the data to a device, and that cannot do the work, the CPU does it.
+/// A program then gives the same value, error or panic with and without a GPU.
+///
+/// # Safety
+///
+/// The request is as its type describes, and the goal's room is for its results.
+pub(crate) unsafe fn execute(request: &Request, goal: &mut Goal) -> Result<usize, Error> {
+    let outcome = in_default_mode(|| {
+        let mut first =
+            Attempt { request, engine: request.engine, is_fallback: false, is_automatic: false };
+        match first.reach(goal) {
+            Err(error) if first.is_automatic && is_failure_of_device(&error) => {
+                log::info!("a reduction is tried on the CPU instead of the GPU: {error}");
+                let engine = Some(&Engine::cpu());
+                Attempt { request, engine, is_fallback: true, is_automatic: false }.reach(goal)
+            }
+            outcome => outcome,
+        }
+    });
+    match (outcome, request.cut) {
+        // All items of a view are one group to a backend, but not to the user.
+        (Err(Error::Empty { .. }), Cut::Axes { axes: None, .. }) => {
+            Err(Error::Empty { group: None })
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+/// Whether the CPU might give another outcome than this error of a device.
+fn is_failure_of_device(error: &Error) -> bool {
+    use Error::*;
+    matches!(
+        error,
+        HostOnly(_)
+            | TooLarge { .. }
+            | BadIndex
+            | BadDivision
+            | Panicked
+            | DifferentDevices { .. }
+            | NotQueued(_)
+            | DeviceOutOfMemory { .. }
+            | Unavailable(_)
+            | Cuda(_)
+    )
+}
+
+/// One try at a request, for which the caller of [`execute`] has vouched.
+struct Attempt<'a> {
+    request: &'a Request<'a>,
+    /// The engine that the user has named, or the CPU for a fallback.
+    engine: Option<&'a Engine>,
+    is_fallback: bool,
+    /// Once the call is placed: whether only the automatic choice has brought it to a device.
+    is_automatic: bool,
+}
+
+impl Attempt<'_> {
+    #[inline(always)]
+    fn reach(&mut self, goal: &mut Goal) -> Result<usize, Error> {
+        // A queue that was asked for on a device leaves nothing to the host.
+        let is_bound =
+            matches!(goal, Goal::Write { queue: Some(queue), .. } if queue.is_bound_to_device());
+        let on_host = self.engine.is_some_and(Engine::is_on_host) && !is_bound;
+        let mut call =
+            Call::new(self.request, if on_host { Purpose::Host } else { Purpose::AnyBackend });
+        call.validate()?;
+
+        // The shortcut for the results of a short host input, with nothing to choose.
+        if let Goal::Write {
+            room: Room::Array(output @ RawArray { device: None, .. }),
+            queue: None,
+            shape: None,
+        } = goal
+            && !call.has_device_arrays()
+            && let Some(backend) = match call.place_of_host_data(self.engine)? {
+                Place::OfEngine(backend) if on_host => Some(backend),
+                Place::Free if auto::is_small(&call.job()) => Some(backends::cpu() as &dyn Backend),
+                _ => None,
+            }
+        {
+            return run(backend, &call.job(), Output::Array(*output));
+        }
+        self.reach_anywhere(&call, goal, on_host, is_bound)
+    }
+
+    #[inline(never)]
+    fn reach_anywhere(
+        &mut self,
+        call: &Call,
+        goal: &mut Goal,
+        on_host: bool,
+        is_bound: bool,
+    ) -> Result<usize, Error> {
+        let (room, queue) = match goal {
+            Goal::Write { room, queue, shape } => {
+                if let Some(shape) = shape {
+                    **shape = call.kept_shape().map(<[_]>::to_vec);
+                }
+                (room, queue.as_deref_mut())
+            }
+            Goal::Explain(explanation) => {
+                **explanation = Some(self.explain(call)?);
+                return Ok(0);
+            }
+            Goal::WarmUp => return self.warm_up(call).map(|()| 0),
+        };
+        let mut write = Write { attempt: self, call, queue, on_host, is_pinned: is_bound };
+        match room {
+            Room::Array(array) => {
+                write.is_pinned |= array.device.is_some();
+                write.to_array(*array)
+            }
+            Room::Buffer(buffer) => {
+                write.is_pinned |= !buffer.is_automatic();
+                buffer.write(on_host, &mut |array| write.to_array(array))
+            }
+            Room::Growing(reserve) => write.run(None, &mut |backend, job| {
+                let item = job.result_type();
+                let reserve = &mut |len| {
+                    reserve(len).map(|address| RawArray { address, len, item, device: None })
+                };
+                run(backend, job, Output::Growing(reserve))
+            }),
+        }
+    }
+
+    /// Places the call, and notes whether the CPU may take over from there.
+    fn place<'b>(
+        &mut self,
+        call: &'b Call,
+        engine: Option<&'b Engine>,
+        [queue, output]: [Option<&'b dyn Device>; 2],
+        is_pinned: bool,
+    ) -> Result<Place<'b>, Error> {
+        let has_device = call.has_device_arrays() || queue.is_some() || output.is_some();
+        self.is_automatic =
+            has_device && !is_pinned && !call.inputs.is_pinned && !Engine::is_demanded(engine);
+        call.place(engine, queue, output)
+    }
+
+    fn explain(&mut self, call: &Call) -> Result<Explanation, Error> {
+        Ok(match self.place(call, self.engine, [None; 2], false)? {
+            Place::WithData(device) => {
+                // Only the compiled kernel shows whether the automatic choice may launch it.
+                match self.is_automatic {
+                    true => call.with_job(device, true, |job| device.prepare(job))?,
+                    false => drop(self.request.reducer.ty.program()?),
+                }
+                Explanation::new(device, "the data lies there")
+            }
+            Place::OfEngine(backend) if self.is_fallback => {
+                Explanation::new(backend, "the GPU that has the data cannot do the work")
+            }
+            Place::OfEngine(backend) => Explanation::new(backend, "the engine says so"),
+            Place::Free => auto::Choice::new(call).explain(),
+        })
+    }
+
+    fn warm_up(&mut self, call: &Call) -> Result<(), Error> {
+        let backend = match self.place(call, self.engine, [None; 2], false)? {
+            Place::WithData(device) => device,
+            Place::OfEngine(backend) => backend,
+            Place::Free => {
+                auto::Choice::new(call).warm_up();
+                return Ok(());
+            }
+        };
+        call.with_job(backend, self.is_automatic, |job| backend.prepare(job))
+    }
+}
+
+/// An attempt to write the results of a call.
+struct Write<'a, 'b> {
+    attempt: &'a mut Attempt<'b>,
+    call: &'a Call<'a>,
+    queue: Option<&'a mut Queue>,
+    /// Whether the engine's backend is on the host.
+    on_host: bool,
+    /// Whether the user has put the destination or the queue on a device.
+    is_pinned: bool,
+}
+
+impl Write<'_, '_> {
+    fn to_array(&mut self, output: RawArray) -> Result<usize, Error> {
+        let (call, engine) = (self.call, self.attempt.engine);
+        let Some(queue) = self.queue.as_deref_mut() else {
+            return self
+                .run(output.device, &mut |backend, job| run(backend, job, Output::Array(output)));
+        };
+        // The destination has to lie where the queue runs.
+        let device = queue.device().filter(|_| !self.on_host);
+        let placed = self.attempt.place(call, engine, [device, output.device], self.is_pinned);
+        if output.device.map(Device::memory) != device.map(Device::memory) {
+            return Err(apart(queue.device(), output.device));
+        }
+        match placed? {
+            Place::OfEngine(backend) => run(backend, &call.job(), Output::Array(output)),
+            _ => {
+                let target = output.device.expect("it lies where the queue runs");
+                let pushed = call.with_job(target, self.attempt.is_automatic, |job| {
+                    check_items(job)?;
+                    // SAFETY: the job is valid, and the output is for its results.
+                    unsafe { queue.push_job(job, output) }
+                });
+                // Some kernels may have been queued even after an error.
+                Call::new(self.attempt.request, Purpose::Queued).validate().and(pushed)
+            }
+        }
+    }
+
+    /// Has `run` write the results, given the device of their room, if it lies on one.
+    fn run(&mut self, output: Option<&dyn Device>, run: &mut auto::Run) -> Result<usize, Error> {
+        let (call, engine) = (self.call, self.attempt.engine);
+        let backend = match self.attempt.place(call, engine, [None, output], self.is_pinned)? {
+            Place::WithData(device) => device,
+            Place::OfEngine(backend) => backend,
+            Place::Free => return auto::Choice::new(call).run(run, is_failure_of_device),
+        };
+        call.with_job(backend, self.attempt.is_automatic, |job| run(backend, job))
+    }
+}
+
+/// Runs a job of a call that is validated and placed, with an output for its results.
+#[inline(always)]
+fn run(backend: &dyn Backend, job: &Job, output: Output) -> Result<usize, Error> {
+    check_items(job)?;
+    // SAFETY: the caller of `execute` has vouched for the types, and the call has checked the rest.
+    unsafe { backend.run(job, output) }
+}
+
+/// Refuses a whole input with no rows, if the reducer needs any.
+#[inline(always)]
+fn check_items(job: &Job) -> Result<(), Error> {
+    use reduce_core::backend::{Groups::Whole, Stage::Finished};
+    match job {
+        Job { len: 0, groups: Whole, stage: Finished, .. } if job.reducer.host.needs_items() => {
+            Err(Error::Empty { group: None })
+        }
+        _ => Ok(()),
+    }
+}

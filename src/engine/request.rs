@@ -1,0 +1,47 @@
+//! A query whose types are hidden, before anything is known about its arrays.
+
+use reduce_core::backend::ErasedReducer;
+use std::ops::Range;
+
+use crate::Engine;
+use crate::source::Locate;
+
+/// What a terminal hands to the driver. The reducer takes the rows of the source, and was erased for the
+/// kind of job that the cut makes.
+pub(crate) struct Request<'a> {
+    pub source: &'a dyn Locate,
+    pub reducer: ErasedReducer<'a>,
+    pub cut: Cut<'a>,
+    /// The engine that the user has named.
+    pub engine: Option<&'a Engine>,
+}
+
+/// How the rows are cut into groups or nodes. Each source here is one array of integers.
+#[derive(Clone, Copy)]
+pub(crate) enum Cut<'a> {
+    Whole,
+    /// Along axes of a shape, or else of the source's own. Without axes, all items are one group.
+    Axes {
+        shape: Option<&'a Shaped>,
+        axes: Option<&'a [usize]>,
+    },
+    Segments(&'a dyn Locate),
+    Keys(&'a dyn Locate, usize),
+    /// The reducer takes each row beside its key.
+    Runs(&'a dyn Locate),
+    /// Nodes of a longer sequence, which give their states. If they `are_few_rows`, no device is worth a
+    /// copy of them.
+    Nodes {
+        first_index: usize,
+        nodes: &'a [Range<usize>],
+        are_few_rows: bool,
+    },
+}
+
+/// All items of a view of the source.
+#[derive(Clone)]
+pub struct Shaped {
+    pub(crate) shape: Vec<usize>,
+    /// The offset and the strides, unless the view is the whole source in row-major order.
+    pub(crate) strided: Option<(usize, Vec<isize>)>,
+}

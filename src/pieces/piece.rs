@@ -1,0 +1,119 @@
+//! Brings a piece of a sequence to its backend: its whole leaves as nodes, and its ends as items.
+
+use std::ops::Range;
+
+use reduce_core::algebra::forest::{nodes, whole_leaves};
+use reduce_core::backend::check_sizes;
+use reduce_core::host::in_default_mode;
+use reduce_core::reducers::Required;
+
+use super::Partial;
+use crate::engine::{Cut, Goal, LoopKind, execute};
+use crate::query::{collect, fuse, len, may_skip_all};
+use crate::source::{Row, at_most, check_on_host};
+use crate::{Error, Pipeline, Query, Reducer, Reducible, Source, device};
+
+/// The most items in a sequence.
+pub(super) const LONGEST: usize = isize::MAX as usize;
+
+impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
+    /// Reduces the items as those of a longer sequence from the index `start` on.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`reduce`](Self::reduce) but `Empty`. The result is merged on the CPU, so a `reducer`
+    /// that itself borrows an array that you have put on a GPU is [`Error::WrongEngine`]. Adaptors may borrow one.
+    pub fn partial<R: Reducer<P::Item>>(
+        self,
+        reducer: R,
+        start: usize,
+    ) -> Result<Partial<P::Item, R>, Error> {
+        check_sizes::<S::Table, P::Item, R>()?;
+        check_sizes::<S::Table, P::Item, Latest>()?;
+        check_on_host(&reducer)?;
+        let range = start..at_most(LONGEST, start as u128 + len(&self)? as u128)?;
+        let Cover { nodes, ends, head_len } = Cover::of(range);
+
+        let states = if const { may_skip_all::<S, P, R>() } {
+            self.states::<{ LoopKind::WHOLE }, _>(&fuse(&self, Required(reducer)), start, &nodes)?
+        } else {
+            let states =
+                self.states::<{ LoopKind::WHOLE }, _>(&fuse(&self, reducer), start, &nodes)?;
+            states.into_iter().map(|state| (state, true)).collect()
+        };
+        let items = self.states::<{ LoopKind::NONE }, _>(&fuse(&self, Latest), start, &ends)?;
+
+        let (mut partial, (head, tail)) =
+            (Partial::empty(reducer, start), items.split_at(head_len));
+        in_default_mode(|| {
+            head.iter().for_each(|&item| partial.push_item(item));
+            for (node, (state, has_items)) in nodes.into_iter().zip(states) {
+                partial.push_node(node, state);
+                partial.has_items |= has_items;
+            }
+            tail.iter().for_each(|&item| partial.push_item(item));
+        });
+        Ok(partial)
+    }
+
+    /// The state of `fused` for each of the `nodes`, where the first row has the index `start`.
+    fn states<const KIND: u8, F: Reducer<Row<S>>>(
+        &self,
+        fused: &F,
+        start: usize,
+        nodes: &[Range<usize>],
+    ) -> Result<Vec<F::State>, Error> {
+        let cut = Cut::Nodes { first_index: start, nodes, are_few_rows: KIND == LoopKind::NONE };
+        let request = self.request::<KIND, S::Table, F>(fused, cut);
+        // SAFETY: the nodes are those of a cover of the source's rows, and the room is for their states.
+        unsafe { collect(|room| execute(&request, &mut Goal::write(room))) }
+    }
+}
+
+/// The parts of a range of a sequence.
+struct Cover {
+    /// The largest nodes that cover its whole leaves.
+    nodes: Vec<Range<usize>>,
+    /// Each item before those leaves, and then each after them.
+    ends: Vec<Range<usize>>,
+    /// The number of the items before them.
+    head_len: usize,
+}
+
+impl Cover {
+    fn of(range: Range<usize>) -> Self {
+        let leaves = whole_leaves(&range);
+        let ends = (range.start..leaves.start).chain(leaves.end..range.end);
+        Self {
+            nodes: nodes(leaves.clone(), usize::MAX).collect(),
+            ends: ends.map(|index| index..index + 1).collect(),
+            head_len: leaves.start - range.start,
+        }
+    }
+}
+
+/// Hands back the item that was pushed last.
+#[derive(Clone, Copy, Reducible)]
+pub(crate) struct Latest;
+
+#[device]
+impl<T: Reducible> Reducer<T> for Latest {
+    type State = Option<T>;
+    type Output = Option<T>;
+
+    fn identity(&self) -> Option<T> {
+        None
+    }
+
+    fn push(&self, state: &mut Option<T>, item: T, _index: usize) {
+        *state = Some(item);
+    }
+
+    fn merge(&self, state: &mut Option<T>, next: &Option<T>) {
+        *state = next.or(*state);
+    }
+
+    fn finish(&self, state: Option<T>) -> Option<T> {
+        state
+    }
+}

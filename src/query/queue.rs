@@ -1,0 +1,46 @@
+//! The terminal that hands a query to a queue.
+
+use crate::engine::Goal;
+use crate::source::Room;
+use crate::{Destination, Error, Grouping, Pipeline, Query, Queue, Reducer, Source};
+
+impl Queue {
+    /// Queues a reduction that writes its results to the start of `destination`, and returns their number.
+    ///
+    /// It follows the work on the streams of its arrays, and later work on those follows it. So the
+    /// arrays can be changed or dropped at once.
+    ///
+    /// A warm call waits for nothing. One does that compiles its kernel, needs more working memory than
+    /// any before, copies anything from the host, or counts [runs](Query::runs). With [`Engine::auto`], so
+    /// does one whose kernels may find an error, because the CPU would report that here.
+    ///
+    /// # Errors
+    ///
+    /// Those that are known before the kernels run, such as [`Error::ShortDestination`].
+    /// [`Error::DifferentDevices`] unless the destination lies where the queue runs, and
+    /// [`Error::NotQueued`] on a GPU if a result holds an enum or an array is on the per-thread stream.
+    pub fn push<S: Source, P: Pipeline<S::Item>, G: Grouping, R: Reducer<P::Item>>(
+        &mut self,
+        query: Query<S, P, G>,
+        reducer: R,
+        destination: &mut (impl Destination<G::Each<R::Output>> + ?Sized),
+    ) -> Result<usize, Error> {
+        let query = match self.host_engine() {
+            Some(engine) => query.on(engine),
+            None => query,
+        };
+        let (is_on_device, mut room) = (self.host_engine().is_none(), destination.room());
+        // A graph may change the items with no borrow, so a copy on the host could go stale.
+        if let (Room::Buffer(buffer), true) = (&mut room, self.allows_capture()) {
+            buffer.pin();
+        }
+        // SAFETY: the room is for the grouping's results.
+        let count = unsafe {
+            G::submit(&query, reducer, Goal::Write { room, queue: Some(self), shape: None })
+        };
+        if is_on_device {
+            destination.record_write();
+        }
+        count
+    }
+}

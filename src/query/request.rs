@@ -1,0 +1,220 @@
+//! Hides the types of a query. This is all the code of a terminal that is compiled for each reduction.
+
+use std::mem::MaybeUninit;
+
+use reduce_core::algebra::adaptors::labelled;
+use reduce_core::backend::{RawArray, check_sizes};
+use reduce_core::reducers::Required;
+use reduce_core::shape::table::{Table, assert_few};
+
+use super::grouping::{Along, Grouping, Keyed, Many, Runs, Segments, Whole};
+use crate::engine::{Cut, Goal, LoopKind, Request, Shaped, erase, execute};
+use crate::source::{Inputs, Purpose, Room, Row};
+use crate::{Error, Integers, Pipeline, Query, Reducer, Source};
+
+/// The number of places in the source of `query`, skipped ones too.
+pub fn len<S: Source, P>(query: &Query<S, P>) -> Result<usize, Error> {
+    Inputs::of_sequence(&query.source, Purpose::AnyBackend).map(|inputs| inputs.len())
+}
+
+/// Whether `R` needs items that may all be skipped. Only then does it take a flag in the state to know
+/// that none was pushed.
+pub(crate) const fn may_skip_all<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>() -> bool {
+    R::NEEDS_ITEMS && (S::SKIPS || P::SKIPS)
+}
+
+/// The one reducer that a backend gets for the source and adaptors of `query`, and `reducer`.
+#[inline(always)]
+pub fn fuse<S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
+    query: &Query<S, P, G>,
+    reducer: R,
+) -> impl Reducer<Row<S>, State = R::State, Output = R::Output> {
+    query.source.fuse(query.pipeline.fuse(reducer))
+}
+
+impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
+    /// The request for `fused`, which takes the rows of `L`, as a job of this [`LoopKind`].
+    #[inline(always)]
+    pub(crate) fn request<'a, const KIND: u8, L: Table, F: Reducer<L::Row>>(
+        &'a self,
+        fused: &'a F,
+        cut: Cut<'a>,
+    ) -> Request<'a> {
+        let (reducer, engine) = (erase::<KIND, L, F>(fused), self.engine.as_ref());
+        Request { source: &self.source, reducer, cut, engine }
+    }
+}
+
+/// Checks the sizes of the types, and evaluates `$call` with `$fused` as the query's one reducer, which
+/// shows if a group is empty.
+macro_rules! with_fused {
+    ($query:expr, $reducer:expr, |$fused:ident| $call:expr) => {{
+        check_sizes::<S::Table, P::Item, R>()?;
+        if const { may_skip_all::<S, P, R>() } {
+            let $fused = fuse($query, Required($reducer));
+            $call
+        } else {
+            let $fused = fuse($query, $reducer);
+            $call
+        }
+    }};
+}
+
+/// # Safety
+///
+/// `KIND` is the [`LoopKind`] of the cut, and any room in the goal is for the outputs of `R`.
+#[inline(always)]
+unsafe fn submit<const KIND: u8, S: Source, P: Pipeline<S::Item>, G, R: Reducer<P::Item>>(
+    query: &Query<S, P, G>,
+    reducer: R,
+    cut: Cut,
+    mut goal: Goal,
+) -> Result<usize, Error> {
+    with_fused!(query, reducer, |fused| {
+        // SAFETY: passed on from the caller. The fused reducer takes the source's rows.
+        unsafe { execute(&query.request::<KIND, S::Table, _>(&fused, cut), &mut goal) }
+    })
+}
+
+/// The vector that `submit` fills through a growing room.
+///
+/// # Safety
+///
+/// `submit` returns the number of `T`s that it has written there.
+#[inline(always)]
+pub(crate) unsafe fn collect<T>(
+    submit: impl FnOnce(Room) -> Result<usize, Error>,
+) -> Result<Vec<T>, Error> {
+    fn reserver<T>(results: &mut Vec<T>) -> impl FnMut(usize) -> Result<*mut u8, Error> {
+        |count| {
+            // An earlier attempt's room is freed first.
+            *results = Vec::new();
+            *results = reduce_core::host::reserve(count)?;
+            Ok(results.as_mut_ptr().cast())
+        }
+    }
+
+    let mut results = Vec::new();
+    let count = submit(Room::Growing(&mut reserver(&mut results)))?;
+    // SAFETY: passed on from the caller.
+    unsafe { results.set_len(count) };
+    Ok(results)
+}
+
+/// `impl Grouping` for one result, with the body of `submit`.
+macro_rules! one_result {
+    ($ty:ty, |$query:ident, $reducer:ident, $goal:ident| $submit:expr) => {
+        impl Grouping for $ty {
+            type Of<O> = O;
+            type Each<O> = O;
+
+            #[inline(always)]
+            fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+                query: &Query<S, P, Self>,
+                reducer: R,
+            ) -> Result<R::Output, Error> {
+                let mut output = MaybeUninit::<[R::Output; 1]>::uninit();
+                let room = Room::Array(RawArray::on_host(output.as_mut_ptr()));
+                // SAFETY: the room is for one output, which is written unless the call fails.
+                unsafe {
+                    match Self::submit(query, reducer, Goal::write(room)) {
+                        Ok(_) => Ok(output.assume_init()[0]),
+                        Err(error) => Err(error),
+                    }
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn submit<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+                $query: &Query<S, P, Self>,
+                $reducer: R,
+                $goal: Goal,
+            ) -> Result<usize, Error> {
+                // SAFETY: passed on from the caller. Each cut has its kind of loops.
+                unsafe { $submit }
+            }
+        }
+    };
+}
+
+one_result!(Whole, |query, reducer, goal| if const { S::HAS_SHAPE } {
+    submit::<{ LoopKind::AXES }, S, P, _, R>(
+        query,
+        reducer,
+        Cut::Axes { shape: None, axes: None },
+        goal,
+    )
+} else {
+    submit::<{ LoopKind::WHOLE }, S, P, _, R>(query, reducer, Cut::Whole, goal)
+});
+
+one_result!(Shaped, |query, reducer, goal| {
+    let cut = Cut::Axes { shape: Some(&query.grouping), axes: None };
+    submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal)
+});
+
+impl<G: Many> Grouping for G {
+    type Of<O> = Vec<G::Entry<O>>;
+    type Each<O> = G::Entry<O>;
+
+    #[inline(always)]
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, G>,
+        reducer: R,
+    ) -> Result<Self::Of<R::Output>, Error> {
+        // SAFETY: the room is for the grouping's entries.
+        unsafe { collect(|room| G::submit_groups(query, reducer, Goal::write(room))) }
+    }
+
+    #[inline(always)]
+    unsafe fn submit<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        goal: Goal,
+    ) -> Result<usize, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { G::submit_groups(query, reducer, goal) }
+    }
+}
+
+/// `impl Many`, with its entry and the body of `submit_groups`.
+macro_rules! many {
+    ([$($generics:tt)*] $ty:ty, $entry:ty, |$query:ident, $reducer:ident, $goal:ident| $submit:expr) => {
+        impl<$($generics)*> Many for $ty {
+            type Entry<O> = $entry;
+
+            #[inline(always)]
+            unsafe fn submit_groups<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+                $query: &Query<S, P, Self>,
+                $reducer: R,
+                $goal: Goal,
+            ) -> Result<usize, Error> {
+                // SAFETY: passed on from the caller. Each cut has its kind of loops.
+                unsafe { $submit }
+            }
+        }
+    };
+}
+
+many!([] Along, O, |query, reducer, goal| {
+    let cut = Cut::Axes { shape: query.grouping.0.as_ref(), axes: Some(&query.grouping.1) };
+    submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal)
+});
+
+many!([I: Integers] Segments<I>, O, |query, reducer, goal| {
+    submit::<{ LoopKind::SEGMENTS }, S, P, _, R>(query, reducer, Cut::Segments(&query.grouping.0), goal)
+});
+
+many!([I: Integers] Keyed<I>, O, |query, reducer, goal| {
+    let Keyed(keys, count) = &query.grouping;
+    submit::<{ LoopKind::KEYS }, S, P, _, R>(query, reducer, Cut::Keys(keys, *count), goal)
+});
+
+many!([I: Integers] Runs<I>, (I::Item, O), |query, reducer, goal| {
+    assert_few::<(S::Table, I::Table)>();
+    let (cut, mut goal) = (Cut::Runs(&query.grouping.0), goal);
+    with_fused!(query, reducer, |fused| {
+        let fused = labelled(fused);
+        execute(&query.request::<{ LoopKind::SEGMENTS }, (S::Table, I::Table), _>(&fused, cut), &mut goal)
+    })
+});

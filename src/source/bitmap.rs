@@ -1,0 +1,159 @@
+//! Booleans that are packed eight to a byte, as Arrow keeps its nulls.
+
+use std::fmt;
+
+use reduce_core::__private::{Call, Emit};
+use reduce_core::algebra::capture::Capture;
+use reduce_core::algebra::decode::Decode;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::shape::table::Positions;
+
+use super::Inputs;
+use super::borrowed::Borrowed;
+use crate::{Error, Integers, Reducible, Source, device};
+
+/// The bytes that the CPU reads at once. They hold the bits of a leaf, wherever it starts.
+const WORD: usize = size_of::<u32>();
+const _: () = assert!(WORD <= super::host_copy::READABLE_BYTES);
+
+/// A [`Source`] of `bool`s that are bits, with the least significant bit of each byte first.
+///
+/// That is how Arrow marks the items of a column that are not null, so such a column is reduced in
+/// place with this as its [`mask`](crate::Query::mask).
+///
+/// ```
+/// use reducible::{Bitmap, prelude::*};
+///
+/// // From bit 6 on: true, false, true, true.
+/// let valid = Bitmap::new(&[0b0100_0000, 0b0000_0011], 6, 4);
+/// let column = [1.0, f32::NAN, 4.0, 2.0];
+/// assert_eq!(over(&column).mask(valid).reduce((Sum, ArgMax))?, (7.0, (2, 4.0)));
+/// assert_eq!(over(&column).mask(valid).segments(&[0, 2, 4]).count()?, [1, 2]);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+///
+/// The bytes are a slice, an array, a `Vec`, a [`Buffer`](crate::Buffer), or a cudarc slice or
+/// view. As with an array that [`device_fn!`](crate::device_fn) captures, bytes on a GPU make the
+/// reduction run there, and bytes on the host are copied for each call that runs on a GPU.
+#[derive(Clone, Copy)]
+pub struct Bitmap<B> {
+    bytes: B,
+    offset: usize,
+    len: usize,
+    /// The bytes from the first bit's on, filled up with zeros. It stands in for too few.
+    first_word: [u8; WORD],
+}
+
+impl<B: Integers<Item = u8> + Sync> Bitmap<B> {
+    /// The `len` bits of `bytes` from bit `offset` on.
+    ///
+    /// If the bytes end before those do, the terminal gives [`Error::ShortBitmap`].
+    pub fn new(bytes: B, offset: usize, len: usize) -> Self {
+        let rest = bytes.on_host().and_then(|bytes| bytes.get(offset / 8..)).unwrap_or(&[]);
+        let first_word = std::array::from_fn(|byte| rest.get(byte).copied().unwrap_or(0));
+        Self { bytes, offset, len, first_word }
+    }
+
+    /// The number of bytes up to the last bit's.
+    fn end(&self) -> Option<usize> {
+        Some(self.offset.checked_add(self.len)?.div_ceil(8))
+    }
+}
+
+impl<B: Integers<Item = u8> + Sync> Source for Bitmap<B> {
+    type Item = bool;
+    type Table = Positions;
+
+    fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
+        let located = Inputs::of_sequence(&self.bytes, inputs.purpose)?;
+        let (Self { offset, len, .. }, bytes) = (self, located.len());
+        if self.end().is_none_or(|end| end > bytes) {
+            return Err(Error::ShortBitmap { offset: *offset, len: *len, bytes });
+        }
+        inputs.owner = inputs.owner.or(located.owner);
+        inputs.add_length(*len)
+    }
+
+    #[inline]
+    fn decoder(&self) -> impl Decode<Row = usize, Item = bool> {
+        let Some(bytes) = self.bytes.on_host() else {
+            return Bits { bytes: Borrowed::resident(&self.bytes).padded(), offset: self.offset };
+        };
+        // A GPU is sent only the bytes that hold the bits.
+        let used = self.end().and_then(|end| bytes.get(self.offset / 8..end));
+        let used = used.filter(|used| used.len() >= WORD).unwrap_or(&self.first_word);
+        Bits { bytes: Borrowed::on_host(used), offset: self.offset % 8 }
+    }
+}
+
+impl<B> fmt::Debug for Bitmap<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { offset, len, .. } = self;
+        f.debug_struct("Bitmap").field("offset", offset).field("len", len).finish_non_exhaustive()
+    }
+}
+
+/// Makes bit `offset + position` of each position. Bytes on the host are a word at least.
+#[derive(Clone, Copy, Reducible)]
+struct Bits<'a> {
+    bytes: Borrowed<'a, u8>,
+    offset: usize,
+}
+
+#[device]
+impl Decode for Bits<'_> {
+    type Row = usize;
+    type Item = bool;
+
+    fn item(&self, position: usize, index: usize) -> bool {
+        self.bytes.bit(self.offset, position, index)
+    }
+}
+
+impl<'a> Borrowed<'a, u8> {
+    /// Bit `offset + position`, for the CPU. Any `index` gives the same.
+    ///
+    /// In the vector lanes the compiler knows an item's place in its leaf, from the index. All but the
+    /// last line is then the same for a whole leaf, which takes one read and no branch.
+    #[inline(always)]
+    fn bit(&self, offset: usize, position: usize, index: usize) -> bool {
+        let bytes = if self.seen().len() >= WORD { self.seen() } else { &[0; WORD] };
+        let place = index % LEAF;
+        // Where a group's items lie apart, this may be up to a leaf below zero.
+        let first = position.wrapping_sub(place).wrapping_add(offset);
+        let start = (first.wrapping_add(LEAF) / 8).saturating_sub(LEAF / 8).min(bytes.len() - WORD);
+        // SAFETY: `start` is at least a word before the end.
+        let word =
+            u32::from_le(unsafe { bytes.as_ptr().add(start).cast::<u32>().read_unaligned() });
+        word.rotate_right(first.wrapping_sub(8 * start) as u32) & 1 << place != 0
+    }
+
+    /// The twin of `bit` is that of the slice, which is what a GPU sees in `self`.
+    fn bit_on_device(
+        &self,
+        _: usize,
+        _: usize,
+        _: usize,
+    ) -> Call<bool, impl Emit + use<'a>, (), impl Sized + use<'a>> {
+        plain_bit::on_device(plain_bit, &self.seen(), 0, 0, 0)
+    }
+
+    /// The forwarder of `bit`.
+    #[inline(always)]
+    fn bit_on_host(
+        &self,
+        offset: usize,
+        position: usize,
+        index: usize,
+        _: impl FnOnce(&Self, usize, usize, usize) -> bool,
+    ) -> bool {
+        self.bit(offset, position, index)
+    }
+}
+
+/// What a GPU runs for [`Borrowed::bit`].
+#[device]
+fn plain_bit(bytes: &&[u8], offset: usize, position: usize, _index: usize) -> bool {
+    let number = offset + position;
+    bytes[number / 8] >> (number % 8) & 1 != 0
+}
