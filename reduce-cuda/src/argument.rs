@@ -1,25 +1,26 @@
 //! A reducer as a kernel's argument.
 
-use std::any::type_name;
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
-use reduce_core::data::Slice;
+use cudarc::driver::CudaStream;
+use reduce_core::Error;
+use reduce_core::backend::{Field, Job, ReducerType};
 use reduce_core::device::ir::{Evaluated, Program};
-use reduce_core::{Error, Reducible};
 
-use crate::array::Item;
-use crate::layout::{Codec, Layout, Slices};
-use crate::{Cuda, DeviceArray, DeviceBuffer, weight};
+use crate::buffer::Buffer;
+use crate::layout::{Codec, Layout};
+use crate::{transfer, weight};
 
 /// A kernel's arguments may take 4 KiB in all, of which those of axes take up to 0.8.
 const LIMIT: usize = 3 << 10;
 
 /// Refuses a reducer that is too large for an argument.
-pub fn check_size<R: Reducible>() -> Result<(), Error> {
-    match Layout::of(R::TYPE).size {
+pub fn check_size(reducer: &ReducerType) -> Result<(), Error> {
+    match Layout::of(reducer.value).size {
         ..=LIMIT => Ok(()),
         bytes => {
-            Err(Error::TooLarge { role: "reducer", name: type_name::<R>(), bytes, limit: LIMIT })
+            Err(Error::TooLarge { role: "reducer", name: (reducer.name)(), bytes, limit: LIMIT })
         }
     }
 }
@@ -52,50 +53,46 @@ pub struct Argument(pub [MaybeUninit<u8>; LIMIT]);
 impl Argument {
     pub const EMPTY: Self = Self([MaybeUninit::uninit(); LIMIT]);
 
-    /// Returns the copies of the reducer's slices on the host, which have to outlive the launch.
-    /// Its other slices are `captured`.
-    pub fn set(
+    /// Encodes the reducer of `job` in place, because returning it would cost a short call a copy.
+    ///
+    /// Returns the uploads of the reducer's slices, which have to outlive the kernels.
+    ///
+    /// # Safety
+    ///
+    /// The job is valid.
+    pub unsafe fn set(
         &mut self,
-        reducer: &impl Reducible,
+        job: &Job,
         Parameter { codec, evaluated, .. }: &Parameter,
-        cuda: &Cuda,
-        captured: &[DeviceArray],
-    ) -> Result<Vec<DeviceBuffer>, Error> {
+        stream: &Arc<CudaStream>,
+    ) -> Result<Vec<Buffer>, Error> {
         evaluated.iter().try_for_each(Evaluated::check)?;
-        let mut slices = Borrowed { cuda, resident: captured.iter(), uploads: Ok(vec![]) };
-        // C++ gives a reducer without bytes one.
-        let len = codec.size.max(1);
-        codec.encode(reducer, self.0[..len].write_copy_of_slice(&[0; LIMIT][..len]), &mut slices);
-        slices.uploads
-    }
-}
-
-/// Puts a reducer's slices on the GPU as they are encoded.
-struct Borrowed<'a> {
-    cuda: &'a Cuda,
-    resident: std::slice::Iter<'a, DeviceArray<'a>>,
-    uploads: Result<Vec<DeviceBuffer>, Error>,
-}
-
-impl Slices for Borrowed<'_> {
-    fn locate<T: Reducible>(&mut self, slice: Slice<T>) -> [u64; 2] {
-        if let Slice::Opaque(..) = slice {
-            let array = self.resident.next().expect("each opaque slice was located");
-            assert!(array.item == Item::of::<T>());
-            // An empty view may point past the end of its allocation.
-            if array.len > 0 {
-                return [array.address, array.len as u64];
+        let (mut captured, mut uploads) = (job.captured.iter(), Ok(Vec::new()));
+        let mut locate = |field: Field| {
+            let array = match field {
+                Field::Slice(array) => array,
+                _ => *captured.next().expect("the job has an array for each opaque slice"),
+            };
+            // An empty view may point past the end of its allocation, so it gets one of its own.
+            if array.device.is_some() && array.len > 0 {
+                return [transfer::address(&array), array.len as u64];
             }
-        }
-        match (self.cuda.upload(slice.on_host()), &mut self.uploads) {
-            (Ok(buffer), Ok(uploads)) => {
-                let location = [buffer.array().address, buffer.count() as u64];
-                uploads.push(buffer);
-                return location;
+            let Ok(buffers) = &mut uploads else { return [0; 2] };
+            // SAFETY: the array is one of a valid job. It is empty, or lies on the host.
+            match unsafe { Buffer::upload(stream, array) } {
+                Ok(buffer) => {
+                    let location = [buffer.address, array.len as u64];
+                    buffers.push(buffer);
+                    location
+                }
+                Err(error) => {
+                    uploads = Err(error);
+                    [0; 2]
+                }
             }
-            (Err(error), uploads) => *uploads = Err(error),
-            _ => {}
-        }
-        [0; 2]
+        };
+        let bytes = self.0[..codec.size].write_copy_of_slice(&[0; LIMIT][..codec.size]);
+        codec.encode(&job.reducer, bytes, &mut locate);
+        uploads
     }
 }

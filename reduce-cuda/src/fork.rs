@@ -45,6 +45,7 @@ pub fn check() -> Result<(), Error> {
 
 /// A value whose drop calls the driver. A forked child leaks it instead.
 #[derive(Clone)]
+#[repr(transparent)]
 pub struct ParentOwned<T>(ManuallyDrop<T>);
 
 impl<T> ParentOwned<T> {

@@ -1,9 +1,8 @@
 //! A monoid as CUDA C++ that stands in a user's file, beside any other code.
 
+use reduce_core::Error;
+use reduce_core::backend::ReducerType;
 use reduce_core::device::ir::Program;
-use reduce_core::reducers::Combine;
-use reduce_core::shape::table::Array;
-use reduce_core::{Error, Monoid};
 
 use crate::emit::types::Types;
 use crate::emit::{HARDWARE, SCALARS, names, operator};
@@ -25,12 +24,12 @@ const WARNINGS: &str = "111, 128, 177, 186, 549, 550";
 const BORROWED: [&str; 6] =
     ["DEVICE", "NO_FAULT", "OFFSET_OF", "PANIC", "RS_BUILD", "SUM_OVERFLOW"];
 
-/// The namespace `name`, with what `collective.cuh` declares for `M`.
-pub fn source<M: Monoid>(name: &str) -> Result<String, Error> {
+/// The namespace `name`, with what `collective.cuh` declares for the monoid that `reducer` combines.
+pub fn source(name: &str, reducer: &ReducerType) -> Result<String, Error> {
     if !names::is_free(name) {
         return Err(Error::BadName(name.into()));
     }
-    Ok(print(name, &Program::without_tallies::<Array<M>, Combine>()?))
+    Ok(print(name, &reducer.program_without_tallies()?))
 }
 
 fn print(name: &str, program: &Program) -> String {

@@ -1,25 +1,48 @@
 //! The one place where kernels are launched and waited for.
 
-use std::borrow::Borrow;
 use std::ffi::c_void;
 use std::time::Instant;
 
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaFunction, CudaStream, result};
 use reduce_core::Error;
+use reduce_core::backend::RawArray;
+use reduce_core::data::Kind;
 use reduce_core::shape::table::MAX_ARRAYS;
 
+use crate::buffer::Buffer;
 use crate::cache::lock;
 use crate::driver::{self, failed};
+use crate::plan::LINE;
 use crate::scratch::{Scratch, Status};
-use crate::{Cuda, DeviceArray, DeviceBuffer, fork};
+use crate::{Cuda, transfer};
 
 /// The address of each array, as the kernels' `Input`.
 pub type Input = [CUdeviceptr; MAX_ARRAYS];
 
-pub fn input_of<'a>(arrays: impl IntoIterator<Item = impl Borrow<DeviceArray<'a>>>) -> Input {
-    let mut arrays = arrays.into_iter();
-    std::array::from_fn(|_| arrays.next().map_or(0, |array| array.borrow().address))
+/// The address of the row `first` in each of `arrays`, which lie on the GPU.
+#[inline]
+pub fn input_of(arrays: &[RawArray], first: usize) -> Input {
+    let mut input = [0; _];
+    for (address, array) in input.iter_mut().zip(arrays) {
+        *address = transfer::address(array) + (first * array.item.size()) as CUdeviceptr;
+    }
+    input
+}
+
+/// Whether a kernel may start to read `array` off a cache line, if it starts at sums of multiples of
+/// the numbers whose bits are joined in `steps`. An array on the host will be uploaded to an aligned place.
+#[inline]
+pub fn is_skewed(array: &RawArray, steps: usize) -> bool {
+    let start = if array.device.is_some() { array.address.addr() } else { 0 };
+    !(start | (steps * array.item.size())).is_multiple_of(LINE)
+}
+
+/// The type of the offsets or keys in `array`.
+pub fn integer_kind(array: &RawArray) -> Kind {
+    let kind = array.item.ty.scalar();
+    kind.filter(|kind| matches!(kind, Kind::Signed(_) | Kind::Unsigned(_)))
+        .expect("offsets and keys are integers")
 }
 
 /// The arguments of [`Launch::run`]. A kernel reads only as much of each as its parameter takes.
@@ -31,34 +54,6 @@ macro_rules! arguments {
 
 pub(crate) use arguments;
 
-impl Cuda {
-    /// Makes the context current. It comes before any other call of the driver.
-    pub(crate) fn bind(&self) -> Result<(), Error> {
-        fork::check()?;
-        driver::bind(&self.context.cuda).map_err(failed("binding the context"))
-    }
-
-    /// Makes the stream wait for what is queued on those of `arrays`.
-    pub(crate) fn follow<'b>(
-        &self,
-        arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
-    ) -> Result<(), Error> {
-        (self.other_streams(arrays).try_for_each(|stream| driver::join(&self.stream, stream)))
-            .map_err(failed("waiting for another stream"))
-    }
-
-    /// The streams of `arrays`, but for this one.
-    pub(crate) fn other_streams<'b>(
-        &self,
-        arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
-    ) -> impl Iterator<Item = &'b CudaStream> {
-        arrays.into_iter().map(|array| array.stream).filter(|stream| {
-            assert!(*stream.context() == self.context.cuda, "the items belong to another context");
-            stream.cu_stream() != self.stream.cu_stream()
-        })
-    }
-}
-
 /// The kernels of one call, which may still be running. Unless they are a queue's, dropping it waits
 /// for them.
 pub struct Launch<'a> {
@@ -66,7 +61,7 @@ pub struct Launch<'a> {
     /// Ours until the kernels are done with it, or until it goes back to its queue.
     pub scratch: Scratch,
     /// The reducer's slices, which are freed once the kernels are done with them.
-    pub uploads: Vec<DeviceBuffer>,
+    pub uploads: Vec<Buffer>,
     /// Whether the kernels may report an error.
     pub may_fail: bool,
     /// Where a queue keeps the scratch, and the address of its report.
@@ -75,13 +70,13 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    /// Makes the context current, and the stream wait for what is queued on those of `arrays`.
+    /// Makes the context current, and the stream wait for what is queued on `streams`.
     pub fn after<'b>(
         cuda: &'a Cuda,
-        arrays: impl IntoIterator<Item = &'b DeviceArray<'b>>,
+        streams: impl IntoIterator<Item = &'b CudaStream>,
     ) -> Result<Self, Error> {
         cuda.bind()?;
-        cuda.follow(arrays)?;
+        cuda.follow(streams)?;
         let scratch = lock(&cuda.context.idle_scratch).pop().unwrap_or_default();
         Ok(Self {
             cuda,

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use reduce_core::Reducible;
-use reduce_core::data::{Feed, Scalar, Shape, Sink, Slice, Type, Value};
+use reduce_core::backend::{ErasedReducer, Field, ReducerType};
+use reduce_core::data::{Shape, Type, Value};
 
 /// A type on a GPU.
 pub struct Layout {
@@ -69,18 +69,14 @@ pub fn scalar_count(ty: Type) -> usize {
     }
 }
 
-/// Converts the values of one type, scalar by scalar, so that no padding is read.
+/// Converts the values of one type between the host's layout and the GPU's.
 pub struct Codec {
     /// The size in C++, where no type is empty.
     pub size: usize,
     /// The bytes of each scalar and each slice.
     parts: Vec<Range<usize>>,
-}
-
-/// Finds the items that a reducer borrows.
-pub trait Slices {
-    /// Their address on the GPU, and their number.
-    fn locate<T: Reducible>(&mut self, slice: Slice<T>) -> [u64; 2];
+    /// The size on the host, if the type lies there as it does on the GPU.
+    plain_size: Option<usize>,
 }
 
 impl Codec {
@@ -99,17 +95,77 @@ impl Codec {
         }
         let mut parts = Vec::new();
         collect(ty, 0, &mut parts);
-        Self { size: Layout::of(ty).size.max(1), parts }
+        let size = Layout::of(ty).size;
+        Self { size: size.max(1), parts, plain_size: ty.is_plain().then_some(size) }
     }
 
-    /// Writes `value` to the start of `bytes`.
-    pub fn encode<T: Reducible>(&self, value: &T, bytes: &mut [u8], slices: &mut impl Slices) {
-        value.__scatter(&mut Walk { parts: self.parts.iter(), bytes: (bytes, slices) });
+    /// Writes `reducer` to the start of `bytes`, scalar by scalar, so that no padding is read.
+    ///
+    /// `locate` gives the address and the length of each slice in it.
+    pub fn encode(
+        &self,
+        reducer: &ErasedReducer,
+        bytes: &mut [u8],
+        locate: &mut dyn FnMut(Field) -> [u64; 2],
+    ) {
+        let mut parts = self.parts.iter();
+        reducer.for_each_field(&mut |field| {
+            let word = match field {
+                Field::Scalar(word) => word,
+                slice => {
+                    let [address, len] = locate(slice);
+                    u128::from(len) << 64 | u128::from(address)
+                }
+            };
+            write(bytes, parts.next().expect("the codec is that of the reducer"), word);
+        });
     }
 
-    /// Reads a value from the start of `bytes`.
-    pub fn decode<T: Reducible>(&self, bytes: &[u8]) -> T {
-        T::__gather(&mut Walk { parts: self.parts.iter(), bytes })
+    /// Reads an output of `reducer` from the start of `bytes`, and writes it to `to`.
+    ///
+    /// # Safety
+    ///
+    /// The codec is that of the output's type, and the bytes are a valid output. `to` is aligned, and has
+    /// room for one.
+    pub unsafe fn decode_output(&self, reducer: &ReducerType, bytes: &[u8], to: *mut u8) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match self.plain_size {
+                Some(size) => to.copy_from_nonoverlapping(bytes[..size].as_ptr(), size),
+                None => reducer.gather_output(&mut self.scalars(bytes), to),
+            }
+        }
+    }
+
+    /// Reads a state of `reducer` from the start of `bytes`, and writes it to `to`.
+    ///
+    /// # Safety
+    ///
+    /// The codec is that of the state's type, and the bytes are a valid state. `to` is aligned, and has
+    /// room for one.
+    pub(crate) unsafe fn decode_state(&self, reducer: &ReducerType, bytes: &[u8], to: *mut u8) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match self.plain_size {
+                Some(size) => to.copy_from_nonoverlapping(bytes[..size].as_ptr(), size),
+                None => reducer.gather_state(&mut self.scalars(bytes), to),
+            }
+        }
+    }
+
+    /// Whether an array of the type has the same bytes on the host and on the GPU.
+    pub(crate) fn is_verbatim(&self) -> bool {
+        self.plain_size == Some(self.size)
+    }
+
+    /// Returns a function that gives the scalars of the value in `bytes`, one after the other.
+    fn scalars(&self, bytes: &[u8]) -> impl FnMut() -> u128 {
+        let mut parts = self.parts.iter();
+        move || {
+            let (part, mut word) = (parts.next().expect("the codec is that of the value"), [0; 16]);
+            word[..part.len()].copy_from_slice(&bytes[part.clone()]);
+            u128::from_le_bytes(word)
+        }
     }
 
     /// The bytes of as many values as `words` has scalars for.
@@ -124,35 +180,4 @@ impl Codec {
 
 fn write(bytes: &mut [u8], part: &Range<usize>, word: u128) {
     bytes[part.clone()].copy_from_slice(&word.to_le_bytes()[..part.len()]);
-}
-
-struct Walk<'a, B> {
-    parts: std::slice::Iter<'a, Range<usize>>,
-    bytes: B,
-}
-
-impl<'a, B> Walk<'a, B> {
-    fn next(&mut self) -> &'a Range<usize> {
-        self.parts.next().expect("the codec is that of the value's type")
-    }
-}
-
-impl<L: Slices> Sink for Walk<'_, (&mut [u8], &mut L)> {
-    fn put<S: Scalar>(&mut self, scalar: S) {
-        let part = self.next();
-        write(self.bytes.0, part, scalar.to_word());
-    }
-
-    fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
-        let (part, [address, len]) = (self.next(), self.bytes.1.locate(slice));
-        write(self.bytes.0, part, u128::from(len) << 64 | u128::from(address));
-    }
-}
-
-impl Feed for Walk<'_, &[u8]> {
-    fn take<S: Scalar>(&mut self) -> S {
-        let (part, mut word) = (self.next(), [0; 16]);
-        word[..part.len()].copy_from_slice(&self.bytes[part.clone()]);
-        S::from_word(u128::from_le_bytes(word))
-    }
 }

@@ -3,89 +3,72 @@
 //! At a kernel's first launch, the driver reserves its local memory for every thread that the GPU can hold,
 //! and keeps that for the life of the context. The size is known from the compiled function before then.
 
-use std::cell::Cell;
-use std::fmt;
-use std::marker::PhantomData;
-
 use reduce_core::Error;
-use reduce_core::device::ir::Program;
+use reduce_core::backend::{Job, ReducerType};
 
 use crate::parts::Part;
 
 /// The most that a kernel may reserve on a GPU that the user has not asked for.
-const LIMIT: usize = 256 << 20;
+const MAX_BYTES: usize = 256 << 20;
 
-/// The `role` of the [`Error::TooLarge`] that refuses a kernel. No user gets that error.
-const ROLE: &str = "local memory";
+/// Which large reservations a job is refused.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    /// No reservation is refused, because the user has asked for the GPU.
+    Off,
+    /// A reservation for tallies is allowed, so that resident data stays on its GPU for them.
+    ExceptTallies,
+    /// Every large reservation is refused.
+    Strict,
+}
 
-thread_local!(static IS_WAIVED: Cell<bool> = const { Cell::new(false) });
+impl Limit {
+    /// The limit for `job`, before any of its arrays has been uploaded.
+    #[inline]
+    pub fn of(job: &Job) -> Self {
+        let mut arrays = job.arrays.first().into_iter().chain(job.captured);
+        match job.is_automatic {
+            false => Self::Off,
+            true if arrays.any(|array| array.device.is_some()) => Self::ExceptTallies,
+            true => Self::Strict,
+        }
+    }
+}
 
-/// What the driver reserves for a kernel.
+/// The local memory that the driver reserves for a kernel.
 #[derive(Clone, Copy)]
 pub struct Reservation {
     bytes: usize,
+    /// Whether it is large only because of tallies, whose local memory is just copies for `finish`.
+    is_for_tallies: bool,
 }
 
 impl Reservation {
-    pub(crate) fn new(bytes: usize) -> Self {
-        Self { bytes }
+    /// Describes a reservation of `bytes` for a kernel of `reducer`.
+    pub fn new(bytes: usize, reducer: &ReducerType) -> Self {
+        let is_for_tallies = bytes > MAX_BYTES
+            && reducer.program().is_ok_and(|program| {
+                !Part::tallies(&program).fits_registers() && Part::node(&program).fits_registers()
+            });
+        Self { bytes, is_for_tallies }
     }
 
-    /// The reservation for which `error` refuses a kernel, if it does.
-    pub fn refused_by(error: &Error) -> Option<Self> {
-        match *error {
-            Error::TooLarge { role: ROLE, bytes, .. } => Some(Self { bytes }),
-            _ => None,
+    /// Fails if a job with this `limit` must not launch the kernel.
+    #[inline]
+    pub fn admit(self, limit: Limit) -> Result<(), Error> {
+        match limit {
+            _ if self.bytes <= MAX_BYTES => Ok(()),
+            Limit::Off => Ok(()),
+            Limit::ExceptTallies if self.is_for_tallies => Ok(()),
+            _ => Err(self.refusal()),
         }
     }
 
-    pub(crate) fn is_large(self) -> bool {
-        self.bytes > LIMIT
-    }
-
-    /// Refuses a large one, unless this thread holds a [`Waiver`].
-    pub(crate) fn check(self) -> Result<(), Error> {
-        match self.is_large() && !IS_WAIVED.get() {
-            true => {
-                Err(Error::TooLarge { role: ROLE, name: "kernel", bytes: self.bytes, limit: LIMIT })
-            }
-            false => Ok(()),
-        }
-    }
-}
-
-impl fmt::Display for Reservation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [mib, limit] = [self.bytes, LIMIT].map(|bytes| bytes.div_ceil(1 << 20));
-        write!(
-            f,
+    #[cold]
+    fn refusal(self) -> Error {
+        let [mib, limit] = [self.bytes, MAX_BYTES].map(|bytes| bytes.div_ceil(1 << 20));
+        Error::HostOnly(format!(
             "its kernel would reserve {mib} MiB of the GPU for good, and the limit is {limit}"
-        )
-    }
-}
-
-/// Whether all that is large in the state is tallies. Their local memory is only copies for `finish`, and
-/// resident data stays on its GPU for them.
-pub fn has_only_large_tallies(program: &Program) -> bool {
-    !Part::tallies(program).fits_registers() && Part::node(program).fits_registers()
-}
-
-/// While it lives, no kernel of this thread is refused. It serves calls in which the user has demanded the
-/// GPU after all.
-pub struct Waiver {
-    was_waived: bool,
-    thread: PhantomData<*const ()>,
-}
-
-impl Waiver {
-    /// Starts one.
-    pub fn begin() -> Self {
-        Self { was_waived: IS_WAIVED.replace(true), thread: PhantomData }
-    }
-}
-
-impl Drop for Waiver {
-    fn drop(&mut self) {
-        IS_WAIVED.set(self.was_waived);
+        ))
     }
 }

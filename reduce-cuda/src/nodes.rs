@@ -1,149 +1,177 @@
-//! The states of nodes of a longer sequence, from resident rows or from rows that stream from the host.
+//! Reduces nodes of a longer sequence to their states.
+//!
+//! Rows on the host stream through the ring in chunks. Each chunk is a node too, so the host merges them.
 
 use std::ops::Range;
 
+use reduce_core::Error;
 use reduce_core::algebra::order::LEAF;
-use reduce_core::shape::table::{Rows, Table};
-use reduce_core::{Error, Reducer};
+use reduce_core::backend::{Job, RawArray, Values};
 
 use crate::argument::Argument;
-use crate::launch::{Launch, arguments, input_of, narrow};
-use crate::plan::{Extent, LINE, power_within};
+use crate::cuda::{Cuda, streams_of};
+use crate::launch::{Launch, arguments, input_of, is_skewed, narrow};
+use crate::local_memory::Limit;
+use crate::plan::{Extent, power_within};
 use crate::planned::{Kernel, Planned};
 use crate::reducer_kernel::Size;
+use crate::report::check_fault;
 use crate::ring::{HostArray, Ring, SLOTS};
 use crate::scratch::Needs;
-use crate::{Cuda, DeviceArray, DeviceRows, Threads, check_fault};
 
-/// Rows in either memory.
-pub enum AnyRows<'a, L> {
-    /// On this GPU.
-    Resident(&'a DeviceRows<'a, L>),
-    /// On the host, in their order, with the threads that move them on their way.
-    OnHost(&'a Rows<'a, L>, Threads),
+/// The most bytes of host arrays that cross the bus at once. Each chunk costs a launch, and a wait for the
+/// threads that stage it. With shorter chunks, the bus waits less for the first.
+const CHUNK_BYTES: usize = 16 << 20;
+
+/// Finds or compiles the kernel for these `nodes` of `job`, and checks that `limit` allows it.
+pub fn kernel(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    first_index: usize,
+    nodes: &[Range<usize>],
+) -> Result<&'static Planned, Error> {
+    let skewed = job.arrays.iter().filter(|array| array.device.is_some()).any(|array| {
+        nodes.iter().any(|node| is_skewed(&array.part(node.start - first_index..array.len), 0))
+    });
+    let planned = cuda.planned(job.reducer.ty, Kernel::Node, skewed)?;
+    planned.kernel.reservation.admit(limit).map(|()| planned)
 }
 
-/// A call, with its types hidden, so that what follows is compiled once.
-struct Call<'a> {
+/// Reduces all rows as one node, and finishes its state on the host.
+///
+/// # Safety
+///
+/// The job is valid and has rows. `output` lies on the host, and has room for the result.
+pub unsafe fn finish(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
+    let (root, all) = (Values::new(job.reducer.host.state_type(), 1)?, 0..job.len);
+    // SAFETY: `states` sets the root, and the rest is passed on from the caller.
+    unsafe {
+        states(cuda, job, limit, 0, &[all], root.array())?;
+        job.reducer.host.finish(root.at(0), true, output.address).check(None)
+    }
+}
+
+/// Writes the state of each of `nodes` to `states`. A node is a range of indices, among which the job's
+/// first row has `first_index`.
+///
+/// # Safety
+///
+/// The job is valid, and no node is empty. `states` lies on the host, and has room for each node.
+pub unsafe fn states(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    first_index: usize,
+    nodes: &[Range<usize>],
+    states: RawArray,
+) -> Result<(), Error> {
+    assert!(nodes.iter().all(|n| first_index <= n.start && n.end - first_index <= job.len));
+    if nodes.is_empty() {
+        return Ok(());
+    }
+    cuda.bind()?;
+    let planned = kernel(cuda, job, limit, first_index, nodes)?;
+
+    let on_host = || job.arrays.iter().filter(|array| array.device.is_none());
+    let row_bytes = on_host().map(|array| array.item.size()).sum();
+    let chunk_len =
+        power_within(CHUNK_BYTES.checked_div(row_bytes).unwrap_or(usize::MAX)).max(LEAF);
+    let cut = |node: &Range<usize>| {
+        let end = node.end;
+        node.clone().step_by(chunk_len).map(move |start| start..start + chunk_len.min(end - start))
+    };
+    let chunks: Vec<_> = nodes.iter().flat_map(cut).collect();
+    let chunk_states = Values::new(states.item, chunks.len())?;
+    // SAFETY: the arrays of a valid job can be read, and do not change while it runs.
+    let on_host: Vec<_> = on_host().map(|array| unsafe { HostArray::new(*array) }).collect();
+    let chunks = Chunks { job, planned, on_host: &on_host, first_index, chunks: &chunks };
+
+    let mut launch = Launch::after(cuda, streams_of(job, &states))?;
+    // After a failure the ring is dropped, which ends its copies while the rows are borrowed.
+    let mut ring = launch.scratch.ring.take().map_or_else(|| Ring::new(&cuda.stream), Ok)?;
+    // SAFETY: the kernel is the one for the job, and the chunks lie in its rows.
+    let outcome = unsafe { chunks.run(&mut launch, &mut ring, chunk_states.array()) };
+    launch.wait().and(outcome).map(|()| launch.scratch.ring = Some(ring))?;
+    drop(launch);
+
+    let mut first = 0;
+    for (number, node) in nodes.iter().enumerate() {
+        let own = chunk_states.array().part(first..first + node.len().div_ceil(chunk_len));
+        // SAFETY: these are the states of the node's chunks, all but the last of which have one size.
+        unsafe {
+            job.reducer.host.merge_nodes(own);
+            states.at(number).copy_from_nonoverlapping(own.address, states.item.size());
+        }
+        first += own.len;
+    }
+    Ok(())
+}
+
+/// The ranges of a job's indices that each get one grid.
+struct Chunks<'a> {
+    job: &'a Job<'a>,
     planned: &'a Planned,
-    reducer: &'a Argument,
-    /// At most one of these two has any.
-    resident: &'a [DeviceArray<'a>],
+    /// The job's arrays if they lie on the host, and else none.
     on_host: &'a [HostArray<'a>],
     first_index: usize,
-    first_position: usize,
-    nodes: &'a [Range<usize>],
+    chunks: &'a [Range<usize>],
 }
 
-/// Takes a node, and the bytes of its state.
-type Take<'a> = dyn FnMut(Range<usize>, &[u8]) + 'a;
-
-impl Cuda {
-    /// The rows on the host that go to the GPU at once: a power of two of leaves.
-    pub fn chunk_len<L: Table>(&self) -> usize {
-        power_within(self.tuning.chunk_bytes.checked_div(L::BYTES).unwrap_or(usize::MAX)).max(LEAF)
-    }
-
-    /// Hands `take` each of `nodes` with its state, in order. A node is a range of indices, where the
-    /// first row has `first_index`. It is reduced as a whole array is, but not finished.
+impl Chunks<'_> {
+    /// Writes the state of each chunk to `states`.
     ///
-    /// # Panics
-    ///
-    /// If a node lies outside the rows.
-    pub fn reduce_nodes<L: Table, R: Reducer<L::Row>>(
-        &self,
-        rows: AnyRows<L>,
-        first_index: usize,
-        nodes: &[Range<usize>],
-        reducer: &R,
-        take: &mut dyn FnMut(Range<usize>, R::State),
-    ) -> Result<(), Error> {
-        if nodes.is_empty() {
-            return Ok(());
-        }
-        self.bind()?;
-        let (resident, captured, on_host, len, first_position) = match rows {
-            AnyRows::Resident(rows) => {
-                rows.assert_fit();
-                (&rows.arrays[..], &rows.captured[..], Vec::new(), rows.len, 0)
-            }
-            AnyRows::OnHost(rows, threads) => {
-                (&[][..], &[][..], HostArray::all_of(rows, threads), rows.count(), rows.position(0))
-            }
-        };
-        assert!(
-            nodes.iter().all(|node| first_index <= node.start && node.end - first_index <= len)
-        );
-        let planned =
-            self.planned::<L, R>(Kernel::Node, is_skewed(resident, first_index, nodes))?;
-        let mut launch = Launch::after(self, resident.iter().chain(captured))?;
-        let mut argument = Argument::EMPTY;
-        launch.uploads = argument.set(reducer, &planned.reducer, self, captured)?;
-
-        let (reducer, on_host) = (&argument, &on_host[..]);
-        let call = Call { planned, reducer, resident, on_host, first_index, first_position, nodes };
-        // After a failure the ring is dropped, which ends its copies while the rows are borrowed.
-        let mut ring = launch.scratch.ring.take().map_or_else(|| Ring::new(self), Ok)?;
-        let take = &mut |node, bytes: &[u8]| take(node, planned.output.decode(bytes));
-        // SAFETY: the kernel was compiled for `L` and `R`, and the nodes lie in the rows.
-        let outcome = unsafe { call.run(&mut launch, &mut ring, take) };
-        launch.wait().and(outcome).map(|()| launch.scratch.ring = Some(ring))
-    }
-}
-
-fn is_skewed(arrays: &[DeviceArray], first_index: usize, nodes: &[Range<usize>]) -> bool {
-    let start = |array: &DeviceArray, node: &Range<usize>| {
-        array.address as usize + (node.start - first_index) * array.item.bytes
-    };
-    arrays.iter().any(|array| nodes.iter().any(|node| !start(array, node).is_multiple_of(LINE)))
-}
-
-impl Call<'_> {
     /// # Safety
     ///
-    /// The reducer and the arrays are the kernel's, and outlive the launch. The nodes lie in them.
+    /// The kernel is the one for the job, which is valid. The chunks lie in its rows, and `states` has
+    /// room for each on the host.
     unsafe fn run(
         &self,
         launch: &mut Launch,
         ring: &mut Ring,
-        take: &mut Take,
+        states: RawArray,
     ) -> Result<(), Error> {
         let (cuda, Planned { kernel, plan, reducer, output }) = (launch.cuda, self.planned);
+        let mut argument = Argument::EMPTY;
+        // SAFETY: the job is valid.
+        launch.uploads = unsafe { argument.set(self.job, reducer, &cuda.stream) }?;
         let grid =
             |len| plan.grid(Extent::whole(len), cuda.context.multiprocessors, kernel.resident);
-        let lens = || self.nodes.iter().map(Range::len);
-        let needs = lens().map(|len| grid(len).needs).reduce(Needs::or).expect("there is a node");
+        let lens = || self.chunks.iter().map(Range::len);
+        let needs = lens().map(|len| grid(len).needs).reduce(Needs::or).expect("there is a chunk");
         let meeting = launch.scratch.meeting(needs)?;
-        let (fault, states) = launch.scratch.mailbox(SLOTS * output.size)?;
+        let (fault, slots) = launch.scratch.mailbox(SLOTS * output.size)?;
         ring.reserve(self.on_host, lens().max().unwrap_or(0))?;
 
-        for turn in 0..self.nodes.len() + SLOTS {
+        for turn in 0..self.chunks.len() + SLOTS {
             let slot = turn % SLOTS;
             let place = slot * output.size;
             if let Some(earlier) = turn.checked_sub(SLOTS) {
                 ring.wait_for(slot)?;
                 check_fault(launch.scratch.fault())?;
-                // SAFETY: the kernel that wrote these bytes has ended, and no other has them yet.
-                let state = unsafe { launch.scratch.output(place..place + output.size) };
-                take(self.nodes[earlier].clone(), state);
-                cuda.bind()?;
+                // SAFETY: the kernel that wrote this state has ended with no fault, and no other kernel
+                // has its slot yet.
+                unsafe {
+                    let state = launch.scratch.output(place..place + output.size);
+                    output.decode_state(self.job.reducer.ty, state, states.at(earlier));
+                }
             }
-            let Some(node) = self.nodes.get(turn) else { continue };
-            let rows = node.start - self.first_index..node.end - self.first_index;
+            let Some(chunk) = self.chunks.get(turn) else { continue };
+            let rows = chunk.start - self.first_index..chunk.end - self.first_index;
             let input = match self.on_host {
-                [] => input_of(self.resident.iter().map(|array| array.part(rows.clone()))),
+                [] => input_of(self.job.arrays, rows.start),
                 // SAFETY: the slot's last kernel has ended.
-                arrays => unsafe { ring.fill(cuda, slot, arrays, &rows) }?,
+                arrays => unsafe { ring.fill(&cuda.stream, slot, arrays, &rows) }?,
             };
-            let (grid, state) = (grid(rows.len()), states + place as u64);
+            let (grid, state) = (grid(rows.len()), slots + place as u64);
             let (len, run) = (rows.len() as u64, narrow(grid.run));
-            let (index, position) = (node.start as u64, (self.first_position + rows.start) as u64);
+            let (index, position) = (chunk.start as u64, rows.start as u64);
             let arguments =
-                arguments![self.reducer.0, input, len, run, meeting, state, fault, index, position];
+                arguments![argument.0, input, len, run, meeting, state, fault, index, position];
             let size = Size { blocks: grid.blocks, steps: rows.len(), reducer };
             // SAFETY: the arguments are those of `node.cuh`, and the scratch has room for any grid.
             unsafe { kernel.run(launch, size, arguments) }?;
-            ring.occupy(cuda, slot)?;
+            ring.occupy(&cuda.stream, slot)?;
         }
         Ok(())
     }

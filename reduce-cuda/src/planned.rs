@@ -1,15 +1,12 @@
 //! The compiled kernels that are made of the layers for a row.
 
 use crate::argument::{Parameter, check_size};
-use crate::context::Context;
 use crate::layout::Codec;
-use crate::local_memory::has_only_large_tallies;
 use crate::plan::Plan;
 use crate::reducer_kernel::ReducerKernel;
 use crate::{Cuda, Tuning, emit};
-use reduce_core::device::ir::Program;
-use reduce_core::shape::table::Table;
-use reduce_core::{Error, Reducer};
+use reduce_core::Error;
+use reduce_core::backend::ReducerType;
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
@@ -31,6 +28,7 @@ pub struct Key {
     /// That of the input and the reducer together.
     pub types: TypeId,
     pub tuning: Tuning,
+    pub operator: Option<&'static str>,
     pub skewed: bool,
     pub kernel: Kernel,
 }
@@ -50,39 +48,24 @@ pub struct Planned {
     pub output: Codec,
 }
 
-impl Context {
-    /// The kernel for `key`, compiled from `lower` on its first use.
-    pub fn planned(
+impl Cuda {
+    pub(crate) fn planned(
         &self,
-        key: Key,
-        lower: fn() -> Result<Program, Error>,
+        reducer: &ReducerType,
+        kernel: Kernel,
+        skewed: bool,
     ) -> Result<&'static Planned, Error> {
-        self.planned.get(key, &|| {
-            let program = lower()?;
-            let plan = Plan::new(&program, key.tuning, key.skewed);
+        let (tuning, operator, context) = (self.tuning(), self.operator, self.context);
+        let key = Key { types: (reducer.id)(), tuning, operator, skewed, kernel };
+        context.planned.get(key, &|| {
+            let program = check_size(reducer).and_then(|()| reducer.program())?;
+            let plan = Plan::new(&program, tuning, skewed);
             let [function] =
-                self.load(&emit::with_plan(&program, &plan, key.kernel), ["reduce"])?;
-            let kernel = ReducerKernel::new(self, function, plan.threads(), &|| {
-                has_only_large_tallies(&program)
-            })?;
-            let output = if key.kernel == Kernel::Node { program.state } else { program.output };
+                context.load(&emit::with_plan(&program, &plan, kernel, operator), ["reduce"])?;
+            let output = if kernel == Kernel::Node { program.state } else { program.output };
+            let kernel = ReducerKernel::new(context, function, plan.threads(), reducer)?;
             let (reducer, output) = (Parameter::of(&program), Codec::of(output));
             Ok(Planned { kernel, plan, reducer, output })
         })
     }
-}
-
-impl Cuda {
-    pub(crate) fn planned<L: Table, R: Reducer<L::Row>>(
-        &self,
-        kernel: Kernel,
-        skewed: bool,
-    ) -> Result<&'static Planned, Error> {
-        let key = Key { types: typeid::of::<(L, R)>(), tuning: self.tuning(), skewed, kernel };
-        self.context.planned(key, lower::<L, R>)
-    }
-}
-
-pub fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
-    check_size::<R>().and_then(|()| Program::of::<L, R>())
 }

@@ -7,6 +7,7 @@ use cudarc::driver::CudaStream;
 use reduce_core::Error;
 use reduce_core::data::Type;
 
+use crate::Cuda;
 use crate::cache::lock;
 use crate::capture::{Capture, Owned};
 use crate::driver::{self, failed, is_capturing};
@@ -15,7 +16,6 @@ use crate::launch::Launch;
 use crate::region::Region;
 use crate::report::Report;
 use crate::scratch::Scratch;
-use crate::{Cuda, DeviceArray};
 
 /// Refuses `CU_STREAM_PER_THREAD`. It means another stream on each thread, so it orders nothing for an
 /// array or a queue that moves to another.
@@ -28,51 +28,45 @@ fn check_stream(stream: &CudaStream) -> Result<(), Error> {
     }
 }
 
-/// Its calls run one after the other, so they share one scratch and one report.
-pub struct DeviceQueue {
-    cuda: Cuda,
-    scratch: Scratch,
-    report: Arc<Region>,
-    allows_capture: bool,
-    /// Whether a kernel since the last wait may report an error.
-    may_fail: bool,
+/// Runs jobs on the stream of `cuda` without waiting for them.
+pub struct StreamQueue {
+    pub cuda: Cuda,
+    pub state: QueueState,
 }
 
-impl DeviceQueue {
-    /// A queue on the stream of `cuda`.
+/// What the jobs of a queue share. They run one after the other, so one scratch and one report serve all.
+pub struct QueueState {
+    scratch: Scratch,
+    report: Arc<Region>,
+    /// Whether jobs may go into a graph.
+    pub allows_capture: bool,
+    /// Whether a kernel since the last wait may report an error.
+    pub may_fail: bool,
+}
+
+impl StreamQueue {
     pub fn new(cuda: Cuda) -> Result<Self, Error> {
         check_stream(&cuda.stream).and_then(|()| cuda.bind())?;
         let _capture = Capture::of(&cuda.stream)?;
         let mut report = Region::default();
         report.reserve_on_host(size_of::<Report>())?;
+        let (scratch, report) = (Scratch::queued_on(&cuda.stream), Arc::new(report));
         Ok(Self {
-            scratch: Scratch::queued_on(&cuda.stream),
             cuda,
-            report: Arc::new(report),
-            allows_capture: false,
-            may_fail: false,
+            state: QueueState { scratch, report, allows_capture: false, may_fail: false },
         })
     }
+}
 
-    /// Its GPU and stream.
-    pub fn cuda(&self) -> &Cuda {
-        &self.cuda
-    }
-
-    /// Lets calls go into a graph.
+impl QueueState {
+    /// Has `work` queue kernels that use the arrays of `streams`, and write results of the type `output`.
     ///
-    /// # Safety
-    ///
-    /// Whenever the graph runs, their arrays exist and nothing else uses them against Rust's rules.
-    pub unsafe fn allow_capture(&mut self) {
-        self.allows_capture = true;
-    }
-
-    /// Has `work` queue kernels that use `arrays` and write `output`s. Whatever is queued on an array's
-    /// own stream afterwards, such as freeing it, follows them, so nothing has to stay borrowed.
-    pub(crate) fn submit<'b>(
+    /// Whatever is queued on one of those streams afterwards, such as the freeing of an array, follows the
+    /// kernels. So nothing has to stay borrowed.
+    pub fn submit<'a>(
         &mut self,
-        arrays: impl Iterator<Item = &'b DeviceArray<'b>> + Clone,
+        cuda: &Cuda,
+        streams: impl Iterator<Item = &'a CudaStream> + Clone,
         output: Type,
         work: impl FnOnce(&mut Launch) -> Result<(), Error>,
     ) -> Result<(), Error> {
@@ -80,17 +74,17 @@ impl DeviceQueue {
         if output.holds_enum() {
             return Err(Error::NotQueued(format!("`{output}` holds an enum: output an integer")));
         }
-        arrays.clone().try_for_each(|array| check_stream(array.stream))?;
-        self.cuda.bind()?;
-        let (cuda, capture) = (&self.cuda, Capture::of(&self.cuda.stream)?);
+        streams.clone().try_for_each(check_stream)?;
+        cuda.bind()?;
+        let capture = Capture::of(&cuda.stream)?;
         if capture.is_some() && !self.allows_capture {
             return Err(Error::NotQueued(
                 "its stream is being captured: call `allow_capture`".into(),
             ));
         }
         // A graph cannot depend on work outside it.
-        let arrays = arrays.filter(|array| capture.is_none() || is_capturing(array.stream));
-        cuda.follow(arrays.clone())?;
+        let streams = streams.filter(|stream| capture.is_none() || is_capturing(stream));
+        cuda.follow(streams.clone())?;
 
         let mut own = Scratch::default();
         let scratch = if capture.is_some() { &mut own } else { &mut self.scratch };
@@ -106,7 +100,7 @@ impl DeviceQueue {
             let report = self.report.clone();
             capture.keep(Owned { context: cuda.context, scratch: own, _report: report })
         });
-        let joined = (cuda.other_streams(arrays))
+        let joined = (cuda.others_among(streams))
             .map(|stream| {
                 driver::join(stream, &cuda.stream).map_err(failed("making another stream wait"))
             })
@@ -114,21 +108,11 @@ impl DeviceQueue {
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(joined)
     }
 
-    /// Whether calls can go into a graph.
-    pub fn allows_capture(&self) -> bool {
-        self.allows_capture
-    }
-
-    /// Whether [`wait`](Self::wait) may give an error that a kernel has found.
-    pub fn may_fail(&self) -> bool {
-        self.may_fail
-    }
-
     /// Waits for the stream, and gives an error of the calls since the last wait.
-    pub fn wait(&mut self) -> Result<(), Error> {
-        self.cuda.bind()?;
-        driver::synchronize(&self.cuda.stream).map_err(failed("running a kernel"))?;
-        self.free_released();
+    pub fn wait(&mut self, cuda: &Cuda) -> Result<(), Error> {
+        cuda.bind()?;
+        driver::synchronize(&cuda.stream).map_err(failed("running a kernel"))?;
+        free_released(cuda);
         self.may_fail = false;
         // SAFETY: any bytes are a report. A graph that runs on another stream can only tear it.
         unsafe {
@@ -138,31 +122,30 @@ impl DeviceQueue {
             outcome
         }
     }
+}
 
-    /// Frees the memory of graphs that are gone, and of queues that could not wait when they were dropped.
-    fn free_released(&self) {
-        let released = std::mem::take(&mut *lock(&self.cuda.context.released));
-        for owned in released {
-            match owned.scratch.queue() {
-                Some(stream) if is_capturing(stream) => {
-                    lock(&self.cuda.context.released).push(owned)
-                }
-                // A wait fails only in a context that is lost.
-                Some(stream) => _ = driver::synchronize(stream),
-                None => {}
-            }
+/// Frees the memory of graphs that are gone, and of queues that could not wait when they were dropped.
+fn free_released(cuda: &Cuda) {
+    let released = std::mem::take(&mut *lock(&cuda.context.released));
+    for owned in released {
+        match owned.scratch.queue() {
+            Some(stream) if is_capturing(stream) => lock(&cuda.context.released).push(owned),
+            // A wait fails only in a context that is lost.
+            Some(stream) => _ = driver::synchronize(stream),
+            None => {}
         }
     }
 }
 
-impl Drop for DeviceQueue {
+impl Drop for StreamQueue {
     fn drop(&mut self) {
         // A wait would end a capture. Either call fails only in a context that is already lost.
         if self.cuda.bind().is_ok() && !is_capturing(&self.cuda.stream) {
             let _ = driver::synchronize(&self.cuda.stream);
-            self.free_released();
+            free_released(&self.cuda);
         } else if !is_forked() {
-            let (scratch, report) = (std::mem::take(&mut self.scratch), self.report.clone());
+            let (scratch, report) =
+                (std::mem::take(&mut self.state.scratch), self.state.report.clone());
             let context = self.cuda.context;
             lock(&context.released).push(Owned { context, scratch, _report: report });
         }

@@ -6,8 +6,8 @@ use std::time::Instant;
 use arrayvec::ArrayVec;
 use cudarc::driver::CudaFunction;
 use reduce_core::Error;
+use reduce_core::backend::ReducerType;
 
-use crate::Cuda;
 use crate::argument::Parameter;
 use crate::context::Context;
 use crate::driver::{self, failed, keeping_deferred_error};
@@ -25,8 +25,6 @@ pub struct ReducerKernel {
     /// The blocks that a multiprocessor holds at once.
     pub resident: usize,
     pub reservation: Reservation,
-    /// Whether the automatic choice refuses it even for data that lies on the GPU.
-    is_refused: bool,
 }
 
 /// The size of a launch.
@@ -44,7 +42,7 @@ impl ReducerKernel {
         context: &Context,
         function: CudaFunction,
         threads: usize,
-        has_only_large_tallies: &dyn Fn() -> bool,
+        reducer: &ReducerType,
     ) -> Result<Self, Error> {
         let query = || {
             let local_bytes = function.local_size_bytes()?;
@@ -54,14 +52,8 @@ impl ReducerKernel {
         };
         let (local_bytes, resident) =
             keeping_deferred_error(&context.cuda, query).map_err(failed("querying a kernel"))?;
-        let reservation = Reservation::new(local_bytes * context.resident_threads);
-        let is_refused = reservation.is_large() && !has_only_large_tallies();
-        Ok(Self { function, threads, resident, reservation, is_refused })
-    }
-
-    /// Fails if `cuda` must not launch it.
-    pub fn admit(&self, cuda: &Cuda) -> Result<(), Error> {
-        if self.is_refused && cuda.is_automatic { self.reservation.check() } else { Ok(()) }
+        let reservation = Reservation::new(local_bytes * context.resident_threads, reducer);
+        Ok(Self { function, threads, resident, reservation })
     }
 
     /// Queues the kernel. Under a watchdog it may wait for all but the last slice, unless the launch is a
@@ -76,7 +68,6 @@ impl ReducerKernel {
         size: Size,
         arguments: &[*mut c_void],
     ) -> Result<(), Error> {
-        self.admit(launch.cuda)?;
         // SAFETY: passed on from the caller.
         unsafe {
             match launch.cuda.tuning.slicing {

@@ -2,14 +2,17 @@
 
 use cudarc::driver::CudaFunction;
 use reduce_core::Error;
+use reduce_core::backend::RawArray;
 use reduce_core::data::Kind;
 
-use crate::launch::{Launch, arguments};
+use crate::launch::{Launch, arguments, integer_kind};
 use crate::scratch::Status;
-use crate::{Cuda, DeviceArray};
+use crate::{Cuda, transfer};
 
 /// The source of the kernel that reports a queue's errors.
-pub const SOURCE: &str = include_str!("../kernels/report.cuh");
+pub fn source() -> String {
+    include_str!("../kernels/report.cuh").into()
+}
 
 /// The error that a number of `Fault` in `scalar.cuh`, or `EMPTY` in `whole.cuh`, stands for.
 pub fn check_fault(fault: u32) -> Result<(), Error> {
@@ -48,7 +51,8 @@ impl Report {
     pub fn check(&self) -> Result<(), Error> {
         let Facts { count, len, integer_bytes, is_signed } = self.facts;
         let kind = if is_signed != 0 { Kind::Signed } else { Kind::Unsigned };
-        let value = |_| Ok(nearest_i128(kind(integer_bytes as usize), self.integer));
+        let value =
+            |_| Ok(nearest_i128(kind(integer_bytes as usize), u128::from_le_bytes(self.integer)));
         check(self.fault, self.firsts, count as usize, len as usize, value)
     }
 }
@@ -71,15 +75,15 @@ pub fn check(
     }
 }
 
-/// The integer at the start of `bytes`, or the nearest `i128`.
-pub fn nearest_i128(kind: Kind, bytes: [u8; 16]) -> i128 {
-    let word = kind.truncate(u128::from_le_bytes(bytes));
+/// The integer in the low bits of `word`, or the nearest `i128`.
+pub fn nearest_i128(kind: Kind, word: u128) -> i128 {
+    let word = kind.truncate(word);
     kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX))
 }
 
-/// The kernel of [`SOURCE`].
+/// The kernel of [`source`].
 pub fn kernel(cuda: &Cuda) -> Result<&'static CudaFunction, Error> {
-    let load = || cuda.context.load(SOURCE, ["report"]);
+    let load = || cuda.context.load(&source(), ["report"]);
     cuda.context.reporter.get((), &load).map(|[function]| function)
 }
 
@@ -92,14 +96,14 @@ pub unsafe fn start(
     launch: &mut Launch,
     function: &CudaFunction,
     status: Status,
-    integers: Option<&DeviceArray>,
+    integers: Option<&RawArray>,
     count: usize,
     len: usize,
 ) -> Result<(), Error> {
-    let kind = integers.map_or(Kind::Bool, DeviceArray::integer);
+    let kind = integers.map_or(Kind::Bool, integer_kind);
     let (integer_bytes, is_signed) = (kind.size() as u64, matches!(kind, Kind::Signed(_)).into());
     let facts = Facts { count: count as u64, len: len as u64, integer_bytes, is_signed };
-    let integers = integers.map_or(0, |array| array.address);
+    let integers = integers.map_or(0, transfer::address);
     // SAFETY: the arguments are those of `report.cuh`, as a queue's fault word starts its report.
     unsafe { launch.run(function, 1, 1, arguments![status.firsts, integers, facts, status.fault]) }
 }

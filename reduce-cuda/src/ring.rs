@@ -5,16 +5,14 @@ use std::ops::Range;
 
 use cudarc::driver::sys::{self, CUdeviceptr, CUevent_flags, CUevent_wait_flags};
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
-use cudarc::driver::{CudaEvent, DriverError, result};
+use cudarc::driver::{CudaEvent, CudaStream, DriverError, result};
 use reduce_core::Error;
-use reduce_core::Reducible;
-use reduce_core::shape::table::{Rows, Table, Visitor};
+use reduce_core::backend::RawArray;
 
-use crate::Cuda;
-use crate::driver::{SideStream, failed, keeping_deferred_error};
+use crate::driver::{self, SideStream, failed, keeping_deferred_error};
 use crate::launch::Input;
 use crate::region::Region;
-use crate::staging::{self, Threads};
+use crate::staging;
 
 /// One chunk is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
 pub const SLOTS: usize = 4;
@@ -26,32 +24,21 @@ const ALIGNMENT: usize = 256;
 pub struct HostArray<'a> {
     bytes: &'a [MaybeUninit<u8>],
     item_bytes: usize,
-    /// What copies it to pinned memory, unless it lies there.
-    stager: Option<Threads>,
+    /// Whether the array lies in pageable memory, and so is first copied to pinned memory.
+    is_staged: bool,
 }
 
 impl<'a> HostArray<'a> {
-    /// Those of `rows`, which lie in their order. The context must be current.
-    pub fn all_of<L: Table>(rows: &Rows<'a, L>, threads: Threads) -> Vec<Self> {
-        struct Sizes(Vec<usize>);
-
-        impl Visitor for Sizes {
-            fn next<T: Reducible>(&mut self) {
-                self.0.push(size_of::<T>());
-            }
-        }
-
-        let mut sizes = Sizes(Vec::new());
-        L::visit(&mut sizes);
-        let array = |(item_bytes, start): (usize, &*const u8)| {
-            // SAFETY: the rows borrow so many items there.
-            let bytes =
-                unsafe { std::slice::from_raw_parts(start.cast(), rows.count() * item_bytes) };
-            let is_pinned =
-                [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(is_pinned));
-            Self { bytes, item_bytes, stager: (!is_pinned).then_some(threads) }
-        };
-        sizes.0.into_iter().zip(rows.addresses()).map(array).collect()
+    /// Asks the driver whether `array` is pinned. The context must be current.
+    ///
+    /// # Safety
+    ///
+    /// The array has items, which lie on the host and do not change for `'a`.
+    pub unsafe fn new(array: RawArray<'a>) -> Self {
+        // SAFETY: passed on from the caller.
+        let bytes = unsafe { std::slice::from_raw_parts(array.address.cast(), array.bytes()) };
+        let is_pinned = [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(is_pinned));
+        Self { bytes, item_bytes: array.item.size(), is_staged: !is_pinned }
     }
 
     fn room_for(&self, items: usize) -> usize {
@@ -78,8 +65,8 @@ pub struct Ring {
 }
 
 impl Ring {
-    pub fn new(cuda: &Cuda) -> Result<Self, Error> {
-        let event = || cuda.context.cuda.new_event(Some(CUevent_flags::CU_EVENT_DISABLE_TIMING));
+    pub fn new(stream: &CudaStream) -> Result<Self, Error> {
+        let event = || stream.context().new_event(Some(CUevent_flags::CU_EVENT_DISABLE_TIMING));
         let new = || {
             Ok(Self {
                 copies: SideStream::new()?,
@@ -90,19 +77,19 @@ impl Ring {
                 slot_bytes: 0,
             })
         };
-        keeping_deferred_error(&cuda.context.cuda, new).map_err(failed("creating a stream"))
+        keeping_deferred_error(stream.context(), new).map_err(failed("creating a stream"))
     }
 
     /// Makes each slot large enough for so many `items` of `arrays`. None may be in use.
     pub fn reserve(&mut self, arrays: &[HostArray], items: usize) -> Result<(), Error> {
         self.slot_bytes = arrays.iter().map(|array| array.room_for(items)).sum();
-        if arrays.iter().any(|array| array.stager.is_some()) {
+        if arrays.iter().any(|array| array.is_staged) {
             self.pinned.reserve_on_host(SLOTS * self.slot_bytes)?;
         }
         self.device.reserve(SLOTS * self.slot_bytes).map(drop)
     }
 
-    /// Starts to copy `rows` of `arrays`, and makes the stream of `cuda` wait for that.
+    /// Starts to copy `rows` of `arrays`, and makes `stream` wait for that.
     ///
     /// # Safety
     ///
@@ -110,7 +97,7 @@ impl Ring {
     /// stay until that stream has been waited for, or this ring is dropped.
     pub unsafe fn fill(
         &mut self,
-        cuda: &Cuda,
+        stream: &CudaStream,
         slot: usize,
         arrays: &[HostArray],
         rows: &Range<usize>,
@@ -120,14 +107,14 @@ impl Ring {
         for (array, address) in arrays.iter().zip(&mut input) {
             let mut bytes =
                 &array.bytes[rows.start * array.item_bytes..rows.end * array.item_bytes];
-            if let Some(threads) = array.stager {
+            if array.is_staged {
                 let start = self.pinned.on_host_at(offset).cast();
                 // SAFETY: this part of the slot is the array's.
                 let pinned = unsafe { std::slice::from_raw_parts_mut(start, bytes.len()) };
-                staging::copy(pinned, bytes, threads);
+                staging::copy(pinned, bytes);
                 bytes = pinned;
                 // While this thread waited for the others, it may have run a task in another context.
-                cuda.bind()?;
+                driver::make_current(stream)?;
             }
             *address = self.device.address() + offset as CUdeviceptr;
             // SAFETY: so is this part, and the bytes stay until the copy has ended.
@@ -140,16 +127,16 @@ impl Ring {
         // it was last recorded, so one event serves every slot.
         unsafe {
             result::event::record(copied, copies)
-                .and_then(|()| result::stream::wait_event(cuda.stream.cu_stream(), copied, flags))
+                .and_then(|()| result::stream::wait_event(stream.cu_stream(), copied, flags))
                 .map_err(failed("uploading"))?;
         }
         Ok(input)
     }
 
-    /// The slot is in use until what is now queued on the stream of `cuda` has ended.
-    pub fn occupy(&self, cuda: &Cuda, slot: usize) -> Result<(), Error> {
+    /// The slot is in use until what is now queued on `stream` has ended.
+    pub fn occupy(&self, stream: &CudaStream, slot: usize) -> Result<(), Error> {
         // SAFETY: the event and the stream belong to the current context.
-        unsafe { result::event::record(self.done[slot].cu_event(), cuda.stream.cu_stream()) }
+        unsafe { result::event::record(self.done[slot].cu_event(), stream.cu_stream()) }
             .map_err(failed("recording an event"))
     }
 

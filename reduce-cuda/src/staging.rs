@@ -3,19 +3,18 @@
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
+use reduce_core::host::run_tasks;
+
 use crate::cache::lock;
 use crate::tuning::STAGING_TASK_BYTES;
-
-/// Runs a task for each number below a count, on the host's threads.
-pub type Threads = fn(usize, &(dyn Fn(usize) + Sync));
 
 /// Items may have padding.
 type Bytes = [MaybeUninit<u8>];
 
 /// One thread copies at a fraction of the bus's rate. `to` starts with a cache line.
-pub fn copy(to: &mut Bytes, from: &Bytes, threads: Threads) {
+pub fn copy(to: &mut Bytes, from: &Bytes) {
     let parts = Mutex::new(to.chunks_mut(STAGING_TASK_BYTES).zip(from.chunks(STAGING_TASK_BYTES)));
-    threads(from.len().div_ceil(STAGING_TASK_BYTES), &|_| {
+    run_tasks(from.len().div_ceil(STAGING_TASK_BYTES), &|_| {
         let (to, from) = lock(&parts).next().expect("each task has a part");
         copy_part(to, from);
     });
@@ -78,9 +77,6 @@ mod tests {
 
     #[test]
     fn any_length_from_any_address_arrives_and_nothing_else_changes() {
-        let threads: Threads = |count, task| {
-            std::thread::scope(|scope| (0..count).for_each(|n| drop(scope.spawn(move || task(n)))))
-        };
         let byte = |at: usize| (at % 251) as u8;
         let task = STAGING_TASK_BYTES;
         let source: Vec<_> = (0..3 * task).map(|at| MaybeUninit::new(byte(at))).collect();
@@ -88,7 +84,7 @@ mod tests {
             for skip in [0, 5] {
                 let mut room = vec![MaybeUninit::new(255); len + 128];
                 let start = room.as_ptr().align_offset(64);
-                copy(&mut room[start..][..len], &source[skip..][..len], threads);
+                copy(&mut room[start..][..len], &source[skip..][..len]);
                 for (at, found) in room.iter().enumerate() {
                     let is_copied = (start..start + len).contains(&at);
                     let expected = if is_copied { byte(at - start + skip) } else { 255 };

@@ -67,9 +67,6 @@ pub struct Tuning {
     /// The bytes of a piece of long, equal groups, at most. Each takes a ticket. With longer ones, more
     /// of the GPU waits for the last.
     pub piece_bytes: usize,
-    /// The bytes of host arrays that cross the bus at once, at most. Each chunk costs a launch and a
-    /// meeting of the threads that fill it. With short ones, the bus waits less for the first.
-    pub chunk_bytes: usize,
     /// How long a call watches for its result before it waits as the context says, which may be asleep.
     /// Watching gains 2 µs.
     pub watch: Duration,
@@ -81,9 +78,6 @@ pub struct Tuning {
     pub only_sm_75: bool,
     /// Does without `__int128`, so that Linux can test the code for other systems.
     pub no_int128: bool,
-    /// CUDA C++ to stand in for the generated `Reducer` and `Op`, so that a benchmark can compare
-    /// the two on the same kernel. It is trusted as the templates are.
-    pub hand_written: Option<&'static str>,
 }
 
 impl Tuning {
@@ -111,13 +105,11 @@ impl Tuning {
         held_bytes: 128,
         column_bytes: 256,
         piece_bytes: 48 << 10,
-        chunk_bytes: 16 << 20,
         watch: Duration::from_micros(200),
         slicing: Slicing::Off,
         long_numbers: false,
         only_sm_75: false,
         no_int128: false,
-        hand_written: None,
     };
 
     /// For a GPU whose memory delivers this many bytes a second to each multiprocessor.

@@ -11,7 +11,7 @@ use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 use reduce_core::Error;
 
-pub use self::streams::{bind, flush, is_capturing, join, keeping_deferred_error, synchronize};
+pub use self::streams::{flush, is_capturing, join, keeping_deferred_error, synchronize};
 use crate::fork;
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
@@ -92,6 +92,13 @@ pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
     // buffer's own stream, and then either the host or that stream waits for it.
     unsafe { context.disable_event_tracking() };
     context.new_stream().map_err(failed("creating a stream"))
+}
+
+/// Makes the context of `stream` current, unless this process is a forked child.
+#[inline]
+pub fn make_current(stream: &CudaStream) -> Result<(), Error> {
+    fork::check()?;
+    streams::bind(stream.context()).map_err(failed("binding the context"))
 }
 
 /// Calls `work`, and then makes current again whichever context was so on this thread.

@@ -57,12 +57,12 @@ pub const GROUP_LAYERS: &str = concat!(
 
 /// The source of the kernel for `program`. An input that is not aligned to 128 bytes is `skewed`.
 pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
-    with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Whole)
+    with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Whole, None)
 }
 
 /// The same for the kernel that gives a node's state.
 pub fn node_source(program: &Program, tuning: Tuning, skewed: bool) -> String {
-    with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Node)
+    with_plan(program, &Plan::new(program, tuning, skewed), Kernel::Node, None)
 }
 
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
@@ -71,7 +71,12 @@ pub fn scalar_source(program: &Program) -> String {
 }
 
 /// A kernel that is made of the layers for a row.
-pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
+pub fn with_plan(
+    program: &Program,
+    plan: &Plan,
+    kernel: Kernel,
+    hand_written: Option<&str>,
+) -> String {
     let Plan {
         warps,
         leaves,
@@ -85,8 +90,7 @@ pub fn with_plan(program: &Program, plan: &Plan, kernel: Kernel) -> String {
         tuning,
         ..
     } = plan;
-    let operator =
-        tuning.hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
+    let operator = hand_written.map_or_else(|| operator(program, *inlines_push), String::from);
     let is_sliced = tuning.slicing != Slicing::Off;
     let mut plan = format!(
         "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};

@@ -1,19 +1,20 @@
 //! Equally long groups in any layout: the shape of the tiles, and the launch.
 
 use reduce_core::Error;
+use reduce_core::backend::{Job, ReducerType};
 use reduce_core::data::Kind;
 use reduce_core::device::ir::Program;
 use reduce_core::shape::Axes;
 
 use super::profile::{Lane, Profile};
 use super::view::{Divisor, View};
-use super::{Call, Common, position_for};
-use crate::Tuning;
+use super::{Common, lower, position_for};
 use crate::launch::{Launch, arguments, input_of, narrow};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
-use crate::reducer_kernel::Size;
+use crate::reducer_kernel::{ReducerKernel, Size};
 use crate::scratch::Needs;
 use crate::tuning::{FEW_PIECES, LONG_COLUMN, MIN_DEPTH};
+use crate::{Cuda, Tuning};
 
 /// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
 /// differ in it.
@@ -144,27 +145,36 @@ impl Plan {
     }
 }
 
+pub fn kernel(
+    cuda: &Cuda,
+    reducer: &ReducerType,
+    plan: Plan,
+) -> Result<&'static ReducerKernel, Error> {
+    let context = cuda.context;
+    context.groups.axes.get(((reducer.id)(), plan), &|| {
+        let [function] = context.load(&plan.source(&lower(reducer)?), ["reduce"])?;
+        ReducerKernel::new(context, function, plan.warps * WARP, reducer)
+    })
+}
+
 /// # Safety
 ///
 /// `profile` and `common` are those of the call, and the axes lie in its arrays.
 pub unsafe fn start(
     launch: &mut Launch,
-    call: &Call,
+    job: &Job,
+    plan: &Plan,
+    kernel: &ReducerKernel,
     profile: &Profile,
     common: &Common,
     axes: &Axes,
 ) -> Result<(), Error> {
     let (cuda, context) = (launch.cuda, launch.cuda.context);
-    let plan = Plan::new(profile, cuda.tuning(), axes);
-    let kernel = context.groups.axes.get((call.types, plan), &|| {
-        let [function] = context.load(&plan.source(&(call.lower)()?), ["reduce"])?;
-        call.kernel(context, function, plan.warps * WARP)
-    })?;
     let (shape, warps) = plan.shape(profile, cuda.tuning(), axes, context.multiprocessors);
     let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
     let meeting = launch.scratch.meeting(Needs::climbing(nodes, profile.state_bytes))?;
     let [groups, items, numbers] = [axes.groups(), axes.items(), axes.results()].map(View::new);
-    let input = input_of(call.arrays);
+    let input = input_of(job.arrays, 0);
     let arguments =
         arguments![common.reducer.0, input, common.results, shape, groups, items, numbers, meeting];
     let steps = axes.groups().count().saturating_mul(axes.items().count() + 1);

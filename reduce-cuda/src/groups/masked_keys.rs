@@ -1,12 +1,14 @@
 //! Checks the keys of rows that have a mask. The partition cannot, because it knows no reducer.
 
+use cudarc::driver::CudaFunction;
 use reduce_core::Error;
+use reduce_core::backend::{Job, RawArray, ReducerType};
 use reduce_core::data::Kind;
 use reduce_core::device::ir::Program;
 
-use super::{Call, Common};
+use super::{Common, lower};
 use crate::launch::{Launch, arguments, input_of};
-use crate::{DeviceArray, emit};
+use crate::{Cuda, emit, transfer};
 
 const THREADS: usize = 256;
 
@@ -19,6 +21,15 @@ pub fn source(program: &Program, key: Kind) -> String {
     emit::assemble(false, emit::GROUP_LAYERS, &generated, "", kernel)
 }
 
+pub fn kernel(
+    cuda: &Cuda,
+    reducer: &ReducerType,
+    key: Kind,
+) -> Result<&'static CudaFunction, Error> {
+    let load = || cuda.context.load(&source(&lower(reducer)?, key), ["check_keys"]);
+    cuda.context.groups.masked_keys.get(((reducer.id)(), key), &load).map(|[function]| function)
+}
+
 /// Queues the check that each row is masked or has a key below `count`.
 ///
 /// # Safety
@@ -26,19 +37,17 @@ pub fn source(program: &Program, key: Kind) -> String {
 /// `common` is that of the call, whose reducer has a mask, and the keys are as many as its rows.
 pub unsafe fn start(
     launch: &mut Launch,
-    call: &Call,
+    job: &Job,
+    function: &CudaFunction,
     common: &Common,
-    keys: &DeviceArray,
+    keys: &RawArray,
     count: usize,
 ) -> Result<(), Error> {
-    let (context, key) = (launch.cuda.context, keys.integer());
-    let load = || context.load(&source(&(call.lower)()?, key), ["check_keys"]);
-    let [function] = context.groups.masked_keys.get((call.types, key), &load)?;
+    let (context, keys) = (launch.cuda.context, transfer::address(keys));
     let blocks =
-        call.len.div_ceil(THREADS).clamp(1, BLOCKS_PER_MULTIPROCESSOR * context.multiprocessors);
-    let (input, len, count) = (input_of(call.arrays), call.len as u64, count as u64);
-    let arguments =
-        arguments![common.reducer.0, input, keys.address, len, count, common.results.status];
+        job.len.div_ceil(THREADS).clamp(1, BLOCKS_PER_MULTIPROCESSOR * context.multiprocessors);
+    let (input, len, count) = (input_of(job.arrays, 0), job.len as u64, count as u64);
+    let arguments = arguments![common.reducer.0, input, keys, len, count, common.results.status];
     // SAFETY: the arguments are those of `masked_keys.cuh`.
     unsafe { launch.run(function, blocks, THREADS, arguments) }
 }

@@ -2,11 +2,10 @@
 //!
 //! Equally long ones go to the kernel for `rows` if they have long stretches of consecutive items, and
 //! else to that for `axes`. `segments` has the rest, once `partition` has made segments of keys or runs. The last
-//! two kernels share the `profile` of a reducer, and `outcome` collects what any of them gives.
+//! two kernels share the `profile` of a reducer.
 
 mod axes;
 mod masked_keys;
-mod outcome;
 mod partition;
 mod profile;
 mod rows;
@@ -16,26 +15,27 @@ mod view;
 use std::any::TypeId;
 
 use cudarc::driver::CudaFunction;
-use reduce_core::data::{Kind, Value};
+use reduce_core::Error;
+use reduce_core::backend::{Groups, Job, RawArray, ReducerType};
+use reduce_core::data::Kind;
 use reduce_core::device::ir::Program;
-use reduce_core::shape::Groups;
-use reduce_core::shape::table::Table;
-use reduce_core::{Error, Reducer};
+use reduce_core::shape::Axes;
 
-use self::outcome::Outcome;
-pub use self::outcome::{PendingGroups, Results};
+pub use self::partition::offsets_of_runs;
 use self::profile::Profile;
-use crate::argument::{Argument, Parameter, check_size};
+use crate::argument::{Argument, check_size};
 use crate::cache::Cache;
-use crate::context::Context;
-use crate::launch::Launch;
+use crate::cuda::streams_of;
+use crate::launch::{Launch, integer_kind};
 use crate::layout::Codec;
-use crate::local_memory::has_only_large_tallies;
+use crate::local_memory::Limit;
+use crate::planned::Planned;
 use crate::reducer_kernel::ReducerKernel;
 use crate::scratch::Status;
-use crate::{
-    Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRoom, DeviceRows, Tuning, planned, report,
-};
+use crate::{Cuda, Tuning, report, transfer};
+
+/// Outputs that have to be converted are downloaded in parts of this size.
+const PART_BYTES: usize = 4 << 20;
 
 /// What a context keeps for groups.
 #[derive(Default)]
@@ -56,22 +56,6 @@ impl Caches {
     }
 }
 
-/// A call, with its types hidden, so that what follows is compiled once.
-struct Call<'a> {
-    /// That of the input and the reducer together.
-    types: TypeId,
-    lower: fn() -> Result<Program, Error>,
-    lower_with_tallies: fn() -> Result<Program, Error>,
-    encode: &'a Encode<'a>,
-    has_table: bool,
-    has_mask: bool,
-    arrays: &'a [DeviceArray<'a>],
-    len: usize,
-}
-
-/// `Argument::set`, for the call's reducer.
-type Encode<'a> = dyn Fn(&mut Argument, &Parameter) -> Result<Vec<DeviceBuffer>, Error> + 'a;
-
 /// What every kernel for groups begins with.
 struct Common {
     reducer: Argument,
@@ -85,158 +69,233 @@ struct KernelResults {
     status: Status,
 }
 
-fn lower<L: Table, R: Reducer<L::Row>>() -> Result<Program, Error> {
-    check_size::<R>().and_then(|()| Program::without_tallies::<L, R>())
+fn lower(reducer: &ReducerType) -> Result<Program, Error> {
+    check_size(reducer).and_then(|()| reducer.program_without_tallies())
 }
 
-impl Cuda {
-    /// Queues a reduction of groups, after the work on the arrays' streams. The outputs go to `room`, or else
-    /// stay in scratch memory.
-    ///
-    /// # Panics
-    ///
-    /// As `Backend::reduce_groups` does.
-    pub fn launch_groups<'a, L: Table, R: Reducer<L::Row>>(
-        &'a self,
-        rows: &'a DeviceRows<L>,
-        groups: Groups<&'a DeviceArray<'a>>,
-        reducer: &R,
-        room: Option<&'a DeviceRoom<'a, R::Output>>,
-    ) -> Result<PendingGroups<'a, R::Output>, Error> {
-        let encode = |argument: &mut _, parameter: &_| {
-            Argument::set(argument, reducer, parameter, self, &rows.captured)
+/// Runs `job`, and waits for its results.
+///
+/// # Safety
+///
+/// The job is valid, has axes, segments or keys, and lies on the GPU. `output` has an item for each group.
+pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
+    let kernels = GroupKernels::load(cuda, job)?;
+    kernels.admit(limit)?;
+    let mut launch = Launch::after(cuda, streams_of(job, &output))?;
+    // SAFETY: passed on from the caller. With no error, the kernels have written valid outputs.
+    unsafe {
+        let written = kernels.start(&mut launch, job, output)?;
+        launch.wait()?;
+        check_status(&launch, job, output.len)?;
+        match output.device {
+            Some(_) if written == transfer::address(&output) => Ok(()),
+            Some(_) => transfer::copy_on_gpu(&cuda.stream, written, output),
+            None => download(cuda, job.reducer.ty, &kernels.profile.output, written, output),
+        }
+    }
+}
+
+/// Queues `job` as a part of a queue's `launch`.
+///
+/// # Safety
+///
+/// The arguments are as [`run`] asks. `output` lies on the GPU and holds no enum, and all arrays stay until
+/// the kernels have ended.
+pub unsafe fn enqueue(
+    launch: &mut Launch,
+    job: &Job,
+    limit: Limit,
+    output: RawArray,
+) -> Result<(), Error> {
+    let (cuda, integers) = (launch.cuda, job.integers());
+    let kernels = GroupKernels::load(cuda, job)?;
+    kernels.admit(limit)?;
+    let may_report = integers.is_some() || job.reducer.host.needs_items();
+    let reporter = may_report.then(|| report::kernel(cuda)).transpose()?;
+    let status = launch.status()?;
+    // SAFETY: passed on from the caller.
+    let started = unsafe { kernels.start(launch, job, output) }.map(drop);
+    let Some(reporter) = reporter else { return started };
+    launch.may_fail = true;
+    // Even if only some kernels were queued, what they find must not stay for the next job.
+    // SAFETY: the launch is a queue's, and the status and the integers are those of its kernels.
+    started.and(unsafe {
+        report::start(launch, reporter, status, integers.as_ref(), output.len, job.len)
+    })
+}
+
+/// Gives the error that the kernels for `count` groups have found.
+///
+/// # Safety
+///
+/// The kernels were those of `job`, and have ended.
+unsafe fn check_status(launch: &Launch, job: &Job, count: usize) -> Result<(), Error> {
+    let (stream, mut firsts) = (&launch.cuda.stream, [0_u64; 3]);
+    if let Some(address) = launch.scratch.firsts() {
+        // SAFETY: three such words lie at that address.
+        unsafe { transfer::download(stream, address, RawArray::on_host(&raw mut firsts[..])) }?;
+    }
+    let value = |index: usize| {
+        let bad = job.integers().expect("only integers can be bad").part(index..index + 1);
+        // SAFETY: the integer is a part of an array of the job.
+        let word = unsafe { transfer::read_integer(stream, transfer::address(&bad), bad.bytes()) }?;
+        Ok(report::nearest_i128(integer_kind(&bad), word))
+    };
+    report::check(launch.scratch.fault(), firsts, count, job.len, value)
+}
+
+/// Fills `output` on the host from the GPU's outputs at `from`.
+///
+/// # Safety
+///
+/// As many valid outputs of `reducer` lie there, and `codec` is theirs. Nothing else uses `output`.
+unsafe fn download(
+    cuda: &Cuda,
+    reducer: &ReducerType,
+    codec: &Codec,
+    from: u64,
+    output: RawArray,
+) -> Result<(), Error> {
+    if codec.is_verbatim() {
+        // SAFETY: passed on from the caller.
+        return unsafe { transfer::download(&cuda.stream, from, output) };
+    }
+    let (step, mut bytes) = (PART_BYTES.div_ceil(codec.size), Vec::new());
+    for first in (0..output.len).step_by(step) {
+        bytes.resize(step.min(output.len - first) * codec.size, 0_u8);
+        let part = from + (first * codec.size) as u64;
+        // SAFETY: the part lies within the outputs, and the rest is passed on from the caller.
+        unsafe {
+            transfer::download(&cuda.stream, part, RawArray::on_host(&raw mut bytes[..]))?;
+            for (number, bytes) in (first..).zip(bytes.chunks(codec.size)) {
+                codec.decode_output(reducer, bytes, output.at(number));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// All kernels of a job with groups. They are compiled before the first is launched.
+pub struct GroupKernels {
+    profile: &'static Profile,
+    route: Route,
+}
+
+/// The kernels that reduce one layout of groups.
+enum Route {
+    /// The axes have no group, so nothing is launched.
+    Nothing,
+    Rows(&'static Planned),
+    Axes(axes::Plan, &'static ReducerKernel),
+    Segments(&'static segments::Kernels),
+    Keys {
+        check: Option<&'static CudaFunction>,
+        partition: &'static partition::Kernels,
+        segments: &'static segments::Kernels,
+    },
+}
+
+impl GroupKernels {
+    /// Finds or compiles the kernels for `job`, and reads none of its items.
+    pub fn load(cuda: &Cuda, job: &Job) -> Result<Self, Error> {
+        let (reducer, tuning) = (job.reducer.ty, cuda.tuning());
+        let profile = (cuda.context.groups.profiles)
+            .get((reducer.id)(), &|| lower(reducer).map(|program| Profile::of(&program)))?;
+        let segments = |offset, reorders| {
+            segments::kernels(cuda, reducer, segments::Plan::new(profile, tuning, offset, reorders))
         };
-        let call = Call::new::<L, R>(rows, &encode);
-        let (integers, room) = (groups.integers().copied(), room.map(DeviceRoom::array));
-        let read = rows.arrays.iter().chain(&rows.captured).chain(integers).chain(&room);
-        let mut launch = Launch::after(self, read)?;
-        // SAFETY: the call describes `L` and `R`, and all its arrays outlive the launch.
-        let (results, output) = unsafe { call.start(&mut launch, groups, room.as_ref()) }?;
-        let (count, len) = (groups.count(|integers| integers.len), rows.len);
-        let (outputs, room) = (results.outputs, room.map(|room| room.address));
-        Ok(PendingGroups::new(Outcome { launch, outputs, room, count, output, integers, len }))
+        let position = position_for(job.len, tuning);
+        let partition = |keys| partition::Plan { key: integer_kind(&keys), position }.kernels(cuda);
+        let route = match job.groups {
+            Groups::Whole => unreachable!("a whole input has a kernel of its own"),
+            Groups::Axes(axes) if axes.groups().count() == 0 => Route::Nothing,
+            Groups::Axes(axes) if rows::suit(reducer, profile, tuning, axes) => {
+                Route::Rows(rows::load(cuda, job, axes)?)
+            }
+            Groups::Axes(axes) => {
+                let plan = axes::Plan::new(profile, tuning, axes);
+                Route::Axes(plan, axes::kernel(cuda, reducer, plan)?)
+            }
+            Groups::Segments(offsets) => Route::Segments(segments(integer_kind(&offsets), false)?),
+            Groups::Keys(keys, _) => Route::Keys {
+                check: (reducer.descriptor.masks)
+                    .then(|| masked_keys::kernel(cuda, reducer, integer_kind(&keys)))
+                    .transpose()?,
+                partition: partition(keys)?,
+                segments: segments(position, !profile.moves_rows())?,
+            },
+            // Runs become segments before anything is reduced.
+            Groups::Runs => {
+                partition(job.integers().expect("runs have keys"))?;
+                Route::Segments(segments(position, false)?)
+            }
+        };
+        Ok(Self { profile, route })
     }
-}
 
-impl DeviceQueue {
-    /// Queues a reduction of groups, whose outputs go to `room`.
-    ///
-    /// # Panics
-    ///
-    /// As `Backend::reduce_groups` does.
-    pub fn push_groups<L: Table, R: Reducer<L::Row>>(
-        &mut self,
-        rows: &DeviceRows<L>,
-        groups: Groups<&DeviceArray>,
-        reducer: &R,
-        room: &DeviceRoom<R::Output>,
-    ) -> Result<(), Error> {
-        let (integers, room) = (groups.integers().copied(), room.array());
-        let arrays = rows.arrays.iter().chain(&rows.captured).chain(integers).chain([&room]);
-        self.submit(arrays, R::Output::TYPE, |launch| {
-            let cuda = launch.cuda;
-            let encode = |argument: &mut _, parameter: &_| {
-                Argument::set(argument, reducer, parameter, cuda, &rows.captured)
-            };
-            let reporter =
-                (integers.is_some() || R::NEEDS_ITEMS).then(|| report::kernel(cuda)).transpose()?;
-            let (call, status) = (Call::new::<L, R>(rows, &encode), launch.status()?);
-            // SAFETY: the call describes `L` and `R`, and the queue keeps its arrays from being freed.
-            let started = unsafe { call.start(launch, groups, Some(&room)) }.map(drop);
-            let Some(reporter) = reporter else { return started };
-            launch.may_fail = true;
-            // Even if only some kernels were queued, what they find must not stay for the next call.
-            let count = groups.count(|integers| integers.len);
-            // SAFETY: the launch is the queue's, and the status and the integers are its kernels'.
-            started
-                .and(unsafe { report::start(launch, reporter, status, integers, count, rows.len) })
-        })
-    }
-}
-
-impl<'a> Call<'a> {
-    fn new<L: Table, R: Reducer<L::Row>>(rows: &'a DeviceRows<L>, encode: &'a Encode<'a>) -> Self {
-        rows.assert_fit();
-        Self {
-            types: typeid::of::<(L, R)>(),
-            lower: lower::<L, R>,
-            lower_with_tallies: planned::lower::<L, R>,
-            encode,
-            has_table: R::__MAKEUP.table_bytes > 0,
-            has_mask: R::__MASKS,
-            arrays: &rows.arrays,
-            len: rows.len,
+    /// Fails if `limit` does not allow the kernel that reduces.
+    pub fn admit(&self, limit: Limit) -> Result<(), Error> {
+        match self.route {
+            Route::Nothing => Ok(()),
+            Route::Rows(planned) => planned.kernel.reservation.admit(limit),
+            Route::Axes(_, kernel) => kernel.reservation.admit(limit),
+            Route::Segments(segments) | Route::Keys { segments, .. } => {
+                segments.reduce.reservation.admit(limit)
+            }
         }
     }
 
-    /// The kernel for this call's `function`, in blocks of so many threads.
-    fn kernel(
-        &self,
-        context: &Context,
-        function: CudaFunction,
-        threads: usize,
-    ) -> Result<ReducerKernel, Error> {
-        let has_tallies =
-            || (self.lower_with_tallies)().is_ok_and(|program| has_only_large_tallies(&program));
-        ReducerKernel::new(context, function, threads, &has_tallies)
-    }
-
-    /// Returns where the kernels write, and the codec of their outputs.
+    /// Queues the kernels, and returns the address of their outputs. That is `output` if it lies on the
+    /// GPU and holds no enum, and else working memory.
     ///
     /// # Safety
     ///
-    /// The arrays are those of the lowered program, and `room` is for its outputs.
-    unsafe fn start(
-        &self,
-        launch: &mut Launch,
-        groups: Groups<&DeviceArray>,
-        room: Option<&DeviceArray>,
-    ) -> Result<(KernelResults, &'static Codec), Error> {
-        let (cuda, count) = (launch.cuda, groups.count(|integers| integers.len));
-        assert!(room.is_none_or(|room| room.len >= count));
-        let profile = (cuda.context.groups.profiles)
-            .get(self.types, &|| (self.lower)().map(|program| Profile::of(&program)))?;
-
+    /// The kernels were loaded for `job`, and the other arguments are as [`run`] asks.
+    unsafe fn start(&self, launch: &mut Launch, job: &Job, output: RawArray) -> Result<u64, Error> {
+        let profile = self.profile;
         // After a fault an output may hold a stand-in, which for an enum need not be a valid value.
-        let outputs = match room {
-            Some(room) if !profile.outputs_enum => room.address,
+        let outputs = if output.device.is_some() && !profile.outputs_enum {
+            transfer::address(&output)
+        } else {
             // Kernels write no padding, and compute-sanitizer would report its copy to the host.
-            _ => launch.scratch.outputs.reserve_zeros(count.saturating_mul(profile.output.size))?,
+            launch.scratch.outputs.reserve_zeros(output.len.saturating_mul(profile.output.size))?
         };
         let status = launch.status()?;
         let mut common =
             Common { reducer: Argument::EMPTY, results: KernelResults { outputs, status } };
-        launch.uploads = (self.encode)(&mut common.reducer, &profile.reducer)?;
+        // SAFETY: the job is valid.
+        launch.uploads = unsafe { common.reducer.set(job, &profile.reducer, &launch.cuda.stream) }?;
         launch.may_fail = profile.reducer.can_fault;
 
-        // SAFETY: passed on from the caller. The outputs have room for the count.
+        // SAFETY: passed on from the caller. The outputs have room for each group.
         unsafe {
-            match groups {
-                Groups::Axes(axes) => {
-                    assert!(axes.span().end <= self.len);
-                    match count {
-                        0 => {}
-                        _ if rows::suit(self.has_table, profile, cuda.tuning(), axes) => {
-                            rows::start(launch, self, &common, axes)?;
-                        }
-                        _ => axes::start(launch, self, profile, &common, axes)?,
+            match (&self.route, job.groups) {
+                (Route::Nothing, _) => {}
+                (Route::Rows(planned), Groups::Axes(axes)) => {
+                    assert!(axes.span().end <= job.len);
+                    rows::start(launch, job, planned, &common, axes)?;
+                }
+                (Route::Axes(plan, kernel), Groups::Axes(axes)) => {
+                    assert!(axes.span().end <= job.len);
+                    axes::start(launch, job, plan, kernel, profile, &common, axes)?;
+                }
+                (Route::Segments(kernels), Groups::Segments(offsets)) => {
+                    let input = segments::Input::new(job.arrays, &offsets);
+                    segments::start(launch, job, kernels, profile, &common, input)?;
+                }
+                (Route::Keys { check, partition, segments }, Groups::Keys(keys, count)) => {
+                    assert!(keys.len == job.len);
+                    if let Some(check) = check {
+                        masked_keys::start(launch, job, check, &common, &keys, count)?;
                     }
+                    let input =
+                        partition::start(launch, job, partition, profile, status, &keys, count)?;
+                    segments::start(launch, job, segments, profile, &common, input)?;
                 }
-                Groups::Segments(offsets) => {
-                    let input = segments::Input::new(self.arrays, offsets);
-                    segments::start(launch, self, profile, &common, input)?;
-                }
-                Groups::Keys(keys, count) => {
-                    assert!(keys.len == self.len);
-                    if self.has_mask {
-                        masked_keys::start(launch, self, &common, keys, count)?;
-                    }
-                    let input = partition::start(launch, self, profile, status, keys, count)?;
-                    segments::start(launch, self, profile, &common, input)?;
-                }
+                _ => unreachable!("the kernels were loaded for these groups"),
             }
         }
-        Ok((common.results, &profile.output))
+        Ok(outputs)
     }
 }
 
@@ -245,31 +304,44 @@ fn position_for(len: usize, tuning: Tuning) -> Kind {
     Kind::Unsigned(if len > i32::MAX as usize || tuning.long_numbers { 8 } else { 4 })
 }
 
-/// The sources of the kernels that reduce these groups of `len` rows, given the type of the integers.
-pub fn sources<L: Table, R: Reducer<L::Row>>(
-    groups: Groups<Kind>,
+/// All that the kernels for groups depend on, beside the reducer and the number of rows.
+#[derive(Clone, Copy)]
+pub enum GroupLayout<'a> {
+    /// Equally long groups.
+    Axes(&'a Axes),
+    /// Segments, whose offsets have this type.
+    Segments(Kind),
+    /// Keys of this type.
+    Keys(Kind),
+}
+
+/// The sources of the kernels that reduce `groups` of `len` rows.
+pub fn sources(
+    reducer: &ReducerType,
+    groups: GroupLayout,
     len: usize,
     tuning: Tuning,
 ) -> Result<Vec<String>, Error> {
-    let program = lower::<L, R>()?;
+    let program = lower(reducer)?;
     let profile = Profile::of(&program);
     Ok(match groups {
-        Groups::Axes(axes) if rows::suit(R::__MAKEUP.table_bytes > 0, &profile, tuning, axes) => {
-            let program = planned::lower::<L, R>()?;
+        GroupLayout::Axes(axes) if rows::suit(reducer, &profile, tuning, axes) => {
+            let program = reducer.program()?;
             vec![crate::emit::with_plan(
                 &program,
                 &crate::plan::Plan::new(&program, tuning, true),
                 rows::kernel(axes),
+                None,
             )]
         }
-        Groups::Axes(axes) => vec![axes::Plan::new(&profile, tuning, axes).source(&program)],
-        Groups::Segments(offset) => {
+        GroupLayout::Axes(axes) => vec![axes::Plan::new(&profile, tuning, axes).source(&program)],
+        GroupLayout::Segments(offset) => {
             vec![segments::Plan::new(&profile, tuning, offset, false).source(&program)]
         }
-        Groups::Keys(key, _) => {
+        GroupLayout::Keys(key) => {
             let position = position_for(len, tuning);
             let segments = segments::Plan::new(&profile, tuning, position, !profile.moves_rows());
-            let check = R::__MASKS.then(|| masked_keys::source(&program, key));
+            let check = reducer.descriptor.masks.then(|| masked_keys::source(&program, key));
             [partition::Plan { key, position }.source(), segments.source(&program)]
                 .into_iter()
                 .chain(check)

@@ -2,15 +2,17 @@
 
 use cudarc::driver::CudaFunction;
 use reduce_core::Error;
+use reduce_core::backend::{ItemType, Job, RawArray};
 use reduce_core::data::Kind;
 use reduce_core::shape::table::MAX_ARRAYS;
 
 use super::profile::Profile;
-use super::{Call, position_for, segments};
-use crate::array::Item;
-use crate::launch::{Launch, arguments, input_of, narrow};
+use super::{position_for, segments};
+use crate::buffer::Buffer;
+use crate::cuda::stream_of;
+use crate::launch::{Launch, arguments, input_of, integer_kind, narrow};
 use crate::scratch::Status;
-use crate::{Cuda, DeviceArray, DeviceBuffer, emit};
+use crate::{Cuda, emit, transfer};
 
 /// These three are as in `partition.cuh`.
 const THREADS: usize = 256;
@@ -30,6 +32,7 @@ pub struct Plan {
 }
 
 pub struct Kernels {
+    plan: Plan,
     count: CudaFunction,
     scan: CudaFunction,
     scatter: CudaFunction,
@@ -82,12 +85,12 @@ impl Plan {
         emit::assemble(false, emit::GROUP_LAYERS, &types, "", kernels)
     }
 
-    fn kernels(self, cuda: &Cuda) -> Result<&'static Kernels, Error> {
+    pub fn kernels(self, cuda: &Cuda) -> Result<&'static Kernels, Error> {
         let context = cuda.context;
         context.groups.partitions.get(self, &|| {
             let names = ["count", "scan", "scatter", "find_offsets"];
             let [count, scan, scatter, find_offsets] = context.load(&self.source(), names)?;
-            Ok(Kernels { count, scan, scatter, find_offsets })
+            Ok(Kernels { plan: self, count, scan, scatter, find_offsets })
         })
     }
 }
@@ -106,8 +109,8 @@ impl Moves {
 
 impl Pass {
     /// One that sets the starts of runs apart. Its table has no place yet.
-    fn new(keys: &DeviceArray, rows: usize) -> Self {
-        let keys = Keys { keys: keys.address, order: 0, len: keys.len as u64 };
+    fn new(keys: &RawArray, rows: usize) -> Self {
+        let keys = Keys { keys: transfer::address(keys), order: 0, len: keys.len as u64 };
         Self { keys, rows: rows as u64, bound: u64::MAX, table: 0, totals: 0, shift: 0, bits: 0 }
     }
 
@@ -156,31 +159,31 @@ impl Pass {
 /// `profile` is that of the call, and the keys are as many as its rows.
 pub unsafe fn start(
     launch: &mut Launch,
-    call: &Call,
+    job: &Job,
+    kernels: &Kernels,
     profile: &Profile,
     status: Status,
-    keys: &DeviceArray,
+    keys: &RawArray,
     count: usize,
 ) -> Result<segments::Input, Error> {
-    let plan = Plan { key: keys.integer(), position: position_for(call.len, launch.cuda.tuning()) };
-    let kernels = plan.kernels(launch.cuda)?;
-    let greatest = if call.has_mask { count } else { count.saturating_sub(1) };
+    let (plan, has_mask) = (kernels.plan, job.reducer.ty.descriptor.masks);
+    let greatest = if has_mask { count } else { count.saturating_sub(1) };
     let bits = (greatest.max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
     let passes = bits.div_ceil(DIGIT_BITS);
 
     let mut moved: Vec<_> = match profile.moves_rows() {
-        true => call.arrays.iter().map(|a| (a.address, a.item.bytes)).collect(),
+        true => job.arrays.iter().map(|a| (transfer::address(a), a.item.size())).collect(),
         false => vec![(0, plan.position.size())],
     };
     // The keys go along if two copies of all that moves stay well within three times the input.
     let moved_bytes = moved.iter().map(|(_, size)| size).sum::<usize>() + plan.key.size();
     let moves_keys = 5 * moved_bytes <= 6 * (profile.row_bytes() + plan.key.size());
-    moved.extend(moves_keys.then_some((keys.address, plan.key.size())));
+    moved.extend(moves_keys.then_some((transfer::address(keys), plan.key.size())));
 
     // The passes write to two sets of arrays in turn.
-    let mut pass = Pass { bound: count as u64, ..Pass::new(keys, call.len) };
+    let mut pass = Pass { bound: count as u64, ..Pass::new(keys, job.len) };
     let tables = pass.sizes(bits.div_ceil(passes), plan.position);
-    let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| call.len * size));
+    let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| job.len * size));
     let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
     let addresses = reserve(launch, tables.into_iter().chain([offset_bytes]).chain(sets))?;
     (pass.totals, pass.table) = (addresses[0], addresses[1]);
@@ -189,7 +192,7 @@ pub unsafe fn start(
     for (number, set) in (0..passes).zip(sets.cycle()) {
         pass.shift += pass.bits;
         pass.bits = (bits - pass.shift).div_ceil(passes - number);
-        let (checks, moves) = (number == 0 && !call.has_mask, Moves::new(&moved, set));
+        let (checks, moves) = (number == 0 && !has_mask, Moves::new(&moved, set));
         // SAFETY: each array has a place for every row. A bad key has the greatest digit.
         unsafe {
             pass.count(launch, kernels, checks, status)?;
@@ -212,12 +215,12 @@ pub unsafe fn start(
         launch.run(&kernels.find_offsets, count / THREADS + 1, THREADS, arguments)?;
     }
 
-    let mut arrays = input_of(call.arrays);
+    let mut arrays = input_of(job.arrays, 0);
     if profile.moves_rows() {
         arrays.iter_mut().zip(&moved).for_each(|(array, (address, _))| *array = *address);
     }
     let order = (!profile.moves_rows()).then(|| moved[0].0);
-    Ok(segments::Input { arrays, offset: plan.position, offsets, segments: count, order })
+    Ok(segments::Input { arrays, offsets, segments: count, order })
 }
 
 /// The addresses of parts of the scratch with these sizes.
@@ -233,30 +236,29 @@ fn reserve(launch: &mut Launch, sizes: impl Iterator<Item = usize>) -> Result<Ve
     Ok(starts.into_iter().map(|start| address + start).collect())
 }
 
-impl Cuda {
-    /// The offsets of the runs of equal neighbours.
-    ///
-    /// # Panics
-    ///
-    /// Unless the keys are integers of this context.
-    pub fn offsets_of_runs(&self, keys: &DeviceArray) -> Result<DeviceBuffer, Error> {
-        let plan = Plan { key: keys.integer(), position: position_for(keys.len, self.tuning()) };
-        let kernels = plan.kernels(self)?;
-        let mut launch = Launch::after(self, [keys])?;
-        let mut pass = Pass::new(keys, keys.len + 1);
-        let addresses = reserve(&mut launch, pass.sizes(1, plan.position).into_iter())?;
-        (pass.totals, pass.table) = (addresses[0], addresses[1]);
-        let status = launch.status()?;
-        let item = if plan.position.size() == 4 { Item::of::<u32>() } else { Item::of::<u64>() };
-        // SAFETY: the table has its place. Its first total is the number of offsets, which are the
-        // first in the new order, and all of which are set before the buffer is returned.
-        unsafe {
-            pass.count(&mut launch, kernels, false, status)?;
-            let count = self.integer_at(plan.position, pass.totals)? as u64;
-            let offsets = self.allocate(count as usize, item)?;
-            let moves = Moves::new(&[(0, item.bytes)], &[offsets.array().address]);
-            launch.run(&kernels.scatter, pass.blocks(), THREADS, arguments![pass, moves, count])?;
-            launch.wait().map(|()| offsets)
-        }
+/// Finds the offsets of the runs of equal neighbours, and waits for them.
+///
+/// # Safety
+///
+/// The keys are valid integers on the GPU, and do not change meanwhile.
+pub unsafe fn offsets_of_runs(cuda: &Cuda, keys: RawArray) -> Result<Buffer, Error> {
+    let plan = Plan { key: integer_kind(&keys), position: position_for(keys.len, cuda.tuning()) };
+    let kernels = plan.kernels(cuda)?;
+    let mut launch = Launch::after(cuda, stream_of(&keys))?;
+    let mut pass = Pass::new(&keys, keys.len + 1);
+    let addresses = reserve(&mut launch, pass.sizes(1, plan.position).into_iter())?;
+    (pass.totals, pass.table) = (addresses[0], addresses[1]);
+    let status = launch.status()?;
+    let item =
+        if plan.position.size() == 4 { ItemType::of::<u32>() } else { ItemType::of::<u64>() };
+    // SAFETY: the table has its place. Its first total is the number of offsets, which are the
+    // first in the new order, and all of which are set before the buffer is returned.
+    unsafe {
+        pass.count(&mut launch, kernels, false, status)?;
+        let count = transfer::read_integer(&cuda.stream, pass.totals, item.size())? as u64;
+        let offsets = Buffer::allocate(&cuda.stream, item, count as usize)?;
+        let moves = Moves::new(&[(0, item.size())], &[offsets.address]);
+        launch.run(&kernels.scatter, pass.blocks(), THREADS, arguments![pass, moves, count])?;
+        launch.wait().map(|()| offsets)
     }
 }

@@ -3,16 +3,17 @@
 use cudarc::driver::CudaFunction;
 use reduce_core::Error;
 use reduce_core::algebra::order::LEAF;
+use reduce_core::backend::{Job, RawArray, ReducerType};
 use reduce_core::data::Kind;
 use reduce_core::device::ir::Program;
 
 use super::profile::{Lane, Profile};
-use super::{Call, Common};
+use super::{Common, lower};
 use crate::launch::{self, Launch, arguments, input_of};
 use crate::plan::{SHARED_BYTES, WARP, power_within};
 use crate::reducer_kernel::{ReducerKernel, Size};
 use crate::scratch::Needs;
-use crate::{DeviceArray, Tuning};
+use crate::{Cuda, Tuning, transfer};
 
 /// `segments.cuh` has room in its lists for no more.
 const MAX_WARPS: usize = 8;
@@ -37,24 +38,24 @@ pub struct Plan {
 }
 
 pub struct Kernels {
+    plan: Plan,
     survey: CudaFunction,
-    reduce: ReducerKernel,
+    pub reduce: ReducerKernel,
 }
 
 /// What the kernels read.
 pub struct Input {
     pub arrays: launch::Input,
-    pub offset: Kind,
     pub offsets: u64,
     pub segments: usize,
-    /// The address of each row's position, as an `offset`, if the rows are not in their order.
+    /// The address of each row's position, in the offsets' type, if the rows are not in their order.
     pub order: Option<u64>,
 }
 
 impl Input {
-    pub fn new(arrays: &[DeviceArray], offsets: &DeviceArray) -> Self {
-        let (arrays, offset, segments) = (input_of(arrays), offsets.integer(), offsets.len - 1);
-        Self { arrays, offset, offsets: offsets.address, segments, order: None }
+    pub fn new(arrays: &[RawArray], offsets: &RawArray) -> Self {
+        let (arrays, segments) = (input_of(arrays, 0), offsets.len - 1);
+        Self { arrays, offsets: transfer::address(offsets), segments, order: None }
     }
 }
 
@@ -110,34 +111,37 @@ impl Plan {
     }
 }
 
+pub fn kernels(cuda: &Cuda, reducer: &ReducerType, plan: Plan) -> Result<&'static Kernels, Error> {
+    let context = cuda.context;
+    context.groups.segments.get(((reducer.id)(), plan), &|| {
+        let [survey, reduce] =
+            context.load(&plan.source(&lower(reducer)?), ["survey", "reduce"])?;
+        let reduce = ReducerKernel::new(context, reduce, plan.warps * WARP, reducer)?;
+        Ok(Kernels { plan, survey, reduce })
+    })
+}
+
 /// # Safety
 ///
 /// `profile` and `common` are those of the call, and `input` has its rows.
 pub unsafe fn start(
     launch: &mut Launch,
-    call: &Call,
+    job: &Job,
+    kernels: &Kernels,
     profile: &Profile,
     common: &Common,
     input: Input,
 ) -> Result<(), Error> {
-    let (cuda, context) = (launch.cuda, launch.cuda.context);
-    let plan = Plan::new(profile, cuda.tuning(), input.offset, input.order.is_some());
-    let kernels = context.groups.segments.get((call.types, plan), &|| {
-        let [survey, reduce] =
-            context.load(&plan.source(&(call.lower)()?), ["survey", "reduce"])?;
-        Ok(Kernels { survey, reduce: call.kernel(context, reduce, plan.warps * WARP)? })
-    })?;
-    kernels.reduce.admit(cuda)?;
-
-    let blocks = (call.len + input.segments * plan.weight()) / plan.share() + 1;
+    let plan = &kernels.plan;
+    let blocks = (job.len + input.segments * plan.weight()) / plan.share() + 1;
     let starts = launch.scratch.starts.reserve((blocks + 1) * size_of::<Start>())?;
-    let nodes = if call.len > plan.piece() { 2 * call.len.div_ceil(plan.piece()) } else { 0 };
+    let nodes = if job.len > plan.piece() { 2 * job.len.div_ceil(plan.piece()) } else { 0 };
     let meeting = launch.scratch.meeting(Needs::climbing(nodes, profile.state_bytes))?;
 
     let (offsets, order) = ([input.offsets, input.segments as u64], input.order.unwrap_or(0));
-    let (len, count) = (call.len as u64, blocks as u64);
+    let (len, count) = (job.len as u64, blocks as u64);
     let threads = (blocks + 1).max((input.segments + 1).div_ceil(SURVEY.1));
-    let size = Size { blocks, steps: call.len + input.segments, reducer: &profile.reducer };
+    let size = Size { blocks, steps: job.len + input.segments, reducer: &profile.reducer };
     // SAFETY: the arguments are those of `survey.cuh` and `segments.cuh`, and the scratch has room.
     // The second reads no row unless the first has found every offset within the rows.
     unsafe {
