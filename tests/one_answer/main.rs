@@ -14,6 +14,7 @@ mod macros;
 mod namesakes;
 mod outranking;
 mod overflow;
+mod paths;
 mod standard_traits;
 
 use std::fmt::Debug;

@@ -14,7 +14,8 @@ impl Body {
     pub fn method_call(&mut self, call: &ExprMethodCall) -> Result<Split> {
         let (name, turbofish) = (&call.method, &call.turbofish);
         if name == "into" && call.args.is_empty() {
-            return self.conversion(&call.receiver, name.span(), |value| quote!(#value.#name()));
+            let written = |value| quote!(#value.#name());
+            return Ok(self.conversion(&call.receiver, name.span(), written)?.0);
         }
         let Split { shadow: receiver, tree } = self.expression(&call.receiver)?;
         let kept: Vec<_> = call.args.iter().filter(|_| !is_expect(call)).collect();
@@ -27,7 +28,7 @@ impl Body {
         let shadow = quote_spanned!(name.span()=> #receiver.#twin #turbofish(#(#arguments),*));
         let slot = self.slot(name.span());
         let site = self.method_site(call, &slot);
-        Ok(self.twin_call(&slot, shadow, &site, &[vec![tree], trees].concat()))
+        Ok(self.twin_call(&slot, shadow, &quote!(call_fact(#site)), &[vec![tree], trees].concat()))
     }
 
     /// What lowering has to know to tell whether the host copy calls the same method. The `slot` is
@@ -62,8 +63,8 @@ impl Body {
         })
     }
 
-    /// Adds to the `twin`'s call a call of the `function` as it is written, to learn which one that
-    /// is. It also returns what lowering has to know of that.
+    /// Adds a call of `function`, as it is written, to the call of its `twin`, to learn which function
+    /// the path names. It returns that shadow, and the method call that gives the call's fact.
     fn path_site(
         &mut self,
         function: &ExprPath,
@@ -74,8 +75,9 @@ impl Body {
         let names_trait = function.qself.as_ref().is_some_and(|owner| {
             owner.as_token.is_some() && owner.position + 1 == function.path.segments.len()
         });
-        if self.is_mirror || names_trait || is_from_desugaring(function) {
-            return (twin, quote!(#Support::Site::Exact));
+        let is_recognised = mirror_of_owner(function).is_some();
+        if self.is_mirror || names_trait && !is_recognised || is_from_desugaring(function) {
+            return (twin, exact_call_fact());
         }
         let (slot, is_const) = (self.slot(name.span()), self.is_const);
         let new_slot = quote!(#Support::slot());
@@ -94,7 +96,7 @@ impl Body {
                 .map(|marker| quote!(!#is_const && #slot.is_replaced_by(#marker))),
         );
         let text = name.to_string();
-        (shadow, quote!(#slot.path_site(#text, #is_replaced)))
+        (shadow, quote!(path_call_fact(#slot, #text, #is_recognised, #is_replaced)))
     }
 
     pub fn call(&mut self, call: &ExprCall) -> Result<Split> {
@@ -118,27 +120,22 @@ impl Body {
             }
             0 if known::is_constant_function(name) => return Ok(self.evaluated(call)),
             1 if (name == "from" || name == "into") && is_associated(function) => {
-                let original = self.original(name);
-                return self.conversion(
-                    &call.args[0],
-                    span,
-                    |value| quote!(#original.at(#function)(#value)),
-                );
+                return self.conversion_by_path(function, &call.args[0]);
             }
             _ => {}
         }
 
         if !is_capitalised(name) {
             let (arguments, trees) = self.arguments(name, &call.args)?;
-            let (shadow, site) = match is_associated(function) {
+            let (shadow, fact) = match is_associated(function) {
                 true => {
-                    let twin = self.associated_twin(function, &arguments);
+                    let twin = associated_twin(function, &arguments);
                     self.path_site(function, arguments.len(), twin)
                 }
-                false => (free_twin(function, &arguments), quote!(#Support::Site::Exact)),
+                false => (free_twin(function, &arguments), exact_call_fact()),
             };
             let slot = self.slot(span);
-            return Ok(self.twin_call(&slot, shadow, &site, &trees));
+            return Ok(self.twin_call(&slot, shadow, &fact, &trees));
         }
         let (arguments, trees) = self.expressions(&call.args)?;
         if let ("Some", [tree]) = (name.to_string().as_str(), &trees[..]) {
@@ -151,56 +148,29 @@ impl Body {
         }
     }
 
-    fn associated_twin(&mut self, function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
-        let mut twin = function.clone();
-        let last = twin.path.segments.last_mut().expect("a path has a segment");
-        let (name, span) = (last.ident.clone(), last.ident.span());
-        last.ident = twin_name(&last.ident);
-        let last = last.clone();
-        let mut ty = function.path.clone();
-        ty.segments = ty.segments.into_iter().take_while(|s| s.ident != name).collect();
-
-        if let Some(mirror) = outermost_owner(function).and_then(known::mirror_of_trait) {
-            // A foreign trait cannot hold the twin. The original is called too, to learn whose it is.
-            let original = self.original(&name);
-            let names = numbered("operand", arguments.len());
-            quote_spanned!(span=> match (#(#arguments,)*) {
-                (#(#names,)*) => {
-                    #original.at(#function)(#(#names),*);
-                    #Support::mirrors::#mirror::#last(#(#names),*)
-                }
-            })
-        } else if let Some(half) = owner(function).filter(|ty| *ty == "f16" || *ty == "bf16")
-            && (name == "to_f32" || name == "to_f64" || name == "from_f32")
-        {
-            // In a path, the twins of `num_traits` do not rank lower.
-            quote_spanned!(half.span()=> <#ty as #Support::mirrors::HalfMethods<_>>::#last(#(#arguments),*))
-        } else if let [receiver, others @ ..] = arguments
-            && function.qself.is_none()
-            && owner(function).is_some_and(known::is_lowercase_type)
-            && known::is_common_number_method(&name)
-        {
-            quote_spanned!(span=> #Support::mirrors::receiver::<#ty>(&(#receiver)).#last(#(#others),*))
-        } else {
-            quote_spanned!(span=> #twin(#(#arguments),*))
+    /// Translates `Owner::from(argument)` or `Owner::into(argument)`, which must prove to be standard.
+    fn conversion_by_path(&mut self, function: &ExprPath, argument: &Expr) -> Result<Split> {
+        let name = &function.path.segments.last().expect("a path has a segment").ident;
+        let (called, text) = (self.slot(name.span()), name.to_string());
+        let written = |value| quote!(#called.at(#function)(#value));
+        let (split, [from, to]) = self.conversion(argument, name.span(), written)?;
+        if !self.is_mirror {
+            let call = if name == "from" { quote!(FromCall) } else { quote!(IntoCall) };
+            let standard = quote!((&&&&#Support::#call(#from, #to)).standard_functions());
+            self.checks.push(quote!(#called.expect_standard(#text, &#standard)?;));
         }
+        Ok(split)
     }
 
-    /// A slot for a function that was recognised by `name`, and must prove to be the standard one.
-    fn original(&mut self, name: &Ident) -> Ident {
-        let (slot, name) = (self.slot(name.span()), name.to_string());
-        self.checks.push(quote!(#slot.known(#name)?;));
-        slot
-    }
-
+    /// Translates the call of a twin. `fact` is the method call on `slot` that describes it.
     fn twin_call(
         &mut self,
         slot: &Ident,
         shadow: TokenStream,
-        site: &TokenStream,
+        fact: &TokenStream,
         arguments: &[TokenStream],
     ) -> Split {
-        let fact = self.fact(quote!(#slot.call_fact(#site)));
+        let fact = self.fact(quote!(#slot.#fact));
         Split::new(
             quote_spanned!(slot.span()=> #slot.call(#shadow)),
             quote!(Call(#fact, &[#(#arguments),*])),
@@ -213,6 +183,51 @@ pub fn is_expect(call: &ExprMethodCall) -> bool {
     let is_text =
         |argument| matches!(unwrapped(argument), Expr::Lit(ExprLit { lit: Lit::Str(_), .. }));
     call.method == "expect" && call.args.len() == 1 && is_text(&call.args[0])
+}
+
+/// Returns the method call that gives the fact of a call which can only mean its twin's function.
+fn exact_call_fact() -> TokenStream {
+    quote!(call_fact(#Support::Site::Exact))
+}
+
+/// Returns the mirror of the foreign trait whose name the owner of `function` has, if any.
+fn mirror_of_owner(function: &ExprPath) -> Option<Ident> {
+    outermost_owner(function).and_then(known::mirror_of_trait)
+}
+
+/// Returns the call of the twin of an associated `function`.
+fn associated_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
+    let mut twin = function.clone();
+    let last = twin.path.segments.last_mut().expect("a path has a segment");
+    let (name, span) = (last.ident.clone(), last.ident.span());
+    last.ident = twin_name(&last.ident);
+    let last = last.clone();
+    let mut ty = function.path.clone();
+    ty.segments = ty.segments.into_iter().take_while(|s| s.ident != name).collect();
+
+    if let Some(mirror) = mirror_of_owner(function) {
+        // A foreign trait cannot hold the twin. The call of the original infers the types.
+        let names = numbered("operand", arguments.len());
+        quote_spanned!(span=> match (#(#arguments,)*) {
+            (#(#names,)*) => {
+                #function(#(#names),*);
+                #Support::mirrors::#mirror::#last(#(#names),*)
+            }
+        })
+    } else if let Some(half) = owner(function).filter(|ty| *ty == "f16" || *ty == "bf16")
+        && (name == "to_f32" || name == "to_f64" || name == "from_f32")
+    {
+        // In a path, the twins of `num_traits` do not rank lower.
+        quote_spanned!(half.span()=> <#ty as #Support::mirrors::HalfMethods<_>>::#last(#(#arguments),*))
+    } else if let [receiver, others @ ..] = arguments
+        && function.qself.is_none()
+        && owner(function).is_some_and(known::is_lowercase_type)
+        && known::is_common_number_method(&name)
+    {
+        quote_spanned!(span=> #Support::mirrors::receiver::<#ty>(&(#receiver)).#last(#(#others),*))
+    } else {
+        quote_spanned!(span=> #twin(#(#arguments),*))
+    }
 }
 
 /// A free function's twin lives in a struct of the same name, so `use` imports both.

@@ -10,6 +10,7 @@ use syn::{
 
 use super::groups::Parenthesise;
 use super::operator::marker;
+use super::originals::Originals;
 use super::signature::{
     Function, inherited, parameter_names, parameter_type, require_reducible, result_type,
 };
@@ -55,18 +56,23 @@ pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
     signature.inputs.insert(0, parse_quote!(_: __Called));
     let bound = parse_quote!(__Called: ::core::ops::FnOnce(#(#types),*) -> #result);
     signature.generics.make_where_clause().predicates.push(bound);
-    let text = name.to_string();
+    let (text, original) = (name.to_string(), function.instance(&function.name_with_generics()));
     let check = match is_mirror {
-        true => quote!(#Support::from_known_crate::<__Called>(#text)?;),
-        false => quote!(#Support::same_function::<__Called, Self>()?;),
+        true => quote! {
+            #Support::expect_standard_function::<__Called>(#text, &[#Support::function_id(&#original)])?;
+        },
+        false => quote!(#Support::expect_device_function::<__Called, _>(&#original)?;),
     };
     let twin = function.twin(quote!(#vis #signature), &function.emitter(block, &check, None)?);
 
     let inherited: Vec<_> = inherited(attrs).collect();
+    // The twin names the function, which must not count as a use of a deprecated one.
+    let is_deprecated = attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+    let allow_deprecated = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     Ok(quote! {
         #(#inherited)* #[doc(hidden)] #allow
         #vis struct #name<__Called> { called: ::core::marker::PhantomData<__Called> }
-        #(#inherited)*
+        #(#inherited)* #allow_deprecated
         impl<__Called> #name<__Called> { #twin }
     })
 }
@@ -125,7 +131,7 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
 
 /// The twins and the forwarders for an impl of no trait. Its methods belong to `owner`.
 fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplItem>> {
-    let mut members = method_twins(block, false, &quote!(), |_| None)?;
+    let mut members = method_twins(block, None, &quote!(), |_| None)?;
     for ImplItemFn { attrs, vis, sig, .. } in methods(block) {
         if sig.ident == "into" && sig.receiver().is_some() && sig.inputs.len() == 1 {
             return refuse(&sig.ident, "in device code, `into` is that of `Into`: rename this");
@@ -153,8 +159,7 @@ fn trait_members(
         return refuse(&method.sig.ident, reason);
     }
     let owner = quote!(<Self as #path>);
-    let mut members =
-        method_twins(block, false, &quote!(), |method| Some(method.of_trait(&owner)))?;
+    let mut members = method_twins(block, None, &quote!(), |method| Some(method.of_trait(&owner)))?;
     members.push(parse_quote!(
         const __ON_DEVICE: bool = true;
     ));
@@ -196,13 +201,15 @@ fn has_arguments(ty: &Type) -> bool {
     matches!(ty, Type::Path(name) if name.path.segments.iter().any(|segment| !segment.arguments.is_empty()))
 }
 
-/// The twins of an impl's methods, for the same impl. Each runs `check` first.
+/// Returns the twins of an impl's methods, to be added to that impl. Each runs `check` first. Only a
+/// mirror has `originals`.
 pub fn method_twins(
     block: &ItemImpl,
-    is_mirror: bool,
+    originals: Option<&Originals>,
     check: &TokenStream,
     stands_for: impl Fn(&Function) -> Option<TokenStream>,
 ) -> Result<Vec<ImplItem>> {
+    let is_mirror = originals.is_some();
     let twins = methods(block).map(|ImplItemFn { attrs, vis, sig, block: body, .. }| {
         let function = Function::new(attrs, sig, is_mirror)?;
         let mut signature =
@@ -212,7 +219,9 @@ pub fn method_twins(
             require_reducible(&mut signature.generics, &block.generics);
         }
         let emitter = function.emitter(body, check, stands_for(&function))?;
-        Ok(ImplItem::Verbatim(function.twin(quote!(#vis #signature), &emitter)))
+        let is_original = originals.and_then(|originals| originals.test(&function));
+        let head = quote!(#vis #signature);
+        Ok(ImplItem::Verbatim(function.twin_with_originals(head, &emitter, is_original)))
     });
     twins.collect()
 }

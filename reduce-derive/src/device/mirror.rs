@@ -10,6 +10,7 @@ use syn::{
 
 use super::item::{holder, implemented_trait, method_twins, methods, overload};
 use super::operator::marker;
+use super::originals::Originals;
 use super::signature::{Function, parameter_names};
 use super::{allow_lints, known, refuse};
 use crate::Support;
@@ -105,7 +106,9 @@ fn on_receiver(name: &Ident, extension: &Ident, block: &ItemImpl) -> Result<Toke
 fn impl_of_twins(mut block: ItemImpl, is_for_numbers: bool) -> Result<TokenStream> {
     let check = is_for_numbers.then(|| quote!(#Support::number::<Self>()?;));
     let stands_for = quote!(#Support::StandsFor::Foreign { is_for_numbers: #is_for_numbers });
-    let twins = method_twins(&block, true, &quote!(#check), |_| Some(stands_for.clone()))?;
+    let originals = Originals::take(&mut block.attrs)?;
+    let twins =
+        method_twins(&block, Some(&originals), &quote!(#check), |_| Some(stands_for.clone()))?;
     block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
     block.items.extend(twins);
     Ok(quote!(#block))

@@ -31,6 +31,7 @@ mod mirror;
 mod mirror_forwarders;
 mod operator;
 mod options;
+mod originals;
 pub mod outranking;
 mod pattern;
 mod signature;

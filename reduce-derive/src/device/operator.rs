@@ -99,19 +99,20 @@ impl Body {
         }
     }
 
-    /// `from` or `into`, as `call` writes it around its argument. The types tell what it does.
+    /// Translates a `from` or an `into`, which `call` writes around its argument. The types of the
+    /// argument and the result tell what it does, and their slots are returned too.
     pub fn conversion(
         &mut self,
         argument: &Expr,
         span: Span,
         call: impl FnOnce(TokenStream) -> TokenStream,
-    ) -> Result<Split> {
+    ) -> Result<(Split, [Ident; 2])> {
         let Split { shadow, tree } = self.expression(argument)?;
         let (from, to) = (self.slot(span), self.slot(span));
         let call = call(quote!(#from.at(#shadow)));
         let ty = self.fact(quote_spanned!(span=> #to.type_fact()));
         let fact = self.overload(&format_ident!("Conversion"), &to, quote!(#from), span);
-        Ok(Split::new(quote!(#to.at(#call)), quote!(Convert(&#tree, #ty, #fact))))
+        Ok((Split::new(quote!(#to.at(#call)), quote!(Convert(&#tree, #ty, #fact))), [from, to]))
     }
 
     fn comparison(&mut self, is_equality: bool, [left, right]: [&Ident; 2], span: Span) -> usize {

@@ -5,8 +5,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
-    Attribute, Block, Expr, FnArg, Generics, Ident, Macro, Receiver, ReceiverKind, Result,
-    ReturnType, Safety, Signature, Stmt, Type, TypeParamBound, WherePredicate, parse_quote,
+    Attribute, Block, ConstParam, Expr, FnArg, GenericParam, Generics, Ident, Macro, Receiver,
+    ReceiverKind, Result, ReturnType, Safety, Signature, Stmt, Type, TypeParam, TypeParamBound,
+    WherePredicate, parse_quote,
 };
 
 use super::body::{Body, Parameter};
@@ -51,13 +52,37 @@ impl<'a> Function<'a> {
                 _ => {}
             }
         }
-        Ok(Self { attributes, signature, explicit: parameter_names(&original.generics), is_mirror })
+        let explicit = original.generics.params.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(TypeParam { ident, .. })
+            | GenericParam::Const(ConstParam { ident, .. }) => Some(quote!(#ident)),
+            GenericParam::Lifetime(_) => None,
+        });
+        Ok(Self { attributes, signature, explicit: explicit.collect(), is_mirror })
     }
 
-    /// The path of the function itself, from within its twin or its forwarder.
+    /// Returns the path of the function itself, as its twin or its forwarder writes it.
     pub fn path(&self, owner: &TokenStream) -> TokenStream {
+        let name = self.name_with_generics();
+        quote!(#owner::#name)
+    }
+
+    /// Returns the function's name, with its own generic parameters in a turbofish.
+    pub fn name_with_generics(&self) -> TokenStream {
         let (name, explicit) = (&self.signature.ident, &self.explicit);
-        quote!(#owner::#name::<#(#explicit),*>)
+        quote!(#name::<#(#explicit),*>)
+    }
+
+    /// Returns an expression for the function at `path`, instantiated for this one's parameters.
+    pub fn instance(&self, path: &TokenStream) -> TokenStream {
+        let (function, types) =
+            (local("function"), self.signature.inputs.iter().map(parameter_type));
+        let arguments = types.map(|ty| quote!(#Support::slot::<#ty>().get()));
+        quote!({
+            // The call, which never runs, infers the generic arguments that `path` leaves out.
+            let #function = #path;
+            let _ = || { #function(#(#arguments),*); };
+            #function
+        })
     }
 
     /// Whether, in a trait, it can only be called on a type that has a size.
@@ -69,17 +94,9 @@ impl<'a> Function<'a> {
 
     /// The `StandsFor` of a trait's method. `owner` is `<Self as Trait>`.
     pub fn of_trait(&self, owner: &TokenStream) -> TokenStream {
-        let (function, path, name) =
-            (local("function"), self.path(owner), self.signature.ident.to_string());
+        let (function, name) = (self.instance(&self.path(owner)), self.signature.ident.to_string());
         let yields = yields_to_numbers(&self.signature);
-        let types = self.signature.inputs.iter().map(parameter_type);
-        let arguments = types.map(|ty| quote!(#Support::slot::<#ty>().get()));
-        quote!({
-            // The call, which never runs, gives each `impl Trait` its type.
-            let #function = #path;
-            let _ = || { #function(#(#arguments),*); };
-            #Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name, #yields)
-        })
+        quote!(#Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name, #yields))
     }
 
     /// The same parameters, and a result that carries the emitter's type. `outer` names the
@@ -108,10 +125,21 @@ impl<'a> Function<'a> {
         twin
     }
 
-    /// The twin as an item.
+    /// Returns the twin as an item.
     pub fn twin(&self, head: TokenStream, emitter: &TokenStream) -> TokenStream {
+        self.twin_with_originals(head, emitter, None)
+    }
+
+    /// Returns the twin as an item. A mirror's has a closure that recognises its original functions.
+    pub fn twin_with_originals(
+        &self,
+        head: TokenStream,
+        emitter: &TokenStream,
+        is_original: Option<TokenStream>,
+    ) -> TokenStream {
         let (inherited, allow) = (inherited(self.attributes), allow_lints());
-        quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) })
+        let originals = is_original.map(|closure| quote!(.with_originals(#closure)));
+        quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) #originals })
     }
 
     /// A closure that describes the function when it is called, after running `check`. Unless the
@@ -178,7 +206,8 @@ impl<'a> Function<'a> {
                     ::core::result::Result::Ok(#emitted?.standing_for(#original))
                 })
             }
-            None => quote!(|| -> #Support::Emitted { #check #statements }),
+            // The inner block keeps the items of the body from hiding the names in `check`.
+            None => quote!(|| -> #Support::Emitted { #check { #statements } }),
         })
     }
 }

@@ -3,12 +3,14 @@
 //! reduce-derive's `device` module says what a twin holds. Here, `slot` carries types out of its
 //! shadow, `tree` is the form of its syntax, and `lower` joins the two. `overload` finds the twins
 //! of operators, `derived` tells a derived comparison, and `mirrors` has the twins of other crates.
-//! `site` and `outranking` refuse a call whose twin stands for another function than the CPU calls.
+//! `site`, `identity` and `outranking` refuse a call whose twin stands for a different function than
+//! the CPU calls.
 
 mod builder;
 mod callee;
 mod derived;
 mod evaluated;
+mod identity;
 mod lower;
 pub mod mirrors;
 mod outranking;
@@ -18,9 +20,13 @@ mod slot;
 mod tree;
 
 pub(crate) use builder::Builder;
-pub use callee::{Callee, Emitted, Target, from_known_crate, host_only, number, same_function};
+pub use callee::{Callee, Emitted, Target, host_only, number};
 pub use derived::{Derivable, Variants};
 pub use evaluated::Evaluated;
+pub use identity::{
+    FromCall, IntoCall, expect_device_function, expect_standard_function, function_id,
+    static_function_id,
+};
 pub(crate) use mirrors::complex_overloads;
 pub use mirrors::{host_methods as forwarders, macros};
 pub use outranking::{

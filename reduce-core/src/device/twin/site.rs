@@ -3,7 +3,8 @@
 use std::any::TypeId;
 
 use super::Callee;
-use super::callee::is_of_known_crate;
+use super::identity::mistaken_for_standard;
+use super::mirrors::OTHER_ORIGINALS;
 use super::outranking::is_among;
 use crate::data::Type;
 
@@ -31,8 +32,14 @@ pub enum Site {
     /// As `Owner::name(..)`.
     Path {
         name: &'static str,
-        /// The type of the function that the path names, and that type's name.
-        function: (TypeId, &'static str),
+        /// The type of the function that the path names.
+        function: TypeId,
+        /// The name of that type, for messages.
+        path: &'static str,
+        /// Whether the twin is a mirror whose `#[originals]` include that function.
+        is_original: bool,
+        /// Whether the macro chose the twin because `Owner` has the name of a foreign trait.
+        is_recognised: bool,
         /// If floats have a portable function of this name, whether the CPU calls that instead.
         is_replaced: Option<bool>,
     },
@@ -80,11 +87,24 @@ impl Site {
         match (self, callee.stands_for) {
             (Self::Exact, _) | (_, StandsFor::Itself) => None,
 
-            (Self::Path { name, function: (called, path), is_replaced }, stands_for) => {
+            (
+                Self::Path {
+                    name,
+                    function: called,
+                    path,
+                    is_original,
+                    is_recognised,
+                    is_replaced,
+                },
+                stands_for,
+            ) => {
                 let is_same = match stands_for {
                     StandsFor::Trait { function, .. } => function == called,
-                    _ => is_of_known_crate(path),
+                    _ => is_original || OTHER_ORIGINALS.iter().any(|group| group.contains(&called)),
                 };
+                if !is_same && is_recognised {
+                    return Some(mistaken_for_standard(path, name));
+                }
                 if !is_same {
                     return Some(format!(
                         "`{path}` has no `#[device]`, and hides another `{name}`: {rename}"

@@ -1,11 +1,12 @@
 //! How types get out of code that never runs.
 
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
-use super::callee::{path, words};
+use super::callee::words;
 use super::evaluated::Evaluator;
 use super::outranking::Owner;
-use super::{Callee, Emitted, Fact, Site, from_known_crate};
+use super::{Callee, Emitted, Fact, Site, expect_standard_function};
 use crate::algebra::capture::Capture;
 use crate::data::{Identity, Type, Value};
 use crate::device::portable::Portable;
@@ -113,9 +114,9 @@ impl<T> Slot<T> {
         Fact::Type(Type::closure::<T>())
     }
 
-    /// Checks that the function `T` is the standard one of this name.
-    pub fn known(self, name: &str) -> Result<(), Error> {
-        from_known_crate::<T>(name)
+    /// Checks that the function `T`, which is called `name`, is one of the `standard` functions.
+    pub fn expect_standard(self, name: &str, standard: &[TypeId]) -> Result<(), Error> {
+        expect_standard_function::<T>(name, standard)
     }
 
     pub fn constant_fact(self, value: &T) -> Fact
@@ -130,11 +131,6 @@ impl<T> Slot<T> {
         T: Reducible,
     {
         Fact::Evaluated(T::TYPE, Evaluator::of(text, call))
-    }
-
-    /// The site of a call of the function `T` by its path.
-    pub fn path_site(self, name: &'static str, is_replaced: Option<bool>) -> Site {
-        Site::Path { name, function: (typeid::of::<T>(), path::<T>()), is_replaced }
     }
 
     pub fn is_replaced_by<P: Portable>(self, _: P) -> bool {
@@ -158,6 +154,23 @@ impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
     {
         Fact::Call(Twin::of::<E>(), site)
     }
+
+    /// Describes a call of the function `F` by its path. [`Site::Path`] explains the arguments.
+    pub fn path_call_fact<F>(
+        self,
+        _function: Slot<F>,
+        name: &'static str,
+        is_recognised: bool,
+        is_replaced: Option<bool>,
+    ) -> Fact
+    where
+        E: Emit,
+    {
+        let (function, path) = (typeid::of::<F>(), type_name::<F>());
+        let is_original = E::is_original(function);
+        let site = Site::Path { name, function, path, is_original, is_recognised, is_replaced };
+        Fact::Call(Twin::of::<E>(), site)
+    }
 }
 
 /// In a shadow, gives the `original` call the parameters and the result of the twin's.
@@ -168,10 +181,36 @@ pub fn beside<R, E, O: ?Sized, P>(
     call
 }
 
-/// A closure that captures nothing and describes one function.
-pub trait Emit: Fn() -> Result<Callee, Error> + Copy {}
+/// An emitter, which describes one function. Only its type is ever used.
+pub trait Emit {
+    fn emit() -> Emitted;
 
-impl<E: Fn() -> Result<Callee, Error> + Copy> Emit for E {}
+    /// Returns whether this is the emitter of a mirror that restates the given function.
+    fn is_original(_function: TypeId) -> bool {
+        false
+    }
+}
+
+impl<E: Fn() -> Emitted + Copy> Emit for E {
+    fn emit() -> Emitted {
+        conjure::<E>()()
+    }
+}
+
+/// The emitter `E` of a mirror, with a closure `F` that recognises the functions that it restates.
+///
+/// `F` is kept apart from `E` so that only a call by path instantiates it.
+pub struct Mirrored<E, F>(PhantomData<(E, F)>);
+
+impl<E: Fn() -> Emitted + Copy, F: Fn(TypeId) -> bool + Copy> Emit for Mirrored<E, F> {
+    fn emit() -> Emitted {
+        conjure::<E>()()
+    }
+
+    fn is_original(function: TypeId) -> bool {
+        conjure::<F>()(function)
+    }
+}
 
 /// What a twin returns: the original's result type `R`, its own emitter's type, the type `O` that it
 /// belongs to, and its parameters `P` as those of a function pointer.
@@ -180,6 +219,14 @@ pub struct Call<R, E, O: ?Sized = (), P = ()>(Slot<(R, E, P)>, PhantomData<O>);
 impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> {
     pub fn new(_emitter: E) -> Self {
         Self(slot(), PhantomData)
+    }
+
+    /// Adds the closure that recognises a mirror's original functions.
+    pub fn with_originals<F: Fn(TypeId) -> bool + Copy>(
+        self,
+        _: F,
+    ) -> Call<R, Mirrored<E, F>, O, P> {
+        Call(slot(), PhantomData)
     }
 
     pub fn twin(self) -> Twin {
@@ -197,7 +244,7 @@ pub struct Twin {
 
 impl Twin {
     fn of<E: Emit>() -> Self {
-        Self { identity: Identity::of::<E>(), emit: || conjure::<E>()() }
+        Self { identity: Identity::of::<E>(), emit: E::emit }
     }
 
     /// Its callee, in the place of a float's own method.

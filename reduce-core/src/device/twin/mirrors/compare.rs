@@ -16,6 +16,7 @@ macro_rules! extremes {
     ($(#[$forwarders:meta])? $name:ident, $ty:ty, { $($more:tt)* }) => {
         $(#[$forwarders])?
         #[mirror($name)]
+        #[originals(Self)]
         impl<T: Reducible + Ord> $ty {
             fn min(self, other: Self) -> Self {
                 Intrinsic::expect_provided_extremes::<Self>();
@@ -96,6 +97,7 @@ fn expect(derivable: Derivable, doubtful: Option<Type>) -> Result<Target, Error>
 
 #[forwarders(of_partial_ord, PartialOrd)]
 #[mirror(PartialOrdMethods)]
+#[originals(Self)]
 impl<T: Reducible + PartialOrd> T {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         match (self <= other, self >= other) {
@@ -109,6 +111,7 @@ impl<T: Reducible + PartialOrd> T {
 
 #[forwarders(of_orderings)]
 #[mirror(OrderingMethods)]
+#[originals(Self)]
 impl Ordering {
     fn is_eq(self) -> bool {
         self == Equal
@@ -149,6 +152,7 @@ impl Ordering {
 
 #[forwarders(of_clone, Clone)]
 #[mirror(CloneMethods)]
+#[originals(Self)]
 impl<T: Value + Clone> T {
     fn clone(&self) -> Self {
         Intrinsic::expect_copy::<Self>();

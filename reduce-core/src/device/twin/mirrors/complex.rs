@@ -22,6 +22,7 @@ pub const fn complex_overloads(part: Type) -> Overloads {
 
 #[forwarders(of_complex)]
 #[mirror(ComplexMethods)]
+#[originals(Self)]
 impl<T: Reducible> Complex<T> {
     fn new(re: T, im: T) -> Self {
         Complex { re, im }
@@ -29,7 +30,7 @@ impl<T: Reducible> Complex<T> {
 
     fn conj(&self) -> Self
     where
-        T: Neg<Output = T>,
+        T: Num + Neg<Output = T>,
     {
         Complex { re: self.re, im: Intrinsic::neg(self.im) }
     }

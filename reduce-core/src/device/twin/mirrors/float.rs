@@ -20,6 +20,7 @@ macro_rules! floats {
      [$($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+] {$($restated:tt)+}) => {
         #[forwarders(of_floats, Float)]
         #[mirror(FloatMethods, numbers, FloatsFirst)]
+        #[originals(Self, f32, f64)]
         impl<T: Reducible + Float> T {
             $(fn $unary(self) -> Self {
                 portable!()
@@ -104,6 +105,7 @@ impl StdFloat for f64 {}
 
 #[forwarders(of_std_floats)]
 #[mirror(StdFloatMethods)]
+#[originals(f32, f64)]
 impl<T: StdFloat> T {
     fn round_ties_even(self) -> Self {
         target!(Target::Primitive(Primitive::RoundTiesEven))
@@ -172,6 +174,7 @@ words!(f16: u16, bf16: u16, f32: u32, f64: u64);
 
 #[forwarders(of_float_bits)]
 #[mirror(Bits)]
+#[originals(f32, f64, f16, bf16)]
 impl<T: Words> T {
     fn to_bits(self) -> T::Unsigned {
         target!(Target::Primitive(Primitive::Transmute))
@@ -215,6 +218,7 @@ impl<T: Half> T {
 macro_rules! to_primitive {
     ($($name:ident: $ty:ty),+) => {
         #[mirror(ToPrimitiveMethods, numbers)]
+        #[originals(Self)]
         impl<T: Reducible + ToPrimitive> T {
             $(fn $name(&mut self) -> Option<$ty> {
                 target!(Target::Convert)
@@ -231,6 +235,7 @@ to_primitive! {
 macro_rules! from_primitive {
     ($($name:ident: $ty:ty),+) => {
         #[mirror(FromPrimitiveMethods, numbers)]
+        #[originals(Self)]
         impl<T: Reducible + FromPrimitive> T {
             $(fn $name(value: $ty) -> Option<Self> {
                 target!(refuse_double_to_half::<$ty, T>().map(|()| Target::Convert)?)
@@ -256,6 +261,7 @@ fn refuse_double_to_half<From: Reducible, To: Reducible>() -> Result<(), Error> 
 
 #[forwarders(of_zero)]
 #[mirror(ZeroMethods, numbers)]
+#[originals(Self)]
 impl<T: Reducible + Zero + PartialEq> T {
     fn is_zero(&self) -> bool {
         *self == Self::zero()
@@ -276,6 +282,7 @@ impl<T: Reducible + Signed> &mut T {
 
 #[forwarders(of_as)]
 #[mirror(AsMethods, numbers)]
+#[originals(Self)]
 impl<T: Reducible + AsPrimitive<U>, U: Reducible + Copy + 'static> T {
     fn as_(self) -> U {
         target!(refuse_double_to_half::<T, U>().map(|()| Target::Primitive(Primitive::Cast))?)

@@ -1,5 +1,10 @@
 //! The free functions of `core`. The macro lists their names.
 
+// Each twin checks that its caller named the function of its own name that is imported here.
+use std::array::from_fn;
+use std::cmp::{max, min};
+use std::mem::{replace, swap, take};
+
 use reduce_derive::mirror;
 
 use crate::Reducible;

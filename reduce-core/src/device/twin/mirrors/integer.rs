@@ -49,6 +49,7 @@ impl<T: Reducible + PrimInt> T {
 
 #[forwarders(of_integers)]
 #[mirror(IntegerMethods, numbers, IntegersFirst)]
+#[originals(Self, signed, unsigned)]
 impl<T: Reducible + PrimInt> T {
     fn count_ones(self) -> u32 {
         target!(Target::Primitive(Primitive::CountOnes))
@@ -124,6 +125,7 @@ impl<T: Reducible + PrimInt> T {
 /// The methods that `PrimInt` lacks. Under that bound, such a name would be a method of the user's.
 #[forwarders(of_std_integers)]
 #[mirror(StdIntegerMethods, numbers, StdIntegersFirst)]
+#[originals(signed, unsigned)]
 impl<T: Pair> T {
     fn ilog2(self) -> u32 {
         assert!(self > Self::zero());
@@ -241,6 +243,7 @@ impl<T: Pair> T {
 
 #[forwarders(of_signed, SignedByValue)]
 #[mirror(SignedMethods, numbers, SignedFirst)]
+#[originals(signed)]
 impl<T: Reducible + PrimInt + Signed> T {
     fn abs(self) -> Self {
         if self < Self::zero() { Intrinsic::neg(self) } else { self }
@@ -288,6 +291,7 @@ impl<T: PrimInt + Signed> SignedByValue for T {}
 
 #[forwarders(of_signed_pairs)]
 #[mirror(SignedPairs)]
+#[originals(signed)]
 impl<T: Pair + Signed> T {
     fn wrapping_abs(self) -> Self {
         Intrinsic::abs(self)
@@ -304,6 +308,7 @@ impl<T: Pair + Signed> T {
 
 #[forwarders(of_unsigned)]
 #[mirror(UnsignedMethods, numbers)]
+#[originals(unsigned)]
 impl<T: Pair + Unsigned> T {
     fn cast_signed(self) -> T::Signed {
         Intrinsic::cast(self)
@@ -341,6 +346,7 @@ pub trait Pair: Reducible + PrimInt {
 
 #[forwarders(of_signs)]
 #[mirror(Signs)]
+#[originals(signed, unsigned)]
 impl<T: Pair> T {
     fn abs_diff(self, other: Self) -> T::Unsigned {
         Intrinsic::cast(if self < other { other - self } else { self - other })
@@ -352,6 +358,7 @@ pub trait OfSize<const N: usize>: Reducible {}
 
 #[forwarders(of_bytes)]
 #[mirror(Bytes)]
+#[originals(signed, unsigned, f32, f64)]
 impl<T: OfSize<N>, const N: usize> T {
     fn to_le_bytes(self) -> [u8; N] {
         target!(Target::Primitive(Primitive::Transmute))

@@ -5,6 +5,16 @@
 //! of that name in `portable`. The traits are bounded like the methods that they stand for,
 //! so rustc picks one exactly where it picked the original. `#[forwarders]` adds what the host copy
 //! calls.
+//!
+//! A call by path, such as `f32::sqrt(x)`, is accepted only if it names a function that the mirror
+//! restates. `#[originals(..)]` below `#[mirror]` lists the owners of those functions:
+//!
+//! - A concrete type, or `signed` or `unsigned` for those integers, has each method as an inherent one.
+//! - `Self` has each method under the bounds of the impl.
+//! - `inherent` says that the path can name nothing else, because the methods are inherent ones of the
+//!   impl's own type. That never holds for a primitive, whose name can also be a user's module.
+//!
+//! `originals.rs` lists the functions that fit none of these.
 
 /// Makes a struct a `Value`, though it may hold references, and closures in the fields after `;`.
 macro_rules! value {
@@ -44,6 +54,7 @@ pub mod free;
 mod integer;
 mod iterator;
 mod option;
+mod originals;
 mod range;
 mod receiver;
 mod refused;
@@ -55,6 +66,7 @@ pub(crate) use complex::complex_overloads;
 pub use float::{FloatMethods, HalfMethods};
 pub use integer::IntegerMethods;
 pub use iterator::{IntoIter, Iter};
+pub(super) use originals::OTHER_ORIGINALS;
 pub use range::Inclusive;
 pub use receiver::{Receiver, receiver};
 use reduce_derive::mirror;
@@ -96,6 +108,7 @@ pub mod methods {
     pub use super::refused::{OnHeap as _, RefusedOfIterators as _, RefusedOfSlices as _};
     pub use super::slice::{ArrayMethods as _, SliceMethods as _};
     pub use super::try_from::{TriedMethods as _, TryMethods as _};
+    pub use crate::device::twin::identity::conversions::*;
     pub use crate::device::twin::outranking::{
         AbsentMarks as _, OfComposite as _, OfConcrete as _, OfOthers as _, OfParameter as _,
     };

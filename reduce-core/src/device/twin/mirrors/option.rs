@@ -8,6 +8,7 @@ use crate::data::Value;
 
 #[forwarders(of_options)]
 #[mirror(OptionMethods)]
+#[originals(inherent)]
 impl<T: Value> Option<T> {
     fn is_some(&self) -> bool {
         matches!(self, Some(_))
@@ -117,6 +118,7 @@ impl<T: Value> Option<T> {
 
 #[forwarders(of_optional_references)]
 #[mirror(OptionOfReference)]
+#[originals(inherent)]
 impl<T: Reducible> Option<&T> {
     fn copied(self) -> Option<T> {
         Some(*self?)
@@ -130,6 +132,7 @@ impl<T: Reducible> Option<&T> {
 
 #[forwarders(of_bools)]
 #[mirror(BoolMethods)]
+#[originals(Self)]
 impl bool {
     fn then_some<T: Value>(self, value: T) -> Option<T> {
         if self { Some(value) } else { None }

@@ -31,6 +31,7 @@ pub trait RangeMethods<T: Reducible + PartialOrd>: Value + Sized {
 }
 
 #[mirror]
+#[originals(inherent)]
 impl<T: Reducible + PartialOrd> RangeMethods<T> for Range<T> {
     fn contains(&self, item: &T) -> bool {
         self.start <= *item && *item < self.end
@@ -53,6 +54,7 @@ impl<T: Reducible + PartialOrd> RangeMethods<T> for Inclusive<T> {
 }
 
 #[mirror]
+#[originals(inherent)]
 impl<T: Reducible + PartialOrd> RangeMethods<T> for RangeFrom<T> {
     fn contains(&self, item: &T) -> bool {
         self.start <= *item

@@ -9,6 +9,7 @@ use crate::device::twin::Target;
 
 #[forwarders(of_slices)]
 #[mirror(SliceMethods)]
+#[originals(inherent)]
 impl<T: Value> [T] {
     fn len(&self) -> usize {
         target!(Target::Length)
@@ -130,6 +131,7 @@ impl<T: Value> [T] {
 
 #[forwarders(of_arrays)]
 #[mirror(ArrayMethods)]
+#[originals(inherent)]
 impl<T: Value, const N: usize> [T; N] {
     fn map<F: FnMut(T) -> U, U: Value>(self, mut function: F) -> [U; N] {
         std::array::from_fn(|index| function(self[index]))
@@ -156,6 +158,7 @@ macro_rules! elements {
         }
 
         #[mirror]
+        #[originals(Self)]
         impl<$($generics)*> IntoIter for $whole {
             type Item = $part;
             type Iter = Indexed<Self>;
@@ -199,6 +202,7 @@ impl<T: Value, const N: usize> Parts for Moved<[T; N]> {
 }
 
 #[mirror]
+#[originals(Self)]
 impl<T: Value, const N: usize> IntoIter for [T; N] {
     type Item = T;
     type Iter = Indexed<Moved<Self>>;
