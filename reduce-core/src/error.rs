@@ -1,5 +1,9 @@
 //! The one error type.
 
+/// The type of a field that holds a name from the program. Without the alias, serde's derive would
+/// borrow such a field from its input.
+type Name = &'static str;
+
 /// Why a reduction gave no result.
 ///
 /// The texts are for people, and may change.
@@ -11,6 +15,7 @@
 /// assert!(matches!(peaks, Err(Error::Empty { group: Some(1) })));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Error {
     /// The reducer needs an item, as `Max` does, and the input or its filter left none.
@@ -89,9 +94,11 @@ pub enum Error {
     #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]
     TooLarge {
         /// What the type is used as: "item", "state", "output" or "reducer".
-        role: &'static str,
+        #[cfg_attr(feature = "__serde", serde(deserialize_with = "deserialize_name"))]
+        role: Name,
         /// The type's name.
-        name: &'static str,
+        #[cfg_attr(feature = "__serde", serde(deserialize_with = "deserialize_name"))]
+        name: Name,
         /// Its size.
         bytes: usize,
         /// The largest size that works.
@@ -127,7 +134,8 @@ pub enum Error {
     #[error("the reducer breaks the law of {law}: {example}")]
     BrokenLaw {
         /// "identity", "associativity", "push against merge" or "ANY_ORDER".
-        law: &'static str,
+        #[cfg_attr(feature = "__serde", serde(deserialize_with = "deserialize_name"))]
+        law: Name,
         /// The items, and the two results that should be the same.
         example: String,
     },
@@ -235,4 +243,18 @@ pub enum Error {
     /// The driver or NVRTC failed. The text holds its report.
     #[error("CUDA failed: {0}")]
     Cuda(String),
+}
+
+/// Deserializes a [`Name`] by interning it. A program has few names, and each is leaked only once.
+#[cfg(feature = "__serde")]
+fn deserialize_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
+    use std::collections::BTreeSet;
+    use std::sync::{Mutex, PoisonError};
+
+    static NAMES: Mutex<BTreeSet<Name>> = Mutex::new(BTreeSet::new());
+    let name: String = serde::Deserialize::deserialize(deserializer)?;
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
+    names.insert(name);
+    Ok(name)
 }

@@ -13,7 +13,7 @@ use mpi::Rank;
 ///     matches!(error, Error::Reduction { cause: reducible::Error::Empty { .. }, .. })
 /// }
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Error {
     /// A rank could not reduce its shard, or finish the whole.
@@ -54,7 +54,8 @@ pub enum Error {
         rank: Rank,
     },
 
-    /// Another rank had an error that can be sent only as text.
+    /// Another rank had an error that this one cannot decode, because it runs a different version of
+    /// this library.
     #[error("rank {rank}: {message}")]
     Other {
         /// The rank that failed.

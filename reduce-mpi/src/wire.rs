@@ -1,174 +1,80 @@
-//! An error as bytes: its text, and then the name and the fields of its variant.
-
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+//! Encodes an error for the other ranks.
+//!
+//! The error follows its own text. postcard numbers the variants, so a rank with a different version
+//! of this library may misread the error. The text reveals that, and then takes the error's place.
 
 use mpi::Rank;
 
 use crate::Error;
 
 pub(crate) fn encode(error: &Error) -> Vec<u8> {
-    let mut bytes = Vec::new();
+    postcard::to_allocvec(&(text(error), error))
+        .expect("postcard can encode each field of an error")
+}
+
+/// Decodes the error that `rank` has sent.
+pub(crate) fn decode(rank: Rank, bytes: &[u8]) -> Error {
+    let (message, rest): (String, _) = postcard::take_from_bytes(bytes).unwrap_or_default();
+    let error = postcard::from_bytes(rest).ok().filter(|error| text(error) == message);
+    error.unwrap_or(Error::Other { rank, message })
+}
+
+/// Returns the text of `error`, without the rank that [`Error::Other`] would repeat before a cause.
+fn text(error: &Error) -> String {
     match error {
         Error::Reduction { cause, .. } => cause.to_string(),
         _ => error.to_string(),
     }
-    .put(&mut bytes);
-    error.put(&mut bytes);
-    bytes
-}
-
-/// The error of `rank`, or its text if the variant is not listed here.
-pub(crate) fn decode(rank: Rank, mut bytes: &[u8]) -> Error {
-    let message = String::take(&mut bytes).unwrap_or_default();
-    Error::take(&mut bytes).unwrap_or(Error::Other { rank, message })
-}
-
-trait Wire: Sized {
-    fn put(&self, bytes: &mut Vec<u8>);
-    fn take(bytes: &mut &[u8]) -> Option<Self>;
-}
-
-macro_rules! integers {
-    ($($type:ty)*) => {$(
-        impl Wire for $type {
-            fn put(&self, bytes: &mut Vec<u8>) {
-                bytes.extend(self.to_le_bytes());
-            }
-
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                bytes.split_off(..size_of::<Self>())?.try_into().ok().map(Self::from_le_bytes)
-            }
-        }
-    )*};
-}
-
-integers!(Rank usize u128);
-
-impl Wire for String {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.len().put(bytes);
-        bytes.extend(self.as_bytes());
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        let len = usize::take(bytes)?;
-        Self::from_utf8(bytes.split_off(..len)?.to_vec()).ok()
-    }
-}
-
-/// These are names from the program, so there are few, and each is leaked once.
-impl Wire for &'static str {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.to_string().put(bytes);
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-        let name = String::take(bytes)?;
-        let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
-        names.insert(name);
-        Some(name)
-    }
-}
-
-impl Wire for Option<usize> {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        bytes.push(self.is_some().into());
-        self.unwrap_or(0).put(bytes);
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some((*bytes.split_off_first()? != 0).then_some(usize::take(bytes)?))
-    }
-}
-
-macro_rules! variants {
-    ($type:ty: $($name:ident $({ $($field:ident),* })? $(($only:ident))?),* $(,)?) => {
-        impl Wire for $type {
-            fn put(&self, bytes: &mut Vec<u8>) {
-                match self {
-                    $(Self::$name $({ $($field),* })? $(($only))? => {
-                        stringify!($name).put(bytes);
-                        $($($field.put(bytes);)*)?
-                        $($only.put(bytes);)?
-                    })*
-                    _ => {}
-                }
-            }
-
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                match &*String::take(bytes)? {
-                    $(stringify!($name) => {
-                        $($(let $field = Wire::take(bytes)?;)*)?
-                        $(let $only = Wire::take(bytes)?;)?
-                        Some(Self::$name $({ $($field),* })? $(($only))?)
-                    })*
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-variants! {
-    Error:
-    Reduction { rank, cause },
-    Panicked { rank, message },
-    NoSuchRoot { rank, root },
-    DifferentRoot { rank },
-}
-
-// All but those of groups, queues, kernels of one's own and `check::laws`.
-variants! {
-    reducible::Error:
-    Empty { group },
-    BadShape(text),
-    HostOutOfMemory { bytes },
-    TooLarge { role, name, bytes, limit },
-    HostOnly(text),
-    BadIndex,
-    BadDivision,
-    Panicked,
-    Overflow,
-    Disagreement(text),
-    UnequalLengths { first, other },
-    DifferentDevices { first, other },
-    ShortBitmap { offset, len, bytes },
-    NotAdjacent { end, start },
-    WrongFingerprint,
-    BadPartial,
-    TooLong { len, limit },
-    BadRange(text),
-    WrongEngine { ordinal, engine },
-    UnknownBackend(text),
-    Unavailable(text),
-    DeviceOutOfMemory { bytes },
-    Cuda(text),
 }
 
 #[cfg(test)]
 mod tests {
-    use reducible::Error::{BadIndex, Cuda, Empty, NoOffsets, TooLarge};
+    use reducible::Error::{
+        BadIndex, BadKey, BrokenLaw, Cuda, Empty, NoOffsets, TooLarge, TooLong,
+    };
 
     use super::*;
 
     #[test]
     fn each_kind_of_field_arrives() {
-        let large = TooLarge { role: "state", name: "[u8; 9]", bytes: 9, limit: 8 };
-        for cause in [Empty { group: Some(0) }, BadIndex, Cuda("é".into()), large] {
-            let error = Error::Reduction { rank: 3, cause };
+        let causes = [
+            NoOffsets,
+            Empty { group: Some(0) },
+            Cuda("é".into()),
+            BadKey { index: usize::MAX, key: i128::MIN, count: 1 },
+            TooLong { len: u128::MAX, limit: 0 },
+            TooLarge { role: "state", name: "[u8; 9]", bytes: 9, limit: 8 },
+            BrokenLaw { law: "identity", example: String::new() },
+        ];
+        let own = [
+            Error::Panicked { rank: 3, message: "no".into() },
+            Error::NoSuchRoot { rank: 3, root: -1 },
+            Error::DifferentRoot { rank: 3 },
+            Error::Other { rank: 3, message: "?".into() },
+        ];
+        for error in causes.map(|cause| Error::Reduction { rank: 3, cause }).into_iter().chain(own)
+        {
             assert_eq!(decode(3, &encode(&error)), error);
         }
     }
 
     #[test]
-    fn an_unlisted_variant_arrives_as_text() {
-        let error = Error::Reduction { rank: 3, cause: NoOffsets };
-        assert_eq!(
-            decode(3, &encode(&error)),
-            Error::Other { rank: 3, message: NoOffsets.to_string() }
-        );
+    fn a_name_is_leaked_once() {
+        let cause = BrokenLaw { law: "identity", example: String::new() };
+        let bytes = encode(&Error::Reduction { rank: 3, cause });
+        let [first, second] = [(); 2].map(|()| match decode(3, &bytes) {
+            Error::Reduction { cause: BrokenLaw { law, .. }, .. } => law,
+            other => panic!("found {other:?}"),
+        });
+        assert!(std::ptr::eq(first, second));
+    }
+
+    #[test]
+    fn an_error_of_another_version_arrives_as_text() {
+        let expected = Error::Other { rank: 3, message: "new".into() };
+        let unknown = postcard::to_allocvec(&("new", u32::MAX)).unwrap();
+        let renumbered = ("new", Error::Reduction { rank: 3, cause: BadIndex });
+        assert_eq!(decode(3, &unknown), expected);
+        assert_eq!(decode(3, &postcard::to_allocvec(&renumbered).unwrap()), expected);
     }
 }
