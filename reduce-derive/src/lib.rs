@@ -14,7 +14,7 @@ use syn::{DeriveInput, Error, Item, parse_macro_input};
 struct Support;
 
 impl Support {
-    /// The path, such that an error about it points at `span`.
+    /// Returns the module's path, such that an error about it points at `span`.
     fn at(span: Span) -> proc_macro2::TokenStream {
         quote_spanned!(span=> ::reducible::__private)
     }

@@ -1,11 +1,11 @@
-//! What both derives need to know about a struct.
+//! Helpers that both derives use to inspect a struct.
 
 use std::collections::HashSet;
 
 use quote::quote;
 use syn::{Data, DeriveInput, Error, Field, Generics, Member, Result, WherePredicate};
 
-/// The fields of the struct, each with the name or number that selects it.
+/// Returns the fields of the struct, each with the name or number that selects it.
 pub fn fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<Vec<(Member, &'a Field)>> {
     match &input.data {
         Data::Struct(data) => Ok(data.fields.members().zip(&data.fields).collect()),
@@ -16,7 +16,7 @@ pub fn fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<Vec<(Member, &
     }
 }
 
-/// The struct's generics with `bounds` added.
+/// Returns the struct's generics with `bounds` added.
 ///
 /// A struct without parameters gets none, so that a wrong field is reported where it stands.
 pub fn bounded(input: &DeriveInput, bounds: impl IntoIterator<Item = WherePredicate>) -> Generics {
@@ -29,7 +29,7 @@ pub fn bounded(input: &DeriveInput, bounds: impl IntoIterator<Item = WherePredic
     generics
 }
 
-/// The name under which the IR knows a field.
+/// Returns the name under which the IR knows a field.
 pub fn member_name(member: &Member) -> String {
     match member {
         Member::Named(name) => syn::ext::IdentExt::unraw(name).to_string(),

@@ -9,15 +9,15 @@ use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Meta, Result, To
 use crate::device::{derived_traits, outranking};
 use crate::{Support, model};
 
-/// What differs between the impls for a struct and for an enum.
+/// The parts of the impls that differ between a struct and an enum.
 struct Parts {
     generics: Generics,
     /// A constant expression for each `Field`.
     fields: Vec<TokenStream>,
-    /// The bodies of the two walks, which see `__sink` and `__feed`.
+    /// The bodies of the two walks over the scalars, which can name `__sink` and `__feed`.
     scatter: TokenStream,
     gather: TokenStream,
-    /// Items that the rest relies on.
+    /// Items that the other parts rely on.
     prelude: TokenStream,
 }
 
@@ -84,7 +84,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-/// The names of a struct's fields that are not `pub`.
+/// Returns the names of a struct's fields that are not `pub`.
 fn private_fields(input: &DeriveInput) -> Vec<String> {
     let Data::Struct(data) = &input.data else { return vec![] };
     let fields = data.fields.members().zip(&data.fields);
@@ -92,7 +92,8 @@ fn private_fields(input: &DeriveInput) -> Vec<String> {
     private.map(|(member, _)| model::member_name(&member)).collect()
 }
 
-/// A constant expression that says which of the standard traits' methods an inherent one may outrank.
+/// Returns a constant expression that says which of the standard traits' methods an inherent one
+/// may outrank.
 fn outranked(input: &DeriveInput) -> TokenStream {
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
     let Some(ty) = outranking::concrete(&parse_quote!(#name #arguments), &input.generics) else {
@@ -118,7 +119,8 @@ fn outranked(input: &DeriveInput) -> TokenStream {
     })
 }
 
-/// An enum is its discriminant. reduce-core's `data::enums` says why that is sound.
+/// Returns the parts for an enum, which is treated as its discriminant. reduce-core's `data::enums`
+/// says why that is sound.
 fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
     if let Some(variant) = data.variants.iter().find(|v| !matches!(v.fields, Fields::Unit)) {
         return Err(Error::new_spanned(
@@ -206,7 +208,8 @@ fn of_struct(input: &DeriveInput) -> Result<Parts> {
     })
 }
 
-/// Device code takes references to fields, which a GPU can follow only if they are aligned.
+/// Refuses a packed struct. Device code takes references to fields, which a GPU can follow only if
+/// they are aligned.
 fn refuse_packed(input: &DeriveInput) -> Result<()> {
     for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
         let hints = attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;

@@ -10,7 +10,8 @@ use mpi::raw::FromRaw;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::Communicator;
 
-/// A duplicate on which any failure of MPI ends the job. The original keeps its handler.
+/// Duplicates `original`, such that any failure of MPI on the duplicate ends the job. The original
+/// keeps its handler.
 ///
 /// # Panics
 ///

@@ -25,7 +25,7 @@ pub enum Error {
     Reduction {
         /// The rank that failed.
         rank: Rank,
-        /// Its error.
+        /// The error of the reduction on that rank.
         cause: reducible::Error,
     },
 
@@ -41,9 +41,9 @@ pub enum Error {
     /// A rank named a root that the communicator does not have.
     #[error("rank {rank} named the root {root}, which is no rank of the communicator")]
     NoSuchRoot {
-        /// The rank that named it.
+        /// The rank that named the root.
         rank: Rank,
-        /// The root.
+        /// The root that was named.
         root: Rank,
     },
 
@@ -60,13 +60,13 @@ pub enum Error {
     Other {
         /// The rank that failed.
         rank: Rank,
-        /// The text of its error.
+        /// The text of that rank's error.
         message: String,
     },
 }
 
 impl Error {
-    /// The rank that failed.
+    /// Returns the rank that failed.
     pub fn rank(&self) -> Rank {
         match *self {
             Self::Reduction { rank, .. }

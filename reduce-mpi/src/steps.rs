@@ -8,7 +8,7 @@ use reducible::{Partial, Pipeline, Query, Reducer, Reducible, Source};
 use crate::Error;
 use crate::team::Team;
 
-/// The result on `root`, or on every rank if there is none.
+/// Runs a reduction, and returns its result on `root`, or on every rank if `root` is `None`.
 pub(crate) fn run<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     mut team: Team,
     root: Option<Rank>,
@@ -39,14 +39,15 @@ fn check_root(team: &mut Team, root: Option<Rank>) {
         team.fail(Error::NoSuchRoot { rank, root });
     }
     let first = team.value_of(0, own);
-    // If the root of rank 0 is bad, the fault is not with those that differ from it.
+    // If rank 0 has named a bad root, the ranks that differ from it are not at fault.
     if own != first && (first == i64::MIN || (0..team.size.into()).contains(&first)) {
         team.fail(Error::DifferentRoot { rank });
     }
 }
 
-/// Each rank reads the partial result of rank 0. A merge would also notice another reducer, but on
-/// the rank that receives it.
+/// Checks that each rank has the reducer of rank 0, by having each decode the partial result of
+/// rank 0. A merge would also notice a different reducer, but would blame the rank that receives
+/// it.
 fn check_reducer<T: Reducible, R: Reducer<T>>(
     team: &mut Team,
     own: Option<&Partial<T, R>>,
@@ -79,7 +80,7 @@ fn merge<T: Reducible, R: Reducer<T>>(
     None
 }
 
-/// Brings `total` from rank 0 to those that finish it.
+/// Sends `total` from rank 0 to the ranks that finish it.
 fn deliver(team: &Team, root: Option<Rank>, total: Option<Vec<u8>>) -> Option<Vec<u8>> {
     match root {
         None => team.broadcast(0, total),

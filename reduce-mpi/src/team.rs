@@ -1,4 +1,4 @@
-//! The ranks of one call: their messages, and how a failure of one reaches all.
+//! The messages between the ranks of one call, and how a failure of one rank reaches all.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -11,6 +11,8 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Sour
 use crate::communicator::duplicate;
 use crate::{Error, wire};
 
+/// One rank's view of the ranks in a call.
+///
 /// A rank that has failed still takes part in every exchange up to the next [`agree`](Self::agree).
 /// It sends `None` in place of its bytes.
 pub(crate) struct Team {
@@ -28,7 +30,7 @@ impl Team {
         Self { communicator, rank, size, error: None, panic: None }
     }
 
-    /// Keeps the first error of this rank.
+    /// Records `error`, unless this rank has failed already.
     pub(crate) fn fail(&mut self, error: Error) {
         self.error.get_or_insert(error);
     }
@@ -68,22 +70,23 @@ impl Team {
         Err(self.error.take().unwrap_or_else(theirs))
     }
 
-    /// The sum of `len` over the ranks below this one.
+    /// Returns the sum of `len` over the ranks below this one.
     ///
-    /// It can wrap only above a rank whose shard ends past the longest sequence, and that rank fails.
+    /// It can wrap only above a rank whose shard ends past the longest sequence, and that rank
+    /// fails.
     pub(crate) fn sum_below(&self, len: usize) -> usize {
         let mut sum = 0;
         self.communicator.scan_into(&len, &mut sum, SystemOperation::sum());
         usize::wrapping_sub(sum, len)
     }
 
-    /// The `value` of the rank `from`.
+    /// Broadcasts the `value` of the rank `from`, and returns it on every rank.
     pub(crate) fn value_of(&self, from: Rank, mut value: i64) -> i64 {
         self.communicator.process_at_rank(from).broadcast_into(&mut value);
         value
     }
 
-    /// The `bytes` of the rank `from`.
+    /// Broadcasts the `bytes` of the rank `from`, and returns them on every rank.
     pub(crate) fn broadcast(&self, from: Rank, bytes: Option<Vec<u8>>) -> Option<Vec<u8>> {
         let mut bytes = bytes.unwrap_or_default();
         bytes.resize(self.value_of(from, bytes.len() as i64) as usize, 0);

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use super::{Feed, Field, Origin, Reducible, Scalar, Shape, Sink, Type, Value};
 use crate::device::twin::Overloads;
 
-/// The integer of this many bytes, through [`Integer`].
+/// Names the integer type with this size and sign, through [`Integer`].
 pub struct Discriminant<const BYTES: usize, const SIGNED: bool>;
 
 /// Names an integer type.
@@ -17,7 +17,7 @@ pub struct Discriminant<const BYTES: usize, const SIGNED: bool>;
     note = "give it `#[repr(u8)]` or another integer, and no other `repr`"
 )]
 pub trait Integer {
-    /// The type.
+    /// The integer type.
     type Type: Scalar + Value;
 }
 
@@ -31,18 +31,19 @@ macro_rules! integers {
 
 integers!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128);
 
-/// The bytes of `variant` as the integer `I`.
+/// Returns the bytes of `variant` as the integer `I`.
 ///
 /// # Safety
 ///
-/// It is called only at compile time, where rustc rejects bytes that make no `I`, such as padding.
+/// It must be called only at compile time, where rustc rejects bytes that make no `I`, such as
+/// padding.
 pub const unsafe fn lies_as<E: Copy, I: Scalar>(variant: E) -> I {
     assert!(size_of::<E>() == size_of::<I>());
     // SAFETY: the sizes are equal, and the rest is passed on from the caller.
     unsafe { std::mem::transmute_copy(&variant) }
 }
 
-// SAFETY: it is `repr(i8)`.
+// SAFETY: `Ordering` is `repr(i8)`.
 unsafe impl Value for Ordering {
     const TYPE: Type = Type::of(&Shape::structure::<Self>(
         "Ordering",

@@ -8,12 +8,12 @@ use num_complex::Complex;
 use super::{Feed, Field, Origin, Reducible, Shape, Sink, Slice, Type, Value, Zeroed};
 use crate::device::twin::{Overloads, complex_overloads};
 
-// SAFETY: it is one reference to a `T`.
+// SAFETY: the type is one reference to a `T`.
 unsafe impl<T: Value + ?Sized> Value for &T {
     const TYPE: Type = T::TYPE.borrowed();
 }
 
-// SAFETY: it is one reference to a `T`.
+// SAFETY: the type is one reference to a `T`.
 unsafe impl<T: Value + ?Sized> Value for &mut T {
     const TYPE: Type = T::TYPE.borrowed();
 }
@@ -46,7 +46,7 @@ unsafe impl<T: Value> Value for [T] {
     const TYPE: Type = Type::of(&Shape::Slice(T::TYPE));
 }
 
-// SAFETY: it is one slice and no scalars, and an empty slice is valid for any lifetime.
+// SAFETY: the type is one slice and no scalars, and an empty slice is valid for any lifetime.
 unsafe impl<T: Reducible> Reducible for &[T] {
     #[inline(always)]
     fn __scatter(&self, sink: &mut impl Sink) {
@@ -82,7 +82,7 @@ unsafe impl<T: Reducible> Reducible for Option<T> {
     }
 }
 
-// SAFETY: it has no bytes and no fields.
+// SAFETY: `PhantomData` has no bytes and no fields.
 unsafe impl<T: ?Sized> Value for PhantomData<T> {
     const TYPE: Type = Type::of(&Shape::structure::<Self>(
         "PhantomData",
@@ -91,7 +91,7 @@ unsafe impl<T: ?Sized> Value for PhantomData<T> {
     ));
 }
 
-// SAFETY: it has no scalars.
+// SAFETY: `PhantomData` has no scalars.
 unsafe impl<T: ?Sized + Send + Sync> Reducible for PhantomData<T> {
     #[inline(always)]
     fn __scatter(&self, _: &mut impl Sink) {}
@@ -102,7 +102,8 @@ unsafe impl<T: ?Sized + Send + Sync> Reducible for PhantomData<T> {
     }
 }
 
-/// What the derive would write, given the fields' types and a constructor to gather into.
+/// Writes the impls that the derive would, given the fields' types and a constructor to gather
+/// into.
 macro_rules! structure {
     ($name:literal, $ty:ty, [$($parameter:ident),*], { $($member:tt: $field:ty),* },
      |$feed:pat_param| $gather:expr, $overloads:expr) => {

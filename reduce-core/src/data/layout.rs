@@ -1,4 +1,4 @@
-//! Types as constant data.
+//! Describes types as constant data.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
@@ -9,32 +9,32 @@ use crate::device::twin::Overloads;
 /// A shape behind any number of references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
-    /// What lies behind the references.
+    /// The shape behind the references.
     pub shape: &'static Shape,
-    /// How many references there are.
+    /// The number of references.
     pub references: u8,
 }
 
-/// What a value is made of.
+/// The structure of a value.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// A number or a `bool`.
     Scalar(Kind),
-    /// So many of one type.
+    /// An array, with its element type and its length.
     Array(Type, usize),
-    /// Any number of one type. A reference to it also holds their count.
+    /// A slice, with its element type. A reference to a slice also holds its length.
     Slice(Type),
     /// A struct, a tuple, or an enum with its discriminant as the one field.
     Struct {
-        /// Its name, without its path or its generic arguments.
+        /// The type's name, without its path or its generic arguments.
         name: &'static str,
-        /// Its fields, as they are declared.
+        /// The fields, in the order of their declaration.
         fields: &'static [Field],
-        /// Its size on the host.
+        /// The size on the host, in bytes.
         size: usize,
-        /// Its alignment on the host.
+        /// The alignment on the host, in bytes.
         align: usize,
-        /// Which type it is, and who wrote its impls.
+        /// The Rust type that this shape describes, and who wrote its impls.
         origin: Origin,
     },
     /// An `Option`. Its scalars are those of the value, all zero for `None`, and then a flag.
@@ -48,11 +48,11 @@ pub enum Shape {
 /// A field of a struct or tuple.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Field {
-    /// Its name or its number.
+    /// The field's name or number.
     pub name: &'static str,
-    /// Its type.
+    /// The field's type.
     pub ty: Type,
-    /// Its offset on the host.
+    /// The field's offset on the host, in bytes.
     pub offset: usize,
 }
 
@@ -61,7 +61,7 @@ pub struct Field {
 pub struct Identity(fn() -> TypeId);
 
 impl Identity {
-    /// That of `T`.
+    /// Returns the identity of the type `T`.
     pub const fn of<T>() -> Self {
         Self(typeid::of::<T>)
     }
@@ -81,38 +81,38 @@ impl Hash for Identity {
     }
 }
 
-/// What is known about a struct or an enum beside its layout.
+/// The facts about a struct or an enum that its layout does not show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
-    /// Which type it is.
+    /// The identity of the Rust type.
     pub identity: Identity,
-    /// Whether it is a user's, whose impls may do anything.
+    /// Whether the type is a user's, whose impls may do anything.
     pub is_derived: bool,
-    /// Whether it is an enum.
+    /// Whether the type is an enum.
     pub is_enum: bool,
-    /// The operators that generic code can use on it.
+    /// The operators that generic code can use on the type.
     pub overloads: Overloads,
 }
 
 impl Origin {
-    /// That of a struct of this library or of a crate that it knows.
+    /// Returns the origin of a struct of this library, or of a crate that it knows.
     pub const fn known<T>(overloads: Overloads) -> Self {
         Self { identity: Identity::of::<T>(), is_derived: false, is_enum: false, overloads }
     }
 
-    /// That of a user's struct.
+    /// Returns the origin of a user's struct.
     pub const fn derived<T>(overloads: Overloads) -> Self {
         Self { is_derived: true, ..Self::known::<T>(overloads) }
     }
 
-    /// The same for an enum.
+    /// Marks this origin as that of an enum.
     pub const fn of_enum(self) -> Self {
         Self { is_enum: true, ..self }
     }
 }
 
 impl Shape {
-    /// The shape of the struct `T`.
+    /// Returns the shape of the struct `T`.
     pub const fn structure<T>(
         name: &'static str,
         fields: &'static [Field],
@@ -135,27 +135,27 @@ macro_rules! total {
 }
 
 impl Type {
-    /// Whether it is a plain closure, which may do anything when it is called.
+    /// Returns whether this type is a plain closure, which may do anything when it is called.
     pub const fn is_host_closure(self) -> bool {
         matches!(self.shape, Shape::HostClosure)
     }
 
-    /// A value of this shape.
+    /// Returns the type of a value with this shape.
     pub const fn of(shape: &'static Shape) -> Self {
         Self { shape, references: 0 }
     }
 
-    /// The closure `F`, written within device code.
+    /// Returns the type of the closure `F`, which is written within device code.
     pub const fn closure<F>() -> Self {
         Self::of(const { &Shape::Closure(Identity::of::<F>()) })
     }
 
-    /// A reference to this type.
+    /// Returns the type of a reference to this type.
     pub const fn borrowed(self) -> Self {
         Self { references: self.references + 1, ..self }
     }
 
-    /// The kind of scalar that this is, if it is one.
+    /// Returns the kind of scalar that this is, if it is one.
     pub const fn scalar(self) -> Option<Kind> {
         match (self.references, self.shape) {
             (0, Shape::Scalar(kind)) => Some(*kind),
@@ -163,7 +163,7 @@ impl Type {
         }
     }
 
-    /// The size of all its scalars together, without padding.
+    /// Returns the total size of this type's scalars, without padding.
     pub const fn packed_size(self) -> usize {
         match self.shape {
             _ if self.references > 0 => size_of::<u64>(),
@@ -175,7 +175,7 @@ impl Type {
         }
     }
 
-    /// Whether a value has an array anywhere in it.
+    /// Returns whether a value has an array anywhere in it.
     pub const fn holds_array(self) -> bool {
         self.arrays() > 0
     }
@@ -189,7 +189,7 @@ impl Type {
         }
     }
 
-    /// Whether another device can read a value from a copy of its bytes.
+    /// Returns whether another device can read a value from a copy of its bytes.
     pub const fn is_plain(self) -> bool {
         self.opaque_parts() == 0
     }
@@ -204,7 +204,7 @@ impl Type {
         }
     }
 
-    /// Whether a value holds a reference anywhere, or a closure, which may hold some.
+    /// Returns whether a value holds a reference anywhere, or a closure, which may hold some.
     pub const fn borrows(self) -> bool {
         self.borrowing_parts() > 0
     }
@@ -221,7 +221,7 @@ impl Type {
         }
     }
 
-    /// The origin of the struct or enum behind any references.
+    /// Returns the origin of the struct or enum behind any references.
     pub fn origin(self) -> Option<&'static Origin> {
         match self.shape {
             Shape::Struct { origin, .. } => Some(origin),
@@ -229,12 +229,12 @@ impl Type {
         }
     }
 
-    /// Whether a value holds an enum, and so cannot be made of just any scalars.
+    /// Returns whether a value holds an enum, and so cannot be made of just any scalars.
     pub fn holds_enum(self) -> bool {
         self.find(&|ty| ty.origin().is_some_and(|origin| origin.is_enum)).is_some()
     }
 
-    /// The outermost type within this one, itself included, that passes `test`.
+    /// Returns the outermost type within this one, itself included, that passes `test`.
     pub fn find(self, test: &impl Fn(Self) -> bool) -> Option<Self> {
         match self.shape {
             _ if test(self) => Some(self),

@@ -4,10 +4,10 @@ use half::{bf16, f16};
 
 use super::{Feed, Reducible, Shape, Sink, Type, Value};
 
-/// Which scalar.
+/// The type of a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    /// `bool`.
+    /// A `bool`.
     Bool,
     /// An unsigned integer of this many bytes.
     Unsigned(usize),
@@ -15,12 +15,12 @@ pub enum Kind {
     Signed(usize),
     /// An IEEE 754 float of this many bytes.
     Float(usize),
-    /// `bf16`.
+    /// A `bf16`.
     BrainFloat,
 }
 
 impl Kind {
-    /// The size in bytes, which on a GPU is also the alignment.
+    /// Returns the size in bytes, which on a GPU is also the alignment.
     pub const fn size(self) -> usize {
         match self {
             Self::Bool => 1,
@@ -29,12 +29,12 @@ impl Kind {
         }
     }
 
-    /// The low bits of `word`, as many as this kind has.
+    /// Keeps the low bits of `word`, as many as this kind has.
     pub const fn truncate(self, word: u128) -> u128 {
         word & (u128::MAX >> (128 - 8 * self.size()))
     }
 
-    /// The value of `word`, if this is a float.
+    /// Returns the value of `word`, if this is a float.
     pub fn float(self, word: u128) -> Option<f64> {
         match self {
             Self::Float(2) => Some(f16::from_word(word).into()),
@@ -45,13 +45,13 @@ impl Kind {
         }
     }
 
-    /// The value of `word`, if this is a signed integer.
+    /// Returns the value of `word`, if this is a signed integer.
     pub fn signed(self, word: u128) -> Option<i128> {
         let unused = 128 - 8 * self.size();
         matches!(self, Self::Signed(_)).then(|| (word << unused).cast_signed() >> unused)
     }
 
-    /// Whether this is `f16` or `bf16`.
+    /// Returns whether this is `f16` or `bf16`.
     pub const fn is_half(self) -> bool {
         matches!(self, Self::Float(2) | Self::BrainFloat)
     }
@@ -71,13 +71,13 @@ impl std::fmt::Display for Kind {
 
 /// A number or a `bool`.
 pub trait Scalar: Copy + PartialOrd {
-    /// Which one.
+    /// The kind of this scalar.
     const KIND: Kind;
 
-    /// Its bits, extended with zeros.
+    /// Returns the scalar's bits, extended with zeros.
     fn to_word(self) -> u128;
 
-    /// The value with the low bits of `word`.
+    /// Returns the value with the low bits of `word`.
     fn from_word(word: u128) -> Self;
 }
 
@@ -103,7 +103,7 @@ macro_rules! scalars {
             const TYPE: Type = Type::of(&Shape::Scalar(Self::KIND));
         }
 
-        // SAFETY: a scalar is its own one scalar.
+        // SAFETY: both walks visit the value itself, which is its only scalar.
         unsafe impl Reducible for $ty {
             #[inline(always)]
             fn __scatter(&self, sink: &mut impl Sink) {

@@ -1,11 +1,11 @@
-//! Values as text for messages, from their layout alone, so that no `Debug` is demanded.
+//! Formats values for messages from their layout alone, so that they need no `Debug`.
 
 use super::{Kind, Reducible, Scalar, Shape, Sink, Type};
 
-/// Longer arrays are cut short.
+/// The most elements that are shown of an array.
 const SHOWN_ELEMENTS: usize = 16;
 
-/// `value` much as a derived `Debug` prints it. An enum shows its discriminant.
+/// Formats `value` much as a derived `Debug` does. An enum shows its discriminant.
 pub fn show<T: Reducible>(value: &T) -> String {
     struct Texts(Vec<String>);
 

@@ -7,7 +7,7 @@ use super::pair::{
     Pair, add_product, exact_mul_add, exactly, fast_two_sum, plus, residual, root, rounded,
 };
 
-/// `octants pi / 4 + factor angle`, where `factor` is a power of two or its negative.
+/// Computes `octants pi / 4 + factor angle`, where `factor` is a power of two or its negative.
 #[device]
 fn from_octants<T: Format>(octants: T, factor: T, angle: Pair<T>) -> T {
     let (octant_hi, octant_lo) = T::OCTANT;
@@ -15,7 +15,7 @@ fn from_octants<T: Format>(octants: T, factor: T, angle: Pair<T>) -> T {
     rounded(plus(sum, exact_mul_add(factor, angle.lo, octants * octant_lo)))
 }
 
-/// Whether `x` is above 1/2. If so, `acos(x) / 2`, and if not, `asin(x)`.
+/// Returns `(true, acos(x) / 2)` if `x` is above 1/2, and otherwise `(false, asin(x))`.
 #[device]
 fn arc<T: Format>(x: T) -> (bool, Pair<T>) {
     let half = T::of(0.5);
@@ -57,8 +57,8 @@ pub fn atan<T: Format>(x: T) -> T {
     T::times_sign(from_octants(octants, one, angle), x)
 }
 
-/// The angle of `(x, y)`, or of `(-x, y)` if `is_left`. Both are at least 0, and the greater is far
-/// from underflow, and infinite or far from overflow.
+/// Returns the angle of `(x, y)`, or of `(-x, y)` if `is_left`. Both coordinates must be at least
+/// 0. The greater must be far from underflow, and either infinite or far from overflow.
 #[device]
 fn direction<T: Format>(y: T, x: T, is_left: bool) -> T {
     let (zero, one) = (T::of(0.0), T::of(1.0));

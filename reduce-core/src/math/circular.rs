@@ -11,20 +11,23 @@ use super::pair::{
 };
 use super::target::on_gpu;
 
-/// Below this, `k` has exact products with the parts of `QUADRANT`.
+/// Below this argument, the number of quadrants `k` has exact products with the parts of
+/// `QUADRANT`.
 const HUGE: PerFormat = powers(9, 20);
 
-/// `k`, shifted and right modulo 4, and `r`, for `x >= 0`. `r` is NaN if `x` is not finite.
+/// Reduces `x >= 0` to `k pi / 2 + r`. It returns `k` as a shifted float that is correct modulo 4,
+/// and `r`, which is NaN if `x` is not finite.
 #[device]
 fn reduce<T: Format>(x: T) -> (T, Pair<T>) {
-    // Cody and Waite's method. Only the last part's product rounds.
+    // This is Cody and Waite's method. Only the product with the last part rounds.
     let shifted = x * T::of(FRAC_2_PI) + T::SHIFTER;
     let minus_k = T::SHIFTER - shifted;
     let (first, second, third, fourth) = T::QUADRANT;
     let most = exact_mul_add(minus_k, second, exact_mul_add(minus_k, first, x));
     let near = plus(add_product(most, minus_k, third), minus_k * fourth);
 
-    // A GPU skips the rest. Vector lanes cannot, and under a branch they could not read the table.
+    // A GPU skips the reduction of huge arguments. Vector lanes cannot skip it, and under a branch
+    // they could not read the table.
     let is_huge = (x >= T::own(HUGE)) & (x < T::infinity());
     if on_gpu() && !is_huge {
         return (shifted, near);

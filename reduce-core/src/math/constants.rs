@@ -44,7 +44,7 @@ pub trait Constants: crate::Reducible {
     /// `(sinh(r) - r) / r^3` in `x = r^2`, for `|r| <= ln(2) / 2`.
     fn sinh_series(x: Self) -> Self;
 
-    /// `(cosh(r) - 1 - r^2 / 2) / r^4` in `x = r^2`, for the same `r`.
+    /// `(cosh(r) - 1 - r^2 / 2) / r^4` in `x = r^2`, for `|r| <= ln(2) / 2`.
     fn cosh_series(x: Self) -> Self;
 
     /// For an `f32`, `(ln(1 + x) - x + x^2 / 2) / x^3`, with `1 + x` between the roots of 1/2 and 2.
@@ -57,19 +57,19 @@ pub trait Constants: crate::Reducible {
     /// Roughly `cbrt(x)`, between the roots of 1/2 and 2.
     fn cbrt_estimate(x: Self) -> Self;
 
-    /// `(1 / cbrt(1 - x) - 1) / x`, for what a short estimate leaves.
+    /// `(1 / cbrt(1 - x) - 1) / x`, for the residual `x` of a short estimate.
     fn cbrt_series(x: Self) -> Self;
 
     /// `(sin(r) - r) / r^3` in `x = r^2`, for `|r| <= pi / 4`.
     fn sin_series(x: Self) -> Self;
 
-    /// `(cos(r) - 1 + r^2 / 2) / r^4` in `x = r^2`, for the same `r`.
+    /// `(cos(r) - 1 + r^2 / 2) / r^4` in `x = r^2`, for `|r| <= pi / 4`.
     fn cos_series(x: Self) -> Self;
 
     /// `D` in `tan(r) = (r + r x N) / (1 - x / 4 + x^2 D)`, with `x = r^2`.
     fn tan_denominator(x: Self) -> Self;
 
-    /// `N` in that quotient, for `|r| <= pi / 4`.
+    /// `N` in `tan(r) = (r + r x N) / (1 - x / 4 + x^2 D)`, with `x = r^2` and `|r| <= pi / 4`.
     fn tan_numerator(x: Self) -> Self;
 
     /// `(asin(r) - r) / r^3` in `x = r^2`, for `|r| <= 1/2`.

@@ -6,15 +6,15 @@ use super::format::Format;
 use super::pair::exact_mul_add;
 use super::target::on_gpu;
 
-/// `f32` and `f64`.
+/// The floats that have the cheap exponential, which are `f32` and `f64`.
 #[device]
 pub trait Decay: crate::Reducible {
-    /// `e^-|x|`, within 2 ulp. It is 0 for a NaN, and for most results that are subnormal.
+    /// Computes `e^-|x|`, within 2 ulp. It is 0 for a NaN, and for most results that are subnormal.
     #[doc(hidden)]
     fn portable_decay(x: Self) -> Self;
 }
 
-/// A polynomial's value at `-x`. The coefficient of the highest power comes first.
+/// Evaluates a polynomial at `-x`. The coefficient of the highest power comes first.
 #[device]
 fn at_negative<T: Format, const N: usize>(x: T, coefficients: [T; N]) -> T {
     let mut value = coefficients[0];
@@ -24,8 +24,8 @@ fn at_negative<T: Format, const N: usize>(x: T, coefficients: [T; N]) -> T {
     value
 }
 
-/// `ln_2` is in two parts, of which the first times any exponent is exact. The series is a Chebyshev
-/// fit of `(e^r - 1 - r) / r^2` for `|r| <= ln(2) / 2`.
+/// Implements [`Decay`]. `ln_2` is in two parts, of which the first times any exponent is exact.
+/// The series is a Chebyshev fit of `(e^r - 1 - r) / r^2` for `|r| <= ln(2) / 2`.
 macro_rules! decays {
     ($($ty:ident { ln_2: $ln_2:expr, series: $series:expr })+) => {$(
         #[device]

@@ -9,16 +9,17 @@ use super::pair::{
     Pair, exact_mul_add, exactly, fast_two_sum, plus, rounded, split_at, times_short, two_sum,
 };
 
-/// Below this, `e^x` rounds to 0.
+/// Below this argument, `e^x` rounds to 0.
 pub const LEAST: PerFormat = (-110.0, -752.0);
 
-/// Above this, even `e^x / 2` overflows. Its `k` is 2 beyond the greatest exponent.
+/// Above this argument, even `e^x / 2` overflows. Its `k` is 2 beyond the greatest exponent.
 pub const MOST: PerFormat = (89.6, 710.6);
 
-/// For a multiple `a` of this, `1 + a + a^2 / 2` is exact.
+/// For a multiple `a` of this step, `1 + a + a^2 / 2` is exact.
 pub const STEP: PerFormat = powers(-11, -25);
 
-/// `k`, shifted, and `r`, for an `x` between `LEAST` and `MOST`.
+/// Reduces an `x` between `LEAST` and `MOST` to `k ln(2) + r`, and returns `k` as a shifted float,
+/// and `r`.
 #[device]
 pub fn reduce<T: Format>(x: Pair<T>) -> (T, Pair<T>) {
     let shifted = rounded(x) * T::of(LOG2_E) + T::SHIFTER;
@@ -27,14 +28,15 @@ pub fn reduce<T: Format>(x: Pair<T>) -> (T, Pair<T>) {
     (shifted, Pair { hi: exact_mul_add(minus_k, ln_2_hi, x.hi), lo: minus_k * ln_2_lo + x.lo })
 }
 
-/// `e^r`, within a third of the last place.
+/// Computes `e^r`, within a third of the last place.
 #[device]
 pub fn exp_reduced<T: Format>(r: Pair<T>) -> Pair<T> {
     let whole = rounded(r);
     plus(fast_two_sum(T::of(1.0), r.hi), r.lo + whole * whole * T::exp_series(whole))
 }
 
-/// `e^r`, near enough for 1 to be subtracted from it. The first three terms are mostly in `hi`.
+/// Computes `e^r` accurately enough for 1 to be subtracted from it. The first three terms are
+/// mostly in `hi`.
 #[device]
 pub fn exp_reduced_finely<T: Format>(r: Pair<T>) -> Pair<T> {
     let (one, half) = (T::of(1.0), T::of(0.5));
@@ -44,20 +46,21 @@ pub fn exp_reduced_finely<T: Format>(r: Pair<T>) -> Pair<T> {
     Pair { hi: exact_mul_add(a, exact_mul_add(a, half, one), one), lo: b + rest }
 }
 
-/// `2^-k` for a shifted `k`, which is cut short where the power has long been negligible beside 1.
+/// Computes `2^-k` for a shifted `k`. It clamps `k` where the power has long been negligible beside
+/// 1.
 #[device]
 pub fn inverse_power<T: Format>(shifted: T) -> T {
     let most = T::SHIFTER + T::of(2.0) * T::own(PRECISION);
     T::two_to(T::of(2.0) * T::SHIFTER - at_most(shifted, most))
 }
 
-/// `x 2^k factor / 4`, where `2^k / 4` is normal. It takes fewer steps than `scale`.
+/// Computes `x 2^k factor / 4`, where `2^k / 4` is normal. It takes fewer steps than `scale`.
 #[device]
 pub fn scale_up<T: Format>(x: T, factor: T, shifted: T) -> T {
     x * factor * T::scale_normal(T::of(0.25), shifted)
 }
 
-/// `e^x`, for an `x` between `LEAST` and `MOST`.
+/// Computes `e^x`, for an `x` between `LEAST` and `MOST`.
 #[device]
 pub fn exp_in_range<T: Format>(x: Pair<T>) -> T {
     let (shifted, r) = reduce(x);
@@ -81,7 +84,7 @@ pub fn exp2<T: Format>(x: T) -> T {
 
 #[device]
 pub fn exp_m1<T: Format>(x: T) -> T {
-    /// Below this, the result rounds to -1.
+    /// Below this argument, the result rounds to -1.
     const FLAT: PerFormat = (-18.0, -38.0);
 
     let (shifted, r) = reduce(exactly(at_most(at_least(x, T::own(FLAT)), T::own(MOST))));

@@ -12,7 +12,7 @@ use crate::number::Widen;
 /// This trait is sealed.
 pub trait Float: Computed {}
 
-/// The way into the format that a type is computed in, and back.
+/// The conversions of a type to the format that it is computed in, and back.
 #[device]
 pub trait Computed: crate::Reducible {
     #[doc(hidden)]
@@ -51,7 +51,8 @@ floats! {
     bf16: f32, |x| x.to_wide(), bf16::from_f32(x);
 }
 
-/// `f16::from_f32` in a form that vectorises. That of `half` looks for F16C on every call.
+/// Computes `f16::from_f32` in a form that vectorises. The function of `half` looks for F16C on
+/// every call.
 #[device]
 fn nearest_f16(x: f32) -> f16 {
     const LEAST_EXPONENT: u32 = 113 << 23;

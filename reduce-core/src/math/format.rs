@@ -1,7 +1,8 @@
-//! What the algorithms need of the bits of `f32` and `f64`.
+//! The operations on the bits of `f32` and `f64` that the algorithms need.
 //!
-//! An integer travels as a *shifted* float, its sum with `SHIFTER`. The addition rounds to an integer
-//! and leaves that in the low bits, and unlike a conversion it vectorises on every instruction set.
+//! An integer travels as a *shifted* float, its sum with `SHIFTER`. The addition rounds to an
+//! integer and leaves that in the low bits, and unlike a conversion it vectorises on every
+//! instruction set.
 
 use reduce_derive::device;
 
@@ -11,15 +12,15 @@ use super::turns::Turns;
 /// A constant for `f32`, and its counterpart for `f64`.
 pub type PerFormat = (f64, f64);
 
-/// Two to each of these powers.
+/// Returns `2^single` for `f32`, and `2^double` for `f64`.
 pub const fn powers(single: i64, double: i64) -> PerFormat {
     (f64::from_bits(((1023 + single) as u64) << 52), f64::from_bits(((1023 + double) as u64) << 52))
 }
 
-/// The bits of a significand.
+/// The number of bits in a significand.
 pub const PRECISION: PerFormat = (24.0, 53.0);
 
-/// Beside 1, the square of anything less is far below the last place.
+/// The square of any number below this bound is far below the last place of 1.
 pub const NEGLIGIBLE: PerFormat = powers(-24, -53);
 
 /// A format that the functions compute in.
@@ -30,48 +31,52 @@ pub trait Format: Constants + Turns + num_traits::Float {
     /// One and a half times the least float whose last place is 1.
     const SHIFTER: Self;
 
-    /// The nearest float to a constant.
+    /// Returns the nearest float to a constant.
     fn of(value: f64) -> Self;
 
-    /// This format's one of two constants.
+    /// Selects the constant for this format.
     fn own(values: PerFormat) -> Self;
 
-    /// Two to a shifted power, which must be normal. The power below the least gives 0.
+    /// Returns two to a shifted power. The result must be normal, except that the power below the
+    /// least gives 0.
     fn two_to(shifted: Self) -> Self;
 
-    /// `x` times two to a shifted power, if that and `x` are normal.
+    /// Multiplies `x` by two to a shifted power. Both `x` and the result must be normal.
     fn scale_normal(x: Self, shifted: Self) -> Self;
 
-    /// `x` times two to a shifted power of up to twice the normal range, with one rounding.
+    /// Multiplies `x` by two to a shifted power of up to twice the normal range, with one rounding.
     fn scale(x: Self, shifted: Self) -> Self;
 
-    /// `(k, m)` with `x = 2^k m` and `least <= m < 2 least`, for a finite `x > 0` and `least <= 1`.
+    /// Computes `(k, m)` with `x = 2^k m` and `least <= m < 2 least`, for a finite `x > 0` and
+    /// `least <= 1`.
     fn decompose(x: Self, least: Self) -> (Self, Self);
 
-    /// The `2^k` of `decompose`, for a normal `x`. It may be infinite, and still stands for that power.
+    /// Returns the `2^k` of `decompose`, for a normal `x`. The result may be infinite, and still
+    /// stands for that power.
     fn unit(x: Self, least: Self) -> Self;
 
-    /// The `k` of a `unit`.
+    /// Returns the exponent `k` of a result of `unit`.
     fn exponent(unit: Self) -> Self;
 
-    /// `x / unit`, if that and `x` are normal.
+    /// Computes `x / unit`. Both `x` and the result must be normal.
     fn over(x: Self, unit: Self) -> Self;
 
-    /// `1 / x` within 5.1%. It is finite for 0.
+    /// Computes `1 / x` within 5.1%. It is finite for 0.
     fn rough_recip(x: Self) -> Self;
 
-    /// `x` rounded to half a significand, so that the product of two such floats is exact.
+    /// Rounds `x` to half a significand, so that the product of two such floats is exact.
     fn upper_half(x: Self) -> Self;
 
-    /// Whether any bit of `mask` is set in `x`.
+    /// Returns whether any bit of `mask` is set in `x`.
     fn has_bit(x: Self, mask: u32) -> bool;
 
     fn has_sign_bit(x: Self) -> bool;
 
-    /// `x`, negated if `sign` has its sign bit set.
+    /// Negates `x` if `sign` has its sign bit set.
     fn times_sign(x: Self, sign: Self) -> Self;
 
-    /// A choice with no branch, into whose arms the compiler therefore moves nothing.
+    /// Selects a value without a branch, so that the compiler cannot move work into the arms of
+    /// one.
     fn blend(condition: bool, then: Self, otherwise: Self) -> Self;
 }
 
@@ -138,7 +143,8 @@ macro_rules! formats {
                 }
 
                 fn rough_recip(x: Self) -> Self {
-                    // Bits are nearly a logarithm. Taking 13/128 of a binade off centres the error.
+                    // A float's bits are nearly its logarithm. Subtracting 13/128 of a binade
+                    // centres the error.
                     const MIRROR: $bits = 2 * ONE - (13 << (FRACTION - 7));
                     $ty::from_bits(MIRROR.wrapping_sub(x.to_bits()))
                 }
@@ -171,19 +177,19 @@ macro_rules! formats {
 
 formats!(f32: u32, f64: u64);
 
-/// The nearest multiple of `step`, which is a power of two.
+/// Returns the nearest multiple of `step`, which is a power of two.
 #[device]
 pub fn round_to<T: Format>(x: T, step: T) -> T {
     (x + T::SHIFTER * step) - T::SHIFTER * step
 }
 
-/// `x`, or `most` if that is less. A NaN stays.
+/// Returns the lesser of `x` and `most`, or `x` if that is NaN.
 #[device]
 pub fn at_most<T: Format>(x: T, most: T) -> T {
     if x > most { most } else { x }
 }
 
-/// `x`, or `least` if that is greater. A NaN stays.
+/// Returns the greater of `x` and `least`, or `x` if that is NaN.
 #[device]
 pub fn at_least<T: Format>(x: T, least: T) -> T {
     if x < least { least } else { x }

@@ -8,7 +8,7 @@ use super::pair::{
     Pair, exact_mul_add, exactly, fast_two_sum, normalised, quotient, rounded, split_at,
 };
 
-/// From here on, `erf` rounds to 1.
+/// From this argument on, `erf` rounds to 1.
 const FLAT: PerFormat = (4.0, 6.0);
 
 #[device]
@@ -23,9 +23,9 @@ pub fn erf<T: Format>(x: T) -> T {
 
 #[device]
 pub fn erfc<T: Format>(x: T) -> T {
-    /// From here on, the result rounds to 0.
+    /// From this argument on, `erfc` rounds to 0.
     const END: PerFormat = (10.3, 27.4);
-    /// The square of a multiple of this is exact, up to `END`.
+    /// The square of a multiple of this step is exact, up to `END`.
     const STEP: PerFormat = powers(-8, -21);
     /// The argument at which the variable of `erfc_series` is 0.
     const PIVOT: PerFormat = (2.0, 4.0);

@@ -12,20 +12,21 @@ use super::pair::{
     quotient, residual, rounded, split_at, two_product, two_sum,
 };
 
-/// Below this, an odd function is the first two terms of its series.
+/// Below this argument, an odd function equals the first two terms of its series.
 const SMALL: PerFormat = powers(-7, -15);
 
-/// From here on, `asinh` and `acosh` are `ln(2 x)`.
+/// From this argument on, `asinh` and `acosh` are `ln(2 x)`.
 const LARGE: PerFormat = powers(12, 26);
 
-/// An odd function of `x`, from its coefficient of `x^3` and its `value` at `|x|`.
+/// Completes an odd function of `x`, given its coefficient of `x^3` and its `value` at `|x|`.
 #[device]
 fn odd<T: Format>(x: T, cubic: T, value: T) -> T {
     let size = x.abs();
     T::times_sign(if size < T::own(SMALL) { size + size * size * size * cubic } else { value }, x)
 }
 
-/// `(e^x + sign e^-x) / 2` for `x >= 0`. Both powers come from the even and odd parts of `e^r`.
+/// Computes `(e^x + sign e^-x) / 2` for `x >= 0`. Both powers come from the even and odd parts of
+/// `e^r`.
 #[device]
 fn mean_of_powers<T: Format>(x: T, sign: T) -> T {
     let (one, half) = (T::of(1.0), T::of(0.5));
@@ -37,7 +38,7 @@ fn mean_of_powers<T: Format>(x: T, sign: T) -> T {
     let even_lo = b * exact_mul_add(half, b, a) + z * z * T::cosh_series(z);
     let odd_lo = b + r * z * T::sinh_series(z);
 
-    // `e^-x` has 2^-2k times the power of two of `e^x`.
+    // The power of two in `e^-x` is 2^-2k times that in `e^x`.
     let ratio = sign * inverse_power(shifted + (shifted - T::SHIFTER));
     let head = add_product(even_hi + a, ratio, even_hi - a);
     let sum = plus(head, (one + ratio) * even_lo + (one - ratio) * odd_lo);
@@ -56,7 +57,7 @@ pub fn cosh<T: Format>(x: T) -> T {
 
 #[device]
 pub fn tanh<T: Format>(x: T) -> T {
-    /// Above this, the result rounds to 1.
+    /// Above this argument, the result rounds to 1.
     const FLAT: PerFormat = (10.0, 20.0);
 
     // (e^2x - 1) / (e^2x + 1), with both divided by 2^k.
@@ -67,7 +68,7 @@ pub fn tanh<T: Format>(x: T) -> T {
     odd(x, T::of(-1.0 / 3.0), rounded(quotient(n, d)))
 }
 
-/// `ln(sum)`, or `ln(2 x)` for a large `x`, whose sum may have overflowed.
+/// Computes `ln(sum)`, or `ln(2 x)` for a large `x`, whose sum may have overflowed.
 #[device]
 fn area<T: Format>(x: T, sum: Pair<T>) -> T {
     let is_large = x >= T::own(LARGE);

@@ -7,11 +7,12 @@ use reduce_derive::device;
 use super::format::{Format, PerFormat, at_most, powers, round_to};
 use super::pair::{Pair, add_to_product, exact_mul_add, fast_two_sum, plus, rounded};
 
-/// `f` is split into `a`, a multiple of this, and `b`. Then `a - a^2 / 2` is short enough for its product
-/// with a constant of five bits to be exact, and its sum with a multiple of `LN_2.0`.
+/// The step at which `f` is split into a multiple `a` and the rest `b`. Then `a - a^2 / 2` is short
+/// enough for its product with a constant of five bits to be exact, and so is its sum with a
+/// multiple of `LN_2.0`.
 const STEP: f64 = 1.0 / 32.0;
 
-/// `ln(1 + f) - f + f^2 / 2`.
+/// Computes `ln(1 + f) - f + f^2 / 2`.
 #[device]
 fn beyond_square<T: Format>(f: T) -> T {
     if T::IS_SINGLE {
@@ -22,7 +23,7 @@ fn beyond_square<T: Format>(f: T) -> T {
     s * exact_mul_add(T::of(0.5), f * f, s * s * T::ln_series(s * s))
 }
 
-/// `ln(1 + a + b) - b`, where `f` is `a + b` rounded.
+/// Computes `ln(1 + a + b) - b`, where `f` is `a + b` rounded.
 #[device]
 fn ln_reduced<T: Format>(f: T, a: T, b: T) -> Pair<T> {
     let half = T::of(0.5);
@@ -32,21 +33,22 @@ fn ln_reduced<T: Format>(f: T, a: T, b: T) -> Pair<T> {
     }
 }
 
-/// `k ln(2) + b` plus a result of `ln_reduced`.
+/// Adds `k ln(2) + b` to a result of `ln_reduced`.
 #[device]
 fn assemble<T: Format>(k: T, b: T, rest: Pair<T>) -> T {
     let (ln_2_hi, ln_2_lo) = T::LN_2;
     exact_mul_add(k, ln_2_hi, rest.hi) + (b + (rest.lo + k * ln_2_lo))
 }
 
-/// `k` and `f`.
+/// Returns `k` and `f` such that `x = 2^k (1 + f)`.
 #[device]
 fn reduce<T: Format>(x: T) -> (T, T) {
     let (k, mantissa) = T::decompose(x, T::of(FRAC_1_SQRT_2));
     (k, mantissa - T::of(1.0))
 }
 
-/// `k`, `a` and `b` for a normalised `x` whose `hi` is normal. Its `lo` must be 0 if `hi` is huge.
+/// Returns `k`, `a` and `b` such that `x = 2^k (1 + a + b)`, for a normalised `x` whose `hi` is
+/// normal. Its `lo` must be 0 if `hi` is huge.
 #[device]
 fn reduce_pair<T: Format>(x: Pair<T>) -> (T, T, Pair<T>) {
     const HUGE: PerFormat = powers(48, 106);
@@ -58,7 +60,8 @@ fn reduce_pair<T: Format>(x: Pair<T>) -> (T, T, Pair<T>) {
     (T::exponent(unit), centre - one, Pair { hi: mantissa - centre, lo })
 }
 
-/// `logarithm` if `x` is positive and finite, and else what every logarithm of `x` is.
+/// Returns `logarithm` if `x` is positive and finite, and otherwise the special value that a
+/// logarithm of `x` has in any base.
 #[device]
 fn or_special<T: Format>(x: T, logarithm: T) -> T {
     let zero = T::of(0.0);
@@ -81,7 +84,7 @@ pub fn ln<T: Format>(x: T) -> T {
     or_special(x, assemble(k, f - a, ln_reduced(f, a, f - a)))
 }
 
-/// `ln(2^doublings x)`, for a finite `x` that `reduce_pair` takes.
+/// Computes `ln(2^doublings x)`, for a finite `x` that `reduce_pair` takes.
 #[device]
 pub fn ln_of_pair<T: Format>(x: Pair<T>, doublings: T) -> T {
     let (k, a, b) = reduce_pair(x);
@@ -98,7 +101,8 @@ pub fn ln_1p<T: Format>(x: T) -> T {
     or_special(sum.hi, if x == T::of(0.0) { x } else { logarithm })
 }
 
-/// The logarithm to the base in which those of 2 and of `e` are the given sums.
+/// Computes the logarithm of `x` in another base. `log_2` and `log_e` are the logarithms of 2 and
+/// of `e` in that base, each in two parts.
 #[device]
 fn in_base<T: Format>(x: T, log_2: (T, T), log_e: (T, T)) -> T {
     let (k, f) = reduce(x);

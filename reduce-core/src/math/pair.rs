@@ -16,7 +16,7 @@ pub struct Pair<T> {
     pub lo: T,
 }
 
-/// `x` as a pair. A sum with -0 changes nothing, so the compiler drops it.
+/// Converts `x` to a pair. Its low part is -0, which changes no sum, so the compiler drops it.
 #[device]
 pub fn exactly<T: Format>(x: T) -> Pair<T> {
     Pair { hi: x, lo: T::of(-0.0) }
@@ -27,20 +27,21 @@ pub fn rounded<T: Format>(x: Pair<T>) -> T {
     x.hi + x.lo
 }
 
-/// `x` plus a term that is small beside `x.hi`.
+/// Adds to `x` a term that is small beside `x.hi`.
 #[device]
 pub fn plus<T: Format>(x: Pair<T>, small: T) -> Pair<T> {
     Pair { hi: x.hi, lo: x.lo + small }
 }
 
-/// The exact sum, if `a` is a multiple of the last place of `b`, as it is if it is 0 or the larger.
+/// Returns the exact sum of `a` and `b`. `a` must be a multiple of the last place of `b`, as it is
+/// if it is 0 or the larger.
 #[device]
 pub fn fast_two_sum<T: Format>(a: T, b: T) -> Pair<T> {
     let hi = a + b;
     Pair { hi, lo: b - (hi - a) }
 }
 
-/// The exact sum.
+/// Returns the exact sum of any `a` and `b`.
 #[device]
 pub fn two_sum<T: Format>(a: T, b: T) -> Pair<T> {
     let hi = a + b;
@@ -53,27 +54,27 @@ pub fn normalised<T: Format>(x: Pair<T>) -> Pair<T> {
     fast_two_sum(x.hi, x.lo)
 }
 
-/// `a b + c`, where `a b` is exact, so that fusing the two steps changes nothing.
+/// Computes `a b + c`, where `a b` is exact, so that fusing the two steps changes nothing.
 #[device]
 pub fn exact_mul_add<T: Format>(a: T, b: T, c: T) -> T {
     if on_gpu() { a.mul_add(b, c) } else { a * b + c }
 }
 
-/// `fast_two_sum(c, a b)`, where `a b` is exact.
+/// Computes `fast_two_sum(c, a b)`, where `a b` is exact.
 #[device]
 pub fn add_product<T: Format>(c: T, a: T, b: T) -> Pair<T> {
     let hi = exact_mul_add(a, b, c);
     Pair { hi, lo: exact_mul_add(a, b, c - hi) }
 }
 
-/// `fast_two_sum(a b, c)`, where `a b` is exact.
+/// Computes `fast_two_sum(a b, c)`, where `a b` is exact.
 #[device]
 pub fn add_to_product<T: Format>(a: T, b: T, c: T) -> Pair<T> {
     let hi = exact_mul_add(a, b, c);
     Pair { hi, lo: exact_mul_add(a, b, -hi) + c }
 }
 
-/// The exact product.
+/// Returns the exact product of `a` and `b`.
 #[device]
 pub fn two_product<T: Format>(a: T, b: T) -> Pair<T> {
     let hi = a * b;
@@ -85,7 +86,7 @@ pub fn two_product<T: Format>(a: T, b: T) -> Pair<T> {
     Pair { hi, lo: (a_hi * b_hi - hi) + a_hi * b_lo + a_lo * b_hi + a_lo * b_lo }
 }
 
-/// `c - a b` with one rounding, where `a b` is within a factor of two of `c`.
+/// Computes `c - a b` with one rounding, where `a b` is within a factor of two of `c`.
 #[device]
 pub fn residual<T: Format>(c: T, a: T, b: T) -> T {
     if on_gpu() {
@@ -95,7 +96,8 @@ pub fn residual<T: Format>(c: T, a: T, b: T) -> T {
     (c - product.hi) - product.lo
 }
 
-/// `x` times a constant whose first part has half a significand. It is not normalised.
+/// Multiplies `x` by a constant whose first part has half a significand. The result is not
+/// normalised.
 #[device]
 pub fn times_short<T: Format>(x: Pair<T>, constant: (T, T)) -> Pair<T> {
     let head = T::upper_half(x.hi);
@@ -103,7 +105,7 @@ pub fn times_short<T: Format>(x: Pair<T>, constant: (T, T)) -> Pair<T> {
     Pair { hi: head * constant.0, lo: head * constant.1 + tail * (constant.0 + constant.1) }
 }
 
-/// The quotient of two normalised pairs.
+/// Returns the quotient of two normalised pairs.
 #[device]
 pub fn quotient<T: Format>(n: Pair<T>, d: Pair<T>) -> Pair<T> {
     let inverse = T::of(1.0) / d.hi;
@@ -111,14 +113,14 @@ pub fn quotient<T: Format>(n: Pair<T>, d: Pair<T>) -> Pair<T> {
     Pair { hi, lo: (residual(n.hi, hi, d.hi) + (n.lo - hi * d.lo)) * inverse }
 }
 
-/// The square root of a normalised pair, with about four bits more than a float has.
+/// Returns the square root of a normalised pair, with about four bits more than a float has.
 #[device]
 pub fn root<T: Format>(x: Pair<T>) -> Pair<T> {
     let hi = x.hi.sqrt();
     Pair { hi, lo: (residual(x.hi, hi, hi) + x.lo) * T::rough_recip(hi + hi) }
 }
 
-/// `x.hi + x.lo` as a multiple of `step` and the rest.
+/// Splits `x.hi + x.lo` into a multiple of `step` and the rest.
 #[device]
 pub fn split_at<T: Format>(x: Pair<T>, step: T) -> Pair<T> {
     let hi = round_to(x.hi, step);

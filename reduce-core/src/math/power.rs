@@ -11,12 +11,13 @@ use super::pair::{
     two_product,
 };
 
-/// `ln(x)` for a finite `x > 0`, with 13 bits more than a float has.
+/// Computes `ln(x)` for a finite `x > 0`, with 13 bits more than a float has.
 ///
-/// With `x = 2^k m`, and a centre `c` near `m`, it is `k ln(2) + ln(c) + 2 atanh((m - c) / (m + c))`.
+/// With `x = 2^k m`, and a centre `c` near `m`, it is
+/// `k ln(2) + ln(c) + 2 atanh((m - c) / (m + c))`.
 #[device]
 fn long_ln<T: Format>(x: T) -> Pair<T> {
-    /// Nine times the cube of a multiple of this is exact, up to a third of the greatest `s`.
+    /// Nine times the cube of a multiple of this step is exact, up to a third of the greatest `s`.
     const STEP: PerFormat = powers(-12, -21);
 
     let (two, third) = (T::of(2.0), T::of(1.0 / 3.0));
@@ -41,7 +42,7 @@ fn long_ln<T: Format>(x: T) -> Pair<T> {
 
 #[device]
 pub fn powf<T: Format>(x: T, y: T) -> T {
-    /// From here on, the power of any float but 1 and -1 is 0 or infinite.
+    /// From this exponent on, the power of any float but 1 and -1 is 0 or infinite.
     const SATURATING: PerFormat = powers(32, 64);
 
     let (zero, one, base) = (T::of(0.0), T::of(1.0), x.abs());
@@ -64,7 +65,7 @@ pub fn powf<T: Format>(x: T, y: T) -> T {
     if (x == one) | (y == zero) { one } else { checked }
 }
 
-/// Whether `y >= 0` is an integer, and whether it is an odd one.
+/// Returns whether `y >= 0` is an integer, and whether it is an odd one.
 #[device]
 fn parity<T: Format>(y: T) -> (bool, bool) {
     /// The least float whose last place is 1.
@@ -91,7 +92,7 @@ pub fn powi<T: Format>(x: T, n: i32) -> T {
 
 #[device]
 pub fn cbrt<T: Format>(x: T) -> T {
-    /// The cube of a multiple of this below the root of 2 is exact.
+    /// The cube of a multiple of this step is exact, below the root of 2.
     const STEP: PerFormat = powers(-7, -16);
 
     // |x| = 2^(3 k + j) m, where j is -1, 0 or 1.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use crate::device::twin::{Call, Callee, Emit};
 
-/// Whether this is the generated code, which has a fused multiply-add and cheap branches.
+/// Returns whether this is the generated code, which has a fused multiply-add and cheap branches.
 ///
 /// It may only choose between two ways to the same bits.
 #[inline(always)]

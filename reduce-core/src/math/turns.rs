@@ -9,15 +9,16 @@ use reduce_derive::device;
 use super::constants::{TURN_WINDOWS, TURN_WORDS};
 use super::format::Format;
 
-/// The reduction, whose words have the size of the float.
+/// The reduction of a huge argument, with words that have the size of the float.
 #[device]
 pub trait Turns: crate::Reducible {
-    /// For a finite `x >= 2`, the nearest number of quadrants modulo 4, shifted, and what is left of a
-    /// quadrant as a sum of three floats. Any other `x` gives some normal floats or zeros.
+    /// Splits a finite `x >= 2` into the nearest number of quadrants modulo 4, as a shifted float,
+    /// and the remaining fraction of a quadrant, as a sum of three floats. Any other `x` gives some
+    /// normal floats or zeros.
     fn quadrants(x: Self) -> (Self, Self, Self, Self);
 }
 
-/// The word that starts `shift` bits into `first`.
+/// Returns the word that starts `shift` bits into `first`.
 #[device]
 fn funnel(first: u32, second: u32, shift: u32) -> u32 {
     first << shift | second >> 1 >> (31 - shift)
@@ -30,7 +31,8 @@ fn pick(condition: bool, then: u32, otherwise: u32) -> u32 {
 
 #[device]
 impl Turns for f32 {
-    /// With so few words, vector lanes choose among them faster than they read a table.
+    /// An `f32` needs so few words that vector lanes choose among them faster than they read a
+    /// table.
     fn quadrants(x: f32) -> (f32, f32, f32, f32) {
         let exponent = x.to_bits() >> 23;
         let (by_two, by_one, shift) = (exponent & 64 != 0, exponent & 32 != 0, exponent & 31);
@@ -44,7 +46,7 @@ impl Turns for f32 {
         let lowest = u64::from(m) * u64::from(funnel(c, d, shift));
         let middle = u64::from(m) * u64::from(funnel(b, c, shift)) + (lowest >> 32);
         let hi = m.wrapping_mul(funnel(a, b, shift)).wrapping_add((middle >> 32) as u32);
-        // An eighth of a turn more makes the top two bits the nearest quadrant.
+        // Adding an eighth of a turn makes the top two bits the nearest quadrant.
         let (hi, lo) = (hi.wrapping_add(1 << 29), middle as u32);
 
         const SECOND: f32 = f32::EPSILON;
@@ -78,7 +80,7 @@ impl Turns for f64 {
         let first = by_c + (low & HALF);
         let second = (first >> 32) + (low >> 32) + (cross & HALF) + m1 * (b & HALF);
         let hi = m.wrapping_mul(a).wrapping_add((second >> 32) + (cross >> 32) + m1 * (b >> 32));
-        // An eighth of a turn more makes the top two bits the nearest quadrant.
+        // Adding an eighth of a turn makes the top two bits the nearest quadrant.
         let (hi, lo) = (hi.wrapping_add(1 << 61), second << 32 | first & HALF);
 
         (

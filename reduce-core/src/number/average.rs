@@ -14,7 +14,7 @@ use crate::reducers::Sum;
 /// An item of a mean.
 #[device]
 pub trait Average: Reducible {
-    /// Their sum.
+    /// The type that holds the sum of the items.
     type Pool: Merge<Sum>;
 
     type Mean: Reducible;
@@ -24,7 +24,7 @@ pub trait Average: Reducible {
     fn mean(pool: Self::Pool, count: f64) -> Self::Mean;
 }
 
-/// A sum of floats that are no larger than its type was chosen for.
+/// A sum of floats for a mean. Each impl has room only for the floats that it was chosen for.
 #[device]
 pub trait Pool: Merge<Sum> {
     fn pour(&mut self, x: f64);
@@ -32,7 +32,7 @@ pub trait Pool: Merge<Sum> {
     fn shared_by(self, count: f64) -> f64;
 }
 
-/// For any float narrower than an `f64`.
+/// An `f64` holds the sum of any narrower floats.
 #[device]
 impl Pool for f64 {
     fn pour(&mut self, x: f64) {
@@ -44,11 +44,12 @@ impl Pool for f64 {
     }
 }
 
-/// For an `f64`: the sum, and that of the items scaled down, which stands in if the first overflows.
+/// The sum of `f64`s, with the sum of the same items scaled down, which stands in if the first
+/// overflows.
 #[derive(Clone, Copy, Reducible)]
 pub struct TwoScales([f64; 2]);
 
-/// It leaves room for as many items as a sequence can have.
+/// The scale of the second sum, which leaves room for as many items as a sequence can have.
 const DOWN: f64 = two_to(-64);
 
 #[device]
@@ -131,7 +132,7 @@ fn quotient(high: f64, low: f64, count: f64) -> f64 {
     if low == 0.0 { rough } else { rough + (rough.mul_add(-count, high) + low) / count }
 }
 
-/// The mean of integers with this sum, which is exact if an `f64` can hold it.
+/// Returns the mean of `count` integers with this sum. The mean is exact if an `f64` can hold it.
 #[device]
 fn of_integers(sum: i128, count: f64) -> f64 {
     // A conversion of 64 bits is one instruction.

@@ -10,7 +10,7 @@ use crate::Reducible;
 use crate::algebra::monoid::Merge;
 use crate::reducers::{Product, Sum};
 
-/// Two to a power from -1022 to 1023. The power below gives 0.
+/// Returns two to a power from -1022 to 1023. The power -1023 gives 0.
 #[device]
 pub const fn two_to(power: i64) -> f64 {
     f64::from_bits(((power + 1023) as u64) << 52)
@@ -25,7 +25,8 @@ pub struct Extended {
 
 #[device]
 impl Extended {
-    /// `x`, with a fraction from 1 up to 2. Zeros, infinities and NaNs stay as they are.
+    /// Splits `x` into an exponent and a fraction from 1 up to 2. Zeros, infinities and NaNs stay
+    /// as they are.
     pub fn of(x: f64) -> Self {
         const EXPONENT: u64 = f64::INFINITY.to_bits();
 
@@ -38,7 +39,7 @@ impl Extended {
         }
     }
 
-    /// The nearest `f64`, for a fraction within 2^±10.
+    /// Rounds to the nearest `f64`. The fraction must be within 2^±10.
     pub fn rounded(self) -> f64 {
         // Each third is a normal power, and only the last product can round.
         let exponent = self.exponent.clamp(-1400, 1400);
@@ -46,7 +47,7 @@ impl Extended {
         self.fraction * third * third * two_to(exponent - exponent / 3 * 2)
     }
 
-    /// The product, whose fraction may reach 4.
+    /// Multiplies two numbers. The fraction of the product may reach 4.
     pub fn times(self, other: Self) -> Self {
         Self {
             fraction: self.fraction * other.fraction,
@@ -60,22 +61,24 @@ impl Extended {
         Self { fraction: above.fraction / below.fraction, exponent }.rounded()
     }
 
-    /// Adds to a sum of numbers that need no exponent, which therefore stays 0.
+    /// Adds `x` to a sum of numbers that need no exponent, whose exponent therefore stays 0.
     pub fn add_unscaled(&mut self, x: f64) {
         self.fraction += x;
     }
 
-    /// The value of such a sum.
+    /// Returns the value of a sum that `add_unscaled` has built.
     pub fn unscaled(self) -> f64 {
         self.fraction
     }
 
-    /// The fraction that it has beside a number with this exponent, which is not below its own.
+    /// Returns the fraction that this number has at `exponent`, which must not be below its own
+    /// exponent.
     fn aligned(self, exponent: i64) -> f64 {
         self.fraction * two_to((self.exponent - exponent).clamp(-1023, 0))
     }
 
-    /// Its exponent, but a zero has none that could push another number's digits out.
+    /// Returns the exponent, or a very low one for a zero, so that a zero cannot push another
+    /// number's digits out.
     fn magnitude(self) -> i64 {
         if self.fraction == 0.0 { -1 << 16 } else { self.exponent }
     }
@@ -107,7 +110,7 @@ pub struct Factors {
     exponent_and_count: i64,
 }
 
-/// So many `f32`s and a fraction have a product that is a normal `f64`.
+/// The most `f32`s whose product with a fraction is always a normal `f64`.
 const MAX_UNSPLIT: i64 = 6;
 
 #[device]
@@ -121,7 +124,7 @@ impl Factors {
         Self { fraction: number.fraction, exponent_and_count: number.exponent << 3 }
     }
 
-    /// Within a leaf, the compiler knows the count.
+    /// Multiplies by `factor`. Within a leaf, the compiler knows the count of factors.
     fn multiply(&mut self, factor: Extended) {
         if self.exponent_and_count & 7 == MAX_UNSPLIT {
             *self = Self::of(self.split());
@@ -147,7 +150,7 @@ impl Merge<Product> for Factors {
 /// A number in the type that products are given in.
 #[device]
 pub trait Factor: Reducible {
-    /// A product so far.
+    /// The type of a running product.
     type Running: Merge<Product>;
 
     fn multiply_into(self, product: &mut Self::Running);

@@ -25,7 +25,7 @@ impl<T: Real> Magnitude for T {
     }
 }
 
-/// `hypot` differs between platforms.
+/// This impl does not call `hypot`, which differs between platforms.
 #[device]
 impl<T: Real> Magnitude for Complex<T> {
     type Absolute = T;

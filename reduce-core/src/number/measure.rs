@@ -8,19 +8,19 @@ use crate::Reducible;
 
 #[device]
 pub trait Measure: Reducible {
-    /// What a statistic is returned as.
+    /// The type that a statistic is returned as.
     type Float: Real;
 
-    /// What has room for a sum of its squares.
+    /// A type with room for a sum of this number's squares.
     type Squares: Squares;
 
-    /// What holds all its digits, and has room for the powers of its distances.
+    /// A type that holds all of this number's digits, and has room for the powers of its distances.
     type Position: Position;
 
-    /// Whether it is an `f64`, whose products may not fit one.
+    /// Whether this number is an `f64`, whose products may not fit an `f64`.
     const IS_DOUBLE: bool = false;
 
-    /// The nearest `f64`.
+    /// Returns the nearest `f64`.
     fn double(self) -> f64;
 
     fn position(self) -> Self::Position;

@@ -1,4 +1,4 @@
-//! What the built-ins need from a number. No other crate can name these traits.
+//! The traits that the built-in reducers need from a number. No other crate can name them.
 
 mod average;
 mod extended;

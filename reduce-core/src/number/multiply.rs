@@ -14,10 +14,10 @@ pub trait Multiply: Reducible {
 
     type Square: Addend;
 
-    /// The conjugate of `self`, times `other`.
+    /// Multiplies the conjugate of `self` by `other`.
     fn term(self, other: Self) -> Self::Term;
 
-    /// The square of the absolute value.
+    /// Returns the square of the absolute value.
     fn square(self) -> Self::Square;
 }
 

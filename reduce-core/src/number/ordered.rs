@@ -1,4 +1,4 @@
-//! The order of `min`, `max` and their kin.
+//! The order that `min`, `max` and the related reducers use.
 
 use half::{bf16, f16};
 use reduce_derive::device;
@@ -21,22 +21,23 @@ pub trait Ordered: Reducible + PartialOrd {
     /// The identity of `lesser`.
     const GREATEST: Self;
 
-    /// The winner of `min`.
+    /// Returns the lesser value, as `min` chooses it.
     fn lesser(self, other: Self) -> Self;
 
-    /// The winner of `max`.
+    /// Returns the greater value, as `max` chooses it.
     fn greater(self, other: Self) -> Self;
 
-    /// Whether `winner`, the lesser or greater of `self` and a rival, is the rival and no tie.
+    /// Returns whether `self` has strictly lost to another value, given the `winner` that `lesser`
+    /// or `greater` chose between the two. A tie is no loss.
     fn lost_to(self, winner: Self) -> bool;
 
-    /// The value in the opposite place of the order, but a NaN stays one.
+    /// Returns the value in the opposite place of the order. A NaN stays a NaN.
     fn mirrored(self) -> Self;
 
-    /// Its place in the order. Every NaN has the highest.
+    /// Returns the value's place in the order. Every NaN has the highest.
     fn rank(self) -> Self::Rank;
 
-    /// The value in this place.
+    /// Returns the value whose place in the order is `rank`.
     fn from_rank(rank: Self::Rank) -> Self;
 }
 
@@ -124,10 +125,10 @@ pub trait Extremes: Reducible {
 
     fn __ieee_maximum(self, other: Self) -> Self;
 
-    /// The same as `__ieee_minimum`, but a NaN is ignored.
+    /// Returns the lesser operand as `__ieee_minimum` does, but ignores a NaN.
     fn __minimum_number(self, other: Self) -> Self;
 
-    /// The same as `__ieee_maximum`, but a NaN is ignored.
+    /// Returns the greater operand as `__ieee_maximum` does, but ignores a NaN.
     fn __maximum_number(self, other: Self) -> Self;
 }
 
@@ -143,7 +144,8 @@ macro_rules! native_extremes {
                 Self::from_bits(a.to_bits() | b.to_bits())
             }
 
-            /// The selection gives `self` if either is NaN. The bits of a tie are joined as above.
+            /// The selection gives `self` if either operand is NaN. The bits of a tie are combined
+            /// by OR, which gives -0 for zeros of both signs.
             #[inline(always)]
             fn __minimum_number(self, other: Self) -> Self {
                 let lesser = if other < self { other } else { self };
@@ -158,7 +160,8 @@ macro_rules! native_extremes {
                 if self.is_nan() { other } else { Self::from_bits(greater.to_bits() & tied) }
             }
 
-            /// In a chain of them, only the items are negated.
+            /// In a chain of maxima, the negations of the running result cancel, so only the items
+            /// are negated.
             #[inline(always)]
             fn __ieee_maximum(self, other: Self) -> Self {
                 -(-self).__ieee_minimum(-other)
@@ -183,7 +186,7 @@ macro_rules! half_extremes {
                 Self::from_rank(self.rank().max(other.rank()))
             }
 
-            /// A NaN has the highest rank.
+            /// A NaN has the highest rank, so the lesser rank ignores it.
             #[inline(always)]
             fn __minimum_number(self, other: Self) -> Self {
                 Self::from_rank(self.rank().min(other.rank()))

@@ -5,37 +5,39 @@ use reduce_derive::{Reducible, device};
 use crate::Reducible;
 use crate::math::target::on_gpu;
 
-/// An `f64`, with or without a unit of its own, or an integer that is too long for one.
+/// A point on a line: an `f64`, with or without a unit of its own, or an integer that is too long
+/// for an `f64`.
 #[device]
 pub trait Position: Reducible {
     const ZERO: Self;
 
-    /// Whether its unit can be other than 1.
+    /// Whether the position's unit can be other than 1.
     const HAS_UNIT: bool = false;
 
-    /// The distance from `origin` in the origin's unit, rounded once.
+    /// Returns the distance from `origin` in the origin's unit, rounded once.
     fn since(self, origin: Self) -> f64;
 
-    /// The nearest position to that `step` of its units further on.
+    /// Returns the position nearest to the point that lies `step` units further on.
     fn after(self, step: f64) -> Self;
 
-    /// The distance from zero in its own unit.
+    /// Returns the distance from zero, in this position's own unit.
     fn in_units(self) -> f64 {
         self.since(Self::ZERO)
     }
 
-    /// The length of its unit, which is a power of four.
+    /// Returns the length of this position's unit, which is a power of four.
     fn unit(self) -> f64 {
         1.0
     }
 
-    /// Takes a unit that suits `other` too. It returns the factor for distances in the old one.
+    /// Changes to a unit that suits `other` too, and returns the factor that converts distances
+    /// from the old unit.
     fn make_room(&mut self, _other: Self) -> f64 {
         1.0
     }
 }
 
-/// For any number narrower than an `f64`, whose fourth power fits one.
+/// A plain `f64` is the position of any narrower number, whose fourth power fits an `f64`.
 #[device]
 impl Position for f64 {
     const ZERO: Self = 0.0;
@@ -109,7 +111,8 @@ impl Position for Ranged {
         } else {
             let before = self.scale;
             self.scale = if other.scale < before { other.scale } else { before };
-            // A ratio too small for an exponent runs into the sign bit.
+            // A ratio that is too small for the exponent field borrows from the sign bit, and so
+            // reads as negative.
             let ratio = self.scale.to_bits().wrapping_sub(before.to_bits()).wrapping_add(ONE);
             if f64::from_bits(ratio) > 0.0 { f64::from_bits(ratio) } else { 0.0 }
         }

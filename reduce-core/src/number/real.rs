@@ -10,23 +10,23 @@ use crate::algebra::monoid::Merge;
 use crate::math;
 use crate::reducers::{Product, Sum};
 
-/// `f32` and `f64`. They share one impl of each other trait here, so that rustc can infer the type
-/// of float literals from that of a result.
+/// A float that results are given in, which is `f32` or `f64`. The two share one impl of each other
+/// trait here, so that rustc can infer the type of float literals from that of a result.
 #[device]
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number that this reducer takes")]
 pub trait Real:
     Merge<Sum> + Merge<Product> + Ordered + math::Float + math::Decay + num_traits::Float
 {
-    /// The wider of this and `Other`.
+    /// The wider of `Self` and `Other`.
     type Beside<Other: Real>: Real;
 
-    /// What has room for a sum of its squares.
+    /// A type with room for a sum of this float's squares.
     type Squares: Squares;
 
-    /// What has room for a sum of itself.
+    /// A type with room for a sum of these floats.
     type Pool: Pool;
 
-    /// What has room for the powers of its distances.
+    /// A type with room for the powers of this float's distances.
     type Position: Position;
 
     fn to_position(self) -> Self::Position;

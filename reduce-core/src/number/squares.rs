@@ -13,7 +13,7 @@ pub trait Squares: Merge<Sum> {
     fn root(self) -> f64;
 }
 
-/// For any number narrower than an `f64`.
+/// An `f64` holds the sum of squares of any narrower numbers.
 #[device]
 impl Squares for f64 {
     fn add_square(&mut self, x: f64) {
@@ -25,8 +25,8 @@ impl Squares for f64 {
     }
 }
 
-/// For an `f64`: Blue's three sums, of the small numbers scaled up, of the middling ones, and of
-/// the large ones scaled down. It has room for 2^52 items.
+/// The sum of squares of `f64`s, as Blue's three sums: of the small numbers scaled up, of the
+/// middling ones, and of the large ones scaled down. It has room for 2^52 items.
 #[derive(Clone, Copy, Reducible)]
 pub struct Banded([f64; 3]);
 
@@ -67,7 +67,7 @@ impl Squares for Banded {
         ]));
     }
 
-    /// A NaN lies in the middle, which every case looks at.
+    /// A NaN is added to the middle sum, which every case looks at.
     fn root(self) -> f64 {
         let [small, middle, large] = self.0;
         let (sum, scale) = if large > 0.0 {

@@ -1,4 +1,4 @@
-//! The states of sums. That of integers notes when it leaves their range, and so stays exact.
+//! The states of sums. An integer sum counts how often it wraps, and so stays exact.
 
 use num_complex::Complex;
 use reduce_derive::{Reducible, device};
@@ -9,18 +9,18 @@ use crate::algebra::monoid::Merge;
 use crate::math::target::on_gpu;
 use crate::reducers::Sum;
 
-/// A sum so far.
+/// A running sum.
 #[device]
 pub trait Total: Merge<Sum> {
-    /// The type that it is given in.
+    /// The type that the sum is given in.
     type Value: Reducible;
 
-    /// Whether it does not fit that type.
+    /// Returns whether the sum does not fit `Self::Value`.
     fn overflows(&self) -> bool {
         false
     }
 
-    /// The sum, if it fits.
+    /// Returns the sum, which is valid only if it does not overflow.
     fn value(self) -> Self::Value;
 }
 
@@ -67,7 +67,8 @@ macro_rules! integers {
         #[device]
         #[allow(clippy::unnecessary_cast)]
         impl Carried<$ty> {
-            /// In a leaf, the compiler sees that a few narrow terms cannot wrap, and drops the test.
+            /// Adds `term` with a test for wrapping. In a leaf, the compiler sees that a few narrow
+            /// terms cannot wrap, and drops the test.
             fn add_by_test(&mut self, term: $ty) {
                 let (low, has_wrapped) = self.low.overflowing_add(term);
                 let direction = if <$ty>::MIN != 0 && term <= 0 { -1 } else { 1 };
@@ -78,7 +79,8 @@ macro_rules! integers {
                 if const { <$ty>::BITS > 64 } {
                     self.add_by_test(term);
                 } else if on_gpu() {
-                    // A GPU adds with a carry. The low half of that is unsigned, so a signed one is raised.
+                    // A GPU adds with a carry. The low half of that addition is unsigned, so a
+                    // signed `low` is biased first.
                     let raised = i128::from(self.wraps) << 64 | i128::from((self.low ^ <$ty>::MIN) as u64);
                     let sum = raised.wrapping_add(term as i128);
                     *self = Self { low: sum as $ty ^ <$ty>::MIN, wraps: (sum >> 64) as i64 };
@@ -119,7 +121,8 @@ macro_rules! integers {
 
 integers!(u64, i64, u128, i128);
 
-/// These hold the sum of 2^63 items of 64 bits, which is as many as a sequence can have.
+/// Implements [`Total`] for the 128-bit integers. They hold the sum of 2^63 items of 64 bits, which
+/// is as many as a sequence can have.
 macro_rules! roomy {
     ($($ty:ty),+) => {$(
         #[device]

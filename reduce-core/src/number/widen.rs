@@ -16,7 +16,7 @@ pub trait Addend: Reducible {
     /// The type that the sum is given in.
     type Sum: Reducible;
 
-    /// The sum so far.
+    /// The type of the running sum.
     type Total: Total<Value = Self::Sum>;
 
     fn add_to_total(self, total: &mut Self::Total);
@@ -133,7 +133,8 @@ macro_rules! complex {
 
 complex!(f32, f64);
 
-/// `to_f32` in a form that vectorises. That of `half` looks for F16C on every call.
+/// Provides `to_f32` in a form that vectorises. The function of `half` looks for F16C on every
+/// call.
 trait Half {
     fn __to_f32_in_lanes(self) -> f32;
 }
@@ -147,7 +148,8 @@ impl Half for f16 {
         // With three ones above its exponent, an infinity or a NaN is one in an `f32` too.
         let bits = u32::from(self.to_bits()) << 16;
         let normal = f32::from_bits(bits >> 3 | 0x7000_0000) * REBIAS;
-        // A subnormal was read as if it had a leading one. Only for one is this the lesser.
+        // A subnormal was read as if it had a leading one. The corrected value is the lesser only
+        // for a subnormal.
         let subnormal = normal + (normal - f16::MIN_POSITIVE.to_f32_const());
         let magnitude = if subnormal < normal { subnormal } else { normal };
         f32::from_bits(magnitude.to_bits() | bits & 0x8000_0000)

@@ -1,4 +1,4 @@
-//! The state of one body's translation, and the closure that it ends up in.
+//! Holds the state of one body's translation, and builds the emitter that it ends up in.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -9,9 +9,9 @@ use syn::{Attribute, Block, ExprCall, Ident, Item, Lifetime, Result, Stmt};
 use super::{local, options, refuse};
 use crate::Support;
 
-/// One expression, translated.
+/// The translation of one expression, as a shadow and a tree.
 pub struct Split {
-    /// Rust for rustc to type-check.
+    /// The Rust code that rustc type-checks.
     pub shadow: TokenStream,
     /// A constant expression of type `Node`.
     pub tree: TokenStream,
@@ -44,30 +44,30 @@ pub struct Exit {
 #[derive(Default)]
 pub struct Body {
     pub is_mirror: bool,
-    /// Whether its function is a `const fn`, whose host copy is the body as it was written.
+    /// Whether the function is a `const fn`, whose host copy is the body as it was written.
     pub is_const: bool,
-    /// Whether its function takes `&mut self`.
+    /// Whether the function takes `&mut self`.
     pub changes_receiver: bool,
     /// Whether the pattern being translated cannot fail, so that each name in it is a variable.
     pub is_irrefutable: bool,
-    /// Whether it is that of a `device_fn!`.
+    /// Whether this is the body of a `device_fn!`.
     pub has_captures: bool,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
-    /// Every variable so far. Its position is its number in the tree.
+    /// All variables declared so far. A variable's position here is its number in the tree.
     variables: Vec<Ident>,
     /// The numbers of the variables in scope, innermost last.
     scope: Vec<usize>,
     /// The numbers of the variables that were read, in order.
     pub uses: Vec<usize>,
-    /// What a `break` can leave, innermost last.
+    /// The loops and labelled blocks that a `break` can leave, innermost last.
     pub exits: Vec<Exit>,
     /// Statements that must succeed before the function is lowered.
     pub checks: Vec<TokenStream>,
 }
 
 impl Body {
-    /// A new slot. Type errors that involve it point at `span`.
+    /// Declares a new slot. Type errors that involve it point at `span`.
     pub fn slot(&mut self, span: Span) -> Ident {
         // With the macro's hygiene, rustc would point at the attribute instead.
         let slot = Ident::new(&format!("__reducible_slot{}", self.slots.len()), span);
@@ -90,14 +90,15 @@ impl Body {
         )
     }
 
-    /// An expression that rustc evaluates, as `value`, at the type that it has in the shadow.
+    /// Translates a constant expression, which rustc evaluates as `value` at the type that it has
+    /// in the shadow.
     pub fn constant(&mut self, shadow: impl ToTokens, value: TokenStream) -> Split {
         let slot = self.slot(shadow.span());
         let fact = self.fact(quote_spanned!(shadow.span()=> #slot.constant_fact(&#value)));
         Split::new(quote!(#slot.at(#shadow)), quote!(Constant(#fact)))
     }
 
-    /// A call without arguments that the host makes in the GPU's place.
+    /// Translates a call without arguments, which the host evaluates in the GPU's place.
     pub fn evaluated(&mut self, call: &ExprCall) -> Split {
         let (slot, text) = (self.slot(call.span()), call.to_token_stream().to_string());
         let text = text.replace(' ', "");
@@ -112,12 +113,12 @@ impl Body {
         self.variables.len() - 1
     }
 
-    /// How many variables there have been.
+    /// Returns how many variables have been declared so far.
     pub fn variable_count(&self) -> usize {
         self.variables.len()
     }
 
-    /// Whether a variable called `name` is in scope.
+    /// Returns whether a variable called `name` is in scope.
     pub fn has_variable(&self, name: &Ident) -> bool {
         name == "self" || self.scope.iter().any(|&number| self.variables[number] == *name)
     }
@@ -147,7 +148,7 @@ impl Body {
         translated
     }
 
-    /// The statements of a twin's emitter.
+    /// Returns the statements of a twin's emitter.
     pub fn finish(
         mut self,
         name: &str,
@@ -174,7 +175,7 @@ impl Body {
         Ok(quote! {
             use #Support::mirrors::methods::*;
             #(#items)*
-            // Fails if a name taken for a variable is really a constant.
+            // This fails to compile if a name that was taken for a variable is really a constant.
             #({ let #variables @ _ = (); })*
             #(let #slots = #new_slot;)*
             #result.returns(|| {
@@ -197,7 +198,8 @@ impl Body {
     }
 }
 
-/// A macro sees code before `cfg` prunes it, so the twin would keep what the CPU drops.
+/// Refuses `cfg` within a body. A macro sees code before `cfg` prunes it, so the twin would keep
+/// what the CPU drops.
 fn refuse_conditional_code(block: &Block) -> Result<()> {
     struct Finder<'a>(Option<&'a Attribute>);
 

@@ -31,8 +31,8 @@ impl Body {
         Ok(self.twin_call(&slot, shadow, &quote!(call_fact(#site)), &[vec![tree], trees].concat()))
     }
 
-    /// What lowering has to know to tell whether the host copy calls the same method. The `slot` is
-    /// that of the twin's call.
+    /// Returns the `Site` from which lowering tells whether the host copy calls the same method.
+    /// `slot` is the slot of the twin's call.
     fn method_site(&self, call: &ExprMethodCall, slot: &Ident) -> TokenStream {
         if self.is_mirror {
             return quote!(#Support::Site::Exact);
@@ -114,7 +114,8 @@ impl Body {
         let name = &function.path.segments.last().expect("a path has a segment").ident;
         let span = name.span();
         match call.args.len() {
-            // Those of a mirror belong to built-in numbers, and so never change.
+            // In a mirror, these functions belong to built-in numbers, so their values never
+            // change.
             0 if known::is_constant_function(name) && self.is_mirror && name != "default" => {
                 return Ok(self.constant(call, quote!(#call)));
             }
@@ -142,7 +143,7 @@ impl Body {
             let (shadow, ty) = self.typed(quote!(#function(#(#arguments)*)), span);
             Ok(Split::new(shadow, quote!(Some(#ty, &#tree))))
         } else {
-            // Written with braces, which only a constructor accepts.
+            // The shadow writes the call with braces, which only a constructor accepts.
             let positions = (0..trees.len()).map(Index::from);
             Ok(self.positional(quote!(#function { #(#positions: #arguments),* }), span, &trees))
         }
@@ -178,7 +179,7 @@ impl Body {
     }
 }
 
-/// Whether `call` is an `expect` with a message, which device code drops.
+/// Returns whether `call` is an `expect` with a message, which device code drops.
 pub fn is_expect(call: &ExprMethodCall) -> bool {
     let is_text =
         |argument| matches!(unwrapped(argument), Expr::Lit(ExprLit { lit: Lit::Str(_), .. }));
@@ -217,7 +218,8 @@ fn associated_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStrea
     } else if let Some(half) = owner(function).filter(|ty| *ty == "f16" || *ty == "bf16")
         && (name == "to_f32" || name == "to_f64" || name == "from_f32")
     {
-        // In a path, the twins of `num_traits` do not rank lower.
+        // A path does not rank the twins of `num_traits` below a half float's own, so the trait is
+        // named.
         quote_spanned!(half.span()=> <#ty as #Support::mirrors::HalfMethods<_>>::#last(#(#arguments),*))
     } else if let [receiver, others @ ..] = arguments
         && function.qself.is_none()
@@ -230,7 +232,8 @@ fn associated_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStrea
     }
 }
 
-/// A free function's twin lives in a struct of the same name, so `use` imports both.
+/// Returns the call of a free function's twin. The twin lives in a struct with the function's name,
+/// so `use` imports both.
 fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
     let mut holder = function.path.clone();
     let last = holder.segments.last_mut().expect("a path has a segment");
@@ -249,17 +252,18 @@ fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
     quote_spanned!(name.span()=> #twin(#function, #(#arguments),*))
 }
 
-/// Whether `function` is one of this library's that only has a twin.
+/// Returns whether `function` is one of this library's internal functions, which exist only as
+/// twins.
 fn is_from_desugaring(function: &ExprPath) -> bool {
     function.path.segments.iter().any(|segment| segment.ident == "__private")
 }
 
-/// The segment before the function's name.
+/// Returns the path segment before the function's name.
 fn owner(function: &ExprPath) -> Option<&Ident> {
     function.path.segments.iter().nth_back(1).map(|segment| &segment.ident)
 }
 
-/// The owner, unless that belongs to a type itself, as in `T::Float::new`.
+/// Returns the function's owner, unless that owner is an associated type, as in `T::Float::new`.
 fn outermost_owner(function: &ExprPath) -> Option<&Ident> {
     let before = function.path.segments.iter().nth_back(2);
     let is_member =
@@ -268,7 +272,7 @@ fn outermost_owner(function: &ExprPath) -> Option<&Ident> {
     owner(function).filter(|_| !is_member)
 }
 
-/// Whether the function belongs to a type or a trait rather than to a module.
+/// Returns whether the function belongs to a type or a trait rather than to a module.
 pub fn is_associated(function: &ExprPath) -> bool {
     function.qself.is_some()
         || owner(function).is_some_and(|ty| is_capitalised(ty) || known::is_lowercase_type(ty))

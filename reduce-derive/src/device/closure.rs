@@ -11,7 +11,7 @@ use super::{is_capitalised, known, local, numbered, optional, refuse};
 use crate::Support;
 
 impl Body {
-    /// The shadows and the trees of the arguments in a call of `callee`.
+    /// Returns the shadows and the trees of the arguments in a call of `callee`.
     pub fn arguments<'a>(
         &mut self,
         callee: &syn::Ident,
@@ -22,7 +22,8 @@ impl Body {
         let splits = arguments.enumerate().map(|(position, argument)| {
             match (unwrapped(argument), arity.filter(|_| position == last)) {
                 (Expr::Closure(closure), _) => self.closure(closure, None),
-                // A function's name has no twin, but a call of it has.
+                // A function that is passed by name has no twin, but a closure that calls it has
+                // one.
                 (Expr::Path(function), Some(arity)) if self.names_function(function) => {
                     let names = numbered("item", arity);
                     self.closure(&parse_quote!(|#(#names),*| #function(#(#names),*)), None)
@@ -39,9 +40,10 @@ impl Body {
             && !path.path.get_ident().is_some_and(|name| self.has_variable(name))
     }
 
-    /// A closure that is no argument.
+    /// Translates a closure that is not the argument of a call.
     pub fn stored_closure(&mut self, closure: &ExprClosure) -> Result<Split> {
-        // Its copies would share the moved variables here, and have their own in Rust.
+        // Copies of a `move` closure would share its variables in the twin, but have their own in
+        // Rust.
         if let Some(keyword) = closure.capture {
             return refuse(keyword, "in device code, only an argument can be `move`: drop it");
         }
@@ -56,7 +58,8 @@ impl Body {
         if let Some(keyword) = closure.asyncness {
             return refuse(keyword, "device code cannot be `async`");
         }
-        // An annotation may coerce, which `let` knows how to do.
+        // A parameter's type annotation may coerce, so the parameter is rebound by a `let`, which
+        // handles that.
         let (mut parameters, mut rebindings) = (Vec::<Pat>::new(), Vec::<Stmt>::new());
         for (position, input) in inputs.iter().enumerate() {
             let Pat::Type(annotated) = input else {

@@ -88,7 +88,7 @@ impl Body {
                     shadows.push(shadow);
                     tail = tree;
                 } else {
-                    // A rewritten statement needs the semicolon that its original could spare.
+                    // A rewritten statement needs a semicolon even where its original did not.
                     shadows.push(quote!(#shadow;));
                     trees.push(tree);
                 }
@@ -210,7 +210,8 @@ impl Body {
         translated
     }
 
-    /// How many exits lie between a `break` or `continue` and the one that it means.
+    /// Returns how many loops and labelled blocks lie between a `break` or `continue` and its
+    /// target.
     fn depth(&self, label: &Option<Lifetime>, jump: impl ToTokens) -> Result<usize> {
         let mut depths = (self.exits.iter().rev().enumerate())
             .filter(|(_, exit)| if label.is_some() { exit.label == *label } else { exit.is_loop })

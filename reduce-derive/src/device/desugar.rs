@@ -11,7 +11,7 @@ use super::expression::unwrapped;
 use super::{local, refuse};
 use crate::Support;
 
-/// What `expression` stands for, unless it is translated as it is.
+/// Returns the simpler form of `expression`, or `None` if it is translated as it is.
 pub fn desugar(expression: &Expr) -> Result<Option<Expr>> {
     let tokens = match expression {
         Expr::Try(attempt) => {
@@ -70,7 +70,7 @@ fn range_value(range: &ExprRange) -> Result<TokenStream> {
     })
 }
 
-/// The members of an assignment's left side, if it is a tuple or an array.
+/// Returns the members of an assignment's left side, if it is a tuple or an array.
 fn members(target: &Expr) -> Option<&Punctuated<Expr, Token![,]>> {
     match unwrapped(target) {
         Expr::Tuple(tuple) => Some(&tuple.elems),
@@ -79,7 +79,8 @@ fn members(target: &Expr) -> Option<&Punctuated<Expr, Token![,]>> {
     }
 }
 
-/// A pattern of fresh names for the left side of an assignment, with one assignment for each.
+/// Returns a pattern of fresh names for the left side of an assignment, with one assignment for
+/// each.
 fn assignee(target: &Expr, assignments: &mut Vec<TokenStream>) -> Result<TokenStream> {
     let inner = members(target).into_iter().flatten().map(|member| assignee(member, assignments));
     let inner = inner.collect::<Result<Vec<_>>>()?;
@@ -96,14 +97,15 @@ fn assignee(target: &Expr, assignments: &mut Vec<TokenStream>) -> Result<TokenSt
     })
 }
 
-/// The name of a macro without any `debug_` before it, and whether there was one.
+/// Returns the name of a macro without any `debug_` prefix, and whether it had that prefix.
 pub fn macro_name(call: &Macro) -> (String, bool) {
     let name = call.path.segments.last().expect("a path has a segment").ident.to_string();
     let assertion = name.strip_prefix("debug_").filter(|rest| rest.starts_with("assert"));
     assertion.map_or((name.clone(), false), |rest| (rest.into(), true))
 }
 
-/// A block that compiles only if `call` is of a standard macro, and not of another by its name.
+/// Returns a block that compiles only if `call` invokes a standard macro, and not another macro of
+/// the same name.
 pub fn require_standard(call: &Macro) -> Result<TokenStream> {
     let path = &call.path;
     match path.get_ident() {
@@ -116,7 +118,8 @@ pub fn require_standard(call: &Macro) -> Result<TokenStream> {
     }
 }
 
-/// The standard macros that have a meaning on a GPU. `None` is a panic, whose message is dropped.
+/// Expands a standard macro that has a meaning on a GPU. `None` stands for a panic, whose message
+/// is dropped.
 fn expand(call: &Macro) -> Result<Option<TokenStream>> {
     let name = &call.path.segments.last().expect("a path has a segment").ident;
     let ((plain, is_debug), span) = (macro_name(call), name.span());

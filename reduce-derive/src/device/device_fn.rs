@@ -1,4 +1,4 @@
-//! `device_fn!([captures] |parameter: Type| body)`.
+//! Parses and expands `device_fn!([captures] |parameter: Type| body)`.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -32,7 +32,8 @@ impl Parse for DeviceFn {
 }
 
 impl DeviceFn {
-    /// The captures become a first parameter, which leaves both closures zero-sized.
+    /// Expands to a host closure and its twin. The captures become a first parameter, which leaves
+    /// both closures zero-sized.
     pub fn expand(&self) -> Result<TokenStream> {
         let Self { captures, closure: ExprClosure { inputs, output, body: value, .. } } = self;
         let (Some(Pat::Type(input)), 1) = (inputs.first(), inputs.len()) else {

@@ -91,7 +91,7 @@ impl Body {
         })
     }
 
-    /// The shadows and the trees of several expressions.
+    /// Returns the shadows and the trees of several expressions.
     pub fn expressions<'a>(
         &mut self,
         expressions: impl IntoIterator<Item = &'a Expr>,
@@ -100,13 +100,13 @@ impl Body {
         splits.map(|split| split.map(|split| (split.shadow, split.tree))).collect()
     }
 
-    /// The shadows and the trees of two expressions.
+    /// Returns the shadows and the trees of two expressions.
     pub fn pair(&mut self, a: &Expr, b: &Expr) -> Result<([TokenStream; 2], [TokenStream; 2])> {
         let (a, b) = (self.expression(a)?, self.expression(b)?);
         Ok(([a.shadow, b.shadow], [a.tree, b.tree]))
     }
 
-    /// The shadow of an expression that may be absent, and its tree as an `Option`.
+    /// Returns the shadow of an expression that may be absent, and its tree as an `Option`.
     pub fn maybe(
         &mut self,
         expression: Option<&Expr>,
@@ -122,7 +122,8 @@ impl Body {
             return Ok(variable);
         }
         Ok(match name {
-            // It may stand for a reference, which no constant can.
+            // `None` is not treated as a constant, because its type may hold a reference, which no
+            // constant can.
             Some(name) if name == "None" => {
                 let (shadow, ty) = self.typed(quote!(#path), path.span());
                 Split::new(shadow, quote!(None(#ty)))
@@ -155,7 +156,7 @@ impl Body {
         ))
     }
 
-    /// A tuple, tuple struct or array, from its members in order.
+    /// Translates a tuple, tuple struct or array, given its members in order.
     pub fn positional(&mut self, shadow: TokenStream, span: Span, trees: &[TokenStream]) -> Split {
         let (shadow, ty) = self.typed(shadow, span);
         let names = (0..trees.len()).map(|position| position.to_string());
@@ -196,7 +197,8 @@ pub fn unwrapped(mut expression: &Expr) -> &Expr {
     expression
 }
 
-/// A literal with any signs and parentheses. `-128i8` fits its type only as a whole.
+/// Returns whether this is a literal with any signs and parentheses. They belong to it because
+/// `-128i8` fits its type only as a whole.
 fn is_literal(expression: &Expr) -> bool {
     match unwrapped(expression) {
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),

@@ -26,7 +26,8 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    /// The forwarder of a method with this signature, or `None` for a function without `self`.
+    /// Builds the forwarder of a method with this signature, or returns `None` for a function
+    /// without `self`.
     pub fn new(method: &Signature) -> Option<Self> {
         let this = method.receiver()?.self_token;
         let mut signature = method.clone();
@@ -80,13 +81,13 @@ impl Forwarder {
         Some(Self { signature, arguments: arguments.collect() })
     }
 
-    /// The call as it was written.
+    /// Returns the call as it was written.
     pub fn as_written(&self) -> TokenStream {
         let (closure, arguments) = (local("as_written"), &self.arguments);
         quote!(#closure(#(#arguments),*))
     }
 
-    /// The forwarder as an item, with the `cfg` of the method that has these attributes.
+    /// Returns the forwarder as an item. It inherits any `cfg` among the method's attributes.
     pub fn item(
         &self,
         attributes: &[Attribute],
@@ -114,14 +115,15 @@ impl VisitMut for Elided {
     }
 }
 
-/// The forwarder of a method that nothing of its rank can outrank. `owner` is the path before its name.
+/// Returns the forwarder of a method that nothing can outrank. `owner` is the path before the
+/// method's name.
 pub fn direct(function: &Function, vis: &Visibility, owner: &TokenStream) -> TokenStream {
     let Some(forwarder) = Forwarder::new(&function.signature) else { return quote!() };
     let (path, arguments) = (function.path(owner), &forwarder.arguments);
     forwarder.item(function.attributes, vis, &quote!(#path(#(#arguments),*)))
 }
 
-/// The forwarder of a trait's method. `owner` is `<Self as Trait>`.
+/// Returns the forwarder of a trait's method. `owner` is `<Self as Trait>`.
 pub fn of_trait(function: &Function, owner: &TokenStream) -> TokenStream {
     let Some(mut forwarder) = Forwarder::new(&function.signature) else { return quote!() };
     let mut has_own = quote!(false);
@@ -149,7 +151,7 @@ pub fn of_trait(function: &Function, owner: &TokenStream) -> TokenStream {
     forwarder.item(function.attributes, &Visibility::Inherited, &body)
 }
 
-/// Whether a trait's method takes `self` by value, under a name that numbers have too.
+/// Returns whether a trait's method takes `self` by value, under a name that numbers have too.
 ///
 /// A number's own method must outrank it, but the forwarders of both stand in traits, which rustc
 /// would call ambiguous. So the forwarder of such a method takes `&self`, which ranks lower.

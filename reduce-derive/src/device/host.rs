@@ -34,8 +34,8 @@ pub fn rewrite_closure(body: &mut Block) {
 }
 
 struct HostCopy<'a> {
-    /// A method that `self` calls as it is written. The call is to an inherent method that no probe
-    /// has seen, or else it is recursive, which lowering refuses.
+    /// The name of a method whose calls on `self` are left as they are written. Such a call is to
+    /// an inherent method that no probe has seen, or else it is recursive, which lowering refuses.
     own_name: Option<&'a Ident>,
     changes: usize,
 }
@@ -84,7 +84,8 @@ impl HostCopy<'_> {
     }
 
     /// Replaces `function` with its portable version, if it is a path that may name a float's own
-    /// function of so many parameters. Only its type can tell, so the choice is made by that.
+    /// function with `arity` parameters. Only the function's type can tell, so the generated code
+    /// chooses by that type.
     fn replace_function(&mut self, function: &mut Expr, arity: usize) {
         let Expr::Path(path) = unwrapped(function) else { return };
         let Some(marker) = portable_marker(path, arity) else { return };
@@ -99,7 +100,9 @@ impl HostCopy<'_> {
         *function = parse_quote!(#Support::portable::#replace(#marker, #path));
     }
 
-    /// The same for a `function` that is an argument. Only a closure takes references of any lifetime.
+    /// Replaces a `function` that is passed as an argument with its portable version. The
+    /// replacement is wrapped in a closure, because only a closure takes references of any
+    /// lifetime.
     fn replace_argument(&mut self, function: &mut Expr, arity: usize) {
         let (before, items) = (self.changes, numbered("item", arity));
         self.replace_function(function, arity);
@@ -108,7 +111,7 @@ impl HostCopy<'_> {
         }
     }
 
-    /// Rewrites the first `count` arguments of an `assert!` or one of its kin.
+    /// Rewrites the first `count` arguments of `assert!` or a similar macro.
     fn assertion(&mut self, call: &mut Macro, count: usize) {
         let parser = Punctuated::<Expr, Token![,]>::parse_terminated;
         let Ok(mut arguments) = call.parse_body_with(parser) else { return };
@@ -183,7 +186,7 @@ impl VisitMut for HostCopy<'_> {
     fn visit_generic_argument_mut(&mut self, _: &mut GenericArgument) {}
 }
 
-/// The value that stands for the portable function which `function` may name.
+/// Returns the value that stands for the portable function which `function` may name.
 pub fn portable_marker(function: &ExprPath, arity: usize) -> Option<TokenStream> {
     let name = &function.path.segments.last().expect("a path has a segment").ident;
     (is_associated(function) && known::portable_arity(name) == Some(arity))

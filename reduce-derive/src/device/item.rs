@@ -1,4 +1,4 @@
-//! Where twins and forwarders go: beside free functions, in `impl` blocks and in traits.
+//! Places twins and forwarders beside free functions, in `impl` blocks and in traits.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -17,7 +17,7 @@ use super::signature::{
 use super::{allow_lints, forwarder, host, known, mark, options, outranking, refuse};
 use crate::Support;
 
-/// The item with its twins.
+/// Returns the item with its twins.
 pub fn expand(mut item: Item) -> Result<TokenStream> {
     Parenthesise.visit_item_mut(&mut item);
     match item {
@@ -39,7 +39,7 @@ pub fn expand(mut item: Item) -> Result<TokenStream> {
     }
 }
 
-/// The struct with a free function's name and its twin.
+/// Returns the struct that has a free function's name and holds its twin.
 pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block, .. } = original;
     if let Some(receiver) = sig.receiver() {
@@ -123,13 +123,14 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
     }
     block.items.extend(members);
     Ok(match probe {
-        // Within the impl, even a module would see its trait.
+        // The probe stands outside the impl, because even a module within the impl would see its
+        // trait.
         Some(probe) => quote!(const _: () = { #probe #block };),
         None => quote!(#block #beside),
     })
 }
 
-/// The twins and the forwarders for an impl of no trait. Its methods belong to `owner`.
+/// Returns the twins and the forwarders for an inherent impl. Its methods belong to `owner`.
 fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplItem>> {
     let mut members = method_twins(block, None, &quote!(), |_| None)?;
     for ImplItemFn { attrs, vis, sig, .. } in methods(block) {
@@ -143,8 +144,9 @@ fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplIte
     Ok(members)
 }
 
-/// The twins for an impl of a device trait, with its list of the methods that are outranked, and the
-/// probe which that list needs beside the impl. Only a `concrete` type can be probed.
+/// Returns the twins for an impl of a device trait, with its list of the methods that are
+/// outranked, and the probe which that list needs beside the impl. Only a `concrete` type can be
+/// probed.
 fn trait_members(
     block: &ItemImpl,
     concrete: Option<&Type>,
@@ -164,7 +166,7 @@ fn trait_members(
         const __ON_DEVICE: bool = true;
     ));
 
-    // The probe could not infer the parameters of a generic method.
+    // Generic methods are left out, because the probe could not infer their parameters.
     let mut names = vec![];
     for ImplItemFn { attrs, sig, .. } in methods(block) {
         let generics = Function::new(attrs, sig, false)?.signature.generics;
@@ -187,7 +189,7 @@ fn trait_members(
     Ok((members, Some(probe)))
 }
 
-/// An inherent twin of `cmp`, for a type whose generics keep it from listing its overloads.
+/// Returns an inherent twin of `cmp`, for a type whose generics keep it from listing its overloads.
 fn order_of_generic_type(block: &ItemImpl) -> Result<TokenStream> {
     let mut inherent = ItemImpl { trait_: None, ..block.clone() };
     let vis: Visibility = parse_quote!(pub);
@@ -226,7 +228,8 @@ pub fn method_twins(
     twins.collect()
 }
 
-/// The traits of `core` cannot hold twins, so an `Overload` impl does.
+/// Returns the `Overload` impl that holds an operator's twin, because the traits of `core` cannot
+/// hold it.
 pub fn overload(block: &ItemImpl, marker: &Ident) -> Result<TokenStream> {
     let segment = implemented_trait(block).expect("only a trait has a marker");
     let method = only_method(block)?;
@@ -268,7 +271,8 @@ pub fn overload(block: &ItemImpl, marker: &Ident) -> Result<TokenStream> {
     })
 }
 
-/// Device code derives a standard trait's other methods from its required one.
+/// Returns the required method of a standard trait's impl. Device code derives the trait's other
+/// methods from that one.
 fn only_method(block: &ItemImpl) -> Result<&ImplItemFn> {
     let required = |method: &&ImplItemFn| {
         !["ne", "lt", "le", "gt", "ge", "min", "max", "clamp"].iter().any(|n| method.sig.ident == n)
@@ -282,7 +286,8 @@ fn only_method(block: &ItemImpl) -> Result<&ImplItemFn> {
     }
 }
 
-/// Each method gets a default twin, which an impl without `#[device]` inherits: it refuses.
+/// Expands a device trait. Each method gets a default twin that refuses to run, which an impl
+/// without `#[device]` inherits.
 fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     let (name, (_, arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
     let parameters = [vec![quote!(Self)], parameter_names(&declaration.generics)].concat();
@@ -306,7 +311,8 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
         let function = Function::new(&method.attrs, &method.sig, false)?;
         let mut signature = function.twin_signature(&parameters, &quote!(Self));
         let predicates = &mut signature.generics.make_where_clause().predicates;
-        // Only so can a slice implement the trait, and have a twin.
+        // The bound is added only where it is needed, so that a slice can implement the trait and
+        // have twins.
         if function.needs_size() {
             predicates.push(parse_quote!(Self: Sized));
         }
@@ -332,7 +338,7 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     Ok(quote!(#declaration #supertrait))
 }
 
-/// Has a function inlined, unless its author has decided that.
+/// Marks a function for inlining, unless it has an `inline` attribute already.
 fn inline(attributes: &mut Vec<Attribute>) {
     if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
         attributes.push(parse_quote!(#[allow(clippy::inline_always)]));

@@ -1,4 +1,4 @@
-//! The few names that the macro has to recognise, because no twin can be hung on them.
+//! The few names that the macro has to recognise, because no twin can be attached to them.
 //!
 //! Recognising a name never decides what a call means. The call is either evaluated as it is
 //! written, or decided by its types, or checked to be the standard one before it is lowered.
@@ -10,7 +10,7 @@ fn is_among(name: &Ident, names: &str) -> bool {
     names.split_whitespace().any(|known| name == known)
 }
 
-/// Whether `name` is a type that capitalisation does not tell from a module.
+/// Returns whether `name` is a type that capitalisation does not tell from a module.
 pub fn is_lowercase_type(name: &Ident) -> bool {
     is_among(
         name,
@@ -18,7 +18,8 @@ pub fn is_lowercase_type(name: &Ident) -> bool {
     )
 }
 
-/// Whether a function of this name and no parameters is evaluated once, when a kernel is built.
+/// Returns whether a function of this name and no parameters is evaluated once, when a kernel is
+/// built.
 pub fn is_constant_function(name: &Ident) -> bool {
     is_among(
         name,
@@ -39,7 +40,7 @@ pub fn is_common_number_method(name: &Ident) -> bool {
     is_among(name, COMMON_NUMBER_METHODS)
 }
 
-/// How many parameters the function of this name in reduce-core's `portable` module has.
+/// Returns the number of parameters of the function `name` in reduce-core's `portable` module.
 pub fn portable_arity(name: &Ident) -> Option<usize> {
     let unary =
         "exp exp2 exp_m1 ln ln_1p log2 log10 cbrt sin cos sin_cos tan asin acos atan sinh cosh
@@ -48,12 +49,13 @@ pub fn portable_arity(name: &Ident) -> Option<usize> {
     ["", unary, binary, "clamp"].iter().position(|names| is_among(name, names))
 }
 
-/// Whether a user's type gets a method of this name from `Ord`, `PartialOrd` or `Clone`.
+/// Returns whether a user's type gets a method of this name from `Ord`, `PartialOrd` or `Clone`.
 pub fn is_standard_method(name: &Ident) -> bool {
     is_among(name, "min max clamp cmp partial_cmp clone")
 }
 
-/// Whether a number has a method of this name only where a trait of `num_traits` is imported.
+/// Returns whether a number has a method of this name only where a trait of `num_traits` is
+/// imported.
 pub fn needs_import(name: &Ident) -> bool {
     is_among(
         name,
@@ -62,27 +64,29 @@ pub fn needs_import(name: &Ident) -> bool {
     )
 }
 
-/// Whether the twin of a standard function of this name gives another type than the function does.
+/// Returns whether the twin of a standard function of this name gives another type than the
+/// function does.
 pub fn has_stand_in_result(name: &Ident) -> bool {
     is_among(name, "into_iter iter iter_mut windows chunks chunks_exact try_from try_into")
 }
 
-/// Whether only some iterators have this method, though the twins of all do.
+/// Returns whether only some iterators have this method, though the twins of all do.
 pub fn is_of_some_iterators(name: &Ident) -> bool {
     is_among(name, "len next_back")
 }
 
-/// Whether `mirrors::free` has a function of this name.
+/// Returns whether `mirrors::free` has a function of this name.
 pub fn is_standard_function(name: &Ident) -> bool {
     is_among(name, "min max swap replace take from_fn")
 }
 
-/// Whether the standard library has a module of this name with such a function.
+/// Returns whether `name` is a module of the standard library that has a function of
+/// `mirrors::free`.
 pub fn is_standard_module(name: &Ident) -> bool {
     is_among(name, "cmp mem array")
 }
 
-/// The trait in `mirrors` with the twins of a foreign trait's methods.
+/// Returns the trait in `mirrors` with the twins of a foreign trait's methods.
 pub fn mirror_of_trait(name: &Ident) -> Option<Ident> {
     match &*name.to_string() {
         "Float" => Some(format_ident!("FloatMethods")),
@@ -92,7 +96,8 @@ pub fn mirror_of_trait(name: &Ident) -> Option<Ident> {
     }
 }
 
-/// How many parameters the closure has that a standard method of this name takes last.
+/// Returns the number of parameters of the closure that the standard method `name` takes as its
+/// last argument.
 pub fn closure_arity(name: &Ident) -> Option<usize> {
     let unary = "map filter filter_map take_while for_each find find_map position any all from_fn
                  min_by_key max_by_key map_or map_or_else and_then is_some_and is_none_or";
@@ -100,12 +105,13 @@ pub fn closure_arity(name: &Ident) -> Option<usize> {
     lists.iter().position(|names| is_among(name, names))
 }
 
-/// Whether an impl of this trait is called only on the CPU, so that `#[device]` adds nothing.
+/// Returns whether an impl of this trait is called only on the CPU, so that `#[device]` adds
+/// nothing.
 pub fn needs_no_twin(name: &Ident) -> bool {
     is_among(name, "Default Copy Eq")
 }
 
-/// What to write instead of an impl of a standard trait that device code cannot use.
+/// Returns what to write instead of an impl of a standard trait that device code cannot use.
 pub fn instead_of_trait(name: &Ident) -> Option<&'static str> {
     Some(match &*name.to_string() {
         "Index" | "IndexMut" => "index the array inside the type, or write a method",

@@ -25,7 +25,7 @@ pub fn mark(name: &Ident, attributes: &mut Vec<Attribute>) -> Result<()> {
             if ["Clone", "PartialEq", "PartialOrd", "Ord"].iter().any(|known| last == known)
                 && (path.segments.len() == 1 || root == "std" || root == "core")
             {
-                // In full, the path cannot lead to another crate's derive of that name.
+                // The full path cannot lead to another crate's derive of the same name.
                 *path = parse_quote!(::core::prelude::v1::#last);
                 derived.push(last);
             }
@@ -44,7 +44,7 @@ pub fn mark(name: &Ident, attributes: &mut Vec<Attribute>) -> Result<()> {
     Ok(())
 }
 
-/// The names of the traits that [`mark`] has listed among `attributes`.
+/// Returns the names of the traits that [`mark`] has listed among `attributes`.
 pub fn derived_traits(attributes: &[Attribute]) -> Result<Vec<Ident>> {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident(DERIVED));
     let lists =

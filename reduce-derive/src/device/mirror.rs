@@ -15,14 +15,14 @@ use super::signature::{Function, parameter_names};
 use super::{allow_lints, known, refuse};
 use crate::Support;
 
-/// `#[mirror]`, `#[mirror(Extension)]`, `#[mirror(Extension, numbers)]` or
+/// The arguments of `#[mirror]`, `#[mirror(Extension)]`, `#[mirror(Extension, numbers)]` or
 /// `#[mirror(Extension, numbers, First)]`.
 pub struct Mirror {
     /// The trait to declare for the methods of a foreign type.
     extension: Option<Ident>,
     /// Whether a user's struct is refused, though it meets the bounds.
     is_for_numbers: bool,
-    /// The trait to declare for the same methods on a `mirrors::Receiver`.
+    /// The trait to declare for the extension's methods on a `mirrors::Receiver`.
     first: Option<Ident>,
 }
 

@@ -21,9 +21,10 @@ use super::signature::{result_type, sole_macro};
 use super::{allow_lints, known, local, numbered, refuse};
 use crate::Support;
 
-/// `#[forwarders(module)]`, or `#[forwarders(module, Trait)]` for the methods of a foreign trait.
+/// The arguments of `#[forwarders(module)]`, or of `#[forwarders(module, Trait)]` for the methods
+/// of a foreign trait.
 ///
-/// Above a `#[mirror]`, it keeps the item. Alone, it takes only the item's signatures.
+/// Above a `#[mirror]`, the attribute keeps the item. Alone, it takes only the item's signatures.
 pub struct Forwarders {
     name: Ident,
     /// The trait whose methods are called directly, wherever they are not known to be outranked.
@@ -114,7 +115,8 @@ impl Forwarders {
                     }
                 }
             }
-            // A half float has its own, which a method on `&self` would outrank on a reference.
+            // A half float has its own `to_f32` and `to_f64`, which a method on `&self` would
+            // outrank on a reference.
             None if body.is_some_and(|body| body.stmts.is_empty())
                 && (name == "to_f32" || name == "to_f64") =>
             {
@@ -127,7 +129,8 @@ impl Forwarders {
                 }
             }
             Some(of) => {
-                // Only a half float takes the methods of `Float` from that trait and not from itself.
+                // Only a half float takes the methods of `Float` from that trait. The other floats
+                // have inherent ones.
                 let (is_outranked, this) = (local("is_outranked"), &arguments[0]);
                 let runs_as_written = if of == "Float" {
                     quote!(!#Support::portable::is_half::<Self>())
@@ -144,10 +147,11 @@ impl Forwarders {
     }
 }
 
-/// Whether a method's result is left to inference, because it is not listed or its type is a stand-in.
+/// Returns whether a method's result is left to inference, because it is not listed or its type is
+/// a stand-in.
 fn is_inferred(method: &Signature, body: Option<&Block>) -> bool {
     let Some(body) = body else {
-        // The adaptors of an iterator are structs around it.
+        // An iterator's adaptor returns a generic struct that wraps the iterator.
         return matches!(result_type(method), Type::Path(result) if result.path.segments.last().is_some_and(|last| {
             !last.arguments.is_empty() && last.ident != "Option"
         }));

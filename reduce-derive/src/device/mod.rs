@@ -46,12 +46,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident, Result};
 
-/// A local name that cannot meet any of the user's.
+/// Returns a local name that cannot collide with any of the user's.
 pub fn local(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
 
-/// So many local names with one stem.
+/// Returns `count` local names that consist of `stem` and a number.
 fn numbered(stem: &str, count: usize) -> Vec<Ident> {
     (0..count).map(|number| local(&format!("{stem}{number}"))).collect()
 }
@@ -60,7 +60,8 @@ fn forwarder_name(name: &Ident) -> Ident {
     format_ident!("{}_on_host", name, span = name.span())
 }
 
-/// The hidden method by which a type shows that its inherent function `name` is device code.
+/// Returns the name of the hidden method by which a type shows that its inherent function `name` is
+/// device code.
 fn own_mark_name(name: &Ident) -> Ident {
     format_ident!("{}_is_own", name, span = name.span())
 }
@@ -69,17 +70,18 @@ fn twin_name(name: &Ident) -> Ident {
     format_ident!("{}_on_device", name, span = name.span())
 }
 
-/// Whether Rust's naming conventions make this a type or a constant.
+/// Returns whether Rust's naming conventions make this a type or a constant.
 fn is_capitalised(name: &Ident) -> bool {
     name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
-/// The lints have already seen the original of everything that a twin repeats.
+/// Returns the attribute that silences lints in a twin. They have already seen the original of
+/// everything that it repeats.
 fn allow_lints() -> TokenStream {
     quote!(#[allow(warnings, unused, nonstandard_style, clippy::all, clippy::pedantic)])
 }
 
-/// A constant expression of type `Option`.
+/// Returns `value` as a constant expression of type `Option`.
 fn optional(value: Option<impl ToTokens>) -> TokenStream {
     match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),

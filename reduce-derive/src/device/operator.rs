@@ -27,7 +27,8 @@ const ARITHMETIC: [(&str, &str); 10] = [
 const COMPARISONS: [(&str, &str); 6] =
     [("==", "Eq"), ("!=", "Ne"), ("<", "Lt"), ("<=", "Le"), (">", "Gt"), (">=", "Ge")];
 
-/// The marker type of the trait `name`, if it is one of `core`'s that an `Overload` stands for.
+/// Returns the marker type of the trait `name`, if it is one of `core`'s that an `Overload` stands
+/// for.
 pub fn marker(name: &Ident) -> Option<Ident> {
     let text = name.to_string();
     let plain = text.strip_suffix("Assign").unwrap_or(&text);
@@ -58,7 +59,7 @@ impl Body {
         let operand = self.slot(operator.span());
         let fact = self.overload(&name, &operand, quote!(#Support::slot::<()>()), operator.span());
         Ok(Split::new(
-            // The tuple keeps the expected type of the result from the operand.
+            // The tuple stops rustc from passing the result's expected type down to the operand.
             quote!(#operator (#operand.at(#shadow),).0),
             quote!(Operator(#Support::Primitive::#name, #fact, &[#tree])),
         ))
@@ -122,7 +123,7 @@ impl Body {
         })
     }
 
-    /// The fact that says which `#[device]` impl, if any, an operator means.
+    /// Returns the fact that says which `#[device]` impl, if any, an operator means.
     fn overload(&mut self, name: &Ident, left: &Ident, right: TokenStream, span: Span) -> usize {
         self.fact(quote_spanned! {span=>
             (&&&&#Support::Operands(#Support::overload::#name, #left, #right)).overload_fact()

@@ -1,20 +1,21 @@
 //! The options of the crate that is being compiled, as far as generated code depends on them.
 //!
-//! Stable Rust has a `cfg` for neither, and trying an overflow would panic. A macro runs within rustc,
-//! so it reads them from rustc's own arguments.
+//! Stable Rust has a `cfg` for neither overflow checks nor the optimisation level, and trying an
+//! overflow would panic. A macro runs within rustc, so it reads both from rustc's own arguments.
 
 use std::sync::LazyLock;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
-/// Each argument, with those from any `@file`.
+/// The arguments of rustc, including those from any `@file`.
 static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let mut all = Vec::new();
     for argument in std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()) {
         match argument.strip_prefix('@').map(std::fs::read_to_string) {
             Some(Ok(file)) => all.extend(file.lines().map(String::from)),
-            // An error for an overflow is better than a silent wrap.
+            // If the file cannot be read, overflow is checked, because an error is better than a
+            // silent wrap.
             Some(Err(_)) => all.extend(["-Coverflow-checks", "-O"].map(String::from)),
             None => all.push(argument),
         }
@@ -22,7 +23,7 @@ static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| {
     all
 });
 
-/// A constant expression that says whether an integer overflow panics.
+/// Returns a constant expression that says whether an integer overflow panics.
 pub fn checks_overflow() -> TokenStream {
     match last_value(&ARGUMENTS, "overflow-checks") {
         Some("n" | "no" | "off" | "false") => quote!(false),
@@ -31,7 +32,7 @@ pub fn checks_overflow() -> TokenStream {
     }
 }
 
-/// The attribute that inlines device code.
+/// Returns the attribute that inlines device code.
 ///
 /// The CPU backend vectorises a reducer only if all of it is inlined into the loop. Without
 /// optimisation that gains nothing, and each of the loop's many copies takes its own stack.
@@ -42,7 +43,7 @@ pub fn inline() -> TokenStream {
     }
 }
 
-/// The value of the last codegen option called `wanted`.
+/// Returns the value of the last codegen option called `wanted`.
 fn last_value<'a>(arguments: &'a [String], wanted: &str) -> Option<&'a str> {
     let mut follows_flag = false;
     let values = arguments.iter().map(String::as_str).filter_map(|argument| {

@@ -13,7 +13,8 @@ use super::signature::{Function, inherited, parameter_type};
 use super::{allow_lints, known, own_mark_name};
 use crate::Support;
 
-/// The hidden method beside an inherent device `function`. Its result says how that takes `self`.
+/// Returns the hidden marker method for an inherent device `function`. The marker's result type
+/// says whether `function` borrows `self`.
 pub fn own_mark(function: &Function, vis: &Visibility) -> TokenStream {
     let Function { attributes, signature, .. } = function;
     let borrows = signature.receiver().is_some()
@@ -26,7 +27,8 @@ pub fn own_mark(function: &Function, vis: &Visibility) -> TokenStream {
     }
 }
 
-/// `ty` with `'static` for each lifetime, unless it depends on another of the parameters.
+/// Returns `ty` with `'static` for each lifetime, or `None` if it depends on a type or const
+/// parameter.
 pub fn concrete(ty: &Type, generics: &Generics) -> Option<Type> {
     struct Static;
 
@@ -58,13 +60,13 @@ pub fn concrete(ty: &Type, generics: &Generics) -> Option<Type> {
     })
 }
 
-/// A constant expression: an array with a `bool` for each type and name, which says whether that type
-/// has an inherent function of that name without `#[device]`.
+/// Returns a constant array expression with a `bool` for each type and name, which says whether
+/// that type has an inherent function of that name without `#[device]`.
 pub fn probe(methods: &[(TokenStream, Ident)]) -> TokenStream {
     let (types, names): (Vec<_>, Vec<_>) = methods.iter().cloned().unzip();
     let (count, numbers): (_, Vec<_>) = (methods.len(), (0..methods.len()).collect());
     let marks: Vec<_> = names.iter().map(own_mark_name).collect();
-    // A function has no bytes.
+    // A function item has size 0, and the fallback constant does not.
     let has = |names: &[Ident]| -> Vec<_> {
         let test = |(number, name)| quote!(::core::mem::size_of_val(&<<Subject<#number> as Names>::Type>::#name) == 0);
         names.iter().enumerate().map(test).collect()
@@ -84,7 +86,8 @@ pub fn probe(methods: &[(TokenStream, Ident)]) -> TokenStream {
     })
 }
 
-/// A trait that gives every type the [mark](own_mark) of each common name, with a result that says no.
+/// Returns a trait that gives every type a fallback [marker](own_mark) for each common name. Its
+/// result says that the type has no such device method.
 pub fn absent_marks() -> TokenStream {
     let names = known::COMMON_NUMBER_METHODS.split_whitespace();
     let marks = names.map(|name| own_mark_name(&format_ident!("{name}")));

@@ -1,4 +1,4 @@
-//! Patterns. The shadow keeps them as written, so each has only a tree.
+//! Translates patterns. The shadow keeps them as written, so each has only a tree.
 
 use std::collections::HashMap;
 
@@ -20,7 +20,7 @@ const UNSUPPORTED: &str = "this pattern is not supported in device code: use a g
 /// The variables of one pattern so far, with their numbers.
 type Bound = HashMap<Ident, usize>;
 
-/// Whether `path` is this variant of `Option`, and not one of an enum of the user's.
+/// Returns whether `path` is this variant of `Option`, and not one of an enum of the user's.
 fn is_of_option(path: &Path, variant: &str) -> bool {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
     names.next().is_some_and(|name| name == variant) && names.next().is_none_or(|ty| ty == "Option")
@@ -32,7 +32,8 @@ impl Body {
         self.subpattern(pattern, None)
     }
 
-    /// The same for a pattern that cannot fail, in which a capital does not make a constant.
+    /// Declares the variables of a pattern that cannot fail, and returns its `Pattern`. In such a
+    /// pattern, a capitalised name is a variable too.
     pub fn irrefutable(&mut self, pattern: &Pat) -> Result<TokenStream> {
         self.is_irrefutable = true;
         let translated = self.pattern(pattern);
@@ -40,7 +41,8 @@ impl Body {
         translated
     }
 
-    /// `earlier` holds the variables of the alternatives before this one, if it is within one.
+    /// Translates a part of a pattern. Within an alternative of `|`, `earlier` holds the variables
+    /// of the alternatives before it.
     fn subpattern(
         &mut self,
         pattern: &Pat,
@@ -202,7 +204,7 @@ fn limit_of_literal(literal: &Lit, is_negated: bool) -> Result<TokenStream> {
     limit.map_or_else(|| refuse(literal, UNSUPPORTED), |limit| Ok(quote!(#Support::Limit::#limit)))
 }
 
-/// Whether a variable is bound on the sides of some `|`.
+/// Returns whether `pattern` binds a variable within an alternative of some `|`.
 pub fn binds_within_alternatives(pattern: &Pat) -> bool {
     #[derive(Default)]
     struct Finder {

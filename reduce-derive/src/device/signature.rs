@@ -21,7 +21,8 @@ pub struct Function<'a> {
     pub signature: Signature,
     /// The type and const parameters that a turbofish gives.
     explicit: Vec<TokenStream>,
-    /// Whether it restates another crate's code, and so has its own bounds, `target!` and `portable!`.
+    /// Whether the function restates another crate's code, and so has its own bounds, `target!` and
+    /// `portable!`.
     is_mirror: bool,
 }
 
@@ -85,22 +86,23 @@ impl<'a> Function<'a> {
         })
     }
 
-    /// Whether, in a trait, it can only be called on a type that has a size.
+    /// Returns whether this method of a trait can only be called on a `Sized` type.
     pub fn needs_size(&self) -> bool {
         let receiver = self.signature.receiver();
         !receiver.is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)))
             || mentions_self(&self.signature)
     }
 
-    /// The `StandsFor` of a trait's method. `owner` is `<Self as Trait>`.
+    /// Returns the `StandsFor` of a trait's method. `owner` is `<Self as Trait>`.
     pub fn of_trait(&self, owner: &TokenStream) -> TokenStream {
         let (function, name) = (self.instance(&self.path(owner)), self.signature.ident.to_string());
         let yields = yields_to_numbers(&self.signature);
         quote!(#Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name, #yields))
     }
 
-    /// The same parameters, and a result that carries the emitter's type. `outer` names the
-    /// generic parameters of the enclosing item, and `owner` is the type that the function belongs to.
+    /// Returns the twin's signature, which has the function's parameters and a result that carries
+    /// the emitter's type. `outer` names the generic parameters of the enclosing item, and `owner`
+    /// is the type that the function belongs to.
     pub fn twin_signature(&self, outer: &[TokenStream], owner: &TokenStream) -> Signature {
         let mut twin = self.signature.clone();
         twin.ident = twin_name(&twin.ident);
@@ -142,8 +144,9 @@ impl<'a> Function<'a> {
         quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) #originals })
     }
 
-    /// A closure that describes the function when it is called, after running `check`. Unless the
-    /// function is the only one that its name can mean, `stands_for` is an expression of that type.
+    /// Returns the emitter: a closure that runs `check` and then describes the function.
+    /// `stands_for` is an expression of type `StandsFor`, or `None` if the function's name can mean
+    /// no other function.
     pub fn emitter(
         &self,
         block: &Block,
@@ -212,7 +215,7 @@ impl<'a> Function<'a> {
     }
 }
 
-/// The macro call that is all of `block`.
+/// Returns the macro call in `block`, if the block holds nothing else.
 pub fn sole_macro(block: &Block) -> Option<&Macro> {
     match &block.stmts[..] {
         [Stmt::Expr(Expr::Macro(call), None)] => Some(&call.mac),
@@ -220,7 +223,7 @@ pub fn sole_macro(block: &Block) -> Option<&Macro> {
     }
 }
 
-/// What lies behind the references of `ty`, and how many there are.
+/// Returns the type behind the references of `ty`, and the number of those references.
 fn behind_references(ty: &mut Type) -> (&mut Type, usize) {
     match ty {
         Type::Reference(reference) => {
@@ -231,7 +234,7 @@ fn behind_references(ty: &mut Type) -> (&mut Type, usize) {
     }
 }
 
-/// The type parameters that are bound to be closures.
+/// Returns the type parameters that are bound to be closures.
 fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
     let is_call = |bound: &TypeParamBound| match bound {
         TypeParamBound::Trait(bound) => (bound.path.segments.last())
@@ -252,7 +255,7 @@ fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
     in_place.map(|parameter| &parameter.ident).chain(in_clause).collect()
 }
 
-/// Whether the type `Self` stands anywhere in `signature`.
+/// Returns whether the type `Self` stands anywhere in `signature`.
 fn mentions_self(signature: &Signature) -> bool {
     struct Finder(bool);
 
@@ -268,7 +271,7 @@ fn mentions_self(signature: &Signature) -> bool {
     finder.0
 }
 
-/// The attributes that a twin shares with its original.
+/// Returns the attributes that a twin shares with its original.
 pub fn inherited(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes
         .iter()
@@ -281,7 +284,7 @@ pub fn parameter_names(generics: &Generics) -> Vec<TokenStream> {
     types.chain(constants).map(|name| quote!(#name)).collect()
 }
 
-/// Bounds each type parameter of `source` that is no closure.
+/// Adds a `Reducible` bound to `target` for each type parameter of `source` that is not a closure.
 pub fn require_reducible(target: &mut Generics, source: &Generics) {
     let closures = closure_parameters(source);
     let names = source.type_params().map(|parameter| &parameter.ident);

@@ -28,7 +28,7 @@ pub fn run(world: &SimpleCommunicator) {
     }
 }
 
-/// `reduce` to a root, or else `all_reduce`.
+/// A call of `reduce` if there is a root, and otherwise of `all_reduce`.
 #[derive(Clone, Copy)]
 struct Call<'a> {
     world: &'a SimpleCommunicator,
@@ -36,7 +36,7 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// The error of a call, or `None` if it resumed the planned panic.
+    /// Returns the error of a call, or `None` if the call resumed the planned panic.
     fn failure<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
         self,
         shard: Query<S, P>,
@@ -112,7 +112,8 @@ fn enter(method: u8) {
     }
 }
 
-/// The last item. Its `merge` can panic only where the items change, which is between shards.
+/// A reducer that gives the last item. Its `merge` can panic only where the items change, which is
+/// between shards.
 #[derive(Clone, Copy, Reducible)]
 struct Fragile {
     field: bool,

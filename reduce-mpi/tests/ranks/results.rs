@@ -39,7 +39,7 @@ impl Reducer<f32> for Ordered {
     }
 }
 
-/// `Debug` tells any two floats apart, NaNs aside.
+/// Formats `value` with `Debug`, which tells any two floats apart, NaNs aside.
 fn bits(value: impl std::fmt::Debug) -> String {
     format!("{value:?}")
 }

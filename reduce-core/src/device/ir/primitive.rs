@@ -25,11 +25,11 @@ pub enum Primitive {
     Le,
     Gt,
     Ge,
-    /// `as`. A half float converts through `f32`.
+    /// Converts as `as` does. A half float converts through `f32`.
     Cast,
-    /// Whether a value and its cast are the same number, as `NumCast` judges it.
+    /// Tests whether a value and its cast are the same number, as `NumCast` judges it.
     Fits,
-    /// The same bytes, as in `to_bits` and `from_bits`.
+    /// Reinterprets the bytes of a value, as `to_bits` and `from_bits` do.
     Transmute,
     Abs,
     Sqrt,
@@ -53,7 +53,7 @@ pub enum Primitive {
     CountOnes,
     LeadingZeros,
     ReverseBits,
-    // From here on, the operators on integers for which an overflow is a fault.
+    // This and the following operators work on integers, and an overflow in them is a fault.
     CheckedAdd,
     CheckedSub,
     CheckedMul,
@@ -63,7 +63,7 @@ pub enum Primitive {
 }
 
 impl Primitive {
-    /// The operator on integers that is a fault where this one overflows.
+    /// Returns the operator on integers that faults where this one overflows.
     pub fn checked(self) -> Self {
         match self {
             Self::Add => Self::CheckedAdd,
@@ -76,12 +76,12 @@ impl Primitive {
         }
     }
 
-    /// Whether it is a fault for some integers.
+    /// Returns whether this operation faults for some integer operands.
     pub fn can_fault(self) -> bool {
         matches!(self, Self::Div | Self::Rem) || self >= Self::CheckedAdd
     }
 
-    /// Whether this is one of the six comparison operators.
+    /// Returns whether this is one of the six comparison operators.
     pub fn compares(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }

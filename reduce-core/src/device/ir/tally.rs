@@ -7,28 +7,31 @@
 use super::{Function, Member, Operation, Place, Primitive, Sharing, Statement, Step};
 use crate::data::{Kind, Shape, Type};
 
-/// What is known of a local.
+/// What the pass knows about the value of a local.
 #[derive(Clone, PartialEq)]
 enum Fact {
     Plain,
-    /// It is the constant 1.
+    /// The local is the constant 1.
     One,
-    /// It is computed from the item.
+    /// The local is computed from the item.
     FromItem,
-    /// It points to the part of the state at these fields, which is no tally but may hold some.
+    /// The local points to the part of the state that these fields lead to. That part is not a
+    /// tally, but may contain some.
     Around(Vec<usize>),
-    /// It points into this member.
+    /// The local points into the member with this number.
     Within(usize),
-    /// It was read from this member to be added to, and must not be read again.
+    /// The local holds the sum of a `+=` on the member with this number, and must not be read
+    /// again.
     Spent(usize),
 }
 
-/// The member that `push` does something else to.
+/// The number of a member that is not a tally, because `push` does more than add to it.
 struct NoTally(usize);
 
 /// Marks the tallies among `members`, if there are any, and returns the number of a new `push`.
 ///
-/// Its first parameter points to one more state. It adds to that in place of the tallies of its own.
+/// The new function has an extra first parameter, which points to the shared state. It adds to the
+/// tallies there, and not to those of its own state.
 pub(super) fn share(
     functions: &mut Vec<Function>,
     push: usize,
@@ -65,7 +68,7 @@ pub(super) fn share(
                 }
                 return Some(number);
             }
-            // The others can stay in registers.
+            // The candidates that the item does not index can stay in registers.
             Ok(_) => candidates = pass.by_item,
             Err(NoTally(member)) => candidates[member] = false,
         }
@@ -74,7 +77,8 @@ pub(super) fn share(
     None
 }
 
-/// The integer of 32 bits or more that `ty` is an unpadded run of, but for signs.
+/// Returns the unsigned counter type of `ty`, if `ty` consists of unpadded integers that all have
+/// one size of 32 bits or more. Their signs may differ.
 pub fn counter_of(ty: Type) -> Option<Kind> {
     let size = ty.find(&|part| part.scalar().is_some())?.scalar()?.size();
     let is_other = |part: Type| match *part.shape {
@@ -86,7 +90,7 @@ pub fn counter_of(ty: Type) -> Option<Kind> {
     (size >= 4 && ty.find(&is_other).is_none()).then_some(Kind::Unsigned(size))
 }
 
-/// One try, with some members taken for tallies.
+/// One attempt to rewrite `push`, which assumes that the candidate members are tallies.
 struct Pass<'a> {
     functions: &'a mut Vec<Function>,
     state: Type,
@@ -94,15 +98,15 @@ struct Pass<'a> {
     candidates: &'a [bool],
     /// Whether each member is indexed by the item.
     by_item: Vec<bool>,
-    /// For each that is added to, the type of its counters if those additions are checked.
+    /// For each member that is added to, the type of its counters if those additions are checked.
     checked: Vec<Option<Option<Kind>>>,
-    /// Whether each is only incremented, as far as any try has seen.
+    /// Whether each member is only incremented, as far as any attempt has seen.
     counts: &'a mut [bool],
-    /// The loops around the statement at hand, in its function and the callers.
+    /// The number of loops around the current statement, in its function and in the callers.
     loops: usize,
 }
 
-/// The rewriting of one function. A local without a fact has not been assigned.
+/// The state of one function's rewriting. A local without a fact has not been assigned.
 struct Body<'a, 'b> {
     pass: &'a mut Pass<'b>,
     facts: Vec<Option<Fact>>,
@@ -121,13 +125,13 @@ impl Pass<'_> {
         Ok(self.functions.len() - 1)
     }
 
-    /// The candidates, each with the fields that lead to it.
+    /// Returns the candidates, each with the fields that lead to it.
     fn paths(&self) -> impl Iterator<Item = (usize, Vec<usize>)> {
         let path = |member: &Member| fields(&member.state.path).collect();
         self.members.iter().map(path).enumerate().filter(|&(member, _)| self.candidates[member])
     }
 
-    /// A candidate that a value with this fact could reveal or change.
+    /// Returns a candidate that a value with this fact could reveal or change.
     fn exposed(&self, fact: &Fact) -> Option<usize> {
         match fact {
             Fact::Plain | Fact::One | Fact::FromItem => None,
@@ -142,13 +146,13 @@ impl Pass<'_> {
         self.exposed(fact).map_or(Ok(()), |member| Err(NoTally(member)))
     }
 
-    /// The parameter that points to the shared state.
+    /// Returns the parameter that points to the shared state.
     fn shared(&self) -> Place {
         Place::whole(self.state.borrowed())
     }
 }
 
-/// The fields that a path begins with.
+/// Returns the fields that a path begins with.
 fn fields(path: &[(Type, Step)]) -> impl Iterator<Item = usize> {
     path.iter().map_while(|(_, step)| if let Step::Member(n) = step { Some(*n) } else { None })
 }
@@ -188,7 +192,8 @@ impl Body<'_, '_> {
         Ok(rewritten)
     }
 
-    /// The one statement for these two, if they are a `+=` on a candidate.
+    /// Returns one statement that replaces `first` and `second`, if together they are a `+=` on a
+    /// candidate.
     fn addition(
         &mut self,
         first: &Statement,
@@ -202,7 +207,8 @@ impl Body<'_, '_> {
             && self.facts[sum.local].is_none()
             && let (counter, Fact::Within(member)) = self.locate(target)
         {
-            // Totals are checked member by member, so all additions to one have to be alike.
+            // Totals are checked member by member, so the additions to a member must be all checked
+            // or all unchecked.
             let checked = counter.ty.scalar().filter(|_| *primitive == Primitive::CheckedAdd);
             if *self.pass.checked[member].get_or_insert(checked) != checked {
                 return Err(NoTally(member));
@@ -220,7 +226,7 @@ impl Body<'_, '_> {
     }
 
     fn assign(&mut self, target: &Place, operation: &Operation) -> Result<Statement, NoTally> {
-        // Whatever is borrowed may change.
+        // A borrowed local may change.
         if let Operation::Borrow(place) | Operation::Unsize(place) = operation {
             self.unsettle(place.local);
         }
@@ -255,7 +261,7 @@ impl Body<'_, '_> {
             }
         }
 
-        // A later turn of a loop may change it before this one's uses run again.
+        // A later iteration of a loop may change the local before its uses run again.
         if fact == Fact::One && self.pass.loops > 0 {
             fact = Fact::Plain;
         }
@@ -284,13 +290,13 @@ impl Body<'_, '_> {
         }
     }
 
-    /// A place that is read.
+    /// Locates a place whose value is read, and fails if that exposes a candidate.
     fn value(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
         let (place, fact) = self.locate(place);
         self.pass.harmless(&fact).map(|()| (place, fact))
     }
 
-    /// A place that is copied, which may be a pointer to a candidate.
+    /// Locates a place that is copied or passed to a call, which may be a pointer to a candidate.
     fn passed(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
         let (moved, fact) = self.locate(place);
         if !place.path.is_empty() || matches!(fact, Fact::Spent(_)) {
@@ -299,7 +305,8 @@ impl Body<'_, '_> {
         Ok((moved, fact))
     }
 
-    /// The place in the new function, with the fact of a whole local or of a pointer to the place.
+    /// Translates `place` to the new function. The fact that it returns is that of a whole local,
+    /// or else that of a pointer to the place.
     fn locate(&mut self, place: &Place) -> (Place, Fact) {
         let mut fact = self.facts[place.local].clone().unwrap_or(Fact::Plain);
         let (mut moved, mut by_item) = (Place { local: place.local + 1, ..place.clone() }, false);

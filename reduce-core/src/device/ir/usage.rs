@@ -3,14 +3,15 @@
 use super::{Function, Operation, Place, Statement, Step};
 use crate::data::Kind;
 
-/// Whether the function `number` does more with its `local` than to hand it on to no use.
+/// Returns whether the function `number` uses its `local`. Passing it to a local or a parameter
+/// that is itself unused does not count.
 pub(super) fn reads(functions: &[Function], number: usize, local: usize) -> bool {
     Search { functions, seen: Vec::new() }.reads(number, local)
 }
 
 struct Search<'a> {
     functions: &'a [Function],
-    /// The locals that have been asked about, each after its function.
+    /// The pairs of a function and a local that the search has visited.
     seen: Vec<(usize, usize)>,
 }
 
@@ -56,7 +57,7 @@ impl Search<'_> {
     }
 }
 
-/// Whether any of the statements may be a fault, apart from the functions that they call.
+/// Returns whether any of the statements may be a fault, apart from the functions that they call.
 pub(super) fn can_fault(statements: &[Statement]) -> bool {
     statements.iter().any(|statement| match statement {
         Statement::Assign(place, Operation::Primitive(primitive, _)) => {

@@ -17,15 +17,17 @@ use crate::data::{Type, Value};
 use crate::device::twin::{Emitted, twin_of};
 use crate::math;
 
-/// One function, for the four types of floats.
+/// One portable function, for the four types of floats.
 pub trait Portable {
-    /// Its result, if `arguments` are its arguments for one of those types, and else them.
+    /// Calls the function if `arguments` are its arguments for one of the float types. Otherwise it
+    /// returns them as the error.
     fn call<A, R>(arguments: A) -> Result<R, A>;
 
-    /// Whether `F` is the type of a function of std, `half` or `num_traits` that it replaces.
+    /// Returns whether `F` is the type of a function of std, `half` or `num_traits` that this one
+    /// replaces.
     fn replaces<F>() -> bool;
 
-    /// Its twin for this type of floats.
+    /// Returns the function's twin for the type `float`.
     fn callee(float: Type) -> Emitted;
 }
 
@@ -55,7 +57,8 @@ replacements! {
     ternary(a: A, b: B, c: C);
 }
 
-/// Whether `A` and `B` are one type, but for lifetimes. An optimised build knows that beforehand.
+/// Returns whether `A` and `B` are the same type, apart from lifetimes. An optimised build decides
+/// that at compile time.
 #[inline(always)]
 fn is_same<A, B>() -> bool {
     typeid::of::<A>() == typeid::of::<B>()
@@ -71,7 +74,7 @@ pub fn is_half<T>() -> bool {
     is_same::<T, f16>() || is_same::<T, bf16>()
 }
 
-/// `value` as an `R`, if it is a half float and that is `f32` or `f64`.
+/// Converts `value` to `R`, if `value` is a half float and `R` is `f32` or `f64`.
 #[inline(always)]
 pub fn widened_half<T, R>(value: &T) -> Option<R> {
     try_call(value, |x: &f16| (*x).to_f32())
@@ -81,7 +84,8 @@ pub fn widened_half<T, R>(value: &T) -> Option<R> {
         .ok()
 }
 
-/// `function` of `arguments`, if they and the result have its types.
+/// Calls `function` if `A` and `R` are its argument and result types. Otherwise it returns
+/// `arguments` as the error.
 ///
 /// `Own` may hold references, which only live for the call. `Output` holds none.
 #[inline(always)]

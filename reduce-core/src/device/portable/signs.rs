@@ -9,19 +9,20 @@ use reduce_derive::device;
 
 use crate::number::{Extremes, Ordered};
 
-/// The lesser of two numbers. A NaN is ignored.
+/// Returns the lesser of two numbers. A NaN is ignored.
 #[device]
 pub fn min<T: Extremes>(x: T, y: T) -> T {
     x.__minimum_number(y)
 }
 
-/// The greater of two numbers. A NaN is ignored.
+/// Returns the greater of two numbers. A NaN is ignored.
 #[device]
 pub fn max<T: Extremes>(x: T, y: T) -> T {
     x.__maximum_number(y)
 }
 
-/// `num_traits` checks the bounds of a half float only in a debug build.
+/// Clamps `x`. It checks the bounds itself, because `num_traits` checks those of a half float only
+/// in a debug build.
 #[device]
 pub fn clamp<T: Float>(x: T, least: T, greatest: T) -> T {
     assert!(least <= greatest, "the bounds of `clamp` are in the wrong order, or one is NaN");

@@ -18,7 +18,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The number of the function that `twin` gave as `callee`, lowered on its first use.
+    /// Returns the number of the function that `twin` gave as `callee`, lowered on its first use.
     pub(super) fn function(
         &mut self,
         twin: Twin,
@@ -53,7 +53,7 @@ impl Builder {
         self.callers.pop();
     }
 
-    /// An error about the function being lowered.
+    /// Returns an error that names the function being lowered.
     pub(super) fn refuse(&self, reason: &str) -> Error {
         let callers: Vec<_> = self.callers.iter().rev().take(3).map(|&(_, name)| name).collect();
         Error::HostOnly(format!("{reason} (in `{}`)", callers.join("`, called by `")))
@@ -71,7 +71,7 @@ impl Builder {
         Ok(numbers)
     }
 
-    /// The functions, and the values that the host has computed for them.
+    /// Returns the functions, and the values that the host has computed for them.
     pub(crate) fn finish(self) -> (Vec<Function>, Vec<Evaluated>) {
         (self.functions, self.evaluated)
     }

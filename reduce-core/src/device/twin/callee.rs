@@ -1,4 +1,4 @@
-//! What a twin's emitter gives: the thing to call, or the reason why a GPU cannot.
+//! The result of a twin's emitter: the thing to call, or the reason why a GPU cannot call it.
 
 use std::any::type_name;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use crate::data::{Type, Value};
 use crate::device::ir::Primitive;
 use crate::{Error, Reducible};
 
-/// What an emitter returns.
+/// The result of an emitter.
 pub type Emitted = Result<Callee, Error>;
 
 /// Something that can be called, with its signature.
@@ -17,21 +17,21 @@ pub struct Callee {
     pub(super) parameters: Vec<Type>,
     pub(super) result: Type,
     pub(super) stands_for: StandsFor,
-    /// Whether it takes the place of a float's own method.
+    /// Whether the callee takes the place of a float's own method.
     pub(super) is_portable: bool,
 }
 
-/// What a call does.
+/// The operation that a call performs.
 pub enum Target {
     /// Runs a function, with the facts of one instantiation.
     Body(&'static Tree, Rc<[Fact]>),
     Primitive(Primitive),
-    /// An operator, found from the types of its operands as in generic code. It overflows as the
-    /// operators of the calling code do.
+    /// Applies an operator, which is found from the types of its operands as in generic code. It
+    /// overflows as the operators of the calling code do.
     Operator(Primitive),
     /// Gives whether the `cmp` of two values has this relation to `Equal`.
     TotalOrder(Primitive),
-    /// A conversion, as by `From` or `NumCast`.
+    /// Converts a value, as `From` or `NumCast` does.
     Convert,
     /// Gives the value with these scalars.
     Constant(Vec<u128>),
@@ -67,19 +67,20 @@ impl Callee {
         Self { stands_for, ..self }
     }
 
-    /// A function of no parameters that gives `value`.
+    /// Returns a function of no parameters that gives `value`.
     pub(crate) fn constant<T: Reducible>(value: T) -> Self {
         Self::new(Target::constant(&value), &[], T::TYPE)
     }
 }
 
-/// What the twin of a trait's method says for an impl without `#[device]`.
+/// Returns the error that the twin of a trait's method gives for an impl without `#[device]`.
 pub fn host_only<T: ?Sized>(implemented: &str) -> Result<Callee, Error> {
     let ty = type_name::<T>();
     Err(Error::HostOnly(format!("add `#[device]` to `impl {implemented} for {ty}`")))
 }
 
-/// Checks that `T` is no struct of the user's that implements a trait of `num_traits` its own way.
+/// Checks that `T` is a built-in number, and not a user's struct with its own impl of a trait of
+/// `num_traits`.
 pub fn number<T: Value>() -> Result<(), Error> {
     T::TYPE.scalar().map(drop).ok_or_else(|| {
         let ty = type_name::<T>();

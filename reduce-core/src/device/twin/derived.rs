@@ -1,7 +1,7 @@
-//! Knows whether a user's comparisons and `Clone` are the derived ones.
+//! Finds out whether a user's comparisons and `Clone` are the derived ones.
 //!
-//! No macro and no stable trait can see that. A struct says so with `#[device]` above its derives. A
-//! small enum needs no mark, because its impls can be run on all of its values.
+//! No macro and no stable trait can see that. A struct says so with `#[device]` above its derives.
+//! A small enum needs no mark, because its impls can be run on all of its values.
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,7 +12,8 @@ use super::overload::{Equality, Order, Total};
 use crate::Reducible;
 use crate::data::{Shape, Type};
 
-/// `clamp` takes three values, so the time to test it grows with the cube of this.
+/// The most variants that an enum may have to be tested. `clamp` takes three values, so the time to
+/// test it grows with the cube of their number.
 const MAX_TESTED_VARIANTS: usize = 256;
 
 /// A standard trait whose derived impl device code can restate field by field.
@@ -40,7 +41,7 @@ pub struct Cloning;
 
 /// A trait that the enum `T` implements.
 pub trait Tested<T> {
-    /// Whether the impl gives what the derived one would, for all values.
+    /// Returns whether the impl gives what the derived one would, for all values.
     fn acts_as_derived() -> bool;
 }
 
@@ -97,7 +98,8 @@ fn pairs<T: Copy>(all: &[T]) -> impl Iterator<Item = (T, T)> {
     all.iter().flat_map(move |&a| all.iter().map(move |&b| (a, b)))
 }
 
-/// Whether `test` passes for the variants with their ranks. A derived impl never panics.
+/// Returns whether `test` passes for the variants with their ranks. A panic counts as a failure,
+/// because a derived impl never panics.
 fn holds<T: Variants>(test: fn(&[(T, Rank)]) -> bool) -> bool {
     let all: Vec<_> = T::ALL.iter().map(|&variant| (variant, rank(variant))).collect();
     all.len() <= MAX_TESTED_VARIANTS
@@ -105,7 +107,7 @@ fn holds<T: Variants>(test: fn(&[(T, Rank)]) -> bool) -> bool {
 }
 
 impl Derivable {
-    /// Whether `ty`, apart from any types within it, is known to have the derived impl.
+    /// Returns whether `ty`, apart from any types within it, is known to have the derived impl.
     pub(super) fn is_derived_for(self, ty: Type) -> bool {
         ty.origin().filter(|origin| origin.is_derived).is_none_or(|origin| {
             origin.overloads.derived.contains(&self)
@@ -113,7 +115,8 @@ impl Derivable {
         })
     }
 
-    /// The error's text for a type that has neither a derived impl nor one with `#[device]`.
+    /// Returns the error's text for a type that has neither a derived impl nor one with
+    /// `#[device]`.
     pub(super) fn advice(self, ty: Type) -> String {
         let otherwise = match self {
             Self::Clone => "or copy the value, with `*` or `copied`".into(),
@@ -129,13 +132,13 @@ impl Derivable {
     }
 }
 
-/// A type within `ty`, and not behind a reference, whose `Clone` may do more than copy.
+/// Returns a type within `ty`, and not behind a reference, whose `Clone` may do more than copy.
 pub(super) fn uncopied_part(ty: Type) -> Option<Type> {
     match ty.shape {
         _ if ty.references > 0 => None,
         _ if !Derivable::Clone.is_derived_for(ty) => Some(ty),
         Shape::Array(inner, _) | Shape::Option(inner) => uncopied_part(*inner),
-        // The original owns the array to which this iterator refers.
+        // The standard iterator owns the array to which this stand-in only refers.
         Shape::Struct { name: MOVED, fields: [array], .. } => {
             uncopied_part(Type::of(array.ty.shape))
         }

@@ -20,7 +20,7 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// The evaluator of a closure that captures nothing.
+    /// Returns the evaluator of a closure that captures nothing.
     pub(super) fn of<T: Reducible, F: Fn() -> T + Copy>(text: &'static str, _call: F) -> Self {
         Self { text, run: |each| in_default_mode(|| conjure::<F>()().__scatter(&mut Words(each))) }
     }

@@ -12,7 +12,7 @@ use num_traits::{AsPrimitive, ToPrimitive, Zero};
 
 use super::Composite;
 
-/// Which of the standard traits' methods an inherent method of a type may outrank.
+/// For each method of the standard traits, whether an inherent method of a type may outrank it.
 #[derive(Clone, Copy)]
 pub struct Outranked {
     pub min: bool,
@@ -24,7 +24,8 @@ pub struct Outranked {
 }
 
 impl Outranked {
-    /// A generic type cannot be probed. These three are often its own, component by component.
+    /// The assumption for a generic type, which cannot be probed. Such a type often has its own
+    /// `min`, `max` and `clamp`, which work component by component.
     pub const OF_GENERIC_TYPE: Self =
         Self { min: true, max: true, clamp: true, ..Self::each(false) };
 
@@ -43,7 +44,7 @@ pub const fn named<const N: usize>(names: [&str; N], found: [bool; N]) -> [(&str
     pairs
 }
 
-/// Whether the probe behind these pairs has found `name`.
+/// Returns whether the probe behind these pairs has found `name`.
 pub const fn is_among(pairs: &[(&str, bool)], name: &str) -> bool {
     const fn are_equal(a: &[u8], b: &[u8]) -> bool {
         match (a, b) {
@@ -62,7 +63,8 @@ pub const fn is_among(pairs: &[(&str, bool)], name: &str) -> bool {
     false
 }
 
-/// Its constants exist only if `T` has those traits, and else those of [`Lacks`] are found.
+/// Detects the traits of `T`. A constant of this struct exists only if `T` has that trait, and
+/// otherwise the one of [`Lacks`] is found.
 pub struct Has<T>(PhantomData<T>);
 
 impl<T: Ord> Has<T> {
@@ -80,7 +82,8 @@ pub trait Lacks {
 
 impl<T> Lacks for T {}
 
-/// Through [`Choice`], `T` if the condition holds, and else a type without methods.
+/// Selects a type through [`Choice`]: `T` if the condition holds, and otherwise a type without
+/// methods.
 pub struct If<const CONDITION: bool, T>(PhantomData<T>);
 
 pub trait Choice {
@@ -128,10 +131,10 @@ impl<T: ?Sized> Owner<T> {
 }
 
 pub trait OfComposite {
-    /// The standard methods whose calls the GPU refuses.
+    /// Returns the standard methods whose calls the GPU refuses.
     fn outranked(&self) -> Outranked;
 
-    /// The standard methods that the CPU calls as they are written.
+    /// Returns the standard methods that the CPU calls as they are written.
     #[inline(always)]
     fn as_written(&self) -> Outranked {
         self.outranked()
@@ -145,7 +148,8 @@ impl<T: Composite + ?Sized> OfComposite for &Owner<T> {
     }
 }
 
-/// A user can give no inherent method to a foreign type, and generic code sees none.
+/// The fallback for types other than the user's. A user can give no inherent method to a foreign
+/// type, and generic code sees none.
 pub trait OfOthers {
     fn outranked(&self) -> Outranked {
         Outranked::each(false)
@@ -159,7 +163,7 @@ pub trait OfOthers {
 
 impl<T: ?Sized> OfOthers for Owner<T> {}
 
-/// A type that is no parameter, so that calls on it see its inherent methods.
+/// A type that is not a generic parameter, so that calls on it see its inherent methods.
 pub trait Concrete {}
 
 impl<T: Composite> Concrete for T {}

@@ -27,7 +27,7 @@ pub enum Operator {
     From,
 }
 
-/// An [`Operator`] as a type.
+/// A type that stands for an [`Operator`].
 pub trait Marker {
     const OPERATOR: Operator;
 }
@@ -61,7 +61,7 @@ markers! {
     note = "add `#[device]` to its impl"
 )]
 pub trait Overload<Operator, Right> {
-    /// The operator's own, so that `Self::Output` keeps its meaning in the twin.
+    /// The operator's own `Output`, so that `Self::Output` keeps its meaning in the twin.
     type Output;
 
     fn twin() -> Twin;
@@ -122,12 +122,12 @@ macro_rules! lookup {
 }
 
 lookup! {
-    /// Only between two of these does a compound assignment evaluate its right side first.
+    /// Only between two built-in scalars does a compound assignment evaluate its right side first.
     OfBuiltIns for &&&Operands<O, L, R> where [L: BuiltIn, R: BuiltIn] => Fact::BuiltIn;
-    /// A composite must have a twin, which makes a missing one a compile error.
+    /// An operator on a user's type must have a twin, which makes a missing one a compile error.
     OfComposite for &&Operands<O, L, R> where [L: Composite] demands [L: Overload<O, R>]
         => Fact::Callee(L::twin());
-    /// Anything else may have one, as in `f64 * Vector`.
+    /// An operator on any other type may have a twin, as in `f64 * Vector`.
     OfOverloaded for &Operands<O, L, R> where [L: Overload<O, R>] => Fact::Callee(L::twin());
     OfOthers for Operands<O, L, R> where [] => Fact::NotOverloaded;
 
@@ -148,7 +148,7 @@ pub struct Overloads {
     pub derived: &'static [Derivable],
     /// For an enum, the test of each [`Derivable`] in turn.
     pub tests: [Test; 4],
-    /// The type to which its `Deref` leads.
+    /// The target of the type's `Deref` impl.
     pub target: Option<fn() -> Type>,
     /// The fields that some code cannot see. There, their names mean those of the `target`.
     pub private: &'static [&'static str],
@@ -196,7 +196,8 @@ impl fmt::Debug for Overloads {
     }
 }
 
-/// Its own constants exist only if their bounds hold, and else those of [`Absent`] are found.
+/// Detects an impl. A constant of this struct exists only if its bounds hold, and otherwise the one
+/// of [`Absent`] is found.
 pub struct Find<Operator, Left, Right>(PhantomData<(Operator, Left, Right)>);
 
 impl<O: Marker, L: Overload<O, R>, R> Find<O, L, R> {
@@ -219,7 +220,8 @@ pub trait Absent {
 
 impl<T> Absent for T {}
 
-/// The [`Overloads`] of a type that is named in full: with itself, and with a float on either side.
+/// Gives the [`Overloads`] of a type that is named in full: its operators with itself, and with a
+/// float on either side.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! overloads_of {

@@ -8,33 +8,33 @@ use super::mirrors::OTHER_ORIGINALS;
 use super::outranking::is_among;
 use crate::data::Type;
 
-/// How a call is written.
+/// The way in which a call is written.
 #[derive(Clone, Copy)]
 pub enum Site {
-    /// In a form that can only mean the twin's function.
+    /// The call has a form that can only mean the twin's function.
     Exact,
-    /// As `receiver.name(..)`.
+    /// The call is written as `receiver.name(..)`.
     Method {
         name: &'static str,
-        /// Whether the receiver's type is known there, and not only its bounds.
+        /// Whether the calling code knows the receiver's type, and not only its bounds.
         is_concrete: bool,
-        /// Whether it stands in a `const fn`, where the CPU calls it as it is written.
+        /// Whether the call stands in a `const fn`, where the CPU makes it as it is written.
         is_const: bool,
         /// Whether floats have a portable function of this name.
         is_portable: bool,
-        /// Whether it names a standard trait's method that one of the type's own may outrank.
+        /// Whether the call names a standard trait's method that one of the type's own may outrank.
         is_outranked: bool,
         /// If a trait of `num_traits` has a method of this name, whether that trait is imported.
         is_imported: Option<bool>,
         /// Whether the type has an inherent device method of this name that borrows `self`.
         own_borrows: bool,
     },
-    /// As `Owner::name(..)`.
+    /// The call is written as `Owner::name(..)`.
     Path {
         name: &'static str,
         /// The type of the function that the path names.
         function: TypeId,
-        /// The name of that type, for messages.
+        /// The name of the function's type, which serves only for messages.
         path: &'static str,
         /// Whether the twin is a mirror whose `#[originals]` include that function.
         is_original: bool,
@@ -48,20 +48,20 @@ pub enum Site {
 /// The function that a twin stands for.
 #[derive(Clone, Copy)]
 pub enum StandsFor {
-    /// One that nothing of its name can outrank.
+    /// A function that no other of its name can outrank.
     Itself,
     /// The method of a device trait.
     Trait {
-        /// The type of that function.
+        /// The type of the method's function item.
         function: TypeId,
         /// Whether the type is known to have an inherent method of the same name.
         is_outranked: bool,
-        /// Whether its forwarder borrows `self`, though it does not.
+        /// Whether the method's forwarder borrows `self`, though the method takes it by value.
         yields: bool,
     },
     /// A function of another crate.
     Foreign {
-        /// Whether `num_traits` may be that crate.
+        /// Whether the function may belong to `num_traits`.
         is_for_numbers: bool,
     },
 }
@@ -78,7 +78,8 @@ impl StandsFor {
 }
 
 impl Site {
-    /// Why the CPU may call another function here than `callee`, with the fix.
+    /// Returns the reason why the CPU may call a different function here than `callee`, with the
+    /// fix.
     pub(super) fn objection(self, callee: &Callee) -> Option<String> {
         let first = callee.parameters.first().map(|ty| Type::of(ty.shape));
         let is_of_floats = callee.is_portable;

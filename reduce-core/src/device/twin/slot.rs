@@ -1,4 +1,4 @@
-//! How types get out of code that never runs.
+//! Carries types out of a shadow, which is code that never runs.
 
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
@@ -32,7 +32,7 @@ pub fn dead() -> ! {
     unreachable!("a shadow never runs")
 }
 
-/// What device code may index.
+/// A type that device code may index.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be indexed in device code",
     note = "index the array inside it, as in `v.0[i]`, or call a `#[device]` method"
@@ -44,7 +44,7 @@ impl<T> Indexable for [T] {}
 impl<T: Indexable + ?Sized> Indexable for &T {}
 impl<T: Indexable + ?Sized> Indexable for &mut T {}
 
-/// What device code may dereference.
+/// A type that device code may dereference.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be dereferenced in device code",
     note = "name the field that its `Deref` leads to"
@@ -54,7 +54,7 @@ pub trait Reference {}
 impl<T: ?Sized> Reference for &T {}
 impl<T: ?Sized> Reference for &mut T {}
 
-// In a shadow, these three keep out a user's own `Index` and `Deref`.
+// In a shadow, `indexed`, `dereferenced` and `position` keep out a user's own `Index` and `Deref`.
 
 #[allow(clippy::mut_from_ref)]
 pub fn indexed<T: Indexable + ?Sized>(_: &T) -> &mut T {
@@ -70,7 +70,7 @@ pub fn position(index: usize) -> usize {
     index
 }
 
-/// For use in a shadow.
+/// These methods are called within a shadow.
 impl<T> Slot<T> {
     pub fn returns(self, _shadow: impl FnOnce() -> T) {}
 
@@ -94,7 +94,7 @@ impl<T> Slot<T> {
     }
 }
 
-/// For use outside it.
+/// These methods are called outside the shadow, to report the slot's type.
 impl<T> Slot<T> {
     pub fn ty(self) -> Type
     where
@@ -138,7 +138,7 @@ impl<T> Slot<T> {
     }
 }
 
-/// The slot of a call: the type of its twin's emitter, and the type that the twin belongs to.
+/// The slot of a call holds the type of its twin's emitter, and the type that the twin belongs to.
 impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
     pub fn call<R, P>(self, _: Call<R, E, O, P>) -> R {
         dead()
@@ -212,8 +212,8 @@ impl<E: Fn() -> Emitted + Copy, F: Fn(TypeId) -> bool + Copy> Emit for Mirrored<
     }
 }
 
-/// What a twin returns: the original's result type `R`, its own emitter's type, the type `O` that it
-/// belongs to, and its parameters `P` as those of a function pointer.
+/// The result of a twin. It carries the original's result type `R`, the emitter's type `E`, the
+/// type `O` that the function belongs to, and its parameters `P` as those of a function pointer.
 pub struct Call<R, E, O: ?Sized = (), P = ()>(Slot<(R, E, P)>, PhantomData<O>);
 
 impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> {
@@ -237,7 +237,7 @@ impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> 
 /// An emitter with its type erased.
 #[derive(Clone, Copy)]
 pub struct Twin {
-    /// The same for the same instantiation of the same function, and for no other.
+    /// The emitter's type, which differs for each instantiation of each function.
     pub(super) identity: Identity,
     pub(super) emit: fn() -> Result<Callee, Error>,
 }
@@ -247,22 +247,22 @@ impl Twin {
         Self { identity: Identity::of::<E>(), emit: E::emit }
     }
 
-    /// Its callee, in the place of a float's own method.
+    /// Returns the twin's callee, marked as taking the place of a float's own method.
     pub(crate) fn portable(self) -> Emitted {
         (self.emit)().map(|callee| Callee { is_portable: true, ..callee })
     }
 }
 
-/// The twin that `shadow` would call.
+/// Returns the twin that `shadow` would call.
 pub(crate) fn twin_of<A, R, E: Emit, O: ?Sized, P>(
     _shadow: impl FnOnce(A) -> Call<R, E, O, P>,
 ) -> Twin {
     Twin::of::<E>()
 }
 
-/// The one value of a closure type that captures nothing.
+/// Returns the only value of a closure type that captures nothing.
 ///
-/// A twin's arguments do not exist, so it cannot be called for its emitter.
+/// A twin's arguments do not exist, so the twin cannot be called to obtain its emitter.
 #[inline(always)]
 pub(crate) fn conjure<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "list what the closure captures: `[a, b] |x: T| ..`") };

@@ -8,11 +8,11 @@ use crate::device::ir::Primitive;
 /// A whole function.
 pub struct Tree {
     pub name: &'static str,
-    /// Whether it restates another crate's code.
+    /// Whether the function restates another crate's code.
     pub is_mirror: bool,
-    /// Whether it takes `&mut self`.
+    /// Whether the function takes `&mut self`.
     pub changes_receiver: bool,
-    /// Whether its crate is built with overflow checks.
+    /// Whether the function's crate is built with overflow checks.
     pub checks_overflow: bool,
     pub parameters: &'static [Pattern],
     pub body: Node,
@@ -61,9 +61,9 @@ pub enum Node {
     /// The value, at the type of a `let` annotation.
     Coerce(Child, FactId),
     Cast(Child, FactId),
-    /// `from` or `into`: the value, the type of the result, and the impl.
+    /// A call of `from` or `into`, with the value, the type of the result, and the impl.
     Convert(Child, FactId, FactId),
-    /// A place and its new value.
+    /// An assignment, with a place and its new value.
     Assign(Child, Child),
     Operator(Primitive, FactId, &'static [Node]),
     /// A compound assignment.
@@ -79,9 +79,9 @@ pub enum Node {
     Repeat(FactId, Child),
     Some(FactId, Child),
     None(FactId),
-    /// Statements, and the value after them.
+    /// A block, with its statements and the value after them.
     Block(&'static [Node], Child),
-    /// A pattern, a value, and what to do if they do not match.
+    /// A `let`, with its pattern, its value, and any `else` block.
     Let(Pattern, Child, Option<Child>),
     /// The `let` of a condition.
     Matches(Pattern, Child),
@@ -104,7 +104,7 @@ pub enum Node {
 }
 
 impl Node {
-    /// Whether it names a part of a constant.
+    /// Returns whether this node names a part of a constant.
     pub(super) fn is_within_constant(&self) -> bool {
         match self {
             Self::Index(base, _) | Self::Field(base, _) | Self::Subslice { base, .. } => {
@@ -114,7 +114,7 @@ impl Node {
         }
     }
 
-    /// Whether evaluating it certainly writes to no variable.
+    /// Returns whether evaluating this node certainly writes to no variable.
     pub(super) fn only_reads(&self) -> bool {
         match self {
             Self::Unit | Self::Constant(_) | Self::Variable(_) => true,
@@ -129,12 +129,12 @@ impl Node {
 }
 
 pub struct Closure {
-    /// Absent for an argument, whose parameter has the type. A slot would hide from rustc what
-    /// signature is expected.
+    /// The closure's type. It is absent if the closure is an argument, because the parameter then
+    /// has the type, and a slot would hide from rustc what signature is expected.
     pub ty: Option<FactId>,
-    /// The variables around it that it may use.
+    /// The outer variables that the closure may use.
     pub captured: &'static [usize],
-    /// Whether it copies those, or else shares them.
+    /// Whether the closure copies the variables that it captures. Otherwise it shares them.
     pub is_move: bool,
     pub parameters: &'static [Pattern],
     pub body: Node,
@@ -156,7 +156,7 @@ pub enum Pattern {
     },
     Deref(&'static Pattern),
     Fields(&'static [(&'static str, Pattern)]),
-    /// Members by position: those before any `..`, and those after it.
+    /// A pattern of members by position, with those before any `..` and those after it.
     Sequence(&'static [Pattern], Option<&'static [Pattern]>),
     Some(&'static Pattern),
     None,
@@ -169,7 +169,8 @@ pub enum Pattern {
 
 #[derive(Clone, Copy)]
 pub enum Binding {
-    /// By reference if it lies below a reference that no `&` matched.
+    /// Binds by reference if the name lies below a reference that no `&` matched, and otherwise by
+    /// value.
     Default,
     /// By value, as `mut` binds before edition 2024. These two mean the same:
     ///
@@ -189,11 +190,11 @@ pub enum Binding {
     /// ```
     Value,
     Reference,
-    /// `ref mut`.
+    /// Binds as `ref mut` does.
     Mutable,
 }
 
-/// What a pattern compares with. No slot fits into a pattern, so a literal has no type yet.
+/// A value that a pattern compares with. No slot fits into a pattern, so a literal has no type yet.
 pub enum Limit {
     /// An integer or a `bool`, in two's complement.
     Integer(u128),

@@ -1,9 +1,9 @@
-//! Calls of functions and closures.
+//! Lowers calls of functions and closures.
 //!
-//! A call is lowered in line if a reference or a closure could cross it. A closure then simply
-//! shares its captures, a constant that Rust would promote to a static outlives the call, and a
-//! function that stops after a fault never has to make up a reference. So is a mirror that gives
-//! an `Option`, for the sake of `shortcut`.
+//! A call is inlined if a reference or a closure could cross it. A closure then simply shares its
+//! captures, a constant that Rust would promote to a static outlives the call, and a function that
+//! stops after a fault never has to make up a reference. A mirror that returns an `Option` is
+//! inlined too, for the sake of `shortcut`.
 
 use super::{Flow, Lowering, Scope};
 use crate::data::{Shape, Type};
@@ -19,7 +19,7 @@ pub(super) struct Made {
 }
 
 impl Made {
-    /// The same closure under another type.
+    /// Returns this closure under another type.
     pub(super) fn with_type(self, ty: Type) -> Self {
         Self { ty, ..self }
     }
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         self.apply(twin, callee, arguments)
     }
 
-    /// Calls with arguments that are already evaluated.
+    /// Lowers a call whose arguments are already evaluated.
     pub(super) fn apply(
         &mut self,
         twin: Twin,
@@ -85,7 +85,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// A closure's value, which has no bytes. Its type leads back to its code.
+    /// Lowers a closure expression to a value without bytes. The value's type identifies the
+    /// closure's code.
     pub(super) fn closure(&mut self, closure: &'static Closure, ty: Type) -> Flow<Place> {
         if !matches!(ty.shape, Shape::Closure(_)) {
             return self.refuse(format!("a closure is used as `{ty}`"));
@@ -100,7 +101,7 @@ impl Lowering<'_> {
         Ok(self.declare(ty))
     }
 
-    /// The latest closure of this type.
+    /// Returns the latest closure of this type.
     pub(super) fn made(&self, ty: Type) -> Option<Made> {
         self.closures.iter().rfind(|made| made.ty.shape == ty.shape).cloned()
     }

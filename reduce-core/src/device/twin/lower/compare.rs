@@ -11,14 +11,14 @@ use crate::device::twin::{Callee, Derivable, Fact, Twin};
 /// One comparison of two values, and of all that lies within them.
 #[derive(Clone, Copy)]
 struct Comparison {
-    /// Which of the six operators it answers.
+    /// The comparison operator whose result is wanted.
     relation: Primitive,
     /// The trait whose impls decide. Without one, any type is compared field by field.
     by: Option<Derivable>,
 }
 
 impl Lowering<'_> {
-    /// One of the six operators.
+    /// Lowers one of the six comparison operators.
     pub(super) fn compare(
         &mut self,
         relation: Primitive,
@@ -40,7 +40,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether the `cmp` of two values has this relation to `Equal`.
+    /// Lowers the test of whether the `cmp` of two values has this relation to `Equal`.
     pub(super) fn compare_totally(
         &mut self,
         relation: Primitive,
@@ -50,12 +50,13 @@ impl Lowering<'_> {
         self.in_order(Comparison { relation, by: Some(Derivable::Ord) }, a, b)
     }
 
-    /// A comparison that ignores all impls, as that of a pattern does.
+    /// Lowers a comparison that ignores all impls, as a pattern does.
     pub(super) fn by_fields(&mut self, relation: Primitive, a: Place, b: Place) -> Flow<Place> {
         self.in_order(Comparison { relation, by: None }, a, b)
     }
 
-    /// Whether the result of `eq`, `partial_cmp` or `cmp` shows the relation.
+    /// Lowers the test of whether `verdict`, the result of `eq`, `partial_cmp` or `cmp`, satisfies
+    /// the relation.
     fn read_verdict(&mut self, relation: Primitive, verdict: Place) -> Flow<Place> {
         match verdict.ty.shape {
             Shape::Scalar(_) if relation == Primitive::Eq => Ok(verdict),
@@ -72,7 +73,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// The first parts that differ decide.
+    /// Lowers a lexicographic comparison, in which the first parts that differ decide.
     fn in_order(&mut self, comparison: Comparison, a: Place, b: Place) -> Flow<Place> {
         let relation = comparison.relation;
         if let (Shape::Scalar(_), Shape::Scalar(_)) = (a.ty.shape, b.ty.shape) {
@@ -86,7 +87,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// The `#[device]` impl that compares these two, or `None` if the derived one does.
+    /// Returns the `#[device]` impl that compares `a` with `b`, or `None` if the derived one does.
     fn own_impl(&self, by: Derivable, a: Type, b: Type) -> Flow<Option<(Twin, Callee)>> {
         if a.origin().is_none_or(|origin| !origin.is_derived) {
             return Ok(None);

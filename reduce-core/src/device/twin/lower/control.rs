@@ -7,7 +7,8 @@ use crate::device::ir::{Operation, Place, Primitive, Statement};
 use crate::device::twin::{Arm, Node};
 
 impl Lowering<'_> {
-    /// A block or a branch gives its value at the type `wanted`, if there is one.
+    /// Lowers a control-flow node. A block or a branch gives its value at the type `wanted`, if
+    /// there is one.
     pub(super) fn control(&mut self, node: &Node, wanted: Option<Type>) -> Flow<Place> {
         match *node {
             Node::Block(statements, tail) => {
@@ -80,9 +81,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// Returns the value of `node` from the function.
+    /// Lowers a `return` of the value of `node`.
     pub(super) fn leave(&mut self, node: &Node) -> Flow<Place> {
-        // Returning copies the value, so a block need not.
+        // A `return` copies its value, so a block around that value need not copy it first.
         if let Node::Block(statements, tail) = node {
             self.run(statements)?;
             return self.leave(tail);
@@ -116,7 +117,8 @@ impl Lowering<'_> {
         self.exits.len() - 1
     }
 
-    /// The value of `body`, or that of a jump out of it.
+    /// Lowers `body` as something that a jump can leave. The value is that of `body`, or that of
+    /// the jump.
     pub(super) fn breakable(
         &mut self,
         ty: Option<Type>,
@@ -147,7 +149,8 @@ impl Lowering<'_> {
         value.ok_or(Halt::Diverges)
     }
 
-    /// The value of one of two branches. The first that has a value decides its type.
+    /// Lowers a choice between two branches. The first branch that has a value decides the type of
+    /// the result.
     pub(super) fn choose(
         &mut self,
         condition: Place,
@@ -190,8 +193,8 @@ impl Lowering<'_> {
         self.expression(guard).map(|held| Some(self.snapshot(held)))
     }
 
-    /// Counts the temporary `next` up to `end`. It moves on before the body runs, so that
-    /// `continue` needs no care.
+    /// Lowers a loop that counts the temporary `next` up to `end`. The counter advances before the
+    /// body runs, so that `continue` needs no special handling.
     pub(super) fn count(
         &mut self,
         next: Place,
@@ -199,7 +202,8 @@ impl Lowering<'_> {
         inclusive: bool,
         body: impl FnOnce(&mut Self, Place) -> Flow<Place>,
     ) -> Flow<Place> {
-        // `..=` may end at the type's maximum, where the counter wraps, so it looks ahead.
+        // `..=` may end at the type's maximum, where the counter wraps, so the loop keeps a flag
+        // for whether more follows.
         let more = inclusive.then(|| self.test(Primitive::Le, &next, &end)).transpose()?;
         let exit = self.exits.len();
         self.repeat(|lowering| {

@@ -10,7 +10,7 @@ pub(super) const CHANGED_CONSTANT: &str =
     "a part of a constant is changed: copy it with `let` first";
 
 impl Lowering<'_> {
-    /// The place that `node` names, or else a temporary with its value.
+    /// Returns the place that `node` names, or else a temporary with its value.
     pub(super) fn expression(&mut self, node: &Node) -> Flow<Place> {
         match *node {
             Node::Unit => Ok(self.unit()),
@@ -59,7 +59,8 @@ impl Lowering<'_> {
             Node::Assign(target, value) => {
                 self.refuse_to_change_constant(target)?;
                 let (value, place) = self.value_then_place(value, target)?;
-                // What these own lies with the line that made them, which may run again.
+                // The data that a closure or an array's iterator owns is stored at the statement
+                // that made it, which may run again.
                 let owns = |ty: Type| {
                     matches!(ty.shape, Shape::Closure(_) | Shape::Struct { name: MOVED, .. })
                 };
@@ -119,7 +120,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// The element that `node` picks from a constant array, which then needs no copy.
+    /// Lowers `node` if it picks an element from a constant array, which then needs no copy.
     fn in_table(&mut self, node: &Node) -> Flow<Option<Place>> {
         match *node {
             Node::Constant(fact) => match self.fact(fact) {
@@ -138,7 +139,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Rust would change a copy, and warns of it. Here all threads share one table.
+    /// Refuses a change to a part of a constant. Rust would change a copy and warn of it, but on a
+    /// GPU all threads share one table.
     pub(super) fn refuse_to_change_constant(&self, target: &Node) -> Flow<()> {
         match target.is_within_constant() {
             true => self.refuse(CHANGED_CONSTANT),
@@ -171,7 +173,8 @@ impl Lowering<'_> {
         self.coerce(value, place.ty).map(|value| self.assign(place, Operation::Copy(value)))
     }
 
-    /// Evaluates left to right. An operand is copied only if a later one might change it.
+    /// Evaluates operands from left to right. An operand is copied only if a later one might change
+    /// it.
     pub(super) fn operands(&mut self, nodes: &[Node], types: Option<&[Type]>) -> Flow<Vec<Place>> {
         let mut operands = Vec::new();
         for (position, node) in nodes.iter().enumerate() {
@@ -182,7 +185,7 @@ impl Lowering<'_> {
         Ok(operands)
     }
 
-    /// An assignment evaluates its right side first.
+    /// Evaluates the two sides of an assignment, the right one first as Rust does.
     pub(super) fn value_then_place(&mut self, value: &Node, target: &Node) -> Flow<(Place, Place)> {
         let value = self.expression(value)?;
         let value = if target.only_reads() { value } else { self.snapshot(value) };
@@ -208,7 +211,8 @@ impl Lowering<'_> {
         Ok(built)
     }
 
-    /// `Side::Buy {}` looks like a struct, and would lose its variant.
+    /// Refuses an enum variant that is written with braces. `Side::Buy {}` looks like a struct, and
+    /// would lose its variant.
     pub(super) fn refuse_braced_variant(&self, ty: Type) -> Flow<()> {
         if matches!(ty.shape, Shape::Option(_)) || ty.origin().is_some_and(|origin| origin.is_enum)
         {

@@ -1,8 +1,8 @@
-//! From a tree and its facts to a function of the IR.
+//! Lowers a tree and its facts to a function of the IR.
 //!
-//! rustc has accepted the body, so what remains is to spell out what it did silently: the order
-//! of evaluation, auto-ref and auto-deref, and the meaning of patterns. Whatever does not fit,
-//! such as a user's own `Deref`, is refused.
+//! rustc has accepted the body, so what remains is to spell out what it did silently: the order of
+//! evaluation, auto-ref and auto-deref, and the meaning of patterns. Whatever does not fit, such as
+//! a user's own `Deref`, is refused.
 
 mod call;
 mod compare;
@@ -21,9 +21,9 @@ use crate::Error;
 use crate::data::{Type, Value};
 use crate::device::ir::{Function, Label, Operation, Place, Statement};
 
-/// Why an expression has no value.
+/// The reason why an expression has no value.
 enum Halt {
-    /// It returns, breaks or loops for ever, so nothing after it is lowered.
+    /// The expression returns, breaks or loops for ever, so nothing after it is lowered.
     Diverges,
     Refused(Error),
 }
@@ -36,13 +36,14 @@ impl From<Error> for Halt {
 
 type Flow<T> = Result<T, Halt>;
 
-/// What the numbers in one tree mean.
+/// The facts and the variables to which the numbers in one tree refer.
 #[derive(Clone)]
 pub(super) struct Scope {
     facts: Rc<[Fact]>,
     /// The local of each variable.
     variables: HashMap<usize, usize>,
-    /// Whether an integer overflow panics on the CPU. A mirror has that of its caller, as std does.
+    /// Whether an integer overflow panics on the CPU. A mirror takes this setting from its caller,
+    /// as std does.
     pub(super) checks_overflow: bool,
     /// Whether the tree is a mirror's, whose own operators always wrap.
     is_mirror: bool,
@@ -59,9 +60,9 @@ impl Scope {
 /// A loop, a block or an inlined call, which a jump can leave.
 struct Exit {
     label: Label,
-    /// Where its value goes, once a jump has left it.
+    /// The place that receives the exit's value, once some jump to it has been lowered.
     value: Option<Place>,
-    /// The type of that value, if it is known beforehand.
+    /// The type of the exit's value, if it is known beforehand.
     ty: Option<Type>,
 }
 
@@ -70,18 +71,18 @@ struct Lowering<'a> {
     scope: Scope,
     result: Type,
     locals: Vec<Type>,
-    /// The locals that are or were some variable.
+    /// The locals that hold or have held a variable, and so are not temporaries.
     named: HashSet<usize>,
     /// The locals that point to a constant table.
     tables: HashSet<usize>,
     /// The statements of the innermost open list.
     statements: Vec<Statement>,
-    /// What encloses them, innermost last.
+    /// The exits that enclose the current statements, innermost last.
     exits: Vec<Exit>,
     /// The exit that `return` takes, within an inlined call.
     returns_to: Option<usize>,
     labels: Label,
-    /// Each closure so far.
+    /// The closures that have been lowered so far.
     closures: Vec<call::Made>,
 }
 
@@ -136,7 +137,7 @@ impl Lowering<'_> {
         Place { local, path: Vec::new(), ty: self.locals[local] }
     }
 
-    /// A new local with no value yet.
+    /// Declares a new local with no value yet.
     fn declare(&mut self, ty: Type) -> Place {
         self.locals.push(ty);
         self.local(self.locals.len() - 1)
@@ -146,7 +147,7 @@ impl Lowering<'_> {
         self.statements.push(Statement::Assign(place.clone(), operation));
     }
 
-    /// A new local that holds the result of `operation`.
+    /// Declares a new local that holds the result of `operation`.
     fn compute(&mut self, ty: Type, operation: Operation) -> Place {
         let place = self.declare(ty);
         self.assign(&place, operation);
@@ -161,7 +162,8 @@ impl Lowering<'_> {
         self.declare(<()>::TYPE)
     }
 
-    /// Lowers into a list of its own. The value is `None` if the list never runs to its end.
+    /// Lowers code into a separate list of statements. The value is `None` if the list never runs
+    /// to its end.
     fn nested<T>(
         &mut self,
         lower: impl FnOnce(&mut Self) -> Flow<T>,

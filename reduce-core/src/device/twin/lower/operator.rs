@@ -56,7 +56,7 @@ impl Lowering<'_> {
         self.scope.checks_overflow && !self.scope.is_mirror
     }
 
-    /// An operator on scalars, whose result has the type of the first.
+    /// Lowers an operator on scalars, whose result has the type of the first operand.
     fn arithmetic(
         &mut self,
         operator: Primitive,
@@ -72,7 +72,7 @@ impl Lowering<'_> {
         )
     }
 
-    /// An operator that only the types of its operands decide.
+    /// Lowers an operator whose meaning is decided only by the types of its operands.
     pub(super) fn operate(
         &mut self,
         operator: Primitive,
@@ -86,7 +86,7 @@ impl Lowering<'_> {
         self.arithmetic(operator, operands.into_iter().map(Place::peeled).collect(), is_checked)
     }
 
-    /// A compound assignment.
+    /// Lowers a compound assignment.
     pub(super) fn update(
         &mut self,
         operator: Primitive,
@@ -98,7 +98,7 @@ impl Lowering<'_> {
         let (value, place) = match *self.fact(fact) {
             Fact::Callee(twin) => return self.call(twin, Site::Exact, nodes),
             Fact::BuiltIn => self.value_then_place(value, target)?,
-            // A call of `AddAssign` or its like borrows its left side first.
+            // A call of `AddAssign` or a similar trait borrows its left side first.
             _ => {
                 let place = self.expression(target)?;
                 let references = place.ty.references;
@@ -116,7 +116,7 @@ impl Lowering<'_> {
         Ok(self.unit())
     }
 
-    /// The impl for these types, out of those that they list.
+    /// Finds the impl of `operator` for these types, among the overloads that the types list.
     pub(super) fn listed(
         &self,
         operator: Operator,
@@ -149,7 +149,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// A conversion that `core`, `half` or `num_traits` implements, or that a type lists.
+    /// Lowers a conversion that `core`, `half` or `num_traits` implements, or that a type lists.
     pub(super) fn convert(&mut self, value: Place, ty: Type) -> Flow<Place> {
         if value.ty == ty {
             return Ok(self.snapshot(value));

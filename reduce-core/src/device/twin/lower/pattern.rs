@@ -1,4 +1,4 @@
-//! Patterns: a test, and the variables bound on the way.
+//! Lowers each pattern to a test, and binds its variables on the way.
 
 use super::expression::CHANGED_CONSTANT;
 use super::{Flow, Lowering};
@@ -11,9 +11,10 @@ pub(super) type Test = Option<Place>;
 
 #[derive(Clone, Copy)]
 struct Mode {
-    /// Rust's binding mode: it turns on below a reference that no `&` matched.
+    /// Rust's default binding mode, which is by reference below a reference that no `&` matched.
     by_reference: bool,
-    /// The pattern is known to match. It then binds even for the stand-in of a failed operation.
+    /// Whether the pattern is known to match. It then binds even for the stand-in value of a failed
+    /// operation.
     is_certain: bool,
 }
 
@@ -28,7 +29,7 @@ impl Lowering<'_> {
         self.destructure(pattern, place, Mode { by_reference: false, is_certain: true }).map(drop)
     }
 
-    /// Runs `then` only if `test` held, and says whether both did.
+    /// Runs `then` only if `test` held, and returns the test of whether both held.
     pub(super) fn and_then(
         &mut self,
         test: Test,

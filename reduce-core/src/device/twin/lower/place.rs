@@ -1,10 +1,10 @@
-//! Steps into values, and the references that rustc adds and removes unasked.
+//! Lowers fields and elements, and the references that rustc adds and removes implicitly.
 
 use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
 use crate::device::ir::{Operation, Place, Step};
 
-/// rustc follows no more `Deref` impls than this, which may form a ring.
+/// The limit on a chain of `Deref` impls, which may form a cycle. rustc follows no more than this.
 const MAX_DEREFS: usize = 128;
 
 impl Place {
@@ -31,12 +31,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn borrow(&mut self, place: Place) -> Place {
-        // Whatever is borrowed may change, and is no temporary any more.
+        // A borrowed local may change, so it is no longer a temporary.
         self.named.insert(place.local);
         self.compute(place.ty.borrowed(), Operation::Borrow(place))
     }
 
-    /// A struct's field, or an array's element, by the text that selects it.
+    /// Returns a struct's field or an array's element, by the text that selects it.
     pub(super) fn member(&self, place: Place, name: &str) -> Flow<Place> {
         let position = match place.ty.shape {
             Shape::Struct { fields, .. } => fields.iter().position(|field| field.name == name),
@@ -49,7 +49,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The place `base.name`. Where a field is private, rustc looks for the name through `Deref`.
+    /// Returns the place `base.name`. Where a field is private, rustc looks for the name through
+    /// `Deref`.
     pub(super) fn field(&self, base: Place, name: &str) -> Flow<Place> {
         let target = |ty: &Type| Some(ty.origin()?.overloads.target?());
         let has_it = |ty: Type| matches!(ty.shape, Shape::Struct { fields, .. } if fields.iter().any(|field| field.name == name));
@@ -65,7 +66,7 @@ impl Lowering<'_> {
         self.member(base, name)
     }
 
-    /// A struct's field, or an array's element, by position.
+    /// Returns a struct's field or an array's element, by position.
     pub(super) fn nth(&self, place: Place, position: usize) -> Place {
         let ty = match place.ty.shape {
             Shape::Struct { fields, .. } => fields[position].ty,
@@ -75,7 +76,7 @@ impl Lowering<'_> {
         place.peeled().step(Step::Member(position), ty)
     }
 
-    /// The length of an array or a slice.
+    /// Returns the length of an array or a slice.
     pub(super) fn length(&mut self, place: &Place) -> Place {
         match *place.ty.shape {
             Shape::Array(_, len) => self.scalar(usize::TYPE, len as u128),
@@ -93,7 +94,8 @@ impl Lowering<'_> {
         Ok(array.peeled().step(Step::Index(checked.local), element))
     }
 
-    /// A bad index into an empty array falls back to zeros, which must not be followed as a reference.
+    /// Refuses to index an empty array of references. A bad index into an empty array falls back to
+    /// zeros, which must not be followed as a reference.
     fn check_stand_in(&self, array: Type) -> Flow<()> {
         match array.shape {
             Shape::Array(element, 0) if element.borrows() => self
@@ -102,7 +104,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// The flag and the value of an `Option`.
+    /// Returns the flag and the value of an `Option`.
     pub(super) fn option(&self, place: Place) -> Flow<(Place, Place)> {
         let place = place.peeled();
         match place.ty.shape {
@@ -116,8 +118,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Auto-ref, auto-deref, and an array taken as a slice. rustc accepted the value, so nothing
-    /// else can differ.
+    /// Applies auto-ref, auto-deref and the coercion of an array to a slice. rustc accepted the
+    /// value, so the types can differ in no other way.
     pub(super) fn coerce(&mut self, place: Place, ty: Type) -> Flow<Place> {
         if let (Shape::Array(..), Shape::Slice(_), 1) = (place.ty.shape, ty.shape, ty.references) {
             self.check_stand_in(place.ty)?;
@@ -142,12 +144,12 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether no variable can see or change this place.
+    /// Returns whether no variable can see or change this place.
     pub(super) fn is_temporary(&self, place: &Place) -> bool {
         place.path.is_empty() && !self.named.contains(&place.local)
     }
 
-    /// The value that `place` holds now, whatever is written later.
+    /// Returns the value that `place` holds now, whatever is written later.
     pub(super) fn snapshot(&mut self, place: Place) -> Place {
         match self.is_temporary(&place) {
             true => place,

@@ -9,16 +9,16 @@ use std::collections::HashSet;
 use crate::data::Shape;
 use crate::device::ir::{Label, Operation, Place, Statement, Step};
 
-/// What runs when a list of statements ends.
+/// The code that runs when a list of statements ends.
 #[derive(Clone, Copy)]
 enum Frame<'a> {
     /// The statements after a branch, or after the block with this label.
     Rest(&'a [Statement], Option<Label>),
-    /// A loop's next turn, which is not followed.
+    /// The next iteration of a loop, which the search does not follow.
     Turn,
 }
 
-/// The same statements, with the shortcuts.
+/// Returns `body` with each fresh `None` sent straight to its jump.
 pub(super) fn take_shortcuts(body: &[Statement]) -> Vec<Statement> {
     rewrite(body, &[])
 }
@@ -49,13 +49,13 @@ fn rewrite(statements: &[Statement], outer: &[Frame]) -> Vec<Statement> {
     rewritten
 }
 
-/// If `statements` begin by making a `None`: the copies on its way, and then the last jump that
-/// its tests lead to.
+/// Finds the shortcut for `statements`, if they begin by making a `None`. It consists of the copies
+/// on that value's way, and then the last jump that the tests of the value lead to.
 fn shortcut<'a>(mut statements: &'a [Statement], outer: &[Frame<'a>]) -> Option<Vec<Statement>> {
     let Statement::Assign(Place { ty, .. }, Operation::Zero) = statements[0] else { return None };
     let Shape::Option(_) = ty.shape else { return None };
 
-    // The locals that are `None` or `false`.
+    // This set holds the locals that are known to be `None` or `false`.
     let mut zeros = HashSet::new();
     let is_zero = |zeros: &HashSet<_>, place: &Place| {
         zeros.contains(&place.local) && matches!(place.path[..], [] | [(_, Step::IsSome)])

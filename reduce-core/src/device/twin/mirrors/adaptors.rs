@@ -161,7 +161,7 @@ impl<I: Iter> Iter for Take<I> {
     }
 }
 
-/// It leaves out `skipped` items before the next one, and `gap` before each later one.
+/// `StepBy` leaves out `skipped` items before the next one, and `gap` items before each later one.
 #[mirror]
 impl<I: Iter> Iter for StepBy<I> {
     type Item = I::Item;

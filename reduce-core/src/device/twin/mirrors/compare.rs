@@ -1,4 +1,4 @@
-//! `Ord`, `PartialOrd`, `Ordering` and `Clone`.
+//! Mirrors of `Ord`, `PartialOrd`, `Ordering` and `Clone`.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
@@ -65,12 +65,12 @@ extremes!(
 
 #[mirror]
 impl Intrinsic {
-    /// Whether `a.cmp(b)` is `Less`.
+    /// Returns whether `a.cmp(b)` is `Less`.
     fn precedes<T: Value>(a: &T, b: &T) -> bool {
         target!(Target::TotalOrder(Primitive::Lt))
     }
 
-    /// Whether `a.cmp(b)` is `Greater`.
+    /// Returns whether `a.cmp(b)` is `Greater`.
     pub(super) fn follows<T: Value>(a: &T, b: &T) -> bool {
         target!(Target::TotalOrder(Primitive::Gt))
     }

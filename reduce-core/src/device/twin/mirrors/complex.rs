@@ -1,4 +1,4 @@
-//! `Complex`. The formulas are those of `num_complex`, operation for operation.
+//! Mirrors of `Complex`. The formulas are those of `num_complex`, operation for operation.
 
 use std::ops::Neg;
 
@@ -11,7 +11,7 @@ use crate::data::{Kind, Type};
 use crate::device::twin::Overloads;
 use crate::{Reducible, overloads_of};
 
-/// The operators of `Complex<T>`, given the type of `T`.
+/// Returns the operators of `Complex<T>`, given the type of `T`.
 pub const fn complex_overloads(part: Type) -> Overloads {
     match part.scalar() {
         Some(Kind::Float(4)) => const { overloads_of!(Complex32) },

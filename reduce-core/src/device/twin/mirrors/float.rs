@@ -13,8 +13,8 @@ use crate::device::twin::Target;
 use crate::number::Extremes;
 use crate::{Error, Reducible};
 
-/// `impl`, with the methods that are portable functions, those that are one primitive each, and those
-/// that are restated.
+/// Declares the mirror of `Float` from three kinds of methods: portable functions, single
+/// primitives, and methods that are restated.
 macro_rules! floats {
     ([$($unary:ident)+] [$($portable:ident($($argument:ty),*) -> $output:ty;)+]
      [$($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+] {$($restated:tt)+}) => {
@@ -148,7 +148,7 @@ impl<T: Extremes> T {
 
 #[mirror(Scaled)]
 impl<T: Reducible + Float> T {
-    /// The product with a constant, in the type that `Self` computes in.
+    /// Multiplies by a constant, in the type that `Self` computes in.
     fn scaled(self, single: f32, double: f64) -> Self {
         match size_of::<Self>() {
             8 => Intrinsic::cast(Intrinsic::cast::<f64, _>(self) * double),
@@ -214,7 +214,8 @@ impl<T: Half> T {
     }
 }
 
-/// With `&mut self`, these rank below the half floats' own methods, as the originals do.
+/// Declares the mirrors of `ToPrimitive`. They take `&mut self` so that they rank below the half
+/// floats' own methods, as the originals do.
 macro_rules! to_primitive {
     ($($name:ident: $ty:ty),+) => {
         #[mirror(ToPrimitiveMethods, numbers)]
@@ -249,7 +250,8 @@ from_primitive! {
     from_i32: i32, from_i64: i64
 }
 
-/// `half` rounds this one conversion in a way that depends on the chip.
+/// Refuses the conversion of an `f64` to a half float, which `half` rounds in a way that depends on
+/// the chip.
 fn refuse_double_to_half<From: Reducible, To: Reducible>() -> Result<(), Error> {
     match (From::TYPE.scalar(), To::TYPE.scalar()) {
         (Some(Kind::Float(8)), Some(to)) if to.is_half() => {
@@ -268,7 +270,8 @@ impl<T: Reducible + Zero + PartialEq> T {
     }
 }
 
-/// For code that knows no more of `T`. On `&mut T`, it ranks below all others of its name.
+/// This `abs` serves generic code that knows only that `T` is `Signed`. It is implemented on
+/// `&mut T` so that it ranks below every other `abs`.
 #[mirror(SignedByBound)]
 impl<T: Reducible + Signed> &mut T {
     fn abs(self) -> T {

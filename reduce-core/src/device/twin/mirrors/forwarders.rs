@@ -72,7 +72,8 @@ impl<T, E> Result<T, E> {
     fn unwrap_or(self, default: T) {}
 }
 
-// With these two, a call that `refused` has advice for raises no second error.
+// With the next two sets of forwarders, a call that `refused` has advice for raises no second
+// error.
 
 #[forwarders(of_refused_iterators)]
 impl<T: Iterator> T {

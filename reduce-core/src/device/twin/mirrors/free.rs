@@ -1,4 +1,5 @@
-//! The free functions of `core`. The macro lists their names.
+//! Mirrors of the free functions of `core`. reduce-derive's `known::is_standard_function` lists
+//! their names.
 
 // Each twin checks that its caller named the function of its own name that is imported here.
 use std::array::from_fn;

@@ -22,7 +22,7 @@ impl<T: Reducible + PrimInt> T {
         Intrinsic::cast((self > Self::zero()) as i8 - self.is_below_zero() as i8)
     }
 
-    /// Shifts zeros in, and masks the count.
+    /// Shifts right logically, filling with zeros, and masks the count.
     fn shifted_down(self, count: u32) -> Self {
         let high_ones = if self.is_below_zero() {
             !Self::zero() << (!count as usize) << 1
@@ -40,7 +40,7 @@ impl<T: Reducible + PrimInt> T {
         (self - other > self) != other.is_below_zero()
     }
 
-    /// Whether dividing by `divisor` would panic.
+    /// Returns whether dividing by `divisor` would panic.
     fn cannot_divide(self, divisor: Self) -> bool {
         divisor.is_zero()
             | self.is_below_zero() & (self == Self::min_value()) & (divisor == !Self::zero())
@@ -122,7 +122,8 @@ impl<T: Reducible + PrimInt> T {
     }
 }
 
-/// The methods that `PrimInt` lacks. Under that bound, such a name would be a method of the user's.
+/// These are the methods that `PrimInt` lacks. Under a `PrimInt` bound, such a name would be a
+/// method of the user's, so they have a bound of their own.
 #[forwarders(of_std_integers)]
 #[mirror(StdIntegerMethods, numbers, StdIntegersFirst)]
 #[originals(signed, unsigned)]
@@ -154,7 +155,7 @@ impl<T: Pair> T {
         if rest.is_below_zero() { rest + Intrinsic::abs(divisor) } else { rest }
     }
 
-    /// It rounds toward zero.
+    /// Rounds toward zero.
     fn midpoint(self, other: Self) -> Self {
         let floor = ((self ^ other) >> 1) + (self & other);
         if floor.is_below_zero() { floor + ((self ^ other) & Self::one()) } else { floor }
@@ -239,7 +240,8 @@ impl<T: Pair> T {
     }
 }
 
-// A twin for a method that the type lacks could outrank a device method of the user's.
+// The remaining mirrors apply only to the integers that have their methods. A twin for a method
+// that a type lacks could outrank a device method of the user's.
 
 #[forwarders(of_signed, SignedByValue)]
 #[mirror(SignedMethods, numbers, SignedFirst)]
@@ -262,8 +264,8 @@ impl<T: Reducible + PrimInt + Signed> T {
     }
 }
 
-/// Those methods for the host copy. Under a bound, `Signed` has them on `&self`, where a plain trait
-/// could outrank them.
+/// The methods of signed integers, by value, for the host copy. Under a bound, `Signed` has them on
+/// `&self`, where a plain trait could outrank them.
 #[allow(clippy::wrong_self_convention)]
 trait SignedByValue: PrimInt + Signed {
     #[inline(always)]
@@ -338,7 +340,7 @@ impl<T: Pair + Unsigned> T {
     }
 }
 
-/// The two integers of one size.
+/// An integer, with the signed and the unsigned integer of its size.
 pub trait Pair: Reducible + PrimInt {
     type Unsigned: Reducible;
     type Signed: Reducible;

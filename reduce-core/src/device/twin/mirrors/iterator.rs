@@ -1,4 +1,4 @@
-//! `Iterator` and `IntoIterator`.
+//! Mirrors of `Iterator` and `IntoIterator`.
 //!
 //! A shadow has these iterators where the original has those of `core`, whose fields are private.
 
@@ -39,7 +39,8 @@ impl<I: Iter> IntoIter for I {
     }
 }
 
-/// rustc has checked the original, so `next_back` and `len` are called only where they exist.
+/// The stand-in for `Iterator`. rustc has checked the original code, so `next_back` and `len` are
+/// called only where they exist.
 #[forwarders(of_iterators)]
 #[mirror]
 pub trait Iter: Value + Sized {
@@ -195,7 +196,7 @@ pub trait Iter: Value + Sized {
         !self.any(|item| !test(item))
     }
 
-    /// The first of equals is the least, and the last is the greatest.
+    /// Among equal items, `min_by` returns the first and `max_by` the last.
     fn min_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(
         self,
         mut order: F,
@@ -252,7 +253,8 @@ impl Intrinsic {
     }
 }
 
-/// `start`, for the types whose `Sum` and `Product` are known to be a fold with the operator.
+/// Returns `start` as a constant, if the `Sum` and `Product` of its type are known to be a fold
+/// with the operator.
 fn start_of_fold<T: Reducible>(start: T) -> Result<Target, Error> {
     let complex = [TypeId::of::<Complex32>(), TypeId::of::<Complex64>()];
     match T::TYPE.scalar() {

@@ -20,7 +20,7 @@
 macro_rules! value {
     ([$($generics:tt)*] $ty:ty, $name:tt { $($field:ident: $field_ty:ty),*
      $(; $closure:ident: $closure_ty:ty)? }) => {
-        // SAFETY: it is not `Reducible`, so it never crosses between host and GPU.
+        // SAFETY: the struct is not `Reducible`, so it never crosses between host and GPU.
         unsafe impl<$($generics)*> crate::data::Value for $ty {
             const TYPE: crate::data::Type = {
                 use crate::data::{Field, Origin, Shape, Type};
@@ -85,7 +85,7 @@ pub mod macros {
     };
 }
 
-/// What every twin imports. No name here can hide one of the user's.
+/// The traits that every twin imports. No name here can hide one of the user's.
 pub mod methods {
     pub use super::compare::{
         CloneMethods as _, OrdMethods as _, OrdOfReferences as _, OrderingMethods as _,
@@ -115,7 +115,7 @@ pub mod methods {
     pub use crate::device::twin::overload::steps::*;
 }
 
-/// What every host copy imports: the forwarders of all the methods above.
+/// The forwarders of all the mirrored methods, which every host copy imports.
 pub mod host_methods {
     pub use super::compare::{of_clone::*, of_ord::*, of_orderings::*, of_partial_ord::*};
     pub use super::complex::{of_complex::*, of_complex_floats::*};
@@ -138,7 +138,7 @@ pub mod host_methods {
     pub use crate::device::twin::outranking::{AbsentMarks as _, OfComposite as _, OfOthers as _};
 }
 
-/// What the restatements need, and Rust has no generic way to write.
+/// The operations that mirrors need, and that Rust has no generic way to write.
 pub struct Intrinsic;
 
 #[mirror]
@@ -155,7 +155,7 @@ impl Intrinsic {
         target!(Target::Primitive(Primitive::Lt))
     }
 
-    // These three overflow as the calling code's operators do.
+    // `add`, `mul` and `neg` overflow as the calling code's operators do.
 
     pub fn add<S: Value, Item: Value>(sum: S, item: Item) -> S {
         target!(Target::Operator(Primitive::Add))

@@ -38,7 +38,7 @@ impl<T: Value> Option<T> {
         if let Some(value) = self { value } else { panic!() }
     }
 
-    /// The macro drops the message.
+    /// The twin of `expect` takes no message, because the macro drops it.
     fn expect(self) -> T {
         self.unwrap()
     }

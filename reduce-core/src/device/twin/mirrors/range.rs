@@ -81,7 +81,7 @@ impl<T: Reducible + PrimInt> Iter for Range<T> {
         self.next()
     }
 
-    /// It saturates, as only a range of 128-bit integers needs.
+    /// The length saturates, which only a range of 128-bit integers needs.
     fn len(&self) -> usize {
         let len = Intrinsic::cast::<usize, _>(self.end) - Intrinsic::cast::<usize, _>(self.start);
         match self.is_empty() {

@@ -90,7 +90,8 @@ impl<T: Value> [T] {
         self.iter().any(|element| element == wanted)
     }
 
-    /// It halves as `core` does, so that the two agree even on a slice that is not partitioned.
+    /// Bisects exactly as `core` does, so that the two agree even on a slice that is not
+    /// partitioned.
     fn partition_point<F: FnMut(&T) -> bool>(&self, mut is_before: F) -> usize {
         let (mut base, mut size) = (0, self.len());
         while size > 1 {
@@ -138,7 +139,7 @@ impl<T: Value, const N: usize> [T; N] {
     }
 }
 
-/// Something with numbered parts.
+/// A sequence whose parts can be read by index.
 #[mirror]
 pub trait Parts: Value + Sized {
     type Part: Value;
@@ -231,7 +232,7 @@ impl<'a, T: Value> Parts for Pieces<&'a [T]> {
     }
 }
 
-/// The parts whose numbers are left in `rest`.
+/// An iterator over the parts whose indices are left in `rest`.
 #[derive(Clone)]
 pub struct Indexed<P> {
     parts: P,

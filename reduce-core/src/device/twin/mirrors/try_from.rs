@@ -1,4 +1,4 @@
-//! `try_from` and `try_into` between integers.
+//! Mirrors of `try_from` and `try_into` between integers.
 
 use num_traits::PrimInt;
 use reduce_derive::mirror;
@@ -6,7 +6,7 @@ use reduce_derive::mirror;
 use crate::Reducible;
 use crate::data::Value;
 
-/// Stands for their `Result`, whose error device code cannot look at.
+/// Stands for the `Result` of `try_from` or `try_into`, whose error device code cannot look at.
 pub struct Tried<T> {
     value: Option<T>,
 }
@@ -42,7 +42,7 @@ impl<T: Reducible> Tried<T> {
         self.value.unwrap()
     }
 
-    /// The macro drops the message.
+    /// The twin of `expect` takes no message, because the macro drops it.
     fn expect(self) -> T {
         self.value.unwrap()
     }
