@@ -31,14 +31,14 @@ macro_rules! decays {
         #[device]
         impl Decay for $ty {
             fn portable_decay(x: $ty) -> $ty {
-                const MOST: $ty = ($ty::MAX_EXP - 1) as $ty * std::$ty::consts::LN_2;
-                const ABOVE_MOST: $ty = MOST.next_up();
+                const MAX_ARGUMENT: $ty = ($ty::MAX_EXP - 1) as $ty * std::$ty::consts::LN_2;
+                const ABOVE_MAX_ARGUMENT: $ty = MAX_ARGUMENT.next_up();
                 const LN_2: ($ty, $ty) = $ln_2;
 
-                // Both bounds give the same size. With `MOST` the choice compiles to a minimum, which
-                // takes a GPU more instructions than a comparison for an `f64`.
-                let bound = if on_gpu() && !$ty::IS_SINGLE { ABOVE_MOST } else { MOST };
-                let size = if x.abs() < bound { x.abs() } else { MOST };
+                // Both bounds give the same size. With `MAX_ARGUMENT` the choice compiles to a
+                // minimum, which takes a GPU more instructions than a comparison for an `f64`.
+                let bound = if on_gpu() && !$ty::IS_SINGLE { ABOVE_MAX_ARGUMENT } else { MAX_ARGUMENT };
+                let size = if x.abs() < bound { x.abs() } else { MAX_ARGUMENT };
                 let shifted = $ty::SHIFTER - size * std::$ty::consts::LOG2_E;
                 let k = shifted - $ty::SHIFTER;
                 let minus_r = exact_mul_add(k, LN_2.0, size) + k * LN_2.1;

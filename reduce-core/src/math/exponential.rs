@@ -10,16 +10,16 @@ use super::pair::{
 };
 
 /// Below this argument, `e^x` rounds to 0.
-pub const LEAST: PerFormat = (-110.0, -752.0);
+pub const MIN_ARGUMENT: PerFormat = (-110.0, -752.0);
 
 /// Above this argument, even `e^x / 2` overflows. Its `k` is 2 beyond the greatest exponent.
-pub const MOST: PerFormat = (89.6, 710.6);
+pub const MAX_ARGUMENT: PerFormat = (89.6, 710.6);
 
 /// For a multiple `a` of this step, `1 + a + a^2 / 2` is exact.
 pub const STEP: PerFormat = powers(-11, -25);
 
-/// Reduces an `x` between `LEAST` and `MOST` to `k ln(2) + r`, and returns `k` as a shifted float,
-/// and `r`.
+/// Reduces an `x` between `MIN_ARGUMENT` and `MAX_ARGUMENT` to `k ln(2) + r`, and returns `k` as a
+/// shifted float, and `r`.
 #[device]
 pub fn reduce<T: Format>(x: Pair<T>) -> (T, Pair<T>) {
     let shifted = rounded(x) * T::of(LOG2_E) + T::SHIFTER;
@@ -60,7 +60,7 @@ pub fn scale_up<T: Format>(x: T, factor: T, shifted: T) -> T {
     x * factor * T::scale_normal(T::of(0.25), shifted)
 }
 
-/// Computes `e^x`, for an `x` between `LEAST` and `MOST`.
+/// Computes `e^x`, for an `x` between `MIN_ARGUMENT` and `MAX_ARGUMENT`.
 #[device]
 pub fn exp_in_range<T: Format>(x: Pair<T>) -> T {
     let (shifted, r) = reduce(x);
@@ -69,7 +69,7 @@ pub fn exp_in_range<T: Format>(x: Pair<T>) -> T {
 
 #[device]
 pub fn exp<T: Format>(x: T) -> T {
-    exp_in_range(exactly(at_most(at_least(x, T::own(LEAST)), T::own(MOST))))
+    exp_in_range(exactly(at_most(at_least(x, T::own(MIN_ARGUMENT)), T::own(MAX_ARGUMENT))))
 }
 
 #[device]
@@ -85,9 +85,10 @@ pub fn exp2<T: Format>(x: T) -> T {
 #[device]
 pub fn exp_m1<T: Format>(x: T) -> T {
     /// Below this argument, the result rounds to -1.
-    const FLAT: PerFormat = (-18.0, -38.0);
+    const SATURATION: PerFormat = (-18.0, -38.0);
 
-    let (shifted, r) = reduce(exactly(at_most(at_least(x, T::own(FLAT)), T::own(MOST))));
+    let (shifted, r) =
+        reduce(exactly(at_most(at_least(x, T::own(SATURATION)), T::own(MAX_ARGUMENT))));
     let power = exp_reduced_finely(r);
     let difference = plus(two_sum(power.hi, -inverse_power(shifted)), power.lo);
     T::blend(x == T::of(0.0), x, scale_up(rounded(difference), T::of(4.0), shifted))

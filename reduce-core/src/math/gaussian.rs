@@ -9,12 +9,12 @@ use super::pair::{
 };
 
 /// From this argument on, `erf` rounds to 1.
-const FLAT: PerFormat = (4.0, 6.0);
+const SATURATION: PerFormat = (4.0, 6.0);
 
 #[device]
 pub fn erf<T: Format>(x: T) -> T {
     // erf(x) = 1 - e^(-x (1 + series))
-    let size = at_most(x.abs(), T::own(FLAT));
+    let size = at_most(x.abs(), T::own(SATURATION));
     let (shifted, r) = reduce(fast_two_sum(-size, -size * T::erf_series(size)));
     let (whole, unit) = (rounded(r), T::two_to(shifted));
     let beyond = whole * whole * (T::of(0.5) + whole * T::exp_m1_series(whole));
@@ -31,7 +31,7 @@ pub fn erfc<T: Format>(x: T) -> T {
     const PIVOT: PerFormat = (2.0, 4.0);
 
     // erfc(x) = e^(-x^2) / (1 + x (3/2 + series))
-    let size = at_most(at_least(x, -T::own(FLAT)).abs(), T::own(END));
+    let size = at_most(at_least(x, -T::own(SATURATION)).abs(), T::own(END));
     let Pair { hi: a, lo: b } = split_at(exactly(size), T::own(STEP));
     let (shifted, r) = reduce(Pair { hi: -a * a, lo: -b * (size + a) });
 

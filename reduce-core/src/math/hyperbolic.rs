@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use reduce_derive::device;
 
-use super::exponential::{MOST, STEP, exp_reduced_finely, inverse_power, reduce, scale_up};
+use super::exponential::{MAX_ARGUMENT, STEP, exp_reduced_finely, inverse_power, reduce, scale_up};
 use super::format::{Format, PerFormat, at_most, powers};
 use super::logarithm::ln_of_pair;
 use super::pair::{
@@ -30,7 +30,7 @@ fn odd<T: Format>(x: T, cubic: T, value: T) -> T {
 #[device]
 fn mean_of_powers<T: Format>(x: T, sign: T) -> T {
     let (one, half) = (T::of(1.0), T::of(0.5));
-    let (shifted, r) = reduce(exactly(at_most(x, T::own(MOST))));
+    let (shifted, r) = reduce(exactly(at_most(x, T::own(MAX_ARGUMENT))));
     let Pair { hi: a, lo: b } = split_at(r, T::own(STEP));
     let r = a + b;
     let z = r * r;
@@ -58,10 +58,10 @@ pub fn cosh<T: Format>(x: T) -> T {
 #[device]
 pub fn tanh<T: Format>(x: T) -> T {
     /// Above this argument, the result rounds to 1.
-    const FLAT: PerFormat = (10.0, 20.0);
+    const SATURATION: PerFormat = (10.0, 20.0);
 
     // (e^2x - 1) / (e^2x + 1), with both divided by 2^k.
-    let (shifted, r) = reduce(exactly(T::of(2.0) * at_most(x.abs(), T::own(FLAT))));
+    let (shifted, r) = reduce(exactly(T::of(2.0) * at_most(x.abs(), T::own(SATURATION))));
     let (power, unit) = (exp_reduced_finely(r), T::two_to(T::of(2.0) * T::SHIFTER - shifted));
     let n = normalised(plus(fast_two_sum(power.hi, -unit), power.lo));
     let d = normalised(plus(fast_two_sum(power.hi, unit), power.lo));

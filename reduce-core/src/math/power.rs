@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use reduce_derive::device;
 
-use super::exponential::{LEAST, MOST, exp_in_range};
+use super::exponential::{MAX_ARGUMENT, MIN_ARGUMENT, exp_in_range};
 use super::format::{Format, NEGLIGIBLE, PerFormat, at_least, at_most, powers, round_to};
 use super::pair::{
     Pair, add_product, exact_mul_add, exactly, fast_two_sum, plus, quotient, root, rounded,
@@ -50,7 +50,7 @@ pub fn powf<T: Format>(x: T, y: T) -> T {
     let logarithm = long_ln(base);
     // The product's error underflows only where the power rounds to 1 in any case.
     let product = plus(two_product(y, logarithm.hi), y * logarithm.lo);
-    let hi = at_most(at_least(product.hi, T::own(LEAST)), T::own(MOST));
+    let hi = at_most(at_least(product.hi, T::own(MIN_ARGUMENT)), T::own(MAX_ARGUMENT));
     let power = exp_in_range(Pair { hi, lo: if hi == product.hi { product.lo } else { zero } });
     if (x > zero) & (x < T::infinity()) & !y.is_nan() {
         return power;

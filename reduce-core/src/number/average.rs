@@ -5,7 +5,7 @@ use num_complex::Complex;
 use reduce_derive::{Reducible, device};
 
 use super::extended::two_to;
-use super::total::Carried;
+use super::total::CarrySum;
 use super::{Addend, Real, Widen};
 use crate::Reducible;
 use crate::algebra::monoid::Merge;
@@ -27,19 +27,19 @@ pub trait Average: Reducible {
 /// A sum of floats for a mean. Each impl has room only for the floats that it was chosen for.
 #[device]
 pub trait Pool: Merge<Sum> {
-    fn pour(&mut self, x: f64);
+    fn add_item(&mut self, x: f64);
 
-    fn shared_by(self, count: f64) -> f64;
+    fn divided_by(self, count: f64) -> f64;
 }
 
 /// An `f64` holds the sum of any narrower floats.
 #[device]
 impl Pool for f64 {
-    fn pour(&mut self, x: f64) {
+    fn add_item(&mut self, x: f64) {
         *self += x;
     }
 
-    fn shared_by(self, count: f64) -> f64 {
+    fn divided_by(self, count: f64) -> f64 {
         self / count
     }
 }
@@ -67,11 +67,11 @@ impl Merge<Sum> for TwoScales {
 
 #[device]
 impl Pool for TwoScales {
-    fn pour(&mut self, x: f64) {
+    fn add_item(&mut self, x: f64) {
         self.absorb(&TwoScales([x, x * DOWN]));
     }
 
-    fn shared_by(self, count: f64) -> f64 {
+    fn divided_by(self, count: f64) -> f64 {
         match self.0 {
             [sum, _] if sum.is_finite() => sum / count,
             // Rounding may have carried the mean of the greatest floats past them.
@@ -87,11 +87,11 @@ impl<T: Real> Average for T {
     type Mean = T;
 
     fn add_to_pool(self, pool: &mut <T as Real>::Pool) {
-        pool.pour(self.to_double());
+        pool.add_item(self.to_double());
     }
 
     fn mean(pool: <T as Real>::Pool, count: f64) -> T {
-        T::from_double(pool.shared_by(count))
+        T::from_double(pool.divided_by(count))
     }
 }
 
@@ -164,10 +164,10 @@ macro_rules! averages {
 
 averages! {
     f16: f32 => f32, |x, sum, count| x.add_to_total(sum), (sum as f64 / count) as f32;
-    bf16: f64 => f32, |x, sum, count| sum.pour(x.to_wide().into()), (sum / count) as f32;
-    bool, u8, u16, u32: Carried<u64> => f64, |x, sum, count| x.add_to_total(sum),
+    bf16: f64 => f32, |x, sum, count| sum.add_item(x.to_wide().into()), (sum / count) as f32;
+    bool, u8, u16, u32: CarrySum<u64> => f64, |x, sum, count| x.add_to_total(sum),
         of_integers((i128::from(sum.wraps) << 64) + i128::from(sum.low), count);
-    i8, i16, i32: Carried<i64> => f64, |x, sum, count| x.add_to_total(sum),
+    i8, i16, i32: CarrySum<i64> => f64, |x, sum, count| x.add_to_total(sum),
         of_integers((i128::from(sum.wraps) << 64) + i128::from(sum.low), count);
     u64, usize: u128 => f64, |x, sum, count| x.add_to_total(sum), of_integers(sum.cast_signed(), count);
     i64, isize: i128 => f64, |x, sum, count| x.add_to_total(sum), of_integers(sum, count);

@@ -191,7 +191,7 @@ impl<T: Factor, const N: usize> Factor for [T; N] {
     }
 }
 
-macro_rules! as_they_are {
+macro_rules! plain_products {
     ($($ty:ty),+) => {$(
         #[device]
         impl Factor for $ty {
@@ -208,4 +208,4 @@ macro_rules! as_they_are {
     )+};
 }
 
-as_they_are!(u64, i64, u128, i128, Complex<f32>, Complex<f64>);
+plain_products!(u64, i64, u128, i128, Complex<f32>, Complex<f64>);

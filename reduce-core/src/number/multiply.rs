@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use num_complex::Complex;
 use reduce_derive::{Reducible, device};
 
-use super::total::Carried;
+use super::total::CarrySum;
 use super::{Addend, Real, Widen};
 use crate::Reducible;
 
@@ -45,9 +45,9 @@ macro_rules! long {
         #[device]
         impl Addend for Long<$ty> {
             type Sum = $ty;
-            type Total = Carried<$ty>;
+            type Total = CarrySum<$ty>;
 
-            fn add_to_total(self, total: &mut Carried<$ty>) {
+            fn add_to_total(self, total: &mut CarrySum<$ty>) {
                 total.add(self.0);
             }
         }

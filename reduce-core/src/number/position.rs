@@ -56,7 +56,7 @@ impl Position for f64 {
 /// Any other number is either equal to that one or at least its last place away. So the greatest
 /// deviation is above 2^-182, and the sums of fourth powers have room at both ends.
 #[derive(Clone, Copy, Reducible)]
-pub struct Ranged {
+pub struct ScaledPosition {
     value: f64,
     /// The inverse of the unit.
     scale: f64,
@@ -71,14 +71,14 @@ const FINEST: u64 = (1023 + 896) << 52;
 const BAND: u64 = 7 << 60;
 
 #[device]
-impl Ranged {
+impl ScaledPosition {
     pub fn of(value: f64) -> Self {
         Self { value, scale: f64::from_bits(FINEST ^ value.to_bits() & BAND) }
     }
 }
 
 #[device]
-impl Position for Ranged {
+impl Position for ScaledPosition {
     const ZERO: Self = Self { value: 0.0, scale: f64::from_bits(FINEST) };
     const HAS_UNIT: bool = true;
 

@@ -4,8 +4,8 @@ use reduce_derive::device;
 
 use super::Ordered;
 use super::average::{Pool, TwoScales};
-use super::position::{Position, Ranged};
-use super::squares::{Banded, Squares};
+use super::position::{Position, ScaledPosition};
+use super::squares::{BlueSums, Squares};
 use crate::algebra::monoid::Merge;
 use crate::math;
 use crate::reducers::{Product, Sum};
@@ -63,5 +63,5 @@ macro_rules! reals {
 
 reals! {
     f32: Other, f64, f64, f64, |x| x.into();
-    f64: f64, Banded, TwoScales, Ranged, |x| Ranged::of(x);
+    f64: f64, BlueSums, TwoScales, ScaledPosition, |x| ScaledPosition::of(x);
 }

@@ -28,7 +28,7 @@ impl Squares for f64 {
 /// The sum of squares of `f64`s, as Blue's three sums: of the small numbers scaled up, of the
 /// middling ones, and of the large ones scaled down. It has room for 2^52 items.
 #[derive(Clone, Copy, Reducible)]
-pub struct Banded([f64; 3]);
+pub struct BlueSums([f64; 3]);
 
 const SMALL: f64 = two_to(-511);
 const LARGE: f64 = two_to(486);
@@ -36,11 +36,11 @@ const UP: f64 = two_to(537);
 const DOWN: f64 = two_to(-538);
 
 #[device]
-impl Merge<Sum> for Banded {
+impl Merge<Sum> for BlueSums {
     const ANY_ORDER: bool = false;
 
     fn neutral() -> Self {
-        Banded([0.0; 3])
+        BlueSums([0.0; 3])
     }
 
     fn absorb(&mut self, next: &Self) {
@@ -49,7 +49,7 @@ impl Merge<Sum> for Banded {
 }
 
 #[device]
-impl Squares for Banded {
+impl Squares for BlueSums {
     fn add_square(&mut self, x: f64) {
         let (is_small, is_large) = (x.abs() < SMALL, x.abs() > LARGE);
         let scaled = x * if is_small {
@@ -60,7 +60,7 @@ impl Squares for Banded {
             1.0
         };
         let only_if = |is_band| if is_band { scaled * scaled } else { 0.0 };
-        self.absorb(&Banded([
+        self.absorb(&BlueSums([
             only_if(is_small),
             only_if(!is_small & !is_large),
             only_if(is_large),

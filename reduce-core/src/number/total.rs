@@ -57,7 +57,7 @@ impl<T: Total, const N: usize> Total for [T; N] {
 
 /// The sum `low + wraps * 2^BITS`. No other pair stands for that number, so any order gives these bits.
 #[derive(Clone, Copy, Reducible)]
-pub struct Carried<I> {
+pub struct CarrySum<I> {
     pub(super) low: I,
     pub(super) wraps: i64,
 }
@@ -66,7 +66,7 @@ macro_rules! integers {
     ($($ty:ty),+) => {$(
         #[device]
         #[allow(clippy::unnecessary_cast)]
-        impl Carried<$ty> {
+        impl CarrySum<$ty> {
             /// Adds `term` with a test for wrapping. In a leaf, the compiler sees that a few narrow
             /// terms cannot wrap, and drops the test.
             fn add_by_test(&mut self, term: $ty) {
@@ -91,7 +91,7 @@ macro_rules! integers {
         }
 
         #[device]
-        impl Merge<Sum> for Carried<$ty> {
+        impl Merge<Sum> for CarrySum<$ty> {
             const ANY_ORDER: bool = true;
 
             fn neutral() -> Self {
@@ -105,7 +105,7 @@ macro_rules! integers {
         }
 
         #[device]
-        impl Total for Carried<$ty> {
+        impl Total for CarrySum<$ty> {
             type Value = $ty;
 
             fn overflows(&self) -> bool {
@@ -123,7 +123,7 @@ integers!(u64, i64, u128, i128);
 
 /// Implements [`Total`] for the 128-bit integers. They hold the sum of 2^63 items of 64 bits, which
 /// is as many as a sequence can have.
-macro_rules! roomy {
+macro_rules! wide_totals {
     ($($ty:ty),+) => {$(
         #[device]
         impl Total for $ty {
@@ -136,4 +136,4 @@ macro_rules! roomy {
     )+};
 }
 
-roomy!(u128, i128);
+wide_totals!(u128, i128);

@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use num_complex::Complex;
 use reduce_derive::device;
 
-use super::total::{Carried, Total};
+use super::total::{CarrySum, Total};
 use super::{Factor, Real};
 use crate::Reducible;
 use crate::algebra::monoid::Merge;
@@ -110,10 +110,10 @@ macro_rules! widen {
 }
 
 // One call has too few items to wrap a sum of such short integers, and only a merge joins two calls.
-widen!(u64, Carried<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x));
-widen!(i64, Carried<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x));
-widen!(u64, Carried<u64>: u32; |x, sum| x as u64, sum.add(x));
-widen!(i64, Carried<i64>: i32; |x, sum| x as i64, sum.add(x));
+widen!(u64, CarrySum<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x));
+widen!(i64, CarrySum<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x));
+widen!(u64, CarrySum<u64>: u32; |x, sum| x as u64, sum.add(x));
+widen!(i64, CarrySum<i64>: i32; |x, sum| x as i64, sum.add(x));
 widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x));
 widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x));
 widen!(f32, f32: f16, bf16; |x, sum| x.__to_f32_in_lanes(), *sum += x);

@@ -10,14 +10,14 @@ use super::{local, options, refuse};
 use crate::Support;
 
 /// The translation of one expression, as a shadow and a tree.
-pub struct Split {
+pub struct Translated {
     /// The Rust code that rustc type-checks.
     pub shadow: TokenStream,
     /// A constant expression of type `Node`.
     pub tree: TokenStream,
 }
 
-impl Split {
+impl Translated {
     pub fn new(shadow: TokenStream, node: TokenStream) -> Self {
         Self { shadow, tree: quote!(#Support::Node::#node) }
     }
@@ -92,18 +92,18 @@ impl Body {
 
     /// Translates a constant expression, which rustc evaluates as `value` at the type that it has
     /// in the shadow.
-    pub fn constant(&mut self, shadow: impl ToTokens, value: TokenStream) -> Split {
+    pub fn constant(&mut self, shadow: impl ToTokens, value: TokenStream) -> Translated {
         let slot = self.slot(shadow.span());
         let fact = self.fact(quote_spanned!(shadow.span()=> #slot.constant_fact(&#value)));
-        Split::new(quote!(#slot.at(#shadow)), quote!(Constant(#fact)))
+        Translated::new(quote!(#slot.at(#shadow)), quote!(Constant(#fact)))
     }
 
     /// Translates a call without arguments, which the host evaluates in the GPU's place.
-    pub fn evaluated(&mut self, call: &ExprCall) -> Split {
+    pub fn evaluated(&mut self, call: &ExprCall) -> Translated {
         let (slot, text) = (self.slot(call.span()), call.to_token_stream().to_string());
         let text = text.replace(' ', "");
         let fact = self.fact(quote_spanned!(call.span()=> #slot.evaluated_fact(#text, || #call)));
-        Split::new(quote!(#slot.at(#call)), quote!(Constant(#fact)))
+        Translated::new(quote!(#slot.at(#call)), quote!(Constant(#fact)))
     }
 
     /// Brings a variable into scope and returns its number.
@@ -124,7 +124,7 @@ impl Body {
     }
 
     /// Reads the variable called `name`, if one is in scope.
-    pub fn variable(&mut self, name: &Ident) -> Option<Split> {
+    pub fn variable(&mut self, name: &Ident) -> Option<Translated> {
         let mut this = local("self");
         this.set_span(this.span().located_at(name.span()));
         let name = if name == "self" { &this } else { name };
@@ -137,7 +137,7 @@ impl Body {
             .map(|(candidate, number)| quote!(let #candidate = #number;))
             .collect();
         (!candidates.is_empty())
-            .then(|| Split::new(quote!(#name), quote!(Variable({ #(#candidates)* #name }))))
+            .then(|| Translated::new(quote!(#name), quote!(Variable({ #(#candidates)* #name }))))
     }
 
     /// Runs `translate`, then forgets the variables that it declared.
@@ -164,7 +164,7 @@ impl Body {
                 Stmt::Item(Item::Const(_) | Item::Use(_) | Item::Type(_) | Item::Fn(_))
             )
         });
-        let Split { shadow, tree } = self.block(&Block { stmts, ..block.clone() })?;
+        let Translated { shadow, tree } = self.block(&Block { stmts, ..block.clone() })?;
         let Self { is_mirror, changes_receiver, slots, facts, variables, checks, .. } = &self;
         let bindings = parameters.iter().map(|parameter| &parameter.binding);
         let patterns = parameters.iter().map(|parameter| &parameter.pattern);

@@ -4,20 +4,20 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Ident, Index, Lit, Result};
 
-use super::body::{Body, Split};
+use super::body::{Body, Translated};
 use super::expression::unwrapped;
 use super::host::portable_marker;
 use super::{is_capitalised, known, local, numbered, own_mark_name, twin_name};
 use crate::Support;
 
 impl Body {
-    pub fn method_call(&mut self, call: &ExprMethodCall) -> Result<Split> {
+    pub fn method_call(&mut self, call: &ExprMethodCall) -> Result<Translated> {
         let (name, turbofish) = (&call.method, &call.turbofish);
         if name == "into" && call.args.is_empty() {
             let written = |value| quote!(#value.#name());
             return Ok(self.conversion(&call.receiver, name.span(), written)?.0);
         }
-        let Split { shadow: receiver, tree } = self.expression(&call.receiver)?;
+        let Translated { shadow: receiver, tree } = self.expression(&call.receiver)?;
         let kept: Vec<_> = call.args.iter().filter(|_| !is_expect(call)).collect();
         let (arguments, trees) = self.arguments(name, kept)?;
         let twin = twin_name(name);
@@ -84,7 +84,7 @@ impl Body {
         let (parameters, arguments) = (local("parameters"), numbered("argument", arity));
         let other_result = known::has_stand_in_result(name).then(|| quote!(; #Support::dead()));
         let shadow = quote_spanned! {name.span()=>
-            #Support::beside(#twin, |#parameters| {
+            #Support::with_original_call(#twin, |#parameters| {
                 #Support::dead();
                 #(let #arguments = #new_slot.get();)*
                 #parameters(#(#arguments),*);
@@ -99,16 +99,16 @@ impl Body {
         (shadow, quote!(path_call_fact(#slot, #text, #is_recognised, #is_replaced)))
     }
 
-    pub fn call(&mut self, call: &ExprCall) -> Result<Split> {
+    pub fn call(&mut self, call: &ExprCall) -> Result<Translated> {
         let function = match unwrapped(&call.func) {
             Expr::Path(path) if !path.path.get_ident().is_some_and(|n| self.has_variable(n)) => {
                 path
             }
             closure => {
-                let Split { shadow, tree } = self.expression(closure)?;
+                let Translated { shadow, tree } = self.expression(closure)?;
                 let (arguments, trees) = self.expressions(&call.args)?;
                 let shadow = quote!((#shadow)(#(#arguments),*));
-                return Ok(Split::new(shadow, quote!(Invoke(&#tree, &[#(#trees),*]))));
+                return Ok(Translated::new(shadow, quote!(Invoke(&#tree, &[#(#trees),*]))));
             }
         };
         let name = &function.path.segments.last().expect("a path has a segment").ident;
@@ -141,7 +141,7 @@ impl Body {
         let (arguments, trees) = self.expressions(&call.args)?;
         if let ("Some", [tree]) = (name.to_string().as_str(), &trees[..]) {
             let (shadow, ty) = self.typed(quote!(#function(#(#arguments)*)), span);
-            Ok(Split::new(shadow, quote!(Some(#ty, &#tree))))
+            Ok(Translated::new(shadow, quote!(Some(#ty, &#tree))))
         } else {
             // The shadow writes the call with braces, which only a constructor accepts.
             let positions = (0..trees.len()).map(Index::from);
@@ -150,7 +150,7 @@ impl Body {
     }
 
     /// Translates `Owner::from(argument)` or `Owner::into(argument)`, which must prove to be standard.
-    fn conversion_by_path(&mut self, function: &ExprPath, argument: &Expr) -> Result<Split> {
+    fn conversion_by_path(&mut self, function: &ExprPath, argument: &Expr) -> Result<Translated> {
         let name = &function.path.segments.last().expect("a path has a segment").ident;
         let (called, text) = (self.slot(name.span()), name.to_string());
         let written = |value| quote!(#called.at(#function)(#value));
@@ -170,9 +170,9 @@ impl Body {
         shadow: TokenStream,
         fact: &TokenStream,
         arguments: &[TokenStream],
-    ) -> Split {
+    ) -> Translated {
         let fact = self.fact(quote!(#slot.#fact));
-        Split::new(
+        Translated::new(
             quote_spanned!(slot.span()=> #slot.call(#shadow)),
             quote!(Call(#fact, &[#(#arguments),*])),
         )
@@ -235,10 +235,10 @@ fn associated_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStrea
 /// Returns the call of a free function's twin. The twin lives in a struct with the function's name,
 /// so `use` imports both.
 fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
-    let mut holder = function.path.clone();
-    let last = holder.segments.last_mut().expect("a path has a segment");
+    let mut container = function.path.clone();
+    let last = container.segments.last_mut().expect("a path has a segment");
     let (name, turbofish) = (last.ident.clone(), std::mem::take(&mut last.arguments));
-    let own = quote_spanned!(name.span()=> #holder::on_device #turbofish);
+    let own = quote_spanned!(name.span()=> #container::on_device #turbofish);
     let twin = match owner(function) {
         _ if !known::is_standard_function(&name) => own,
         Some(module) if !known::is_standard_module(module) => own,

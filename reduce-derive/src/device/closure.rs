@@ -5,7 +5,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, Pat, Result, ReturnType, Stmt, parse_quote};
 
-use super::body::{Body, Split};
+use super::body::{Body, Translated};
 use super::expression::unwrapped;
 use super::{is_capitalised, known, local, numbered, optional, refuse};
 use crate::Support;
@@ -41,7 +41,7 @@ impl Body {
     }
 
     /// Translates a closure that is not the argument of a call.
-    pub fn stored_closure(&mut self, closure: &ExprClosure) -> Result<Split> {
+    pub fn stored_closure(&mut self, closure: &ExprClosure) -> Result<Translated> {
         // Copies of a `move` closure would share its variables in the twin, but have their own in
         // Rust.
         if let Some(keyword) = closure.capture {
@@ -49,11 +49,11 @@ impl Body {
         }
         let slot = self.slot(closure.span());
         let fact = self.fact(quote!(#slot.closure_fact()));
-        let Split { shadow, tree } = self.closure(closure, Some(fact))?;
-        Ok(Split { shadow: quote!(#slot.at(#shadow)), tree })
+        let Translated { shadow, tree } = self.closure(closure, Some(fact))?;
+        Ok(Translated { shadow: quote!(#slot.at(#shadow)), tree })
     }
 
-    fn closure(&mut self, closure: &ExprClosure, ty: Option<usize>) -> Result<Split> {
+    fn closure(&mut self, closure: &ExprClosure, ty: Option<usize>) -> Result<Translated> {
         let ExprClosure { capture, inputs, output, body: value, .. } = closure;
         if let Some(keyword) = closure.asyncness {
             return refuse(keyword, "device code cannot be `async`");
@@ -81,7 +81,7 @@ impl Body {
 
         let (outer_variables, outer_uses) = (self.variable_count(), self.uses.len());
         let outer_exits = std::mem::take(&mut self.exits);
-        let (patterns, Split { shadow, tree }) = self.scoped(|body| {
+        let (patterns, Translated { shadow, tree }) = self.scoped(|body| {
             let patterns = parameters.iter().map(|parameter| body.irrefutable(parameter));
             Ok((patterns.collect::<Result<Vec<_>>>()?, body.block(&block)?))
         })?;
@@ -91,7 +91,7 @@ impl Body {
         let captured: std::collections::BTreeSet<_> =
             (self.uses[outer_uses..].iter()).filter(|&&number| number < outer_variables).collect();
         let ty = optional(ty);
-        Ok(Split::new(
+        Ok(Translated::new(
             quote!(|#(#parameters),*| #output { #Support::dead(); #shadow }),
             quote!(Closure(&#Support::Closure {
                 ty: #ty, captured: &[#(#captured),*], is_move: #is_move,

@@ -8,60 +8,63 @@ use syn::{
     Local, Pat, RangeLimits, Result, Stmt, StmtMacro,
 };
 
-use super::body::{Body, Exit, Split};
+use super::body::{Body, Exit, Translated};
 use super::expression::unwrapped;
 use super::pattern::binds_within_alternatives;
 use super::{local, optional, refuse};
 use crate::Support;
 
-fn nothing() -> Split {
-    Split::new(quote!(), quote!(Unit))
+fn nothing() -> Translated {
+    Translated::new(quote!(), quote!(Unit))
 }
 
 impl Body {
-    pub fn control(&mut self, expression: &Expr) -> Result<Split> {
+    pub fn control(&mut self, expression: &Expr) -> Result<Translated> {
         Ok(match expression {
             Expr::Block(ExprBlock { label: None, block, .. }) => self.block(block)?,
             Expr::Block(ExprBlock { label, block, .. }) => self.within(label, false, |body| {
-                let Split { shadow, tree } = body.block(block)?;
-                Ok(Split::new(quote!(#label #shadow), quote!(Labelled(&#tree))))
+                let Translated { shadow, tree } = body.block(block)?;
+                Ok(Translated::new(quote!(#label #shadow), quote!(Labelled(&#tree))))
             })?,
             Expr::If(branch) => self.branch(branch)?,
             Expr::Match(matching) => self.matching(matching)?,
             Expr::Let(test) => {
-                let Split { shadow, tree } = self.expression(&test.expr)?;
+                let Translated { shadow, tree } = self.expression(&test.expr)?;
                 let (binding, pattern) = (&test.pat, self.pattern(&test.pat)?);
-                Split::new(quote!(let #binding = #shadow), quote!(Matches(#pattern, &#tree)))
+                Translated::new(quote!(let #binding = #shadow), quote!(Matches(#pattern, &#tree)))
             }
             Expr::ForLoop(counted) => self.for_loop(counted)?,
             Expr::While(guarded) => self.within(&guarded.label, true, |body| {
-                let Split { shadow: condition, tree: test } = body.expression(&guarded.cond)?;
-                let (Split { shadow, tree }, label) = (body.block(&guarded.body)?, &guarded.label);
+                let Translated { shadow: condition, tree: test } =
+                    body.expression(&guarded.cond)?;
+                let (Translated { shadow, tree }, label) =
+                    (body.block(&guarded.body)?, &guarded.label);
                 let leave = quote!(#Support::Node::Break(0, &#Support::Node::Unit));
-                Ok(Split::new(
+                Ok(Translated::new(
                     quote!(#label while #condition #shadow),
                     quote!(Loop(&#Support::Node::If(&#test, &#tree, &#leave))),
                 ))
             })?,
             Expr::Loop(endless) => self.within(&endless.label, true, |body| {
-                let (Split { shadow, tree }, label) = (body.block(&endless.body)?, &endless.label);
-                Ok(Split::new(quote!(#label loop #shadow), quote!(Loop(&#tree))))
+                let (Translated { shadow, tree }, label) =
+                    (body.block(&endless.body)?, &endless.label);
+                Ok(Translated::new(quote!(#label loop #shadow), quote!(Loop(&#tree))))
             })?,
             Expr::Break(exit) => {
                 let (label, depth) = (&exit.label, self.depth(&exit.label, exit)?);
-                let Split { shadow, tree } = self.or_nothing(exit.expr.as_deref())?;
-                Split::new(quote!(break #label #shadow), quote!(Break(#depth, &#tree)))
+                let Translated { shadow, tree } = self.or_nothing(exit.expr.as_deref())?;
+                Translated::new(quote!(break #label #shadow), quote!(Break(#depth, &#tree)))
             }
             Expr::Continue(next) => {
                 let depth = self.depth(&next.label, next)?;
-                Split::new(quote!(#next), quote!(Continue(#depth)))
+                Translated::new(quote!(#next), quote!(Continue(#depth)))
             }
             Expr::Return(exit) => {
-                let Split { shadow, tree } = self.or_nothing(exit.expr.as_deref())?;
-                Split::new(quote!(return #shadow), quote!(Return(&#tree)))
+                let Translated { shadow, tree } = self.or_nothing(exit.expr.as_deref())?;
+                Translated::new(quote!(return #shadow), quote!(Return(&#tree)))
             }
             // Every other macro has been rewritten or refused.
-            Expr::Macro(_) => Split::new(quote!(#Support::dead()), quote!(Panic)),
+            Expr::Macro(_) => Translated::new(quote!(#Support::dead()), quote!(Panic)),
             Expr::Unsafe(block) => {
                 return refuse(block.unsafe_token, "device code cannot be `unsafe`");
             }
@@ -69,11 +72,11 @@ impl Body {
         })
     }
 
-    pub fn block(&mut self, block: &Block) -> Result<Split> {
+    pub fn block(&mut self, block: &Block) -> Result<Translated> {
         self.scoped(|body| {
             let (mut shadows, mut trees, mut tail) = (vec![], vec![], nothing().tree);
             for (position, statement) in block.stmts.iter().enumerate() {
-                let (Split { shadow, tree }, semicolon) = match statement {
+                let (Translated { shadow, tree }, semicolon) = match statement {
                     Stmt::Local(binding) => (body.binding(binding)?, Some(binding.semi_token)),
                     Stmt::Expr(expression, semicolon) => (body.expression(expression)?, *semicolon),
                     Stmt::Macro(StmtMacro { mac, semi_token, .. }) => {
@@ -93,20 +96,20 @@ impl Body {
                     trees.push(tree);
                 }
             }
-            Ok(Split::new(quote!({ #(#shadows)* }), quote!(Block(&[#(#trees),*], &#tail))))
+            Ok(Translated::new(quote!({ #(#shadows)* }), quote!(Block(&[#(#trees),*], &#tail))))
         })
     }
 
-    fn or_nothing(&mut self, expression: Option<&Expr>) -> Result<Split> {
+    fn or_nothing(&mut self, expression: Option<&Expr>) -> Result<Translated> {
         expression.map_or_else(|| Ok(nothing()), |expression| self.expression(expression))
     }
 
-    fn binding(&mut self, binding: &Local) -> Result<Split> {
+    fn binding(&mut self, binding: &Local) -> Result<Translated> {
         let Some(initial) = &binding.init else {
             let slot = self.slot(binding.pat.span());
             let fact = self.fact(quote_spanned!(binding.pat.span()=> #slot.type_fact()));
             let (written, pattern) = (&binding.pat, self.irrefutable(&binding.pat)?);
-            return Ok(Split::new(
+            return Ok(Translated::new(
                 quote!(let #written = #slot.get()),
                 quote!(Let(#pattern, &#Support::Node::Undefined(#fact), ::core::option::Option::None)),
             ));
@@ -114,44 +117,44 @@ impl Body {
         let mut value = self.expression(&initial.expr)?;
         if let Pat::Type(annotated) = &binding.pat {
             // An annotation may coerce, as from `&&T` to `&T`.
-            let (Split { shadow, tree }, ty, name) = (value, &annotated.ty, local("value"));
+            let (Translated { shadow, tree }, ty, name) = (value, &annotated.ty, local("value"));
             let (typed, fact) = self.typed(quote!(#name), ty.span());
             let shadow = quote!(({ let #name: #ty = #shadow; #typed }));
-            value = Split::new(shadow, quote!(Coerce(&#tree, #fact)));
+            value = Translated::new(shadow, quote!(Coerce(&#tree, #fact)));
         }
-        let Split { shadow, tree } = value;
+        let Translated { shadow, tree } = value;
         let (otherwise, diverge) =
             self.maybe(initial.diverge.as_ref().map(|(_, block)| &**block))?;
         let keyword = initial.diverge.as_ref().map(|(keyword, _)| keyword);
         let written = &binding.pat;
         let pattern =
             if keyword.is_some() { self.pattern(written) } else { self.irrefutable(written) }?;
-        Ok(Split::new(
+        Ok(Translated::new(
             quote!(let #written = #shadow #keyword #otherwise),
             quote!(Let(#pattern, &#tree, #diverge)),
         ))
     }
 
-    fn branch(&mut self, branch: &ExprIf) -> Result<Split> {
-        let (Split { shadow: condition, tree: test }, Split { shadow, tree }) =
-            self.scoped(|body| {
+    fn branch(&mut self, branch: &ExprIf) -> Result<Translated> {
+        let (Translated { shadow: condition, tree: test }, Translated { shadow, tree }) = self
+            .scoped(|body| {
                 Ok((body.expression(&branch.cond)?, body.block(&branch.then_branch)?))
             })?;
         let keyword = branch.else_branch.as_ref().map(|(keyword, _)| keyword);
-        let Split { shadow: otherwise, tree: alternative } =
+        let Translated { shadow: otherwise, tree: alternative } =
             self.or_nothing(branch.else_branch.as_ref().map(|(_, block)| &**block))?;
-        Ok(Split::new(
+        Ok(Translated::new(
             quote!(if #condition #shadow #keyword #otherwise),
             quote!(If(&#test, &#tree, &#alternative)),
         ))
     }
 
-    fn matching(&mut self, matching: &ExprMatch) -> Result<Split> {
-        let Split { shadow, tree } = self.expression(&matching.expr)?;
+    fn matching(&mut self, matching: &ExprMatch) -> Result<Translated> {
+        let Translated { shadow, tree } = self.expression(&matching.expr)?;
         let arms =
             matching.arms.iter().map(|arm| self.scoped(|body| body.arm(&arm.pat, &arm.body)));
         let (shadows, trees) = arms.collect::<Result<(Vec<_>, Vec<_>)>>()?;
-        Ok(Split::new(
+        Ok(Translated::new(
             quote!(match #shadow { #(#shadows,)* }),
             quote!(Match(&#tree, &[#(#trees),*])),
         ))
@@ -169,16 +172,16 @@ impl Body {
         }
         let guard = guard.map(|guard| self.expression(guard)).transpose()?;
         let (condition, guard) =
-            guard.map(|Split { shadow, tree }| (quote!(if #shadow), tree)).unzip();
+            guard.map(|Translated { shadow, tree }| (quote!(if #shadow), tree)).unzip();
         let guard = optional(guard);
-        let Split { shadow, tree } = self.expression(value)?;
+        let Translated { shadow, tree } = self.expression(value)?;
         Ok((
             quote!(#written #condition => #shadow),
             quote!(#Support::Arm { pattern: #pattern, guard: #guard, value: #tree }),
         ))
     }
 
-    fn for_loop(&mut self, counted: &ExprForLoop) -> Result<Split> {
+    fn for_loop(&mut self, counted: &ExprForLoop) -> Result<Translated> {
         let Expr::Range(ExprRange { start: Some(start), end: Some(end), limits, .. }) =
             unwrapped(&counted.expr)
         else {
@@ -188,8 +191,8 @@ impl Body {
         let inclusive = matches!(limits, RangeLimits::Closed(_));
         self.within(&counted.label, true, |body| {
             let (written, pattern) = (&counted.pat, body.irrefutable(&counted.pat)?);
-            let (Split { shadow, tree }, label) = (body.block(&counted.body)?, &counted.label);
-            Ok(Split::new(
+            let (Translated { shadow, tree }, label) = (body.block(&counted.body)?, &counted.label);
+            Ok(Translated::new(
                 quote!(#label for #written in (#start #limits #end) #shadow),
                 quote!(For {
                     pattern: #pattern, bounds: &[#(#bounds),*], inclusive: #inclusive, body: &#tree
@@ -202,8 +205,8 @@ impl Body {
         &mut self,
         label: &Option<Label>,
         is_loop: bool,
-        translate: impl FnOnce(&mut Self) -> Result<Split>,
-    ) -> Result<Split> {
+        translate: impl FnOnce(&mut Self) -> Result<Translated>,
+    ) -> Result<Translated> {
         self.exits.push(Exit { label: label.as_ref().map(|label| label.name.clone()), is_loop });
         let translated = self.scoped(translate);
         self.exits.pop();

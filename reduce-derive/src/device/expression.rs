@@ -8,22 +8,22 @@ use syn::{
     RangeLimits, Result, Stmt, UnOp,
 };
 
-use super::body::{Body, Split};
+use super::body::{Body, Translated};
 use super::desugar::{desugar, require_standard};
 use super::{is_capitalised, optional, refuse};
 use crate::Support;
 use crate::model::member_name;
 
 impl Body {
-    pub fn expression(&mut self, expression: &Expr) -> Result<Split> {
+    pub fn expression(&mut self, expression: &Expr) -> Result<Translated> {
         let span = expression.span();
         let simpler = desugar(expression)?;
         if let Expr::Macro(call) = expression {
             self.checks.push(require_standard(&call.mac)?);
         }
         if let Some(simpler) = simpler {
-            let Split { shadow, tree } = self.expression(&simpler)?;
-            return Ok(Split { shadow: quote_spanned!(span=> (#shadow)), tree });
+            let Translated { shadow, tree } = self.expression(&simpler)?;
+            return Ok(Translated { shadow: quote_spanned!(span=> (#shadow)), tree });
         }
         Ok(match expression {
             Expr::Lit(ExprLit { lit: Lit::Str(_) | Lit::ByteStr(_) | Lit::CStr(_), .. }) => {
@@ -36,34 +36,34 @@ impl Body {
             Expr::Const(_) => self.constant(expression, quote!(#expression)),
             Expr::Path(path) => self.path(path)?,
             Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) => {
-                let Split { shadow, tree } = self.expression(expr)?;
-                Split { shadow: quote!((#shadow)), tree }
+                let Translated { shadow, tree } = self.expression(expr)?;
+                Translated { shadow: quote!((#shadow)), tree }
             }
             Expr::Cast(cast) => self.cast(cast)?,
 
             // Places get no slot, which leaves rustc's reborrowing and auto-ref as they were.
             Expr::Field(field) => {
-                let Split { shadow, tree } = self.expression(&field.base)?;
+                let Translated { shadow, tree } = self.expression(&field.base)?;
                 let (member, name) = (&field.member, member_name(&field.member));
-                Split::new(quote!(#shadow.#member), quote!(Field(&#tree, #name)))
+                Translated::new(quote!(#shadow.#member), quote!(Field(&#tree, #name)))
             }
             Expr::Index(index) => self.index(index)?,
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
-                let Split { shadow, tree } = self.expression(&unary.expr)?;
-                Split::new(
+                let Translated { shadow, tree } = self.expression(&unary.expr)?;
+                Translated::new(
                     quote_spanned!(span=> **#Support::dereferenced(&#shadow)),
                     quote!(Deref(&#tree)),
                 )
             }
             Expr::Reference(reference) => {
-                let Split { shadow, tree } = self.expression(&reference.expr)?;
+                let Translated { shadow, tree } = self.expression(&reference.expr)?;
                 let mutability = reference.mutability;
                 let borrow = if mutability.is_some() { quote!(BorrowMut) } else { quote!(Borrow) };
-                Split::new(quote!(&#mutability #shadow), quote!(#borrow(&#tree)))
+                Translated::new(quote!(&#mutability #shadow), quote!(#borrow(&#tree)))
             }
             Expr::Assign(assign) => {
                 let ([place, value], trees) = self.pair(&assign.left, &assign.right)?;
-                Split::new(quote!(#place = #value), quote!(Assign(#(&#trees),*)))
+                Translated::new(quote!(#place = #value), quote!(Assign(#(&#trees),*)))
             }
 
             Expr::Tuple(tuple) => {
@@ -75,9 +75,10 @@ impl Body {
                 self.positional(quote!([#(#shadows),*]), span, &trees)
             }
             Expr::Repeat(repeat) => {
-                let (Split { shadow, tree }, len) = (self.expression(&repeat.expr)?, &repeat.len);
+                let (Translated { shadow, tree }, len) =
+                    (self.expression(&repeat.expr)?, &repeat.len);
                 let (shadow, ty) = self.typed(quote!([#shadow; #len]), span);
-                Split::new(shadow, quote!(Repeat(#ty, &#tree)))
+                Translated::new(shadow, quote!(Repeat(#ty, &#tree)))
             }
             Expr::Struct(literal) => self.struct_literal(literal)?,
 
@@ -112,11 +113,12 @@ impl Body {
         expression: Option<&Expr>,
     ) -> Result<(Option<TokenStream>, TokenStream)> {
         let split = expression.map(|expression| self.expression(expression)).transpose()?;
-        let (shadow, tree) = split.map(|Split { shadow, tree }| (shadow, quote!(&#tree))).unzip();
+        let (shadow, tree) =
+            split.map(|Translated { shadow, tree }| (shadow, quote!(&#tree))).unzip();
         Ok((shadow, optional(tree)))
     }
 
-    fn path(&mut self, path: &ExprPath) -> Result<Split> {
+    fn path(&mut self, path: &ExprPath) -> Result<Translated> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none());
         if let Some(variable) = name.and_then(|name| self.variable(name)) {
             return Ok(variable);
@@ -126,7 +128,7 @@ impl Body {
             // constant can.
             Some(name) if name == "None" => {
                 let (shadow, ty) = self.typed(quote!(#path), path.span());
-                Split::new(shadow, quote!(None(#ty)))
+                Translated::new(shadow, quote!(None(#ty)))
             }
             Some(name) if self.has_captures && !is_capitalised(name) => {
                 let list = format!(
@@ -138,33 +140,38 @@ impl Body {
         })
     }
 
-    fn index(&mut self, index: &ExprIndex) -> Result<Split> {
-        let Split { shadow, tree: base } = self.expression(&index.expr)?;
+    fn index(&mut self, index: &ExprIndex) -> Result<Translated> {
+        let Translated { shadow, tree: base } = self.expression(&index.expr)?;
         let array = quote_spanned!(index.expr.span()=> (*#Support::indexed(&#shadow)));
         let Expr::Range(ExprRange { start, limits, end, .. }) = unwrapped(&index.index) else {
-            let Split { shadow, tree } = self.expression(&index.index)?;
+            let Translated { shadow, tree } = self.expression(&index.index)?;
             let shadow = quote_spanned!(index.index.span()=> #array[#Support::position(#shadow)]);
-            return Ok(Split::new(shadow, quote!(Index(&#base, &#tree))));
+            return Ok(Translated::new(shadow, quote!(Index(&#base, &#tree))));
         };
         let ((from, start), (to, end)) =
             (self.maybe(start.as_deref())?, self.maybe(end.as_deref())?);
         let (shadow, ty) = self.typed(quote!(&#array[#from #limits #to]), index.span());
         let inclusive = matches!(limits, RangeLimits::Closed(_));
-        Ok(Split::new(
+        Ok(Translated::new(
             quote!((*#shadow)),
             quote!(Subslice { ty: #ty, base: &#base, start: #start, end: #end, inclusive: #inclusive }),
         ))
     }
 
     /// Translates a tuple, tuple struct or array, given its members in order.
-    pub fn positional(&mut self, shadow: TokenStream, span: Span, trees: &[TokenStream]) -> Split {
+    pub fn positional(
+        &mut self,
+        shadow: TokenStream,
+        span: Span,
+        trees: &[TokenStream],
+    ) -> Translated {
         let (shadow, ty) = self.typed(shadow, span);
         let names = (0..trees.len()).map(|position| position.to_string());
         let none = quote!(::core::option::Option::None);
-        Split::new(shadow, quote!(Build(#ty, &[#((#names, #trees)),*], #none)))
+        Translated::new(shadow, quote!(Build(#ty, &[#((#names, #trees)),*], #none)))
     }
 
-    fn struct_literal(&mut self, literal: &ExprStruct) -> Result<Split> {
+    fn struct_literal(&mut self, literal: &ExprStruct) -> Result<Translated> {
         let (shadows, trees) = self.expressions(literal.fields.iter().map(|field| &field.expr))?;
         let members = literal.fields.iter().map(|field| &field.member);
         let names = members.clone().map(member_name);
@@ -173,18 +180,18 @@ impl Body {
         let path = &literal.path;
         let (shadow, ty) =
             self.typed(quote!(#path { #(#members: #shadows,)* #rest }), literal.span());
-        Ok(Split::new(shadow, quote!(Build(#ty, &[#((#names, #trees)),*], #base))))
+        Ok(Translated::new(shadow, quote!(Build(#ty, &[#((#names, #trees)),*], #base))))
     }
 
-    fn cast(&mut self, cast: &ExprCast) -> Result<Split> {
+    fn cast(&mut self, cast: &ExprCast) -> Result<Translated> {
         // rustc hands the target type down to a literal, as in `3_000_000_000 as u64`. A slot in
         // between would stop it, so the whole cast is one constant.
         if takes_type_from_cast(&cast.expr)? {
             return Ok(self.constant(cast, quote!((#cast))));
         }
-        let (Split { shadow, tree }, target) = (self.expression(&cast.expr)?, &cast.ty);
+        let (Translated { shadow, tree }, target) = (self.expression(&cast.expr)?, &cast.ty);
         let (shadow, ty) = self.typed(quote!(#shadow as #target), cast.span());
-        Ok(Split::new(shadow, quote!(Cast(&#tree, #ty))))
+        Ok(Translated::new(shadow, quote!(Cast(&#tree, #ty))))
     }
 }
 

@@ -22,10 +22,10 @@ pub fn expand(mut item: Item) -> Result<TokenStream> {
     Parenthesise.visit_item_mut(&mut item);
     match item {
         Item::Fn(mut function) => {
-            let holder = holder(&function, false)?;
+            let container = twin_struct(&function, false)?;
             inline(&mut function.attrs);
             host::rewrite_function(&function.sig, &mut function.block, false);
-            Ok(quote!(#function #holder))
+            Ok(quote!(#function #container))
         }
         Item::Impl(block) => impl_block(block),
         Item::Trait(declaration) => trait_declaration(declaration),
@@ -40,7 +40,7 @@ pub fn expand(mut item: Item) -> Result<TokenStream> {
 }
 
 /// Returns the struct that has a free function's name and holds its twin.
-pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
+pub fn twin_struct(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block, .. } = original;
     if let Some(receiver) = sig.receiver() {
         return refuse(receiver, "put `#[device]` on the whole `impl` block");

@@ -8,7 +8,7 @@ use syn::{
     Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, Token, TraitItem, Type, parse_quote,
 };
 
-use super::item::{holder, implemented_trait, method_twins, methods, overload};
+use super::item::{implemented_trait, method_twins, methods, overload, twin_struct};
 use super::operator::marker;
 use super::originals::Originals;
 use super::signature::{Function, parameter_names};
@@ -40,7 +40,7 @@ impl Parse for Mirror {
 impl Mirror {
     pub fn expand(&self, item: Item) -> Result<TokenStream> {
         match (item, &self.extension) {
-            (Item::Fn(function), _) => holder(&function, true),
+            (Item::Fn(function), _) => twin_struct(&function, true),
             (Item::Trait(declaration), _) => trait_of_twins(declaration),
             (Item::Impl(block), Some(name)) => self.extension(name, block),
             (Item::Impl(block), None) => {

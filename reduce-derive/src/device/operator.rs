@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, UnOp};
 
-use super::body::{Body, Split};
+use super::body::{Body, Translated};
 use super::expression::unwrapped;
 use super::refuse;
 use crate::Support;
@@ -52,25 +52,27 @@ fn is_subslice(expression: &Expr) -> bool {
 }
 
 impl Body {
-    pub fn unary(&mut self, unary: &ExprUnary) -> Result<Split> {
-        let (Split { shadow, tree }, operator) = (self.expression(&unary.expr)?, &unary.op);
+    pub fn unary(&mut self, unary: &ExprUnary) -> Result<Translated> {
+        let (Translated { shadow, tree }, operator) = (self.expression(&unary.expr)?, &unary.op);
         let name =
             format_ident!("{}", if matches!(operator, UnOp::Neg(_)) { "Neg" } else { "Not" });
         let operand = self.slot(operator.span());
         let fact = self.overload(&name, &operand, quote!(#Support::slot::<()>()), operator.span());
-        Ok(Split::new(
+        Ok(Translated::new(
             // The tuple stops rustc from passing the result's expected type down to the operand.
             quote!(#operator (#operand.at(#shadow),).0),
             quote!(Operator(#Support::Primitive::#name, #fact, &[#tree])),
         ))
     }
 
-    pub fn binary(&mut self, binary: &ExprBinary) -> Result<Split> {
+    pub fn binary(&mut self, binary: &ExprBinary) -> Result<Translated> {
         let ([a, b], trees) = self.pair(&binary.left, &binary.right)?;
         let (operator, span) = (&binary.op, binary.op.span());
         match operator {
-            BinOp::And(_) => return Ok(Split::new(quote!(#a && #b), quote!(And(#(&#trees),*)))),
-            BinOp::Or(_) => return Ok(Split::new(quote!(#a || #b), quote!(Or(#(&#trees),*)))),
+            BinOp::And(_) => {
+                return Ok(Translated::new(quote!(#a && #b), quote!(And(#(&#trees),*))));
+            }
+            BinOp::Or(_) => return Ok(Translated::new(quote!(#a || #b), quote!(Or(#(&#trees),*)))),
             _ => {}
         }
 
@@ -85,13 +87,13 @@ impl Body {
                 Some(name) => self.comparison(name == "Eq" || name == "Ne", [&left, &right], span),
                 None => self.overload(&name, &left, quote!(#right), span),
             };
-            Ok(Split::new(
+            Ok(Translated::new(
                 quote!(#left.at(#borrow (#a)) #operator #right.at(#borrow (#b))),
                 quote!(Operator(#Support::Primitive::#name, #fact, &[#(#trees),*])),
             ))
         } else if let Some(name) = symbol.strip_suffix('=').and_then(|s| find(&ARITHMETIC, s)) {
             let fact = self.overload(&format_ident!("{name}Assign"), &left, quote!(#right), span);
-            Ok(Split::new(
+            Ok(Translated::new(
                 quote!(*#left.place(&mut #a) #operator #right.at(#b)),
                 quote!(Update(#Support::Primitive::#name, #fact, &[#(#trees),*])),
             ))
@@ -107,13 +109,16 @@ impl Body {
         argument: &Expr,
         span: Span,
         call: impl FnOnce(TokenStream) -> TokenStream,
-    ) -> Result<(Split, [Ident; 2])> {
-        let Split { shadow, tree } = self.expression(argument)?;
+    ) -> Result<(Translated, [Ident; 2])> {
+        let Translated { shadow, tree } = self.expression(argument)?;
         let (from, to) = (self.slot(span), self.slot(span));
         let call = call(quote!(#from.at(#shadow)));
         let ty = self.fact(quote_spanned!(span=> #to.type_fact()));
         let fact = self.overload(&format_ident!("Conversion"), &to, quote!(#from), span);
-        Ok((Split::new(quote!(#to.at(#call)), quote!(Convert(&#tree, #ty, #fact))), [from, to]))
+        Ok((
+            Translated::new(quote!(#to.at(#call)), quote!(Convert(&#tree, #ty, #fact))),
+            [from, to],
+        ))
     }
 
     fn comparison(&mut self, is_equality: bool, [left, right]: [&Ident; 2], span: Span) -> usize {

@@ -17,12 +17,12 @@ enum Fact {
     FromItem,
     /// The local points to the part of the state that these fields lead to. That part is not a
     /// tally, but may contain some.
-    Around(Vec<usize>),
+    Enclosing(Vec<usize>),
     /// The local points into the member with this number.
     Within(usize),
     /// The local holds the sum of a `+=` on the member with this number, and must not be read
     /// again.
-    Spent(usize),
+    Sum(usize),
 }
 
 /// The number of a member that is not a tally, because `push` does more than add to it.
@@ -57,7 +57,7 @@ pub(super) fn share(
             counts,
             loops,
         };
-        let facts = [Fact::Plain, Fact::Around(Vec::new()), Fact::FromItem, Fact::FromItem];
+        let facts = [Fact::Plain, Fact::Enclosing(Vec::new()), Fact::FromItem, Fact::FromItem];
         match pass.function(push, &facts) {
             Ok(number) if pass.by_item == candidates && *pass.counts == assumed => {
                 let found = pass.checked.into_iter().zip(candidates);
@@ -135,14 +135,14 @@ impl Pass<'_> {
     fn exposed(&self, fact: &Fact) -> Option<usize> {
         match fact {
             Fact::Plain | Fact::One | Fact::FromItem => None,
-            Fact::Around(start) => {
+            Fact::Enclosing(start) => {
                 self.paths().find(|(_, path)| path.starts_with(start)).map(|(n, _)| n)
             }
-            Fact::Within(member) | Fact::Spent(member) => Some(*member),
+            Fact::Within(member) | Fact::Sum(member) => Some(*member),
         }
     }
 
-    fn harmless(&self, fact: &Fact) -> Result<(), NoTally> {
+    fn require_unexposed(&self, fact: &Fact) -> Result<(), NoTally> {
         self.exposed(fact).map_or(Ok(()), |member| Err(NoTally(member)))
     }
 
@@ -213,7 +213,7 @@ impl Body<'_, '_> {
             if *self.pass.checked[member].get_or_insert(checked) != checked {
                 return Err(NoTally(member));
             }
-            self.facts[sum.local] = Some(Fact::Spent(member));
+            self.facts[sum.local] = Some(Fact::Sum(member));
             let (amount, fact) = self.value(&operands[1])?;
             self.pass.counts[member] &= fact == Fact::One && self.pass.loops == 0;
             return Ok(Some(match self.pass.counts[member] {
@@ -228,7 +228,7 @@ impl Body<'_, '_> {
     fn assign(&mut self, target: &Place, operation: &Operation) -> Result<Statement, NoTally> {
         // A borrowed local may change.
         if let Operation::Borrow(place) | Operation::Unsize(place) = operation {
-            self.unsettle(place.local);
+            self.forget_constant(place.local);
         }
         let mut operation = operation.clone();
         let mut fact = Fact::Plain;
@@ -270,21 +270,21 @@ impl Body<'_, '_> {
         let (place, before) = self.locate(target);
         let is_new = self.facts[target.local].is_none();
         if !(target.path.is_empty() && (is_new || before == fact)) {
-            self.pass.harmless(&before)?;
-            self.pass.harmless(&fact)?;
+            self.pass.require_unexposed(&before)?;
+            self.pass.require_unexposed(&fact)?;
         }
         let is_settled = is_new && target.path.is_empty();
         if is_new || matches!(self.facts[target.local], Some(Fact::Plain | Fact::One)) {
             self.facts[target.local] = Some(fact);
         }
         if !is_settled {
-            self.unsettle(target.local);
+            self.forget_constant(target.local);
         }
         Ok(Statement::Assign(place, operation))
     }
 
     /// Forgets that a local is constant.
-    fn unsettle(&mut self, local: usize) {
+    fn forget_constant(&mut self, local: usize) {
         if self.facts[local] == Some(Fact::One) {
             self.facts[local] = Some(Fact::Plain);
         }
@@ -293,14 +293,14 @@ impl Body<'_, '_> {
     /// Locates a place whose value is read, and fails if that exposes a candidate.
     fn value(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
         let (place, fact) = self.locate(place);
-        self.pass.harmless(&fact).map(|()| (place, fact))
+        self.pass.require_unexposed(&fact).map(|()| (place, fact))
     }
 
     /// Locates a place that is copied or passed to a call, which may be a pointer to a candidate.
     fn passed(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
         let (moved, fact) = self.locate(place);
-        if !place.path.is_empty() || matches!(fact, Fact::Spent(_)) {
-            self.pass.harmless(&fact)?;
+        if !place.path.is_empty() || matches!(fact, Fact::Sum(_)) {
+            self.pass.require_unexposed(&fact)?;
         }
         Ok((moved, fact))
     }
@@ -317,7 +317,7 @@ impl Body<'_, '_> {
             }
         }
 
-        if let (Fact::Around(start), [_, steps @ ..]) = (&fact, &moved.path[..]) {
+        if let (Fact::Enclosing(start), [_, steps @ ..]) = (&fact, &moved.path[..]) {
             let reached: Vec<_> = start.iter().copied().chain(fields(steps)).collect();
             fact = match self.pass.paths().find(|(_, path)| reached.starts_with(path)) {
                 Some((member, path)) => {
@@ -327,7 +327,7 @@ impl Body<'_, '_> {
                     moved = Place { ty: place.ty, ..shared };
                     Fact::Within(member)
                 }
-                None => Some(Fact::Around(reached))
+                None => Some(Fact::Enclosing(reached))
                     .filter(|fact| self.pass.exposed(fact).is_some())
                     .unwrap_or(Fact::Plain),
             };

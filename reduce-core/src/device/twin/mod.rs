@@ -34,6 +34,8 @@ pub use outranking::{
 };
 pub use overload::{Compared, Composite, Operands, Overload, Overloads};
 pub use site::{Site, StandsFor};
-pub use slot::{Call, Emit, Slot, Twin, beside, dead, dereferenced, indexed, position, slot};
+pub use slot::{
+    Call, Emit, Slot, Twin, dead, dereferenced, indexed, position, slot, with_original_call,
+};
 pub(crate) use slot::{conjure, twin_of};
 pub use tree::{Arm, Binding, Closure, Fact, Limit, Node, Pattern, Tree};

@@ -80,7 +80,7 @@ impl StandsFor {
 impl Site {
     /// Returns the reason why the CPU may call a different function here than `callee`, with the
     /// fix.
-    pub(super) fn objection(self, callee: &Callee) -> Option<String> {
+    pub(super) fn refusal(self, callee: &Callee) -> Option<String> {
         let first = callee.parameters.first().map(|ty| Type::of(ty.shape));
         let is_of_floats = callee.is_portable;
         let rename =

@@ -174,7 +174,7 @@ impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
 }
 
 /// In a shadow, gives the `original` call the parameters and the result of the twin's.
-pub fn beside<R, E, O: ?Sized, P>(
+pub fn with_original_call<R, E, O: ?Sized, P>(
     call: Call<R, E, O, P>,
     _original: impl FnOnce(P) -> R,
 ) -> Call<R, E, O, P> {

@@ -12,13 +12,13 @@ use crate::device::twin::{Callee, Closure, Node, Pattern, Site, Target, Tree, Tw
 
 /// A closure, with the scope that it was written in.
 #[derive(Clone)]
-pub(super) struct Made {
+pub(super) struct ClosureValue {
     ty: Type,
     closure: &'static Closure,
     scope: Scope,
 }
 
-impl Made {
+impl ClosureValue {
     /// Returns this closure under another type.
     pub(super) fn with_type(self, ty: Type) -> Self {
         Self { ty, ..self }
@@ -37,8 +37,8 @@ impl Callee {
 impl Lowering<'_> {
     pub(super) fn call(&mut self, twin: Twin, site: Site, arguments: &[Node]) -> Flow<Place> {
         let callee = (twin.emit)()?;
-        if let Some(objection) = site.objection(&callee) {
-            return self.refuse(objection);
+        if let Some(reason) = site.refusal(&callee) {
+            return self.refuse(reason);
         }
         let changes_receiver =
             matches!(callee.target, Target::Body(tree, _) if tree.changes_receiver);
@@ -97,27 +97,27 @@ impl Lowering<'_> {
             self.named.insert(copy.local);
             scope.variables.insert(*variable, copy.local);
         }
-        self.closures.push(Made { ty, closure, scope });
+        self.closures.push(ClosureValue { ty, closure, scope });
         Ok(self.declare(ty))
     }
 
     /// Returns the latest closure of this type.
-    pub(super) fn made(&self, ty: Type) -> Option<Made> {
+    pub(super) fn latest_closure(&self, ty: Type) -> Option<ClosureValue> {
         self.closures.iter().rfind(|made| made.ty.shape == ty.shape).cloned()
     }
 
     pub(super) fn invoke(&mut self, callee: &Node, arguments: &[Node]) -> Flow<Place> {
         let ty = self.expression(callee)?.ty;
-        let Some(Made { closure, scope, .. }) = self.made(ty) else {
+        let Some(ClosureValue { closure, scope, .. }) = self.latest_closure(ty) else {
             return self.refuse(format!("`{ty}` is called, but was not written in device code"));
         };
         let (arguments, known) = (self.operands(arguments, None)?, self.locals.len());
         let result = self.inline(scope, closure.parameters, &closure.body, arguments, None)?;
         // Two calls would give closures of one type, with different captures.
-        let is_new = |Made { closure, scope, .. }| {
+        let is_new = |ClosureValue { closure, scope, .. }| {
             closure.captured.iter().any(|variable| scope.variables[variable] >= known)
         };
-        match result.ty.find(&|ty| self.made(ty).is_some_and(is_new)) {
+        match result.ty.find(&|ty| self.latest_closure(ty).is_some_and(is_new)) {
             Some(_) => self.refuse(
                 "a closure returns another that captures its variables: use that up inside",
             ),

@@ -36,7 +36,7 @@ impl Lowering<'_> {
                 let verdict = self.apply(twin, (twin.emit)()?, vec![a.peeled(), b.peeled()])?;
                 self.read_verdict(relation, verdict)
             }
-            _ => self.in_order(comparison, a, b),
+            _ => self.lexicographic(comparison, a, b),
         }
     }
 
@@ -47,12 +47,12 @@ impl Lowering<'_> {
         operands: Vec<Place>,
     ) -> Flow<Place> {
         let [a, b] = [0, 1].map(|side| operands[side].clone());
-        self.in_order(Comparison { relation, by: Some(Derivable::Ord) }, a, b)
+        self.lexicographic(Comparison { relation, by: Some(Derivable::Ord) }, a, b)
     }
 
     /// Lowers a comparison that ignores all impls, as a pattern does.
     pub(super) fn by_fields(&mut self, relation: Primitive, a: Place, b: Place) -> Flow<Place> {
-        self.in_order(Comparison { relation, by: None }, a, b)
+        self.lexicographic(Comparison { relation, by: None }, a, b)
     }
 
     /// Lowers the test of whether `verdict`, the result of `eq`, `partial_cmp` or `cmp`, satisfies
@@ -74,7 +74,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers a lexicographic comparison, in which the first parts that differ decide.
-    fn in_order(&mut self, comparison: Comparison, a: Place, b: Place) -> Flow<Place> {
+    fn lexicographic(&mut self, comparison: Comparison, a: Place, b: Place) -> Flow<Place> {
         let relation = comparison.relation;
         if let (Shape::Scalar(_), Shape::Scalar(_)) = (a.ty.shape, b.ty.shape) {
             return self.test(relation, &a.peeled(), &b.peeled());
@@ -101,7 +101,7 @@ impl Lowering<'_> {
             Derivable::PartialOrd => Operator::PartialOrd,
             _ => Operator::Ord,
         };
-        match self.listed(operator, &[Type::of(a.shape).borrowed(); 2], None)? {
+        match self.find_overload(operator, &[Type::of(a.shape).borrowed(); 2], None)? {
             None if !by.is_derived_for(a) => self.refuse(by.advice(a)),
             own => Ok(own),
         }

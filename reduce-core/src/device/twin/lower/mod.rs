@@ -83,7 +83,7 @@ struct Lowering<'a> {
     returns_to: Option<usize>,
     labels: Label,
     /// The closures that have been lowered so far.
-    closures: Vec<call::Made>,
+    closures: Vec<call::ClosureValue>,
 }
 
 pub(super) fn function(

@@ -80,7 +80,7 @@ impl Lowering<'_> {
         is_checked: bool,
     ) -> Flow<Place> {
         let types: Vec<_> = operands.iter().map(|operand| operand.ty).collect();
-        if let Some((twin, callee)) = self.listed(Operator::Plain(operator), &types, None)? {
+        if let Some((twin, callee)) = self.find_overload(Operator::Plain(operator), &types, None)? {
             return self.apply(twin, callee, operands);
         }
         self.arithmetic(operator, operands.into_iter().map(Place::peeled).collect(), is_checked)
@@ -107,7 +107,9 @@ impl Lowering<'_> {
             }
         };
         let types = [place.ty.borrowed(), value.ty];
-        if let Some((twin, callee)) = self.listed(Operator::Assigning(operator), &types, None)? {
+        if let Some((twin, callee)) =
+            self.find_overload(Operator::Assigning(operator), &types, None)?
+        {
             return self.apply(twin, callee, vec![place, value]);
         }
         let operands = vec![place.clone(), value.peeled()];
@@ -117,7 +119,7 @@ impl Lowering<'_> {
     }
 
     /// Finds the impl of `operator` for these types, among the overloads that the types list.
-    pub(super) fn listed(
+    pub(super) fn find_overload(
         &self,
         operator: Operator,
         operands: &[Type],
@@ -154,7 +156,7 @@ impl Lowering<'_> {
         if value.ty == ty {
             return Ok(self.snapshot(value));
         }
-        if let Some((twin, callee)) = self.listed(Operator::From, &[value.ty], Some(ty))? {
+        if let Some((twin, callee)) = self.find_overload(Operator::From, &[value.ty], Some(ty))? {
             return self.apply(twin, callee, vec![value]);
         }
         let is_number = value.ty.scalar().is_some();

@@ -127,7 +127,7 @@ impl Lowering<'_> {
             return Ok(self.compute(ty, Operation::Unsize(place.peeled())));
         }
         // A reference to a closure is a closure too, of another type.
-        if let (Some(made), Shape::Closure(_)) = (self.made(place.ty), ty.shape)
+        if let (Some(made), Shape::Closure(_)) = (self.latest_closure(place.ty), ty.shape)
             && place.ty.shape != ty.shape
         {
             self.closures.push(made.with_type(ty));

@@ -15,7 +15,7 @@ enum Frame<'a> {
     /// The statements after a branch, or after the block with this label.
     Rest(&'a [Statement], Option<Label>),
     /// The next iteration of a loop, which the search does not follow.
-    Turn,
+    NextIteration,
 }
 
 /// Returns `body` with each fresh `None` sent straight to its jump.
@@ -38,7 +38,7 @@ fn rewrite(statements: &[Statement], outer: &[Frame]) -> Vec<Statement> {
             }
             Statement::Loop(label, body) => Statement::Loop(
                 *label,
-                within(body, &[Frame::Rest(rest, Some(*label)), Frame::Turn]),
+                within(body, &[Frame::Rest(rest, Some(*label)), Frame::NextIteration]),
             ),
             _ => match shortcut(&statements[position..], outer) {
                 Some(way) => return [rewritten, way].concat(),

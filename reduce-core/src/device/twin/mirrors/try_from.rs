@@ -7,25 +7,25 @@ use crate::Reducible;
 use crate::data::Value;
 
 /// Stands for the `Result` of `try_from` or `try_into`, whose error device code cannot look at.
-pub struct Tried<T> {
+pub struct TryResult<T> {
     value: Option<T>,
 }
 
-value!([T: Value] Tried<T>, "Result" { value: Option<T> });
+value!([T: Value] TryResult<T>, "Result" { value: Option<T> });
 
 #[mirror(TryMethods, numbers)]
 impl<T: Reducible + PrimInt> T {
-    fn try_from<U: Reducible + PrimInt>(value: U) -> Tried<Self> {
-        Tried { value: T::from(value) }
+    fn try_from<U: Reducible + PrimInt>(value: U) -> TryResult<Self> {
+        TryResult { value: T::from(value) }
     }
 
-    fn try_into<U: Reducible + PrimInt>(self) -> Tried<U> {
+    fn try_into<U: Reducible + PrimInt>(self) -> TryResult<U> {
         U::try_from(self)
     }
 }
 
 #[mirror(TriedMethods)]
-impl<T: Reducible> Tried<T> {
+impl<T: Reducible> TryResult<T> {
     fn ok(self) -> Option<T> {
         self.value
     }
