@@ -13,7 +13,7 @@ use mpi::Rank;
 ///     matches!(error, Error::Reduction { cause: reducible::Error::Empty { .. }, .. })
 /// }
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Error {
     /// A rank could not reduce its shard, or finish the whole.
@@ -25,7 +25,7 @@ pub enum Error {
     Reduction {
         /// The rank that failed.
         rank: Rank,
-        /// Its error.
+        /// The error of the reduction on that rank.
         cause: reducible::Error,
     },
 
@@ -41,9 +41,9 @@ pub enum Error {
     /// A rank named a root that the communicator does not have.
     #[error("rank {rank} named the root {root}, which is no rank of the communicator")]
     NoSuchRoot {
-        /// The rank that named it.
+        /// The rank that named the root.
         rank: Rank,
-        /// The root.
+        /// The root that was named.
         root: Rank,
     },
 
@@ -54,18 +54,19 @@ pub enum Error {
         rank: Rank,
     },
 
-    /// Another rank had an error that can be sent only as text.
+    /// Another rank had an error that this one cannot decode, because it runs a different version of
+    /// this library.
     #[error("rank {rank}: {message}")]
     Other {
         /// The rank that failed.
         rank: Rank,
-        /// The text of its error.
+        /// The text of that rank's error.
         message: String,
     },
 }
 
 impl Error {
-    /// The rank that failed.
+    /// Returns the rank that failed.
     pub fn rank(&self) -> Rank {
         match *self {
             Self::Reduction { rank, .. }

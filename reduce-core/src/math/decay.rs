@@ -6,15 +6,15 @@ use super::format::Format;
 use super::pair::exact_mul_add;
 use super::target::on_gpu;
 
-/// `f32` and `f64`.
+/// The floats that have the cheap exponential, which are `f32` and `f64`.
 #[device]
 pub trait Decay: crate::Reducible {
-    /// `e^-|x|`, within 2 ulp. It is 0 for a NaN, and for most results that are subnormal.
+    /// Computes `e^-|x|`, within 2 ulp. It is 0 for a NaN, and for most results that are subnormal.
     #[doc(hidden)]
     fn portable_decay(x: Self) -> Self;
 }
 
-/// A polynomial's value at `-x`. The coefficient of the highest power comes first.
+/// Evaluates a polynomial at `-x`. The coefficient of the highest power comes first.
 #[device]
 fn at_negative<T: Format, const N: usize>(x: T, coefficients: [T; N]) -> T {
     let mut value = coefficients[0];
@@ -24,21 +24,21 @@ fn at_negative<T: Format, const N: usize>(x: T, coefficients: [T; N]) -> T {
     value
 }
 
-/// `ln_2` is in two parts, of which the first times any exponent is exact. The series is a Chebyshev
-/// fit of `(e^r - 1 - r) / r^2` for `|r| <= ln(2) / 2`.
+/// Implements [`Decay`]. `ln_2` is in two parts, of which the first times any exponent is exact.
+/// The series is a Chebyshev fit of `(e^r - 1 - r) / r^2` for `|r| <= ln(2) / 2`.
 macro_rules! decays {
     ($($ty:ident { ln_2: $ln_2:expr, series: $series:expr })+) => {$(
         #[device]
         impl Decay for $ty {
             fn portable_decay(x: $ty) -> $ty {
-                const MOST: $ty = ($ty::MAX_EXP - 1) as $ty * std::$ty::consts::LN_2;
-                const ABOVE_MOST: $ty = MOST.next_up();
+                const MAX_ARGUMENT: $ty = ($ty::MAX_EXP - 1) as $ty * std::$ty::consts::LN_2;
+                const ABOVE_MAX_ARGUMENT: $ty = MAX_ARGUMENT.next_up();
                 const LN_2: ($ty, $ty) = $ln_2;
 
-                // Both bounds give the same size. With `MOST` the choice compiles to a minimum, which
-                // takes a GPU more instructions than a comparison for an `f64`.
-                let bound = if on_gpu() && !$ty::IS_SINGLE { ABOVE_MOST } else { MOST };
-                let size = if x.abs() < bound { x.abs() } else { MOST };
+                // Both bounds give the same size. With `MAX_ARGUMENT` the choice compiles to a
+                // minimum, which takes a GPU more instructions than a comparison for an `f64`.
+                let bound = if on_gpu() && !$ty::IS_SINGLE { ABOVE_MAX_ARGUMENT } else { MAX_ARGUMENT };
+                let size = if x.abs() < bound { x.abs() } else { MAX_ARGUMENT };
                 let shifted = $ty::SHIFTER - size * std::$ty::consts::LOG2_E;
                 let k = shifted - $ty::SHIFTER;
                 let minus_r = exact_mul_add(k, LN_2.0, size) + k * LN_2.1;

@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use num_complex::Complex;
 use reduce_derive::{Reducible, device};
 
-use super::total::Carried;
+use super::total::CarrySum;
 use super::{Addend, Real, Widen};
 use crate::Reducible;
 
@@ -14,10 +14,10 @@ pub trait Multiply: Reducible {
 
     type Square: Addend;
 
-    /// The conjugate of `self`, times `other`.
+    /// Multiplies the conjugate of `self` by `other`.
     fn term(self, other: Self) -> Self::Term;
 
-    /// The square of the absolute value.
+    /// Returns the square of the absolute value.
     fn square(self) -> Self::Square;
 }
 
@@ -45,9 +45,9 @@ macro_rules! long {
         #[device]
         impl Addend for Long<$ty> {
             type Sum = $ty;
-            type Total = Carried<$ty>;
+            type Total = CarrySum<$ty>;
 
-            fn add_to_total(self, total: &mut Carried<$ty>) {
+            fn add_to_total(self, total: &mut CarrySum<$ty>) {
                 total.add(self.0);
             }
         }

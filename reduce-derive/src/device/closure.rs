@@ -5,13 +5,13 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, Pat, Result, ReturnType, Stmt, parse_quote};
 
-use super::body::{Body, Split};
+use super::body::{Body, Translated};
 use super::expression::unwrapped;
 use super::{is_capitalised, known, local, numbered, optional, refuse};
 use crate::Support;
 
 impl Body {
-    /// The shadows and the trees of the arguments in a call of `callee`.
+    /// Returns the shadows and the trees of the arguments in a call of `callee`.
     pub fn arguments<'a>(
         &mut self,
         callee: &syn::Ident,
@@ -22,7 +22,8 @@ impl Body {
         let splits = arguments.enumerate().map(|(position, argument)| {
             match (unwrapped(argument), arity.filter(|_| position == last)) {
                 (Expr::Closure(closure), _) => self.closure(closure, None),
-                // A function's name has no twin, but a call of it has.
+                // A function that is passed by name has no twin, but a closure that calls it has
+                // one.
                 (Expr::Path(function), Some(arity)) if self.names_function(function) => {
                     let names = numbered("item", arity);
                     self.closure(&parse_quote!(|#(#names),*| #function(#(#names),*)), None)
@@ -39,24 +40,26 @@ impl Body {
             && !path.path.get_ident().is_some_and(|name| self.has_variable(name))
     }
 
-    /// A closure that is no argument.
-    pub fn stored_closure(&mut self, closure: &ExprClosure) -> Result<Split> {
-        // Its copies would share the moved variables here, and have their own in Rust.
+    /// Translates a closure that is not the argument of a call.
+    pub fn stored_closure(&mut self, closure: &ExprClosure) -> Result<Translated> {
+        // Copies of a `move` closure would share its variables in the twin, but have their own in
+        // Rust.
         if let Some(keyword) = closure.capture {
             return refuse(keyword, "in device code, only an argument can be `move`: drop it");
         }
         let slot = self.slot(closure.span());
         let fact = self.fact(quote!(#slot.closure_fact()));
-        let Split { shadow, tree } = self.closure(closure, Some(fact))?;
-        Ok(Split { shadow: quote!(#slot.at(#shadow)), tree })
+        let Translated { shadow, tree } = self.closure(closure, Some(fact))?;
+        Ok(Translated { shadow: quote!(#slot.at(#shadow)), tree })
     }
 
-    fn closure(&mut self, closure: &ExprClosure, ty: Option<usize>) -> Result<Split> {
+    fn closure(&mut self, closure: &ExprClosure, ty: Option<usize>) -> Result<Translated> {
         let ExprClosure { capture, inputs, output, body: value, .. } = closure;
         if let Some(keyword) = closure.asyncness {
             return refuse(keyword, "device code cannot be `async`");
         }
-        // An annotation may coerce, which `let` knows how to do.
+        // A parameter's type annotation may coerce, so the parameter is rebound by a `let`, which
+        // handles that.
         let (mut parameters, mut rebindings) = (Vec::<Pat>::new(), Vec::<Stmt>::new());
         for (position, input) in inputs.iter().enumerate() {
             let Pat::Type(annotated) = input else {
@@ -78,7 +81,7 @@ impl Body {
 
         let (outer_variables, outer_uses) = (self.variable_count(), self.uses.len());
         let outer_exits = std::mem::take(&mut self.exits);
-        let (patterns, Split { shadow, tree }) = self.scoped(|body| {
+        let (patterns, Translated { shadow, tree }) = self.scoped(|body| {
             let patterns = parameters.iter().map(|parameter| body.irrefutable(parameter));
             Ok((patterns.collect::<Result<Vec<_>>>()?, body.block(&block)?))
         })?;
@@ -88,7 +91,7 @@ impl Body {
         let captured: std::collections::BTreeSet<_> =
             (self.uses[outer_uses..].iter()).filter(|&&number| number < outer_variables).collect();
         let ty = optional(ty);
-        Ok(Split::new(
+        Ok(Translated::new(
             quote!(|#(#parameters),*| #output { #Support::dead(); #shadow }),
             quote!(Closure(&#Support::Closure {
                 ty: #ty, captured: &[#(#captured),*], is_move: #is_move,

@@ -1,4 +1,4 @@
-//! Where twins and forwarders go: beside free functions, in `impl` blocks and in traits.
+//! Places twins and forwarders beside free functions, in `impl` blocks and in traits.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -10,21 +10,22 @@ use syn::{
 
 use super::groups::Parenthesise;
 use super::operator::marker;
+use super::originals::Originals;
 use super::signature::{
     Function, inherited, parameter_names, parameter_type, require_reducible, result_type,
 };
 use super::{allow_lints, forwarder, host, known, mark, options, outranking, refuse};
 use crate::Support;
 
-/// The item with its twins.
+/// Returns the item with its twins.
 pub fn expand(mut item: Item) -> Result<TokenStream> {
     Parenthesise.visit_item_mut(&mut item);
     match item {
         Item::Fn(mut function) => {
-            let holder = holder(&function, false)?;
+            let container = twin_struct(&function, false)?;
             inline(&mut function.attrs);
             host::rewrite_function(&function.sig, &mut function.block, false);
-            Ok(quote!(#function #holder))
+            Ok(quote!(#function #container))
         }
         Item::Impl(block) => impl_block(block),
         Item::Trait(declaration) => trait_declaration(declaration),
@@ -38,8 +39,8 @@ pub fn expand(mut item: Item) -> Result<TokenStream> {
     }
 }
 
-/// The struct with a free function's name and its twin.
-pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
+/// Returns the struct that has a free function's name and holds its twin.
+pub fn twin_struct(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block, .. } = original;
     if let Some(receiver) = sig.receiver() {
         return refuse(receiver, "put `#[device]` on the whole `impl` block");
@@ -55,18 +56,23 @@ pub fn holder(original: &ItemFn, is_mirror: bool) -> Result<TokenStream> {
     signature.inputs.insert(0, parse_quote!(_: __Called));
     let bound = parse_quote!(__Called: ::core::ops::FnOnce(#(#types),*) -> #result);
     signature.generics.make_where_clause().predicates.push(bound);
-    let text = name.to_string();
+    let (text, original) = (name.to_string(), function.instance(&function.name_with_generics()));
     let check = match is_mirror {
-        true => quote!(#Support::from_known_crate::<__Called>(#text)?;),
-        false => quote!(#Support::same_function::<__Called, Self>()?;),
+        true => quote! {
+            #Support::expect_standard_function::<__Called>(#text, &[#Support::function_id(&#original)])?;
+        },
+        false => quote!(#Support::expect_device_function::<__Called, _>(&#original)?;),
     };
     let twin = function.twin(quote!(#vis #signature), &function.emitter(block, &check, None)?);
 
     let inherited: Vec<_> = inherited(attrs).collect();
+    // The twin names the function, which must not count as a use of a deprecated one.
+    let is_deprecated = attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+    let allow_deprecated = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     Ok(quote! {
         #(#inherited)* #[doc(hidden)] #allow
         #vis struct #name<__Called> { called: ::core::marker::PhantomData<__Called> }
-        #(#inherited)*
+        #(#inherited)* #allow_deprecated
         impl<__Called> #name<__Called> { #twin }
     })
 }
@@ -117,15 +123,16 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
     }
     block.items.extend(members);
     Ok(match probe {
-        // Within the impl, even a module would see its trait.
+        // The probe stands outside the impl, because even a module within the impl would see its
+        // trait.
         Some(probe) => quote!(const _: () = { #probe #block };),
         None => quote!(#block #beside),
     })
 }
 
-/// The twins and the forwarders for an impl of no trait. Its methods belong to `owner`.
+/// Returns the twins and the forwarders for an inherent impl. Its methods belong to `owner`.
 fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplItem>> {
-    let mut members = method_twins(block, false, &quote!(), |_| None)?;
+    let mut members = method_twins(block, None, &quote!(), |_| None)?;
     for ImplItemFn { attrs, vis, sig, .. } in methods(block) {
         if sig.ident == "into" && sig.receiver().is_some() && sig.inputs.len() == 1 {
             return refuse(&sig.ident, "in device code, `into` is that of `Into`: rename this");
@@ -137,8 +144,9 @@ fn inherent_members(block: &ItemImpl, owner: &TokenStream) -> Result<Vec<ImplIte
     Ok(members)
 }
 
-/// The twins for an impl of a device trait, with its list of the methods that are outranked, and the
-/// probe which that list needs beside the impl. Only a `concrete` type can be probed.
+/// Returns the twins for an impl of a device trait, with its list of the methods that are
+/// outranked, and the probe which that list needs beside the impl. Only a `concrete` type can be
+/// probed.
 fn trait_members(
     block: &ItemImpl,
     concrete: Option<&Type>,
@@ -153,13 +161,12 @@ fn trait_members(
         return refuse(&method.sig.ident, reason);
     }
     let owner = quote!(<Self as #path>);
-    let mut members =
-        method_twins(block, false, &quote!(), |method| Some(method.of_trait(&owner)))?;
+    let mut members = method_twins(block, None, &quote!(), |method| Some(method.of_trait(&owner)))?;
     members.push(parse_quote!(
         const __ON_DEVICE: bool = true;
     ));
 
-    // The probe could not infer the parameters of a generic method.
+    // Generic methods are left out, because the probe could not infer their parameters.
     let mut names = vec![];
     for ImplItemFn { attrs, sig, .. } in methods(block) {
         let generics = Function::new(attrs, sig, false)?.signature.generics;
@@ -182,7 +189,7 @@ fn trait_members(
     Ok((members, Some(probe)))
 }
 
-/// An inherent twin of `cmp`, for a type whose generics keep it from listing its overloads.
+/// Returns an inherent twin of `cmp`, for a type whose generics keep it from listing its overloads.
 fn order_of_generic_type(block: &ItemImpl) -> Result<TokenStream> {
     let mut inherent = ItemImpl { trait_: None, ..block.clone() };
     let vis: Visibility = parse_quote!(pub);
@@ -196,13 +203,15 @@ fn has_arguments(ty: &Type) -> bool {
     matches!(ty, Type::Path(name) if name.path.segments.iter().any(|segment| !segment.arguments.is_empty()))
 }
 
-/// The twins of an impl's methods, for the same impl. Each runs `check` first.
+/// Returns the twins of an impl's methods, to be added to that impl. Each runs `check` first. Only a
+/// mirror has `originals`.
 pub fn method_twins(
     block: &ItemImpl,
-    is_mirror: bool,
+    originals: Option<&Originals>,
     check: &TokenStream,
     stands_for: impl Fn(&Function) -> Option<TokenStream>,
 ) -> Result<Vec<ImplItem>> {
+    let is_mirror = originals.is_some();
     let twins = methods(block).map(|ImplItemFn { attrs, vis, sig, block: body, .. }| {
         let function = Function::new(attrs, sig, is_mirror)?;
         let mut signature =
@@ -212,12 +221,15 @@ pub fn method_twins(
             require_reducible(&mut signature.generics, &block.generics);
         }
         let emitter = function.emitter(body, check, stands_for(&function))?;
-        Ok(ImplItem::Verbatim(function.twin(quote!(#vis #signature), &emitter)))
+        let is_original = originals.and_then(|originals| originals.test(&function));
+        let head = quote!(#vis #signature);
+        Ok(ImplItem::Verbatim(function.twin_with_originals(head, &emitter, is_original)))
     });
     twins.collect()
 }
 
-/// The traits of `core` cannot hold twins, so an `Overload` impl does.
+/// Returns the `Overload` impl that holds an operator's twin, because the traits of `core` cannot
+/// hold it.
 pub fn overload(block: &ItemImpl, marker: &Ident) -> Result<TokenStream> {
     let segment = implemented_trait(block).expect("only a trait has a marker");
     let method = only_method(block)?;
@@ -259,7 +271,8 @@ pub fn overload(block: &ItemImpl, marker: &Ident) -> Result<TokenStream> {
     })
 }
 
-/// Device code derives a standard trait's other methods from its required one.
+/// Returns the required method of a standard trait's impl. Device code derives the trait's other
+/// methods from that one.
 fn only_method(block: &ItemImpl) -> Result<&ImplItemFn> {
     let required = |method: &&ImplItemFn| {
         !["ne", "lt", "le", "gt", "ge", "min", "max", "clamp"].iter().any(|n| method.sig.ident == n)
@@ -273,7 +286,8 @@ fn only_method(block: &ItemImpl) -> Result<&ImplItemFn> {
     }
 }
 
-/// Each method gets a default twin, which an impl without `#[device]` inherits: it refuses.
+/// Expands a device trait. Each method gets a default twin that refuses to run, which an impl
+/// without `#[device]` inherits.
 fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     let (name, (_, arguments, _)) = (&declaration.ident, declaration.generics.split_for_impl());
     let parameters = [vec![quote!(Self)], parameter_names(&declaration.generics)].concat();
@@ -297,7 +311,8 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
         let function = Function::new(&method.attrs, &method.sig, false)?;
         let mut signature = function.twin_signature(&parameters, &quote!(Self));
         let predicates = &mut signature.generics.make_where_clause().predicates;
-        // Only so can a slice implement the trait, and have a twin.
+        // The bound is added only where it is needed, so that a slice can implement the trait and
+        // have twins.
         if function.needs_size() {
             predicates.push(parse_quote!(Self: Sized));
         }
@@ -323,7 +338,7 @@ fn trait_declaration(mut declaration: ItemTrait) -> Result<TokenStream> {
     Ok(quote!(#declaration #supertrait))
 }
 
-/// Has a function inlined, unless its author has decided that.
+/// Marks a function for inlining, unless it has an `inline` attribute already.
 fn inline(attributes: &mut Vec<Attribute>) {
     if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
         attributes.push(parse_quote!(#[allow(clippy::inline_always)]));

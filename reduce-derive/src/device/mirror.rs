@@ -8,20 +8,21 @@ use syn::{
     Ident, ImplItem, Item, ItemImpl, ItemTrait, Result, Token, TraitItem, Type, parse_quote,
 };
 
-use super::item::{holder, implemented_trait, method_twins, methods, overload};
+use super::item::{implemented_trait, method_twins, methods, overload, twin_struct};
 use super::operator::marker;
+use super::originals::Originals;
 use super::signature::{Function, parameter_names};
 use super::{allow_lints, known, refuse};
 use crate::Support;
 
-/// `#[mirror]`, `#[mirror(Extension)]`, `#[mirror(Extension, numbers)]` or
+/// The arguments of `#[mirror]`, `#[mirror(Extension)]`, `#[mirror(Extension, numbers)]` or
 /// `#[mirror(Extension, numbers, First)]`.
 pub struct Mirror {
     /// The trait to declare for the methods of a foreign type.
     extension: Option<Ident>,
     /// Whether a user's struct is refused, though it meets the bounds.
     is_for_numbers: bool,
-    /// The trait to declare for the same methods on a `mirrors::Receiver`.
+    /// The trait to declare for the extension's methods on a `mirrors::Receiver`.
     first: Option<Ident>,
 }
 
@@ -39,7 +40,7 @@ impl Parse for Mirror {
 impl Mirror {
     pub fn expand(&self, item: Item) -> Result<TokenStream> {
         match (item, &self.extension) {
-            (Item::Fn(function), _) => holder(&function, true),
+            (Item::Fn(function), _) => twin_struct(&function, true),
             (Item::Trait(declaration), _) => trait_of_twins(declaration),
             (Item::Impl(block), Some(name)) => self.extension(name, block),
             (Item::Impl(block), None) => {
@@ -105,7 +106,9 @@ fn on_receiver(name: &Ident, extension: &Ident, block: &ItemImpl) -> Result<Toke
 fn impl_of_twins(mut block: ItemImpl, is_for_numbers: bool) -> Result<TokenStream> {
     let check = is_for_numbers.then(|| quote!(#Support::number::<Self>()?;));
     let stands_for = quote!(#Support::StandsFor::Foreign { is_for_numbers: #is_for_numbers });
-    let twins = method_twins(&block, true, &quote!(#check), |_| Some(stands_for.clone()))?;
+    let originals = Originals::take(&mut block.attrs)?;
+    let twins =
+        method_twins(&block, Some(&originals), &quote!(#check), |_| Some(stands_for.clone()))?;
     block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
     block.items.extend(twins);
     Ok(quote!(#block))

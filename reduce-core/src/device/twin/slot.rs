@@ -1,11 +1,12 @@
-//! How types get out of code that never runs.
+//! Carries types out of a shadow, which is code that never runs.
 
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
-use super::callee::{path, words};
+use super::callee::words;
 use super::evaluated::Evaluator;
 use super::outranking::Owner;
-use super::{Callee, Emitted, Fact, Site, from_known_crate};
+use super::{Callee, Emitted, Fact, Site, expect_standard_function};
 use crate::algebra::capture::Capture;
 use crate::data::{Identity, Type, Value};
 use crate::device::portable::Portable;
@@ -31,7 +32,7 @@ pub fn dead() -> ! {
     unreachable!("a shadow never runs")
 }
 
-/// What device code may index.
+/// A type that device code may index.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be indexed in device code",
     note = "index the array inside it, as in `v.0[i]`, or call a `#[device]` method"
@@ -43,7 +44,7 @@ impl<T> Indexable for [T] {}
 impl<T: Indexable + ?Sized> Indexable for &T {}
 impl<T: Indexable + ?Sized> Indexable for &mut T {}
 
-/// What device code may dereference.
+/// A type that device code may dereference.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be dereferenced in device code",
     note = "name the field that its `Deref` leads to"
@@ -53,7 +54,7 @@ pub trait Reference {}
 impl<T: ?Sized> Reference for &T {}
 impl<T: ?Sized> Reference for &mut T {}
 
-// In a shadow, these three keep out a user's own `Index` and `Deref`.
+// In a shadow, `indexed`, `dereferenced` and `position` keep out a user's own `Index` and `Deref`.
 
 #[allow(clippy::mut_from_ref)]
 pub fn indexed<T: Indexable + ?Sized>(_: &T) -> &mut T {
@@ -69,7 +70,7 @@ pub fn position(index: usize) -> usize {
     index
 }
 
-/// For use in a shadow.
+/// These methods are called within a shadow.
 impl<T> Slot<T> {
     pub fn returns(self, _shadow: impl FnOnce() -> T) {}
 
@@ -93,7 +94,7 @@ impl<T> Slot<T> {
     }
 }
 
-/// For use outside it.
+/// These methods are called outside the shadow, to report the slot's type.
 impl<T> Slot<T> {
     pub fn ty(self) -> Type
     where
@@ -113,9 +114,9 @@ impl<T> Slot<T> {
         Fact::Type(Type::closure::<T>())
     }
 
-    /// Checks that the function `T` is the standard one of this name.
-    pub fn known(self, name: &str) -> Result<(), Error> {
-        from_known_crate::<T>(name)
+    /// Checks that the function `T`, which is called `name`, is one of the `standard` functions.
+    pub fn expect_standard(self, name: &str, standard: &[TypeId]) -> Result<(), Error> {
+        expect_standard_function::<T>(name, standard)
     }
 
     pub fn constant_fact(self, value: &T) -> Fact
@@ -132,17 +133,12 @@ impl<T> Slot<T> {
         Fact::Evaluated(T::TYPE, Evaluator::of(text, call))
     }
 
-    /// The site of a call of the function `T` by its path.
-    pub fn path_site(self, name: &'static str, is_replaced: Option<bool>) -> Site {
-        Site::Path { name, function: (typeid::of::<T>(), path::<T>()), is_replaced }
-    }
-
     pub fn is_replaced_by<P: Portable>(self, _: P) -> bool {
         P::replaces::<T>()
     }
 }
 
-/// The slot of a call: the type of its twin's emitter, and the type that the twin belongs to.
+/// The slot of a call holds the type of its twin's emitter, and the type that the twin belongs to.
 impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
     pub fn call<R, P>(self, _: Call<R, E, O, P>) -> R {
         dead()
@@ -158,28 +154,79 @@ impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
     {
         Fact::Call(Twin::of::<E>(), site)
     }
+
+    /// Describes a call of the function `F` by its path. [`Site::Path`] explains the arguments.
+    pub fn path_call_fact<F>(
+        self,
+        _function: Slot<F>,
+        name: &'static str,
+        is_recognised: bool,
+        is_replaced: Option<bool>,
+    ) -> Fact
+    where
+        E: Emit,
+    {
+        let (function, path) = (typeid::of::<F>(), type_name::<F>());
+        let is_original = E::is_original(function);
+        let site = Site::Path { name, function, path, is_original, is_recognised, is_replaced };
+        Fact::Call(Twin::of::<E>(), site)
+    }
 }
 
 /// In a shadow, gives the `original` call the parameters and the result of the twin's.
-pub fn beside<R, E, O: ?Sized, P>(
+pub fn with_original_call<R, E, O: ?Sized, P>(
     call: Call<R, E, O, P>,
     _original: impl FnOnce(P) -> R,
 ) -> Call<R, E, O, P> {
     call
 }
 
-/// A closure that captures nothing and describes one function.
-pub trait Emit: Fn() -> Result<Callee, Error> + Copy {}
+/// An emitter, which describes one function. Only its type is ever used.
+pub trait Emit {
+    fn emit() -> Emitted;
 
-impl<E: Fn() -> Result<Callee, Error> + Copy> Emit for E {}
+    /// Returns whether this is the emitter of a mirror that restates the given function.
+    fn is_original(_function: TypeId) -> bool {
+        false
+    }
+}
 
-/// What a twin returns: the original's result type `R`, its own emitter's type, the type `O` that it
-/// belongs to, and its parameters `P` as those of a function pointer.
+impl<E: Fn() -> Emitted + Copy> Emit for E {
+    fn emit() -> Emitted {
+        conjure::<E>()()
+    }
+}
+
+/// The emitter `E` of a mirror, with a closure `F` that recognises the functions that it restates.
+///
+/// `F` is kept apart from `E` so that only a call by path instantiates it.
+pub struct Mirrored<E, F>(PhantomData<(E, F)>);
+
+impl<E: Fn() -> Emitted + Copy, F: Fn(TypeId) -> bool + Copy> Emit for Mirrored<E, F> {
+    fn emit() -> Emitted {
+        conjure::<E>()()
+    }
+
+    fn is_original(function: TypeId) -> bool {
+        conjure::<F>()(function)
+    }
+}
+
+/// The result of a twin. It carries the original's result type `R`, the emitter's type `E`, the
+/// type `O` that the function belongs to, and its parameters `P` as those of a function pointer.
 pub struct Call<R, E, O: ?Sized = (), P = ()>(Slot<(R, E, P)>, PhantomData<O>);
 
 impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> {
     pub fn new(_emitter: E) -> Self {
         Self(slot(), PhantomData)
+    }
+
+    /// Adds the closure that recognises a mirror's original functions.
+    pub fn with_originals<F: Fn(TypeId) -> bool + Copy>(
+        self,
+        _: F,
+    ) -> Call<R, Mirrored<E, F>, O, P> {
+        Call(slot(), PhantomData)
     }
 
     pub fn twin(self) -> Twin {
@@ -190,32 +237,32 @@ impl<R, E: Fn() -> Result<Callee, Error> + Copy, O: ?Sized, P> Call<R, E, O, P> 
 /// An emitter with its type erased.
 #[derive(Clone, Copy)]
 pub struct Twin {
-    /// The same for the same instantiation of the same function, and for no other.
+    /// The emitter's type, which differs for each instantiation of each function.
     pub(super) identity: Identity,
     pub(super) emit: fn() -> Result<Callee, Error>,
 }
 
 impl Twin {
     fn of<E: Emit>() -> Self {
-        Self { identity: Identity::of::<E>(), emit: || conjure::<E>()() }
+        Self { identity: Identity::of::<E>(), emit: E::emit }
     }
 
-    /// Its callee, in the place of a float's own method.
+    /// Returns the twin's callee, marked as taking the place of a float's own method.
     pub(crate) fn portable(self) -> Emitted {
         (self.emit)().map(|callee| Callee { is_portable: true, ..callee })
     }
 }
 
-/// The twin that `shadow` would call.
+/// Returns the twin that `shadow` would call.
 pub(crate) fn twin_of<A, R, E: Emit, O: ?Sized, P>(
     _shadow: impl FnOnce(A) -> Call<R, E, O, P>,
 ) -> Twin {
     Twin::of::<E>()
 }
 
-/// The one value of a closure type that captures nothing.
+/// Returns the only value of a closure type that captures nothing.
 ///
-/// A twin's arguments do not exist, so it cannot be called for its emitter.
+/// A twin's arguments do not exist, so the twin cannot be called to obtain its emitter.
 #[inline(always)]
 pub(crate) fn conjure<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "list what the closure captures: `[a, b] |x: T| ..`") };

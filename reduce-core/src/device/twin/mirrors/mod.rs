@@ -5,12 +5,22 @@
 //! of that name in `portable`. The traits are bounded like the methods that they stand for,
 //! so rustc picks one exactly where it picked the original. `#[forwarders]` adds what the host copy
 //! calls.
+//!
+//! A call by path, such as `f32::sqrt(x)`, is accepted only if it names a function that the mirror
+//! restates. `#[originals(..)]` below `#[mirror]` lists the owners of those functions:
+//!
+//! - A concrete type, or `signed` or `unsigned` for those integers, has each method as an inherent one.
+//! - `Self` has each method under the bounds of the impl.
+//! - `inherent` says that the path can name nothing else, because the methods are inherent ones of the
+//!   impl's own type. That never holds for a primitive, whose name can also be a user's module.
+//!
+//! `originals.rs` lists the functions that fit none of these.
 
 /// Makes a struct a `Value`, though it may hold references, and closures in the fields after `;`.
 macro_rules! value {
     ([$($generics:tt)*] $ty:ty, $name:tt { $($field:ident: $field_ty:ty),*
      $(; $closure:ident: $closure_ty:ty)? }) => {
-        // SAFETY: it is not `Reducible`, so it never crosses between host and GPU.
+        // SAFETY: the struct is not `Reducible`, so it never crosses between host and GPU.
         unsafe impl<$($generics)*> crate::data::Value for $ty {
             const TYPE: crate::data::Type = {
                 use crate::data::{Field, Origin, Shape, Type};
@@ -44,6 +54,7 @@ pub mod free;
 mod integer;
 mod iterator;
 mod option;
+mod originals;
 mod range;
 mod receiver;
 mod refused;
@@ -55,6 +66,7 @@ pub(crate) use complex::complex_overloads;
 pub use float::{FloatMethods, HalfMethods};
 pub use integer::IntegerMethods;
 pub use iterator::{IntoIter, Iter};
+pub(super) use originals::OTHER_ORIGINALS;
 pub use range::Inclusive;
 pub use receiver::{Receiver, receiver};
 use reduce_derive::mirror;
@@ -73,7 +85,7 @@ pub mod macros {
     };
 }
 
-/// What every twin imports. No name here can hide one of the user's.
+/// The traits that every twin imports. No name here can hide one of the user's.
 pub mod methods {
     pub use super::compare::{
         CloneMethods as _, OrdMethods as _, OrdOfReferences as _, OrderingMethods as _,
@@ -96,13 +108,14 @@ pub mod methods {
     pub use super::refused::{OnHeap as _, RefusedOfIterators as _, RefusedOfSlices as _};
     pub use super::slice::{ArrayMethods as _, SliceMethods as _};
     pub use super::try_from::{TriedMethods as _, TryMethods as _};
+    pub use crate::device::twin::identity::conversions::*;
     pub use crate::device::twin::outranking::{
         AbsentMarks as _, OfComposite as _, OfConcrete as _, OfOthers as _, OfParameter as _,
     };
     pub use crate::device::twin::overload::steps::*;
 }
 
-/// What every host copy imports: the forwarders of all the methods above.
+/// The forwarders of all the mirrored methods, which every host copy imports.
 pub mod host_methods {
     pub use super::compare::{of_clone::*, of_ord::*, of_orderings::*, of_partial_ord::*};
     pub use super::complex::{of_complex::*, of_complex_floats::*};
@@ -125,7 +138,7 @@ pub mod host_methods {
     pub use crate::device::twin::outranking::{AbsentMarks as _, OfComposite as _, OfOthers as _};
 }
 
-/// What the restatements need, and Rust has no generic way to write.
+/// The operations that mirrors need, and that Rust has no generic way to write.
 pub struct Intrinsic;
 
 #[mirror]
@@ -142,7 +155,7 @@ impl Intrinsic {
         target!(Target::Primitive(Primitive::Lt))
     }
 
-    // These three overflow as the calling code's operators do.
+    // `add`, `mul` and `neg` overflow as the calling code's operators do.
 
     pub fn add<S: Value, Item: Value>(sum: S, item: Item) -> S {
         target!(Target::Operator(Primitive::Add))

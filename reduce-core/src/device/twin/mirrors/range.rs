@@ -31,6 +31,7 @@ pub trait RangeMethods<T: Reducible + PartialOrd>: Value + Sized {
 }
 
 #[mirror]
+#[originals(inherent)]
 impl<T: Reducible + PartialOrd> RangeMethods<T> for Range<T> {
     fn contains(&self, item: &T) -> bool {
         self.start <= *item && *item < self.end
@@ -53,6 +54,7 @@ impl<T: Reducible + PartialOrd> RangeMethods<T> for Inclusive<T> {
 }
 
 #[mirror]
+#[originals(inherent)]
 impl<T: Reducible + PartialOrd> RangeMethods<T> for RangeFrom<T> {
     fn contains(&self, item: &T) -> bool {
         self.start <= *item
@@ -79,7 +81,7 @@ impl<T: Reducible + PrimInt> Iter for Range<T> {
         self.next()
     }
 
-    /// It saturates, as only a range of 128-bit integers needs.
+    /// The length saturates, which only a range of 128-bit integers needs.
     fn len(&self) -> usize {
         let len = Intrinsic::cast::<usize, _>(self.end) - Intrinsic::cast::<usize, _>(self.start);
         match self.is_empty() {

@@ -9,6 +9,7 @@ use crate::device::twin::Target;
 
 #[forwarders(of_slices)]
 #[mirror(SliceMethods)]
+#[originals(inherent)]
 impl<T: Value> [T] {
     fn len(&self) -> usize {
         target!(Target::Length)
@@ -89,7 +90,8 @@ impl<T: Value> [T] {
         self.iter().any(|element| element == wanted)
     }
 
-    /// It halves as `core` does, so that the two agree even on a slice that is not partitioned.
+    /// Bisects exactly as `core` does, so that the two agree even on a slice that is not
+    /// partitioned.
     fn partition_point<F: FnMut(&T) -> bool>(&self, mut is_before: F) -> usize {
         let (mut base, mut size) = (0, self.len());
         while size > 1 {
@@ -130,13 +132,14 @@ impl<T: Value> [T] {
 
 #[forwarders(of_arrays)]
 #[mirror(ArrayMethods)]
+#[originals(inherent)]
 impl<T: Value, const N: usize> [T; N] {
     fn map<F: FnMut(T) -> U, U: Value>(self, mut function: F) -> [U; N] {
         std::array::from_fn(|index| function(self[index]))
     }
 }
 
-/// Something with numbered parts.
+/// A sequence whose parts can be read by index.
 #[mirror]
 pub trait Parts: Value + Sized {
     type Part: Value;
@@ -156,6 +159,7 @@ macro_rules! elements {
         }
 
         #[mirror]
+        #[originals(Self)]
         impl<$($generics)*> IntoIter for $whole {
             type Item = $part;
             type Iter = Indexed<Self>;
@@ -199,6 +203,7 @@ impl<T: Value, const N: usize> Parts for Moved<[T; N]> {
 }
 
 #[mirror]
+#[originals(Self)]
 impl<T: Value, const N: usize> IntoIter for [T; N] {
     type Item = T;
     type Iter = Indexed<Moved<Self>>;
@@ -227,7 +232,7 @@ impl<'a, T: Value> Parts for Pieces<&'a [T]> {
     }
 }
 
-/// The parts whose numbers are left in `rest`.
+/// An iterator over the parts whose indices are left in `rest`.
 #[derive(Clone)]
 pub struct Indexed<P> {
     parts: P,
