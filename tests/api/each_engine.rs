@@ -1,4 +1,4 @@
-//! One test body for the CPU and the GPU.
+//! One test body for the CPU, the GPU, and a third backend: the oracle, plugged in from outside.
 
 /// Declares tests that run on each engine.
 macro_rules! on_each_engine {
@@ -15,6 +15,11 @@ macro_rules! on_each_engine {
             #[test]
             fn cpu() -> Result<(), Error> {
                 super::$name(&Engine::cpu())
+            }
+
+            #[test]
+            fn oracle() -> Result<(), Error> {
+                super::$name(&reducible::__private::engine_of(reduce_core::backend::Oracle))
             }
 
             #[test]

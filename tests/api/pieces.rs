@@ -221,7 +221,7 @@ fn each_index_of_a_late_piece_is_seen_once() -> Result<(), Error> {
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_for_nodes_and_for_a_queue_s_report() -> Result<(), Error> {
     use reduce_core::{device::ir::Program, shape::table::Array};
-    use reduce_cuda::{Nvrtc, REPORT_SOURCE, Tuning, node_source};
+    use reduce_cuda::{Nvrtc, Tuning, node_source, report_source};
 
     fn source<R: Reducer<f32>>(_: R, skewed: bool) -> Result<String, Error> {
         Ok(node_source(&Program::of::<Array<f32>, R>()?, Tuning::DEFAULT, skewed))
@@ -234,7 +234,7 @@ fn nvrtc_compiles_the_kernels_for_nodes_and_for_a_queue_s_report() -> Result<(),
         source(mixture(), true)?,
         source(large, false)?,
         source(others, false)?,
-        REPORT_SOURCE.into(),
+        report_source(),
     ] {
         assert!(nvrtc.compile(&source, 90)?.starts_with(b"\x7fELF"));
     }

@@ -10,7 +10,7 @@ use crate::harness::agree;
 use crate::suite::Target;
 
 fn check<T: Reducible, R: Reducer<T>>(sample: impl FnMut(&mut Rng) -> T, reducer: R) {
-    assert!(R::__COUNTERS > 0);
+    assert!(R::__DESCRIPTOR.counts);
     agree(Target::Cpu, sample, reducer);
 }
 
@@ -26,6 +26,15 @@ fn items_at_the_edges_fall_into_the_same_bins() {
     check(near_an_edge, Histogram::<30>::new(-3.0..=7.0).unwrap());
     check(|rng| near_an_edge(rng) as f32, Histogram::<1>::new(0.0..=1.0).unwrap());
     check(|rng| rng.u64(..), Histogram::<1024>::new(1 << 62..=u64::MAX).unwrap());
+}
+
+#[test]
+fn each_bin_number_has_its_counter() {
+    check(|rng| rng.i8(..), BinCount::<100>);
+    check(|rng| rng.u64(..1100) << (rng.u32(..2) * 32), BinCount::<1024>);
+    let bins = over(&[-1, 0, 2, 2, 3, i64::MIN, i64::MAX, 1 << 32]).reduce(BinCount::<3>).unwrap();
+    assert_eq!((bins.counts, bins.below, bins.above, bins.nan), ([1, 0, 2], 2, 3, 0));
+    assert_eq!(over(0..=u8::MAX).reduce(BinCount::<300>).unwrap().counts[255..257], [1, 0]);
 }
 
 #[test]

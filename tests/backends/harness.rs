@@ -1,17 +1,15 @@
 //! Runs a reducer on a backend, in every way that must not change its result.
 
-use std::any::type_name;
 use std::time::Duration;
 
 use fastrand::Rng;
-use reduce_core::Backend;
-use reduce_core::algebra::order::Oracle;
-use reduce_core::shape::table::Table;
-use reduce_cpu::{Cpu, Level};
+use reduce_core::data::bits;
 use reduce_cuda::{Slicing, Tuning};
 use reducible::prelude::*;
 
-use crate::suite::{Arrays, QUICK, Runner, Target, compare};
+use crate::arrays::Arrays;
+use crate::engines::{cpu_levels, gpus, named, oracle, reducer_of};
+use crate::suite::{Cxx, Outcome, QUICK, Target, compare, compile_whole, in_words};
 
 /// Launch shapes that reach, with short inputs, what the default reaches only with long ones.
 const TUNINGS: [Tuning; 3] = [
@@ -65,30 +63,45 @@ pub fn agree<T: Reducible, R: Reducer<T>>(
 }
 
 /// [`agree`] for any input, of which `draw` makes so many rows.
-pub fn agree_over<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
+pub fn agree_over<A: Arrays, R: Reducer<A::Row>>(
     target: Target,
     draw: impl FnOnce(&mut Rng, usize) -> A,
     reducer: R,
 ) {
-    let runner = Runner::new::<A::Table, R>(target, &TUNINGS, &[false, true]);
-    if target == Target::Nvrtc {
-        return;
-    }
     // A large state makes each item cost as a large one does.
-    let mut lengths = lengths(A::Table::BYTES.max(size_of::<R::State>() / 16).max(1));
-    // The host's compiler checks the scalar code, for which more items show nothing new.
-    lengths.retain(|&len| target != Target::Cxx || len < 2000);
+    let lengths = lengths_for(target, A::BYTES.max(size_of::<R::State>() / 16).max(1));
     let all = draw(&mut Rng::with_seed(7), lengths.iter().max().unwrap() + 128);
-    for (turn, len) in lengths.into_iter().enumerate() {
+    agree_at(target, &lengths, &|engine, start, len| {
+        // SAFETY: the uploads outlive the call.
+        let (source, _uploads) = unsafe { all.upload(engine, start, len) };
+        Ok(bits(&over(source).on(engine).reduce(reducer)?))
+    });
+}
+
+fn lengths_for(target: Target, bytes_per_item: usize) -> Vec<usize> {
+    let mut lengths = lengths(bytes_per_item);
+    // The host's compiler checks the scalar code, for which more items show nothing new.
+    lengths.retain(|&len| matches!(target, Target::Cpu | Target::Gpu) || len < 2000);
+    lengths
+}
+
+/// `reduce` gives the outcome on an engine, for so many rows from a start.
+fn agree_at(target: Target, lengths: &[usize], reduce: &dyn Fn(&Engine, usize, usize) -> Outcome) {
+    let reducer = reducer_of(&|engine| _ = reduce(engine, 0, 1));
+    let engines = match target {
+        Target::Cpu => cpu_levels(),
+        Target::Gpu => gpus(TUNINGS.into_iter().chain(in_words(reducer))),
+        Target::Cxx => Cxx::build(reducer).into_iter().map(named).collect(),
+        Target::Nvrtc => return compile_whole(reducer, &[false, true]),
+    };
+    for (turn, &len) in lengths.iter().enumerate() {
         for start in [0, turn * 29 % 127 + 1] {
-            let rows = all.rows(start, len);
-            let on_level = |level: Level| (level.name().into(), Cpu(level).reduce(&rows, &reducer));
-            let found = match &runner {
-                Some(runner) => runner.outputs(&all, start, len, &reducer),
-                None => Level::available().map(on_level).collect(),
-            };
-            let case = format_args!("{}, {len} items from {start}", type_name::<R>());
-            compare(&Oracle.reduce(&rows, &reducer).unwrap(), found, &case);
+            let (expected, name) = (reduce(&oracle(), start, len), (reducer.name)());
+            assert!(expected.is_ok() || len == 0, "{name}, {len} items: {expected:?}");
+            for (backend, engine) in &engines {
+                let case = format_args!("{name}, {len} items from {start} on {backend}");
+                compare(&expected, &reduce(engine, start, len), &case);
+            }
         }
     }
 }

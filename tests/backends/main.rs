@@ -4,13 +4,20 @@
 #[path = "../suite/mod.rs"]
 mod suite;
 
+macro_rules! cases {
+    ($($cases:tt)+) => { cases_with! { $($cases)+ } };
+}
+
+mod arrays;
 mod builtins;
 mod catalogue;
 mod counters;
 mod derived;
+mod engines;
 mod groups;
 mod harness;
 mod inputs;
+mod members;
 mod ordered;
 mod samples;
 mod selections;

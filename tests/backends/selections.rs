@@ -3,15 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
-use reduce_core::Backend;
 use reduce_core::reducers::ByKey;
-use reduce_core::shape::table::Rows;
-use reduce_cpu::{Cpu, Level};
 use reducible::__private::fuse;
 use reducible::Function;
 use reducible::half::f16;
 use reducible::prelude::*;
 
+use crate::engines::cpu_levels;
 use crate::harness::agree_over;
 use crate::suite::{QUICK, Target};
 
@@ -28,7 +26,7 @@ const TRENDS: [fn(&mut Rng, usize, f32) -> f32; 7] = [
 ];
 
 fn check<T: Reducible, R: Reducer<T>>(convert: fn(f32) -> T, reducer: R) {
-    assert!(R::__SELECTS);
+    assert!(R::SELECTS);
     for trend in TRENDS {
         let draw = |rng: &mut Rng, len| {
             let mut last = 0.0;
@@ -58,6 +56,54 @@ fn the_greatest_few_are_found() {
     check(|x| x as i64, TopK::<40>);
 }
 
+/// A user's own selection: the index and the value of the last of the greatest items. With `IS_HASTY`, it
+/// wrongly turns an equal item away.
+#[derive(Clone, Copy, Reducible)]
+pub struct LastPeak<const IS_HASTY: bool>;
+
+#[device]
+impl<const IS_HASTY: bool> Reducer<i32> for LastPeak<IS_HASTY> {
+    type State = (i32, usize);
+    type Output = (i32, usize);
+    const SELECTS: bool = true;
+
+    fn identity(&self) -> (i32, usize) {
+        (i32::MIN, 0)
+    }
+
+    fn push(&self, state: &mut (i32, usize), item: i32, index: usize) {
+        self.merge(state, &(item, index));
+    }
+
+    fn merge(&self, state: &mut (i32, usize), next: &(i32, usize)) {
+        if (next.0 > state.0) | (next.0 == state.0) & (next.1 > state.1) {
+            *state = *next;
+        }
+    }
+
+    fn finish(&self, state: (i32, usize)) -> (i32, usize) {
+        state
+    }
+
+    fn may_change(&self, state: &(i32, usize), item: i32, _index: usize) -> bool {
+        if IS_HASTY { item > state.0 } else { item >= state.0 }
+    }
+}
+
+#[test]
+fn a_users_reducer_and_a_tuple_of_selections_are_sifted() {
+    check(|x| x as i32, LastPeak::<false>);
+    check(|x| x as i32, (ArgMin, LastPeak::<false>, TopK::<2>));
+}
+
+#[test]
+fn the_laws_find_an_item_that_is_wrongly_turned_away() {
+    let items: Vec<_> = (0..300).map(|n| n * n % 11).collect();
+    assert_eq!(reducible::check::laws(over(&items), (LastPeak::<false>, ArgMax, TopK::<3>), 0.0), Ok(()));
+    let broken = reducible::check::laws(over(&items), LastPeak::<true>, 0.0);
+    assert!(matches!(broken, Err(reducible::Error::BrokenLaw { law: "may_change", .. })), "{broken:?}");
+}
+
 #[test]
 fn adaptors_go_before_the_sieve() {
     let query = over([0.0_f32; 0]).skip_nan().enumerate();
@@ -81,9 +127,9 @@ fn check_lone_peaks<T: Reducible, R: Reducer<T>>(
     let step = if *QUICK { 19_997 } else { 499 } / size_of::<T>();
     for at in (0..items.len()).step_by(step) {
         items[at] = peak;
-        for level in Level::available() {
-            let found = Cpu(level).reduce(&Rows::of(&items), &reducer).unwrap();
-            assert!(is_found(at, found), "at {at} with {}", level.name());
+        for (level, engine) in cpu_levels() {
+            let found = over(&items).on(&engine).reduce(reducer).unwrap();
+            assert!(is_found(at, found), "at {at} on {level}");
         }
         items[at] = plain;
     }

@@ -2,7 +2,6 @@
 
 use cudarc::driver::{LaunchConfig, PushKernelArg};
 use cudarc::nvrtc::Ptx;
-use reduce_core::Backend;
 use reducible::prelude::*;
 
 use crate::suite::{GPU, NVRTC};
@@ -29,14 +28,14 @@ fn dirty_shared_memory_changes_nothing_on_the_gpu() {
 
     for len in [1_u32, 33, 2049, 5000, 300_001] {
         let items: Vec<f64> = (1..=len).map(f64::from).collect();
-        let buffer = GPU.upload(&items).unwrap();
+        let buffer = Engine::on_stream(stream).unwrap().upload(&items).unwrap();
         // The first call compiles, and the second follows the dirtying at once.
         for _ in 0..2 {
             // SAFETY: the kernel takes one pointer, to one word.
             unsafe { stream.launch_builder(&dirty).arg(&mut seen).launch(everywhere) }.unwrap();
             let last = f64::from(len);
             assert_eq!(
-                GPU.reduce(&buffer.rows::<f64>(), &(Sum, Max)),
+                over(&buffer).reduce((Sum, Max)),
                 Ok((last * (last + 1.0) / 2.0, last))
             );
         }

@@ -1,10 +1,11 @@
 //! Each family of kernels, for the oldest and the newest GPU that an NVRTC knows.
 
+use reduce_core::backend::ReducerType;
 use reduce_core::data::Kind;
 use reduce_core::device::ir::Program;
 use reduce_core::shape::table::Array;
-use reduce_core::shape::{Axes, Groups, View};
-use reduce_cuda::{REPORT_SOURCE, Tuning, group_sources, node_source, source};
+use reduce_core::shape::{Axes, View};
+use reduce_cuda::{GroupLayout, Tuning, group_sources, node_source, report_source, source};
 use reducible::half::{bf16, f16};
 use reducible::prelude::*;
 use reducible::{Error, check};
@@ -19,9 +20,9 @@ fn of_whole_inputs<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Err
 fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
     let view = View::dense(&[4, 1 << 22], 1 << 24)?;
     let (columns, rows) = (Axes::new(&view, &[0])?, Axes::new(&view, &[1])?);
-    let listed = [Groups::Segments(Kind::Signed(4)), Groups::Keys(Kind::Unsigned(2), 999)];
-    let all = [Groups::Axes(&columns), Groups::Axes(&rows)].into_iter().chain(listed);
-    let sources = all.map(|groups| group_sources::<Array<T>, R>(groups, 1 << 24, Tuning::DEFAULT));
+    let listed = [GroupLayout::Segments(Kind::Signed(4)), GroupLayout::Keys(Kind::Unsigned(2))];
+    let all = [GroupLayout::Axes(&columns), GroupLayout::Axes(&rows)].into_iter().chain(listed);
+    let sources = all.map(|groups| group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT));
     Ok(sources.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
@@ -40,13 +41,13 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         of_whole_inputs::<u8, _>(Sum)?,
         of_groups::<f32, _>((Sum, ArgMax))?,
         of_whole_inputs::<f64, _>(ExactSum)?,
-        group_sources::<Array<i64>, Sum>(Groups::Keys(Kind::Signed(16), 9), 99, Tuning::DEFAULT)?,
-        group_sources::<Array<u64>, Sum>(
-            Groups::Segments(Kind::Unsigned(16)),
+        group_sources(ReducerType::of::<Array<i64>, Sum>(), GroupLayout::Keys(Kind::Signed(16)), 99, Tuning::DEFAULT)?,
+        group_sources(ReducerType::of::<Array<u64>, Sum>(), 
+            GroupLayout::Segments(Kind::Unsigned(16)),
             99,
             Tuning::DEFAULT,
         )?,
-        vec![REPORT_SOURCE.to_owned()],
+        vec![report_source()],
     ];
     let newest = NVRTC.architectures().into_iter().max().unwrap();
     std::thread::scope(|scope| {

@@ -2,30 +2,25 @@
 
 use std::time::Duration;
 
-use reduce_core::Backend;
+use reduce_core::data::bits;
 use reduce_core::device::ir::Program;
-use reduce_core::shape::table::{Array, Rows};
-use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{AnyRows, DeviceQueue, Slicing, Tuning, node_source, source};
+use reduce_core::shape::table::Array;
+use reduce_cuda::{Slicing, Tuning, node_source, source};
 use reducible::Error;
 use reducible::prelude::*;
 
-use crate::suite::{GPU, compare, compile};
+use crate::engines::gpus;
+use crate::suite::compile;
 
 /// So short that a few million items take many launches.
 const HASTY: Tuning =
     Tuning { slicing: Slicing::Timed(Duration::from_micros(20)), ..Tuning::DEFAULT };
 
 fn agrees<R: Reducer<f32>>(items: &[f32], reducer: R) -> Result<(), Error> {
-    let gpu = GPU.clone().with_tuning(HASTY);
-    let (expected, buffer) =
-        (Cpu(Level::best()).reduce(&Rows::of(items), &reducer)?, gpu.upload(items)?);
-    let (rows, all) = (buffer.rows::<f32>(), 0..items.len());
-
-    let mut found = vec![("a whole array".into(), gpu.reduce(&rows, &reducer))];
-    let take = &mut |_, state| found.push(("a node".into(), Ok(reducer.finish(state))));
-    gpu.reduce_nodes(AnyRows::Resident(&rows), 0, &[all], &reducer, take)?;
-    compare(&expected, found, &std::any::type_name::<R>());
+    let buffer = gpus([HASTY])[0].1.upload(items)?;
+    let expected = bits(&over(items).on(&Engine::cpu()).reduce(reducer)?);
+    assert_eq!(bits(&over(&buffer).reduce(reducer)?), expected);
+    assert_eq!(bits(&over(&buffer).partial(reducer, 0)?.finish()?), expected);
     Ok(())
 }
 
@@ -40,12 +35,11 @@ fn timed_slices_keep_their_bits_on_the_gpu() -> Result<(), Error> {
     agrees(&items, (Sum, Histogram::<9>::new(0.0..=1.0)?))?;
     agrees(&items, TopK::<8>)?;
 
-    let gpu = GPU.clone().with_tuning(HASTY);
-    let (buffer, mut total) = (gpu.upload(&items)?, gpu.upload(&[0.0_f32])?);
-    let mut queue = DeviceQueue::new(gpu.clone())?;
-    queue.push(&buffer.rows::<f32>(), &Sum, &total.room())?;
+    let (_, gpu) = gpus([HASTY]).remove(0);
+    let (buffer, mut total, mut queue) = (gpu.upload(&items)?, gpu.upload(&[0.0_f32])?, gpu.queue()?);
+    queue.push(over(&buffer), Sum, &mut total)?;
     queue.wait()?;
-    assert_eq!(gpu.download::<f32>(&total)?, [over(&items).on(&Engine::cpu()).sum()?]);
+    assert_eq!(total.to_vec()?, [over(&items).on(&Engine::cpu()).sum()?]);
     Ok(())
 }
 

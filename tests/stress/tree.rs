@@ -1,8 +1,7 @@
 //! Items and a reducer with which any mix-up changes the result.
 
-use reduce_core::Backend;
-use reduce_core::algebra::order::Oracle;
-use reduce_core::shape::table::Rows;
+use reduce_core::backend::Oracle;
+use reducible::__private::engine_of;
 use reducible::prelude::*;
 
 /// Hashes the items, their indices and the tree that merges them.
@@ -37,5 +36,5 @@ pub fn items(seed: u64, len: usize) -> Vec<u32> {
 }
 
 pub fn expected<R: Reducer<u32>>(items: &[u32], reducer: R) -> R::Output {
-    Oracle.reduce(&Rows::of(items), &reducer).unwrap()
+    over(items).on(&engine_of(Oracle)).reduce(reducer).unwrap()
 }

@@ -1,32 +1,34 @@
-//! What the `backends` and `language` tests share: the places where a reducer can run.
+//! What the `backends` and `language` tests share: the backends on which a reducer can run.
 //!
-//! Each case is four tests. `cpu` always runs. `gpu` needs a GPU, `nvrtc` only NVRTC, and `cxx`
-//! only g++, so those are ignored unless asked for: `cargo test -- --ignored ::cxx`.
+//! Each case is a test for each [`Target`] that has something to compare. `gpu` needs a GPU, `nvrtc` only
+//! NVRTC, and `cxx` only g++, so those are ignored unless asked for: `cargo test -- --ignored ::cxx`.
 
-mod arrays;
 mod cxx;
 
 use std::sync::LazyLock;
 
-use reduce_core::data::{bits, show};
-use reduce_core::device::ir::Program;
-use reduce_core::shape::table::Table;
-use reduce_core::{Backend, Error, Reducer, Reducible};
+use reduce_core::backend::ReducerType;
 use reduce_cuda::{Cuda, Nvrtc, Tuning};
+use reducible::Error;
 
-pub use self::arrays::Arrays;
-use self::cxx::Cxx;
+pub use self::cxx::Cxx;
 
-/// Declares cases, as functions of a [`Target`]. Those `@of_kernels` have nothing for g++ to check.
-macro_rules! cases {
-    (@of_kernels $($cases:tt)+) => { cases! { @with [any()] $($cases)+ } };
-    (@with [$has_cxx:meta] $($(#[$attribute:meta])* fn $name:ident($target:ident) $body:block)+) => {$(
+/// Declares cases, as functions of a [`Target`].
+///
+/// Those `@of_kernels` have nothing for g++ to check. Those `@of_generated_code` have nothing for the CPU
+/// to check, because it runs the Rust that they compare with.
+macro_rules! cases_with {
+    (@of_kernels $($cases:tt)+) => { cases_with! { @tests [all()] [any()] $($cases)+ } };
+    (@of_generated_code $($cases:tt)+) => { cases_with! { @tests [any()] [all()] $($cases)+ } };
+    (@tests [$has_cpu:meta] [$has_cxx:meta]
+     $($(#[$attribute:meta])* fn $name:ident($target:ident) $body:block)+) => {$(
         $(#[$attribute])*
         fn $name($target: crate::suite::Target) $body
 
         mod $name {
             use crate::suite::Target;
 
+            #[cfg($has_cpu)]
             #[test]
             fn cpu() {
                 super::$name(Target::Cpu);
@@ -52,12 +54,13 @@ macro_rules! cases {
             }
         }
     )+};
-    ($($cases:tt)+) => { cases! { @with [all()] $($cases)+ } };
+    ($($cases:tt)+) => { cases_with! { @tests [all()] [all()] $($cases)+ } };
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
     /// Every level that this chip has.
+    #[allow(dead_code)]
     Cpu,
     Gpu,
     /// Only compiles the kernels, for Hopper and, if the case has an unaligned one, that for the
@@ -74,57 +77,22 @@ pub static NVRTC: LazyLock<Nvrtc> = LazyLock::new(|| Nvrtc::load(None).unwrap())
 pub static QUICK: LazyLock<bool> =
     LazyLock::new(|| cfg!(debug_assertions) || std::env::var_os("SUITE_QUICK").is_some());
 
-pub type Labelled<O> = (String, Result<O, Error>);
+/// The bits of each scalar of a call's results, or its error.
+pub type Outcome = Result<Vec<u128>, Error>;
 
-/// A place where generated code runs.
-pub enum Runner {
-    Gpu(Vec<Tuning>),
-    Cxx(Vec<Cxx>),
+/// One more tuning for a reducer with 128-bit integers, which does without `__int128`.
+pub fn in_words(reducer: &ReducerType) -> Option<Tuning> {
+    let program = reducer.program().unwrap_or_else(|error| panic!("{error}"));
+    has_wide_integers(&reduce_cuda::scalar_source(&program))
+        .then_some(Tuning { no_int128: true, ..Tuning::DEFAULT })
 }
 
-impl Runner {
-    /// Lowers and compiles the reducer. `None` if the target runs no generated code.
-    pub fn new<L: Table, R: Reducer<L::Row>>(
-        target: Target,
-        tunings: &[Tuning],
-        skews: &[bool],
-    ) -> Option<Self> {
-        let program = Program::of::<L, R>().unwrap_or_else(|error| panic!("{error}"));
-        match target {
-            Target::Cpu => None,
-            Target::Gpu => {
-                let in_words = has_wide_integers(&reduce_cuda::scalar_source(&program))
-                    .then_some(Tuning { no_int128: true, ..Tuning::DEFAULT });
-                Some(Self::Gpu(tunings.iter().copied().chain(in_words).collect()))
-            }
-            Target::Cxx => Some(Self::Cxx(Cxx::build(&program))),
-            Target::Nvrtc => {
-                for (architecture, &skewed) in [90, 75].into_iter().zip(skews) {
-                    compile(&reduce_cuda::source(&program, Tuning::DEFAULT, skewed), architecture);
-                }
-                None
-            }
-        }
-    }
-
-    pub fn outputs<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
-        &self,
-        arrays: &A,
-        start: usize,
-        len: usize,
-        reducer: &R,
-    ) -> Vec<Labelled<R::Output>> {
-        match self {
-            Self::Gpu(tunings) => arrays.on_gpu(start, len, |rows| {
-                let on = |tuning| GPU.clone().with_tuning(tuning).reduce(&rows, reducer);
-                tunings.iter().map(|&tuning| (format!("{tuning:?}"), on(tuning))).collect()
-            }),
-            Self::Cxx(forms) => (["g++", "g++ without __int128"].iter().zip(forms))
-                .map(|(name, cxx)| {
-                    (name.to_string(), cxx.reduce(&arrays.rows(start, len), reducer))
-                })
-                .collect(),
-        }
+/// Compiles the kernel for a whole input for Hopper and, if a second of `skews` is given, for the oldest
+/// architecture.
+pub fn compile_whole(reducer: &ReducerType, skews: &[bool]) {
+    let program = reducer.program().unwrap_or_else(|error| panic!("{error}"));
+    for (architecture, &skewed) in [90, 75].into_iter().zip(skews) {
+        compile(&reduce_cuda::source(&program, Tuning::DEFAULT, skewed), architecture);
     }
 }
 
@@ -146,14 +114,14 @@ pub fn compile(source: &str, architecture: i32) {
     }
 }
 
-pub fn compare<O: Reducible>(expected: &O, found: Vec<Labelled<O>>, case: &dyn std::fmt::Display) {
-    for (backend, output) in found {
-        let found = output.unwrap_or_else(|error| panic!("{case} on {backend}: {error}"));
-        if let Some(at) = bits(&found).into_iter().zip(bits(expected)).position(|(a, b)| a != b) {
-            let (found, expected) = (show(&found), show(expected));
-            panic!(
-                "{case} on {backend}: scalar {at} differs\n   found {found}\nexpected {expected}"
-            );
-        }
+/// Panics with the first difference, if there is one.
+pub fn compare(expected: &Outcome, found: &Outcome, case: &dyn std::fmt::Display) {
+    let (Ok(expected), Ok(found)) = (expected, found) else {
+        return assert_eq!(found.as_ref().err(), expected.as_ref().err(), "{case}");
+    };
+    if found != expected {
+        assert_eq!(found.len(), expected.len(), "{case}");
+        let at = found.iter().zip(expected).position(|(a, b)| a != b).unwrap();
+        panic!("{case}: scalar {at} has the bits {:#x}, and not {:#x}", found[at], expected[at]);
     }
 }

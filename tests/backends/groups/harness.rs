@@ -1,23 +1,18 @@
 //! Runs a reducer over groups on a backend, in every way that must not change its results.
 
-use std::any::type_name;
 use std::collections::BTreeSet;
-use std::mem::MaybeUninit;
 
 use fastrand::Rng;
 use rayon::prelude::*;
-use reduce_core::Backend;
-use reduce_core::algebra::order::Oracle;
-use reduce_core::data::Kind;
-use reduce_core::shape::Groups;
-use reduce_core::shape::table::Table;
-use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Results, Slicing, Tuning};
-use reducible::Error;
+use reduce_core::backend::ReducerType;
+use reduce_core::data::{Kind, bits};
+use reduce_cuda::{GroupLayout, Slicing, Tuning};
 use reducible::prelude::*;
 
 use super::layouts::Layout;
-use crate::suite::{Arrays, GPU, Labelled, QUICK, Target, compare, compile};
+use crate::arrays::Arrays;
+use crate::engines::{cpu_levels, gpus, oracle, reducer_of};
+use crate::suite::{Outcome, QUICK, Target, compare, compile};
 
 /// The second reaches with short inputs what the first reaches only with long ones: many pieces and
 /// levels of tickets, the kernel for rows, slices, and numbers of 64 bits. The third has long pieces.
@@ -47,18 +42,8 @@ const TUNINGS: [Tuning; 3] = [
     },
 ];
 
-/// The outputs that `reduce` sets, out of `count`.
-fn collect<O: Copy>(
-    count: usize,
-    reduce: impl FnOnce(&mut [MaybeUninit<O>]) -> Result<(), Error>,
-) -> Result<Vec<O>, Error> {
-    let mut outputs = Box::new_uninit_slice(count);
-    // SAFETY: a backend that does not fail sets them all.
-    reduce(&mut outputs).map(|()| unsafe { outputs.assume_init() }.into_vec())
-}
-
 /// Checks `reducer` against the oracle in each layout, on seeded rows of which `draw` makes so many.
-pub fn agree_in<A: Arrays + Sync, R: Reducer<<A::Table as Table>::Row>>(
+pub fn agree_in<A: Arrays + Sync, R: Reducer<A::Row>>(
     target: Target,
     layouts: &[Layout],
     draw: impl FnOnce(&mut Rng, usize) -> A,
@@ -67,21 +52,51 @@ pub fn agree_in<A: Arrays + Sync, R: Reducer<<A::Table as Table>::Row>>(
     assert_eq!(failures_in(target, layouts, draw, reducer).unwrap_or(0), 0);
 }
 
-/// The same for a reducer that can fail. If it is run, returns the number of layouts in which all
+/// Checks a reducer that can fail as [`agree_in`] does. If it is run, returns the number of layouts in which all
 /// backends gave the same error.
-pub fn failures_in<A: Arrays + Sync, R: Reducer<<A::Table as Table>::Row>>(
+pub fn failures_in<A: Arrays + Sync, R: Reducer<A::Row>>(
     target: Target,
     layouts: &[Layout],
     draw: impl FnOnce(&mut Rng, usize) -> A,
     reducer: R,
 ) -> Option<usize> {
-    if target == Target::Nvrtc {
-        compile_all::<A::Table, R>(layouts);
-        return None;
-    }
     let all = draw(&mut Rng::with_seed(7), layouts.iter().map(Layout::rows).max().unwrap() + 16);
+    failures(target, layouts, &|engine, start, layout| {
+        // SAFETY: the uploads outlive the call.
+        let (source, _uploads) = unsafe { all.upload(engine, start, layout.rows()) };
+        let query = over(source).on(engine);
+        let outputs = match layout {
+            Layout::Axes { offset, shape, strides, axes } => {
+                query.strided(*offset, shape, strides).axes(axes).reduce(reducer)
+            }
+            Layout::Segments(offsets) => query.segments(engine.upload(offsets)?).reduce(reducer),
+            Layout::Keys(keys, count) => query.by_key(engine.upload(keys)?, *count).reduce(reducer),
+        };
+        Ok(bits(&&outputs?[..]))
+    })
+}
+
+/// Gives the outcome on an engine, for a layout of the rows from a start.
+type Reduce<'a> = dyn Fn(&Engine, usize, &Layout) -> Outcome + Sync + 'a;
+
+fn failures(target: Target, layouts: &[Layout], reduce: &Reduce) -> Option<usize> {
+    let reducer = reducer_of(&|engine| _ = reduce(engine, 0, &layouts[0]));
+    let engines = match target {
+        Target::Nvrtc => {
+            compile_all(reducer, layouts);
+            return None;
+        }
+        Target::Gpu => gpus(TUNINGS),
+        _ => cpu_levels(),
+    };
     let fails = |&(turn, layout): &(usize, &Layout)| {
-        !succeeds(target, &all, turn % 2 * (turn % 15), layout, &reducer)
+        let start = turn % 2 * (turn % 15);
+        let (expected, name) = (reduce(&oracle(), start, layout), (reducer.name)());
+        for (backend, engine) in &engines {
+            let case = format_args!("{name}, {layout}, from {start} on {backend}");
+            compare(&expected, &reduce(engine, start, layout), &case);
+        }
+        expected.is_err()
     };
     // A sanitizer loses track of launches from several threads. Elsewhere they compile side by side.
     Some(match target == Target::Gpu && !*QUICK {
@@ -90,83 +105,18 @@ pub fn failures_in<A: Arrays + Sync, R: Reducer<<A::Table as Table>::Row>>(
     })
 }
 
-fn succeeds<A: Arrays, R: Reducer<<A::Table as Table>::Row>>(
-    target: Target,
-    all: &A,
-    start: usize,
-    layout: &Layout,
-    reducer: &R,
-) -> bool {
-    let (offsets, keys);
-    let groups: Groups<&dyn reduce_core::shape::HostIntegers> = match layout {
-        Layout::Axes(axes) => Groups::Axes(axes),
-        Layout::Segments(own) => Groups::Segments({
-            offsets = &own[..];
-            &offsets
-        }),
-        Layout::Keys(own, count) => {
-            keys = &own[..];
-            Groups::Keys(&keys, *count)
-        }
-    };
-    let (rows, count) = (all.rows(start, layout.rows()), groups.count(|integers| integers.count()));
-    let found: Vec<Labelled<_>> = if target == Target::Gpu {
-        let integers = match layout {
-            Layout::Segments(offsets) => GPU.upload(offsets),
-            Layout::Keys(keys, _) => GPU.upload(keys),
-            Layout::Axes(_) => GPU.upload::<u8>(&[]),
-        };
-        let integers = integers.unwrap();
-        all.on_gpu(start, layout.rows(), |rows| {
-            let (gpu, array) = (|tuning| GPU.clone().with_tuning(tuning), integers.array());
-            let on = |tuning| {
-                collect(count, |out| {
-                    gpu(tuning).reduce_groups(
-                        &rows,
-                        groups.with(&array),
-                        reducer,
-                        Results::OnHost(out),
-                    )
-                })
-            };
-            TUNINGS.map(|tuning| (format!("{tuning:?}"), on(tuning))).into()
-        })
-    } else {
-        let on =
-            |level| collect(count, |out| Cpu(level).reduce_groups(&rows, groups, reducer, out));
-        Level::available().map(|level| (level.name().into(), on(level))).collect()
-    };
-
-    let expected = collect(count, |out| Oracle.reduce_groups(&rows, groups, reducer, out));
-    let case = format!("{}, {layout}, from {start}", type_name::<R>());
-    for (backend, found) in found {
-        assert_eq!(found.as_ref().err(), expected.as_ref().err(), "{case} on {backend}");
-        for (group, (expected, found)) in
-            expected.iter().flatten().zip(found.iter().flatten()).enumerate()
-        {
-            if reduce_core::data::bits(expected) != reduce_core::data::bits(found) {
-                compare(
-                    expected,
-                    vec![(backend.clone(), Ok(*found))],
-                    &format_args!("{case}, group {group}"),
-                );
-            }
-        }
-    }
-    expected.is_ok()
-}
-
 /// Compiles a few of the kernels, for Hopper and for the oldest architecture in turn.
-fn compile_all<L: Table, R: Reducer<L::Row>>(layouts: &[Layout]) {
+fn compile_all(reducer: &ReducerType, layouts: &[Layout]) {
     let mut seen = BTreeSet::new();
     for (turn, layout) in layouts.iter().step_by(layouts.len().div_ceil(7)).enumerate() {
-        let groups = match layout {
-            Layout::Axes(axes) => Groups::Axes(axes),
-            Layout::Segments(_) => Groups::Segments(Kind::Signed(8)),
-            Layout::Keys(_, count) => Groups::Keys(Kind::Unsigned(4), *count),
+        let axes = layout.axes();
+        let groups = match (layout, &axes) {
+            (_, Some(axes)) => GroupLayout::Axes(axes),
+            (Layout::Segments(_), _) => GroupLayout::Segments(Kind::Signed(8)),
+            _ => GroupLayout::Keys(Kind::Unsigned(4)),
         };
         let (tuning, architecture) = [(TUNINGS[1], 75), (TUNINGS[0], 90)][turn % 2];
-        for source in reduce_cuda::group_sources::<L, R>(groups, layout.rows(), tuning).unwrap() {
+        for source in reduce_cuda::group_sources(reducer, groups, layout.rows(), tuning).unwrap() {
             if seen.insert(source.clone()) {
                 compile(&source, architecture);
             }

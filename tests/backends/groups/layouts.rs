@@ -5,16 +5,22 @@ use reduce_core::shape::{Axes, View};
 
 /// How some rows fall into groups.
 pub enum Layout {
-    Axes(Axes),
+    Axes { offset: usize, shape: Vec<usize>, strides: Vec<isize>, axes: Vec<usize> },
     Segments(Vec<i64>),
     Keys(Vec<u32>, usize),
 }
 
 impl Layout {
+    /// Its axes as a backend gets them, if it has any.
+    pub fn axes(&self) -> Option<Axes> {
+        let Self::Axes { offset, shape, strides, axes } = self else { return None };
+        Some(Axes::new(&View::strided(*offset, shape, strides, usize::MAX).unwrap(), axes).unwrap())
+    }
+
     /// The rows that it needs.
     pub fn rows(&self) -> usize {
         match self {
-            Self::Axes(axes) => axes.span().end,
+            Self::Axes { .. } => self.axes().unwrap().span().end,
             Self::Segments(offsets) => offsets[offsets.len() - 1] as usize,
             Self::Keys(keys, _) => keys.len(),
         }
@@ -24,8 +30,8 @@ impl Layout {
 impl std::fmt::Display for Layout {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Axes(axes) => {
-                write!(f, "groups with {}, items with {}", axes.groups(), axes.items())
+            Self::Axes { offset, shape, strides, axes } => {
+                write!(f, "the axes {axes:?} of {shape:?} with the strides {strides:?} from {offset}")
             }
             Self::Segments(offsets) => write!(f, "{} offsets up to {}", offsets.len(), self.rows()),
             Self::Keys(keys, count) => write!(f, "{} keys below {count}", keys.len()),
@@ -33,23 +39,23 @@ impl std::fmt::Display for Layout {
     }
 }
 
+fn view(offset: usize, shape: &[usize], strides: &[isize], axes: &[usize]) -> Layout {
+    Layout::Axes { offset, shape: shape.to_vec(), strides: strides.to_vec(), axes: axes.to_vec() }
+}
+
 pub fn dense(shape: &[usize], axes: &[usize]) -> Layout {
-    Layout::Axes(Axes::new(&View::dense(shape, shape.iter().product()).unwrap(), axes).unwrap())
+    let stride = |axis: usize| shape[axis + 1..].iter().product::<usize>() as isize;
+    view(0, shape, &Vec::from_iter((0..shape.len()).map(stride)), axes)
 }
 
 /// Groups of many stretches of consecutive items: aligned, skewed, reversed and repeated ones. The last
 /// fill no whole tiles.
 pub fn stretches() -> Vec<Layout> {
-    let layout = |offset, shape: &[usize], strides: &[isize], axes: &[usize]| {
-        Layout::Axes(
-            Axes::new(&View::strided(offset, shape, strides, usize::MAX).unwrap(), axes).unwrap(),
-        )
-    };
     vec![
         dense(&[5, 3, 2048], &[0, 2]),
         dense(&[3, 2, 3 << 13], &[0, 2]),
-        layout(0, &[7, 4096], &[4099, 1], &[0, 1]),
-        layout(9000, &[2, 3, 3, 2048], &[20_000, -4500, 0, 1], &[1, 2, 3]),
+        view(0, &[7, 4096], &[4099, 1], &[0, 1]),
+        view(9000, &[2, 3, 3, 2048], &[20_000, -4500, 0, 1], &[1, 2, 3]),
         dense(&[5, 3, 2064], &[0, 2]),
     ]
 }
@@ -78,9 +84,7 @@ pub fn strided(rng: &mut Rng, most: usize) -> Layout {
     }
     let (shape, strides): (Vec<_>, Vec<_>) = dimensions.into_iter().unzip();
     let axes: Vec<_> = (0..count).filter(|_| rng.bool()).collect();
-    Layout::Axes(
-        Axes::new(&View::strided(offset, &shape, &strides, usize::MAX).unwrap(), &axes).unwrap(),
-    )
+    Layout::Axes { offset, shape, strides, axes }
 }
 
 /// Segments from `first` on, with lengths from `len` until they have `total` rows, counting one more
