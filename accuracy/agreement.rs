@@ -3,11 +3,9 @@
 use std::error::Error;
 
 use rayon::prelude::*;
-use reduce_core::Backend;
-use reduce_core::shape::table::{Array, Rows};
 use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Cuda, DeviceRows};
-use reducible::__private::fuse;
+use reducible::__private::{engine_of, fuse};
+use reducible::Buffer;
 use reducible::math;
 use reducible::prelude::*;
 
@@ -31,18 +29,12 @@ fn hash_double(x: f64, result: f64) -> u32 {
 
 /// A sum of hashes, with its type hidden.
 trait Digest<T>: Sync {
-    fn on_cpu(&self, level: Level, items: &[T]) -> Result<u64, reducible::Error>;
-
-    fn on_gpu(&self, cuda: &Cuda, rows: &DeviceRows<Array<T>>) -> Result<u64, reducible::Error>;
+    fn of(&self, items: &Buffer<T>) -> Result<u64, reducible::Error>;
 }
 
 impl<T: Reducible, R: Reducer<T, Output = u64>> Digest<T> for R {
-    fn on_cpu(&self, level: Level, items: &[T]) -> Result<u64, reducible::Error> {
-        Cpu(level).reduce(&Rows::of(items), self)
-    }
-
-    fn on_gpu(&self, cuda: &Cuda, rows: &DeviceRows<Array<T>>) -> Result<u64, reducible::Error> {
-        cuda.reduce(rows, self)
+    fn of(&self, items: &Buffer<T>) -> Result<u64, reducible::Error> {
+        over(items).reduce(*self)
     }
 }
 
@@ -70,8 +62,7 @@ macro_rules! binary {
 }
 
 struct Comparison<'a> {
-    levels: Vec<Level>,
-    cuda: Option<Cuda>,
+    engines: Vec<Engine>,
     is_wanted: &'a dyn Fn(&str) -> bool,
 }
 
@@ -90,17 +81,14 @@ impl Comparison<'_> {
             let items: Vec<_> =
                 (start..count.min(start + CHUNK)).into_par_iter().map(&input).collect();
             let mut sums = vec![Vec::new(); digests.len()];
-            if let Some(cuda) = &self.cuda {
-                let resident = cuda.upload(&items)?;
-                // The first calls compile the kernels, so they run side by side.
-                let on_gpu =
-                    digests.par_iter().map(|(_, it)| Ok(vec![it.on_gpu(cuda, &resident.rows())?]));
-                sums = on_gpu.collect::<Result<_, reducible::Error>>()?;
+            for engine in &self.engines {
+                let items = engine.upload(&items)?;
+                // A GPU's first calls compile the kernels, so they run side by side.
+                let found = digests.par_iter().map(|(_, digest)| digest.of(&items));
+                let found = found.collect::<Result<Vec<_>, _>>()?;
+                sums.iter_mut().zip(found).for_each(|(sums, sum)| sums.push(sum));
             }
-            for ((name, digest), mut sums) in digests.iter().zip(sums) {
-                for &level in &self.levels {
-                    sums.push(digest.on_cpu(level, &items)?);
-                }
+            for ((name, _), sums) in digests.iter().zip(sums) {
                 total = total.rotate_left(7).wrapping_add(sums[0]);
                 if sums.iter().any(|&sum| sum != sums[0]) {
                     println!(
@@ -125,16 +113,15 @@ pub fn run(
     is_wanted: &dyn Fn(&str) -> bool,
     is_alone: bool,
 ) -> Result<(), Box<dyn Error>> {
-    let cuda = Cuda::new(0).inspect_err(|error| println!("No GPU is compared. {error}")).ok();
-    // On x86, the portable level has the instructions of SSE2.
+    let gpu = Engine::cuda(0).inspect_err(|error| println!("No GPU is compared. {error}")).ok();
     let levels: Vec<_> = match is_alone {
-        true => Vec::from_iter(cuda.is_none().then(Level::best)),
-        false => Level::available().skip(cfg!(target_arch = "x86_64").into()).collect(),
+        true => Vec::from_iter(gpu.is_none().then(Level::best)),
+        false => Level::available().collect(),
     };
-    let names = cuda.iter().map(Cuda::name).chain(levels.iter().map(|level| level.name()));
-    println!("Backends: {}", names.collect::<Vec<_>>().join(", "));
+    let engines: Vec<_> = gpu.into_iter().chain(levels.into_iter().map(|level| engine_of(Cpu(level)))).collect();
+    println!("Backends: {}", Vec::from_iter(engines.iter().map(Engine::to_string)).join(", "));
 
-    let all = Comparison { levels, cuda, is_wanted };
+    let all = Comparison { engines, is_wanted };
     let (singles, seeded) = ((1_usize << 32).div_ceil(stride), (4 * SEEDED / stride).max(1 << 16));
     let single = |n| f32::from_bits((n * stride) as u32);
     let doubles = |n| <[f64; 2]>::from(inputs::pair(n, DOUBLE));

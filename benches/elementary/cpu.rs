@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use reduce_cpu::Level;
+use reduce_cpu::{Cpu, Level};
+use reducible::__private::engine_of;
 
 use crate::functions::{Functions, Real, items};
 use crate::report::Cell::{Number, Ratio};
@@ -24,8 +25,7 @@ fn nanoseconds_per_item<O>(work: impl Fn() -> O) -> f64 {
 
 pub fn table<T: Real>(functions: &Functions<T>) -> Fallible<()> {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    // On x86, the portable level has the instructions of SSE2.
-    let levels: Vec<_> = Level::available().skip(cfg!(target_arch = "x86_64").into()).collect();
+    let levels: Vec<_> = Level::available().collect();
     let names = levels.iter().map(|level| level.name());
     let columns: Vec<_> =
         ["Function", "std"].into_iter().chain(names).chain(["Times std"]).collect();
@@ -34,9 +34,15 @@ pub fn table<T: Real>(functions: &Functions<T>) -> Fallible<()> {
     for row in &functions.rows {
         let (items, ours, by_std) = (items::<T>(row.domain, ITEMS), &*row.ours, row.by_std);
         let mut times = vec![nanoseconds_per_item(|| by_std(black_box(&items)))];
-        for &level in &levels {
-            check_near(row.name, ours.on_cpu(level, &items)?.into(), by_std(&items), T::TOLERANCE)?;
-            times.push(one_thread.install(|| nanoseconds_per_item(|| ours.on_cpu(level, &items))));
+        for engine in levels.iter().map(|&level| engine_of(Cpu(level))) {
+            check_near(
+                row.name,
+                ours.reduce(&engine, &items)?.into(),
+                by_std(&items),
+                T::TOLERANCE,
+            )?;
+            times
+                .push(one_thread.install(|| nanoseconds_per_item(|| ours.reduce(&engine, &items))));
         }
         let gain = Ratio(times[0] / times[levels.len()], None);
         sheet.row(row.name, times.into_iter().map(|time| Number(time, 2)).chain([gain]));

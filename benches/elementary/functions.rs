@@ -1,13 +1,9 @@
 //! Each function as a sum over an array, beside std's form of it and CUDA's.
 
 use rayon::prelude::*;
-use reduce_core::Backend;
-use reduce_core::shape::table::{Array, Rows};
-use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Cuda, DeviceQueue, DeviceRoom, DeviceRows};
 use reducible::__private::fuse;
 use reducible::prelude::*;
-use reducible::{Error, math, num_traits};
+use reducible::{Buffer, Error, Queue, math, num_traits};
 
 /// The items are uniform between these. No sum nearly cancels.
 pub type Domain = (f64, f64);
@@ -44,34 +40,28 @@ pub fn items<T: Real>((low, high): Domain, len: usize) -> Vec<T> {
 
 /// A reducer from `T` to `T`, with its type hidden.
 pub trait Reduction<T>: Sync {
-    fn on_cpu(&self, level: Level, items: &[T]) -> Result<T, Error>;
+    fn reduce(&self, engine: &Engine, items: &[T]) -> Result<T, Error>;
 
-    fn on_gpu(&self, cuda: &Cuda, rows: &DeviceRows<Array<T>>) -> Result<T, Error>;
-
-    fn queue(
+    fn push(
         &self,
-        queue: &mut DeviceQueue,
-        rows: &DeviceRows<Array<T>>,
-        room: &DeviceRoom<T>,
-    ) -> Result<(), Error>;
+        queue: &mut Queue,
+        items: &Buffer<T>,
+        output: &mut Buffer<T>,
+    ) -> Result<usize, Error>;
 }
 
 impl<T: Reducible, R: Reducer<T, Output = T>> Reduction<T> for R {
-    fn on_cpu(&self, level: Level, items: &[T]) -> Result<T, Error> {
-        Cpu(level).reduce(&Rows::of(items), self)
+    fn reduce(&self, engine: &Engine, items: &[T]) -> Result<T, Error> {
+        over(items).on(engine).reduce(*self)
     }
 
-    fn on_gpu(&self, cuda: &Cuda, rows: &DeviceRows<Array<T>>) -> Result<T, Error> {
-        cuda.reduce(rows, self)
-    }
-
-    fn queue(
+    fn push(
         &self,
-        queue: &mut DeviceQueue,
-        rows: &DeviceRows<Array<T>>,
-        room: &DeviceRoom<T>,
-    ) -> Result<(), Error> {
-        queue.push(rows, self, room)
+        queue: &mut Queue,
+        items: &Buffer<T>,
+        output: &mut Buffer<T>,
+    ) -> Result<usize, Error> {
+        queue.push(over(items), *self, output)
     }
 }
 

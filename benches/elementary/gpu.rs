@@ -3,10 +3,11 @@
 use cudarc::driver::{LaunchConfig, PushKernelArg};
 use cudarc::nvrtc::Ptx;
 use rayon::prelude::*;
-use reduce_cpu::Level;
-use reduce_cuda::{Cuda, DeviceBuffer, DeviceQueue, Nvrtc, Tuning};
+use reduce_cuda::{Cuda, Nvrtc};
+use reducible::__private::address_of;
+use reducible::{Buffer, Engine, Error};
 
-use crate::events::{fastest, time};
+use crate::events::{engine, fastest, time};
 use crate::functions::{Functions, Real, Reduction, Row, items};
 use crate::report::Cell::{Empty, Number, Ratio};
 use crate::report::Sheet;
@@ -49,19 +50,20 @@ fn contestants<'a, T: Real>(
 ) -> Vec<(Cuda, &'a dyn Reduction<T>)> {
     let mut all = vec![(cuda.clone(), &*row.ours)];
     if let Some(term) = row.by_cuda {
-        let tuning = Tuning { hand_written: Some(operator(T::NAME, term)), ..cuda.tuning() };
-        all.extend([&*row.ours, plain_sum].map(|shape| (cuda.clone().with_tuning(tuning), shape)));
+        // SAFETY: the operator touches only its items and states.
+        let by_hand = unsafe { cuda.clone().with_operator(operator(T::NAME, term)) };
+        all.extend([&*row.ours, plain_sum].map(|shape| (by_hand.clone(), shape)));
     }
     all
 }
 
 /// The microseconds of the fastest way to read `input`.
-fn bare_read(cuda: &Cuda, input: &DeviceBuffer) -> Fallible<f64> {
-    let (context, output) = (cuda.stream().context(), cuda.upload(&[0_u32])?);
+fn bare_read<T>(cuda: &Cuda, input: &Buffer<T>) -> Fallible<f64> {
+    let (context, output) = (cuda.stream().context(), engine(cuda).upload(&[0_u32])?);
     let (major, minor) = context.compute_capability()?;
     let cubin = Nvrtc::load(None)?.compile(include_str!("read.cu"), 10 * major + minor)?;
     let module = context.load_module(Ptx::from_binary(cubin))?;
-    let addresses = [input.array().address(), output.array().address()];
+    let addresses = [address_of(input), address_of(&output)];
     let variant = |loads: usize| {
         let kernel = module.load_function(&format!("read_{loads}"))?;
         let grid_dim = ((BYTES / (16 * 256 * loads)) as u32, 1, 1);
@@ -82,7 +84,7 @@ pub fn table<T: Real>(cuda: &Cuda, functions: &Functions<T>) -> Fallible<()> {
     for row in &functions.rows {
         if inputs.iter().all(|(domain, _, _)| *domain != row.domain) {
             let items = items::<T>(row.domain, BYTES / size_of::<T>());
-            inputs.push((row.domain, cuda.upload(&items)?, items));
+            inputs.push((row.domain, engine(cuda).upload(&items)?, items));
         }
     }
     let input = |row: &Row<T>| {
@@ -93,7 +95,12 @@ pub fn table<T: Real>(cuda: &Cuda, functions: &Functions<T>) -> Fallible<()> {
     // The first calls compile the kernels, so they run side by side.
     let first_calls = functions.rows.par_iter().map(|row| {
         let all = contestants(cuda, row, &*functions.plain_sum);
-        let outputs = all.par_iter().map(|(cuda, it)| it.on_gpu(cuda, &input(row).0.rows()));
+        let outputs = all.par_iter().map(|(cuda, it)| {
+            let (mut queue, mut output) =
+                (engine(cuda).queue()?, engine(cuda).upload(&[T::nan()])?);
+            it.push(&mut queue, input(row).0, &mut output).and_then(|_| queue.wait())?;
+            Ok::<_, Error>(output.to_vec()?[0])
+        });
         outputs.collect::<Result<Vec<_>, _>>().map(|outputs| (all, outputs))
     });
     let first_calls = first_calls.collect::<Result<Vec<_>, _>>()?;
@@ -102,10 +109,10 @@ pub fn table<T: Real>(cuda: &Cuda, functions: &Functions<T>) -> Fallible<()> {
     let title =
         format!("{}, 1 GiB of {}, whose bare read takes {read:.1} µs", cuda.name(), T::NAME);
     let columns = ["Function", "Ours, µs", "Of a bare read", "CUDA's, µs", "Of CUDA's speed"];
-    let (mut sheet, mut output) = (Sheet::new(title, &columns), cuda.upload(&[T::zero()])?);
+    let (mut sheet, mut output) = (Sheet::new(title, &columns), engine(cuda).upload(&[T::zero()])?);
     for (row, (all, outputs)) in functions.rows.iter().zip(first_calls) {
         let (resident, items) = input(row);
-        let expected: f64 = row.ours.on_cpu(Level::best(), items)?.into();
+        let expected: f64 = row.ours.reduce(&Engine::cpu(), items)?.into();
         if expected.to_bits() != outputs[0].into().to_bits() {
             return Err(format!("{}: the GPU and the CPU differ", row.name).into());
         }
@@ -114,12 +121,12 @@ pub fn table<T: Real>(cuda: &Cuda, functions: &Functions<T>) -> Fallible<()> {
         }
 
         // The contestants take turns, so that a drift of the clocks touches all alike.
-        let (rows, room, mut times) = (resident.rows(), output.room(), vec![vec![]; all.len()]);
-        let queues = all.iter().map(|(cuda, _)| DeviceQueue::new(cuda.clone()));
+        let mut times = vec![vec![]; all.len()];
+        let queues = all.iter().map(|(cuda, _)| engine(cuda).queue());
         let mut queues = queues.collect::<Result<Vec<_>, _>>()?;
         for _ in 0..ROUNDS {
             for ((times, queue), (cuda, it)) in times.iter_mut().zip(&mut queues).zip(&all) {
-                times.push(time(cuda, LAUNCHES, |_| Ok(it.queue(queue, &rows, &room)?))?);
+                times.push(time(cuda, LAUNCHES, |_| Ok(it.push(queue, resident, &mut output)?))?);
                 queue.wait()?;
             }
         }

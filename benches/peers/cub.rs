@@ -6,7 +6,9 @@ use std::process::Command;
 
 use cudarc::driver::result::memcpy_dtoh_async;
 use libloading::Library;
-use reduce_cuda::{Cuda, DeviceBuffer};
+use reduce_cuda::Cuda;
+use reducible::__private::address_of;
+use reducible::Buffer;
 
 use crate::Fallible;
 use crate::events::time;
@@ -35,7 +37,7 @@ const SCRATCH_BYTES: usize = 256 << 20;
 pub struct Peers {
     library: Library,
     cuda: Cuda,
-    memory: DeviceBuffer,
+    memory: Buffer<u8>,
 }
 
 impl Peers {
@@ -64,7 +66,8 @@ impl Peers {
         };
         // SAFETY: it is `cub.cu`, whose only initialiser is that of the CUDA runtime.
         let library = unsafe { Library::new(&path) }?;
-        let memory = cuda.upload(&vec![0_u8; OUTPUT_BYTES + SCRATCH_BYTES])?;
+        let memory =
+            crate::events::engine(cuda).upload(&vec![0_u8; OUTPUT_BYTES + SCRATCH_BYTES])?;
         Ok(Self { library, cuda: cuda.clone(), memory })
     }
 
@@ -149,7 +152,7 @@ impl Peers {
     }
 
     fn call(&self, variant: c_int, arrays: &[(u64, u64)]) -> Call {
-        let memory = self.memory.array().address();
+        let memory = address_of(&self.memory);
         let ((items, bytes), (other, other_bytes)) = (arrays[0], *arrays.get(1).unwrap_or(&(0, 0)));
         Call {
             items,

@@ -2,6 +2,7 @@
 
 use cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT;
 use reduce_cuda::Cuda;
+use reducible::Engine;
 
 use crate::report::Cell::{self, Empty, Number, Ratio};
 use crate::{Fallible, median};
@@ -34,4 +35,9 @@ pub fn fastest(rounds: &[Vec<f64>]) -> Option<f64> {
     (0..rounds[0].len())
         .map(|variant| median(rounds.iter().map(|r| r[variant]).collect()))
         .reduce(f64::min)
+}
+
+/// An engine on the stream of `cuda`, with its tuning.
+pub fn engine(cuda: &Cuda) -> Engine {
+    reducible::__private::engine_of(cuda.clone())
 }

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 use reduce_core::data::bits;
-use reduce_core::shape::{Axes, Groups, View};
-use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceQueue};
+use reduce_cuda::Cuda;
+use reducible::__private::{address_of, view_of};
 use reducible::half::f16;
 use reducible::prelude::*;
+use reducible::{Buffer, Error, Queue};
 
 use crate::cub::Peers;
-use crate::events::{Times, beside, fastest, time};
+use crate::events::{Times, beside, engine, fastest, time};
 use crate::report::Cell::{Number, Ratio};
 use crate::report::Sheet;
 use crate::shapes::{AXIS_ROWS, with_reducer};
@@ -84,31 +85,49 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
         [("8", even(8)), ("1024", even(1024)), ("16, after a huge one", skewed)];
     for (name, offsets) in spreads {
         let (expected, offsets) =
-            (over(listed).on(cpu).segments(&offsets).sum()?, cuda.upload(&offsets)?);
+            (over(listed).on(cpu).segments(&offsets).sum()?, engine(cuda).upload(&offsets)?);
         let (name, target) =
             (format!("sum of segments of {name}"), (Some("segmented_sum"), Some(0.65)));
-        table.row(&name, target, listed, Groups::Segments(&offsets.array()), Sum, &expected)?;
+        table.row(
+            &name,
+            target,
+            listed,
+            place(&offsets),
+            &expected,
+            &|queue, items, outputs| queue.push(over(items).segments(&offsets), Sum, outputs),
+        )?;
     }
     for count in [16, 1024, 1 << 20] {
         let mut rng = fastrand::Rng::with_seed(2);
         let keys: Vec<_> = (0..LISTED).map(|_| rng.i32(0..count as i32)).collect();
-        let (by_key, keys) = (over(listed).on(cpu).by_key(&keys, count), cuda.upload(&keys)?);
-        let groups = Groups::Keys(&keys.array(), count);
-        let name = format!("sum by {count} keys");
-        table.row(&name, (None, Some(0.06)), listed, groups, Sum, &by_key.clone().sum()?)?;
+        let (by_key, keys) =
+            (over(listed).on(cpu).by_key(&keys, count), engine(cuda).upload(&keys)?);
+        let (name, sums) = (format!("sum by {count} keys"), by_key.clone().sum()?);
         table.row(
-            &format!("argmax by {count} keys"),
-            none,
+            &name,
+            (None, Some(0.06)),
             listed,
-            groups,
-            ArgMax,
-            &by_key.argmax()?,
+            place(&keys),
+            &sums,
+            &|queue, items, outputs| queue.push(over(items).by_key(&keys, count), Sum, outputs),
         )?;
+        let (name, peaks) = (format!("argmax by {count} keys"), by_key.argmax()?);
+        table.row(&name, none, listed, place(&keys), &peaks, &|queue, items, outputs| {
+            queue.push(over(items).by_key(&keys, count), ArgMax, outputs)
+        })?;
     }
 
     table.sweep(items)?;
     Ok(table.times)
 }
+
+/// The address and the bytes of a buffer.
+fn place<T>(buffer: &Buffer<T>) -> (u64, u64) {
+    (address_of(buffer), (buffer.len() * size_of::<T>()) as u64)
+}
+
+/// Queues the reduction of a row's items, into its outputs.
+type Push<'a, T, O> = dyn Fn(&mut Queue, &Buffer<T>, &mut Buffer<O>) -> Result<usize, Error> + 'a;
 
 impl Table<'_> {
     fn axes<T: Reducible, R: Reducer<T>>(
@@ -121,34 +140,30 @@ impl Table<'_> {
         reducer: R,
     ) -> Fallible<()> {
         let expected = over(items).on(&Engine::cpu()).shape(shape).axes(along).reduce(reducer)?;
-        let axes = Axes::new(&View::dense(shape, items.len())?, along)?;
-        self.row(name, target, items, Groups::Axes(&axes), reducer, &expected)
+        self.row(name, target, items, (0, 0), &expected, &|queue, items, outputs| {
+            queue.push(over(items).shape(shape).axes(along), reducer, outputs)
+        })
     }
 
-    fn row<T: Reducible, R: Reducer<T>>(
+    /// `integers` is the place of any offsets or keys.
+    fn row<T: Reducible, O: Reducible>(
         &mut self,
         name: &str,
         (entry, of_read): Target,
         items: &[T],
-        groups: Groups<&DeviceArray>,
-        reducer: R,
-        expected: &[R::Output],
+        integers: (u64, u64),
+        expected: &[O],
+        push: &Push<T, O>,
     ) -> Fallible<()> {
-        let (cuda, items) = (self.cuda, self.cuda.upload(items)?);
+        let (cuda, gpu) = (self.cuda, engine(self.cuda));
         // Each place starts with another's result, so one that is not written shows.
-        let mut outputs = cuda.upload(&[&expected[1..], &expected[..1]].concat())?;
-        let place = |array: &DeviceArray| (array.address(), array.bytes() as u64);
-        let integers = groups.integers().map_or((0, 0), |integers| place(integers));
-        let spare = cuda.upload(expected)?;
-        let arrays = [place(&items.array()), integers, place(&spare.array())];
+        let mut outputs = gpu.upload(&[&expected[1..], &expected[..1]].concat())?;
+        let (items, spare, mut queue) = (gpu.upload(items)?, gpu.upload(expected)?, gpu.queue()?);
+        let arrays = [place(&items), integers, place(&spare)];
 
         let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
-        let (rows, room, mut queue) =
-            (items.rows::<T>(), outputs.room(), DeviceQueue::new(cuda.clone())?);
         for _ in 0..ROUNDS {
-            ours.push(time(cuda, LAUNCHES, |_| {
-                Ok(queue.push_groups(&rows, groups, &reducer, &room)?)
-            })?);
+            ours.push(time(cuda, LAUNCHES, |_| Ok(push(&mut queue, &items, &mut outputs)?))?);
             // SAFETY: the arrays outlive the calls.
             unsafe {
                 read.push(self.peers.times("bare_read", LAUNCHES, |_| &arrays[..2])?);
@@ -158,8 +173,7 @@ impl Table<'_> {
             }
         }
         queue.wait()?;
-        drop(room);
-        let found = cuda.download::<R::Output>(&outputs)?;
+        let found = outputs.to_vec()?;
         if found.par_iter().zip(expected).any(|(found, expected)| bits(found) != bits(expected)) {
             return Err(format!("{name}: the GPU and the CPU differ").into());
         }
@@ -177,10 +191,11 @@ impl Table<'_> {
     /// Sums along each axis of `[a, b]`, `[a + 1, b - 1]` and `[a - 1, b + 1]`, for powers of two.
     fn sweep(&self, items: &[f32]) -> Fallible<()> {
         let cuda = self.cuda;
-        let (buffer, mut outputs) =
-            (cuda.upload(&[items, &items[..items.len() / 2]].concat())?, cuda.upload(items)?);
-        let (rows, room) = (buffer.rows::<f32>(), outputs.room());
-        let whole = [(buffer.array().address(), GIB as u64)];
+        let (buffer, mut outputs) = (
+            engine(cuda).upload(&[items, &items[..items.len() / 2]].concat())?,
+            engine(cuda).upload(items)?,
+        );
+        let whole = [(address_of(&buffer), GIB as u64)];
         // SAFETY: the buffer has these bytes.
         let reads =
             (0..ROUNDS).map(|_| unsafe { self.peers.times("bare_read", LAUNCHES, |_| &whole) });
@@ -193,25 +208,27 @@ impl Table<'_> {
                 [[a, b], [a + 1, b - 1], [a - 1, b + 1]].map(|shape| (shape, axis))
             })
         };
-        let axes = |(shape, axis): ([usize; 2], usize)| {
-            Axes::new(&View::dense(&shape, shape[0] * shape[1])?, &[axis])
+        let query = |&(shape, axis): &([usize; 2], usize)| {
+            // SAFETY: the items lie in the buffer, which nothing changes.
+            over(unsafe { view_of::<f32, _>(&buffer, 0, shape[0] * shape[1]) })
+                .shape(&shape)
+                .axes(&[axis])
         };
-        let all = (1..SWEPT).flat_map(points).map(axes).collect::<Result<Vec<_>, _>>()?;
-        compile_all(&all, &buffer, cuda)?;
+        let all: Vec<_> = (1..SWEPT).flat_map(points).collect();
+        all.par_iter().try_for_each(|point| query(point).warm_up(Sum))?;
 
         let title = format!(
             "The share of a bare read for sums of [a, b], with a = 2^k and b = 2^({SWEPT} - k)"
         );
         let (more, fewer) = ("a + 1, b - 1", "a - 1, b + 1");
         let mut sheet = Sheet::new(title, &["k", "Axis 0", more, fewer, "Axis 1", more, fewer]);
-        let mut queue = DeviceQueue::new(cuda.clone())?;
-        let mut share = |axes: &Axes| {
+        let mut queue = engine(cuda).queue()?;
+        let mut share = |point: &([usize; 2], usize)| {
             let times = (0..3).map(|_| {
-                time(cuda, LAUNCHES, |_| {
-                    Ok(queue.push_groups(&rows, Groups::Axes(axes), &Sum, &room)?)
-                })
+                time(cuda, LAUNCHES, |_| Ok(queue.push(query(point), Sum, &mut outputs)?))
             });
-            let bytes = size_of::<f32>() * (axes.span().len() + axes.groups().count());
+            let (shape, axis) = *point;
+            let bytes = size_of::<f32>() * (shape[0] * shape[1] + shape[1 - axis]);
             Ok(Ratio(bytes as f64 / median(times.collect::<Fallible<_>>()?) / read, Some(0.7)))
         };
         for (k, line) in (1..).zip(all.chunks(6)) {
@@ -219,11 +236,4 @@ impl Table<'_> {
         }
         Ok(queue.wait()?)
     }
-}
-
-/// Compiles the kernels for these sums on all cores.
-fn compile_all(all: &[Axes], buffer: &DeviceBuffer, cuda: &Cuda) -> Result<(), reducible::Error> {
-    all.par_iter().try_for_each(|axes| {
-        cuda.launch_groups(&buffer.rows::<f32>(), Groups::Axes(axes), &Sum, None)?.wait()
-    })
 }

@@ -1,15 +1,17 @@
 //! Measures whole arrays on a GPU: device time, beside CUB and a bare read. Each result stays there.
 
+use std::marker::PhantomData;
+use std::ops::Range;
+
 use bytemuck::Pod;
-use reduce_core::Backend;
 use reduce_core::data::bits;
-use reduce_core::shape::table::{self, Array, Rows};
-use reduce_cpu::{Cpu, Level};
-use reduce_cuda::{Cuda, DeviceArray, DeviceBuffer, DeviceQueue, DeviceRows, Tuning};
+use reduce_cuda::Cuda;
+use reducible::__private::{address_of, view_of};
 use reducible::prelude::*;
+use reducible::{Buffer, Queue, RawView, Source};
 
 use crate::cub::Peers;
-use crate::events::{Times, beside, fastest, time};
+use crate::events::{Times, beside, engine, fastest, time};
 use crate::report::Cell::{Empty, Number, Ratio};
 use crate::report::Sheet;
 use crate::{Fallible, GIB, median, plot, workloads};
@@ -51,7 +53,7 @@ pub struct Table<'a> {
     peers: Peers,
     noise: &'a [u64],
     /// Copies of the noise, for more than the largest size.
-    resident: &'a DeviceBuffer,
+    resident: &'a Buffer<u64>,
     /// For each size, with the headline rows' ratios to CUB.
     sheets: [(Sheet, Vec<f64>); SIZES.len()],
     beside_cxx: Sheet,
@@ -64,7 +66,7 @@ pub fn table(
     noise: &[u64],
     fill: impl FnOnce(&mut Table) -> Fallible<()>,
 ) -> Fallible<Times> {
-    let resident = &cuda.upload(&[noise, noise, noise, &noise[..1024]].concat())?;
+    let resident = &engine(cuda).upload(&[noise, noise, noise, &noise[..1024]].concat())?;
     let peers = Peers::load(cuda)?;
     let (gpu, cub) = (cuda.name(), peers.version()?);
     let columns = [
@@ -98,14 +100,9 @@ pub fn table(
 
 impl<'a> Table<'a> {
     /// The resident noise as items, from its byte `start` on.
-    fn rows_from<T: Reducible + Pod>(&self, start: usize) -> DeviceRows<'a, Array<T>> {
-        let (all, stream) = (self.resident.array(), self.cuda.stream());
-        let len = (all.bytes() - start) / size_of::<T>();
+    fn rows_from<T: Reducible + Pod>(&self, start: usize) -> Column<'a, T, u64> {
         assert!(start.is_multiple_of(align_of::<T>()));
-        // SAFETY: they lie in the buffer, which nothing changes, and any bytes are such an item.
-        let array =
-            unsafe { DeviceArray::from_raw::<T>(all.address() + start as u64, len, stream) };
-        DeviceRows::new([array], vec![], len)
+        Column(self.resident, start, PhantomData)
     }
 
     /// A row over the noise.
@@ -115,9 +112,9 @@ impl<'a> Table<'a> {
         target: Target,
         reducer: impl Reducer<T>,
     ) -> Fallible<()> {
-        let host = Rows::of(workloads::items::<T>(self.noise, GIB));
+        let host = workloads::items::<T>(self.noise, GIB);
         let skewed = target.is_headline.then(|| self.rows_from(SKEW * align_of::<T>()));
-        self.measure(name, target, &host, &self.rows_from(0), skewed.as_ref(), reducer)
+        self.measure(name, target, (host, host.len()), &self.rows_from(0), skewed.as_ref(), reducer)
     }
 
     pub fn row_of<T: Reducible>(
@@ -127,8 +124,8 @@ impl<'a> Table<'a> {
         items: &[T],
         reducer: impl Reducer<T>,
     ) -> Fallible<()> {
-        let buffer = self.cuda.upload(items)?;
-        self.measure(name, target, &Rows::of(items), &buffer.rows(), None, reducer)
+        let buffer = engine(self.cuda).upload(items)?;
+        self.measure(name, target, (items, items.len()), &Column::of(&buffer), None, reducer)
     }
 
     pub fn zipped<A: Reducible, B: Reducible>(
@@ -139,48 +136,47 @@ impl<'a> Table<'a> {
         others: &[B],
         reducer: impl Reducer<(A, B)>,
     ) -> Fallible<()> {
-        let (first, second) = (self.cuda.upload(items)?, self.cuda.upload(others)?);
-        let (host, rows) = (Rows::of(items).zip(Rows::of(others)), first.rows().zip(second.rows()));
-        self.measure(name, Target::beside(entry).of_read(0.9), &host, &rows, None, reducer)
+        let (first, second) = (engine(self.cuda).upload(items)?, engine(self.cuda).upload(others)?);
+        let (host, rows) =
+            (((items, others), items.len()), (Column::of(&first), Column::of(&second)));
+        self.measure(name, Target::beside(entry).of_read(0.9), host, &rows, None, reducer)
     }
 
-    /// `rows` begin with the 1 GiB of `host`. A headline row has more, and `skewed` ones.
-    fn measure<L: table::Table, R: Reducer<L::Row>>(
+    /// `rows` begin with the `len` items of `host`, which take 1 GiB. A headline row has more, and `skewed`
+    /// ones.
+    fn measure<C: Columns, R: Reducer<C::Item>>(
         &mut self,
         name: &str,
         Target { cub: entry, of_read, is_headline }: Target,
-        host: &Rows<L>,
-        rows: &DeviceRows<L>,
-        skewed: Option<&DeviceRows<L>>,
+        (host, len): (impl Source<Item = C::Item>, usize),
+        rows: &C,
+        skewed: Option<&C>,
         reducer: R,
     ) -> Fallible<()> {
-        let cuda = self.cuda;
-        let expected = Cpu(Level::best()).reduce(host, &reducer)?;
-        if bits(&cuda.reduce(&rows.part(0..host.count()), &reducer)?) != bits(&expected) {
+        let expected = over(host).on(&Engine::cpu()).reduce(reducer)?;
+        if bits(&over(rows.part(0..len)).reduce(reducer)?) != bits(&expected) {
             return Err(format!("{name}: the GPU and the CPU differ").into());
         }
-        let mut ours = Ours::new(cuda, expected)?;
+        let mut ours = Ours::new(self.cuda, expected)?;
 
         for ((bytes, launches), (sheet, ratios)) in SIZES.into_iter().zip(&mut self.sheets) {
             if bytes > GIB && !is_headline {
                 continue;
             }
-            let mut inputs = vec![parts(rows, bytes, launches, 0)];
+            let parts = |short| parts(C::BYTES, bytes, launches, short);
+            let mut inputs = vec![(rows, parts(0))];
             if let Some(skewed) = skewed {
-                inputs.extend([parts(skewed, bytes, launches, 0), parts(rows, bytes, launches, 1)]);
+                inputs.extend([(skewed, parts(0)), (rows, parts(1))]);
             }
-            let arrays = |part: &DeviceRows<L>| {
-                part.arrays().iter().map(|array| (array.address(), array.bytes() as u64)).collect()
-            };
-            let arrays: Vec<Vec<_>> = inputs[0].iter().map(arrays).collect();
+            let arrays: Vec<_> = parts(0).into_iter().map(|part| rows.arrays(part)).collect();
             // SAFETY: each part lies in `rows`.
             let variants = |entry| unsafe { self.peers.times(entry, launches, |n| &arrays[n]) };
 
             // The contestants take turns, so that a drift of the clocks touches all alike.
             let (mut own, mut read, mut cub) = (vec![vec![]; inputs.len()], vec![], vec![]);
             for _ in 0..ROUNDS {
-                for (times, parts) in own.iter_mut().zip(&inputs) {
-                    times.push(ours.time(parts, &reducer)?);
+                for (times, (rows, parts)) in own.iter_mut().zip(&inputs) {
+                    times.push(ours.time(*rows, parts, reducer)?);
                 }
                 read.push(variants("bare_read")?);
                 cub.push(entry.map_or(Ok(vec![]), variants)?);
@@ -189,7 +185,7 @@ impl<'a> Table<'a> {
             let own: Vec<_> = own.into_iter().map(median).collect();
             let (time, cub) = (own[0], fastest(&cub));
             let read = fastest(&read).ok_or("the bare read has no variant")?;
-            let rate = (inputs[0][0].count() * L::BYTES) as f64 / time / 1e3;
+            let rate = (parts(0)[0].len() * C::BYTES) as f64 / time / 1e3;
             let of_read = Ratio(read / time, of_read.filter(|_| bytes >= GIB));
             let of_cub = is_headline.then_some(if bytes >= GIB { 0.99 } else { 0.97 });
             let awkward =
@@ -211,18 +207,23 @@ impl<'a> Table<'a> {
         operator: &'static str,
         reducer: impl Reducer<T>,
     ) -> Fallible<()> {
-        let tuning = Tuning { hand_written: Some(operator), ..self.cuda.tuning() };
-        let (rows, by_hand) = (self.rows_from::<T>(0), self.cuda.clone().with_tuning(tuning));
-        let output = self.cuda.reduce(&rows, &reducer)?;
-        if bits(&output) != bits(&by_hand.reduce(&rows, &reducer)?) {
+        // SAFETY: the operators of `by_hand.cuh` touch only their items and states.
+        let (rows, by_hand) =
+            (self.rows_from::<T>(0), unsafe { self.cuda.clone().with_operator(operator) });
+        let (all, unset) = (0..GIB / size_of::<T>(), over(rows.part(0..1)).reduce(reducer)?);
+        let mut both = [Ours::new(self.cuda, unset)?, Ours::new(&by_hand, unset)?];
+        for ours in &mut both {
+            ours.queue.push(over(rows.part(all.clone())), reducer, &mut ours.output)?;
+            ours.queue.wait()?;
+        }
+        if bits(&both[0].output.to_vec()?[0]) != bits(&both[1].output.to_vec()?[0]) {
             return Err(format!("{name}: Rust and C++ differ").into());
         }
-        let mut both = [Ours::new(self.cuda, output)?, Ours::new(&by_hand, output)?];
         for &(bytes, launches) in &SIZES[..2] {
-            let (parts, mut times) = (parts(&rows, bytes, launches, 0), [vec![], vec![]]);
+            let (parts, mut times) = (parts(size_of::<T>(), bytes, launches, 0), [vec![], vec![]]);
             for _ in 0..ROUNDS {
                 for (times, ours) in times.iter_mut().zip(&mut both) {
-                    times.push(ours.time(&parts, &reducer)?);
+                    times.push(ours.time(&rows, &parts, reducer)?);
                 }
             }
             let [rust, cxx] = times.map(median);
@@ -233,25 +234,81 @@ impl<'a> Table<'a> {
     }
 }
 
-/// A queue, and a place for its outputs.
-struct Ours {
-    queue: DeviceQueue,
-    output: DeviceBuffer,
+/// Equally long arrays on the GPU.
+trait Columns {
+    type Item: Reducible;
+    type Source: Source<Item = Self::Item>;
+
+    /// The bytes of one item of each.
+    const BYTES: usize;
+
+    fn part(&self, range: Range<usize>) -> Self::Source;
+
+    /// The address and the bytes of each array's part.
+    fn arrays(&self, range: Range<usize>) -> Vec<(u64, u64)>;
 }
 
-impl Ours {
-    fn new(cuda: &Cuda, output: impl Reducible) -> Fallible<Self> {
-        Ok(Self { queue: DeviceQueue::new(cuda.clone())?, output: cuda.upload(&[output])? })
+/// The bytes of a buffer from an offset on, which are valid items of the type `T`.
+struct Column<'a, T, U>(&'a Buffer<U>, usize, PhantomData<T>);
+
+impl<'a, T> Column<'a, T, T> {
+    fn of(buffer: &'a Buffer<T>) -> Self {
+        Self(buffer, 0, PhantomData)
+    }
+}
+
+impl<T: Reducible, U> Columns for Column<'_, T, U> {
+    type Item = T;
+    type Source = RawView<T>;
+    const BYTES: usize = size_of::<T>();
+
+    fn part(&self, range: Range<usize>) -> RawView<T> {
+        // SAFETY: they lie in the buffer, which nothing changes and which outlives each part.
+        unsafe { view_of(self.0, self.1 + range.start * Self::BYTES, range.len()) }
     }
 
-    fn time<L: table::Table>(
+    fn arrays(&self, range: Range<usize>) -> Vec<(u64, u64)> {
+        let start = address_of(self.0) + (self.1 + range.start * Self::BYTES) as u64;
+        vec![(start, (range.len() * Self::BYTES) as u64)]
+    }
+}
+
+impl<A: Columns, B: Columns> Columns for (A, B) {
+    type Item = (A::Item, B::Item);
+    type Source = (A::Source, B::Source);
+    const BYTES: usize = A::BYTES + B::BYTES;
+
+    fn part(&self, range: Range<usize>) -> Self::Source {
+        (self.0.part(range.clone()), self.1.part(range))
+    }
+
+    fn arrays(&self, range: Range<usize>) -> Vec<(u64, u64)> {
+        [self.0.arrays(range.clone()), self.1.arrays(range)].concat()
+    }
+}
+
+/// A queue, and a place for its outputs.
+struct Ours<O> {
+    cuda: Cuda,
+    queue: Queue,
+    output: Buffer<O>,
+}
+
+impl<O: Reducible> Ours<O> {
+    fn new(cuda: &Cuda, output: O) -> Fallible<Self> {
+        let engine = engine(cuda);
+        Ok(Self { cuda: cuda.clone(), queue: engine.queue()?, output: engine.upload(&[output])? })
+    }
+
+    fn time<C: Columns>(
         &mut self,
-        parts: &[DeviceRows<L>],
-        reducer: &impl Reducer<L::Row>,
+        rows: &C,
+        parts: &[Range<usize>],
+        reducer: impl Reducer<C::Item, Output = O>,
     ) -> Fallible<f64> {
-        let (cuda, room) = (self.queue.cuda().clone(), self.output.room());
-        let time =
-            time(&cuda, parts.len() - 1, |n| Ok(self.queue.push(&parts[n], reducer, &room)?));
+        let parts: Vec<_> = parts.iter().map(|part| rows.part(part.clone())).collect();
+        let push = |n: usize| Ok(self.queue.push(over(&parts[n]), reducer, &mut self.output)?);
+        let time = time(&self.cuda, parts.len() - 1, push);
         self.queue.wait()?;
         time
     }
@@ -259,13 +316,8 @@ impl Ours {
 
 /// A part of about `bytes` for each launch and one more, so that none finds its data in the L2 cache. They
 /// start a multiple of 256 items apart, and each is so many items `short` of the next.
-fn parts<'a, L: table::Table>(
-    rows: &'a DeviceRows<L>,
-    bytes: usize,
-    launches: usize,
-    short: usize,
-) -> Vec<DeviceRows<'a, L>> {
-    let len = bytes / L::BYTES / 256 * 256;
+fn parts(item_bytes: usize, bytes: usize, launches: usize, short: usize) -> Vec<Range<usize>> {
+    let len = bytes / item_bytes / 256 * 256;
     let starts = (0..=launches).map(|launch| launch % GIB.div_ceil(bytes) * len);
-    starts.map(|start| rows.part(start..start + len - short)).collect()
+    starts.map(|start| start..start + len - short).collect()
 }

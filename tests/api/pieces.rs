@@ -230,12 +230,9 @@ fn nvrtc_compiles_the_kernels_for_nodes_and_for_a_queue_s_report() -> Result<(),
     let nvrtc = Nvrtc::load(None)?;
     let large = mapped(device_fn!(|x: f32| [x; 200]), Sum);
     let others = (Last, Optional(Max).flagged());
-    for source in [
-        source(mixture(), true)?,
-        source(large, false)?,
-        source(others, false)?,
-        report_source(),
-    ] {
+    for source in
+        [source(mixture(), true)?, source(large, false)?, source(others, false)?, report_source()]
+    {
         assert!(nvrtc.compile(&source, 90)?.starts_with(b"\x7fELF"));
     }
     Ok(())

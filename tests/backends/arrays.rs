@@ -20,7 +20,12 @@ pub trait Arrays {
     /// # Safety
     ///
     /// The source is used only while the uploads live.
-    unsafe fn upload(&self, engine: &Engine, start: usize, len: usize) -> (Self::Source, Self::Uploads);
+    unsafe fn upload(
+        &self,
+        engine: &Engine,
+        start: usize,
+        len: usize,
+    ) -> (Self::Source, Self::Uploads);
 }
 
 /// A range.
@@ -56,9 +61,16 @@ impl<A: Arrays, B: Arrays> Arrays for (A, B) {
     type Uploads = (A::Uploads, B::Uploads);
     const BYTES: usize = A::BYTES + B::BYTES;
 
-    unsafe fn upload(&self, engine: &Engine, start: usize, len: usize) -> (Self::Source, Self::Uploads) {
+    unsafe fn upload(
+        &self,
+        engine: &Engine,
+        start: usize,
+        len: usize,
+    ) -> (Self::Source, Self::Uploads) {
         // SAFETY: passed on from the caller.
-        let (a, b) = unsafe { (self.0.upload(engine, start, len), self.1.upload(engine, start * 5 % 7, len)) };
+        let (a, b) = unsafe {
+            (self.0.upload(engine, start, len), self.1.upload(engine, start * 5 % 7, len))
+        };
         ((a.0, b.0), (a.1, b.1))
     }
 }

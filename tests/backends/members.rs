@@ -35,7 +35,7 @@ fn a_plain_closure_before_a_tuple_sees_each_item_once() {
         (n * n % 1009) as u64
     };
     let members = (BinCount::<1000>, Trace, ArgMax, TopK::<9>);
-    let [found, expected] =
-        [Engine::cpu(), oracle()].map(|engine| over(0..len).on(&engine).map(scatter).reduce(members));
+    let [found, expected] = [Engine::cpu(), oracle()]
+        .map(|engine| over(0..len).on(&engine).map(scatter).reduce(members));
     assert_eq!((bits(&found.unwrap()), calls.into_inner()), (bits(&expected.unwrap()), 2 * len));
 }

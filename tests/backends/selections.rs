@@ -99,9 +99,15 @@ fn a_users_reducer_and_a_tuple_of_selections_are_sifted() {
 #[test]
 fn the_laws_find_an_item_that_is_wrongly_turned_away() {
     let items: Vec<_> = (0..300).map(|n| n * n % 11).collect();
-    assert_eq!(reducible::check::laws(over(&items), (LastPeak::<false>, ArgMax, TopK::<3>), 0.0), Ok(()));
+    assert_eq!(
+        reducible::check::laws(over(&items), (LastPeak::<false>, ArgMax, TopK::<3>), 0.0),
+        Ok(())
+    );
     let broken = reducible::check::laws(over(&items), LastPeak::<true>, 0.0);
-    assert!(matches!(broken, Err(reducible::Error::BrokenLaw { law: "may_change", .. })), "{broken:?}");
+    assert!(
+        matches!(broken, Err(reducible::Error::BrokenLaw { law: "may_change", .. })),
+        "{broken:?}"
+    );
 }
 
 #[test]

@@ -34,10 +34,7 @@ fn dirty_shared_memory_changes_nothing_on_the_gpu() {
             // SAFETY: the kernel takes one pointer, to one word.
             unsafe { stream.launch_builder(&dirty).arg(&mut seen).launch(everywhere) }.unwrap();
             let last = f64::from(len);
-            assert_eq!(
-                over(&buffer).reduce((Sum, Max)),
-                Ok((last * (last + 1.0) / 2.0, last))
-            );
+            assert_eq!(over(&buffer).reduce((Sum, Max)), Ok((last * (last + 1.0) / 2.0, last)));
         }
     }
     assert_eq!(stream.clone_dtoh(&seen).unwrap()[0] >> 16, 0xffff);

@@ -22,7 +22,9 @@ fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
     let (columns, rows) = (Axes::new(&view, &[0])?, Axes::new(&view, &[1])?);
     let listed = [GroupLayout::Segments(Kind::Signed(4)), GroupLayout::Keys(Kind::Unsigned(2))];
     let all = [GroupLayout::Axes(&columns), GroupLayout::Axes(&rows)].into_iter().chain(listed);
-    let sources = all.map(|groups| group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT));
+    let sources = all.map(|groups| {
+        group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT)
+    });
     Ok(sources.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
@@ -41,8 +43,14 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         of_whole_inputs::<u8, _>(Sum)?,
         of_groups::<f32, _>((Sum, ArgMax))?,
         of_whole_inputs::<f64, _>(ExactSum)?,
-        group_sources(ReducerType::of::<Array<i64>, Sum>(), GroupLayout::Keys(Kind::Signed(16)), 99, Tuning::DEFAULT)?,
-        group_sources(ReducerType::of::<Array<u64>, Sum>(), 
+        group_sources(
+            ReducerType::of::<Array<i64>, Sum>(),
+            GroupLayout::Keys(Kind::Signed(16)),
+            99,
+            Tuning::DEFAULT,
+        )?,
+        group_sources(
+            ReducerType::of::<Array<u64>, Sum>(),
             GroupLayout::Segments(Kind::Unsigned(16)),
             99,
             Tuning::DEFAULT,

@@ -36,7 +36,8 @@ fn timed_slices_keep_their_bits_on_the_gpu() -> Result<(), Error> {
     agrees(&items, TopK::<8>)?;
 
     let (_, gpu) = gpus([HASTY]).remove(0);
-    let (buffer, mut total, mut queue) = (gpu.upload(&items)?, gpu.upload(&[0.0_f32])?, gpu.queue()?);
+    let (buffer, mut total, mut queue) =
+        (gpu.upload(&items)?, gpu.upload(&[0.0_f32])?, gpu.queue()?);
     queue.push(over(&buffer), Sum, &mut total)?;
     queue.wait()?;
     assert_eq!(total.to_vec()?, [over(&items).on(&Engine::cpu()).sum()?]);

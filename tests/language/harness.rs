@@ -4,9 +4,7 @@ use std::fmt::Debug;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use reduce_core::backend::{
-    Backend, ErasedReducer, Groups, Job, Oracle, Output, RawArray, Stage,
-};
+use reduce_core::backend::{Backend, ErasedReducer, Groups, Job, Oracle, Output, RawArray, Stage};
 use reduce_core::data::bits;
 use reduce_core::shape::table::Array;
 use reduce_cuda::Tuning;
@@ -38,10 +36,16 @@ pub fn same_function<T: Reducible + Debug, F: Function<T>>(
     let query = over(inputs).map(function);
     let reducer = fuse(&query, Optional(Last));
     same_outcomes(target, erase(&reducer), inputs.len(), &|at| &inputs[at], &|backend, job, at| {
-        let (arrays, mut output) = (&[RawArray::on_host(&inputs[at..=at])], MaybeUninit::<[Option<F::Output>; 1]>::uninit());
+        let (arrays, mut output) = (
+            &[RawArray::on_host(&inputs[at..=at])],
+            MaybeUninit::<[Option<F::Output>; 1]>::uninit(),
+        );
         // SAFETY: the job has one row of the reducer's, and its one result is written unless it fails.
         unsafe {
-            backend.run(&Job { arrays, ..*job }, Output::Array(RawArray::on_host(output.as_mut_ptr())))?;
+            backend.run(
+                &Job { arrays, ..*job },
+                Output::Array(RawArray::on_host(output.as_mut_ptr())),
+            )?;
             Ok(bits(output.assume_init_ref()))
         }
     });
@@ -74,7 +78,8 @@ fn same_outcomes<'a>(
         Target::Cpu => unreachable!("the CPU runs no generated code"),
     };
     let (groups, stage) = (Groups::Whole, Stage::Finished);
-    let job = &Job { reducer, arrays: &[], len: 1, captured: &[], groups, stage, is_automatic: false };
+    let job =
+        &Job { reducer, arrays: &[], len: 1, captured: &[], groups, stage, is_automatic: false };
     let is_thinned = *QUICK && target != Target::Cxx;
     for at in (0..count).step_by(if is_thinned { count / 24 * 2 + 1 } else { 1 }) {
         let expected = catch_unwind(AssertUnwindSafe(|| reduce(&Oracle, job, at).unwrap()));

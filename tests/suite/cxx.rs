@@ -35,7 +35,10 @@ impl Cxx {
         let program = &reducer.program().unwrap_or_else(|error| panic!("{error}"));
         let text =
             include_str!("cxx.cpp").replace("GENERATED", &reduce_cuda::scalar_source(program));
-        super::forms(&text).enumerate().map(|(form, text)| Self::build_form(program, &text, form == 0)).collect()
+        super::forms(&text)
+            .enumerate()
+            .map(|(form, text)| Self::build_form(program, &text, form == 0))
+            .collect()
     }
 
     fn build_form(program: &Program, text: &str, has_int128: bool) -> Self {
@@ -47,7 +50,12 @@ impl Cxx {
         assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
         // SAFETY: its only initialisers are those of the sanitizer.
         let library = unsafe { Library::new(&built) }.unwrap();
-        Self { has_int128, library, reducer: Codec::of(program.reducer), output: Codec::of(program.output) }
+        Self {
+            has_int128,
+            library,
+            reducer: Codec::of(program.reducer),
+            output: Codec::of(program.output),
+        }
     }
 }
 

@@ -31,7 +31,10 @@ impl std::fmt::Display for Layout {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Axes { offset, shape, strides, axes } => {
-                write!(f, "the axes {axes:?} of {shape:?} with the strides {strides:?} from {offset}")
+                write!(
+                    f,
+                    "the axes {axes:?} of {shape:?} with the strides {strides:?} from {offset}"
+                )
             }
             Self::Segments(offsets) => write!(f, "{} offsets up to {}", offsets.len(), self.rows()),
             Self::Keys(keys, count) => write!(f, "{} keys below {count}", keys.len()),
