@@ -262,10 +262,17 @@ impl<L: Table> Rows<'_, L> {
         impl<L: Table> Cells for Reader<'_, L> {
             #[inline(always)]
             fn next<T: Reducible>(&mut self) -> T {
+                #[repr(C, packed)]
+                struct Unaligned<T>(T);
+
                 let Self(rows, array, number) = self;
                 *array += 1;
-                // SAFETY: `Table` asks for this array's type, and the number is in bounds.
-                unsafe { rows.addresses()[*array - 1].cast::<T>().add(*number).read_unaligned() }
+                // SAFETY: `Table` asks for this array's type, and the number is in bounds. A debug build
+                // would make calls for each item out of `add` and `read_unaligned`.
+                unsafe {
+                    let start = *(&raw const rows.arrays[*array - 1] as *const *const Unaligned<T>);
+                    (*if cfg!(debug_assertions) { start.wrapping_add(*number) } else { start.add(*number) }).0
+                }
             }
 
             #[inline(always)]

@@ -271,7 +271,7 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
                 let (mut state, position) =
                     (reducer.identity(), rows.position(start + lane * step));
                 for_each_position!(POSITION => {
-                    reducer.push(&mut state, turned.row::<POSITION>(lane, position), first | POSITION);
+                    reducer.push(&mut state, turned.row(POSITION, lane, position), first | POSITION);
                 });
                 states.set(lane, &state);
             }

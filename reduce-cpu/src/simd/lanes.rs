@@ -186,7 +186,7 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
                     for_each_position!(POSITION => {
                         // A leaf is aligned, and this shows the compiler that the high bits stay.
                         let index = rows.index(first) & !(LEAF - 1) | POSITION;
-                        reducer.push(&mut state, leaves.row::<POSITION>(lane, rows.position(first)), index);
+                        reducer.push(&mut state, leaves.row(POSITION, lane, rows.position(first)), index);
                     });
                     states.set(lane, &state);
                 }

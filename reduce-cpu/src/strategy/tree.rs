@@ -14,7 +14,7 @@ use super::with_state;
 use crate::Level;
 use crate::simd::batch::{BATCH, LANES, STREAMS};
 use crate::simd::lanes::{self, StreamStates, Tile, TileFn};
-use crate::tuning::MAX_TABLE_BYTES_IN_LEAVES;
+use crate::tuning::{MAX_LANE_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES};
 
 /// What the descent knows of a reducer.
 struct Shape {
@@ -22,7 +22,7 @@ struct Shape {
     /// The bytes that are read for a row.
     bytes: usize,
     tile: Option<TileFn>,
-    /// Reduces less than a batch of an ordered reducer.
+    /// Reduces up to a batch, for an ordered reducer with a small state.
     leaves: Option<unsafe fn(HostReducer, &RawRows, Range<usize>, *mut u8)>,
 }
 
@@ -45,11 +45,12 @@ pub unsafe fn node<L: Table, R: Reducer<L::Row>>(
 ) {
     let shape = const {
         let has_lanes = has_lanes::<L, R>();
+        let is_small = size_of::<R::State>() <= MAX_LANE_STATE_BYTES;
         &Shape {
             any_order: R::ANY_ORDER,
             bytes: L::BYTES,
             tile: if has_lanes { Some(lanes::tile::<L, R>) } else { None },
-            leaves: if has_lanes && !R::ANY_ORDER { Some(leaf_by_leaf::<L, R>) } else { None },
+            leaves: if is_small && !R::ANY_ORDER { Some(leaf_by_leaf::<L, R>) } else { None },
         }
     };
     // SAFETY: passed on from the caller.
@@ -129,7 +130,7 @@ impl Descent<'_> {
                     reducer.identity(state);
                     return reducer.push(state, rows, range);
                 }
-                (_, Some(leaves)) => return leaves(reducer, rows, range, state),
+                (_, Some(leaves)) if len <= BATCH => return leaves(reducer, rows, range, state),
                 _ => {}
             }
             let middle = middle(&range);
@@ -179,11 +180,11 @@ impl Descent<'_> {
     }
 }
 
-/// Reduces less than a batch. With no calls in between, the chip works on several leaves at once.
+/// Reduces up to a batch. With no calls in between, the chip works on several leaves at once.
 ///
 /// # Safety
 ///
-/// As for a [`NodeFn`](super::NodeFn). The range has more than a leaf, and less than a batch.
+/// As for a [`NodeFn`](super::NodeFn). The range has more than a leaf, and at most a batch.
 unsafe fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
     erased: HostReducer,
     raw_rows: &RawRows,
@@ -191,7 +192,8 @@ unsafe fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
     root: *mut u8,
 ) {
     // The finished node of 2^k leaves, if bit k of their count is set.
-    let mut waiting = [MaybeUninit::<R::State>::uninit(); LANES.ilog2() as usize];
+    const LEVELS: usize = LANES.ilog2() as usize;
+    let mut waiting = [const { MaybeUninit::<R::State>::uninit() }; LEVELS];
     let (before_last, mut count) = ((range.end - range.start - 1) / LEAF, 0);
     // SAFETY: passed on from the caller. Only a level whose bit is set is read.
     unsafe {
@@ -214,14 +216,14 @@ unsafe fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
             let mut lefts = if is_last { count } else { count & !(count + 1) };
             while lefts != 0 {
                 let mut left =
-                    waiting[lefts.trailing_zeros() as usize % waiting.len()].assume_init();
+                    waiting[lefts.trailing_zeros() as usize % LEVELS].assume_init();
                 reducer.merge(&mut left, &state);
                 (state, lefts) = (left, lefts & (lefts - 1));
             }
             if is_last {
                 return root.cast::<R::State>().write(state);
             }
-            waiting[count.trailing_ones() as usize % (LANES.ilog2() as usize)].write(state);
+            waiting[count.trailing_ones() as usize % LEVELS].write(state);
             count += 1;
         }
     }

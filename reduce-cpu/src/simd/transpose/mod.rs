@@ -10,7 +10,6 @@ use std::mem::MaybeUninit;
 
 pub use portable::Portable;
 use reduce_core::Reducible;
-use reduce_core::algebra::order::LEAF;
 use reduce_core::shape::table::{Cells, Table, Visitor};
 
 use crate::simd::batch::{BATCH, Batch, Batches, LANES};
@@ -66,29 +65,39 @@ impl<L: Table> Transposed<L> {
         unsafe { room.assume_init_ref() }
     }
 
-    /// The row at `POSITION` in the leaf `lane`, which starts at `first` in the source.
+    /// The row at `position` in the leaf `lane`, which starts at `first` in the source.
+    ///
+    /// # Safety
+    ///
+    /// The position is below `LEAF`, and the lane below `LANES`.
     #[inline(always)]
-    pub fn row<const POSITION: usize>(&self, lane: usize, first: usize) -> L::Row {
-        struct Reader<const POSITION: usize>(*const u8, usize, usize);
+    pub unsafe fn row(&self, position: usize, lane: usize, first: usize) -> L::Row {
+        struct Reader {
+            batch: *const u8,
+            position: usize,
+            lane: usize,
+            first: usize,
+        }
 
-        impl<const POSITION: usize> Cells for Reader<POSITION> {
+        impl Cells for Reader {
             #[inline(always)]
             fn next<T: Reducible>(&mut self) -> T {
-                // SAFETY: `new` has filled the batches in the same order.
+                // SAFETY: `new` has filled the batches in the same order, and the rest is passed on from
+                // the caller.
                 unsafe {
-                    let turned = &*self.0.cast::<Turned<T>>();
-                    self.0 = self.0.add(size_of::<Turned<T>>());
-                    turned.item::<POSITION>(self.1)
+                    let turned = &*self.batch.cast::<Turned<T>>();
+                    self.batch = self.batch.add(size_of::<Turned<T>>());
+                    turned.item(self.position, self.lane)
                 }
             }
 
             #[inline(always)]
             fn position(&self) -> usize {
-                self.2 + POSITION
+                self.first + self.position
             }
         }
 
-        L::row(&mut Reader::<POSITION>(self.0.as_ptr().cast(), lane, first))
+        L::row(&mut Reader { batch: self.0.as_ptr().cast(), position, lane, first })
     }
 }
 
@@ -180,31 +189,65 @@ impl<T: Reducible> Turned<T> {
         }
     }
 
-    /// The item at `POSITION` in the leaf `lane`.
+    /// The item at `position` in the leaf `lane`.
+    ///
+    /// # Safety
+    ///
+    /// The position is below `LEAF`, and the lane below `LANES`.
     #[inline(always)]
-    fn item<const POSITION: usize>(&self, lane: usize) -> T {
-        if const { Self::WIDE } {
-            self.read::<u64, POSITION>(lane)
-        } else {
-            self.read::<u32, POSITION>(lane)
+    unsafe fn item(&self, position: usize, lane: usize) -> T {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if const { Self::WIDE } {
+                self.read_words::<u64>(position, lane)
+            } else if const { size_of::<T>().is_multiple_of(size_of::<u32>()) } {
+                self.read_words::<u32>(position, lane)
+            } else {
+                self.read_bytes(position, lane)
+            }
         }
     }
 
-    #[inline(always)]
-    fn read<Word, const POSITION: usize>(&self, lane: usize) -> T {
-        assert!(POSITION < LEAF && lane < LANES);
-        let first = const { POSITION * size_of::<T>() / size_of::<Word>() };
-        let skip = const { POSITION * size_of::<T>() % size_of::<Word>() };
-        let count = (skip + size_of::<T>()).div_ceil(size_of::<Word>());
+    /// Reads an item that is whole words.
+    ///
+    /// Inlining it is left to the compiler, which then unrolls its loop once and not for each use.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::item`].
+    #[inline]
+    unsafe fn read_words<Word>(&self, position: usize, lane: usize) -> T {
+        let (count, mut item) = (size_of::<T>() / size_of::<Word>(), MaybeUninit::<T>::uninit());
+        let (from, to) = (self.0.as_ptr().cast::<MaybeUninit<Word>>(), item.as_mut_ptr().cast::<MaybeUninit<Word>>());
+        // SAFETY: these are the words of the item.
+        unsafe {
+            let from = from.add(position * count * LANES + lane);
+            for word in 0..count {
+                to.add(word).write_unaligned(from.add(word * LANES).read());
+            }
+            item.assume_init()
+        }
+    }
 
-        let mut copy = MaybeUninit::<(T, [Word; 2])>::uninit();
-        let from = self.0.as_ptr().cast::<MaybeUninit<Word>>();
-        let to = copy.as_mut_ptr().cast::<MaybeUninit<Word>>();
+    /// Reads an item that starts or ends within a word.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::item`].
+    #[inline(always)]
+    unsafe fn read_bytes(&self, position: usize, lane: usize) -> T {
+        const WORD: usize = size_of::<u32>();
+        let (first, skip) = (position * size_of::<T>() / WORD, position * size_of::<T>() % WORD);
+        let mut copy = MaybeUninit::<(T, [u32; 2])>::uninit();
+        let from = self.0.as_ptr().cast::<MaybeUninit<u32>>();
+        let to = copy.as_mut_ptr().cast::<MaybeUninit<u32>>();
         // SAFETY: these are the words of the leaf that the item overlaps. They are less than two
         // words longer than it, and from `skip` on they are its bytes.
         unsafe {
-            for word in 0..count {
+            let mut word = 0;
+            while word * WORD < skip + size_of::<T>() {
                 to.add(word).write(from.add((first + word) * LANES + lane).read());
+                word += 1;
             }
             to.byte_add(skip).cast::<T>().read_unaligned()
         }
