@@ -12,7 +12,9 @@ mod strategy;
 mod tuning;
 
 use reduce_core::Error;
-use reduce_core::backend::{Backend, Groups, Job, Output, Stage};
+use reduce_core::backend::{Backend, ErasedReducer, Finished, Groups, Job, Output, Stage};
+use reduce_core::host::is_short;
+use reduce_core::shape::table::RawRows;
 
 pub use self::loops::Loops;
 pub use self::simd::level::Level;
@@ -22,11 +24,44 @@ use self::strategy::{Walker, with_state};
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu(pub Level);
 
+impl Cpu {
+    /// Reduces and finishes a whole input on the calling thread, with less set-up than a job takes. It gives
+    /// `None` for an input that is worth more threads.
+    ///
+    /// # Safety
+    ///
+    /// The reducer comes with the [`Loops`] for a whole input, the rows are those of its table, and `output`
+    /// has room for its output.
+    #[inline(always)]
+    pub unsafe fn run_short(
+        &self,
+        reducer: &ErasedReducer,
+        rows: &RawRows,
+        output: *mut u8,
+    ) -> Option<Finished> {
+        let len = rows.count();
+        is_short(len, reducer.host.row_bytes()).then(|| {
+            let walker =
+                Walker { level: self.0, reducer: reducer.host, node: loops_of(reducer).node };
+            // SAFETY: passed on from the caller.
+            with_state(walker.reducer, |state| unsafe {
+                walker.node(rows, 0..len, state);
+                walker.reducer.finish(state, len > 0, output)
+            })
+        })
+    }
+}
+
+#[inline(always)]
+fn loops_of(reducer: &ErasedReducer) -> &'static Loops {
+    let compiled: &dyn std::any::Any = reducer.compiled;
+    compiled.downcast_ref().expect("the reducer comes with the CPU's loops")
+}
+
 impl Backend for Cpu {
     /// The job's reducer has to come with the [`Loops`] for its kind of groups.
     unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error> {
-        let compiled: &dyn std::any::Any = job.reducer.compiled;
-        let loops: &Loops = compiled.downcast_ref().expect("the job has the CPU's loops");
+        let loops = loops_of(&job.reducer);
         let walker = Walker { level: self.0, reducer: job.reducer.host, node: loops.node };
         if !matches!(job.groups, Groups::Whole) {
             // SAFETY: passed on from the caller.

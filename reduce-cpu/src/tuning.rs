@@ -64,10 +64,6 @@ pub const TURNS_PER_BLOCK: usize = 2;
 pub const MAX_SIFTED_ITEM_BYTES: usize = 256;
 pub const MAX_SIFTED_STATE_BYTES: usize = 2 << 10;
 
-/// The tree takes over from the sieve only for items up to this size. A larger one takes about as long to
-/// read as to push by itself.
-pub const MAX_RESCUED_ITEM_BYTES: usize = 16;
-
 /// A push by itself takes as long as the tree takes for so many items.
 pub const PUSH_COST: usize = 16;
 

@@ -73,6 +73,12 @@ pub(crate) mod cuda {
 
     use super::*;
 
+    /// Whether [`check_usable`] would succeed.
+    #[inline]
+    pub(crate) fn is_usable() -> bool {
+        !reduce_cuda::is_forked()
+    }
+
     pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>, Error> {
         Ok(Arc::new(Cuda::new(ordinal)?))
     }
@@ -119,6 +125,10 @@ pub(crate) mod cuda {
     /// No process can use a GPU, so the automatic choice times nothing.
     pub(crate) fn check_usable() -> Result<(), Error> {
         missing()
+    }
+
+    pub(crate) fn is_usable() -> bool {
+        false
     }
 
     pub(crate) fn first_is_open() -> bool {

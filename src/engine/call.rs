@@ -5,7 +5,7 @@ use reduce_core::shape::{Axes, MAX_ITEMS, View};
 
 use super::{Cut, Engine, Request, Shaped, backends};
 use crate::Error;
-use crate::source::{Inputs, Locate, Purpose, apart, at_most, check_lengths};
+use crate::source::{Inputs, Locate, Owner, Purpose, apart, at_most, check_lengths};
 
 /// A request with its arrays.
 pub(crate) struct Call<'a> {
@@ -128,7 +128,8 @@ impl<'a> Call<'a> {
                 Some(backends::cpu() as &dyn Backend)
             }
             (Some(engine), _) => engine.backend(),
-            (None, Some(owner)) => Some(owner),
+            (None, Some(Owner::Cpu)) => Some(backends::cpu() as &dyn Backend),
+            (None, Some(Owner::Other(backend))) => Some(&**backend),
             (None, None) => Engine::default_engine()?.backend(),
         };
         Ok(backend.map_or(Place::Free, Place::OfEngine))

@@ -4,8 +4,9 @@
 
 use reduce_core::backend::{Backend, Device, Job, Output, RawArray};
 use reduce_core::host::in_default_mode;
+use reduce_core::shape::table::RawRows;
 
-use super::{Call, Cut, Engine, Explanation, Place, Queue, Request, auto, backends};
+use super::{Call, Choice, Cut, Engine, Explanation, Place, Queue, Request, auto, backends};
 use crate::Error;
 use crate::source::{Purpose, Room, apart};
 
@@ -41,6 +42,7 @@ impl<'room> Goal<'_, 'room> {
 /// # Safety
 ///
 /// The request is as its type describes, and the goal's room is for its results.
+#[inline(never)]
 pub(crate) unsafe fn execute(request: &Request, goal: &mut Goal) -> Result<usize, Error> {
     let outcome = in_default_mode(|| {
         let mut first =
@@ -60,6 +62,39 @@ pub(crate) unsafe fn execute(request: &Request, goal: &mut Goal) -> Result<usize
             Err(Error::Empty { group: None })
         }
         (outcome, _) => outcome,
+    }
+}
+
+/// Writes the output of a whole input to the host, as [`execute`] does.
+///
+/// A short input that the CPU is sure to get takes a shortcut, because the full path would take longer than
+/// its items. For that, the source has set the arrays of `rows` if it has given their `len`.
+///
+/// # Safety
+///
+/// As for [`execute`]. With a `len`, the reducer borrows no array.
+pub(crate) unsafe fn execute_whole(
+    request: &Request,
+    rows: &mut RawRows,
+    len: Option<usize>,
+    output: &RawArray,
+) -> Result<usize, Error> {
+    let is_for_cpu = |len| match request.engine.or_else(|| Engine::default_or_error().as_ref().ok())
+    {
+        Some(Engine(Choice::Cpu)) => true,
+        Some(Engine(Choice::Auto)) => auto::leaves_whole_to_cpu(&request.reducer, len),
+        _ => false,
+    };
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if let Some(len) = len.filter(|&len| is_for_cpu(len)) {
+            rows.set_len(len);
+            let run = || backends::cpu().run_short(&request.reducer, rows, output.address);
+            if let Some(finished) = in_default_mode(run) {
+                return finished.check(None).map(|()| 1);
+            }
+        }
+        execute(request, &mut Goal::write(Room::Array(*output)))
     }
 }
 
@@ -92,7 +127,6 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    #[inline(always)]
     fn reach(&mut self, goal: &mut Goal) -> Result<usize, Error> {
         // A queue that was asked for on a device leaves nothing to the host.
         let is_bound =
@@ -101,33 +135,8 @@ impl Attempt<'_> {
         let mut call =
             Call::new(self.request, if on_host { Purpose::Host } else { Purpose::AnyBackend });
         call.validate()?;
+        let call = &call;
 
-        // The shortcut for the results of a short host input, with nothing to choose.
-        if let Goal::Write {
-            room: Room::Array(output @ RawArray { device: None, .. }),
-            queue: None,
-            shape: None,
-        } = goal
-            && !call.has_device_arrays()
-            && let Some(backend) = match call.place_of_host_data(self.engine)? {
-                Place::OfEngine(backend) if on_host => Some(backend),
-                Place::Free if auto::is_small(&call.job()) => Some(backends::cpu() as &dyn Backend),
-                _ => None,
-            }
-        {
-            return run(backend, &call.job(), Output::Array(*output));
-        }
-        self.reach_anywhere(&call, goal, on_host, is_bound)
-    }
-
-    #[inline(never)]
-    fn reach_anywhere(
-        &mut self,
-        call: &Call,
-        goal: &mut Goal,
-        on_host: bool,
-        is_bound: bool,
-    ) -> Result<usize, Error> {
         let (room, queue) = match goal {
             Goal::Write { room, queue, shape } => {
                 if let Some(shape) = shape {
@@ -189,7 +198,7 @@ impl Attempt<'_> {
                 Explanation::new(backend, "the GPU that has the data cannot do the work")
             }
             Place::OfEngine(backend) => Explanation::new(backend, "the engine says so"),
-            Place::Free => auto::Choice::new(call).explain(),
+            Place::Free => auto::Chooser::new(call).explain(),
         })
     }
 
@@ -198,7 +207,7 @@ impl Attempt<'_> {
             Place::WithData(device) => device,
             Place::OfEngine(backend) => backend,
             Place::Free => {
-                auto::Choice::new(call).warm_up();
+                auto::Chooser::new(call).warm_up();
                 return Ok(());
             }
         };
@@ -251,7 +260,7 @@ impl Write<'_, '_> {
         let backend = match self.attempt.place(call, engine, [None, output], self.is_pinned)? {
             Place::WithData(device) => device,
             Place::OfEngine(backend) => backend,
-            Place::Free => return auto::Choice::new(call).run(run, is_failure_of_device),
+            Place::Free => return auto::Chooser::new(call).run(run, is_failure_of_device),
         };
         call.with_job(backend, self.attempt.is_automatic, |job| run(backend, job))
     }

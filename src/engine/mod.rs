@@ -18,11 +18,11 @@ use reduce_core::backend::{Backend, RawArray};
 
 pub(crate) use self::backends::{LoopKind, cpu_levels, cuda, erase, first_gpu, oracle};
 pub(crate) use self::call::{Call, Place};
-pub(crate) use self::driver::{Goal, execute};
+pub(crate) use self::driver::{Goal, execute, execute_whole};
 pub use self::explanation::Explanation;
 pub use self::queue::Queue;
 pub(crate) use self::request::{Cut, Request, Shaped};
-use crate::source::{DeviceBuffer, Storage};
+use crate::source::{DeviceBuffer, Owner, Storage};
 use crate::{Buffer, Error, Reducible, Stream};
 
 /// Where reductions run. The choice never changes a result.
@@ -114,8 +114,12 @@ impl Engine {
         Self::default_engine().cloned()
     }
 
-    #[inline]
     fn default_engine() -> Result<&'static Self, Error> {
+        Self::default_or_error().as_ref().map_err(Error::clone)
+    }
+
+    #[inline]
+    fn default_or_error() -> &'static Result<Self, Error> {
         static DEFAULT: OnceLock<Result<Engine, Error>> = OnceLock::new();
         let read = || {
             let value = std::env::var_os("REDUCIBLE_BACKEND").unwrap_or_default();
@@ -131,7 +135,7 @@ impl Engine {
                 other => Err(Error::UnknownBackend(other.to_owned())),
             }
         };
-        DEFAULT.get_or_init(read).as_ref().map_err(Error::clone)
+        DEFAULT.get_or_init(read)
     }
 
     /// Copies `items` to where this engine runs, so that later reductions need no copy.
@@ -146,7 +150,7 @@ impl Engine {
         let on_device = unsafe { self.upload_to_device(RawArray::on_host(items)) }?;
         Ok(Buffer(match on_device {
             Some(buffer) => Storage::Device(buffer),
-            None => Storage::Host(reduce_core::host::copied(items)?, self.host_backend()),
+            None => Storage::Host(reduce_core::host::copied(items)?, self.owner()),
         }))
     }
 
@@ -186,10 +190,10 @@ impl Engine {
     }
 
     /// The backend that reduces an upload which stays on the host.
-    fn host_backend(&self) -> Arc<dyn Backend> {
+    fn owner(&self) -> Owner {
         match &self.0 {
-            Choice::Backend(backend) => backend.clone(),
-            Choice::Cpu | Choice::Auto => Arc::new(*backends::cpu()),
+            Choice::Backend(backend) => Owner::Other(backend.clone()),
+            Choice::Cpu | Choice::Auto => Owner::Cpu,
         }
     }
 

@@ -2,12 +2,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
-use reduce_core::backend::{Backend, ItemType, RawArray};
+use reduce_core::backend::{ItemType, RawArray};
 use reduce_core::shape::table::assert_readable;
 
-use crate::source::{Inputs, Room, Storage, array};
+use crate::source::{Inputs, Owner, Room, Storage, array};
 use crate::{Buffer, Destination, Error, Reducer, Reducible, Source, Stream};
 
 /// Items behind a raw device pointer, as a [`Source`](crate::Source) or a [`Destination`].
@@ -25,7 +24,7 @@ use crate::{Buffer, Destination, Error, Reducer, Reducible, Source, Stream};
 pub struct RawView<T> {
     address: u64,
     len: usize,
-    backend: Arc<dyn Backend>,
+    owner: Owner,
     items: PhantomData<T>,
 }
 
@@ -43,23 +42,22 @@ impl<T: Reducible> RawView<T> {
     /// - If the view is the destination, they may be written, and nothing else reads them.
     pub unsafe fn new(address: u64, len: usize, stream: &impl Stream) -> Self {
         const { assert_readable::<T>() };
-        Self { address, len, backend: stream.__handle().backend, items: PhantomData }
+        Self { address, len, owner: Owner::Other(stream.__handle().backend), items: PhantomData }
     }
 
     fn array(&self) -> RawArray<'_> {
+        let device = match &self.owner {
+            Owner::Cpu => None,
+            Owner::Other(backend) => backend.as_device(),
+        };
         let address = std::ptr::with_exposed_provenance_mut(self.address as usize);
-        RawArray {
-            address,
-            len: self.len,
-            item: ItemType::of::<T>(),
-            device: self.backend.as_device(),
-        }
+        RawArray { address, len: self.len, item: ItemType::of::<T>(), device }
     }
 }
 
 array!([] RawView<T> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
-        inputs.owner = inputs.owner.or(Some(&*self.backend));
+        inputs.owner = inputs.owner.or(Some(&self.owner));
         inputs.add_pinned(self.array())
     }
 });
@@ -85,11 +83,11 @@ pub fn address_of<T>(buffer: &Buffer<T>) -> u64 {
 /// As for [`RawView::new`].
 pub unsafe fn view_of<T: Reducible, U>(buffer: &Buffer<U>, start: usize, len: usize) -> RawView<T> {
     assert!(start + len * size_of::<T>() <= buffer.len() * size_of::<U>());
-    let backend = match &buffer.0 {
-        Storage::Host(_, backend) => backend.clone(),
-        Storage::Device(buffer) => buffer.backend.clone(),
+    let owner = match &buffer.0 {
+        Storage::Host(_, owner) => owner.clone(),
+        Storage::Device(buffer) => Owner::Other(buffer.backend.clone()),
     };
-    RawView { address: address_of(buffer) + start as u64, len, backend, items: PhantomData }
+    RawView { address: address_of(buffer) + start as u64, len, owner, items: PhantomData }
 }
 
 impl<T> fmt::Debug for RawView<T> {

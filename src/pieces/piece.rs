@@ -41,7 +41,10 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
                 self.states::<{ LoopKind::WHOLE }, _>(&fuse(&self, reducer), start, &nodes)?;
             states.into_iter().map(|state| (state, true)).collect()
         };
-        let items = self.states::<{ LoopKind::NONE }, _>(&fuse(&self, Latest), start, &ends)?;
+        let items = match ends.is_empty() {
+            true => Vec::new(),
+            false => self.states::<{ LoopKind::NONE }, _>(&fuse(&self, Latest), start, &ends)?,
+        };
 
         let (mut partial, (head, tail)) =
             (Partial::empty(reducer, start), items.split_at(head_len));

@@ -5,10 +5,10 @@ use std::mem::MaybeUninit;
 use reduce_core::algebra::adaptors::labelled;
 use reduce_core::backend::{RawArray, check_sizes};
 use reduce_core::reducers::Required;
-use reduce_core::shape::table::{Table, assert_few};
+use reduce_core::shape::table::{RawRows, Table, assert_few};
 
 use super::grouping::{Along, Grouping, Keyed, Many, Runs, Segments, Whole};
-use crate::engine::{Cut, Goal, LoopKind, Request, Shaped, erase, execute};
+use crate::engine::{Cut, Goal, LoopKind, Request, Shaped, erase, execute, execute_whole};
 use crate::source::{Inputs, Purpose, Room, Row};
 use crate::{Error, Integers, Pipeline, Query, Reducer, Source};
 
@@ -101,57 +101,115 @@ pub(crate) unsafe fn collect<T>(
     Ok(results)
 }
 
-/// `impl Grouping` for one result, with the body of `submit`.
-macro_rules! one_result {
-    ($ty:ty, |$query:ident, $reducer:ident, $goal:ident| $submit:expr) => {
-        impl Grouping for $ty {
-            type Of<O> = O;
-            type Each<O> = O;
-
-            #[inline(always)]
-            fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
-                query: &Query<S, P, Self>,
-                reducer: R,
-            ) -> Result<R::Output, Error> {
-                let mut output = MaybeUninit::<[R::Output; 1]>::uninit();
-                let room = Room::Array(RawArray::on_host(output.as_mut_ptr()));
-                // SAFETY: the room is for one output, which is written unless the call fails.
-                unsafe {
-                    match Self::submit(query, reducer, Goal::write(room)) {
-                        Ok(_) => Ok(output.assume_init()[0]),
-                        Err(error) => Err(error),
-                    }
-                }
-            }
-
-            #[inline(always)]
-            unsafe fn submit<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
-                $query: &Query<S, P, Self>,
-                $reducer: R,
-                $goal: Goal,
-            ) -> Result<usize, Error> {
-                // SAFETY: passed on from the caller. Each cut has its kind of loops.
-                unsafe { $submit }
-            }
-        }
-    };
+/// The output that `write` leaves at an address.
+///
+/// # Safety
+///
+/// `write` writes an `O` there unless it fails.
+#[inline(always)]
+unsafe fn one_output<O>(
+    write: impl FnOnce(*mut [O; 1]) -> Result<usize, Error>,
+) -> Result<O, Error> {
+    let mut output = MaybeUninit::<O>::uninit();
+    match write(output.as_mut_ptr().cast()) {
+        // SAFETY: passed on from the caller.
+        Ok(_) => Ok(unsafe { output.assume_init() }),
+        Err(error) => Err(error),
+    }
 }
 
-one_result!(Whole, |query, reducer, goal| if const { S::HAS_SHAPE } {
-    submit::<{ LoopKind::AXES }, S, P, _, R>(
-        query,
-        reducer,
-        Cut::Axes { shape: None, axes: None },
-        goal,
-    )
-} else {
-    submit::<{ LoopKind::WHOLE }, S, P, _, R>(query, reducer, Cut::Whole, goal)
-});
+impl Grouping for Whole {
+    type Of<O> = O;
+    type Each<O> = O;
 
-one_result!(Shaped, |query, reducer, goal| {
-    let cut = Cut::Axes { shape: Some(&query.grouping), axes: None };
-    submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal)
-});
+    #[inline(always)]
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P>,
+        reducer: R,
+    ) -> Result<R::Output, Error> {
+        // SAFETY: the room is for one output, which is written unless the call fails.
+        unsafe {
+            one_output(
+                #[inline(always)]
+                |output| match const { S::HAS_SHAPE } {
+                    true => Self::submit(
+                        query,
+                        reducer,
+                        Goal::write(Room::Array(RawArray::on_host(output))),
+                    ),
+                    false => with_fused!(query, reducer, |fused| whole(query, &fused, output)),
+                },
+            )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn submit<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P>,
+        reducer: R,
+        goal: Goal,
+    ) -> Result<usize, Error> {
+        // SAFETY: passed on from the caller. Each cut has its kind of loops.
+        unsafe {
+            if const { S::HAS_SHAPE } {
+                let cut = Cut::Axes { shape: None, axes: None };
+                submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal)
+            } else {
+                submit::<{ LoopKind::WHOLE }, S, P, _, R>(query, reducer, Cut::Whole, goal)
+            }
+        }
+    }
+}
+
+/// Reduces a whole input with no shape, by the driver's shortcut if it is plain host data.
+///
+/// # Safety
+///
+/// `output` may be written.
+#[inline(always)]
+unsafe fn whole<S: Source, P: Pipeline<S::Item>, F: Reducer<Row<S>>>(
+    query: &Query<S, P>,
+    fused: &F,
+    output: *mut [F::Output; 1],
+) -> Result<usize, Error> {
+    let (request, mut rows) =
+        (query.request::<{ LoopKind::WHOLE }, S::Table, F>(fused, Cut::Whole), RawRows::EMPTY);
+    // SAFETY: the source has set the arrays of its table, which the fused reducer takes.
+    unsafe {
+        let len =
+            if const { F::TYPE.borrows() } { None } else { query.source.plain_rows(&mut rows, 0) };
+        execute_whole(&request, &mut rows, len, &RawArray::on_host(output))
+    }
+}
+
+impl Grouping for Shaped {
+    type Of<O> = O;
+    type Each<O> = O;
+
+    #[inline(always)]
+    fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+    ) -> Result<R::Output, Error> {
+        // SAFETY: the room is for one output, which is written unless the call fails.
+        unsafe {
+            one_output(|output| {
+                Self::submit(query, reducer, Goal::write(Room::Array(RawArray::on_host(output))))
+            })
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn submit<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        query: &Query<S, P, Self>,
+        reducer: R,
+        goal: Goal,
+    ) -> Result<usize, Error> {
+        let cut = Cut::Axes { shape: Some(&query.grouping), axes: None };
+        // SAFETY: passed on from the caller. The cut has its kind of loops.
+        unsafe { submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal) }
+    }
+}
 
 impl<G: Many> Grouping for G {
     type Of<O> = Vec<G::Entry<O>>;

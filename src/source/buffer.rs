@@ -24,9 +24,15 @@ use crate::{Error, Reducible};
 pub struct Buffer<T>(pub(crate) Storage<T>);
 
 pub(crate) enum Storage<T> {
-    /// In host memory, for this backend.
-    Host(Vec<T>, Arc<dyn Backend>),
+    Host(Vec<T>, Owner),
     Device(Box<DeviceBuffer>),
+}
+
+/// The backend that items were uploaded for.
+#[derive(Clone)]
+pub(crate) enum Owner {
+    Cpu,
+    Other(Arc<dyn Backend>),
 }
 
 /// The items of a buffer on a device.

@@ -1,11 +1,11 @@
 //! Where a query's arrays lie, and that they belong together.
 
 use arrayvec::ArrayVec;
-use reduce_core::backend::{Backend, Device, RawArray};
+use reduce_core::backend::{Device, RawArray};
 use reduce_core::shape::View;
 use reduce_core::shape::table::MAX_ARRAYS;
 
-use super::Source;
+use super::{Owner, Source};
 use crate::Error;
 
 /// A source whose type is hidden.
@@ -39,7 +39,7 @@ pub struct Inputs<'a> {
     pub(crate) arrays: ArrayVec<RawArray<'a>, MAX_ARRAYS>,
     pub(crate) captured: Vec<RawArray<'a>>,
     /// The backend that a host array was uploaded to.
-    pub(crate) owner: Option<&'a dyn Backend>,
+    pub(crate) owner: Option<&'a Owner>,
     /// Whether the user has put any array on a device, where it then has to be reduced.
     pub(crate) is_pinned: bool,
     /// The view of the arrays which have a shape of their own. Their length is that of its span.

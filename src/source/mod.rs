@@ -14,13 +14,13 @@ use reduce_core::algebra::adaptors::decoded;
 use reduce_core::algebra::decode::{Counter, Decode, Masking, Step};
 use reduce_core::backend::RawArray;
 use reduce_core::shape::Key;
-use reduce_core::shape::table::{Array, Positions, Table};
+use reduce_core::shape::table::{Array, Positions, RawRows, Table};
 
 pub use self::bitmap::Bitmap;
 pub use self::borrowed::CapturesByBorrow;
 pub(crate) use self::borrowed::check_on_host;
 pub use self::buffer::Buffer;
-pub(crate) use self::buffer::{DeviceBuffer, Storage};
+pub(crate) use self::buffer::{DeviceBuffer, Owner, Storage};
 pub use self::destination::Destination;
 pub(crate) use self::destination::Room;
 use self::host_copy::HostCopy;
@@ -68,6 +68,14 @@ pub trait Source {
     /// Adds its arrays. No other crate can name the parameter, which seals the trait.
     #[doc(hidden)]
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error>;
+
+    /// Sets the addresses of its arrays in `rows`, from the array `first` on, and gives their length. This
+    /// serves short calls, so it gives `None` for all that needs more: an error, a device, a view or a capture.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn plain_rows(&self, _rows: &mut RawRows, _first: usize) -> Option<usize> {
+        None
+    }
 
     /// Its items, if it is one array in host memory.
     #[doc(hidden)]
@@ -140,6 +148,12 @@ macro_rules! on_host {
             inputs.add(RawArray::on_host::<T>(&raw const self[..]))
         }
 
+        #[inline(always)]
+        fn plain_rows(&self, rows: &mut RawRows, first: usize) -> Option<usize> {
+            rows.set_array(first, self.as_ptr().cast());
+            Some(self.len())
+        }
+
         fn on_host(&self) -> Option<&[T]> {
             Some(self)
         }
@@ -152,10 +166,18 @@ array!([] Buffer<T> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
         match &self.0 {
             Storage::Host(items, owner) => {
-                inputs.owner = inputs.owner.or(Some(&**owner));
+                inputs.owner = inputs.owner.or(Some(owner));
                 inputs.add(RawArray::on_host::<T>(&**items))
             }
             Storage::Device(buffer) => buffer.locate(inputs),
+        }
+    }
+
+    #[inline(always)]
+    fn plain_rows(&self, rows: &mut RawRows, first: usize) -> Option<usize> {
+        match &self.0 {
+            Storage::Host(items, Owner::Cpu) => items.plain_rows(rows, first),
+            _ => None,
         }
     }
 
@@ -183,6 +205,12 @@ macro_rules! ranges {
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
                 let $range = self;
                 inputs.add_length(if self.is_empty() { 0 } else { length($bounds, $included)? })
+            }
+
+            #[inline(always)]
+            fn plain_rows(&self, _: &mut RawRows, _: usize) -> Option<usize> {
+                let $range = self;
+                if self.is_empty() { Some(0) } else { length($bounds, $included).ok() }
             }
 
             fn decoder(&self) -> impl Decode<Row = usize, Item = I> {
@@ -223,6 +251,18 @@ macro_rules! tuple {
                 Ok(())
             }
 
+            #[inline(always)]
+            fn plain_rows(&self, rows: &mut RawRows, mut first: usize) -> Option<usize> {
+                let mut common = None;
+                $(let len = self.$member.plain_rows(rows, first)?;
+                first += $parameter::Table::ARRAYS;
+                if *common.get_or_insert(len) != len {
+                    return None;
+                })+
+                let _ = first;
+                common
+            }
+
             #[inline]
             fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = Self::Item> {
                 ($(self.$member.decoder(),)+)
@@ -254,6 +294,11 @@ impl<S: Source, M: Source<Item = bool>> Source for Masked<S, M> {
         self.1.locate(inputs)
     }
 
+    #[inline(always)]
+    fn plain_rows(&self, rows: &mut RawRows, first: usize) -> Option<usize> {
+        (&self.0, &self.1).plain_rows(rows, first)
+    }
+
     #[inline]
     fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = S::Item> {
         Masking(self.0.decoder(), self.1.decoder())
@@ -270,6 +315,11 @@ macro_rules! behind {
             #[inline]
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
                 (**self).locate(inputs)
+            }
+
+            #[inline(always)]
+            fn plain_rows(&self, rows: &mut RawRows, first: usize) -> Option<usize> {
+                (**self).plain_rows(rows, first)
             }
 
             fn on_host(&self) -> Option<&[S::Item]> {

@@ -9,4 +9,4 @@ pub(crate) use allocate::advise_huge_pages;
 pub use allocate::{copied, filled, reserve};
 pub use float_mode::in_default_mode;
 pub use pool::{thread_count, without_helpers};
-pub use tasks::{map_tasks, run_tasks, task_len};
+pub use tasks::{is_short, map_tasks, run_tasks, task_len};

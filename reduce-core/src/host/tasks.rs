@@ -54,6 +54,12 @@ pub fn run_tasks(count: usize, task: &Task<'_>) {
     }
 }
 
+/// Whether `len` rows that each cost `row_bytes` are too few to be shared among threads.
+#[inline]
+pub fn is_short(len: usize, row_bytes: usize) -> bool {
+    len.saturating_mul(row_bytes) < SHARED_FROM_BYTES
+}
+
 /// The rows of each task, out of `len` rows that each cost `row_bytes`. It is a power of two of leaves, so
 /// that a task is a node of the tree.
 #[inline]
@@ -62,8 +68,7 @@ pub fn task_len(len: usize, row_bytes: usize) -> usize {
         1 => len,
         threads => (len / (threads * TASKS_PER_THREAD)).max(MIN_TASK_BYTES / row_bytes),
     };
-    let is_short = len.saturating_mul(row_bytes) < SHARED_FROM_BYTES;
-    if is_short { len } else { shared() }.max(LEAF).next_power_of_two()
+    if is_short(len, row_bytes) { len } else { shared() }.max(LEAF).next_power_of_two()
 }
 
 /// What `task` gives for each range of `step` numbers below `len`.

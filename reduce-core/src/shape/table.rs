@@ -178,6 +178,31 @@ impl<'a> RawRows<'a> {
         Self { arrays, len, position, index, table: PhantomData }
     }
 
+    /// No rows and no arrays yet.
+    pub const EMPTY: Self = Self {
+        arrays: [MaybeUninit::uninit(); MAX_ARRAYS],
+        len: 0,
+        position: 0,
+        index: 0,
+        table: PhantomData,
+    };
+
+    /// Sets the address of the array `number`. A reader has to be sure that all of its table's are set.
+    #[inline(always)]
+    pub fn set_array(&mut self, number: usize, address: *const u8) {
+        self.arrays[number].write(address);
+    }
+
+    /// Sets the number of rows.
+    ///
+    /// # Safety
+    ///
+    /// For `'a`, `len` items that do not change lie at each address.
+    #[inline(always)]
+    pub unsafe fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
     /// The rows with their type.
     ///
     /// # Safety
@@ -271,7 +296,12 @@ impl<L: Table> Rows<'_, L> {
                 // would make calls for each item out of `add` and `read_unaligned`.
                 unsafe {
                     let start = *(&raw const rows.arrays[*array - 1] as *const *const Unaligned<T>);
-                    (*if cfg!(debug_assertions) { start.wrapping_add(*number) } else { start.add(*number) }).0
+                    (*if cfg!(debug_assertions) {
+                        start.wrapping_add(*number)
+                    } else {
+                        start.add(*number)
+                    })
+                    .0
                 }
             }
 

@@ -1,5 +1,6 @@
 //! Groups of the rows with equal keys. A stable partition makes segments of them, unless tables will do.
 
+use std::alloc::Layout;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
@@ -7,6 +8,7 @@ use std::sync::Mutex;
 use reduce_core::algebra::adaptors::reindexed;
 use reduce_core::algebra::decode::Index;
 use reduce_core::backend::{HostReducer, ItemType, Values};
+use reduce_core::data::Value;
 use reduce_core::host::{filled, map_tasks, task_len, thread_count};
 use reduce_core::shape::table::{Array, RawRows, Table};
 use reduce_core::shape::{Integers, MAX_ITEMS};
@@ -23,7 +25,9 @@ const ROWS_TO_TABLES: usize = 8;
 pub struct KeyLoops {
     row: &'static ItemType,
     /// Only a reducer that says `ANY_ORDER` has tables.
-    push_to_table: Option<unsafe fn(&Keyed, Range<usize>, &mut KeyTable) -> Result<(), Error>>,
+    fill_table: Option<unsafe fn(&Keyed, Range<usize>, &Values) -> Result<(), Error>>,
+    /// The type of an [`Entry`].
+    entry: &'static ItemType,
     scatter: unsafe fn(&Keyed, Range<usize>, &mut [usize], &Partition) -> Result<(), Error>,
     /// Reduces the partition's rows as the segments between these offsets.
     reduce_sorted: unsafe fn(&Context, &RawRows, Integers) -> Result<(), Error>,
@@ -33,7 +37,10 @@ impl KeyLoops {
     pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
         Self {
             row: ItemType::of::<L::Row>(),
-            push_to_table: if R::ANY_ORDER { Some(push_to_table::<L, R>) } else { None },
+            fill_table: if R::ANY_ORDER { Some(fill_table::<L, R>) } else { None },
+            entry: const {
+                &ItemType { ty: <(R::State, bool)>::TYPE, layout: Layout::new::<Entry<R::State>>() }
+            },
             scatter: scatter::<L>,
             reduce_sorted: reduce_sorted::<L::Row, R>,
         }
@@ -47,11 +54,9 @@ struct Keyed<'a> {
     count: usize,
 }
 
-/// A task's state for each key, and whether it has seen the key.
-struct KeyTable {
-    states: Values,
-    is_seen: Vec<bool>,
-}
+/// A task's state for a key, and whether it has seen the key.
+#[repr(C)]
+struct Entry<State>(State, bool);
 
 /// The rows in the order of their keys, and the index of each.
 struct Partition {
@@ -109,14 +114,14 @@ impl Keyed<'_> {
         if self.count > len {
             self.check()?;
         }
-        let entry_bytes = reducer.state_type().size() + reducer.state_type().layout.align();
-        if let Some(push) = loops.push_to_table
+        let entry_bytes = loops.entry.size();
+        if let Some(fill) = loops.fill_table
             && self.count.saturating_mul(entry_bytes) <= len * reducer.row_bytes()
         {
             let tables = map_tasks(len, self.task_len(entry_bytes), &|rows| {
-                let mut table = KeyTable::new(reducer, self.count)?;
-                // SAFETY: passed on from the caller.
-                unsafe { push(self, rows, &mut table) }.map(|()| table)
+                let table = Values::new(loops.entry, self.count)?;
+                // SAFETY: passed on from the caller. The table has an entry for each key.
+                unsafe { fill(self, rows, &table) }.map(|()| table)
             });
             self.finish_tables(&tables.into_iter().collect::<Result<Vec<_>, _>>()?);
             return Ok(());
@@ -144,16 +149,19 @@ impl Keyed<'_> {
     }
 
     /// Merges the states of each key, and finishes them.
-    fn finish_tables(&self, tables: &[KeyTable]) {
+    fn finish_tables(&self, tables: &[Values]) {
         let Context { walker: Walker { reducer, .. }, results, .. } = *self.context;
         map_tasks(self.count, task_len(self.count, reducer.row_bytes()), &|keys| {
             with_state(reducer, |state| {
                 for key in keys {
-                    let has_rows = tables.iter().any(|table| table.is_seen[key]);
-                    // SAFETY: the tables hold the reducer's states, and no other task has this key.
+                    let (flag, mut has_rows) = (reducer.state_type().size(), false);
+                    // SAFETY: each entry is a state of the reducer and then a flag. No other task has this key.
                     unsafe {
                         reducer.identity(state);
-                        tables.iter().for_each(|table| reducer.merge(state, table.states.at(key)));
+                        for entry in tables.iter().map(|table| table.at(key)) {
+                            reducer.merge(state, entry);
+                            has_rows |= *entry.add(flag).cast::<bool>();
+                        }
                         results.finish_erased(reducer, key, state, has_rows);
                     }
                 }
@@ -180,35 +188,28 @@ impl Keyed<'_> {
     }
 }
 
-impl KeyTable {
-    fn new(reducer: HostReducer, count: usize) -> Result<Self, Error> {
-        let states = Values::new(reducer.state_type(), count)?;
-        // SAFETY: each place has room for a state.
-        (0..count).for_each(|key| unsafe { reducer.identity(states.at(key)) });
-        Ok(Self { states, is_seen: filled(false, count)? })
-    }
-}
-
-/// Pushes each of `numbers` to the state of its key.
+/// Sets each entry of `table` to the state of those of `numbers` that have its key.
 ///
 /// # Safety
 ///
-/// The context is that of `L` and `R`, and the table was made for it.
-unsafe fn push_to_table<L: Table, R: Reducer<L::Row>>(
+/// The context is that of `L` and `R`, and the table has room for an [`Entry`] for each key.
+unsafe fn fill_table<L: Table, R: Reducer<L::Row>>(
     keyed: &Keyed,
     numbers: Range<usize>,
-    table: &mut KeyTable,
+    table: &Values,
 ) -> Result<(), Error> {
     // SAFETY: passed on from the caller. Each key is below the count, and each number is a row's.
     unsafe {
         let (reducer, rows) =
             (keyed.context.walker.reducer.typed::<R>(), keyed.context.rows.typed::<L>());
-        let (states, is_seen) = (table.states.at(0).cast::<R::State>(), table.is_seen.as_mut_ptr());
+        let entries = table.at(0).cast::<Entry<R::State>>();
+        (0..keyed.count).for_each(|key| entries.add(key).write(Entry(reducer.identity(), false)));
+        // In the closure's own copy, the compiler sees that no entry changes an address.
+        let rows = rows.part(0..rows.count(), 0);
         keyed.for_each(numbers, move |number, key| {
-            reducer.push(&mut *states.add(key), rows.get(number), number);
-            if R::NEEDS_ITEMS {
-                *is_seen.add(key) = true;
-            }
+            let Entry(state, is_seen) = &mut *entries.add(key);
+            reducer.push(state, rows.get(number), number);
+            *is_seen |= R::NEEDS_ITEMS;
         })
     }
 }

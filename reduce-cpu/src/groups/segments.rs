@@ -5,11 +5,12 @@ use std::mem::MaybeUninit;
 use reduce_core::algebra::order::LEAF;
 use reduce_core::host::{map_tasks, task_len};
 use reduce_core::shape::Integers;
-use reduce_core::shape::table::{RawRows, Table};
+use reduce_core::shape::table::Table;
 use reduce_core::{Error, Reducer};
 
 use super::Context;
 use crate::schedule;
+use crate::strategy::node_fn;
 use crate::tuning::SEGMENT_WEIGHT;
 
 /// Consecutive segments, which lie in the rows.
@@ -71,10 +72,10 @@ pub unsafe fn segments_loop<L: Table, R: Reducer<L::Row>>(
     context: &Context,
     segments: &Segments,
 ) -> Result<(), Error> {
-    let &Segments { first, mut start, ends, longest } = segments;
+    let (&Segments { first, mut start, ends, longest }, walker) = (segments, context.walker);
     // SAFETY: passed on from the caller. Either branch sets the state.
     unsafe {
-        let (reducer, rows) = (context.walker.reducer.typed::<R>(), context.rows.typed::<L>());
+        let (reducer, rows) = (walker.reducer.typed::<R>(), context.rows.typed::<L>());
         let mut number = 0;
         while let Some(&end) = ends.get(number) {
             let state = if end - start <= LEAF {
@@ -86,33 +87,23 @@ pub unsafe fn segments_loop<L: Table, R: Reducer<L::Row>>(
                 state
             } else {
                 let mut state = MaybeUninit::<R::State>::uninit();
-                long(context, rows.part(start..end, 0).raw(), longest, state.as_mut_ptr().cast())?;
+                let (part, room) = (rows.part(start..end, 0), state.as_mut_ptr().cast());
+                if end - start > longest {
+                    schedule::node(walker, part.raw(), room)?;
+                } else {
+                    (const { node_fn::<L, R>() })(
+                        walker.level,
+                        walker.reducer,
+                        part.raw(),
+                        0..end - start,
+                        room,
+                    );
+                }
                 state.assume_init()
             };
             context.results.finish(reducer, first + number, &state, end > start);
             (start, number) = (end, number + 1);
         }
-    }
-    Ok(())
-}
-
-/// Sets `state` to that of a segment of more than a leaf.
-///
-/// # Safety
-///
-/// The rows are those of the context's table, and `state` has room for a state.
-unsafe fn long(
-    context: &Context,
-    rows: &RawRows,
-    longest: usize,
-    state: *mut u8,
-) -> Result<(), Error> {
-    // SAFETY: passed on from the caller.
-    unsafe {
-        if rows.count() > longest {
-            return schedule::node(context.walker, rows, state);
-        }
-        context.walker.node(rows, 0..rows.count(), state);
     }
     Ok(())
 }

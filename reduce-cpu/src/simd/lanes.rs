@@ -84,10 +84,13 @@ pub unsafe fn tile<L: Table, R: Reducer<L::Row>>(
     } else {
         // SAFETY: it needs only the instruction set.
         on_level!(unsafe level, reduce::<L: Table, R: Reducer<L::Row>>(
-            reducer: &R, rows: &Rows<L>, tile: &Tile, states: &mut Roots<R::State>
+            level: Level, reducer: &R, rows: &Rows<L>, tile: &Tile, states: &mut Roots<R::State>
         ));
     }
 }
+
+/// The nodes of one level of a tile.
+type Nodes<S> = Columns<S, TILE_LEAVES>;
 
 /// Room for the state of each stream.
 type Roots<S> = MaybeUninit<[S; STREAMS]>;
@@ -137,6 +140,7 @@ pub(crate) use for_each_position;
 /// The chip has the instruction set of `V`.
 #[inline(always)]
 unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
+    level: Level,
     reducer: &R,
     rows: &Rows<L>,
     tile: &Tile,
@@ -196,28 +200,58 @@ unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
         unsafe { nodes.set_all(first_row, &states) };
     }
 
-    // Two levels a turn, so that the compiler knows which buffer is read and which is written.
-    let (mut parents, mut count) = (Columns::EMPTY, STREAMS * len / LEAF);
-    // SAFETY: every leaf is set, and each level sets as many rows as the next one reads.
+    // SAFETY: every leaf is set.
+    unsafe { merge_tile(level, reducer, &mut nodes, STREAMS * len / LEAF, roots) };
+}
+
+/// Merges the first `count` nodes down to the root of each stream.
+///
+/// # Safety
+///
+/// Those nodes are set, and lie as [`reduce`] arranges them.
+#[inline(never)]
+unsafe fn merge_tile<T: Reducible, R: Reducer<T>>(
+    level: Level,
+    reducer: &R,
+    nodes: &mut Nodes<R::State>,
+    mut count: usize,
+    roots: &mut Roots<R::State>,
+) {
+    let mut other = Columns::EMPTY;
+    let (mut nodes, mut parents, chunks) = (nodes, &mut other, count / CHUNK_LEAVES);
+    while count > STREAMS {
+        let are_adjacent = !R::ANY_ORDER && count > chunks;
+        count /= 2;
+        // SAFETY: each level sets as many rows as the next one reads.
+        on_level!(unsafe level, merge_level::<T: Reducible, R: Reducer<T>>(
+            reducer: &R, nodes: &Nodes<R::State>, parents: &mut Nodes<R::State>, count: usize, are_adjacent: bool
+        ));
+        (nodes, parents) = (parents, nodes);
+    }
+    for stream in 0..STREAMS {
+        // SAFETY: the last level has set this row, and there is room for each root.
+        unsafe { roots.as_mut_ptr().cast::<R::State>().add(stream).write(nodes.get(stream)) };
+    }
+}
+
+/// # Safety
+///
+/// As for [`merge_pairs`].
+#[inline(always)]
+unsafe fn merge_level<V: Vector, T: Reducible, R: Reducer<T>>(
+    reducer: &R,
+    nodes: &Nodes<R::State>,
+    parents: &mut Nodes<R::State>,
+    count: usize,
+    are_adjacent: bool,
+) {
+    // SAFETY: passed on from the caller.
     unsafe {
-        if const { !R::ANY_ORDER } {
-            const { assert!(CHUNK_LEAVES == 4) };
-            merge_pairs::<true, _, _>(reducer, &nodes, &mut parents, count / 2);
-            count /= 4;
-            merge_pairs::<true, _, _>(reducer, &parents, &mut nodes, count);
+        if const { !R::ANY_ORDER } && are_adjacent {
+            merge_pairs::<true, T, R>(reducer, nodes, parents, count);
+        } else {
+            merge_pairs::<false, T, R>(reducer, nodes, parents, count);
         }
-        let last = loop {
-            if count == STREAMS {
-                break &nodes;
-            }
-            merge_pairs::<false, _, _>(reducer, &nodes, &mut parents, count / 2);
-            if count / 2 == STREAMS {
-                break &parents;
-            }
-            count /= 4;
-            merge_pairs::<false, _, _>(reducer, &parents, &mut nodes, count);
-        };
-        roots.write(std::array::from_fn(|stream| last.get(stream)));
     }
 }
 

@@ -13,7 +13,7 @@ use crate::simd::batch::{BATCH, STREAMS, along_stream, prefetch_rows};
 use crate::simd::lanes;
 use crate::simd::level::on_level;
 use crate::tuning::{
-    MAX_RESCUED_ITEM_BYTES, MAX_SIFTED_ITEM_BYTES, MAX_SIFTED_STATE_BYTES, PATIENCE, PUSH_COST, SIFTED_BYTES,
+    MAX_SIFTED_ITEM_BYTES, MAX_SIFTED_STATE_BYTES, PATIENCE, PUSH_COST, SIFTED_BYTES,
     STREAMS_FROM_BYTES, TURNS_PER_BLOCK,
 };
 use crate::{Level, simd};
@@ -31,7 +31,6 @@ pub const fn suits<L: Table, R: Reducer<L::Row>>() -> bool {
 const fn has_lanes<L: Table, R: Reducer<L::Row>>() -> bool {
     R::__DESCRIPTOR.table_bytes == 0
         && size_of::<R::State>() > 1
-        && size_of::<L::Row>() <= MAX_RESCUED_ITEM_BYTES
         && lanes::fit::<L::Row, R::State>()
 }
 

@@ -43,18 +43,31 @@ pub unsafe fn node<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
     state: *mut u8,
 ) {
+    const fn has_leaves<L: Table, R: Reducer<L::Row>>() -> bool {
+        size_of::<R::State>() <= MAX_LANE_STATE_BYTES && !R::ANY_ORDER
+    }
+
     let shape = const {
-        let has_lanes = has_lanes::<L, R>();
-        let is_small = size_of::<R::State>() <= MAX_LANE_STATE_BYTES;
         &Shape {
             any_order: R::ANY_ORDER,
             bytes: L::BYTES,
-            tile: if has_lanes { Some(lanes::tile::<L, R>) } else { None },
-            leaves: if is_small && !R::ANY_ORDER { Some(leaf_by_leaf::<L, R>) } else { None },
+            tile: if has_lanes::<L, R>() { Some(lanes::tile::<L, R>) } else { None },
+            leaves: if has_leaves::<L, R>() { Some(leaf_by_leaf::<L, R>) } else { None },
         }
     };
+    let len = range.end - range.start;
     // SAFETY: passed on from the caller.
-    unsafe { Descent { level, reducer, rows, shape }.node(range, state) }
+    unsafe {
+        // A short node does without the descent's large frame.
+        if len <= LEAF || R::ANY_ORDER && len < BATCH {
+            reducer.identity(state);
+            reducer.push(state, rows, range);
+        } else if const { has_leaves::<L, R>() } && len < BATCH {
+            leaf_by_leaf::<L, R>(reducer, rows, range, state);
+        } else {
+            Descent { level, reducer, rows, shape }.node(range, state);
+        }
+    }
 }
 
 /// The [`NodeFn`](super::NodeFn) for any reducer, with no loop of its own.
@@ -185,6 +198,7 @@ impl Descent<'_> {
 /// # Safety
 ///
 /// As for a [`NodeFn`](super::NodeFn). The range has more than a leaf, and at most a batch.
+#[inline(never)]
 unsafe fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
     erased: HostReducer,
     raw_rows: &RawRows,
@@ -215,8 +229,7 @@ unsafe fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
             // A leaf completes a node for each trailing one of its number, and the last leaf completes all.
             let mut lefts = if is_last { count } else { count & !(count + 1) };
             while lefts != 0 {
-                let mut left =
-                    waiting[lefts.trailing_zeros() as usize % LEVELS].assume_init();
+                let mut left = waiting[lefts.trailing_zeros() as usize % LEVELS].assume_init();
                 reducer.merge(&mut left, &state);
                 (state, lefts) = (left, lefts & (lefts - 1));
             }

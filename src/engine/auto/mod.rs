@@ -9,7 +9,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
 use reduce_core::algebra::order::LEAF;
-use reduce_core::backend::{Backend, Groups, Job, Output, Stage, Values};
+use reduce_core::backend::{Backend, ErasedReducer, Groups, Job, Output, Stage, Values};
 
 use self::history::{History, Size, Verdict};
 use super::backends::{cpu, cuda, first_gpu};
@@ -37,8 +37,10 @@ pub(super) type Run<'a> = dyn FnMut(&dyn Backend, &Job) -> Result<usize, Error> 
 /// The types of a reduction, and its kind of groups.
 type Key = (TypeId, u8);
 
+/// The kind of groups in the key of a whole input.
+const WHOLE: u8 = 0;
+
 /// The rows that a job pushes.
-#[inline(always)]
 fn rows_of(job: &Job) -> usize {
     match job.groups {
         Groups::Axes(axes) => axes.groups().count() * axes.items().count(),
@@ -46,23 +48,36 @@ fn rows_of(job: &Job) -> usize {
     }
 }
 
-/// Whether a job stays on the CPU by its size alone.
+/// Whether so many rows stay on the CPU by their size alone.
 #[inline(always)]
-pub(super) fn is_small(job: &Job) -> bool {
-    let rows = rows_of(job);
+fn is_small(reducer: &ErasedReducer, rows: usize) -> bool {
     rows < MIN_ROWS
-        || rows.saturating_mul(job.reducer.host.row_bytes()) < MIN_BYTES && !cuda::first_is_open()
+        || rows.saturating_mul(reducer.host.row_bytes()) < MIN_BYTES && !cuda::first_is_open()
 }
 
-/// The choice for one call with all its arrays on the host.
-pub(super) struct Choice<'a> {
+/// Whether the CPU gets so many rows of a kind of groups, without even being timed.
+#[inline(always)]
+fn is_untimed(reducer: &ErasedReducer, kind: u8, rows: usize) -> bool {
+    is_small(reducer, rows)
+        || rows <= short_calls::rows(((reducer.ty.id)(), kind))
+        || !cuda::is_usable()
+}
+
+/// Whether the CPU gets a whole input of so many rows, without even being timed.
+#[inline(always)]
+pub(super) fn leaves_whole_to_cpu(reducer: &ErasedReducer, rows: usize) -> bool {
+    is_untimed(reducer, WHOLE, rows)
+}
+
+/// Makes the choice for one call with all its arrays on the host.
+pub(super) struct Chooser<'a> {
     call: &'a Call<'a>,
     job: Job<'a>,
     key: Key,
     size: Size,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> Chooser<'a> {
     pub fn new(call: &'a Call<'a>) -> Self {
         let job = call.job();
         let (rows, results) = (rows_of(&job), job.result_count().unwrap_or(1));
@@ -72,7 +87,7 @@ impl<'a> Choice<'a> {
         let bytes = copied.saturating_add(results.saturating_mul(job.result_type().size()));
         let groups = if matches!(job.groups, Groups::Whole) { 1 } else { results };
         let kind = match job.groups {
-            Groups::Whole => 0,
+            Groups::Whole => WHOLE,
             Groups::Axes(axes) => 1 + u8::from(axes.are_columns()),
             Groups::Segments(_) => 3,
             Groups::Keys(..) => 4,
@@ -85,10 +100,7 @@ impl<'a> Choice<'a> {
     /// Calls `run` with the faster backend, and with the CPU if that was a GPU and its error
     /// `is_failure`.
     pub fn run(&self, run: &mut Run, is_failure: fn(&Error) -> bool) -> Result<usize, Error> {
-        if is_small(&self.job)
-            || self.size.rows <= short_calls::rows(self.key)
-            || cuda::check_usable().is_err()
-        {
+        if is_untimed(&self.job.reducer, self.key.1, self.size.rows) {
             return run(cpu(), &self.job);
         }
         if self.verdict(false).is_gpu()
@@ -103,7 +115,7 @@ impl<'a> Choice<'a> {
     }
 
     pub fn explain(&self) -> Explanation {
-        if is_small(&self.job) {
+        if is_small(&self.job.reducer, self.size.rows) {
             return Explanation::new(cpu(), "the input is too small to gain from a GPU");
         } else if let Err(error) = cuda::check_usable() {
             return Explanation::new(cpu(), error);
@@ -117,7 +129,7 @@ impl<'a> Choice<'a> {
     }
 
     pub fn warm_up(&self) {
-        if cuda::check_usable().is_ok() && self.is_portable() {
+        if cuda::is_usable() && self.is_portable() {
             // Groups of another shape may need other kernels than those that are ready.
             self.prepare().inspect_err(|error| self.give_up(error)).ok();
         }

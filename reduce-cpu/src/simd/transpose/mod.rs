@@ -218,7 +218,10 @@ impl<T: Reducible> Turned<T> {
     #[inline]
     unsafe fn read_words<Word>(&self, position: usize, lane: usize) -> T {
         let (count, mut item) = (size_of::<T>() / size_of::<Word>(), MaybeUninit::<T>::uninit());
-        let (from, to) = (self.0.as_ptr().cast::<MaybeUninit<Word>>(), item.as_mut_ptr().cast::<MaybeUninit<Word>>());
+        let (from, to) = (
+            self.0.as_ptr().cast::<MaybeUninit<Word>>(),
+            item.as_mut_ptr().cast::<MaybeUninit<Word>>(),
+        );
         // SAFETY: these are the words of the item.
         unsafe {
             let from = from.add(position * count * LANES + lane);
