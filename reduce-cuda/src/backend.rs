@@ -4,11 +4,12 @@ use cudarc::driver::CudaStream;
 use reduce_core::Error;
 use reduce_core::backend::{Allocation, Backend, Device, Job, Memory, Output, Queue, RawArray};
 
-use crate::buffer::Buffer;
-use crate::cuda::{Cuda, UserStream, stream_of};
 use crate::driver::keeping_context;
-use crate::queue::StreamQueue;
-use crate::{job, transfer};
+use crate::launch::cuda::{Cuda, UserStream, stream_of};
+use crate::launch::job;
+use crate::launch::queue::StreamQueue;
+use crate::memory::buffer::Buffer;
+use crate::memory::transfer;
 
 impl Backend for Cuda {
     unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error> {

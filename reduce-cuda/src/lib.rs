@@ -1,54 +1,31 @@
 //! The CUDA backend of `reducible`.
 //!
-//! `emit` prints a reducer's IR as CUDA C++ and puts it between the templates in `kernels/`,
-//! shaped by a `plan`. `nvrtc` compiles the result, `context` keeps it as `planned`, and `launch` runs it,
-//! for a `whole` array, for `groups`, or for the `nodes` of a longer sequence. Those on the host come
-//! through a `ring` of buffers. A `queue` launches without waiting, also during a graph's `capture`.
-//! `watchdog`, `local_memory` and `fork` keep all that from harming the rest of the machine.
+//! Each of its modules uses only those before it:
+//!
+//! - `driver` finds NVIDIA's driver, and wraps the calls that cudarc does not offer in a usable form.
+//! - `compile` prints a reducer's IR as CUDA C++ among the templates in `kernels/`, and runs NVRTC.
+//! - `memory` has the buffers, the working memory of kernels, and the copies between host and GPU.
+//! - `launch` keeps the compiled kernels, and runs a job on them.
+//! - `backend` implements the traits of `reduce-core`.
 
-mod argument;
 mod backend;
-mod buffer;
-mod cache;
-mod capture;
-mod context;
-mod cuda;
-mod disk;
+mod compile;
 mod driver;
-mod emit;
-mod fork;
-mod groups;
-pub mod header;
-mod job;
 mod launch;
-mod layout;
-mod local_memory;
-mod nodes;
-mod nvrtc;
-mod parts;
-mod plan;
-mod planned;
-mod queue;
-mod reducer_kernel;
-mod region;
-mod report;
-mod ring;
-mod scratch;
-mod staging;
-mod transfer;
-mod tuning;
-mod watchdog;
-mod weight;
-mod whole;
+mod lock;
+mod memory;
 
-pub use context::first_is_open;
-pub use cuda::{Cuda, UserStream};
+pub use compile::codec::Codec;
+pub use compile::header;
+pub use compile::nvrtc::{Compiler, Nvrtc};
+pub use compile::slicing::Slicing;
+pub use compile::source::{
+    GroupLayout, group_sources, node_source, report_source, scalar_source, source,
+};
+pub use compile::templates::without_int128;
+pub use compile::tuning::Tuning;
+pub use driver::fork::{check as check_not_forked, is_forked};
 pub use driver::keeping_context;
-pub use emit::{node_source, scalar_source, source, without_int128};
-pub use fork::{check as check_not_forked, is_forked};
-pub use groups::{GroupLayout, sources as group_sources};
-pub use layout::Codec;
-pub use nvrtc::{Compiler, Nvrtc};
-pub use report::{check_fault, source as report_source};
-pub use tuning::Tuning;
-pub use watchdog::Slicing;
+pub use launch::context::first_is_open;
+pub use launch::cuda::{Cuda, UserStream};
+pub use launch::report::check_fault;

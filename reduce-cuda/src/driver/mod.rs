@@ -1,5 +1,8 @@
 //! Finds the NVIDIA driver, and turns its errors into ours.
 
+mod capture;
+pub mod fork;
+mod gpu;
 mod streams;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod stub;
@@ -11,8 +14,9 @@ use cudarc::driver::{CudaContext, CudaStream, DriverError, result};
 use libloading::Library;
 use reduce_core::Error;
 
+pub use self::capture::Capture;
+pub use self::gpu::Gpu;
 pub use self::streams::{flush, is_capturing, join, keeping_deferred_error, synchronize};
-use crate::fork;
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 const INSTALL: &str = "install an NVIDIA driver for CUDA 12 or later";
@@ -25,12 +29,12 @@ pub fn major_version() -> Result<i32, Error> {
     library().map(|&(_, major)| major)
 }
 
-/// A function of the driver's.
+/// Looks up a function of the driver's.
 ///
 /// # Safety
 ///
 /// `F` is its signature.
-pub unsafe fn symbol<F: Copy>(name: &str) -> Result<F, Error> {
+unsafe fn symbol<F: Copy>(name: &str) -> Result<F, Error> {
     // SAFETY: passed on from the caller. The library is never unloaded.
     let function = unsafe { library()?.0.get::<F>(name) };
     function
@@ -68,12 +72,12 @@ fn library() -> Result<&'static (Library, i32), Error> {
     driver.as_ref().map_err(Error::clone)
 }
 
-/// The system's own account, which names the file.
+/// The system loader's own description of `error`, which names the file.
 pub fn loaders_words(error: &libloading::Error) -> &dyn std::error::Error {
     std::error::Error::source(error).unwrap_or(error)
 }
 
-/// A new stream on the primary context of the GPU `ordinal`.
+/// Creates a stream on the primary context of the GPU `ordinal`.
 pub fn open(ordinal: usize) -> Result<Arc<CudaStream>, Error> {
     major_version()?;
     let count = CudaContext::device_count().map_err(|DriverError(status)| {
@@ -109,7 +113,7 @@ pub fn keeping_context<O>(work: impl FnOnce() -> O) -> O {
     // Before the driver is initialised, there is none.
     let earlier = result::ctx::get_current().ok().flatten().unwrap_or(std::ptr::null_mut());
     let output = work();
-    // SAFETY: it is null, or the context that the thread already had.
+    // SAFETY: `earlier` is null, or the context that the thread already had.
     let _ = unsafe { result::ctx::set_current(earlier) };
     output
 }
@@ -121,7 +125,7 @@ pub struct SideStream(sys::CUstream);
 // SAFETY: the driver takes calls from any thread.
 unsafe impl Send for SideStream {}
 
-// SAFETY: it also takes them from several at once.
+// SAFETY: the driver also takes calls from several threads at once.
 unsafe impl Sync for SideStream {}
 
 impl SideStream {
@@ -146,7 +150,7 @@ impl Drop for SideStream {
     }
 }
 
-/// For `map_err`: names what was being done.
+/// Returns a function for `map_err`, whose error names the `action` that failed.
 pub fn failed(action: &'static str) -> impl Fn(DriverError) -> Error {
     move |DriverError(status)| match status {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::DeviceOutOfMemory { bytes: None },
@@ -154,7 +158,7 @@ pub fn failed(action: &'static str) -> impl Fn(DriverError) -> Error {
     }
 }
 
-/// For `map_err` on an allocation of `bytes`.
+/// Returns a function for `map_err` on an allocation of `bytes`.
 pub fn not_allocated(bytes: usize) -> impl Fn(DriverError) -> Error {
     move |error| match error.0 {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::DeviceOutOfMemory { bytes: Some(bytes) },

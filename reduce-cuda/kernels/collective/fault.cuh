@@ -1,0 +1,27 @@
+// How a thread's fault reaches the host.
+
+#pragma once
+
+#include "scalar/primitives.cuh"
+
+namespace rs {
+
+// Writes a thread's fault to the host. The overflow of a final sum may come from the stand-in value of
+// another thread's fault, so it does not replace one.
+DEVICE void publish_fault(u32 own, u32* fault) {
+    if (own != SUM_OVERFLOW || *(volatile u32*)fault == NO_FAULT) *(volatile u32*)fault = own;
+}
+
+// Each thread calls this before it hands a node on, so the host has its fault before any host result.
+//
+// Another thread writes the marks, with no release, which would cost every call a trip over the bus.
+// Instead, this fence and one that the host runs after it has seen the marks are both sequentially
+// consistent, so one precedes the other. If the host's did, its read of a mark would precede the write
+// of that mark, by way of the barriers and tickets. So this one does, and the host sees the fault.
+template <class Op> DEVICE void report_fault(const Op& op, u32* fault) {
+    if (op.fault == NO_FAULT) return;
+    publish_fault(op.fault, fault);
+    __threadfence_system();
+}
+
+}  // namespace rs

@@ -1,0 +1,67 @@
+// Some blocks reduce a *sequence* together: a whole input, a node of one, or a long contiguous group.
+
+#pragma once
+
+#include "collective/block.cuh"
+#include "collective/fault.cuh"
+#include "collective/grid.cuh"
+#include "collective/run.cuh"
+#include "collective/tally.cuh"
+
+namespace rs {
+
+// The `Origin` of a sequence that is the whole input.
+struct AtStart {
+    DEVICE u64 operator()(u64) const { return 0; }
+};
+
+// Each thread of each of `blocks` blocks calls this. One warp calls `finish`, with the sequence's state in
+// lane 0 unless that has a fault, and with a `Spare` in shared memory.
+//
+// Each warp takes `run` items, in whole tiles. If any member is ordered, those are a power of two,
+// and at most 32. They are consecutive, and `origin` of their first index is what their positions add to it.
+template <class Plan, class Spare, class Op, class Origin, class Finish>
+DEVICE void reduce_sequence(Op& op, const typename Op::Input& input, Origin origin, u64 len, u32 run,
+                       u32 block, u32 blocks, GridScratch<typename Op::Node> scratch, u32* fault,
+                       Finish finish) {
+    typedef Run<Op, Plan, typename Op::Input> Run;
+    typedef Tallies<Op, Plan> Tallies;
+
+    __shared__ union {
+        struct {
+            typename Run::Staging::Storage stages[Plan::WARPS];
+            typename Op::Node nodes[Plan::WARPS];
+        } warps;
+        Spare spare;
+    } shared;
+    __shared__ typename Tallies::Storage tallies;
+
+    // The last block has any ragged tile, which takes longest, so it starts first.
+    block = (block ? block : blocks) - 1;
+
+    const u32 warp = warp_id();
+    const u64 block_first = u64(block) * Plan::WARPS * run, first = block_first + warp * run;
+    typename Op::Node node;
+
+    // Each warp reduces its run, while the block counts its tallies.
+    if constexpr (Tallies::EXIST) Tallies::start(op, tallies);
+    Run::reduce(op, node, {input, origin(first)}, first, share(len, first, run), shared.warps.stages[warp]);
+    if constexpr (Tallies::EXIST) Tallies::flush(op, tallies, scratch.totals);
+    report_fault(op, fault);
+
+    // The block merges its warps.
+    block_reduce(op, node, ceil_div(share(len, block_first, Plan::WARPS * run), run), shared.warps.nodes);
+
+    // The grid merges its blocks, and only the root's warp goes on.
+    if (warp > 0 || !grid_reduce<Plan::FAN>(op, node, block, blocks, scratch, fault)) return;
+
+    // The root's warp collects the tallies and finishes.
+    typename Op::State* state;
+    if constexpr (Tallies::EXIST) state = &Tallies::collect(op, tallies, scratch.totals, node);
+    else state = &node;
+    __syncwarp();
+    finish(*state, shared.spare);
+    report_fault(op, fault);
+}
+
+}  // namespace rs

@@ -1,0 +1,45 @@
+// The kernel that reduces a whole array.
+
+#pragma once
+
+#include "collective/output_buffer.cuh"
+#include "collective/sequence.cuh"
+#include "entry/parameters.cuh"
+
+#include "generated.cuh"
+
+// The kernel reports this in place of a `Fault` if filters have left no item.
+constexpr u32 EMPTY = 5;
+
+struct WholeParameters {
+    u64 len;
+    // The items of each warp.
+    u32 run;
+    rs::GridScratch<Op::Node> scratch;
+    // The output goes to `host_result`, or to `output` if that is null. Neither is written after a fault of
+    // the root's warp.
+    u64* host_result;
+    Op::Output* output;
+    u32* fault;
+    rs::GridSlice slice;
+};
+
+extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
+reduce(Reducer reducer, Op::Input input, FIELDS_OF(WholeParameters)) {
+    typedef rs::OutputBuffer<Op::Output> OutputBuffer;
+    Op op(&reducer);
+    const auto finish = [&](Op::State& state, OutputBuffer& buffer) {
+        bool is_empty = false;
+        if (rs::lane_id() == 0 && op.fault == rs::NO_FAULT) {
+            is_empty = op.is_empty(state, true);
+            // Another thread's fault may be why no item is left.
+            if (is_empty && *(volatile u32*)fault == rs::NO_FAULT) *fault = EMPTY;
+            if (!is_empty) op.finish(buffer.value(), state);
+        }
+        if (__any_sync(rs::ALL_LANES, is_empty || op.fault != rs::NO_FAULT)) return;
+        if (host_result) buffer.store_host_result(host_result);
+        else buffer.store(output);
+    };
+    rs::reduce_sequence<Plan, OutputBuffer>(op, input, rs::AtStart{}, len, run, slice.block<Plan>(),
+                                            slice.blocks<Plan>(), scratch, fault, finish);
+}

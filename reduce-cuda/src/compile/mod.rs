@@ -1,0 +1,21 @@
+//! Turns a reducer into the code of its kernels. Nothing here needs a GPU.
+//!
+//! A `plan` shapes a kernel, `emit` prints the reducer, and `source` sets both among the `templates`.
+//! `nvrtc` compiles the result, unless the `disk` cache has it.
+
+pub mod codec;
+mod disk;
+mod emit;
+pub mod header;
+mod instruction_estimate;
+mod layout;
+pub mod nvrtc;
+pub mod parameters;
+pub mod parts;
+pub mod plan;
+pub mod reducer;
+pub mod signature;
+pub mod slicing;
+pub mod source;
+pub mod templates;
+pub mod tuning;

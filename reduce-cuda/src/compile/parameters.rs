@@ -1,0 +1,229 @@
+//! The parameters of each kernel, as `repr(C)` mirrors of the structs in `kernels/`.
+//!
+//! The C++ structs say what each field means. A kernel's `Signature` gives it one parameter for each field,
+//! and asserts that both sides have the same layout, so a mismatch fails to compile. A reducer and the
+//! addresses of its input vary in size, so they are two more parameters, which come first.
+
+use std::mem::offset_of;
+
+use reduce_core::shape::table::MAX_ARRAYS;
+use reduce_core::shape::{self, Axes, MAX_DIMENSIONS};
+
+use super::signature::{
+    AfterReducer, Alone, Checks, Field, Fields, Mirror, Parameters, kernels, mirrors,
+};
+
+/// An address in a GPU's memory, or 0.
+pub type Address = u64;
+
+/// The address of each array of an input. A kernel reads only as many as its `Input` has.
+pub type Input = [Address; MAX_ARRAYS];
+
+/// The bytes of the largest reducer, which leaves room for the other parameters.
+pub const MAX_REDUCER_BYTES: usize = 3 << 10;
+
+/// A partition moves the arrays and the keys.
+pub const MAX_MOVES: usize = MAX_ARRAYS + 1;
+
+// A kernel's parameters may take 4 KiB in all. The kernels with views have the largest, which peak when
+// the groups have every dimension and the items are left with one of length 1.
+const _: () = {
+    let views = 2 * view_bytes(MAX_DIMENSIONS) + view_bytes(1);
+    let room = (4 << 10) - MAX_REDUCER_BYTES - size_of::<Input>() - views;
+    assert!(offset_of!(AxesParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(ContiguousParameters, slice) + size_of::<GridSlice>() <= room);
+};
+
+/// Marks the struct of a kernel whose grid can be launched in slices.
+pub trait Sliced: AfterReducer {
+    /// The field that tells a launch which blocks it has.
+    fn slice(&mut self) -> &mut GridSlice;
+}
+
+macro_rules! sliced {
+    ($($name:ident),+) => {$(
+        impl Sliced for $name {
+            fn slice(&mut self) -> &mut GridSlice {
+                &mut self.slice
+            }
+        }
+    )+};
+}
+
+kernels! { AfterReducer, "Reducer, Op::Input, ":
+    reduce(WholeParameters),
+    reduce_node(NodeParameters),
+    reduce_contiguous(ContiguousParameters),
+    reduce_axes(AxesParameters),
+    reduce_segments(SegmentsParameters),
+    check_keys(CheckKeysParameters),
+}
+
+kernels! { Alone, "":
+    survey(SurveyParameters),
+    count(CountParameters),
+    scan(ScanParameters),
+    scatter(ScatterParameters),
+    find_offsets(FindOffsetsParameters),
+    report(ReportParameters),
+}
+
+sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
+
+mirrors! {
+    struct WholeParameters {
+        len: u64,
+        run: u32,
+        scratch: GridScratch,
+        host_result: Address,
+        output: Address,
+        fault: Address,
+        slice: GridSlice,
+    }
+
+    struct NodeParameters {
+        len: u64,
+        run: u32,
+        scratch: GridScratch,
+        output: Address,
+        fault: Address,
+        first_index: u64,
+        first_position: u64,
+        slice: GridSlice,
+    }
+
+    struct ContiguousParameters {
+        results: Results,
+        len: u64,
+        run: u32,
+        blocks: u32,
+        scratch: GridScratch,
+        group_nodes: u64,
+        group_tickets: u64,
+        group_totals: u64,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+    }
+
+    struct AxesParameters {
+        results: Results,
+        shape: AxesShape,
+        scratch: GridScratch,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+    }
+
+    struct SegmentsParameters {
+        results: Results,
+        offsets: Offsets,
+        order: Address,
+        starts: Address,
+        scratch: GridScratch,
+        slice: GridSlice,
+    }
+
+    struct CheckKeysParameters { keys: Address, len: u64, count: u64, status: Status }
+    struct SurveyParameters { offsets: Offsets, len: u64, starts: Address, blocks: u64, status: Status }
+    struct CountParameters { pass: Pass, checks: bool, status: Status }
+    struct ScanParameters { pass: Pass, tiles: u32 }
+    struct ScatterParameters { pass: Pass, moves: Moves, limit: u64 }
+    struct FindOffsetsParameters { keys: Keys, count: u64, offsets: Address }
+
+    struct ReportParameters {
+        first_errors: Address,
+        integers: Address,
+        context: ErrorContext,
+        to: Address,
+    }
+
+    // These are defined in `collective/grid.cuh`.
+    struct GridScratch { nodes: Address, tickets: Address, totals: Address }
+    #[derive(Default)]
+    struct GridSlice { first_block: u32, grid_blocks: u32 }
+
+    // These are defined in `entry/status.cuh` and `entry/results.cuh`.
+    struct Status { first_errors: Address, fault: Address, has_errors: Address }
+    struct Results { outputs: Address, status: Status }
+
+    // These are defined in `entry/axes.cuh` and `load/view.cuh`.
+    struct AxesShape { groups: u64, len: u64, taken: u32, tiles: u32, pieces: u64, neighbours: Divisor }
+    #[derive(Default)]
+    struct Divisor { value: u64, inverse: u64 }
+    #[derive(Default)]
+    struct Dimension { len: Divisor, stride: u64 }
+
+    // These are defined in `entry/survey.cuh`.
+    struct Offsets { offsets: Address, segments: u64 }
+    struct Start { segment: u64, position: u64 }
+
+    // These are defined in `entry/partition.cuh`.
+    struct Keys { keys: Address, order: Address, len: u64 }
+    struct Pass { keys: Keys, rows: u64, bound: u64, table: Address, totals: Address, shift: u32, bits: u32 }
+    #[derive(Default)]
+    struct Move { from: Address, to: Address, bytes: u32, words: u32 }
+    // A kernel indexes the moves at run time, which would else copy them to local memory.
+    struct Moves as "const __grid_constant__ " { count: u64, at: [Move; MAX_MOVES] }
+
+    // These are defined in `entry/report.cuh`. A report of all zeros holds no error.
+    struct ErrorContext { count: u64, len: u64, integer_bytes: u64, is_signed: u64 }
+    struct Report {
+        fault: u32,
+        has_errors: u32,
+        first_errors: [u64; 3],
+        context: ErrorContext,
+        integer: [u8; 16],
+    }
+}
+
+impl Divisor {
+    pub fn new(value: usize) -> Self {
+        let value = value.max(1) as u64;
+        Self { value, inverse: u64::MAX / value }
+    }
+}
+
+/// The `View` of `load/view.cuh`, with the alignment `VIEW_SLOT`.
+///
+/// A kernel is compiled for the number of its dimensions, and takes only so many.
+#[derive(Clone, Copy)]
+#[repr(C, align(512))]
+pub struct View {
+    offset: u64,
+    /// The dimensions, from the innermost.
+    dimensions: [Dimension; MAX_DIMENSIONS],
+}
+
+/// The size in C++ of a view with so many `dimensions`.
+const fn view_bytes(dimensions: usize) -> usize {
+    offset_of!(View, dimensions) + dimensions * size_of::<Dimension>()
+}
+
+/// The numbers of dimensions of the groups and of the items. The outputs have as many as the groups.
+pub fn dimensions_of(axes: &Axes) -> [usize; 2] {
+    [axes.groups(), axes.items()].map(|view| view.dimensions().len())
+}
+
+impl View {
+    #[inline]
+    pub fn new(view: &shape::View) -> Self {
+        let mut dimensions = [Dimension::default(); _];
+        for (place, own) in dimensions.iter_mut().zip(view.dimensions().iter().rev()) {
+            *place = Dimension { len: Divisor::new(own.len), stride: own.stride as u64 };
+        }
+        Self { offset: view.offset() as u64, dimensions }
+    }
+}
+
+impl Mirror for View {
+    fn check(checks: &mut Checks, path: &str, offset: usize) -> usize {
+        checks.field::<u64>(&format!("{path}.offset"), offset + offset_of!(Self, offset));
+        let first = offset + offset_of!(Self, dimensions);
+        checks.field::<Dimension>(&format!("{path}.dimensions[0]"), first);
+        let [groups, items] = checks.dimensions;
+        view_bytes(if path == ".items" { items } else { groups })
+    }
+}

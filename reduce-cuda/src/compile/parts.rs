@@ -1,0 +1,60 @@
+//! The parts of a fused reducer's state, as `parts.cuh` describes them.
+
+use reduce_core::device::ir::{Member, Program, Sharing};
+
+use super::layout::{Layout, scalar_count};
+
+/// A larger state lies in local memory, where unrolled code only takes long to compile.
+pub const MAX_REGISTER_BYTES: usize = 256;
+const MAX_REGISTER_SCALARS: usize = 64;
+
+/// Some of a reducer's members, each with its number.
+pub struct Part<'a> {
+    pub members: Vec<(usize, &'a Member)>,
+    /// Whether the part has all members, and so has the type of the state.
+    pub is_whole: bool,
+    pub bytes: usize,
+}
+
+impl<'a> Part<'a> {
+    pub fn leaf(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::Ordered])
+    }
+
+    pub fn kept(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::AnyOrder])
+    }
+
+    pub fn node(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::Ordered, Sharing::AnyOrder])
+    }
+
+    pub fn tallies(program: &'a Program) -> Self {
+        Self::of(program, &[Sharing::Tally])
+    }
+
+    fn of(program: &'a Program, sharings: &[Sharing]) -> Self {
+        let all = program.members.iter().enumerate();
+        let members: Vec<_> = all.filter(|(_, m)| sharings.contains(&m.sharing)).collect();
+        let is_whole = members.len() == program.members.len();
+        let layout = match is_whole {
+            true => Layout::of(program.state),
+            false => Layout::in_order(members.iter().map(|(_, member)| ("", member.state.ty))),
+        };
+        Self { members, is_whole, bytes: layout.size.max(1) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// Estimates the instructions of all members' merges, given the estimate for each function.
+    pub fn merge_instructions(&self, estimates: &[usize]) -> usize {
+        self.members.iter().fold(0, |sum, (_, member)| estimates[member.merge].saturating_add(sum))
+    }
+
+    pub fn fits_registers(&self) -> bool {
+        let scalars: usize = self.members.iter().map(|(_, m)| scalar_count(m.state.ty)).sum();
+        self.bytes <= MAX_REGISTER_BYTES && scalars <= MAX_REGISTER_SCALARS
+    }
+}

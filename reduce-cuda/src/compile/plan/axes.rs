@@ -1,0 +1,129 @@
+//! The shape of the tiles and of the grid for equally long groups in any layout.
+
+use reduce_core::data::Kind;
+use reduce_core::shape::Axes;
+
+use super::profile::{PiecePlan, Profile};
+use super::{SHARED_BYTES, WARP, narrow, position_for, power_within};
+use crate::compile::parameters::{AxesShape, Divisor};
+use crate::compile::tuning::{FEW_PIECES, LONG_COLUMN, MIN_DEPTH, Tuning};
+
+/// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
+/// differ in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AxesPlan {
+    pub piece: PiecePlan,
+    warps: usize,
+    lanes: usize,
+    turns: usize,
+    stacked: usize,
+    columns: bool,
+    staged: bool,
+    dense: bool,
+    number: Kind,
+    /// Holds, for the groups and for the items, their dimensions and whether the innermost stride is 1.
+    views: [(usize, bool); 2],
+}
+
+impl AxesPlan {
+    pub fn new(profile: &Profile, tuning: Tuning, axes: &Axes) -> Self {
+        let len = axes.items().count();
+        // A large ordered state has no room to wait on many levels, so it needs tall tiles.
+        let columns = axes.are_columns() && profile.leaf_fits;
+        let teams = if columns { axes.groups().inner().len.next_power_of_two() } else { 1 };
+        let is_alone = teams >= WARP && len >= LONG_COLUMN && !profile.merges_slowly();
+        let mut piece = profile
+            .piece_plan(tuning, if is_alone { tuning.column_bytes } else { tuning.held_bytes });
+        let (held, rounded) = (piece.span, len.next_power_of_two());
+        let lanes = (rounded / profile.min_share().unwrap_or(0).max(held)).min(WARP / teams).max(1);
+        piece.span = held.min(rounded);
+        let turns = if piece.unrolls { (held / piece.span).min(profile.max_turns()) } else { 1 };
+        if len > lanes * piece.span {
+            let tiles = (profile.min_piece() / (lanes * piece.span)).max(1);
+            piece.depth = tiles.ilog2().max(MIN_DEPTH).min(profile.max_depth());
+        }
+
+        let is_read_as_needed = columns && lanes == 1 || rounded == 1;
+        let staged = piece.unrolls && !is_read_as_needed && !profile.sizes.is_empty();
+        let stage_bytes = |size: &usize| WARP * (piece.span * turns * size + 2 * size.max(&4));
+        let warp_bytes = if staged { profile.sizes.iter().map(stage_bytes).sum() } else { 1 };
+        let view =
+            |view: &reduce_core::shape::View| (view.dimensions().len(), view.inner().stride == 1);
+        let warps = tuning.group_warps.min(power_within(SHARED_BYTES / warp_bytes));
+        let fits = warps * (warp_bytes + WARP / lanes * profile.state_bytes) <= SHARED_BYTES;
+        let stacked =
+            if piece.unrolls && fits && len >= warps * lanes * piece.span { warps } else { 1 };
+        piece.spreads = piece.depth > 0 && lanes > 1 && profile.merges_slowly();
+        Self {
+            piece,
+            warps,
+            stacked,
+            lanes,
+            turns,
+            columns,
+            staged,
+            dense: piece.depth > 0
+                && axes.span().len() / 2 <= len.saturating_mul(axes.groups().count()),
+            number: position_for(len.max(axes.groups().count()), tuning),
+            views: [view(axes.groups()), view(axes.items())],
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.warps * WARP
+    }
+
+    /// The members of the C++ `Plan`, beside those of the piece.
+    pub fn members(&self) -> String {
+        let Self { warps, lanes, turns, stacked, columns, staged, dense, number, views, .. } = self;
+        let [(group_dimensions, unit_groups), (item_dimensions, unit_items)] = views;
+        format!(
+            "typedef {number} Number;
+    static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns}, STACKED = {stacked};
+    static constexpr u32 GROUP_DIMENSIONS = {group_dimensions}, ITEM_DIMENSIONS = {item_dimensions};
+    static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
+    static constexpr bool COLUMNS = {columns}, STAGED = {staged}, DENSE = {dense};"
+        )
+    }
+
+    /// The numbers of dimensions of the groups and of the items.
+    pub fn dimensions(&self) -> [usize; 2] {
+        self.views.map(|(dimensions, _)| dimensions)
+    }
+
+    /// Returns how the warps share out the groups, and the number of blocks.
+    pub fn grid(
+        &self,
+        profile: &Profile,
+        tuning: Tuning,
+        axes: &Axes,
+        multiprocessors: usize,
+    ) -> (AxesShape, usize) {
+        let (groups, len) = (axes.groups().count(), axes.items().count());
+        let (capacity, indices) = (WARP / self.lanes * self.turns, self.lanes * self.piece.span);
+        // A warp's groups do not straddle the innermost dimension, if it has room for all of that.
+        let inner = axes.groups().inner().len;
+        let taken = if inner < capacity { capacity / inner * inner } else { capacity };
+        let blocks = groups.div_ceil(taken);
+
+        let full = (multiprocessors * tuning.blocks_per_multiprocessor * tuning.group_warps).max(1);
+        let row_bytes = profile.row_bytes().max(1);
+        let tile_bytes = self.stacked * groups.div_ceil(blocks) * indices * row_bytes;
+        // Each lane hands a node on, so a larger one needs a longer piece to hide that.
+        let has_large_nodes = self.lanes == 1 && profile.state_bytes > size_of::<u64>();
+        let piece_bytes = tuning.piece_bytes << u8::from(has_large_nodes);
+        let usual =
+            power_within((piece_bytes / tile_bytes).min(blocks * len.div_ceil(indices) / full));
+        let all = len.div_ceil(self.stacked * indices);
+        let tiles = if all < FEW_PIECES * usual { all.next_power_of_two() } else { usual }
+            .max(profile.min_piece() / indices / self.stacked)
+            .min(1 << self.piece.depth);
+        let pieces = len.div_ceil(self.stacked * tiles * indices).max(1);
+        let neighbours = Divisor::new(if self.columns { blocks } else { pieces });
+        let (groups, len, taken, tiles) = (groups as u64, len as u64, narrow(taken), narrow(tiles));
+        (
+            AxesShape { groups, len, taken, tiles, pieces: pieces as u64, neighbours },
+            (blocks * pieces * self.stacked).div_ceil(self.warps),
+        )
+    }
+}

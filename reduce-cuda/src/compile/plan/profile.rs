@@ -1,0 +1,151 @@
+//! What the kernels for axes and segments need to know of a reducer, and what follows for a lane.
+
+use reduce_core::algebra::order::LEAF;
+use reduce_core::device::ir::Program;
+
+use super::{WARP, power_within};
+use crate::compile::codec::Codec;
+use crate::compile::instruction_estimate;
+use crate::compile::layout::Layout;
+use crate::compile::parts::Part;
+use crate::compile::reducer::ReducerInfo;
+use crate::compile::slicing::Slicing;
+use crate::compile::tuning::{
+    GROUP_WAITING_BYTES, LIGHT_MERGE_INSTRUCTIONS, MAX_INLINED_INSTRUCTIONS, MAX_SPAN_INSTRUCTIONS,
+    Tuning,
+};
+
+/// A leaf of larger rows would not fit a lane's registers.
+const MAX_HELD_ROW_BYTES: usize = 32;
+
+/// The bytes that a lane may spend on nodes that wait in local memory, which the driver reserves for every
+/// thread.
+const STACK_BYTES: usize = 16 << 10;
+
+/// A piece's rows take this many times the bytes of its node and ticket, if [`STACK_BYTES`] allows.
+const PIECE_TO_NODE: usize = 32;
+
+pub struct Profile {
+    pub reducer: ReducerInfo,
+    pub output: Codec,
+    pub outputs_enum: bool,
+    /// The size of each array's items.
+    pub sizes: Vec<usize>,
+    pub state_bytes: usize,
+    /// The size of the ordered members, if there are any.
+    pub leaf_bytes: Option<usize>,
+    pub leaf_fits: bool,
+    kept_fits: bool,
+    /// Whether `push` has to know where a row came from.
+    reads_place: bool,
+    push_instructions: usize,
+    merge_instructions: usize,
+    finish_instructions: usize,
+}
+
+/// The part of the C++ `Plan` that the kernels for axes and for segments share. `collective/piece.cuh` says
+/// what each value means.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PiecePlan {
+    pub span: usize,
+    pub depth: u32,
+    pub unrolls: bool,
+    pub spreads: bool,
+    fan: usize,
+    pub inlines_push: bool,
+    is_sliced: bool,
+    pub only_sm_75: bool,
+    pub no_int128: bool,
+}
+
+impl Profile {
+    pub fn of(program: &Program) -> Self {
+        let (leaf, estimates) = (Part::leaf(program), instruction_estimate::of_functions(program));
+        let merges = program.members.iter().map(|member| estimates[member.merge]);
+        Self {
+            reducer: ReducerInfo::of(program),
+            output: Codec::of(program.output),
+            outputs_enum: program.output.holds_enum(),
+            sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),
+            state_bytes: Part::node(program).bytes,
+            leaf_bytes: (!leaf.is_empty()).then_some(leaf.bytes),
+            leaf_fits: leaf.fits_registers(),
+            kept_fits: Part::kept(program).fits_registers(),
+            reads_place: program.reads_index || !program.positions.is_empty(),
+            push_instructions: estimates[program.push].max(1),
+            merge_instructions: merges.fold(1, usize::saturating_add),
+            finish_instructions: estimates[program.finish].max(1),
+        }
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    /// Whether a partition moves the rows themselves, and not only their positions.
+    pub fn moves_rows(&self) -> bool {
+        !self.reads_place && self.row_bytes() <= MAX_HELD_ROW_BYTES
+    }
+
+    /// The fewest rows of a piece that is not a whole group.
+    pub fn min_piece(&self) -> usize {
+        let bytes = PIECE_TO_NODE * (self.state_bytes + size_of::<u32>());
+        bytes.div_ceil(self.row_bytes().max(1)).next_power_of_two()
+    }
+
+    /// The fewest rows for which a lane starts and merges a state, if that is large and in any order.
+    pub fn min_share(&self) -> Option<usize> {
+        (!self.kept_fits).then(|| (self.min_piece() / WARP).max(LEAF))
+    }
+
+    /// Whether some member is ordered, and a node takes long to merge.
+    pub fn merges_slowly(&self) -> bool {
+        self.leaf_bytes.is_some() && self.merge_instructions > LIGHT_MERGE_INSTRUCTIONS
+    }
+
+    /// The most groups that a lane finishes, each with code of its own.
+    pub fn max_turns(&self) -> usize {
+        power_within(MAX_SPAN_INSTRUCTIONS / self.finish_instructions)
+    }
+
+    /// The levels that nodes can wait on.
+    pub fn max_depth(&self) -> u32 {
+        self.leaf_bytes.map_or(usize::MAX, |bytes| STACK_BYTES / bytes).clamp(1, 14) as u32
+    }
+
+    /// The plan for a lane that takes one tile, and holds about so many bytes of it.
+    pub fn piece_plan(&self, tuning: Tuning, held_bytes: usize) -> PiecePlan {
+        let unrolls = self.leaf_fits && self.row_bytes() <= MAX_HELD_ROW_BYTES;
+        let held = (held_bytes / self.row_bytes().max(size_of::<u32>()))
+            .min(MAX_SPAN_INSTRUCTIONS / self.push_instructions);
+        let span = match self.leaf_bytes {
+            _ if !unrolls => LEAF,
+            None => held,
+            Some(bytes) => held.min(LEAF * power_within(GROUP_WAITING_BYTES / bytes)),
+        };
+        let fan = (GROUP_WAITING_BYTES / self.state_bytes)
+            .min(MAX_SPAN_INSTRUCTIONS / 2 / self.merge_instructions);
+        PiecePlan {
+            span: power_within(span).max(LEAF),
+            depth: 0,
+            unrolls,
+            spreads: false,
+            fan: power_within(fan.min(4 * tuning.fan)).max(2),
+            inlines_push: self.leaf_fits && self.push_instructions <= MAX_INLINED_INSTRUCTIONS,
+            is_sliced: tuning.slicing != Slicing::Off,
+            only_sm_75: tuning.only_sm_75,
+            no_int128: tuning.no_int128,
+        }
+    }
+}
+
+impl PiecePlan {
+    /// The members of the C++ `Plan`.
+    pub fn members(&self) -> String {
+        let Self { span, depth, unrolls, spreads, fan, is_sliced, .. } = self;
+        format!(
+            "static constexpr u32 SPAN = {span}, DEPTH = {depth}, FAN = {fan};
+    static constexpr bool UNROLLS = {unrolls}, SPREADS = {spreads}, SLICED = {is_sliced};"
+        )
+    }
+}

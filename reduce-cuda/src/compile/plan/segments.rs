@@ -1,0 +1,92 @@
+//! The shape of the kernels for groups of consecutive rows, of any lengths.
+
+use reduce_core::algebra::order::LEAF;
+use reduce_core::data::Kind;
+
+use super::profile::{PiecePlan, Profile};
+use super::{SHARED_BYTES, WARP, power_within};
+use crate::compile::tuning::Tuning;
+
+/// The lists of `segments.cuh` have room for no more warps.
+const MAX_WARPS: usize = 8;
+
+/// The shared memory of the lists in `segments.cuh`.
+const LIST_BYTES: usize = 3 << 10;
+
+/// The threads in a block of the survey.
+pub const SURVEY_THREADS: usize = 256;
+
+/// The offsets that each thread of the survey checks.
+pub const SURVEY_CHECKED: usize = 8;
+
+/// The `Plan` of `survey.cuh` and `segments.cuh`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SegmentsPlan {
+    pub piece: PiecePlan,
+    warps: usize,
+    staged: bool,
+    reorders: bool,
+    offset: Kind,
+}
+
+impl SegmentsPlan {
+    pub fn new(profile: &Profile, tuning: Tuning, offset: Kind, reorders: bool) -> Self {
+        let mut piece = profile.piece_plan(tuning, tuning.held_bytes);
+        if let Some(share) = profile.min_share() {
+            (piece.span, piece.unrolls) =
+                (if profile.leaf_bytes.is_none() { share } else { LEAF }, false);
+        }
+        let tiles = (profile.min_piece() / (WARP * piece.span)).max(1);
+        piece.depth = tiles.ilog2().min(profile.max_depth());
+
+        let stage_bytes = |size: &usize| WARP * (piece.span * size + size.max(&4));
+        let warp_bytes: usize = profile.sizes.iter().map(stage_bytes).sum();
+        let warps = tuning.group_warps.clamp(2, MAX_WARPS);
+        // A block stages its share and one piece more.
+        let least = 2 << piece.depth;
+        let fitting = (SHARED_BYTES - LIST_BYTES).checked_div(warp_bytes).map(power_within);
+        match fitting.map(|fitting| fitting.min(warps)) {
+            Some(warps) if piece.unrolls && !reorders && warps >= least => {
+                Self { piece, warps, staged: true, reorders, offset }
+            }
+            _ => Self { piece, warps, staged: false, reorders, offset },
+        }
+    }
+
+    fn piece_len(&self) -> usize {
+        (WARP * self.piece.span) << self.piece.depth
+    }
+
+    fn share(&self) -> usize {
+        self.warps * WARP * self.piece.span - if self.staged { self.piece_len() } else { 0 }
+    }
+
+    fn segment_cost(&self) -> usize {
+        (self.piece.span / LEAF / 2).max(1)
+    }
+
+    /// The blocks for so many `segments` of `len` rows in all.
+    pub fn blocks(&self, len: usize, segments: usize) -> usize {
+        (len + segments * self.segment_cost()) / self.share() + 1
+    }
+
+    /// The places for nodes that the segments of `len` rows may need.
+    pub fn nodes(&self, len: usize) -> usize {
+        if len > self.piece_len() { 2 * len.div_ceil(self.piece_len()) } else { 0 }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.warps * WARP
+    }
+
+    /// The members of the C++ `Plan`, beside those of the piece.
+    pub fn members(&self) -> String {
+        let Self { warps, staged, reorders, offset, .. } = self;
+        let (share, segment_cost, checked) = (self.share(), self.segment_cost(), SURVEY_CHECKED);
+        format!(
+            "typedef {offset} Offset;
+    static constexpr u32 WARPS = {warps}, SHARE = {share}, SEGMENT_COST = {segment_cost}, CHECKED = {checked};
+    static constexpr bool STAGED = {staged}, REORDERS = {reorders};"
+        )
+    }
+}

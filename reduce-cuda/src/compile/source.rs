@@ -1,0 +1,211 @@
+//! The complete source of each kernel: its templates, its generated code, and the checks of its parameters.
+
+use reduce_core::Error;
+use reduce_core::backend::ReducerType;
+use reduce_core::data::{Kind, Type};
+use reduce_core::device::ir::Program;
+use reduce_core::shape::Axes;
+
+use super::emit::operator;
+use super::parameters::{
+    AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
+    FindOffsetsParameters, MAX_MOVES, NodeParameters, Report, ReportParameters, ScanParameters,
+    ScatterParameters, SegmentsParameters, Start, SurveyParameters, WholeParameters, dimensions_of,
+};
+use super::plan::axes::AxesPlan;
+use super::plan::partition::PartitionPlan;
+use super::plan::profile::{PiecePlan, Profile};
+use super::plan::segments::SegmentsPlan;
+use super::plan::sequence::SequencePlan;
+use super::plan::{contiguous, position_for};
+use super::reducer::{lower, lower_without_tallies};
+use super::signature::{Parameters, Signature};
+use super::templates::{Expander, HARDWARE, RUNTIME, without_int128};
+use super::tuning::Tuning;
+
+/// The dimensions of a kernel that has no views.
+pub const NO_VIEWS: [usize; 2] = [0; 2];
+
+/// The source of the kernel for a whole input. An input that is not aligned to 128 bytes is `skewed`.
+pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
+    let plan = SequencePlan::new(program, tuning, skewed);
+    sequence::<WholeParameters>(program, &plan, NO_VIEWS, None)
+}
+
+/// The source of the kernel that gives a node's state. An input that is not aligned to 128 bytes is `skewed`.
+pub fn node_source(program: &Program, tuning: Tuning, skewed: bool) -> String {
+    let plan = SequencePlan::new(program, tuning, skewed);
+    sequence::<NodeParameters>(program, &plan, NO_VIEWS, None)
+}
+
+/// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
+pub fn scalar_source(program: &Program) -> String {
+    let mut templates = Expander::new("");
+    // The caller has its own stand-in for this template.
+    templates.expand(HARDWARE);
+    templates.expand(RUNTIME) + &operator::print(program, true)
+}
+
+/// The source of the kernel that reports a queue's errors.
+pub fn report_source() -> String {
+    let signature = Signature::default()
+        .with::<ReportParameters>(NO_VIEWS)
+        .with_struct::<Report>("Report", NO_VIEWS);
+    assemble("entry/report.cuh", "", &signature, false, false)
+}
+
+/// All that the kernels for groups depend on, beside the reducer and the number of rows.
+#[derive(Clone, Copy)]
+pub enum GroupLayout<'a> {
+    /// Equally long groups.
+    Axes(&'a Axes),
+    /// Segments, whose offsets have this type.
+    Segments(Kind),
+    /// Keys of this type.
+    Keys(Kind),
+}
+
+/// The sources of the kernels that reduce `groups` of `len` rows.
+pub fn group_sources(
+    reducer: &ReducerType,
+    groups: GroupLayout,
+    len: usize,
+    tuning: Tuning,
+) -> Result<Vec<String>, Error> {
+    let program = lower_without_tallies(reducer)?;
+    let profile = Profile::of(&program);
+    Ok(match groups {
+        GroupLayout::Axes(layout) if contiguous::suit(reducer, &profile, tuning, layout) => {
+            let (program, dimensions) = (lower(reducer)?, dimensions_of(layout));
+            let plan = SequencePlan::new(&program, tuning, true);
+            vec![sequence::<ContiguousParameters>(&program, &plan, dimensions, None)]
+        }
+        GroupLayout::Axes(layout) => vec![axes(&program, &AxesPlan::new(&profile, tuning, layout))],
+        GroupLayout::Segments(offset) => {
+            vec![segments(&program, &SegmentsPlan::new(&profile, tuning, offset, false))]
+        }
+        GroupLayout::Keys(key) => {
+            let position = position_for(len, tuning);
+            let plan = SegmentsPlan::new(&profile, tuning, position, !profile.moves_rows());
+            let mut sources =
+                vec![partition(PartitionPlan { key, position }), segments(&program, &plan)];
+            sources.extend(reducer.descriptor.masks.then(|| check_keys(&program, key)));
+            sources
+        }
+    })
+}
+
+/// Marks the parameters of a kernel that is built on `collective/sequence.cuh`.
+pub trait SequenceEntry: Parameters {
+    /// The kernel's template.
+    const PATH: &str;
+
+    /// The type of what the kernel writes.
+    fn result(program: &Program) -> Type {
+        program.output
+    }
+}
+
+impl SequenceEntry for WholeParameters {
+    const PATH: &str = "entry/whole.cuh";
+}
+
+impl SequenceEntry for NodeParameters {
+    const PATH: &str = "entry/node.cuh";
+
+    fn result(program: &Program) -> Type {
+        program.state
+    }
+}
+
+impl SequenceEntry for ContiguousParameters {
+    const PATH: &str = "entry/contiguous.cuh";
+}
+
+/// The source of the kernel of `P`, with any `hand_written` operator in place of the generated one.
+pub fn sequence<P: SequenceEntry>(
+    program: &Program,
+    plan: &SequencePlan,
+    dimensions: [usize; 2],
+    hand_written: Option<&str>,
+) -> String {
+    let operator =
+        hand_written.map_or_else(|| operator::print(program, plan.inlines_push), String::from);
+    let mut members = plan.members();
+    if dimensions != NO_VIEWS {
+        let [groups, items] = dimensions;
+        members += &format!(
+            "\n    static constexpr u32 GROUP_DIMENSIONS = {groups}, ITEM_DIMENSIONS = {items};"
+        );
+    }
+    let (generated, signature) =
+        (with_plan(&operator, &members), Signature::default().with::<P>(dimensions));
+    assemble(P::PATH, &generated, &signature, plan.tuning.only_sm_75, plan.tuning.no_int128)
+}
+
+/// The source of the kernel for equally long groups in any layout.
+pub fn axes(program: &Program, plan: &AxesPlan) -> String {
+    let signature = Signature::default().with::<AxesParameters>(plan.dimensions());
+    of_pieces("entry/axes.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the kernel for segments, and of the survey that runs before it.
+pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
+    let signature = Signature::default()
+        .with::<SurveyParameters>(NO_VIEWS)
+        .with::<SegmentsParameters>(NO_VIEWS)
+        .with_struct::<Start>("rs::Start", NO_VIEWS);
+    of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the four kernels of a partition.
+pub fn partition(PartitionPlan { key, position }: PartitionPlan) -> String {
+    let generated = format!(
+        "typedef {key} Key;\ntypedef {position} Position;\nconstexpr u32 MAX_MOVES = {MAX_MOVES};\n"
+    );
+    let signature = Signature::default()
+        .with::<CountParameters>(NO_VIEWS)
+        .with::<ScanParameters>(NO_VIEWS)
+        .with::<ScatterParameters>(NO_VIEWS)
+        .with::<FindOffsetsParameters>(NO_VIEWS);
+    assemble("entry/partition.cuh", &generated, &signature, false, false)
+}
+
+/// The source of the kernel that checks the keys of rows with a mask.
+pub fn check_keys(program: &Program, key: Kind) -> String {
+    let generated = format!("{}\ntypedef {key} Key;\n", operator::print(program, false));
+    let signature = Signature::default().with::<CheckKeysParameters>(NO_VIEWS);
+    assemble("entry/check_keys.cuh", &generated, &signature, false, false)
+}
+
+/// The source of a kernel that is built on `collective/piece.cuh`, and whose `Plan` also has `members`.
+fn of_pieces(
+    entry: &'static str,
+    program: &Program,
+    piece: &PiecePlan,
+    members: &str,
+    signature: &Signature,
+) -> String {
+    let members = format!("{}\n    {members}", piece.members());
+    let generated = with_plan(&operator::print(program, piece.inlines_push), &members);
+    assemble(entry, &generated, signature, piece.only_sm_75, piece.no_int128)
+}
+
+fn with_plan(operator: &str, members: &str) -> String {
+    format!("{operator}\nstruct Plan {{\n    {members}\n}};\n")
+}
+
+fn assemble(
+    entry: &'static str,
+    generated: &str,
+    signature: &Signature,
+    only_sm_75: bool,
+    no_int128: bool,
+) -> String {
+    let (only_sm_75, code) = (u8::from(only_sm_75), Expander::new(generated).expand(entry));
+    let Signature { definitions, assertions } = signature;
+    let source = format!(
+        "#define ONLY_SM_75 {only_sm_75}\n{definitions}\n{code}// The host passes parameters of this layout.\n{assertions}"
+    );
+    if no_int128 { without_int128(&source) } else { source }
+}

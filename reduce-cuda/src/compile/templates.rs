@@ -1,0 +1,119 @@
+//! The files in `kernels/`, and their expansion into one self-contained text.
+//!
+//! NVRTC may be installed without any header, and a source may go to a user's own compiler. So each
+//! `#include` is resolved here. Its path starts at `kernels/`.
+
+macro_rules! files {
+    ($($path:literal,)+) => {
+        &[$(($path, include_str!(concat!("../../kernels/", $path)))),+]
+    };
+}
+
+/// The path and the text of each template.
+const FILES: &[(&str, &str)] = files![
+    "collective/block.cuh",
+    "collective/fault.cuh",
+    "collective/grid.cuh",
+    "collective/merge_pieces.cuh",
+    "collective/output_buffer.cuh",
+    "collective/piece.cuh",
+    "collective/run.cuh",
+    "collective/sequence.cuh",
+    "collective/tally.cuh",
+    "collective/thread.cuh",
+    "collective/warp.cuh",
+    "entry/axes.cuh",
+    "entry/check_keys.cuh",
+    "entry/contiguous.cuh",
+    "entry/header.cuh",
+    "entry/node.cuh",
+    "entry/parameters.cuh",
+    "entry/partition.cuh",
+    "entry/report.cuh",
+    "entry/results.cuh",
+    "entry/segments.cuh",
+    "entry/status.cuh",
+    "entry/survey.cuh",
+    "entry/whole.cuh",
+    "load/cells.cuh",
+    "load/copy.cuh",
+    "load/input.cuh",
+    "load/ragged.cuh",
+    "load/stage.cuh",
+    "load/tiles.cuh",
+    "load/unpack.cuh",
+    "load/view.cuh",
+    "scalar/checked.cuh",
+    "scalar/data.cuh",
+    "scalar/divide.cuh",
+    "scalar/hardware.cuh",
+    "scalar/indices.cuh",
+    "scalar/int128.cuh",
+    "scalar/parts.cuh",
+    "scalar/primitives.cuh",
+    "scalar/runtime.cuh",
+    "scalar/types.cuh",
+    "scalar/unfused.cuh",
+];
+
+/// A template includes the code that was generated for its kernel by this name.
+const GENERATED: &str = "generated.cuh";
+
+/// The template that defines all that generated code may call.
+pub const RUNTIME: &str = "scalar/runtime.cuh";
+
+/// The template that only a GPU's compiler takes.
+pub const HARDWARE: &str = "scalar/hardware.cuh";
+
+/// Expands templates, each at most once.
+pub struct Expander<'a> {
+    generated: &'a str,
+    seen: Vec<&'static str>,
+}
+
+impl<'a> Expander<'a> {
+    /// Starts a source in which `generated` stands for `generated.cuh`.
+    pub fn new(generated: &'a str) -> Self {
+        Self { generated, seen: Vec::new() }
+    }
+
+    /// Returns the template at `path` with all that it includes, less whatever was returned before.
+    pub fn expand(&mut self, path: &'static str) -> String {
+        if self.seen.contains(&path) {
+            return String::new();
+        }
+        self.seen.push(path);
+        if path == GENERATED {
+            return self.expand(RUNTIME) + self.generated + "\n";
+        }
+        let (_, file) = FILES.iter().find(|(known, _)| *known == path).expect("it is a template");
+        let mut text = String::new();
+        for line in file.lines().filter(|&line| line != "#pragma once") {
+            match line.strip_prefix("#include \"").and_then(|rest| rest.strip_suffix('"')) {
+                Some(included) => text += &self.expand(included),
+                None if line.is_empty() && text.ends_with("\n\n") => {}
+                None => text.extend([line, "\n"]),
+            }
+        }
+        if text.ends_with("\n\n") { text } else { text + "\n" }
+    }
+}
+
+/// Makes `source` hold its 128-bit integers in two words, as it would for a compiler without `__int128`.
+pub fn without_int128(source: &str) -> String {
+    format!("#define NO_INT128\n{source}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_template_is_guarded_and_expands_to_a_text_without_includes() {
+        for (path, file) in FILES {
+            let text = Expander::new("").expand(path);
+            assert!(file.contains("#pragma once"), "{path}");
+            assert!(!text.contains("#include") && !text.contains("#pragma once"), "{path}");
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Runs jobs that have many groups.
+//!
+//! Equally long groups go to `contiguous` if they have long stretches of consecutive items, and else to
+//! `axes`. `segments` takes the rest, once `partition` has made segments of keys or runs.
+
+mod axes;
+mod check_keys;
+mod common;
+mod contiguous;
+mod outcome;
+mod partition;
+mod segments;
+
+use reduce_core::Error;
+use reduce_core::backend::{Groups, Job, RawArray};
+
+use self::common::Common;
+pub use self::partition::offsets_of_runs;
+use self::segments::Segments;
+use super::argument::Argument;
+use super::cuda::{Cuda, streams_of};
+use super::in_flight::Launch;
+use super::input::{input_of, integer_kind};
+use super::kernel::{Kernel, Operands};
+use super::kernel_cache::{AxesKernel, PartitionKernels, SegmentsKernels, SequenceKernel};
+use super::local_memory::Limit;
+use super::report;
+use crate::compile::parameters::{CheckKeysParameters, ContiguousParameters, Offsets, Results};
+use crate::compile::plan::axes::AxesPlan;
+use crate::compile::plan::contiguous::suit;
+use crate::compile::plan::partition::PartitionPlan;
+use crate::compile::plan::position_for;
+use crate::compile::plan::profile::Profile;
+use crate::compile::plan::segments::SegmentsPlan;
+use crate::memory::transfer;
+
+/// Runs `job`, and waits for its results.
+///
+/// # Safety
+///
+/// The job is valid, has axes, segments or keys, and lies on the GPU. `output` has an item for each group.
+pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
+    let kernels = GroupKernels::load(cuda, job)?;
+    kernels.admit(limit)?;
+    let mut launch = Launch::after(cuda, streams_of(job, &output))?;
+    // SAFETY: passed on from the caller. With no error, the kernels have written valid outputs.
+    unsafe {
+        let written = kernels.start(&mut launch, job, output)?;
+        launch.wait()?;
+        outcome::check_status(&launch, job, output.len)?;
+        match output.device {
+            Some(_) if written == transfer::address(&output) => Ok(()),
+            Some(_) => transfer::copy_on_gpu(&cuda.stream, written, output),
+            None => {
+                outcome::download(cuda, job.reducer.ty, &kernels.profile.output, written, output)
+            }
+        }
+    }
+}
+
+/// Queues `job` as a part of a queue's `launch`.
+///
+/// # Safety
+///
+/// The arguments are as [`run`] asks. `output` lies on the GPU and holds no enum, and all arrays stay until
+/// the kernels have ended.
+pub unsafe fn enqueue(
+    launch: &mut Launch,
+    job: &Job,
+    limit: Limit,
+    output: RawArray,
+) -> Result<(), Error> {
+    let (cuda, integers) = (launch.cuda, job.integers());
+    let kernels = GroupKernels::load(cuda, job)?;
+    kernels.admit(limit)?;
+    let may_report = integers.is_some() || job.reducer.host.needs_items();
+    let reporter = may_report.then(|| cuda.context.kernels.report()).transpose()?;
+    let status = launch.status()?;
+    // SAFETY: passed on from the caller.
+    let started = unsafe { kernels.start(launch, job, output) }.map(drop);
+    let Some(reporter) = reporter else { return started };
+    launch.may_fail = true;
+    // Even if only some kernels were queued, what they find must not stay for the next job.
+    // SAFETY: the launch is a queue's, and the status and the integers are those of its kernels.
+    started.and(unsafe {
+        report::start(launch, reporter, status, integers.as_ref(), output.len, job.len)
+    })
+}
+
+/// All kernels of a job with groups. They are compiled before the first is launched.
+pub struct GroupKernels {
+    profile: &'static Profile,
+    route: Route,
+}
+
+/// The kernels that reduce one layout of groups.
+enum Route {
+    /// The axes have no group, so nothing is launched.
+    Nothing,
+    Contiguous(&'static SequenceKernel<ContiguousParameters>),
+    Axes(&'static AxesKernel),
+    Segments(&'static SegmentsKernels),
+    Keys {
+        check: Option<&'static Kernel<CheckKeysParameters>>,
+        partition: &'static PartitionKernels,
+        segments: &'static SegmentsKernels,
+    },
+}
+
+impl GroupKernels {
+    /// Finds or compiles the kernels for `job`, and reads none of its items.
+    pub fn load(cuda: &Cuda, job: &Job) -> Result<Self, Error> {
+        let (reducer, tuning, cache) = (job.reducer.ty, cuda.tuning(), &cuda.context.kernels);
+        let (profile, position) = (cache.profile(reducer)?, position_for(job.len, tuning));
+        let segments = |offset, reorders| {
+            cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
+        };
+        let partition =
+            |keys| cache.partition(PartitionPlan { key: integer_kind(&keys), position });
+        let route = match job.groups {
+            Groups::Whole => unreachable!("a whole input has a kernel of its own"),
+            Groups::Axes(axes) if axes.groups().count() == 0 => Route::Nothing,
+            Groups::Axes(axes) if suit(reducer, profile, tuning, axes) => {
+                Route::Contiguous(contiguous::kernel(cuda, job, axes)?)
+            }
+            Groups::Axes(axes) => {
+                Route::Axes(cache.axes(reducer, AxesPlan::new(profile, tuning, axes))?)
+            }
+            Groups::Segments(offsets) => Route::Segments(segments(integer_kind(&offsets), false)?),
+            Groups::Keys(keys, _) => Route::Keys {
+                check: (reducer.descriptor.masks)
+                    .then(|| cache.check_keys(reducer, integer_kind(&keys)))
+                    .transpose()?,
+                partition: partition(keys)?,
+                segments: segments(position, !profile.moves_rows())?,
+            },
+            // Runs become segments before anything is reduced.
+            Groups::Runs => {
+                partition(job.integers().expect("runs have keys"))?;
+                Route::Segments(segments(position, false)?)
+            }
+        };
+        Ok(Self { profile, route })
+    }
+
+    /// Fails if `limit` does not allow the kernel that reduces.
+    pub fn admit(&self, limit: Limit) -> Result<(), Error> {
+        match self.route {
+            Route::Nothing => Ok(()),
+            Route::Contiguous(kernel) => kernel.reduce.reservation.admit(limit),
+            Route::Axes(kernel) => kernel.reduce.reservation.admit(limit),
+            Route::Segments(segments) | Route::Keys { segments, .. } => {
+                segments.reduce.reservation.admit(limit)
+            }
+        }
+    }
+
+    /// Queues the kernels, and returns the address of their outputs. That is `output` if it lies on the
+    /// GPU and holds no enum, and else working memory.
+    ///
+    /// # Safety
+    ///
+    /// The kernels were loaded for `job`, and the other arguments are as [`run`] asks.
+    unsafe fn start(&self, launch: &mut Launch, job: &Job, output: RawArray) -> Result<u64, Error> {
+        let profile = self.profile;
+        // After a fault an output may hold a stand-in, which for an enum need not be a valid value.
+        let outputs = if output.device.is_some() && !profile.outputs_enum {
+            transfer::address(&output)
+        } else {
+            // Kernels write no padding, and compute-sanitizer would report its copy to the host.
+            launch.scratch.outputs.reserve_zeros(output.len.saturating_mul(profile.output.size))?
+        };
+        let results = Results { outputs, status: launch.status()? };
+        let mut argument = Argument::EMPTY;
+        // SAFETY: the job is valid.
+        launch.uploads = unsafe { argument.set(job, &profile.reducer, &launch.cuda.stream) }?;
+        launch.may_fail = profile.reducer.can_fault;
+        let input = input_of(job.arrays, 0);
+        let common = &Common {
+            job,
+            profile,
+            operands: Operands { reducer: &argument, input: &input },
+            results,
+        };
+
+        // SAFETY: passed on from the caller. The outputs have room for each group.
+        unsafe {
+            match (&self.route, job.groups) {
+                (Route::Nothing, _) => {}
+                (Route::Contiguous(kernel), Groups::Axes(axes)) => {
+                    assert!(axes.span().end <= job.len);
+                    contiguous::start(launch, common, kernel, axes)?;
+                }
+                (Route::Axes(kernel), Groups::Axes(axes)) => {
+                    assert!(axes.span().end <= job.len);
+                    axes::start(launch, common, kernel, axes)?;
+                }
+                (Route::Segments(kernels), Groups::Segments(offsets)) => {
+                    let offsets = Offsets {
+                        offsets: transfer::address(&offsets),
+                        segments: offsets.len as u64 - 1,
+                    };
+                    segments::start(
+                        launch,
+                        common,
+                        kernels,
+                        &Segments { input, offsets, order: 0 },
+                    )?;
+                }
+                (Route::Keys { check, partition, segments }, Groups::Keys(keys, count)) => {
+                    assert!(keys.len == job.len);
+                    if let Some(check) = check {
+                        check_keys::start(launch, common, check, &keys, count)?;
+                    }
+                    let sorted = partition::start(launch, common, partition, &keys, count)?;
+                    segments::start(launch, common, segments, &sorted)?;
+                }
+                _ => unreachable!("the kernels were loaded for these groups"),
+            }
+        }
+        Ok(outputs)
+    }
+}

@@ -1,0 +1,189 @@
+//! Makes segments of keys, by a stable partition, and of runs, whose starts it sets apart.
+
+use reduce_core::Error;
+use reduce_core::backend::{ItemType, RawArray};
+use reduce_core::data::Kind;
+
+use super::common::Common;
+use super::segments::Segments;
+use crate::compile::parameters::{
+    CountParameters, FindOffsetsParameters, Keys, Move, Moves, Offsets, Pass, ScanParameters,
+    ScatterParameters, Status,
+};
+use crate::compile::plan::partition::{DIGIT_BITS, PartitionPlan, THREADS, TILE};
+use crate::compile::plan::{narrow, position_for};
+use crate::launch::cuda::{Cuda, stream_of};
+use crate::launch::in_flight::Launch;
+use crate::launch::input::integer_kind;
+use crate::launch::kernel_cache::PartitionKernels;
+use crate::memory::buffer::Buffer;
+use crate::memory::transfer;
+
+/// Each part of the scratch starts on a multiple of this.
+const ALIGNMENT: usize = 256;
+
+impl Moves {
+    /// Lists the moves, given the address and the item size of each array.
+    /// An address of 0 stands for the positions.
+    fn new(from: &[(u64, usize)], to: &[u64]) -> Self {
+        let mut at = [Move::default(); _];
+        for (place, (&(from, size), &to)) in at.iter_mut().zip(from.iter().zip(to)) {
+            let bytes = 1 << (from | size as u64 | 4).trailing_zeros();
+            *place = Move { from, to, bytes, words: narrow(size) / bytes };
+        }
+        Self { count: from.len() as u64, at }
+    }
+}
+
+impl Pass {
+    /// Makes a pass that sets the starts of runs apart. Its table has no place yet.
+    fn new(keys: &RawArray, rows: usize) -> Self {
+        let keys = Keys { keys: transfer::address(keys), order: 0, len: keys.len as u64 };
+        Self { keys, rows: rows as u64, bound: u64::MAX, table: 0, totals: 0, shift: 0, bits: 0 }
+    }
+
+    /// The bytes of the totals and of the table, for digits of so many bits.
+    fn sizes(&self, bits: u32, position: Kind) -> [usize; 2] {
+        [1, self.blocks()].map(|each| (each << bits) * position.size())
+    }
+
+    fn blocks(&self) -> usize {
+        (self.rows as usize).div_ceil(TILE).max(1)
+    }
+
+    /// Fills the table, and if it `checks`, reports the keys that are not below the bound.
+    ///
+    /// # Safety
+    ///
+    /// The kernels are those for the keys, and the table has its place.
+    unsafe fn count(
+        &self,
+        launch: &mut Launch,
+        kernels: &PartitionKernels,
+        checks: bool,
+        status: Status,
+    ) -> Result<(), Error> {
+        let (tiles, digits) = (narrow(self.blocks()), 1 << self.bits.max(1));
+        // SAFETY: passed on from the caller.
+        unsafe {
+            launch.run(
+                &kernels.count,
+                self.blocks(),
+                &CountParameters { pass: *self, checks, status },
+            )?;
+            launch.run(&kernels.scan, digits, &ScanParameters { pass: *self, tiles })
+        }
+    }
+}
+
+/// Queues the partition of a job's rows by `keys`, which must be below `count` unless the job has a
+/// mask. The rows with other keys then go to the end, where they are in no segment.
+///
+/// It moves the rows if the reducer allows, and else only their positions.
+///
+/// # Safety
+///
+/// The kernels and the shared values are those of the job, and the keys are as many as its rows.
+pub unsafe fn start(
+    launch: &mut Launch,
+    Common { job, profile, results, operands }: &Common,
+    kernels: &PartitionKernels,
+    keys: &RawArray,
+    count: usize,
+) -> Result<Segments, Error> {
+    let (plan, has_mask) = (kernels.plan, job.reducer.ty.descriptor.masks);
+    let greatest = if has_mask { count } else { count.saturating_sub(1) };
+    let bits = (greatest.max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
+    let passes = bits.div_ceil(DIGIT_BITS);
+
+    let mut moved: Vec<_> = match profile.moves_rows() {
+        true => job.arrays.iter().map(|a| (transfer::address(a), a.item.size())).collect(),
+        false => vec![(0, plan.position.size())],
+    };
+    // The keys go along if two copies of all that moves stay well within three times the input.
+    let moved_bytes = moved.iter().map(|(_, size)| size).sum::<usize>() + plan.key.size();
+    let moves_keys = 5 * moved_bytes <= 6 * (profile.row_bytes() + plan.key.size());
+    moved.extend(moves_keys.then_some((transfer::address(keys), plan.key.size())));
+
+    // The passes write to two sets of arrays in turn.
+    let mut pass = Pass { bound: count as u64, ..Pass::new(keys, job.len) };
+    let tables = pass.sizes(bits.div_ceil(passes), plan.position);
+    let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| job.len * size));
+    let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
+    let addresses = reserve(launch, tables.into_iter().chain([offset_bytes]).chain(sets))?;
+    (pass.totals, pass.table) = (addresses[0], addresses[1]);
+    let (offsets, sets) = (addresses[2], addresses[3..].chunks(moved.len()));
+
+    for (number, set) in (0..passes).zip(sets.cycle()) {
+        pass.shift += pass.bits;
+        pass.bits = (bits - pass.shift).div_ceil(passes - number);
+        let (checks, moves) = (number == 0 && !has_mask, Moves::new(&moved, set));
+        // SAFETY: each array has a place for every row. A bad key has the greatest digit.
+        unsafe {
+            pass.count(launch, kernels, checks, results.status)?;
+            let parameters = &ScatterParameters { pass, moves, limit: pass.rows };
+            launch.run(&kernels.scatter, pass.blocks(), parameters)?;
+        }
+        moved.iter_mut().zip(set).for_each(|((address, _), new)| *address = *new);
+        match moves_keys {
+            true => pass.keys.keys = set[set.len() - 1],
+            false => pass.keys.order = set[0],
+        }
+    }
+    let parameters = &FindOffsetsParameters { keys: pass.keys, count: pass.bound, offsets };
+    // SAFETY: the offsets have room.
+    unsafe { launch.run(&kernels.find_offsets, count / THREADS + 1, parameters) }?;
+
+    let mut input = *operands.input;
+    if profile.moves_rows() {
+        let arrays = input[..job.arrays.len()].iter_mut();
+        arrays.zip(&moved).for_each(|(array, (address, _))| *array = *address);
+    }
+    let order = if profile.moves_rows() { 0 } else { moved[0].0 };
+    Ok(Segments { input, offsets: Offsets { offsets, segments: count as u64 }, order })
+}
+
+/// Reserves parts of the scratch with these sizes, and returns their addresses.
+fn reserve(launch: &mut Launch, sizes: impl Iterator<Item = usize>) -> Result<Vec<u64>, Error> {
+    let mut end = 0_usize;
+    let place = |bytes: usize| {
+        let start = end;
+        end = end.saturating_add(bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(bytes));
+        start as u64
+    };
+    let starts: Vec<_> = sizes.map(place).collect();
+    let address = launch.scratch.partition.reserve(end)?;
+    Ok(starts.into_iter().map(|start| address + start).collect())
+}
+
+/// Finds the offsets of the runs of equal neighbours, and waits for them.
+///
+/// # Safety
+///
+/// The keys are valid integers on the GPU, and do not change meanwhile.
+pub unsafe fn offsets_of_runs(cuda: &Cuda, keys: RawArray) -> Result<Buffer, Error> {
+    let plan =
+        PartitionPlan { key: integer_kind(&keys), position: position_for(keys.len, cuda.tuning()) };
+    let kernels = cuda.context.kernels.partition(plan)?;
+    let mut launch = Launch::after(cuda, stream_of(&keys))?;
+    let mut pass = Pass::new(&keys, keys.len + 1);
+    let addresses = reserve(&mut launch, pass.sizes(1, plan.position).into_iter())?;
+    (pass.totals, pass.table) = (addresses[0], addresses[1]);
+    let status = launch.status()?;
+    let item =
+        if plan.position.size() == 4 { ItemType::of::<u32>() } else { ItemType::of::<u64>() };
+    // SAFETY: the table has its place. Its first total is the number of offsets, which are the
+    // first in the new order, and all of which are set before the buffer is returned.
+    unsafe {
+        pass.count(&mut launch, kernels, false, status)?;
+        let count = transfer::read_integer(&cuda.stream, pass.totals, item.size())? as u64;
+        let offsets = Buffer::allocate(&cuda.stream, item, count as usize)?;
+        let moves = Moves::new(&[(0, item.size())], &[offsets.address]);
+        launch.run(
+            &kernels.scatter,
+            pass.blocks(),
+            &ScatterParameters { pass, moves, limit: count },
+        )?;
+        launch.wait().map(|()| offsets)
+    }
+}

@@ -1,0 +1,203 @@
+//! The path of every job: it reserves the output, brings the arrays to the GPU, and picks the kernels.
+
+use reduce_core::Error;
+use reduce_core::backend::{Groups, Job, Output, RawArray, Stage, Values};
+
+use super::cuda::{Cuda, stream_of, streams_of};
+use super::groups::{self, GroupKernels};
+use super::local_memory::Limit;
+use super::queue::QueueState;
+use super::{nodes, whole};
+use crate::memory::buffer::Buffer;
+use crate::memory::transfer;
+
+/// A longer whole input on the host streams through the ring. The driver copies a shorter one before
+/// other threads would wake.
+const STREAMED_ABOVE_BYTES: usize = 1 << 20;
+
+/// Runs `job` and waits for it.
+///
+/// # Safety
+///
+/// The arguments are as `Backend::run` asks.
+#[inline]
+pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error> {
+    let limit = Limit::of(job);
+    // SAFETY: passed on from the caller. `with_resident` keeps the job valid.
+    unsafe {
+        if let Stage::States { first_index, nodes } = job.stage {
+            let states = output.reserve(nodes.len())?;
+            nodes::states(cuda, job, limit, first_index, nodes, states).map(|()| states.len)
+        } else if is_streamed(job) {
+            let output = output.reserve(1)?;
+            by_way_of_host(cuda, output, &|output| nodes::finish(cuda, job, limit, output))?;
+            Ok(1)
+        } else {
+            with_resident(cuda, job, limit, output, |job, output| match job.groups {
+                // After a fault an output may hold a stand-in, which need not be a valid enum.
+                Groups::Whole if output.device.is_some() && output.item.ty.holds_enum() => {
+                    by_way_of_host(cuda, output, &|output| whole::run(cuda, job, limit, output))
+                }
+                Groups::Whole => whole::run(cuda, job, limit, output),
+                _ => groups::run(cuda, job, limit, output),
+            })
+        }
+    }
+}
+
+/// Queues `job` on the queue that is made of `cuda` and `queue`.
+///
+/// # Safety
+///
+/// The arguments are as `Queue::push` asks.
+pub unsafe fn push(
+    cuda: &Cuda,
+    queue: &mut QueueState,
+    job: &Job,
+    output: RawArray,
+) -> Result<usize, Error> {
+    let limit = Limit::of(job);
+    // SAFETY: passed on from the caller. The queue makes any freeing of the arrays follow the kernels.
+    unsafe {
+        with_resident(cuda, job, limit, Output::Array(output), |job, output| {
+            queue.submit(cuda, streams_of(job, &output), output.item.ty, |launch| {
+                match job.groups {
+                    Groups::Whole => whole::enqueue(launch, job, limit, output),
+                    _ => groups::enqueue(launch, job, limit, output),
+                }
+            })
+        })
+    }
+}
+
+/// Compiles each kernel that [`run`] would launch, and refuses what `run` would refuse.
+pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
+    let limit = Limit::of(job);
+    match (job.stage, job.groups) {
+        (Stage::States { nodes: [], .. }, _) => Ok(()),
+        (Stage::States { first_index, nodes }, _) => {
+            nodes::kernel(cuda, job, limit, first_index, nodes).map(drop)
+        }
+        (_, Groups::Whole) if rows_are_on_host(job) => {
+            side_by_side(&|| whole::kernel(cuda, job, limit).map(drop), &|| {
+                nodes::kernel(cuda, job, limit, 0, &[]).map(drop)
+            })
+        }
+        (_, Groups::Whole) => whole::kernel(cuda, job, limit).map(drop),
+        _ => GroupKernels::load(cuda, job)?.admit(limit),
+    }
+}
+
+fn rows_are_on_host(job: &Job) -> bool {
+    job.arrays.first().is_some_and(|array| array.device.is_none())
+}
+
+fn is_streamed(job: &Job) -> bool {
+    matches!(job.groups, Groups::Whole)
+        && rows_are_on_host(job)
+        && job.arrays.iter().map(RawArray::bytes).sum::<usize>() > STREAMED_ABOVE_BYTES
+}
+
+/// Calls `work` with the reserved output, and with a job like `job` whose rows and integers all lie on
+/// the GPU, and whose runs have become segments. Returns the number of results.
+///
+/// # Safety
+///
+/// The job is valid. `work` waits for its kernels, or queues them on the stream of `cuda`.
+#[inline]
+unsafe fn with_resident(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    output: Output,
+    mut work: impl FnMut(&Job, RawArray) -> Result<(), Error>,
+) -> Result<usize, Error> {
+    let is_resident =
+        !rows_are_on_host(job) && job.integers().is_none_or(|array| array.device.is_some());
+    match job.result_count() {
+        Some(count) if is_resident => work(job, output.reserve(count)?).map(|()| count),
+        // SAFETY: passed on from the caller.
+        _ => unsafe { with_uploads(cuda, job, limit, output, &mut work) },
+    }
+}
+
+/// Does the work of [`with_resident`] for a job that has runs, or arrays on the host.
+///
+/// # Safety
+///
+/// The arguments are as `with_resident` asks.
+unsafe fn with_uploads<'a>(
+    cuda: &'a Cuda,
+    job: &Job<'a>,
+    limit: Limit,
+    output: Output,
+    work: &mut dyn FnMut(&Job, RawArray) -> Result<(), Error>,
+) -> Result<usize, Error> {
+    let mut buffers = Vec::new();
+    let mut keep = |buffer: Buffer| {
+        let array = buffer.array(cuda);
+        buffers.push(buffer);
+        array
+    };
+    let mut on_gpu = |array: RawArray<'a>| match array.device {
+        Some(_) => Ok(array),
+        // SAFETY: the array is one of a valid job, and lies on the host.
+        None => unsafe { Buffer::upload(&cuda.stream, array) }.map(&mut keep),
+    };
+
+    let (arrays, groups, output): (Vec<_>, _, _) = if let Some(count) = job.result_count() {
+        let output = output.reserve(count)?;
+        let groups = match job.groups {
+            Groups::Segments(offsets) => Groups::Segments(on_gpu(offsets)?),
+            Groups::Keys(keys, count) => Groups::Keys(on_gpu(keys)?, count),
+            groups => groups,
+        };
+        (job.arrays.iter().copied().map(on_gpu).collect::<Result<_, _>>()?, groups, output)
+    } else {
+        // Kernels count the runs, so a refusal has to come first. Any other error of the reducer's code
+        // comes back below, after that of a short output.
+        if job.is_automatic
+            && let Ok(kernels) = GroupKernels::load(cuda, job)
+        {
+            kernels.admit(limit)?;
+        }
+        let arrays: Vec<_> = job.arrays.iter().copied().map(on_gpu).collect::<Result<_, _>>()?;
+        let keys = *arrays.last().expect("runs have keys");
+        // SAFETY: the keys are those of a valid job, and lie on the GPU.
+        let offsets = keep(unsafe { groups::offsets_of_runs(cuda, keys) }?);
+        (arrays, Groups::Segments(offsets), output.reserve(offsets.len - 1)?)
+    };
+    work(&Job { arrays: &arrays, groups, ..*job }, output).map(|()| output.len)
+}
+
+/// Has `write` set results on the host, and copies them to `output` if that lies on the GPU.
+///
+/// # Safety
+///
+/// Nothing else uses `output`, and `write` sets each item of its array unless it fails.
+unsafe fn by_way_of_host(
+    cuda: &Cuda,
+    output: RawArray,
+    write: &dyn Fn(RawArray) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let Some(stream) = stream_of(&output) else { return write(output) };
+    let values = Values::new(output.item, output.len)?;
+    write(values.array())?;
+    cuda.bind()?;
+    cuda.follow([stream])?;
+    // SAFETY: the values are set, and the output has room for as many.
+    unsafe { transfer::upload(&cuda.stream, values.array(), transfer::address(&output)) }
+}
+
+type Compile<'a> = dyn Fn() -> Result<(), Error> + Sync + 'a;
+
+/// Calls both functions, on two threads if the system gives a second.
+fn side_by_side(first: &Compile, second: &Compile) -> Result<(), Error> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, second);
+        first().and(match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => second(),
+        })
+    })
+}

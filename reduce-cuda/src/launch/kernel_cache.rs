@@ -1,0 +1,220 @@
+//! The kernels of one context. Each is compiled and loaded when it is first asked for.
+
+use std::any::TypeId;
+use std::hash::{Hash, Hasher};
+
+use reduce_core::Error;
+use reduce_core::backend::ReducerType;
+use reduce_core::data::Kind;
+
+use super::cache::Cache;
+use super::kernel::{Kernel, Module, ReducerKernel};
+use crate::compile::codec::Codec;
+use crate::compile::nvrtc::Compiler;
+use crate::compile::parameters::{
+    AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
+    FindOffsetsParameters, NodeParameters, ReportParameters, ScanParameters, ScatterParameters,
+    SegmentsParameters, SurveyParameters, WholeParameters,
+};
+use crate::compile::plan::axes::AxesPlan;
+use crate::compile::plan::partition::{self, PartitionPlan};
+use crate::compile::plan::profile::Profile;
+use crate::compile::plan::segments::{SURVEY_THREADS, SegmentsPlan};
+use crate::compile::plan::sequence::SequencePlan;
+use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
+use crate::compile::signature::AfterReducer;
+use crate::compile::source::{self, SequenceEntry};
+use crate::compile::tuning::Tuning;
+use crate::driver::Gpu;
+
+/// The threads in a block of the kernel that checks keys.
+pub const CHECK_KEYS_THREADS: usize = 256;
+
+pub struct KernelCache {
+    gpu: Gpu,
+    compiler: Compiler,
+    wholes: Cache<SequenceKey, SequenceKernel<WholeParameters>>,
+    nodes: Cache<SequenceKey, SequenceKernel<NodeParameters>>,
+    contiguous: Cache<SequenceKey, SequenceKernel<ContiguousParameters>>,
+    profiles: Cache<TypeId, Profile>,
+    axes: Cache<(TypeId, AxesPlan), AxesKernel>,
+    segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
+    key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
+    partitions: Cache<PartitionPlan, PartitionKernels>,
+    report: Cache<(), Kernel<ReportParameters>>,
+}
+
+/// All that a kernel for sequences depends on, beside the type of its reducer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Variant {
+    pub tuning: Tuning,
+    /// The source that stands in for the generated operator.
+    pub operator: Option<&'static str>,
+    pub skewed: bool,
+    /// The dimensions of the groups and of the items, if the kernel has views.
+    pub dimensions: [usize; 2],
+}
+
+#[derive(PartialEq, Eq)]
+struct SequenceKey(TypeId, Variant);
+
+/// Few keys share their type, and hashing the variant too would add 0.2 µs to each call.
+impl Hash for SequenceKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+/// A kernel that is built on `collective/sequence.cuh`.
+pub struct SequenceKernel<P> {
+    pub reduce: ReducerKernel<P>,
+    pub plan: SequencePlan,
+    pub reducer: ReducerInfo,
+    /// The codec of what the kernel writes: a state for a node, and else an output.
+    pub result: Codec,
+}
+
+pub struct AxesKernel {
+    pub plan: AxesPlan,
+    pub reduce: ReducerKernel<AxesParameters>,
+}
+
+pub struct SegmentsKernels {
+    pub plan: SegmentsPlan,
+    pub survey: Kernel<SurveyParameters>,
+    pub reduce: ReducerKernel<SegmentsParameters>,
+}
+
+pub struct PartitionKernels {
+    pub plan: PartitionPlan,
+    pub count: Kernel<CountParameters>,
+    pub scan: Kernel<ScanParameters>,
+    pub scatter: Kernel<ScatterParameters>,
+    pub find_offsets: Kernel<FindOffsetsParameters>,
+}
+
+/// What the cache gives. Its values are never freed.
+pub type Cached<T> = Result<&'static T, Error>;
+
+impl KernelCache {
+    pub fn new(gpu: Gpu, compiler: Compiler) -> Self {
+        Self {
+            gpu,
+            compiler,
+            wholes: Cache::default(),
+            nodes: Cache::default(),
+            contiguous: Cache::default(),
+            profiles: Cache::default(),
+            axes: Cache::default(),
+            segments: Cache::default(),
+            key_checks: Cache::default(),
+            partitions: Cache::default(),
+            report: Cache::default(),
+        }
+    }
+
+    /// How many sources have been asked for, not counting the one for a queue's report.
+    pub fn count(&self) -> usize {
+        let sequences = self.wholes.count() + self.nodes.count() + self.contiguous.count();
+        let keys = self.partitions.count() + self.key_checks.count();
+        sequences + self.axes.count() + self.segments.count() + keys
+    }
+
+    #[inline]
+    pub fn whole(
+        &self,
+        reducer: &ReducerType,
+        variant: Variant,
+    ) -> Cached<SequenceKernel<WholeParameters>> {
+        self.sequence(&self.wholes, reducer, variant)
+    }
+
+    pub fn node(
+        &self,
+        reducer: &ReducerType,
+        variant: Variant,
+    ) -> Cached<SequenceKernel<NodeParameters>> {
+        self.sequence(&self.nodes, reducer, variant)
+    }
+
+    pub fn contiguous(
+        &self,
+        reducer: &ReducerType,
+        variant: Variant,
+    ) -> Cached<SequenceKernel<ContiguousParameters>> {
+        self.sequence(&self.contiguous, reducer, variant)
+    }
+
+    fn sequence<P: SequenceEntry + AfterReducer>(
+        &self,
+        cache: &Cache<SequenceKey, SequenceKernel<P>>,
+        reducer: &ReducerType,
+        variant: Variant,
+    ) -> Cached<SequenceKernel<P>> {
+        cache.get(SequenceKey((reducer.id)(), variant), &|| {
+            let program = lower(reducer)?;
+            let plan = SequencePlan::new(&program, variant.tuning, variant.skewed);
+            let source =
+                source::sequence::<P>(&program, &plan, variant.dimensions, variant.operator);
+            Ok(SequenceKernel {
+                reduce: self.load(&source)?.reducer_kernel(plan.threads(), reducer)?,
+                plan,
+                reducer: ReducerInfo::of(&program),
+                result: Codec::of(P::result(&program)),
+            })
+        })
+    }
+
+    /// What the plans for groups need to know of `reducer`.
+    pub fn profile(&self, reducer: &ReducerType) -> Cached<Profile> {
+        self.profiles.get((reducer.id)(), &|| Ok(Profile::of(&lower_without_tallies(reducer)?)))
+    }
+
+    pub fn axes(&self, reducer: &ReducerType, plan: AxesPlan) -> Cached<AxesKernel> {
+        self.axes.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::axes(&lower_without_tallies(reducer)?, &plan))?;
+            Ok(AxesKernel { plan, reduce: module.reducer_kernel(plan.threads(), reducer)? })
+        })
+    }
+
+    pub fn segments(&self, reducer: &ReducerType, plan: SegmentsPlan) -> Cached<SegmentsKernels> {
+        self.segments.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::segments(&lower_without_tallies(reducer)?, &plan))?;
+            let reduce = module.reducer_kernel(plan.threads(), reducer)?;
+            Ok(SegmentsKernels { plan, survey: module.kernel(SURVEY_THREADS)?, reduce })
+        })
+    }
+
+    pub fn check_keys(
+        &self,
+        reducer: &ReducerType,
+        key: Kind,
+    ) -> Cached<Kernel<CheckKeysParameters>> {
+        self.key_checks.get(((reducer.id)(), key), &|| {
+            let source = source::check_keys(&lower_without_tallies(reducer)?, key);
+            self.load(&source)?.kernel(CHECK_KEYS_THREADS)
+        })
+    }
+
+    pub fn partition(&self, plan: PartitionPlan) -> Cached<PartitionKernels> {
+        self.partitions.get(plan, &|| {
+            let module = self.load(&source::partition(plan))?;
+            Ok(PartitionKernels {
+                plan,
+                count: module.kernel(partition::THREADS)?,
+                scan: module.kernel(partition::THREADS)?,
+                scatter: module.kernel(partition::THREADS)?,
+                find_offsets: module.kernel(partition::THREADS)?,
+            })
+        })
+    }
+
+    pub fn report(&self) -> Cached<Kernel<ReportParameters>> {
+        self.report.get((), &|| self.load(&source::report_source())?.kernel(1))
+    }
+
+    /// Compiles `source` unless the disk has its code, and loads that.
+    fn load(&self, source: &str) -> Result<Module<'_>, Error> {
+        Module::load(&self.gpu, self.compiler.cached(source)?)
+    }
+}

@@ -1,0 +1,21 @@
+//! Runs jobs on compiled kernels.
+//!
+//! `job` hands each job to `whole`, `nodes` or `groups`. They get their kernels from the `kernel_cache` of a
+//! `context`, and queue them through `in_flight`. Only `kernel` asks the driver for a launch.
+
+mod argument;
+mod cache;
+pub mod context;
+pub mod cuda;
+mod groups;
+mod in_flight;
+mod input;
+pub mod job;
+mod kernel;
+mod kernel_cache;
+mod local_memory;
+mod nodes;
+pub mod queue;
+pub mod report;
+mod sliced;
+mod whole;

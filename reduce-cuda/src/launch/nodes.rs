@@ -1,0 +1,191 @@
+//! Reduces nodes of a longer sequence to their states.
+//!
+//! Rows on the host stream through the ring in chunks. Each chunk is a node too, so the host merges them.
+
+use std::ops::Range;
+
+use reduce_core::Error;
+use reduce_core::algebra::order::LEAF;
+use reduce_core::backend::{Job, RawArray, Values};
+
+use super::argument::Argument;
+use super::cuda::{Cuda, streams_of};
+use super::in_flight::Launch;
+use super::input::{input_of, is_skewed};
+use super::kernel::Operands;
+use super::kernel_cache::{Cached, SequenceKernel};
+use super::local_memory::Limit;
+use super::report::check_fault;
+use super::sliced::Work;
+use crate::compile::parameters::{GridSlice, NodeParameters};
+use crate::compile::plan::scratch_size::ScratchSize;
+use crate::compile::plan::sequence::Extent;
+use crate::compile::plan::{narrow, power_within};
+use crate::compile::source::NO_VIEWS;
+use crate::memory::ring::{HostArray, Ring, SLOTS};
+
+/// The most bytes of host arrays that cross the bus at once. Each chunk costs a launch, and a wait for the
+/// threads that stage it. With shorter chunks, the bus waits less for the first.
+const CHUNK_BYTES: usize = 16 << 20;
+
+/// Finds or compiles the kernel for these `nodes` of `job`, and checks that `limit` allows it.
+pub fn kernel(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    first_index: usize,
+    nodes: &[Range<usize>],
+) -> Cached<SequenceKernel<NodeParameters>> {
+    let skewed = job.arrays.iter().filter(|array| array.device.is_some()).any(|array| {
+        nodes.iter().any(|node| is_skewed(&array.part(node.start - first_index..array.len), 0))
+    });
+    let kernel = cuda.context.kernels.node(job.reducer.ty, cuda.variant(skewed, NO_VIEWS))?;
+    kernel.reduce.reservation.admit(limit).map(|()| kernel)
+}
+
+/// Reduces all rows as one node, and finishes its state on the host.
+///
+/// # Safety
+///
+/// The job is valid and has rows. `output` lies on the host, and has room for the result.
+pub unsafe fn finish(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
+    let (root, all) = (Values::new(job.reducer.host.state_type(), 1)?, 0..job.len);
+    // SAFETY: `states` sets the root, and the rest is passed on from the caller.
+    unsafe {
+        states(cuda, job, limit, 0, &[all], root.array())?;
+        job.reducer.host.finish(root.at(0), true, output.address).check(None)
+    }
+}
+
+/// Writes the state of each of `nodes` to `states`. A node is a range of indices, among which the job's
+/// first row has `first_index`.
+///
+/// # Safety
+///
+/// The job is valid, and no node is empty. `states` lies on the host, and has room for each node.
+pub unsafe fn states(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    first_index: usize,
+    nodes: &[Range<usize>],
+    states: RawArray,
+) -> Result<(), Error> {
+    assert!(nodes.iter().all(|n| first_index <= n.start && n.end - first_index <= job.len));
+    if nodes.is_empty() {
+        return Ok(());
+    }
+    cuda.bind()?;
+    let kernel = kernel(cuda, job, limit, first_index, nodes)?;
+
+    let on_host = || job.arrays.iter().filter(|array| array.device.is_none());
+    let row_bytes = on_host().map(|array| array.item.size()).sum();
+    let chunk_len =
+        power_within(CHUNK_BYTES.checked_div(row_bytes).unwrap_or(usize::MAX)).max(LEAF);
+    let cut = |node: &Range<usize>| {
+        let end = node.end;
+        node.clone().step_by(chunk_len).map(move |start| start..start + chunk_len.min(end - start))
+    };
+    let chunks: Vec<_> = nodes.iter().flat_map(cut).collect();
+    let chunk_states = Values::new(states.item, chunks.len())?;
+    // SAFETY: the arrays of a valid job can be read, and do not change while it runs.
+    let on_host: Vec<_> = on_host().map(|array| unsafe { HostArray::new(*array) }).collect();
+    let chunks = Chunks { job, kernel, on_host: &on_host, first_index, chunks: &chunks };
+
+    let mut launch = Launch::after(cuda, streams_of(job, &states))?;
+    // After a failure the ring is dropped, which ends its copies while the rows are borrowed.
+    let mut ring = launch.scratch.ring.take().map_or_else(|| Ring::new(&cuda.stream), Ok)?;
+    // SAFETY: the kernel is the one for the job, and the chunks lie in its rows.
+    let outcome = unsafe { chunks.run(&mut launch, &mut ring, chunk_states.array()) };
+    launch.wait().and(outcome).map(|()| launch.scratch.ring = Some(ring))?;
+    drop(launch);
+
+    let mut first = 0;
+    for (number, node) in nodes.iter().enumerate() {
+        let own = chunk_states.array().part(first..first + node.len().div_ceil(chunk_len));
+        // SAFETY: these are the states of the node's chunks, all but the last of which have one size.
+        unsafe {
+            job.reducer.host.merge_nodes(own);
+            states.at(number).copy_from_nonoverlapping(own.address, states.item.size());
+        }
+        first += own.len;
+    }
+    Ok(())
+}
+
+/// The ranges of a job's indices that each get one grid.
+struct Chunks<'a> {
+    job: &'a Job<'a>,
+    kernel: &'a SequenceKernel<NodeParameters>,
+    /// The job's arrays if they lie on the host, and else none.
+    on_host: &'a [HostArray<'a>],
+    first_index: usize,
+    chunks: &'a [Range<usize>],
+}
+
+impl Chunks<'_> {
+    /// Writes the state of each chunk to `states`.
+    ///
+    /// # Safety
+    ///
+    /// The kernel is the one for the job, which is valid. The chunks lie in its rows, and `states` has
+    /// room for each on the host.
+    unsafe fn run(
+        &self,
+        launch: &mut Launch,
+        ring: &mut Ring,
+        states: RawArray,
+    ) -> Result<(), Error> {
+        let (cuda, SequenceKernel { reduce, plan, reducer, result }) = (launch.cuda, self.kernel);
+        let mut argument = Argument::EMPTY;
+        // SAFETY: the job is valid.
+        launch.uploads = unsafe { argument.set(self.job, reducer, &cuda.stream) }?;
+        let grid =
+            |len| plan.grid(Extent::whole(len), cuda.context.gpu.multiprocessors, reduce.resident);
+        let lens = || self.chunks.iter().map(Range::len);
+        let size =
+            lens().map(|len| grid(len).scratch).reduce(ScratchSize::or).expect("there is a chunk");
+        let scratch = launch.scratch.for_grid(size)?;
+        let (fault, slots) = launch.scratch.mailbox(SLOTS * result.size)?;
+        ring.reserve(self.on_host, lens().max().unwrap_or(0))?;
+
+        for turn in 0..self.chunks.len() + SLOTS {
+            let slot = turn % SLOTS;
+            let place = slot * result.size;
+            if let Some(earlier) = turn.checked_sub(SLOTS) {
+                ring.wait_for(slot)?;
+                check_fault(launch.scratch.fault())?;
+                // SAFETY: the kernel that wrote this state has ended with no fault, and no other kernel
+                // has its slot yet.
+                unsafe {
+                    let state = launch.scratch.output(place..place + result.size);
+                    result.decode_state(self.job.reducer.ty, state, states.at(earlier));
+                }
+            }
+            let Some(chunk) = self.chunks.get(turn) else { continue };
+            let rows = chunk.start - self.first_index..chunk.end - self.first_index;
+            let input = match self.on_host {
+                [] => input_of(self.job.arrays, rows.start),
+                // SAFETY: the slot's last kernel has ended.
+                arrays => unsafe { ring.fill(&cuda.stream, slot, arrays, &rows) }?,
+            };
+            let grid = grid(rows.len());
+            let parameters = &mut NodeParameters {
+                len: rows.len() as u64,
+                run: narrow(grid.run),
+                scratch,
+                output: slots + place as u64,
+                fault,
+                first_index: chunk.start as u64,
+                first_position: rows.start as u64,
+                slice: GridSlice::default(),
+            };
+            let operands = Operands { reducer: &argument, input: &input };
+            let work = Work { blocks: grid.blocks, steps: rows.len(), reducer };
+            // SAFETY: the scratch has room for any chunk's grid, and the mailbox for the slot's state.
+            unsafe { launch.run_grid(reduce, work, operands, parameters) }?;
+            ring.occupy(&cuda.stream, slot)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! The errors that kernels find, as they reach the host.
+
+use reduce_core::Error;
+use reduce_core::backend::RawArray;
+use reduce_core::data::Kind;
+
+use super::in_flight::Launch;
+use super::input::integer_kind;
+use super::kernel::Kernel;
+use crate::compile::parameters::{ErrorContext, Report, ReportParameters, Status};
+use crate::memory::transfer;
+
+/// Gives the error that a number of `Fault` in `primitives.cuh`, or `EMPTY` in `whole.cuh`, stands for.
+pub fn check_fault(fault: u32) -> Result<(), Error> {
+    match fault {
+        0 => Ok(()),
+        1 => Err(Error::BadIndex),
+        2 => Err(Error::BadDivision),
+        3 => Err(Error::Panicked),
+        4 => Err(Error::Overflow),
+        _ => Err(Error::Empty { group: None }),
+    }
+}
+
+/// Gives the error that a queue's kernels have left in its `report`.
+pub fn check_report(report: &Report) -> Result<(), Error> {
+    let ErrorContext { count, len, integer_bytes, is_signed } = report.context;
+    let kind = if is_signed != 0 { Kind::Signed } else { Kind::Unsigned };
+    let value =
+        |_| Ok(nearest_i128(kind(integer_bytes as usize), u128::from_le_bytes(report.integer)));
+    check(report.fault, report.first_errors, count as usize, len as usize, value)
+}
+
+/// Gives the error of `count` groups of `len` rows, given the `FirstErrors` of `status.cuh`, and the
+/// `value` of the key or offset at an index.
+pub fn check(
+    fault: u32,
+    first_errors: [u64; 3],
+    count: usize,
+    len: usize,
+    value: impl Fn(usize) -> Result<i128, Error>,
+) -> Result<(), Error> {
+    match first_errors.map(|complement| (complement != 0).then_some(!complement as usize)) {
+        [Some(index), ..] => Err(Error::BadKey { index, key: value(index)?, count }),
+        [_, Some(index), _] => Err(Error::BadOffset { index, offset: value(index)?, len }),
+        [.., group] => {
+            check_fault(fault).and(group.map_or(Ok(()), |_| Err(Error::Empty { group })))
+        }
+    }
+}
+
+/// The integer in the low bits of `word`, or the nearest `i128`.
+pub fn nearest_i128(kind: Kind, word: u128) -> i128 {
+    let word = kind.truncate(word);
+    kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX))
+}
+
+/// Queues the kernel that fills a queue's report on `count` groups of `len` rows.
+///
+/// # Safety
+///
+/// The launch is a queue's, and `status` and `integers` are those of its kernels.
+pub unsafe fn start(
+    launch: &mut Launch,
+    kernel: &Kernel<ReportParameters>,
+    status: Status,
+    integers: Option<&RawArray>,
+    count: usize,
+    len: usize,
+) -> Result<(), Error> {
+    let kind = integers.map_or(Kind::Bool, integer_kind);
+    let (integer_bytes, is_signed) = (kind.size() as u64, matches!(kind, Kind::Signed(_)).into());
+    let context = ErrorContext { count: count as u64, len: len as u64, integer_bytes, is_signed };
+    let integers = integers.map_or(0, transfer::address);
+    // A queue's fault word is the start of its report.
+    let parameters = &ReportParameters {
+        first_errors: status.first_errors,
+        integers,
+        context,
+        to: status.fault,
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { launch.run(kernel, 1, parameters) }
+}

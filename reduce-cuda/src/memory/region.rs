@@ -1,0 +1,147 @@
+//! Working memory that only grows: on the GPU, or pinned on the host where kernels can write to it.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUdeviceptr};
+use cudarc::driver::{CudaStream, DriverError, result};
+use reduce_core::Error;
+
+use crate::driver::fork::{ParentOwned, is_forked};
+use crate::driver::{self, SideStream, failed, not_allocated};
+
+/// A region belongs to its context, which must be current for every call.
+///
+/// The driver need not wait for kernels before it frees their memory. So whoever drops a region has waited
+/// for them, and a queue's region waits by itself before it is replaced.
+#[derive(Default)]
+pub struct Region {
+    memory: Memory,
+    /// The stream on which earlier calls may still be using the memory.
+    queue: Option<ParentOwned<Arc<CudaStream>>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    device: CUdeviceptr,
+    /// The address on the host, if it is mapped host memory.
+    host: Option<NonNull<u8>>,
+    bytes: usize,
+}
+
+// SAFETY: it owns its bytes, and the driver takes calls from any thread.
+unsafe impl Send for Memory {}
+
+// SAFETY: a shared reference gives only addresses.
+unsafe impl Sync for Memory {}
+
+impl Region {
+    /// An empty region for calls that are queued on `stream` and not waited for.
+    pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
+        Self { memory: Memory::default(), queue: Some(ParentOwned::new(stream.clone())) }
+    }
+
+    /// The stream of a queue's region.
+    pub fn queue(&self) -> Option<&CudaStream> {
+        self.queue.as_ref().map(|stream| &***stream)
+    }
+
+    /// Frees the memory, once no queued kernel uses it.
+    pub fn clear(&mut self) -> Result<(), Error> {
+        if let Some(stream) = self.queue().filter(|_| self.bytes() > 0) {
+            driver::synchronize(stream).map_err(failed("running a kernel"))?;
+        }
+        self.memory = Memory::default();
+        Ok(())
+    }
+
+    /// Returns the address of at least so many bytes on the GPU, which may hold anything.
+    pub fn reserve(&mut self, bytes: usize) -> Result<CUdeviceptr, Error> {
+        self.grow(bytes, Memory::on_device)
+    }
+
+    /// Returns the address of at least so many bytes on the GPU, which are zero if they are new. Clearing
+    /// them neither waits for the call's stream nor adds to a graph.
+    pub fn reserve_zeros(&mut self, bytes: usize) -> Result<CUdeviceptr, Error> {
+        self.grow(bytes, |bytes| {
+            let (region, stream) = (Memory::on_device(bytes)?, SideStream::new()?);
+            // SAFETY: the region has this many bytes.
+            unsafe { result::memset_d8_async(region.device, 0, bytes, stream.handle()) }?;
+            stream.wait().map(|()| region)
+        })
+    }
+
+    /// Returns the GPU's address of at least so many bytes of mapped host memory.
+    pub fn reserve_on_host(&mut self, bytes: usize) -> Result<CUdeviceptr, Error> {
+        self.grow(bytes, Memory::on_host).map_err(|error| match error {
+            Error::DeviceOutOfMemory { .. } => Error::HostOutOfMemory { bytes },
+            error => error,
+        })
+    }
+
+    fn grow(
+        &mut self,
+        bytes: usize,
+        allocate: impl FnOnce(usize) -> Result<Memory, DriverError>,
+    ) -> Result<CUdeviceptr, Error> {
+        if bytes > isize::MAX as usize {
+            return Err(Error::DeviceOutOfMemory { bytes: Some(bytes) });
+        } else if bytes > self.bytes() {
+            // This adds up to a sixteenth, so that slowly growing calls seldom allocate.
+            let bytes = bytes.next_multiple_of((1 << bytes.ilog2() >> 4).max(4096));
+            self.clear()?;
+            self.memory = allocate(bytes).map_err(not_allocated(bytes))?;
+        }
+        Ok(self.address())
+    }
+
+    pub fn address(&self) -> CUdeviceptr {
+        self.memory.device
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.memory.bytes
+    }
+
+    /// The host's address of one of its bytes.
+    pub fn on_host_at(&self, offset: usize) -> *mut u8 {
+        assert!(offset <= self.memory.bytes);
+        self.memory.host.expect("it lies in host memory").as_ptr().wrapping_add(offset)
+    }
+}
+
+impl Memory {
+    fn on_device(bytes: usize) -> Result<Self, DriverError> {
+        // SAFETY: a context is current.
+        Ok(Self { device: unsafe { result::malloc_sync(bytes) }?, host: None, bytes })
+    }
+
+    /// Allocates so many zeros in mapped host memory.
+    fn on_host(bytes: usize) -> Result<Self, DriverError> {
+        // SAFETY: a context is current, and the new memory has this many bytes.
+        unsafe {
+            let host = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)?;
+            host.cast::<u8>().write_bytes(0, bytes);
+            let mut memory = Self { device: 0, host: NonNull::new(host.cast()), bytes };
+            sys::cuMemHostGetDevicePointer_v2(&mut memory.device, host, 0).result()?;
+            Ok(memory)
+        }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if is_forked() {
+            return;
+        }
+        // SAFETY: it owns its bytes, and no kernel uses them, as `Region` says. Freeing fails only in a
+        // context that is already lost.
+        let _ = unsafe {
+            match self.host {
+                Some(host) => result::free_host(host.as_ptr().cast()),
+                None if self.bytes > 0 => result::free_sync(self.device),
+                None => Ok(()),
+            }
+        };
+    }
+}
