@@ -17,5 +17,4 @@ mod local_memory;
 mod nodes;
 pub mod queue;
 pub mod report;
-mod sliced;
 mod whole;

@@ -10,13 +10,12 @@ use reduce_core::backend::{Job, RawArray, Values};
 
 use super::argument::Argument;
 use super::cuda::{Cuda, streams_of};
-use super::in_flight::Launch;
+use super::in_flight::{Launch, Work};
 use super::input::{input_of, is_skewed};
 use super::kernel::Operands;
 use super::kernel_cache::{Cached, SequenceKernel};
 use super::local_memory::Limit;
 use super::report::check_fault;
-use super::sliced::Work;
 use crate::compile::parameters::{GridSlice, NodeParameters};
 use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::sequence::Extent;

@@ -1,14 +1,9 @@
 //! The errors that kernels find, as they reach the host.
 
 use reduce_core::Error;
-use reduce_core::backend::RawArray;
 use reduce_core::data::Kind;
 
-use super::in_flight::Launch;
-use super::input::integer_kind;
-use super::kernel::Kernel;
-use crate::compile::parameters::{ErrorContext, Report, ReportParameters, Status};
-use crate::memory::transfer;
+use crate::compile::parameters::{ErrorContext, Report};
 
 /// Gives the error that a number of `Fault` in `primitives.cuh`, or `EMPTY` in `whole.cuh`, stands for.
 pub fn check_fault(fault: u32) -> Result<(), Error> {
@@ -53,32 +48,4 @@ pub fn check(
 pub fn nearest_i128(kind: Kind, word: u128) -> i128 {
     let word = kind.truncate(word);
     kind.signed(word).unwrap_or(word.try_into().unwrap_or(i128::MAX))
-}
-
-/// Queues the kernel that fills a queue's report on `count` groups of `len` rows.
-///
-/// # Safety
-///
-/// The launch is a queue's, and `status` and `integers` are those of its kernels.
-pub unsafe fn start(
-    launch: &mut Launch,
-    kernel: &Kernel<ReportParameters>,
-    status: Status,
-    integers: Option<&RawArray>,
-    count: usize,
-    len: usize,
-) -> Result<(), Error> {
-    let kind = integers.map_or(Kind::Bool, integer_kind);
-    let (integer_bytes, is_signed) = (kind.size() as u64, matches!(kind, Kind::Signed(_)).into());
-    let context = ErrorContext { count: count as u64, len: len as u64, integer_bytes, is_signed };
-    let integers = integers.map_or(0, transfer::address);
-    // A queue's fault word is the start of its report.
-    let parameters = &ReportParameters {
-        first_errors: status.first_errors,
-        integers,
-        context,
-        to: status.fault,
-    };
-    // SAFETY: passed on from the caller.
-    unsafe { launch.run(kernel, 1, parameters) }
 }

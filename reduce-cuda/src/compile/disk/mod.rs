@@ -206,8 +206,7 @@ fn mark_used(path: &Path, time: SystemTime) -> io::Result<()> {
 
 #[cfg(unix)]
 fn check_private(metadata: &Metadata) -> io::Result<()> {
-    // SAFETY: the call has no argument, and cannot fail.
-    check_only_writer(metadata, unsafe { libc::geteuid() })
+    check_only_writer(metadata, rustix::process::geteuid().as_raw())
 }
 
 /// Checks nothing, because on other systems a folder has the access list of its parent.

@@ -1,22 +1,18 @@
 //! Runs jobs that have many groups.
 //!
-//! Equally long groups go to `contiguous` if they have long stretches of consecutive items, and else to
-//! `axes`. `segments` takes the rest, once `partition` has made segments of keys or runs.
+//! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
+//! items, and else to the kernel for axes. The kernel for segments takes the rest, once `partition` has made
+//! segments of keys or runs.
 
-mod axes;
-mod check_keys;
-mod common;
-mod contiguous;
+mod grids;
 mod outcome;
 mod partition;
-mod segments;
 
 use reduce_core::Error;
 use reduce_core::backend::{Groups, Job, RawArray};
 
-use self::common::Common;
+use self::grids::{Common, Segments};
 pub use self::partition::offsets_of_runs;
-use self::segments::Segments;
 use super::argument::Argument;
 use super::cuda::{Cuda, streams_of};
 use super::in_flight::Launch;
@@ -24,7 +20,6 @@ use super::input::{input_of, integer_kind};
 use super::kernel::{Kernel, Operands};
 use super::kernel_cache::{AxesKernel, PartitionKernels, SegmentsKernels, SequenceKernel};
 use super::local_memory::Limit;
-use super::report;
 use crate::compile::parameters::{CheckKeysParameters, ContiguousParameters, Offsets, Results};
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::contiguous::suit;
@@ -83,7 +78,7 @@ pub unsafe fn enqueue(
     // Even if only some kernels were queued, what they find must not stay for the next job.
     // SAFETY: the launch is a queue's, and the status and the integers are those of its kernels.
     started.and(unsafe {
-        report::start(launch, reporter, status, integers.as_ref(), output.len, job.len)
+        grids::report(launch, reporter, status, integers.as_ref(), output.len, job.len)
     })
 }
 
@@ -121,7 +116,7 @@ impl GroupKernels {
             Groups::Whole => unreachable!("a whole input has a kernel of its own"),
             Groups::Axes(axes) if axes.groups().count() == 0 => Route::Nothing,
             Groups::Axes(axes) if suit(reducer, profile, tuning, axes) => {
-                Route::Contiguous(contiguous::kernel(cuda, job, axes)?)
+                Route::Contiguous(grids::contiguous_kernel(cuda, job, axes)?)
             }
             Groups::Axes(axes) => {
                 Route::Axes(cache.axes(reducer, AxesPlan::new(profile, tuning, axes))?)
@@ -189,18 +184,18 @@ impl GroupKernels {
                 (Route::Nothing, _) => {}
                 (Route::Contiguous(kernel), Groups::Axes(axes)) => {
                     assert!(axes.span().end <= job.len);
-                    contiguous::start(launch, common, kernel, axes)?;
+                    grids::contiguous(launch, common, kernel, axes)?;
                 }
                 (Route::Axes(kernel), Groups::Axes(axes)) => {
                     assert!(axes.span().end <= job.len);
-                    axes::start(launch, common, kernel, axes)?;
+                    grids::axes(launch, common, kernel, axes)?;
                 }
                 (Route::Segments(kernels), Groups::Segments(offsets)) => {
                     let offsets = Offsets {
                         offsets: transfer::address(&offsets),
                         segments: offsets.len as u64 - 1,
                     };
-                    segments::start(
+                    grids::segments(
                         launch,
                         common,
                         kernels,
@@ -210,10 +205,10 @@ impl GroupKernels {
                 (Route::Keys { check, partition, segments }, Groups::Keys(keys, count)) => {
                     assert!(keys.len == job.len);
                     if let Some(check) = check {
-                        check_keys::start(launch, common, check, &keys, count)?;
+                        grids::check_keys(launch, common, check, &keys, count)?;
                     }
                     let sorted = partition::start(launch, common, partition, &keys, count)?;
-                    segments::start(launch, common, segments, &sorted)?;
+                    grids::segments(launch, common, segments, &sorted)?;
                 }
                 _ => unreachable!("the kernels were loaded for these groups"),
             }

@@ -4,8 +4,7 @@ use reduce_core::Error;
 use reduce_core::backend::{ItemType, RawArray};
 use reduce_core::data::Kind;
 
-use super::common::Common;
-use super::segments::Segments;
+use super::grids::{Common, Segments};
 use crate::compile::parameters::{
     CountParameters, FindOffsetsParameters, Keys, Move, Moves, Offsets, Pass, ScanParameters,
     ScatterParameters, Status,

@@ -1,0 +1,220 @@
+//! Sets up the parameters and the grid of each kernel that reduces groups or reports on them.
+
+use reduce_core::Error;
+use reduce_core::backend::{Job, RawArray};
+use reduce_core::data::Kind;
+use reduce_core::shape::Axes;
+
+use crate::compile::parameters::{
+    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridSlice,
+    Input, Offsets, ReportParameters, Results, SegmentsParameters, Start, Status, SurveyParameters,
+    View, dimensions_of,
+};
+use crate::compile::plan::contiguous::stretch;
+use crate::compile::plan::narrow;
+use crate::compile::plan::profile::Profile;
+use crate::compile::plan::scratch_size::ScratchSize;
+use crate::compile::plan::segments::{SURVEY_CHECKED, SURVEY_THREADS};
+use crate::compile::plan::sequence::Extent;
+use crate::launch::cuda::Cuda;
+use crate::launch::in_flight::{Launch, Work};
+use crate::launch::input::{integer_kind, is_skewed};
+use crate::launch::kernel::{Kernel, Operands};
+use crate::launch::kernel_cache::{
+    AxesKernel, CHECK_KEYS_THREADS, Cached, SegmentsKernels, SequenceKernel,
+};
+use crate::memory::transfer;
+
+/// What all kernels of one job share.
+pub struct Common<'a> {
+    pub job: &'a Job<'a>,
+    pub profile: &'a Profile,
+    /// The job's reducer, and its arrays as they were before any partition.
+    pub operands: Operands<'a>,
+    pub results: Results,
+}
+
+/// Finds or compiles the kernel for contiguous groups, for these `axes` of `job`.
+pub fn contiguous_kernel(
+    cuda: &Cuda,
+    job: &Job,
+    axes: &Axes,
+) -> Cached<SequenceKernel<ContiguousParameters>> {
+    let outer = axes.items().dimensions().iter().rev().skip(1);
+    let strides = axes.groups().dimensions().iter().chain(outer).filter(|d| d.len > 1);
+    let strides = strides.map(|dimension| dimension.stride.unsigned_abs());
+    let steps = strides.fold(axes.groups().offset(), |all, stride| all | stride);
+    let skewed = job.arrays.iter().any(|array| is_skewed(array, steps));
+    cuda.context.kernels.contiguous(job.reducer.ty, cuda.variant(skewed, dimensions_of(axes)))
+}
+
+/// Queues the kernel for long contiguous groups, each of which is reduced as a whole array is.
+///
+/// # Safety
+///
+/// The kernel and `common` are those of the job, and the axes lie in its arrays.
+pub unsafe fn contiguous(
+    launch: &mut Launch,
+    common: &Common,
+    SequenceKernel { reduce, plan, reducer, .. }: &SequenceKernel<ContiguousParameters>,
+    axes: &Axes,
+) -> Result<(), Error> {
+    let (count, len) = (axes.groups().count(), axes.items().count());
+    let extent = Extent { sequences: count, len, stretch: stretch(axes) };
+    let grid = plan.grid(extent, launch.cuda.context.gpu.multiprocessors, reduce.resident);
+    let parameters = &mut ContiguousParameters {
+        results: common.results,
+        len: len as u64,
+        run: narrow(grid.run),
+        blocks: narrow(grid.blocks),
+        scratch: launch.scratch.for_grid(grid.scratch.times(count))?,
+        group_nodes: grid.scratch.nodes as u64,
+        group_tickets: grid.scratch.tickets as u64,
+        group_totals: (grid.scratch.total_bytes / size_of::<u32>()) as u64,
+        slice: GridSlice::default(),
+        groups: View::new(axes.groups()),
+        items: View::new(axes.items()),
+        outputs: View::new(axes.results()),
+    };
+    let work = Work { blocks: count * grid.blocks, steps: count * len, reducer };
+    // SAFETY: the scratch has room for each group's blocks, and the rest is passed on from the caller.
+    unsafe { launch.run_grid(reduce, work, common.operands, parameters) }
+}
+
+/// Queues the kernel for equally long groups in any layout.
+///
+/// # Safety
+///
+/// The kernel and `common` are those of the job, and the axes lie in its arrays.
+pub unsafe fn axes(
+    launch: &mut Launch,
+    common: &Common,
+    kernel: &AxesKernel,
+    axes: &Axes,
+) -> Result<(), Error> {
+    let (cuda, profile) = (launch.cuda, common.profile);
+    let (shape, blocks) =
+        kernel.plan.grid(profile, cuda.tuning(), axes, cuda.context.gpu.multiprocessors);
+    let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
+    let parameters = &mut AxesParameters {
+        results: common.results,
+        shape,
+        scratch: launch.scratch.for_grid(ScratchSize::of_pieces(nodes, profile.state_bytes))?,
+        slice: GridSlice::default(),
+        groups: View::new(axes.groups()),
+        items: View::new(axes.items()),
+        outputs: View::new(axes.results()),
+    };
+    let steps = axes.groups().count().saturating_mul(axes.items().count() + 1);
+    let work = Work { blocks, steps, reducer: &profile.reducer };
+    // SAFETY: the scratch has a place for each piece, and the rest is passed on from the caller.
+    unsafe { launch.run_grid(&kernel.reduce, work, common.operands, parameters) }
+}
+
+/// Rows that lie segment by segment, or whose positions do.
+pub struct Segments {
+    pub input: Input,
+    pub offsets: Offsets,
+    /// The address of each row's position, in the offsets' type, or 0 if the rows themselves are in order.
+    pub order: Address,
+}
+
+/// Queues the survey of the offsets, and then the kernel that reduces the segments.
+///
+/// # Safety
+///
+/// The kernels and `common` are those of the job, and `segments` has its rows.
+pub unsafe fn segments(
+    launch: &mut Launch,
+    common: &Common,
+    SegmentsKernels { plan, survey, reduce }: &SegmentsKernels,
+    Segments { input, offsets, order }: &Segments,
+) -> Result<(), Error> {
+    let (len, count) = (common.job.len, offsets.segments as usize);
+    let blocks = plan.blocks(len, count);
+    let starts = launch.scratch.starts.reserve((blocks + 1) * size_of::<Start>())?;
+    let scratch = launch
+        .scratch
+        .for_grid(ScratchSize::of_pieces(plan.nodes(len), common.profile.state_bytes))?;
+
+    let (results, offsets, order) = (common.results, *offsets, *order);
+    let threads = (blocks + 1).max((count + 1).div_ceil(SURVEY_CHECKED));
+    let parameters = &SurveyParameters {
+        offsets,
+        len: len as u64,
+        starts,
+        blocks: blocks as u64,
+        status: results.status,
+    };
+    // SAFETY: there is room for a start for each block and one more.
+    unsafe { launch.run(survey, threads.div_ceil(SURVEY_THREADS), parameters) }?;
+
+    let work = Work { blocks, steps: len + count, reducer: &common.profile.reducer };
+    let parameters = &mut SegmentsParameters {
+        results,
+        offsets,
+        order,
+        starts,
+        scratch,
+        slice: GridSlice::default(),
+    };
+    // SAFETY: the scratch has room, and the kernel reads no row unless the survey has found every offset
+    // within the rows.
+    unsafe { launch.run_grid(reduce, work, Operands { input, ..common.operands }, parameters) }
+}
+
+/// So many blocks of the check of keys fill a multiprocessor.
+const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+
+/// Queues the check that each row is masked or has a key below `count`. The partition cannot check
+/// that, because it knows no reducer.
+///
+/// # Safety
+///
+/// The kernel and `common` are those of the job, and the keys are as many as its rows.
+pub unsafe fn check_keys(
+    launch: &mut Launch,
+    common: &Common,
+    kernel: &Kernel<CheckKeysParameters>,
+    keys: &RawArray,
+    count: usize,
+) -> Result<(), Error> {
+    let max_blocks = BLOCKS_PER_MULTIPROCESSOR * launch.cuda.context.gpu.multiprocessors;
+    let blocks = keys.len.div_ceil(CHECK_KEYS_THREADS).clamp(1, max_blocks);
+    let parameters = &CheckKeysParameters {
+        keys: transfer::address(keys),
+        len: keys.len as u64,
+        count: count as u64,
+        status: common.results.status,
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { launch.run_on(kernel, blocks, common.operands, parameters) }
+}
+
+/// Queues the kernel that fills a queue's report on `count` groups of `len` rows.
+///
+/// # Safety
+///
+/// The launch is a queue's, and `status` and `integers` are those of its kernels.
+pub unsafe fn report(
+    launch: &mut Launch,
+    kernel: &Kernel<ReportParameters>,
+    status: Status,
+    integers: Option<&RawArray>,
+    count: usize,
+    len: usize,
+) -> Result<(), Error> {
+    let kind = integers.map_or(Kind::Bool, integer_kind);
+    let (integer_bytes, is_signed) = (kind.size() as u64, matches!(kind, Kind::Signed(_)).into());
+    let context = ErrorContext { count: count as u64, len: len as u64, integer_bytes, is_signed };
+    let integers = integers.map_or(0, transfer::address);
+    // A queue's fault word is the start of its report.
+    let parameters = &ReportParameters {
+        first_errors: status.first_errors,
+        integers,
+        context,
+        to: status.fault,
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { launch.run(kernel, 1, parameters) }
+}
