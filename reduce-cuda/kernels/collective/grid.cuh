@@ -21,7 +21,7 @@ template <class Node> struct GridScratch {
 struct GridSlice {
     u32 first_block, grid_blocks;
 
-    // These return this block's number in the whole grid, and the number of that grid's blocks.
+    // `block` is this block's number in the whole grid, and `blocks` counts the blocks of that grid.
     template <class Plan> DEVICE u32 block() const { return blockIdx.x + (Plan::SLICED ? first_block : 0); }
     template <class Plan> DEVICE u32 blocks() const { return Plan::SLICED ? grid_blocks : gridDim.x; }
 };

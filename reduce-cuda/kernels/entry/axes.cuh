@@ -105,7 +105,7 @@ struct AxesParameters {
     rs::AxesShape shape;
     rs::GridScratch<Op::Node> scratch;
     rs::GridSlice slice;
-    // These give where each group starts, where its items lie from there, and where its output goes.
+    // The views give where each group starts, where its items lie from there, and where its output goes.
     alignas(rs::VIEW_SLOT) decltype(rs::Views::groups) groups;
     alignas(rs::VIEW_SLOT) decltype(rs::Views::items) items;
     alignas(rs::VIEW_SLOT) rs::OutputView outputs;

@@ -20,7 +20,7 @@ struct ContiguousParameters {
     // Each group has so many elements of each part of the scratch.
     u64 group_nodes, group_tickets, group_totals;
     rs::GridSlice slice;
-    // These give where each group starts, where its items lie from there, and where its output goes.
+    // The views give where each group starts, where its items lie from there, and where its output goes.
     alignas(rs::VIEW_SLOT) rs::View<u64, Plan::GROUP_DIMENSIONS, false> groups;
     alignas(rs::VIEW_SLOT) rs::View<u64, Plan::ITEM_DIMENSIONS, true> items;
     alignas(rs::VIEW_SLOT) rs::View<u64, Plan::GROUP_DIMENSIONS, false> outputs;

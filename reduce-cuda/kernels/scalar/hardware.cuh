@@ -36,7 +36,7 @@ DEVICE unsigned short float_to_half(float x) {
     return bits;
 }
 
-// These convert towards zero, and saturate at the ends of the range. A NaN gives any value.
+// The conversions round towards zero, and saturate at the ends of the range. A NaN gives any value.
 DEVICE int saturate_signed(float x) { return __float2int_rz(x); }
 DEVICE int saturate_signed(double x) { return __double2int_rz(x); }
 DEVICE unsigned saturate_unsigned(float x) { return __float2uint_rz(x); }

@@ -140,27 +140,27 @@ mirrors! {
         to: Address,
     }
 
-    // These are defined in `collective/grid.cuh`.
+    // The next structs are defined in `collective/grid.cuh`.
     struct GridScratch { nodes: Address, tickets: Address, totals: Address }
     #[derive(Default)]
     struct GridSlice { first_block: u32, grid_blocks: u32 }
 
-    // These are defined in `entry/status.cuh` and `entry/results.cuh`.
+    // The next structs are defined in `entry/status.cuh` and `entry/results.cuh`.
     struct Status { first_errors: Address, fault: Address, has_errors: Address }
     struct Results { outputs: Address, status: Status }
 
-    // These are defined in `entry/axes.cuh` and `load/view.cuh`.
+    // The next structs are defined in `entry/axes.cuh` and `load/view.cuh`.
     struct AxesShape { groups: u64, len: u64, taken: u32, tiles: u32, pieces: u64, neighbours: Divisor }
     #[derive(Default)]
     struct Divisor { value: u64, inverse: u64 }
     #[derive(Default)]
     struct Dimension { len: Divisor, stride: u64 }
 
-    // These are defined in `entry/survey.cuh`.
+    // The next structs are defined in `entry/survey.cuh`.
     struct Offsets { offsets: Address, segments: u64 }
     struct Start { segment: u64, position: u64 }
 
-    // These are defined in `entry/partition.cuh`.
+    // The next structs are defined in `entry/partition.cuh`.
     struct Keys { keys: Address, order: Address, len: u64 }
     struct Pass { keys: Keys, rows: u64, bound: u64, table: Address, totals: Address, shift: u32, bits: u32 }
     #[derive(Default)]
@@ -168,7 +168,7 @@ mirrors! {
     // A kernel indexes the moves at run time, which would else copy them to local memory.
     struct Moves as "const __grid_constant__ " { count: u64, at: [Move; MAX_MOVES] }
 
-    // These are defined in `entry/report.cuh`. A report of all zeros holds no error.
+    // The next structs are defined in `entry/report.cuh`. A report of all zeros holds no error.
     struct ErrorContext { count: u64, len: u64, integer_bytes: u64, is_signed: u64 }
     struct Report {
         fault: u32,

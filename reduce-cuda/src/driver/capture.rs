@@ -73,7 +73,7 @@ impl Capture {
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        // SAFETY: it exchanges one value, and fails only for an invalid one.
+        // SAFETY: the call exchanges one value, and fails only for an invalid one.
         unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut self.earlier_mode) };
     }
 }

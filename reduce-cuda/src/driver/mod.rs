@@ -55,7 +55,7 @@ fn library() -> Result<&'static (Library, i32), Error> {
         stub::bypass();
         // This asks the library that cudarc has opened.
         let mut version = 0;
-        // SAFETY: it writes one integer, and needs no initialised driver.
+        // SAFETY: the call writes one integer, and needs no initialised driver.
         let status = unsafe { sys::cuDriverGetVersion(&mut version) };
         match (status, version / 1000) {
             (CUresult::CUDA_SUCCESS, major @ 12..) => Ok((library, major)),

@@ -29,7 +29,7 @@ struct Memory {
     bytes: usize,
 }
 
-// SAFETY: it owns its bytes, and the driver takes calls from any thread.
+// SAFETY: the memory owns its bytes, and the driver takes calls from any thread.
 unsafe impl Send for Memory {}
 
 // SAFETY: a shared reference gives only addresses.
@@ -134,7 +134,7 @@ impl Drop for Memory {
         if is_forked() {
             return;
         }
-        // SAFETY: it owns its bytes, and no kernel uses them, as `Region` says. Freeing fails only in a
+        // SAFETY: the memory owns its bytes, and no kernel uses them, as `Region` says. Freeing fails only in a
         // context that is already lost.
         let _ = unsafe {
             match self.host {

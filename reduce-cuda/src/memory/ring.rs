@@ -14,7 +14,7 @@ use super::staging;
 use crate::compile::parameters::Input;
 use crate::driver::{self, SideStream, failed, keeping_deferred_error};
 
-/// One chunk is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
+/// While one slot is filled, one crosses the bus and one is reduced. The fourth evens out their pace.
 pub const SLOTS: usize = 4;
 
 /// Each array's part of a slot starts on a multiple of this.
@@ -49,7 +49,7 @@ impl<'a> HostArray<'a> {
 fn is_pinned(byte: &MaybeUninit<u8>) -> bool {
     let (mut which, mut kind) = (CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0_u32);
     let (mut output, address) = ((&raw mut kind).cast(), byte.as_ptr().addr() as CUdeviceptr);
-    // SAFETY: it writes one `unsigned`, which is zero for memory that CUDA does not know.
+    // SAFETY: the call writes one `unsigned`, which is zero for memory that CUDA does not know.
     unsafe { sys::cuPointerGetAttributes(1, &mut which, &mut output, address) };
     kind == CUmemorytype::CU_MEMORYTYPE_HOST as u32
 }

@@ -52,7 +52,7 @@ pub unsafe fn download(stream: &CudaStream, from: CUdeviceptr, to: RawArray) -> 
 ///
 /// # Safety
 ///
-/// So many bytes lie there.
+/// `bytes` bytes can be read at `from`.
 pub unsafe fn read_integer(
     stream: &CudaStream,
     from: CUdeviceptr,

@@ -12,7 +12,7 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     static_cast struct switch template this thread_local throw true try typedef typeid typename \
     typeof union unsigned using virtual void volatile wchar_t while xor xor_eq errno linux unix";
 
-/// These are the names of types. A field of such a name would hide the type from the fields after it.
+/// The names of C++ types. A field of such a name would hide the type from the fields after it.
 const SCALAR_TYPES: &str = "u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f16 bf16 f32 f64";
 
 /// Whether `name` is an identifier, and neither a keyword nor one of the compiler's own.

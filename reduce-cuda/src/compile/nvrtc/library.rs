@@ -74,7 +74,7 @@ impl Nvrtc {
         let library = unsafe { Library::new(path) }?;
         let functions = Functions::find(&library)?;
         let (mut major, mut minor) = (0, 0);
-        // SAFETY: it writes two integers.
+        // SAFETY: the call writes two integers.
         unsafe { (functions.version)(&mut major, &mut minor) };
         // NVRTC opens its second half by name, which fails outside the loader's search path
         // unless that is already loaded.

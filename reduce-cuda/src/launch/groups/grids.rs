@@ -163,7 +163,7 @@ pub unsafe fn segments(
     unsafe { launch.run_grid(reduce, work, Operands { input, ..common.operands }, parameters) }
 }
 
-/// So many blocks of the check of keys fill a multiprocessor.
+/// The blocks for each multiprocessor when keys are checked, which are enough to fill it.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
 /// Queues the check that each row is masked or has a key below `count`. The partition cannot check
