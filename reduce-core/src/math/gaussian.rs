@@ -8,13 +8,13 @@ use super::pair::{
     Pair, exact_mul_add, exactly, fast_two_sum, normalised, quotient, rounded, split_at,
 };
 
-/// From here on, `erf` rounds to 1.
-const FLAT: PerFormat = (4.0, 6.0);
+/// From this argument on, `erf` rounds to 1.
+const SATURATION: PerFormat = (4.0, 6.0);
 
 #[device]
 pub fn erf<T: Format>(x: T) -> T {
     // erf(x) = 1 - e^(-x (1 + series))
-    let size = at_most(x.abs(), T::own(FLAT));
+    let size = at_most(x.abs(), T::own(SATURATION));
     let (shifted, r) = reduce(fast_two_sum(-size, -size * T::erf_series(size)));
     let (whole, unit) = (rounded(r), T::two_to(shifted));
     let beyond = whole * whole * (T::of(0.5) + whole * T::exp_m1_series(whole));
@@ -23,15 +23,15 @@ pub fn erf<T: Format>(x: T) -> T {
 
 #[device]
 pub fn erfc<T: Format>(x: T) -> T {
-    /// From here on, the result rounds to 0.
+    /// From this argument on, `erfc` rounds to 0.
     const END: PerFormat = (10.3, 27.4);
-    /// The square of a multiple of this is exact, up to `END`.
+    /// The square of a multiple of this step is exact, up to `END`.
     const STEP: PerFormat = powers(-8, -21);
     /// The argument at which the variable of `erfc_series` is 0.
     const PIVOT: PerFormat = (2.0, 4.0);
 
     // erfc(x) = e^(-x^2) / (1 + x (3/2 + series))
-    let size = at_most(at_least(x, -T::own(FLAT)).abs(), T::own(END));
+    let size = at_most(at_least(x, -T::own(SATURATION)).abs(), T::own(END));
     let Pair { hi: a, lo: b } = split_at(exactly(size), T::own(STEP));
     let (shifted, r) = reduce(Pair { hi: -a * a, lo: -b * (size + a) });
 

@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use num_complex::Complex;
 use reduce_derive::device;
 
-use super::total::{Carried, Total};
+use super::total::{CarrySum, Total};
 use super::{Factor, Real};
 use crate::Reducible;
 use crate::algebra::monoid::Merge;
@@ -16,7 +16,7 @@ pub trait Addend: Reducible {
     /// The type that the sum is given in.
     type Sum: Reducible;
 
-    /// The sum so far.
+    /// The type of the running sum.
     type Total: Total<Value = Self::Sum>;
 
     fn add_to_total(self, total: &mut Self::Total);
@@ -110,10 +110,10 @@ macro_rules! widen {
 }
 
 // One call has too few items to wrap a sum of such short integers, and only a merge joins two calls.
-widen!(u64, Carried<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x));
-widen!(i64, Carried<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x));
-widen!(u64, Carried<u64>: u32; |x, sum| x as u64, sum.add(x));
-widen!(i64, Carried<i64>: i32; |x, sum| x as i64, sum.add(x));
+widen!(u64, CarrySum<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x));
+widen!(i64, CarrySum<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x));
+widen!(u64, CarrySum<u64>: u32; |x, sum| x as u64, sum.add(x));
+widen!(i64, CarrySum<i64>: i32; |x, sum| x as i64, sum.add(x));
 widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x));
 widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x));
 widen!(f32, f32: f16, bf16; |x, sum| x.__to_f32_in_lanes(), *sum += x);
@@ -133,7 +133,8 @@ macro_rules! complex {
 
 complex!(f32, f64);
 
-/// `to_f32` in a form that vectorises. That of `half` looks for F16C on every call.
+/// Provides `to_f32` in a form that vectorises. The function of `half` looks for F16C on every
+/// call.
 trait Half {
     fn __to_f32_in_lanes(self) -> f32;
 }
@@ -147,7 +148,8 @@ impl Half for f16 {
         // With three ones above its exponent, an infinity or a NaN is one in an `f32` too.
         let bits = u32::from(self.to_bits()) << 16;
         let normal = f32::from_bits(bits >> 3 | 0x7000_0000) * REBIAS;
-        // A subnormal was read as if it had a leading one. Only for one is this the lesser.
+        // A subnormal was read as if it had a leading one. The corrected value is the lesser only
+        // for a subnormal.
         let subnormal = normal + (normal - f16::MIN_POSITIVE.to_f32_const());
         let magnitude = if subnormal < normal { subnormal } else { normal };
         f32::from_bits(magnitude.to_bits() | bits & 0x8000_0000)

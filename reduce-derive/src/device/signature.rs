@@ -5,8 +5,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
-    Attribute, Block, Expr, FnArg, Generics, Ident, Macro, Receiver, ReceiverKind, Result,
-    ReturnType, Safety, Signature, Stmt, Type, TypeParamBound, WherePredicate, parse_quote,
+    Attribute, Block, ConstParam, Expr, FnArg, GenericParam, Generics, Ident, Macro, Receiver,
+    ReceiverKind, Result, ReturnType, Safety, Signature, Stmt, Type, TypeParam, TypeParamBound,
+    WherePredicate, parse_quote,
 };
 
 use super::body::{Body, Parameter};
@@ -20,7 +21,8 @@ pub struct Function<'a> {
     pub signature: Signature,
     /// The type and const parameters that a turbofish gives.
     explicit: Vec<TokenStream>,
-    /// Whether it restates another crate's code, and so has its own bounds, `target!` and `portable!`.
+    /// Whether the function restates another crate's code, and so has its own bounds, `target!` and
+    /// `portable!`.
     is_mirror: bool,
 }
 
@@ -51,39 +53,56 @@ impl<'a> Function<'a> {
                 _ => {}
             }
         }
-        Ok(Self { attributes, signature, explicit: parameter_names(&original.generics), is_mirror })
+        let explicit = original.generics.params.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(TypeParam { ident, .. })
+            | GenericParam::Const(ConstParam { ident, .. }) => Some(quote!(#ident)),
+            GenericParam::Lifetime(_) => None,
+        });
+        Ok(Self { attributes, signature, explicit: explicit.collect(), is_mirror })
     }
 
-    /// The path of the function itself, from within its twin or its forwarder.
+    /// Returns the path of the function itself, as its twin or its forwarder writes it.
     pub fn path(&self, owner: &TokenStream) -> TokenStream {
-        let (name, explicit) = (&self.signature.ident, &self.explicit);
-        quote!(#owner::#name::<#(#explicit),*>)
+        let name = self.name_with_generics();
+        quote!(#owner::#name)
     }
 
-    /// Whether, in a trait, it can only be called on a type that has a size.
+    /// Returns the function's name, with its own generic parameters in a turbofish.
+    pub fn name_with_generics(&self) -> TokenStream {
+        let (name, explicit) = (&self.signature.ident, &self.explicit);
+        quote!(#name::<#(#explicit),*>)
+    }
+
+    /// Returns an expression for the function at `path`, instantiated for this one's parameters.
+    pub fn instance(&self, path: &TokenStream) -> TokenStream {
+        let (function, types) =
+            (local("function"), self.signature.inputs.iter().map(parameter_type));
+        let arguments = types.map(|ty| quote!(#Support::slot::<#ty>().get()));
+        quote!({
+            // The call, which never runs, infers the generic arguments that `path` leaves out.
+            let #function = #path;
+            let _ = || { #function(#(#arguments),*); };
+            #function
+        })
+    }
+
+    /// Returns whether this method of a trait can only be called on a `Sized` type.
     pub fn needs_size(&self) -> bool {
         let receiver = self.signature.receiver();
         !receiver.is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)))
             || mentions_self(&self.signature)
     }
 
-    /// The `StandsFor` of a trait's method. `owner` is `<Self as Trait>`.
+    /// Returns the `StandsFor` of a trait's method. `owner` is `<Self as Trait>`.
     pub fn of_trait(&self, owner: &TokenStream) -> TokenStream {
-        let (function, path, name) =
-            (local("function"), self.path(owner), self.signature.ident.to_string());
+        let (function, name) = (self.instance(&self.path(owner)), self.signature.ident.to_string());
         let yields = yields_to_numbers(&self.signature);
-        let types = self.signature.inputs.iter().map(parameter_type);
-        let arguments = types.map(|ty| quote!(#Support::slot::<#ty>().get()));
-        quote!({
-            // The call, which never runs, gives each `impl Trait` its type.
-            let #function = #path;
-            let _ = || { #function(#(#arguments),*); };
-            #Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name, #yields)
-        })
+        quote!(#Support::StandsFor::of_trait(&#function, #owner::__OUTRANKED, #name, #yields))
     }
 
-    /// The same parameters, and a result that carries the emitter's type. `outer` names the
-    /// generic parameters of the enclosing item, and `owner` is the type that the function belongs to.
+    /// Returns the twin's signature, which has the function's parameters and a result that carries
+    /// the emitter's type. `outer` names the generic parameters of the enclosing item, and `owner`
+    /// is the type that the function belongs to.
     pub fn twin_signature(&self, outer: &[TokenStream], owner: &TokenStream) -> Signature {
         let mut twin = self.signature.clone();
         twin.ident = twin_name(&twin.ident);
@@ -108,14 +127,26 @@ impl<'a> Function<'a> {
         twin
     }
 
-    /// The twin as an item.
+    /// Returns the twin as an item.
     pub fn twin(&self, head: TokenStream, emitter: &TokenStream) -> TokenStream {
-        let (inherited, allow) = (inherited(self.attributes), allow_lints());
-        quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) })
+        self.twin_with_originals(head, emitter, None)
     }
 
-    /// A closure that describes the function when it is called, after running `check`. Unless the
-    /// function is the only one that its name can mean, `stands_for` is an expression of that type.
+    /// Returns the twin as an item. A mirror's has a closure that recognises its original functions.
+    pub fn twin_with_originals(
+        &self,
+        head: TokenStream,
+        emitter: &TokenStream,
+        is_original: Option<TokenStream>,
+    ) -> TokenStream {
+        let (inherited, allow) = (inherited(self.attributes), allow_lints());
+        let originals = is_original.map(|closure| quote!(.with_originals(#closure)));
+        quote!(#(#inherited)* #[doc(hidden)] #allow #head { #Support::Call::new(#emitter) #originals })
+    }
+
+    /// Returns the emitter: a closure that runs `check` and then describes the function.
+    /// `stands_for` is an expression of type `StandsFor`, or `None` if the function's name can mean
+    /// no other function.
     pub fn emitter(
         &self,
         block: &Block,
@@ -178,12 +209,13 @@ impl<'a> Function<'a> {
                     ::core::result::Result::Ok(#emitted?.standing_for(#original))
                 })
             }
-            None => quote!(|| -> #Support::Emitted { #check #statements }),
+            // The inner block keeps the items of the body from hiding the names in `check`.
+            None => quote!(|| -> #Support::Emitted { #check { #statements } }),
         })
     }
 }
 
-/// The macro call that is all of `block`.
+/// Returns the macro call in `block`, if the block holds nothing else.
 pub fn sole_macro(block: &Block) -> Option<&Macro> {
     match &block.stmts[..] {
         [Stmt::Expr(Expr::Macro(call), None)] => Some(&call.mac),
@@ -191,7 +223,7 @@ pub fn sole_macro(block: &Block) -> Option<&Macro> {
     }
 }
 
-/// What lies behind the references of `ty`, and how many there are.
+/// Returns the type behind the references of `ty`, and the number of those references.
 fn behind_references(ty: &mut Type) -> (&mut Type, usize) {
     match ty {
         Type::Reference(reference) => {
@@ -202,7 +234,7 @@ fn behind_references(ty: &mut Type) -> (&mut Type, usize) {
     }
 }
 
-/// The type parameters that are bound to be closures.
+/// Returns the type parameters that are bound to be closures.
 fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
     let is_call = |bound: &TypeParamBound| match bound {
         TypeParamBound::Trait(bound) => (bound.path.segments.last())
@@ -223,7 +255,7 @@ fn closure_parameters(generics: &Generics) -> Vec<&Ident> {
     in_place.map(|parameter| &parameter.ident).chain(in_clause).collect()
 }
 
-/// Whether the type `Self` stands anywhere in `signature`.
+/// Returns whether the type `Self` stands anywhere in `signature`.
 fn mentions_self(signature: &Signature) -> bool {
     struct Finder(bool);
 
@@ -239,7 +271,7 @@ fn mentions_self(signature: &Signature) -> bool {
     finder.0
 }
 
-/// The attributes that a twin shares with its original.
+/// Returns the attributes that a twin shares with its original.
 pub fn inherited(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes
         .iter()
@@ -252,7 +284,7 @@ pub fn parameter_names(generics: &Generics) -> Vec<TokenStream> {
     types.chain(constants).map(|name| quote!(#name)).collect()
 }
 
-/// Bounds each type parameter of `source` that is no closure.
+/// Adds a `Reducible` bound to `target` for each type parameter of `source` that is not a closure.
 pub fn require_reducible(target: &mut Generics, source: &Generics) {
     let closures = closure_parameters(source);
     let names = source.type_params().map(|parameter| &parameter.ident);

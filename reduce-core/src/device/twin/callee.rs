@@ -1,4 +1,4 @@
-//! What a twin's emitter gives: the thing to call, or the reason why a GPU cannot.
+//! The result of a twin's emitter: the thing to call, or the reason why a GPU cannot call it.
 
 use std::any::type_name;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use crate::data::{Type, Value};
 use crate::device::ir::Primitive;
 use crate::{Error, Reducible};
 
-/// What an emitter returns.
+/// The result of an emitter.
 pub type Emitted = Result<Callee, Error>;
 
 /// Something that can be called, with its signature.
@@ -17,21 +17,21 @@ pub struct Callee {
     pub(super) parameters: Vec<Type>,
     pub(super) result: Type,
     pub(super) stands_for: StandsFor,
-    /// Whether it takes the place of a float's own method.
+    /// Whether the callee takes the place of a float's own method.
     pub(super) is_portable: bool,
 }
 
-/// What a call does.
+/// The operation that a call performs.
 pub enum Target {
     /// Runs a function, with the facts of one instantiation.
     Body(&'static Tree, Rc<[Fact]>),
     Primitive(Primitive),
-    /// An operator, found from the types of its operands as in generic code. It overflows as the
-    /// operators of the calling code do.
+    /// Applies an operator, which is found from the types of its operands as in generic code. It
+    /// overflows as the operators of the calling code do.
     Operator(Primitive),
     /// Gives whether the `cmp` of two values has this relation to `Equal`.
     TotalOrder(Primitive),
-    /// A conversion, as by `From` or `NumCast`.
+    /// Converts a value, as `From` or `NumCast` does.
     Convert,
     /// Gives the value with these scalars.
     Constant(Vec<u128>),
@@ -67,19 +67,20 @@ impl Callee {
         Self { stands_for, ..self }
     }
 
-    /// A function of no parameters that gives `value`.
+    /// Returns a function of no parameters that gives `value`.
     pub(crate) fn constant<T: Reducible>(value: T) -> Self {
         Self::new(Target::constant(&value), &[], T::TYPE)
     }
 }
 
-/// What the twin of a trait's method says for an impl without `#[device]`.
+/// Returns the error that the twin of a trait's method gives for an impl without `#[device]`.
 pub fn host_only<T: ?Sized>(implemented: &str) -> Result<Callee, Error> {
     let ty = type_name::<T>();
     Err(Error::HostOnly(format!("add `#[device]` to `impl {implemented} for {ty}`")))
 }
 
-/// Checks that `T` is no struct of the user's that implements a trait of `num_traits` its own way.
+/// Checks that `T` is a built-in number, and not a user's struct with its own impl of a trait of
+/// `num_traits`.
 pub fn number<T: Value>() -> Result<(), Error> {
     T::TYPE.scalar().map(drop).ok_or_else(|| {
         let ty = type_name::<T>();
@@ -87,45 +88,4 @@ pub fn number<T: Value>() -> Result<(), Error> {
             "`{ty}` is used as a built-in number: give it `#[device]` methods of its own"
         ))
     })
-}
-
-/// Checks that the function `Called` is the one whose twin lives in the struct `Holder`.
-pub fn same_function<Called, Holder>() -> Result<(), Error> {
-    let (called, holder) = (path::<Called>(), path::<Holder>());
-    if called == holder {
-        Ok(())
-    } else {
-        Err(Error::HostOnly(format!("add `#[device]` to `{called}`, which hides `{holder}`")))
-    }
-}
-
-/// Checks that the function `Called`, which was recognised by its name, is not the user's.
-pub fn from_known_crate<Called>(name: &str) -> Result<(), Error> {
-    let called = path::<Called>();
-    if is_of_known_crate(called) && called.rsplit("::").next() == Some(name) {
-        Ok(())
-    } else {
-        Err(Error::HostOnly(format!(
-            "`{called}` is taken for the standard `{name}`: call it by another name, and give it \
-             `#[device]`"
-        )))
-    }
-}
-
-/// Whether the function at this [`path`], or its trait, belongs to a crate that has mirrors.
-pub(super) fn is_of_known_crate(path: &str) -> bool {
-    let owner = path.rsplit(" as ").next().unwrap_or(path);
-    let crates = ["core::", "std::", "half::", "num_complex::", "num_traits::"];
-    crates.iter().any(|known| owner.starts_with(known))
-}
-
-/// The name of `T` without its last generic arguments.
-pub(super) fn path<T>() -> &'static str {
-    let Some(generic) = type_name::<T>().strip_suffix('>') else { return type_name::<T>() };
-    let mut depth = 1;
-    let opens = |character| {
-        depth += i32::from(character == '>') - i32::from(character == '<');
-        depth == 0
-    };
-    &generic[..generic.rfind(opens).unwrap_or(generic.len())]
 }

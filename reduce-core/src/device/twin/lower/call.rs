@@ -1,9 +1,9 @@
-//! Calls of functions and closures.
+//! Lowers calls of functions and closures.
 //!
-//! A call is lowered in line if a reference or a closure could cross it. A closure then simply
-//! shares its captures, a constant that Rust would promote to a static outlives the call, and a
-//! function that stops after a fault never has to make up a reference. So is a mirror that gives
-//! an `Option`, for the sake of `shortcut`.
+//! A call is inlined if a reference or a closure could cross it. A closure then simply shares its
+//! captures, a constant that Rust would promote to a static outlives the call, and a function that
+//! stops after a fault never has to make up a reference. A mirror that returns an `Option` is
+//! inlined too, for the sake of `shortcut`.
 
 use super::{Flow, Lowering, Scope};
 use crate::data::{Shape, Type};
@@ -12,14 +12,14 @@ use crate::device::twin::{Callee, Closure, Node, Pattern, Site, Target, Tree, Tw
 
 /// A closure, with the scope that it was written in.
 #[derive(Clone)]
-pub(super) struct Made {
+pub(super) struct ClosureValue {
     ty: Type,
     closure: &'static Closure,
     scope: Scope,
 }
 
-impl Made {
-    /// The same closure under another type.
+impl ClosureValue {
+    /// Returns this closure under another type.
     pub(super) fn with_type(self, ty: Type) -> Self {
         Self { ty, ..self }
     }
@@ -37,8 +37,8 @@ impl Callee {
 impl Lowering<'_> {
     pub(super) fn call(&mut self, twin: Twin, site: Site, arguments: &[Node]) -> Flow<Place> {
         let callee = (twin.emit)()?;
-        if let Some(objection) = site.objection(&callee) {
-            return self.refuse(objection);
+        if let Some(reason) = site.refusal(&callee) {
+            return self.refuse(reason);
         }
         let changes_receiver =
             matches!(callee.target, Target::Body(tree, _) if tree.changes_receiver);
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         self.apply(twin, callee, arguments)
     }
 
-    /// Calls with arguments that are already evaluated.
+    /// Lowers a call whose arguments are already evaluated.
     pub(super) fn apply(
         &mut self,
         twin: Twin,
@@ -85,7 +85,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// A closure's value, which has no bytes. Its type leads back to its code.
+    /// Lowers a closure expression to a value without bytes. The value's type identifies the
+    /// closure's code.
     pub(super) fn closure(&mut self, closure: &'static Closure, ty: Type) -> Flow<Place> {
         if !matches!(ty.shape, Shape::Closure(_)) {
             return self.refuse(format!("a closure is used as `{ty}`"));
@@ -96,27 +97,27 @@ impl Lowering<'_> {
             self.named.insert(copy.local);
             scope.variables.insert(*variable, copy.local);
         }
-        self.closures.push(Made { ty, closure, scope });
+        self.closures.push(ClosureValue { ty, closure, scope });
         Ok(self.declare(ty))
     }
 
-    /// The latest closure of this type.
-    pub(super) fn made(&self, ty: Type) -> Option<Made> {
+    /// Returns the latest closure of this type.
+    pub(super) fn latest_closure(&self, ty: Type) -> Option<ClosureValue> {
         self.closures.iter().rfind(|made| made.ty.shape == ty.shape).cloned()
     }
 
     pub(super) fn invoke(&mut self, callee: &Node, arguments: &[Node]) -> Flow<Place> {
         let ty = self.expression(callee)?.ty;
-        let Some(Made { closure, scope, .. }) = self.made(ty) else {
+        let Some(ClosureValue { closure, scope, .. }) = self.latest_closure(ty) else {
             return self.refuse(format!("`{ty}` is called, but was not written in device code"));
         };
         let (arguments, known) = (self.operands(arguments, None)?, self.locals.len());
         let result = self.inline(scope, closure.parameters, &closure.body, arguments, None)?;
         // Two calls would give closures of one type, with different captures.
-        let is_new = |Made { closure, scope, .. }| {
+        let is_new = |ClosureValue { closure, scope, .. }| {
             closure.captured.iter().any(|variable| scope.variables[variable] >= known)
         };
-        match result.ty.find(&|ty| self.made(ty).is_some_and(is_new)) {
+        match result.ty.find(&|ty| self.latest_closure(ty).is_some_and(is_new)) {
             Some(_) => self.refuse(
                 "a closure returns another that captures its variables: use that up inside",
             ),

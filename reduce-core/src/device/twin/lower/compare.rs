@@ -11,14 +11,14 @@ use crate::device::twin::{Callee, Derivable, Fact, Twin};
 /// One comparison of two values, and of all that lies within them.
 #[derive(Clone, Copy)]
 struct Comparison {
-    /// Which of the six operators it answers.
+    /// The comparison operator whose result is wanted.
     relation: Primitive,
     /// The trait whose impls decide. Without one, any type is compared field by field.
     by: Option<Derivable>,
 }
 
 impl Lowering<'_> {
-    /// One of the six operators.
+    /// Lowers one of the six comparison operators.
     pub(super) fn compare(
         &mut self,
         relation: Primitive,
@@ -36,26 +36,27 @@ impl Lowering<'_> {
                 let verdict = self.apply(twin, (twin.emit)()?, vec![a.peeled(), b.peeled()])?;
                 self.read_verdict(relation, verdict)
             }
-            _ => self.in_order(comparison, a, b),
+            _ => self.lexicographic(comparison, a, b),
         }
     }
 
-    /// Whether the `cmp` of two values has this relation to `Equal`.
+    /// Lowers the test of whether the `cmp` of two values has this relation to `Equal`.
     pub(super) fn compare_totally(
         &mut self,
         relation: Primitive,
         operands: Vec<Place>,
     ) -> Flow<Place> {
         let [a, b] = [0, 1].map(|side| operands[side].clone());
-        self.in_order(Comparison { relation, by: Some(Derivable::Ord) }, a, b)
+        self.lexicographic(Comparison { relation, by: Some(Derivable::Ord) }, a, b)
     }
 
-    /// A comparison that ignores all impls, as that of a pattern does.
+    /// Lowers a comparison that ignores all impls, as a pattern does.
     pub(super) fn by_fields(&mut self, relation: Primitive, a: Place, b: Place) -> Flow<Place> {
-        self.in_order(Comparison { relation, by: None }, a, b)
+        self.lexicographic(Comparison { relation, by: None }, a, b)
     }
 
-    /// Whether the result of `eq`, `partial_cmp` or `cmp` shows the relation.
+    /// Lowers the test of whether `verdict`, the result of `eq`, `partial_cmp` or `cmp`, satisfies
+    /// the relation.
     fn read_verdict(&mut self, relation: Primitive, verdict: Place) -> Flow<Place> {
         match verdict.ty.shape {
             Shape::Scalar(_) if relation == Primitive::Eq => Ok(verdict),
@@ -72,8 +73,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The first parts that differ decide.
-    fn in_order(&mut self, comparison: Comparison, a: Place, b: Place) -> Flow<Place> {
+    /// Lowers a lexicographic comparison, in which the first parts that differ decide.
+    fn lexicographic(&mut self, comparison: Comparison, a: Place, b: Place) -> Flow<Place> {
         let relation = comparison.relation;
         if let (Shape::Scalar(_), Shape::Scalar(_)) = (a.ty.shape, b.ty.shape) {
             return self.test(relation, &a.peeled(), &b.peeled());
@@ -86,7 +87,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// The `#[device]` impl that compares these two, or `None` if the derived one does.
+    /// Returns the `#[device]` impl that compares `a` with `b`, or `None` if the derived one does.
     fn own_impl(&self, by: Derivable, a: Type, b: Type) -> Flow<Option<(Twin, Callee)>> {
         if a.origin().is_none_or(|origin| !origin.is_derived) {
             return Ok(None);
@@ -100,7 +101,7 @@ impl Lowering<'_> {
             Derivable::PartialOrd => Operator::PartialOrd,
             _ => Operator::Ord,
         };
-        match self.listed(operator, &[Type::of(a.shape).borrowed(); 2], None)? {
+        match self.find_overload(operator, &[Type::of(a.shape).borrowed(); 2], None)? {
             None if !by.is_derived_for(a) => self.refuse(by.advice(a)),
             own => Ok(own),
         }

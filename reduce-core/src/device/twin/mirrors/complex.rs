@@ -1,4 +1,4 @@
-//! `Complex`. The formulas are those of `num_complex`, operation for operation.
+//! Mirrors of `Complex`. The formulas are those of `num_complex`, operation for operation.
 
 use std::ops::Neg;
 
@@ -11,7 +11,7 @@ use crate::data::{Kind, Type};
 use crate::device::twin::Overloads;
 use crate::{Reducible, overloads_of};
 
-/// The operators of `Complex<T>`, given the type of `T`.
+/// Returns the operators of `Complex<T>`, given the type of `T`.
 pub const fn complex_overloads(part: Type) -> Overloads {
     match part.scalar() {
         Some(Kind::Float(4)) => const { overloads_of!(Complex32) },
@@ -22,6 +22,7 @@ pub const fn complex_overloads(part: Type) -> Overloads {
 
 #[forwarders(of_complex)]
 #[mirror(ComplexMethods)]
+#[originals(Self)]
 impl<T: Reducible> Complex<T> {
     fn new(re: T, im: T) -> Self {
         Complex { re, im }
@@ -29,7 +30,7 @@ impl<T: Reducible> Complex<T> {
 
     fn conj(&self) -> Self
     where
-        T: Neg<Output = T>,
+        T: Num + Neg<Output = T>,
     {
         Complex { re: self.re, im: Intrinsic::neg(self.im) }
     }

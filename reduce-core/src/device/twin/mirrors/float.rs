@@ -13,13 +13,14 @@ use crate::device::twin::Target;
 use crate::number::Extremes;
 use crate::{Error, Reducible};
 
-/// `impl`, with the methods that are portable functions, those that are one primitive each, and those
-/// that are restated.
+/// Declares the mirror of `Float` from three kinds of methods: portable functions, single
+/// primitives, and methods that are restated.
 macro_rules! floats {
     ([$($unary:ident)+] [$($portable:ident($($argument:ty),*) -> $output:ty;)+]
      [$($name:ident($($parameter:ty),*) -> $result:ty = $primitive:ident;)+] {$($restated:tt)+}) => {
         #[forwarders(of_floats, Float)]
         #[mirror(FloatMethods, numbers, FloatsFirst)]
+        #[originals(Self, f32, f64)]
         impl<T: Reducible + Float> T {
             $(fn $unary(self) -> Self {
                 portable!()
@@ -104,6 +105,7 @@ impl StdFloat for f64 {}
 
 #[forwarders(of_std_floats)]
 #[mirror(StdFloatMethods)]
+#[originals(f32, f64)]
 impl<T: StdFloat> T {
     fn round_ties_even(self) -> Self {
         target!(Target::Primitive(Primitive::RoundTiesEven))
@@ -146,7 +148,7 @@ impl<T: Extremes> T {
 
 #[mirror(Scaled)]
 impl<T: Reducible + Float> T {
-    /// The product with a constant, in the type that `Self` computes in.
+    /// Multiplies by a constant, in the type that `Self` computes in.
     fn scaled(self, single: f32, double: f64) -> Self {
         match size_of::<Self>() {
             8 => Intrinsic::cast(Intrinsic::cast::<f64, _>(self) * double),
@@ -172,6 +174,7 @@ words!(f16: u16, bf16: u16, f32: u32, f64: u64);
 
 #[forwarders(of_float_bits)]
 #[mirror(Bits)]
+#[originals(f32, f64, f16, bf16)]
 impl<T: Words> T {
     fn to_bits(self) -> T::Unsigned {
         target!(Target::Primitive(Primitive::Transmute))
@@ -211,10 +214,12 @@ impl<T: Half> T {
     }
 }
 
-/// With `&mut self`, these rank below the half floats' own methods, as the originals do.
+/// Declares the mirrors of `ToPrimitive`. They take `&mut self` so that they rank below the half
+/// floats' own methods, as the originals do.
 macro_rules! to_primitive {
     ($($name:ident: $ty:ty),+) => {
         #[mirror(ToPrimitiveMethods, numbers)]
+        #[originals(Self)]
         impl<T: Reducible + ToPrimitive> T {
             $(fn $name(&mut self) -> Option<$ty> {
                 target!(Target::Convert)
@@ -231,6 +236,7 @@ to_primitive! {
 macro_rules! from_primitive {
     ($($name:ident: $ty:ty),+) => {
         #[mirror(FromPrimitiveMethods, numbers)]
+        #[originals(Self)]
         impl<T: Reducible + FromPrimitive> T {
             $(fn $name(value: $ty) -> Option<Self> {
                 target!(refuse_double_to_half::<$ty, T>().map(|()| Target::Convert)?)
@@ -244,7 +250,8 @@ from_primitive! {
     from_i32: i32, from_i64: i64
 }
 
-/// `half` rounds this one conversion in a way that depends on the chip.
+/// Refuses the conversion of an `f64` to a half float, which `half` rounds in a way that depends on
+/// the chip.
 fn refuse_double_to_half<From: Reducible, To: Reducible>() -> Result<(), Error> {
     match (From::TYPE.scalar(), To::TYPE.scalar()) {
         (Some(Kind::Float(8)), Some(to)) if to.is_half() => {
@@ -256,13 +263,15 @@ fn refuse_double_to_half<From: Reducible, To: Reducible>() -> Result<(), Error> 
 
 #[forwarders(of_zero)]
 #[mirror(ZeroMethods, numbers)]
+#[originals(Self)]
 impl<T: Reducible + Zero + PartialEq> T {
     fn is_zero(&self) -> bool {
         *self == Self::zero()
     }
 }
 
-/// For code that knows no more of `T`. On `&mut T`, it ranks below all others of its name.
+/// This `abs` serves generic code that knows only that `T` is `Signed`. It is implemented on
+/// `&mut T` so that it ranks below every other `abs`.
 #[mirror(SignedByBound)]
 impl<T: Reducible + Signed> &mut T {
     fn abs(self) -> T {
@@ -276,6 +285,7 @@ impl<T: Reducible + Signed> &mut T {
 
 #[forwarders(of_as)]
 #[mirror(AsMethods, numbers)]
+#[originals(Self)]
 impl<T: Reducible + AsPrimitive<U>, U: Reducible + Copy + 'static> T {
     fn as_(self) -> U {
         target!(refuse_double_to_half::<T, U>().map(|()| Target::Primitive(Primitive::Cast))?)

@@ -22,7 +22,7 @@ impl<T: Reducible + PrimInt> T {
         Intrinsic::cast((self > Self::zero()) as i8 - self.is_below_zero() as i8)
     }
 
-    /// Shifts zeros in, and masks the count.
+    /// Shifts right logically, filling with zeros, and masks the count.
     fn shifted_down(self, count: u32) -> Self {
         let high_ones = if self.is_below_zero() {
             !Self::zero() << (!count as usize) << 1
@@ -40,7 +40,7 @@ impl<T: Reducible + PrimInt> T {
         (self - other > self) != other.is_below_zero()
     }
 
-    /// Whether dividing by `divisor` would panic.
+    /// Returns whether dividing by `divisor` would panic.
     fn cannot_divide(self, divisor: Self) -> bool {
         divisor.is_zero()
             | self.is_below_zero() & (self == Self::min_value()) & (divisor == !Self::zero())
@@ -49,6 +49,7 @@ impl<T: Reducible + PrimInt> T {
 
 #[forwarders(of_integers)]
 #[mirror(IntegerMethods, numbers, IntegersFirst)]
+#[originals(Self, signed, unsigned)]
 impl<T: Reducible + PrimInt> T {
     fn count_ones(self) -> u32 {
         target!(Target::Primitive(Primitive::CountOnes))
@@ -121,9 +122,11 @@ impl<T: Reducible + PrimInt> T {
     }
 }
 
-/// The methods that `PrimInt` lacks. Under that bound, such a name would be a method of the user's.
+/// These are the methods that `PrimInt` lacks. Under a `PrimInt` bound, such a name would be a
+/// method of the user's, so they have a bound of their own.
 #[forwarders(of_std_integers)]
 #[mirror(StdIntegerMethods, numbers, StdIntegersFirst)]
+#[originals(signed, unsigned)]
 impl<T: Pair> T {
     fn ilog2(self) -> u32 {
         assert!(self > Self::zero());
@@ -152,7 +155,7 @@ impl<T: Pair> T {
         if rest.is_below_zero() { rest + Intrinsic::abs(divisor) } else { rest }
     }
 
-    /// It rounds toward zero.
+    /// Rounds toward zero.
     fn midpoint(self, other: Self) -> Self {
         let floor = ((self ^ other) >> 1) + (self & other);
         if floor.is_below_zero() { floor + ((self ^ other) & Self::one()) } else { floor }
@@ -237,10 +240,12 @@ impl<T: Pair> T {
     }
 }
 
-// A twin for a method that the type lacks could outrank a device method of the user's.
+// The remaining mirrors apply only to the integers that have their methods. A twin for a method
+// that a type lacks could outrank a device method of the user's.
 
 #[forwarders(of_signed, SignedByValue)]
 #[mirror(SignedMethods, numbers, SignedFirst)]
+#[originals(signed)]
 impl<T: Reducible + PrimInt + Signed> T {
     fn abs(self) -> Self {
         if self < Self::zero() { Intrinsic::neg(self) } else { self }
@@ -259,8 +264,8 @@ impl<T: Reducible + PrimInt + Signed> T {
     }
 }
 
-/// Those methods for the host copy. Under a bound, `Signed` has them on `&self`, where a plain trait
-/// could outrank them.
+/// The methods of signed integers, by value, for the host copy. Under a bound, `Signed` has them on
+/// `&self`, where a plain trait could outrank them.
 #[allow(clippy::wrong_self_convention)]
 trait SignedByValue: PrimInt + Signed {
     #[inline(always)]
@@ -288,6 +293,7 @@ impl<T: PrimInt + Signed> SignedByValue for T {}
 
 #[forwarders(of_signed_pairs)]
 #[mirror(SignedPairs)]
+#[originals(signed)]
 impl<T: Pair + Signed> T {
     fn wrapping_abs(self) -> Self {
         Intrinsic::abs(self)
@@ -304,6 +310,7 @@ impl<T: Pair + Signed> T {
 
 #[forwarders(of_unsigned)]
 #[mirror(UnsignedMethods, numbers)]
+#[originals(unsigned)]
 impl<T: Pair + Unsigned> T {
     fn cast_signed(self) -> T::Signed {
         Intrinsic::cast(self)
@@ -333,7 +340,7 @@ impl<T: Pair + Unsigned> T {
     }
 }
 
-/// The two integers of one size.
+/// An integer, with the signed and the unsigned integer of its size.
 pub trait Pair: Reducible + PrimInt {
     type Unsigned: Reducible;
     type Signed: Reducible;
@@ -341,6 +348,7 @@ pub trait Pair: Reducible + PrimInt {
 
 #[forwarders(of_signs)]
 #[mirror(Signs)]
+#[originals(signed, unsigned)]
 impl<T: Pair> T {
     fn abs_diff(self, other: Self) -> T::Unsigned {
         Intrinsic::cast(if self < other { other - self } else { self - other })
@@ -352,6 +360,7 @@ pub trait OfSize<const N: usize>: Reducible {}
 
 #[forwarders(of_bytes)]
 #[mirror(Bytes)]
+#[originals(signed, unsigned, f32, f64)]
 impl<T: OfSize<N>, const N: usize> T {
     fn to_le_bytes(self) -> [u8; N] {
         target!(Target::Primitive(Primitive::Transmute))

@@ -8,6 +8,7 @@ use crate::data::Value;
 
 #[forwarders(of_options)]
 #[mirror(OptionMethods)]
+#[originals(inherent)]
 impl<T: Value> Option<T> {
     fn is_some(&self) -> bool {
         matches!(self, Some(_))
@@ -37,7 +38,7 @@ impl<T: Value> Option<T> {
         if let Some(value) = self { value } else { panic!() }
     }
 
-    /// The macro drops the message.
+    /// The twin of `expect` takes no message, because the macro drops it.
     fn expect(self) -> T {
         self.unwrap()
     }
@@ -117,6 +118,7 @@ impl<T: Value> Option<T> {
 
 #[forwarders(of_optional_references)]
 #[mirror(OptionOfReference)]
+#[originals(inherent)]
 impl<T: Reducible> Option<&T> {
     fn copied(self) -> Option<T> {
         Some(*self?)
@@ -130,6 +132,7 @@ impl<T: Reducible> Option<&T> {
 
 #[forwarders(of_bools)]
 #[mirror(BoolMethods)]
+#[originals(Self)]
 impl bool {
     fn then_some<T: Value>(self, value: T) -> Option<T> {
         if self { Some(value) } else { None }

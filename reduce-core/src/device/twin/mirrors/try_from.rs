@@ -1,4 +1,4 @@
-//! `try_from` and `try_into` between integers.
+//! Mirrors of `try_from` and `try_into` between integers.
 
 use num_traits::PrimInt;
 use reduce_derive::mirror;
@@ -6,26 +6,26 @@ use reduce_derive::mirror;
 use crate::Reducible;
 use crate::data::Value;
 
-/// Stands for their `Result`, whose error device code cannot look at.
-pub struct Tried<T> {
+/// Stands for the `Result` of `try_from` or `try_into`, whose error device code cannot look at.
+pub struct TryResult<T> {
     value: Option<T>,
 }
 
-value!([T: Value] Tried<T>, "Result" { value: Option<T> });
+value!([T: Value] TryResult<T>, "Result" { value: Option<T> });
 
 #[mirror(TryMethods, numbers)]
 impl<T: Reducible + PrimInt> T {
-    fn try_from<U: Reducible + PrimInt>(value: U) -> Tried<Self> {
-        Tried { value: T::from(value) }
+    fn try_from<U: Reducible + PrimInt>(value: U) -> TryResult<Self> {
+        TryResult { value: T::from(value) }
     }
 
-    fn try_into<U: Reducible + PrimInt>(self) -> Tried<U> {
+    fn try_into<U: Reducible + PrimInt>(self) -> TryResult<U> {
         U::try_from(self)
     }
 }
 
 #[mirror(TriedMethods)]
-impl<T: Reducible> Tried<T> {
+impl<T: Reducible> TryResult<T> {
     fn ok(self) -> Option<T> {
         self.value
     }
@@ -42,7 +42,7 @@ impl<T: Reducible> Tried<T> {
         self.value.unwrap()
     }
 
-    /// The macro drops the message.
+    /// The twin of `expect` takes no message, because the macro drops it.
     fn expect(self) -> T {
         self.value.unwrap()
     }
