@@ -1,7 +1,7 @@
 //! The compound types of `core` and of `num_complex`.
 
 use std::marker::PhantomData;
-use std::mem::offset_of;
+use std::mem::{MaybeUninit, offset_of};
 
 use num_complex::Complex;
 
@@ -27,17 +27,25 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
 unsafe impl<T: Reducible, const N: usize> Reducible for [T; N] {
     #[inline(always)]
     fn __scatter(&self, sink: &mut impl Sink) {
-        for element in self {
-            element.__scatter(sink);
+        let mut index = 0;
+        while index < N {
+            self[index].__scatter(sink);
+            index += 1;
         }
     }
 
+    /// A plain loop takes less time to compile than `array::from_fn`, and this stands in each vector loop.
     #[inline(always)]
     fn __gather(feed: &mut impl Feed) -> Self {
-        std::array::from_fn(
-            #[inline(always)]
-            |_| T::__gather(feed),
-        )
+        let (mut array, mut index) = (MaybeUninit::<Self>::uninit(), 0);
+        // SAFETY: each element is set once.
+        unsafe {
+            while index < N {
+                array.as_mut_ptr().cast::<T>().add(index).write(T::__gather(feed));
+                index += 1;
+            }
+            array.assume_init()
+        }
     }
 }
 

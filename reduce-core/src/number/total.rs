@@ -99,7 +99,14 @@ macro_rules! integers {
             }
 
             fn absorb(&mut self, next: &Self) {
-                self.add(next.low);
+                if on_gpu() {
+                    self.add(next.low);
+                } else {
+                    // Unlike the test for wrapping, these comparisons vectorise.
+                    let low = self.low.wrapping_add(next.low);
+                    let carry = i64::from(low < self.low) - i64::from(<$ty>::MIN != 0 && next.low.leading_zeros() == 0);
+                    *self = Self { low, wraps: self.wraps.wrapping_add(carry) };
+                }
                 self.wraps = self.wraps.wrapping_add(next.wraps);
             }
         }

@@ -115,7 +115,8 @@ impl<'a> Integers<'a> {
         is_masked: &dyn Fn(usize) -> bool,
         mut each: impl FnMut(usize, usize),
     ) -> Result<(), Error> {
-        self.for_each_block(indices, &mut |start, keys| {
+        // With `each` moved into it, the closure keeps all that it captures in registers.
+        self.for_each_block(indices, &mut move |start, keys| {
             for (offset, &key) in keys.iter().enumerate() {
                 if key < count {
                     each(start + offset, key);

@@ -282,36 +282,35 @@ impl<L: Table> Rows<'_, L> {
     /// `number < self.count()`.
     #[inline(always)]
     pub unsafe fn get(&self, number: usize) -> L::Row {
-        struct Reader<'a, L>(&'a Rows<'a, L>, usize, usize);
+        /// The next array's address, the row's number, and the first row's position.
+        struct Reader(*const *const u8, usize, usize);
 
-        impl<L: Table> Cells for Reader<'_, L> {
+        impl Cells for Reader {
             #[inline(always)]
             fn next<T: Reducible>(&mut self) -> T {
                 #[repr(C, packed)]
                 struct Unaligned<T>(T);
 
-                let Self(rows, array, number) = self;
-                *array += 1;
                 // SAFETY: `Table` asks for this array's type, and the number is in bounds. A debug build
                 // would make calls for each item out of `add` and `read_unaligned`.
                 unsafe {
-                    let start = *(&raw const rows.arrays[*array - 1] as *const *const Unaligned<T>);
-                    (*if cfg!(debug_assertions) {
-                        start.wrapping_add(*number)
+                    let start = *self.0 as *const Unaligned<T>;
+                    self.0 = self.0.wrapping_offset(1);
+                    if cfg!(debug_assertions) {
+                        (*start.wrapping_offset(self.1 as isize)).0
                     } else {
-                        start.add(*number)
-                    })
-                    .0
+                        (*start.add(self.1)).0
+                    }
                 }
             }
 
             #[inline(always)]
             fn position(&self) -> usize {
-                self.0.position(self.2)
+                self.2 + self.1
             }
         }
 
-        L::row(&mut Reader(self, 0, number))
+        L::row(&mut Reader(&raw const self.arrays as *const *const u8, number, self.position))
     }
 }
 

@@ -9,6 +9,7 @@ use reduce_core::shape::{Axes, Dimension};
 use reduce_core::{Reducer, Reducible};
 
 use super::Context;
+use crate::Level;
 use crate::simd::batch::{Batches, CHUNK_LEAVES, LANES, prefetch_rows};
 use crate::simd::columns::Columns;
 use crate::simd::lanes::{self, for_each_position};
@@ -166,13 +167,14 @@ unsafe fn push_on_level<L: Table, R: Reducer<L::Row>>(
     leaves: &Leaves,
     nodes: *mut Line,
 ) {
+    let level = context.walker.level;
     // SAFETY: passed on from the caller.
     let (reducer, rows, nodes) = unsafe {
         (context.walker.reducer.typed::<R>(), context.rows.typed::<L>(), &mut *nodes.cast())
     };
     // SAFETY: passed on from the caller.
-    on_level!(unsafe context.walker.level, push::<L: Table, R: Reducer<L::Row>>(
-        reducer: &R, rows: &Rows<L>, leaves: &Leaves, nodes: &mut Nodes<R::State>
+    on_level!(unsafe level, push::<L: Table, R: Reducer<L::Row>>(
+        level: Level, reducer: &R, rows: &Rows<L>, leaves: &Leaves, nodes: &mut Nodes<R::State>
     ));
 }
 
@@ -230,12 +232,13 @@ unsafe fn deliver<T: Reducible, R: Reducer<T>>(
 /// The chip has the instruction set of `V`. The leaves lie in the rows, and are at most `MAX_ACROSS`.
 #[inline(always)]
 unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
+    level: Level,
     reducer: &R,
     rows: &Rows<L>,
     leaves: &Leaves,
     nodes: &mut Nodes<R::State>,
 ) {
-    let &Leaves { groups, positions, ref indices, is_contiguous, is_dense } = leaves;
+    let &Leaves { groups, positions, ref indices, is_contiguous, .. } = leaves;
     // The bound shows the compiler that no column runs into the next.
     let (width, first) = (groups.len.min(MAX_ACROSS), indices.start & !(LEAF - 1));
     let mut done = 0;
@@ -255,18 +258,12 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
         let step = groups.stride.cast_unsigned();
         while indices.len() == LEAF && is_contiguous && done + LANES <= width {
             let start = positions[0] + done * step;
-            if is_dense {
-                // As much of the next groups as is read of these, in the order that memory serves best.
-                let next = positions[0] - first + width * step;
-                prefetch_rows(rows, next + first * width + done * LEAF, LANES * LEAF);
-            } else {
-                (0..LANES)
-                    .for_each(|lane| prefetch_rows(rows, start + (width + lane) * step, LEAF));
-            }
-            let stride = CHUNK_LEAVES * step;
-            let batches = Batches { arrays: rows.addresses(), start, stride, step, ahead: 0 };
             let (mut room, mut states) = (MaybeUninit::uninit(), Columns::<R::State, LANES>::EMPTY);
-            let turned = Transposed::<L>::new::<V>(batches, &mut room);
+            let turned = &mut room;
+            on_level!(unsafe level, transpose::<L: Table>(
+                rows: &Rows<L>, leaves: &Leaves, done: usize, turned: &mut MaybeUninit<Transposed<L>>
+            ));
+            let turned = room.assume_init_ref();
             for lane in 0..LANES {
                 let (mut state, position) =
                     (reducer.identity(), rows.position(start + lane * step));
@@ -293,6 +290,35 @@ unsafe fn push<V: Vector, L: Table, R: Reducer<L::Row>>(
             }
         }
     }
+}
+
+/// Transposes the contiguous leaves of `LANES` groups from the lane `done` on, and asks for the memory of
+/// later ones. It is compiled once for all reducers of a table.
+///
+/// # Safety
+///
+/// The chip has the instruction set of `V`, and those leaves lie in the rows.
+#[inline(always)]
+unsafe fn transpose<V: Vector, L: Table>(
+    rows: &Rows<L>,
+    leaves: &Leaves,
+    done: usize,
+    room: &mut MaybeUninit<Transposed<L>>,
+) {
+    let (width, step, first) =
+        (leaves.groups.len, leaves.groups.stride.cast_unsigned(), leaves.indices.start);
+    let start = leaves.positions[0] + done * step;
+    if leaves.is_dense {
+        // As much of the next groups as is read of these, in the order that memory serves best.
+        let next = leaves.positions[0] - first + width * step;
+        prefetch_rows(rows, next + first * width + done * LEAF, LANES * LEAF);
+    } else {
+        (0..LANES).for_each(|lane| prefetch_rows(rows, start + (width + lane) * step, LEAF));
+    }
+    let batches =
+        Batches { arrays: rows.addresses(), start, stride: CHUNK_LEAVES * step, step, ahead: 0 };
+    // SAFETY: passed on from the caller.
+    unsafe { Transposed::<L>::new::<V>(batches, room) };
 }
 
 /// Pushes the item `index` of each of `lanes`. The item of lane `l` lies at `position + l * step`.

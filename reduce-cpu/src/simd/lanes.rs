@@ -18,7 +18,7 @@ use crate::simd::level::on_level;
 use crate::simd::transpose::{Transposed, Vector};
 use crate::tuning::{MAX_LANE_ITEM_BYTES, MAX_LANE_STATE_BYTES, TILE_LEAVES};
 
-/// The most items that a tile has in each stream.
+/// The most items that a tile of an ordered reducer has in each stream.
 pub const LONGEST: usize = TILE_LEAVES / STREAMS * LEAF;
 
 /// Whether such items and states take vector lanes.
@@ -41,6 +41,14 @@ pub struct Tile {
     pub ahead: usize,
 }
 
+impl Tile {
+    #[inline(always)]
+    fn assert_within(&self, rows: usize) {
+        assert!(self.len.is_power_of_two() && self.len >= CHUNK);
+        assert!(self.start + (STREAMS - 1) * self.stride + self.len <= rows);
+    }
+}
+
 /// Room for an array with a state for each stream, of any type that [fits](fit).
 #[repr(align(64))]
 pub struct StreamStates(MaybeUninit<[u8; STREAMS * MAX_LANE_STATE_BYTES]>);
@@ -56,7 +64,7 @@ impl StreamStates {
     }
 }
 
-/// Sets the state of each stream of a tile whose `len` is at most [`LONGEST`].
+/// Sets the state of each stream of a tile.
 ///
 /// The reducer and the rows have the types that the function was made for. For a reducer that says
 /// `ANY_ORDER`, the items are shared among the states in some other way.
@@ -75,17 +83,43 @@ pub unsafe fn tile<L: Table, R: Reducer<L::Row>>(
     states: &mut StreamStates,
 ) {
     // SAFETY: passed on from the caller. The states fit their room.
-    let (reducer, rows, states) =
-        unsafe { (reducer.typed::<R>(), rows.typed::<L>(), &mut *states.0.as_mut_ptr().cast()) };
+    let (reducer, rows, states) = unsafe {
+        (
+            reducer.typed::<R>(),
+            rows.typed::<L>(),
+            &mut *states.0.as_mut_ptr().cast::<Roots<R::State>>(),
+        )
+    };
     if const { R::__DESCRIPTOR.adds && R::ANY_ORDER && L::BYTES == 1 } {
         on_level!(level, add_bytes::<L: Table, R: Reducer<L::Row>>(
             reducer: &R, rows: &Rows<L>, tile: &Tile, states: &mut Roots<R::State>
         ));
-    } else {
+    } else if const { R::ANY_ORDER } {
+        let mut room = Columns::EMPTY;
+        let totals = &mut room;
         // SAFETY: it needs only the instruction set.
-        on_level!(unsafe level, reduce::<L: Table, R: Reducer<L::Row>>(
-            level: Level, reducer: &R, rows: &Rows<L>, tile: &Tile, states: &mut Roots<R::State>
+        on_level!(unsafe level, accumulate::<L: Table, R: Reducer<L::Row>>(
+            reducer: &R, rows: &Rows<L>, tile: &Tile, totals: &mut Columns<R::State, LANES>
         ));
+        // SAFETY: each lane has a total, and there is room for each root.
+        unsafe {
+            for stream in 0..STREAMS {
+                let mut root = totals.get(stream);
+                for other in 1..LANES / STREAMS {
+                    reducer.merge(&mut root, &totals.get(stream + other * STREAMS));
+                }
+                states.as_mut_ptr().cast::<R::State>().add(stream).write(root);
+            }
+        }
+    } else {
+        let mut room = Columns::EMPTY;
+        let nodes = &mut room;
+        // SAFETY: it needs only the instruction set.
+        on_level!(unsafe level, fill_leaves::<L: Table, R: Reducer<L::Row>>(
+            reducer: &R, rows: &Rows<L>, tile: &Tile, nodes: &mut Nodes<R::State>
+        ));
+        // SAFETY: every leaf is set.
+        unsafe { merge_tile(level, reducer, nodes, STREAMS * tile.len / LEAF, states) };
     }
 }
 
@@ -105,7 +139,7 @@ fn add_bytes<L: Table, R: Reducer<L::Row>>(
     roots: &mut Roots<R::State>,
 ) {
     let Tile { start, stride, len, ahead } = *tile;
-    assert!(len.is_multiple_of(CHUNK) && start + (STREAMS - 1) * stride + len <= rows.count());
+    tile.assert_within(rows.count());
     let mut states = [reducer.identity(); STREAMS];
     for start in (start..start + len).step_by(CHUNK) {
         let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF, ahead };
@@ -135,81 +169,125 @@ macro_rules! for_each_position {
 
 pub(crate) use for_each_position;
 
+/// Sets `states` to those of each lane's leaf, for the batch from the row `start` on.
+///
+/// # Safety
+///
+/// The chip has the instruction set of `V`, and the batch lies in the rows.
+#[inline(always)]
+unsafe fn reduce_batch<V: Vector, L: Table, R: Reducer<L::Row>>(
+    reducer: &R,
+    rows: &Rows<L>,
+    &Tile { stride, ahead, .. }: &Tile,
+    start: usize,
+    states: &mut Columns<R::State, LANES>,
+) {
+    let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF, ahead };
+    if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
+        // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
+        const { assert!(LANES == LEAF) };
+        L::visit(&mut Prefetch(batches));
+        for lane in 0..LANES {
+            let mut state = reducer.identity();
+            for_each_position!(POSITION => {
+                let first = start + POSITION % STREAMS * stride + POSITION / STREAMS * LANES;
+                // This shows the compiler that the lanes lie side by side in one leaf.
+                let index = rows.index(first) & !(LEAF - 1) | lane;
+                // SAFETY: it lies in the batch.
+                reducer.push(&mut state, unsafe { rows.get(first + lane) }, index);
+            });
+            // SAFETY: each lane has a row.
+            unsafe { states.set(lane, &state) };
+        }
+    } else {
+        let mut room = MaybeUninit::uninit();
+        // SAFETY: passed on from the caller.
+        let leaves = unsafe { Transposed::<L>::new::<V>(batches, &mut room) };
+        // Items widen in fewer steps from memory than from the registers that they were in.
+        if const { align_of::<R::State>() > align_of::<L::Row>() && align_of::<R::State>() >= 8 } {
+            std::hint::black_box(leaves);
+        }
+        for lane in 0..LANES {
+            let first = start + lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF;
+            // A leaf is aligned, and this shows the compiler that the high bits of its indices stay.
+            let (index, position) = (rows.index(first) & !(LEAF - 1), rows.position(first));
+            let mut state = reducer.identity();
+            for_each_position!(POSITION => {
+                // SAFETY: the position and the lane are those of a batch.
+                reducer.push(&mut state, unsafe { leaves.row(POSITION, lane, position) }, index | POSITION);
+            });
+            // SAFETY: each lane has a row.
+            unsafe { states.set(lane, &state) };
+        }
+    }
+}
+
+/// Reduces a tile for a reducer that says `ANY_ORDER`. Each lane keeps one state for all its leaves.
+///
 /// # Safety
 ///
 /// The chip has the instruction set of `V`.
 #[inline(always)]
-unsafe fn reduce<V: Vector, L: Table, R: Reducer<L::Row>>(
-    level: Level,
+unsafe fn accumulate<V: Vector, L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     rows: &Rows<L>,
     tile: &Tile,
-    roots: &mut Roots<R::State>,
+    totals: &mut Columns<R::State, LANES>,
 ) {
-    let Tile { start, stride, len, ahead } = *tile;
-    assert!(len.is_power_of_two() && (CHUNK..=LONGEST).contains(&len));
-    assert!(start + (STREAMS - 1) * stride + len <= rows.count());
-
-    // The batches lie in the order of their numbers' reversed bits. Once the leaves of each chunk are
-    // merged, each level's left nodes are therefore its first half, and its right ones the second.
-    let mut nodes = Columns::<R::State, TILE_LEAVES>::EMPTY;
-    for chunk in 0..len / CHUNK {
-        let start = start + chunk * CHUNK;
-        let first_row = chunk.reverse_bits().rotate_left((len / CHUNK).ilog2()) * LANES;
-        let batches = Batches { arrays: rows.addresses(), start, stride, step: LEAF, ahead };
-        let mut states = Columns::<R::State, LANES>::EMPTY;
-        if const { R::ANY_ORDER && L::HOLDS_SCALARS } {
-            // Any 16 items will do for a leaf, so each lane takes those that lie in it anyway.
-            const { assert!(LANES == LEAF) };
-            L::visit(&mut Prefetch(batches));
+    tile.assert_within(rows.count());
+    // SAFETY: the caller vouches for `V`, and the tile lies in the rows. Each lane's row is set first.
+    unsafe {
+        for lane in 0..LANES {
+            totals.set(lane, &reducer.identity());
+        }
+        for chunk in 0..tile.len / CHUNK {
+            let mut states = Columns::EMPTY;
+            reduce_batch::<V, L, R>(reducer, rows, tile, tile.start + chunk * CHUNK, &mut states);
+            // In a loop of its own, a merge that does not vectorise leaves the pushes in their lanes.
             for lane in 0..LANES {
-                let mut state = reducer.identity();
-                for_each_position!(POSITION => {
-                    let first = start + POSITION % STREAMS * stride + POSITION / STREAMS * LANES;
-                    // This shows the compiler that the lanes lie side by side in one leaf.
-                    let index = rows.index(first) & !(LEAF - 1) | lane;
-                    // SAFETY: it lies in the tile, which lies in the rows.
-                    reducer.push(&mut state, unsafe { rows.get(first + lane) }, index);
-                });
-                // SAFETY: each lane has a row.
-                unsafe { states.set(lane, &state) };
-            }
-        } else {
-            let mut room = MaybeUninit::uninit();
-            // SAFETY: the caller vouches for `V`, and the batch lies in the rows. Each lane has a row.
-            unsafe {
-                let leaves = Transposed::<L>::new::<V>(batches, &mut room);
-                // Items widen in fewer steps from memory than from the registers that they were in.
-                if const { align_of::<R::State>() > align_of::<L::Row>() && align_of::<R::State>() >= 8 }
-                {
-                    std::hint::black_box(leaves);
-                }
-                for lane in 0..LANES {
-                    let first = start + lane / CHUNK_LEAVES * stride + lane % CHUNK_LEAVES * LEAF;
-                    let mut state = reducer.identity();
-                    for_each_position!(POSITION => {
-                        // A leaf is aligned, and this shows the compiler that the high bits stay.
-                        let index = rows.index(first) & !(LEAF - 1) | POSITION;
-                        reducer.push(&mut state, leaves.row(POSITION, lane, rows.position(first)), index);
-                    });
-                    states.set(lane, &state);
-                }
+                let mut total = totals.get(lane);
+                reducer.merge(&mut total, &states.get(lane));
+                totals.set(lane, &total);
             }
         }
-        // SAFETY: every lane's row is set, and the tile has at most `TILE_LEAVES` leaves.
-        unsafe { nodes.set_all(first_row, &states) };
     }
+}
 
-    // SAFETY: every leaf is set.
-    unsafe { merge_tile(level, reducer, &mut nodes, STREAMS * len / LEAF, roots) };
+/// Sets a node for each leaf of a tile.
+///
+/// The batches lie in the order of their numbers' reversed bits. Once the leaves of each chunk are merged,
+/// each level's left nodes are therefore its first half, and its right ones the second.
+///
+/// # Safety
+///
+/// The chip has the instruction set of `V`.
+#[inline(always)]
+unsafe fn fill_leaves<V: Vector, L: Table, R: Reducer<L::Row>>(
+    reducer: &R,
+    rows: &Rows<L>,
+    tile: &Tile,
+    nodes: &mut Nodes<R::State>,
+) {
+    tile.assert_within(rows.count());
+    assert!(tile.len <= LONGEST);
+    for chunk in 0..tile.len / CHUNK {
+        let first_row = chunk.reverse_bits().rotate_left((tile.len / CHUNK).ilog2()) * LANES;
+        let mut states = Columns::<R::State, LANES>::EMPTY;
+        // SAFETY: the caller vouches for `V`, and the tile lies in the rows. Every lane's row is set, and the
+        // tile has at most `TILE_LEAVES` leaves.
+        unsafe {
+            reduce_batch::<V, L, R>(reducer, rows, tile, tile.start + chunk * CHUNK, &mut states);
+            nodes.set_all(first_row, &states);
+        }
+    }
 }
 
 /// Merges the first `count` nodes down to the root of each stream.
 ///
 /// # Safety
 ///
-/// Those nodes are set, and lie as [`reduce`] arranges them.
-#[inline(never)]
+/// Those nodes are set, and lie as [`fill_leaves`] arranges them.
+#[inline(always)]
 unsafe fn merge_tile<T: Reducible, R: Reducer<T>>(
     level: Level,
     reducer: &R,
@@ -220,7 +298,7 @@ unsafe fn merge_tile<T: Reducible, R: Reducer<T>>(
     let mut other = Columns::EMPTY;
     let (mut nodes, mut parents, chunks) = (nodes, &mut other, count / CHUNK_LEAVES);
     while count > STREAMS {
-        let are_adjacent = !R::ANY_ORDER && count > chunks;
+        let are_adjacent = count > chunks;
         count /= 2;
         // SAFETY: each level sets as many rows as the next one reads.
         on_level!(unsafe level, merge_level::<T: Reducible, R: Reducer<T>>(
@@ -234,6 +312,8 @@ unsafe fn merge_tile<T: Reducible, R: Reducer<T>>(
     }
 }
 
+/// Merges one level of a tile.
+///
 /// # Safety
 ///
 /// As for [`merge_pairs`].
@@ -247,7 +327,7 @@ unsafe fn merge_level<V: Vector, T: Reducible, R: Reducer<T>>(
 ) {
     // SAFETY: passed on from the caller.
     unsafe {
-        if const { !R::ANY_ORDER } && are_adjacent {
+        if are_adjacent {
             merge_pairs::<true, T, R>(reducer, nodes, parents, count);
         } else {
             merge_pairs::<false, T, R>(reducer, nodes, parents, count);

@@ -79,6 +79,7 @@ macro_rules! on_level {
             }
         }
         // SAFETY: the level proves that the chip has the instruction set.
+        #[allow(unused_unsafe)]
         unsafe { version::<$($parameter),+>($($name),+) }
     }};
     (@call safe $vector:ty, $function:ident [$($parameters:tt)+] $arguments:tt) => {

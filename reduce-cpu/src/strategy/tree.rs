@@ -179,7 +179,7 @@ impl Descent<'_> {
     unsafe fn streams(&self, reduce: TileFn, tile: Tile, states: &mut StreamStates) {
         // SAFETY: passed on from the caller. Both halves set their states.
         unsafe {
-            if tile.len <= lanes::LONGEST {
+            if self.shape.any_order || tile.len <= lanes::LONGEST {
                 return reduce(self.level, self.reducer, self.rows, &tile, states);
             }
             let (left, mut rights) = (Tile { len: tile.len / 2, ..tile }, StreamStates::EMPTY);
@@ -205,39 +205,42 @@ unsafe fn leaf_by_leaf<L: Table, R: Reducer<L::Row>>(
     range: Range<usize>,
     root: *mut u8,
 ) {
-    // The finished node of 2^k leaves, if bit k of their count is set.
     const LEVELS: usize = LANES.ilog2() as usize;
+    // The finished node of 2^k leaves, if bit k of their count is set.
     let mut waiting = [const { MaybeUninit::<R::State>::uninit() }; LEVELS];
     let (before_last, mut count) = ((range.end - range.start - 1) / LEAF, 0);
     // SAFETY: passed on from the caller. Only a level whose bit is set is read.
     unsafe {
         let (reducer, rows) = (erased.typed::<R>(), raw_rows.typed::<L>());
-        loop {
-            let (start, mut state) = (range.start + count * LEAF, reducer.identity());
-            let is_last = count == before_last;
-            if is_last {
-                let mut ragged = state;
-                erased.push((&raw mut ragged).cast(), raw_rows, start..range.end);
-                state = ragged;
-            } else {
-                let mut offset = 0;
-                while offset < LEAF {
-                    reducer.push(&mut state, rows.get(start + offset), rows.index(start + offset));
-                    offset += 1;
-                }
+        while count < before_last {
+            let (mut number, mut state) = (range.start + count * LEAF, reducer.identity());
+            let end = number + LEAF;
+            while number != end {
+                reducer.push(&mut state, rows.get(number), rows.index(number));
+                number += 1;
             }
-            // A leaf completes a node for each trailing one of its number, and the last leaf completes all.
-            let mut lefts = if is_last { count } else { count & !(count + 1) };
-            while lefts != 0 {
-                let mut left = waiting[lefts.trailing_zeros() as usize % LEVELS].assume_init();
+            // A leaf completes a node for each trailing one of its number.
+            let mut level = 0;
+            while count >> level & 1 == 1 {
+                let mut left = waiting[level].assume_init();
                 reducer.merge(&mut left, &state);
-                (state, lefts) = (left, lefts & (lefts - 1));
+                (state, level) = (left, level + 1);
             }
-            if is_last {
-                return root.cast::<R::State>().write(state);
-            }
-            waiting[count.trailing_ones() as usize % LEVELS].write(state);
+            waiting[level] = MaybeUninit::new(state);
             count += 1;
         }
+        // The last leaf completes all.
+        let mut last = reducer.identity();
+        erased.push((&raw mut last).cast(), raw_rows, range.start + count * LEAF..range.end);
+        let (mut state, mut level) = (last, 0);
+        while level < LEVELS {
+            if count >> level & 1 == 1 {
+                let mut left = waiting[level].assume_init();
+                reducer.merge(&mut left, &state);
+                state = left;
+            }
+            level += 1;
+        }
+        root.cast::<R::State>().write(state);
     }
 }

@@ -67,6 +67,7 @@ pub enum StandsFor {
 }
 
 impl StandsFor {
+    #[inline(always)]
     pub fn of_trait<F>(
         _function: &F,
         outranked: &[(&str, bool)],

@@ -156,6 +156,7 @@ impl<E, O: ?Sized> Slot<(E, Owner<O>)> {
     }
 
     /// Describes a call of the function `F` by its path. [`Site::Path`] explains the arguments.
+    #[inline(always)]
     pub fn path_call_fact<F>(
         self,
         _function: Slot<F>,
