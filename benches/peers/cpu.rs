@@ -9,6 +9,7 @@ use reducible::half::f16;
 use reducible::num_complex::Complex32;
 use reducible::prelude::*;
 
+use crate::operators::Peak;
 use crate::report::Cell::{Number, Ratio};
 use crate::report::Sheet;
 use crate::workloads::{self, Affine, Bounds, Detection, Stats};
@@ -81,6 +82,12 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
         argmax_by_rayon,
     )?;
     table.row(
+        "a user's argmax",
+        NEAR_A_READ,
+        |xs: &[f32]| over(xs).on(cpu).reduce(Peak),
+        argmax_by_rayon,
+    )?;
+    table.row(
         "variance f32",
         [Some(0.75), Some(1.0)],
         |xs: &[f32]| over(xs).on(cpu).reduce(Variance::POPULATION),
@@ -104,16 +111,21 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
         "histogram, 256 bins",
         NONE,
         |xs: &[f32]| over(xs).on(cpu).reduce(histogram),
-        |xs| {
-            let count = |part: &[f32]| {
-                let mut counts = [0_usize; 256];
-                part.iter().for_each(|x| counts[usize::from(((x + 1.0) * 128.0) as u8)] += 1);
-                counts
-            };
-            xs.par_chunks(1 << 18)
-                .map(count)
-                .reduce_with(|a, b| std::array::from_fn(|n| a[n] + b[n]))
-        },
+        histogram_by_rayon,
+    )?;
+    // The sum leaves the bin's number in the low bits, where a cast would not vectorise.
+    let bin = device_fn!(|x: f32| (x * 128.0 + 127.5 + 12_582_912.0).to_bits() & 255);
+    table.row(
+        "a user's histogram",
+        NONE,
+        |xs: &[f32]| over(xs).on(cpu).map(bin).reduce(BinCount::<256>),
+        histogram_by_rayon,
+    )?;
+    table.row(
+        "histogram and mean",
+        NONE,
+        |xs: &[f32]| over(xs).on(cpu).reduce((histogram, Mean)),
+        |xs| (histogram_by_rayon(xs), xs.par_iter().sum::<f32>()),
     )?;
     table.row(
         "best 24-byte box",
@@ -175,6 +187,15 @@ pub fn table(noise: &[u64]) -> Fallible<()> {
                 .sum::<f32>()
         },
     )
+}
+
+fn histogram_by_rayon(xs: &[f32]) -> Option<[usize; 256]> {
+    let count = |part: &[f32]| {
+        let mut counts = [0_usize; 256];
+        part.iter().for_each(|x| counts[usize::from(((x + 1.0) * 128.0) as u8)] += 1);
+        counts
+    };
+    xs.par_chunks(1 << 18).map(count).reduce_with(|a, b| std::array::from_fn(|n| a[n] + b[n]))
 }
 
 // rayon gets the cheapest extremes, of one instruction each, which have no rule for NaN.

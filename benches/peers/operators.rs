@@ -1,4 +1,4 @@
-//! Reducers that only this benchmark runs. `by_hand.cuh` has each in CUDA C++ too.
+//! Reducers that only this benchmark runs. `by_hand.cuh` has those for a GPU in CUDA C++ too.
 
 use reducible::prelude::*;
 
@@ -58,5 +58,38 @@ impl<const K: usize> Reducer<f32> for Top<K> {
 
     fn finish(&self, best: [f32; K]) -> [f32; K] {
         best
+    }
+}
+
+/// An argmax as a user would write it, with no rule for NaN.
+#[derive(Clone, Copy, Reducible)]
+pub struct Peak;
+
+#[device]
+impl Reducer<f32> for Peak {
+    type State = (usize, f32);
+    type Output = (usize, f32);
+    const SELECTS: bool = true;
+
+    fn identity(&self) -> (usize, f32) {
+        (0, f32::NEG_INFINITY)
+    }
+
+    fn push(&self, peak: &mut (usize, f32), item: f32, index: usize) {
+        self.merge(peak, &(index, item));
+    }
+
+    fn merge(&self, peak: &mut (usize, f32), next: &(usize, f32)) {
+        if next.1 > peak.1 {
+            *peak = *next;
+        }
+    }
+
+    fn finish(&self, peak: (usize, f32)) -> (usize, f32) {
+        peak
+    }
+
+    fn may_change(&self, peak: &(usize, f32), item: f32, _index: usize) -> bool {
+        item > peak.1
     }
 }

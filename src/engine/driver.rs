@@ -154,11 +154,11 @@ impl Attempt<'_> {
         match room {
             Room::Array(array) => {
                 write.is_pinned |= array.device.is_some();
-                write.to_array(*array)
+                write.fill(*array)
             }
             Room::Buffer(buffer) => {
                 write.is_pinned |= !buffer.is_automatic();
-                buffer.write(on_host, &mut |array| write.to_array(array))
+                buffer.write(on_host, &mut |array| write.fill(array))
             }
             Room::Growing(reserve) => write.run(None, &mut |backend, job| {
                 let item = job.result_type();
@@ -227,7 +227,7 @@ struct Write<'a, 'b> {
 }
 
 impl Write<'_, '_> {
-    fn to_array(&mut self, output: RawArray) -> Result<usize, Error> {
+    fn fill(&mut self, output: RawArray) -> Result<usize, Error> {
         let (call, engine) = (self.call, self.attempt.engine);
         let Some(queue) = self.queue.as_deref_mut() else {
             return self

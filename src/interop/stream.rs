@@ -19,12 +19,14 @@ pub trait Stream {
     fn __handle(&self) -> Handle;
 }
 
+type OpenFn = fn(&dyn Backend) -> Result<Arc<dyn Backend>, Error>;
+
 /// A stream whose type is hidden.
 pub struct Handle {
     /// The stream as a backend that looks its context up for each use.
     pub(crate) backend: Arc<dyn Backend>,
     /// Looks that context up once.
-    pub(super) open: fn(&dyn Backend) -> Result<Arc<dyn Backend>, Error>,
+    pub(super) open: OpenFn,
 }
 
 impl Handle {

@@ -55,7 +55,7 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
         }
 
         let leaves = whole_leaves(&(start..end));
-        let (head, tail, nodes) = (start..leaves.start, leaves.end..end, nodes(leaves, usize::MAX));
+        let (head, tail, nodes) = (start..leaves.start, leaves.end..end, nodes(leaves));
         let item_bytes = (head.len() + tail.len()) * Option::<T>::TYPE.packed_size();
         if reader.0.len() != item_bytes + nodes.clone().count() * R::State::TYPE.packed_size() {
             return Err(Error::BadPartial);

@@ -88,7 +88,7 @@ impl Cover {
         let leaves = whole_leaves(&range);
         let ends = (range.start..leaves.start).chain(leaves.end..range.end);
         Self {
-            nodes: nodes(leaves.clone(), usize::MAX).collect(),
+            nodes: nodes(leaves.clone()).collect(),
             ends: ends.map(|index| index..index + 1).collect(),
             head_len: leaves.start - range.start,
         }

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use reducible::Error;
+use reducible::ndarray_0_17::ndarray;
 use reducible::prelude::*;
 
 use crate::child::in_environment;
@@ -161,5 +162,53 @@ fn after_warm_up_a_call_compiles_nothing_on_the_gpu() {
         let resident = gpu.upload(&[3_u16, 4]).unwrap();
         assert!(over(&resident).max() == Ok(4) && over(&resident).explain(Max).unwrap().is_gpu());
         assert_eq!(cuda.kernel_count(), 3);
+    });
+}
+
+#[test]
+fn explain_takes_every_grouping() -> Result<(), Error> {
+    let (xs, keys, auto) = (vec![1.0_f32; 40_000], vec![0_u8; 40_000], Engine::auto());
+    let query = || over(&xs).on(&auto);
+    for (explanation, reason) in [
+        (query().segments([0, 9]).map(|x: f32| x).explain(Sum)?, "device_fn!"),
+        (query().strided(0, &[3, 3], &[100, 1]).axes(&[0]).explain(Sum)?, "too small"),
+        (query().by_key(&keys, 1).explain(Sum)?, "not been timed"),
+        (query().on(&Engine::cpu()).runs(&keys).explain(Sum)?, "the engine says so"),
+    ] {
+        assert!(explanation.to_string().contains(reason), "{explanation}");
+    }
+    assert!(matches!(query().shape(&[7]).axes(&[0]).warm_up(Sum), Err(Error::BadShape(_))));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn heavy_groups_of_host_data_keep_their_bits_when_they_move_to_the_gpu() {
+    fn check<O: PartialEq + std::fmt::Debug>(call: impl Fn() -> (Result<Vec<O>, Error>, bool)) {
+        let [first, _, third] = [(); 3].map(|()| call());
+        assert!(first.0.is_ok() && first.0 == third.0 && !first.1 && third.1);
+    }
+
+    in_environment(&[], || {
+        let xs: Vec<u32> = (0..1 << 15).collect();
+        let keys: Vec<_> = xs.iter().map(|x| (x / 100) as u16).collect();
+        let wide: Vec<u32> = (0..1 << 17).collect();
+        let matrix = ndarray::ArrayView2::from_shape([256, 512], &wide).unwrap();
+        let heavy = device_fn!(|x: u32| churn(x));
+        macro_rules! check {
+            ($($query:expr),+) => {$(
+                $query.map(heavy).warm_up(ArgMax).unwrap();
+                check(|| {
+                    let is_gpu = $query.map(heavy).explain(ArgMax).unwrap().is_gpu();
+                    ($query.map(heavy).argmax(), is_gpu)
+                });
+            )+};
+        }
+        check!(
+            over(matrix.slice_each_axis(|_| ndarray::Slice::new(1, None, 2))).axes(&[0]),
+            over(&xs).segments([0, 9, 1 << 15]),
+            over(&xs).by_key(&keys, 328),
+            over(&xs).runs(&keys)
+        );
     });
 }

@@ -1,11 +1,12 @@
 //! What the public types can do beside their own methods. Programs may rely on all of it.
 
 use std::fmt::Debug;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use reducible::prelude::*;
 use reducible::{Bitmap, Buffer, Error, Explanation, Partial, Queue, RawView};
 
-const fn shared<T: Debug + Send + Sync + Unpin + 'static>() {}
+const fn shared<T: Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + 'static>() {}
 
 const _: () = {
     shared::<(Engine, Buffer<f32>, Queue, RawView<f32>, Bitmap<Vec<u8>>, Explanation, Error)>();

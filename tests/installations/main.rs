@@ -7,6 +7,7 @@
 #[macro_use]
 mod machine;
 
+mod automatic;
 #[path = "../api/child.rs"]
 mod child;
 mod driver;

@@ -12,13 +12,11 @@ pub fn whole_leaves(range: &Range<usize>) -> Range<usize> {
     start..(range.end / LEAF * LEAF).max(start)
 }
 
-/// The largest nodes that cover `leaves`, from left to right, with at most `longest` items each.
-///
-/// The bounds are those of whole leaves, and `longest` is at least a leaf.
-pub fn nodes(leaves: Range<usize>, longest: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+/// The largest nodes that cover `leaves`, from left to right. The bounds are those of whole leaves.
+pub fn nodes(leaves: Range<usize>) -> impl Iterator<Item = Range<usize>> + Clone {
     let mut start = leaves.start;
     std::iter::from_fn(move || {
-        let level = (leaves.end - start).min(longest).checked_ilog2()?.min(start.trailing_zeros());
+        let level = (leaves.end - start).checked_ilog2()?.min(start.trailing_zeros());
         start += 1 << level;
         Some(start - (1 << level)..start)
     })

@@ -47,6 +47,9 @@ macro_rules! with_items {
 /// So many integers are converted at once.
 const BLOCK: usize = 256;
 
+/// Takes the index of a block's first integer, and the block.
+type EachBlock<'a> = dyn FnMut(usize, &[usize]) -> Result<(), Error> + 'a;
+
 impl<'a> Integers<'a> {
     /// # Safety
     ///
@@ -73,11 +76,7 @@ impl<'a> Integers<'a> {
 
     /// Calls `each` with the integers at `indices` in blocks, and with the index of each block's first, up
     /// to its first error. An integer that is no `usize` gives the greatest.
-    pub fn for_each_block(
-        &self,
-        indices: Range<usize>,
-        each: &mut dyn FnMut(usize, &[usize]) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    pub fn for_each_block(&self, indices: Range<usize>, each: &mut EachBlock) -> Result<(), Error> {
         let mut block = [0; BLOCK];
         for start in indices.clone().step_by(BLOCK) {
             let block = &mut block[..BLOCK.min(indices.end - start)];

@@ -297,7 +297,8 @@ impl<L: Table> Rows<'_, L> {
                     let start = *self.0 as *const Unaligned<T>;
                     self.0 = self.0.wrapping_offset(1);
                     if cfg!(debug_assertions) {
-                        (*start.wrapping_offset(self.1 as isize)).0
+                        let offset = self.1 as isize;
+                        (*start.wrapping_offset(offset)).0
                     } else {
                         (*start.add(self.1)).0
                     }

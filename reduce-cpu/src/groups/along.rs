@@ -14,10 +14,13 @@ use crate::strategy::tree::middle;
 use crate::strategy::{NodeFn, Walker, node_fn, with_state};
 use crate::tuning::GATHERED_BYTES;
 
+/// [`part`] with its types erased.
+type PartFn = unsafe fn(&RawRows, Range<usize>, usize, &mut dyn FnMut(&RawRows));
+
 /// The loops for going along groups, of one reducer.
 pub struct AlongLoops {
     row: &'static ItemType,
-    part: unsafe fn(&RawRows, Range<usize>, usize, &mut dyn FnMut(&RawRows)),
+    part: PartFn,
     gather: unsafe fn(&RawRows, usize, Dimension, *mut u8),
     /// The strategy for rows that were gathered into one array.
     node: NodeFn,

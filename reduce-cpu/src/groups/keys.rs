@@ -21,14 +21,20 @@ use crate::strategy::{Walker, node_fn, with_state};
 /// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
 const ROWS_TO_TABLES: usize = 8;
 
+/// [`fill_table`] with its types erased.
+type FillTableFn = unsafe fn(&Keyed, Range<usize>, &Values) -> Result<(), Error>;
+
+/// [`scatter`] with its types erased.
+type ScatterFn = unsafe fn(&Keyed, Range<usize>, &mut [usize], &Partition) -> Result<(), Error>;
+
 /// The loops for keys, of one reducer.
 pub struct KeyLoops {
     row: &'static ItemType,
     /// Only a reducer that says `ANY_ORDER` has tables.
-    fill_table: Option<unsafe fn(&Keyed, Range<usize>, &Values) -> Result<(), Error>>,
+    fill_table: Option<FillTableFn>,
     /// The type of an [`Entry`].
     entry: &'static ItemType,
-    scatter: unsafe fn(&Keyed, Range<usize>, &mut [usize], &Partition) -> Result<(), Error>,
+    scatter: ScatterFn,
     /// Reduces the partition's rows as the segments between these offsets.
     reduce_sorted: unsafe fn(&Context, &RawRows, Integers) -> Result<(), Error>,
 }

@@ -16,6 +16,9 @@ use crate::simd::batch::{BATCH, LANES, STREAMS};
 use crate::simd::lanes::{self, StreamStates, Tile, TileFn};
 use crate::tuning::{MAX_LANE_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES};
 
+/// Writes the state of some rows through the pointer.
+type LeavesFn = unsafe fn(HostReducer, &RawRows, Range<usize>, *mut u8);
+
 /// What the descent knows of a reducer.
 struct Shape {
     any_order: bool,
@@ -23,7 +26,7 @@ struct Shape {
     bytes: usize,
     tile: Option<TileFn>,
     /// Reduces up to a batch, for an ordered reducer with a small state.
-    leaves: Option<unsafe fn(HostReducer, &RawRows, Range<usize>, *mut u8)>,
+    leaves: Option<LeavesFn>,
 }
 
 /// Whether the tree takes vector lanes for `R`.

@@ -177,14 +177,12 @@ impl<'a> Chooser<'a> {
         };
         let least = MIN_SAMPLE_BYTES / self.job.reducer.host.row_bytes();
         let len = 1 << (self.size.rows / INPUT_TO_SAMPLE).max(least).min(rows.len()).max(1).ilog2();
-        let (nodes, Ok(state)) =
-            (&[rows.start..rows.start + len], Values::new(self.job.reducer.host.state_type(), 1))
-        else {
-            return;
-        };
         if len < LEAF {
             return;
         }
+        let Ok(state) = Values::new(self.job.reducer.host.state_type(), 1) else { return };
+        let node = rows.start..rows.start + len;
+        let nodes = std::slice::from_ref(&node);
         let sample = Job { stage: Stage::States { first_index, nodes }, ..self.job };
         // The first run wakes the threads.
         let [first, second] = [(); 2].map(|()| {

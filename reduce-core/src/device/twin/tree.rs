@@ -176,8 +176,8 @@ pub enum Binding {
     ///
     /// ```edition2021
     /// # extern crate reduce_core as reducible;
-    /// # use reducible::adaptors::{Direct, Map, Pipeline};
-    /// # use reducible::{Reducer, input::Array, ir::Program, reducers::Sum};
+    /// # use reducible::algebra::adaptors::{Direct, Map, Pipeline};
+    /// # use reducible::{Reducer, device::ir::Program, reducers::Sum, shape::table::Array};
     /// # use reduce_derive::device_fn;
     /// # fn ir<R: Reducer<(u8,)>>(_: R) -> String {
     /// #     let functions = Program::of::<Array<(u8,)>, R>().unwrap().functions;
