@@ -56,7 +56,7 @@ pub enum Error {
     BadOffset {
         /// The place of the first such offset.
         index: usize,
-        /// Its value, or the nearest `i128`.
+        /// The offset's value, or the nearest `i128`.
         offset: i128,
         /// The length of the source.
         len: usize,
@@ -67,7 +67,7 @@ pub enum Error {
     BadKey {
         /// The place of the first such key.
         index: usize,
-        /// Its value, or the nearest `i128`.
+        /// The key's value, or the nearest `i128`.
         key: i128,
         /// The number of keys.
         count: usize,
@@ -99,7 +99,7 @@ pub enum Error {
         /// The type's name.
         #[cfg_attr(feature = "__serde", serde(deserialize_with = "deserialize_name"))]
         name: Name,
-        /// Its size.
+        /// The size of the value that is too large.
         bytes: usize,
         /// The largest size that works.
         limit: usize,
@@ -169,7 +169,7 @@ pub enum Error {
         bytes: usize,
     },
 
-    /// This text, which was to name something in CUDA source, is no C++ identifier.
+    /// A text that was to name something in CUDA source is no C++ identifier.
     #[error("{0:?} cannot be a name in C++: use letters, digits and `_`, and no keyword")]
     BadName(String),
 
@@ -189,7 +189,7 @@ pub enum Error {
     #[error("a partial result comes from another reducer, item type or build of the program")]
     WrongFingerprint,
 
-    /// These bytes are no partial result, or they were cut short or changed.
+    /// The bytes given to `Partial::from_bytes` are no partial result, or they were cut short or changed.
     #[error("the bytes are no partial result, or they were cut short or changed")]
     BadPartial,
 

@@ -4,7 +4,7 @@
 
 // Memory
 
-/// How a thread reads its streams. All three are in bytes.
+/// How a thread reads its streams. The distances are in bytes.
 #[derive(Clone, Copy)]
 pub struct Reading {
     /// How far apart the streams lie, at most.

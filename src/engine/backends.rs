@@ -20,7 +20,7 @@ pub(crate) fn cpu_levels() -> impl Iterator<Item = impl Backend> {
     Level::available().map(Cpu)
 }
 
-/// The backend that states the order.
+/// The sequential oracle, which defines the order.
 pub(crate) fn oracle() -> impl Backend {
     Oracle
 }

@@ -12,7 +12,7 @@ use crate::source::{Purpose, Room, apart};
 
 /// What is wanted of a request.
 pub enum Goal<'a, 'room> {
-    /// Its results, in a room for their type.
+    /// The request's results, in a room for their type.
     Write {
         room: Room<'room>,
         /// The queue that takes the job, if there is one.
@@ -20,9 +20,9 @@ pub enum Goal<'a, 'room> {
         /// Gets the shape of the results, if they are those of axes.
         shape: Option<&'a mut Option<Vec<usize>>>,
     },
-    /// Where it would run.
+    /// Where the request would run.
     Explain(&'a mut Option<Explanation>),
-    /// Only its kernels.
+    /// Only the request's kernels.
     WarmUp,
 }
 
@@ -242,7 +242,7 @@ impl Write<'_, '_> {
         match placed? {
             Place::OfEngine(backend) => run(backend, &call.job(), Output::Array(output)),
             _ => {
-                let target = output.device.expect("it lies where the queue runs");
+                let target = output.device.expect("the output lies where the queue runs");
                 let pushed = call.with_job(target, self.attempt.is_automatic, |job| {
                     check_items(job)?;
                     // SAFETY: the job is valid, and the output is for its results.

@@ -18,7 +18,7 @@ impl Explanation {
         Self { is_gpu: backend.as_device().is_some(), text: format!("{backend}: {reason}") }
     }
 
-    /// Whether it runs on a GPU.
+    /// Whether the reduction runs on a GPU.
     pub fn is_gpu(&self) -> bool {
         self.is_gpu
     }

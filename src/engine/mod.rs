@@ -146,7 +146,7 @@ impl Engine {
     /// [`Error::HostOutOfMemory`] if the copy goes to host memory and that has no room.
     pub fn upload<T: Reducible>(&self, items: &[T]) -> Result<Buffer<T>, Error> {
         const { reduce_core::shape::table::assert_readable::<T>() };
-        // SAFETY: these are valid items on the host.
+        // SAFETY: the slice holds valid items on the host.
         let on_device = unsafe { self.upload_to_device(RawArray::on_host(items)) }?;
         Ok(Buffer(match on_device {
             Some(buffer) => Storage::Device(buffer),
@@ -212,7 +212,7 @@ impl Engine {
         matches!(self.0, Choice::Auto)
     }
 
-    /// Whether its backend reads only host memory.
+    /// Whether the engine's backend reads only host memory.
     #[inline]
     pub(crate) fn is_on_host(&self) -> bool {
         match &self.0 {

@@ -31,12 +31,12 @@ use crate::{Engine, Error};
 pub struct Queue(Runner);
 
 enum Runner {
-    /// This engine runs each call at once.
+    /// An engine on the host, which runs each call at once.
     Host(Engine),
     Device {
         queue: Box<dyn backend::Queue>,
         backend: Arc<dyn Backend>,
-        /// Whether it belongs to `Engine::auto`, and so has to act as the CPU's queue does.
+        /// Whether the queue belongs to `Engine::auto`, and so has to act as the CPU's queue does.
         is_automatic: bool,
         allows_capture: bool,
     },
@@ -74,7 +74,7 @@ impl Queue {
         matches!(self.0, Runner::Device { is_automatic: false, .. })
     }
 
-    /// Whether its calls may go into a graph.
+    /// Whether the queue's calls may go into a graph.
     pub(crate) fn allows_capture(&self) -> bool {
         matches!(self.0, Runner::Device { allows_capture: true, .. })
     }

@@ -1,7 +1,8 @@
 //! A query whose types are hidden, before anything is known about its arrays.
 
-use reduce_core::backend::ErasedReducer;
 use std::ops::Range;
+
+use reduce_core::backend::ErasedReducer;
 
 use crate::Engine;
 use crate::source::Locate;

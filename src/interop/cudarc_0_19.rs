@@ -51,7 +51,7 @@ fn array_at<T: Reducible>(address: *mut u8, slice: &impl DeviceSlice<T>) -> RawA
 
 macro_rules! sources {
     ($($ty:ty),+) => {$(array!(
-        /// It is reduced on its own stream, after the work that is already queued there.
+        /// A cudarc array is reduced on its own stream, after the work that is already queued there.
         [] $ty {
             fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
                 let lend = || self.device_ptr(DeviceSlice::stream(self));

@@ -41,7 +41,7 @@ fn locate<'a, T: Reducible, D: Dimension>(
 
 macro_rules! sources {
     ($([$($generics:tt)*] $ty:ty),+) => {$(array!(
-        /// It has a shape of its own: see [the module](self).
+        /// An ndarray array has a shape of its own: see [the module](self).
         [D: Dimension, $($generics)*] $ty {
             const HAS_SHAPE: bool = true;
 

@@ -14,7 +14,7 @@ use crate::Error;
     note = "an `Arc<CudaStream>` of cudarc 0.19 is one, with the feature `cudarc-0_19`"
 )]
 pub trait Stream {
-    /// No other crate can name the result, which seals the trait.
+    /// Hides the stream's type. No other crate can name the result, which seals the trait.
     #[doc(hidden)]
     fn __handle(&self) -> Handle;
 }

@@ -81,12 +81,12 @@ impl Borrowed<'_, u8> {
     }
 }
 
-// SAFETY: this shape is not plain, so nothing reads its bytes.
+// SAFETY: a borrowed array's shape is not plain, so nothing reads its bytes.
 unsafe impl<T: Reducible> Value for Borrowed<'_, T> {
     const TYPE: Type = <&[T]>::TYPE;
 }
 
-// SAFETY: it is one slice and no scalars.
+// SAFETY: a borrowed array is one slice and no scalars.
 unsafe impl<T: Reducible> Reducible for Borrowed<'_, T> {
     fn __scatter(&self, sink: &mut impl Sink) {
         sink.put_slice(match &self.resident {
@@ -108,7 +108,7 @@ impl<'a, T: Reducible> Capture for Borrowed<'a, T> {
 
     #[inline(always)]
     fn seen(&self) -> &'a [T] {
-        // SAFETY: it is a `&'a [T]`, or a copy that was filled when the query was located for the CPU or
+        // SAFETY: the pointer is a `&'a [T]`, or a copy that was filled when the query was located for the CPU or
         // by `ready_for_cpu`.
         unsafe { &*self.on_host }
     }

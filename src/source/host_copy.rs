@@ -9,7 +9,7 @@ use reduce_core::backend::{ItemType, RawArray, Values};
 
 use crate::Error;
 
-/// So many bytes can be read from the start of any copy. Those beyond its items are zero.
+/// The number of bytes that can be read from the start of any copy. Those beyond its items are zero.
 pub(super) const READABLE_BYTES: usize = 4;
 
 pub struct HostCopy {
@@ -29,7 +29,7 @@ impl HostCopy {
     pub(super) fn array(&self) -> Result<RawArray<'static>, Error> {
         let reserve = || {
             let room = Values::new(self.item, self.len.max(READABLE_BYTES))?;
-            // SAFETY: it has room for so many items, none of which is without bytes.
+            // SAFETY: the copy has room for so many items, none of which is without bytes.
             unsafe { room.at(0).write_bytes(0, READABLE_BYTES) };
             Ok(room)
         };

@@ -61,7 +61,7 @@ pub trait Source {
     #[doc(hidden)]
     const SKIPS: bool = false;
 
-    /// Whether it has a shape of its own, in which its items may lie in any way.
+    /// Whether the source has a shape of its own, in which its items may lie in any way.
     #[doc(hidden)]
     const HAS_SHAPE: bool = false;
 
@@ -77,7 +77,7 @@ pub trait Source {
         None
     }
 
-    /// Its items, if it is one array in host memory.
+    /// The source's items, if it is one array in host memory.
     #[doc(hidden)]
     fn on_host(&self) -> Option<&[Self::Item]> {
         None

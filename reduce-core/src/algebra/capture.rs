@@ -17,7 +17,7 @@ pub trait Capture: Reducible {
     /// The values for one call.
     fn seen(&self) -> Self::Seen;
 
-    /// The same values, fit for calls on the CPU that no query has prepared.
+    /// Makes the captured values fit for calls on the CPU that no query has prepared.
     fn ready_for_cpu(self) -> Self {
         self
     }
@@ -53,7 +53,7 @@ unsafe impl<T: Value> Value for Copied<T> {
     const TYPE: Type = T::TYPE;
 }
 
-// SAFETY: its scalars are those of `T`.
+// SAFETY: the wrapper's scalars are those of `T`.
 unsafe impl<T: Reducible> Reducible for Copied<T> {
     fn __scatter(&self, sink: &mut impl Sink) {
         self.0.__scatter(sink);

@@ -15,7 +15,7 @@ pub struct Descriptor {
     pub selects: bool,
     /// Whether any member is a `BinCount`.
     pub counts: bool,
-    /// Whether it is a plain `Sum`, whose push does nothing but widen the item and add it.
+    /// Whether the reducer is a plain `Sum`, whose push does nothing but widen the item and add it.
     pub adds: bool,
     /// What has to run again for each member, if the members take the items one after the other.
     pub shared: Shared,

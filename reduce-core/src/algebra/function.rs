@@ -24,7 +24,7 @@ pub trait Function<A: Reducible>: sealed::Sealed<A> {
     #[doc(hidden)]
     fn as_field(&self) -> impl Callable<A, Output = Self::Output>;
 
-    /// The same, with no borrow.
+    /// The function by value, with no borrow, as an adaptor stores it.
     #[doc(hidden)]
     fn into_field(self) -> impl Callable<A, Output = Self::Output>
     where
@@ -66,7 +66,7 @@ unsafe impl<C: Reducible, F, E> Value for DeviceFn<C, F, E> {
     const TYPE: Type = C::TYPE;
 }
 
-// SAFETY: its scalars are those of `C`.
+// SAFETY: the closure's scalars are those of its captures, `C`.
 unsafe impl<C: Reducible, F: Copy, E: Copy> Reducible for DeviceFn<C, F, E> {
     fn __scatter(&self, sink: &mut impl Sink) {
         self.0.__scatter(sink);
@@ -118,12 +118,12 @@ where
 #[derive(Clone, Copy)]
 struct HostFn<F>(F);
 
-// SAFETY: this shape is not plain, so nothing reads its bytes.
+// SAFETY: a plain closure's shape is not that of plain data, so nothing reads its bytes.
 unsafe impl<F> Value for HostFn<F> {
     const TYPE: Type = Type::of(&Shape::HostClosure);
 }
 
-// SAFETY: it has no scalars.
+// SAFETY: a plain closure shows no scalars.
 unsafe impl<F: Copy + Send + Sync> Reducible for HostFn<F> {
     fn __scatter(&self, _: &mut impl Sink) {}
 

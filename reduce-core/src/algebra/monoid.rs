@@ -67,7 +67,7 @@ pub mod operators {
         BitAnd as And, BitOr as Or, BitXor as Xor, First, Last, Max, Min, Product, Sum,
     };
 
-    /// That of a field which is a `Monoid` itself.
+    /// The operation of a field which is a `Monoid` itself.
     #[derive(Clone, Copy, Reducible)]
     pub struct Own;
 }

@@ -60,7 +60,7 @@ pub trait Reducer<T: Reducible>: Reducible {
     /// [`finish`](Self::finish) is not called.
     const NEEDS_ITEMS: bool = false;
 
-    /// Whether it keeps a few items and turns most away, as an argmax or a top-k list does.
+    /// Whether the reducer keeps a few items and turns most away, as an argmax or a top-k list does.
     ///
     /// If so, the CPU asks [`may_change`](Self::may_change) about many items at once, and pushes only
     /// those that may. Any grouping of the items, in their order, then has to give exactly the same result.

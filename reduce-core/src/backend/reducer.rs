@@ -17,9 +17,9 @@ use crate::{Error, Reducer, Reducible};
 /// A reducer of the rows of some table, for any backend.
 #[derive(Clone, Copy)]
 pub struct ErasedReducer<'a> {
-    /// Its methods, for the host.
+    /// The reducer's methods, for the host.
     pub host: HostReducer<'a>,
-    /// Its type, from which a device makes code.
+    /// The reducer's type, from which a device makes code.
     pub ty: &'static ReducerType,
     /// Code that was compiled ahead for one backend, which knows it by its type. Others ignore it.
     pub compiled: &'static (dyn Any + Sync),
@@ -181,7 +181,7 @@ pub struct HostReducer<'a> {
     borrow: PhantomData<&'a ()>,
 }
 
-// SAFETY: it is a shared borrow of a `Reducible`, which is `Sync`.
+// SAFETY: a `HostReducer` is a shared borrow of a `Reducible`, which is `Sync`.
 unsafe impl Send for HostReducer<'_> {}
 
 // SAFETY: as for `Send`.

@@ -27,7 +27,7 @@ impl Values {
         if address.is_null() {
             return Err(no_room());
         }
-        // SAFETY: these are the bytes that were just allocated.
+        // SAFETY: the advised bytes were just allocated.
         unsafe { advise_huge_pages(address, bytes) };
         Ok(Self { array: RawArray { address, len, item, device: None }, layout })
     }

@@ -42,7 +42,7 @@ pub unsafe fn advise_huge_pages(start: *mut u8, bytes: usize) {
         const ALIGNMENT: usize = 64 << 10;
         let skipped = start.addr().wrapping_neg() % ALIGNMENT;
         let bytes = (bytes - skipped) / ALIGNMENT * ALIGNMENT;
-        // SAFETY: these are whole pages of the caller's. The advice changes no byte, and may fail.
+        // SAFETY: the range is whole pages of the caller's. The advice changes no byte, and may fail.
         unsafe { libc::madvise(start.add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
     }
 }

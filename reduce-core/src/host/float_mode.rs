@@ -49,7 +49,7 @@ mod register {
     #[inline(always)]
     pub fn read() -> Word {
         let mut word = 0;
-        // SAFETY: it writes only the variable.
+        // SAFETY: the instruction writes only the variable.
         unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut word, options(nostack, preserves_flags)) };
         word
     }
@@ -73,7 +73,7 @@ mod register {
     #[inline(always)]
     pub fn read() -> Word {
         let word;
-        // SAFETY: it only reads the register.
+        // SAFETY: the instruction only reads the register.
         unsafe { asm!("mrs {}, fpcr", out(reg) word, options(nomem, nostack, preserves_flags)) };
         word
     }

@@ -97,7 +97,7 @@ struct SharedTasks {
 
 fn from_outside(pool: &'static ThreadPool, count: usize, task: &Task) {
     let helpers = pool.current_num_threads().min(count).saturating_sub(1);
-    // SAFETY: it is used only under a read lock, and taken out below. Nothing in between unwinds.
+    // SAFETY: the task is used only under a read lock, and taken out below. Nothing in between unwinds.
     let lasting = unsafe { std::mem::transmute::<&Task, &'static Task<'static>>(task) };
     let (next, panics) = Default::default();
     let tasks =

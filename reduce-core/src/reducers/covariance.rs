@@ -60,7 +60,7 @@ impl<X: Position, Y: Position, const P: usize> Paired<X, Y, P> {
     /// is not finite.
     fn central(&self) -> f64 {
         if self.x.mean().is_finite() && self.y.mean().is_finite() {
-            // These are the steps of `PowerSums::central`, so two equal sides give its squares.
+            // The co-moment takes the steps of `PowerSums::central`, so two equal sides give its squares.
             let (count, x_sum, y_sum) = (self.x.count, self.x.sums[0], self.y.sums[0]);
             let (dx, dy) = (x_sum / count, y_sum / count);
             self.products - dx * y_sum - dy * (x_sum - dx * count)

@@ -20,7 +20,7 @@ use crate::{Reducer, Reducible};
 pub struct Optional<R>(pub R);
 
 impl<R> Optional<R> {
-    /// The same reducer with a [`Flagged`] for its output, which can lie in a GPU's memory.
+    /// Gives the reducer a [`Flagged`] for its output, which can lie in a GPU's memory.
     ///
     /// ```
     /// use reducible::prelude::*;

@@ -44,7 +44,7 @@ macro_rules! with_items {
     };
 }
 
-/// So many integers are converted at once.
+/// The number of integers that are converted at once.
 const BLOCK: usize = 256;
 
 /// Takes the index of a block's first integer, and the block.

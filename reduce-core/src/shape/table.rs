@@ -155,7 +155,7 @@ pub struct Rows<'a, L> {
 /// Rows whose table is known only at run time.
 pub type RawRows<'a> = Rows<'a, ()>;
 
-// SAFETY: it is shared borrows of `Reducible` items, which are `Sync`.
+// SAFETY: `Rows` holds only shared borrows of `Reducible` items, which are `Sync`.
 unsafe impl<L> Sync for Rows<'_, L> {}
 
 impl<'a> RawRows<'a> {

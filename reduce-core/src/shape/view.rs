@@ -13,7 +13,7 @@ pub const MAX_ITEMS: usize = 1 << 40;
 /// One axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dimension {
-    /// Its length.
+    /// The dimension's length.
     pub len: usize,
     /// How far apart neighbours along it lie, in items.
     pub stride: isize,
@@ -148,7 +148,7 @@ impl View {
         })
     }
 
-    /// Whether its span has a position that is no item's.
+    /// Whether the view's span has a position that is no item's.
     pub fn has_gaps(&self) -> bool {
         let mut dimensions: Vec<_> = self.dimensions.iter().filter(|d| d.len > 1).collect();
         dimensions.sort_by_key(|d| d.stride.unsigned_abs());

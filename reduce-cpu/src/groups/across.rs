@@ -68,7 +68,7 @@ pub struct Across<'a> {
     waiting: Vec<Line>,
 }
 
-/// The same leaf of `groups.len` groups.
+/// The leaf at one index in each of `groups.len` groups.
 struct Leaves {
     groups: Dimension,
     /// Where the first group's items lie.

@@ -128,7 +128,7 @@ unsafe fn part<L: Table>(
 unsafe fn gather<L: Table>(rows: &RawRows, first: usize, strip: Dimension, to: *mut u8) {
     assert!(first.max(strip.advance(first, strip.len - 1)) < rows.count());
     for n in 0..strip.len {
-        // SAFETY: it lies between the strip's ends, and the rest is passed on from the caller.
+        // SAFETY: the position lies between the strip's ends, and the rest is passed on from the caller.
         unsafe { to.cast::<L::Row>().add(n).write(rows.typed::<L>().get(strip.advance(first, n))) };
     }
 }

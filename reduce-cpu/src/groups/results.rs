@@ -32,7 +32,7 @@ impl<'a> Results<'a> {
     ) {
         assert!(group < self.outputs.len);
         let output = self.outputs.address.cast::<R::Output>().wrapping_add(group);
-        // SAFETY: it is in bounds, and the rest is passed on from the caller.
+        // SAFETY: the group is in bounds, and the rest is passed on from the caller.
         let finished = unsafe { finish(reducer, state, has_rows, output) };
         if !matches!(finished, Finished::Done) {
             self.record(group, finished);
@@ -53,7 +53,7 @@ impl<'a> Results<'a> {
         has_rows: bool,
     ) {
         assert!(group < self.outputs.len);
-        // SAFETY: it is in bounds, and the rest is passed on from the caller.
+        // SAFETY: the group is in bounds, and the rest is passed on from the caller.
         self.record(group, unsafe { reducer.finish(state, has_rows, self.outputs.at(group)) });
     }
 

@@ -44,7 +44,7 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
         impl<const M: usize, const N: usize> Sink for Copier<'_, M, N> {
             #[inline(always)]
             fn put<S: Scalar>(&mut self, _: S) {
-                // SAFETY: both have a column of this kind next, with these rows.
+                // SAFETY: both cursors have a column of this kind next, with these rows.
                 unsafe { self.0.next::<S>().copy_to_nonoverlapping(self.1.next::<S>(), M) }
             }
         }

@@ -97,7 +97,7 @@ pub unsafe fn tile<L: Table, R: Reducer<L::Row>>(
     } else if const { R::ANY_ORDER } {
         let mut room = Columns::EMPTY;
         let totals = &mut room;
-        // SAFETY: it needs only the instruction set.
+        // SAFETY: `accumulate` needs only the instruction set.
         on_level!(unsafe level, accumulate::<L: Table, R: Reducer<L::Row>>(
             reducer: &R, rows: &Rows<L>, tile: &Tile, totals: &mut Columns<R::State, LANES>
         ));
@@ -114,7 +114,7 @@ pub unsafe fn tile<L: Table, R: Reducer<L::Row>>(
     } else {
         let mut room = Columns::EMPTY;
         let nodes = &mut room;
-        // SAFETY: it needs only the instruction set.
+        // SAFETY: `fill_leaves` needs only the instruction set.
         on_level!(unsafe level, fill_leaves::<L: Table, R: Reducer<L::Row>>(
             reducer: &R, rows: &Rows<L>, tile: &Tile, nodes: &mut Nodes<R::State>
         ));
@@ -147,7 +147,7 @@ fn add_bytes<L: Table, R: Reducer<L::Row>>(
         for (stream, state) in states.iter_mut().enumerate() {
             let (first, mut chunk) = (start + stream * stride, reducer.identity());
             for number in (0..CHUNK).map(|offset| first + offset) {
-                // SAFETY: it lies in the tile, which lies in the rows.
+                // SAFETY: the row lies in the tile, which lies in the rows.
                 reducer.push(&mut chunk, unsafe { rows.get(number) }, rows.index(number));
             }
             reducer.merge(state, &chunk);
@@ -191,9 +191,9 @@ unsafe fn reduce_batch<V: Vector, L: Table, R: Reducer<L::Row>>(
             let mut state = reducer.identity();
             for_each_position!(POSITION => {
                 let first = start + POSITION % STREAMS * stride + POSITION / STREAMS * LANES;
-                // This shows the compiler that the lanes lie side by side in one leaf.
+                // The mask shows the compiler that the lanes lie side by side in one leaf.
                 let index = rows.index(first) & !(LEAF - 1) | lane;
-                // SAFETY: it lies in the batch.
+                // SAFETY: the row lies in the batch.
                 reducer.push(&mut state, unsafe { rows.get(first + lane) }, index);
             });
             // SAFETY: each lane has a row.
@@ -352,7 +352,7 @@ unsafe fn merge_pairs<const ADJACENT: bool, T: Reducible, R: Reducer<T>>(
     for parent in 0..count {
         let (left, right) =
             if ADJACENT { (2 * parent, 2 * parent + 1) } else { (parent, parent + count) };
-        // SAFETY: both are below `2 * count`, which is at most `TILE_LEAVES`.
+        // SAFETY: both children are below `2 * count`, which is at most `TILE_LEAVES`.
         unsafe {
             let mut state = nodes.get(left);
             reducer.merge(&mut state, &nodes.get(right));

@@ -40,7 +40,7 @@ pub fn extend<L: Table, const BINS: usize, F: Fn(L::Row, usize) -> u32>(
         add(counts, bins);
     }
     for number in done..range.end {
-        // SAFETY: it lies in the rows.
+        // SAFETY: the number lies in the rows.
         let counter = counter(unsafe { rows.get(number) }, rows.index(number));
         if let Some(count) = bins.counter_mut(counter as usize) {
             *count += 1;
@@ -70,7 +70,7 @@ fn count<L: Table, F: Fn(L::Row, usize) -> u32>(
         prefetch_rows(rows, start + COUNTED_AHEAD, COUNTED_TOGETHER);
         let mut counters = [0; COUNTED_TOGETHER];
         for (place, number) in counters.iter_mut().zip(start..) {
-            // SAFETY: it lies in the rows.
+            // SAFETY: the number lies in the rows.
             *place = counter(unsafe { rows.get(number) }, rows.index(number)).min(skipped);
         }
         for neighbours in counters.as_chunks::<COUNTER_COPIES>().0 {

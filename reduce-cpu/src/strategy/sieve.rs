@@ -198,7 +198,7 @@ fn any_may_change<L: Table, R: Reducer<L::Row>>(
     // Behind a filter, only some rows read the state. The compiler vectorises that only for a local one.
     let (state, mut any) = (*state, false);
     for offset in 0..len {
-        // SAFETY: it lies in the rows.
+        // SAFETY: the block lies in the rows.
         let row = unsafe { rows.get(start + offset) };
         any |= reducer.may_change(&state, row, rows.index(start + offset));
     }
@@ -216,7 +216,7 @@ fn push_some<L: Table, R: Reducer<L::Row>>(
     let mut pushes = 0;
     assert!(range.end <= rows.count());
     for number in range {
-        // SAFETY: it lies in the rows.
+        // SAFETY: the number lies in the rows.
         let (row, index) = (unsafe { rows.get(number) }, rows.index(number));
         if reducer.may_change(state, row, index) {
             reducer.push(state, row, index);

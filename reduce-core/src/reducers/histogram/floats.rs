@@ -16,7 +16,7 @@ const SINGLE_SHIFTER: f32 = 1.5 * two_to(23) as f32;
 /// A type of floats that is narrower than `f64`.
 #[derive(Clone, Copy, Reducible)]
 struct Format {
-    /// Its place in `FloatEdges::ends`.
+    /// The type's place in `FloatEdges::ends`.
     number: usize,
     digits: u32,
     /// The step between its subnormal numbers.
@@ -85,7 +85,7 @@ pub struct FloatEdges<const BINS: usize> {
     ends: [[f32; 2]; 3],
     /// Whether a bin is so many `f32`s wide that plain arithmetic in that type finds the nearest edge.
     is_wide: bool,
-    /// The same for `f64`.
+    /// Whether a bin is wide enough for plain arithmetic in `f64` to find the nearest edge.
     is_wide_for_doubles: bool,
 }
 
@@ -124,13 +124,13 @@ impl<const BINS: usize> FloatEdges<BINS> {
         (shifted.to_bits() as u32).saturating_sub((x < self.at(shifted - SHIFTER)).into())
     }
 
-    /// The same if the bins are wide, and `x` is in the range. For `high` it may give `BINS`.
+    /// The bin of an `x` in the range, if the bins are wide. For `high` it may give `BINS`.
     fn wide_bin(&self, x: f64) -> u32 {
         let shifted = (x - self.low) * self.scale + SHIFTER;
         (shifted.to_bits() as u32).wrapping_sub((x < self.at(shifted - SHIFTER)).into())
     }
 
-    /// The same for edges as `f32`s.
+    /// The bin of an `x` in the range, if the bins are wide and their edges are `f32`s.
     fn wide_single_bin(&self, x: f32) -> u32 {
         let nearest =
             ((x - self.low as f32) * self.scale as f32 + SINGLE_SHIFTER).to_bits() & 0xf_ffff;

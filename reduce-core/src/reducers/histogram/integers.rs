@@ -122,7 +122,7 @@ impl<const BINS: usize> IntegerEdges<BINS> {
         nearest.saturating_sub(is_short.into())
     }
 
-    /// The same in a narrow range, where `bins` is so near that it can be rounded down.
+    /// The bin of an integer of a narrow range, where `bins` is so near that it can be rounded down.
     fn narrow_bin(bins: f64) -> u32 {
         // A cast would saturate, which a CPU does one item at a time.
         ((bins + 2048.0).to_bits() >> 41) as u32 & 2047

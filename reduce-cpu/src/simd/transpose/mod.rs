@@ -29,7 +29,7 @@ pub trait Vector: Copy {
     /// Alternates the 32-bit words of two vectors: their low halves, and their high halves.
     unsafe fn zip32(self, other: Self) -> [Self; 2];
 
-    /// The same for 64-bit words.
+    /// Alternates the 64-bit words of two vectors: their low halves, and their high halves.
     unsafe fn zip64(self, other: Self) -> [Self; 2];
 }
 
@@ -222,7 +222,7 @@ impl<T: Reducible> Turned<T> {
             self.0.as_ptr().cast::<MaybeUninit<Word>>(),
             item.as_mut_ptr().cast::<MaybeUninit<Word>>(),
         );
-        // SAFETY: these are the words of the item.
+        // SAFETY: the loop reads only the words of the item.
         unsafe {
             let from = from.add(position * count * LANES + lane);
             for word in 0..count {

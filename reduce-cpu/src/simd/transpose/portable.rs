@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::Vector;
 
-/// It may hold any bytes.
+/// A vector of four words, which may hold any bytes.
 pub type Portable = [MaybeUninit<u32>; 4];
 
 impl Vector for Portable {

@@ -13,7 +13,7 @@ macro_rules! vector {
             #[inline]
             #[target_feature(enable = $feature)]
             unsafe fn load(address: impl Fn(usize) -> *const u8) -> Self {
-                // SAFETY: this reads the pieces that the caller vouches for.
+                // SAFETY: the loads read the pieces that the caller vouches for.
                 let $piece = |n: usize| unsafe { _mm_loadu_si128(address(n).cast()) };
                 $load
             }
