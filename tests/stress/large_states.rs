@@ -79,6 +79,57 @@ fn the_largest_items_fit_the_stack() -> Result<(), Error> {
     })
 }
 
+/// Counts its items in the first word of a state that fills the limit.
+#[derive(Clone, Copy, Reducible)]
+struct Counting<S>(S);
+
+impl<S: Reducible + AsMut<[u64]>> Reducer<u32> for Counting<S> {
+    type State = S;
+    type Output = u64;
+    const NEEDS_ITEMS: bool = true;
+
+    fn identity(&self) -> S {
+        self.0
+    }
+
+    fn push(&self, state: &mut S, _: u32, _: usize) {
+        state.as_mut()[0] += 1;
+    }
+
+    fn merge(&self, state: &mut S, &(mut next): &S) {
+        state.as_mut()[0] += next.as_mut()[0];
+    }
+
+    fn finish(&self, mut state: S) -> u64 {
+        state.as_mut()[0]
+    }
+}
+
+#[derive(Clone, Copy, Reducible)]
+#[repr(align(16384))]
+struct Aligned([u64; 1]);
+
+impl AsMut<[u64]> for Aligned {
+    fn as_mut(&mut self) -> &mut [u64] {
+        &mut self.0
+    }
+}
+
+#[test]
+fn a_state_at_the_limit_has_room_for_a_flag_and_a_key() -> Result<(), Error> {
+    fn check(reducer: impl Reducer<u32, Output = u64>) -> Result<(), Error> {
+        let (xs, cpu) = ([1_u32; 100], &Engine::cpu());
+        let kept = || over(&xs).on(cpu).filter(|x: u32| x > 0);
+        assert_eq!(kept().reduce(reducer)?, 100);
+        assert_eq!(kept().runs(&xs).reduce(reducer)?, [(1, 100)]);
+        assert_eq!(kept().partial(reducer, 0)?.finish()?, 100);
+        Ok(())
+    }
+
+    check(Counting([0_u64; 2 * WORDS + 32]))?;
+    check(Counting(Aligned([0])))
+}
+
 /// The recursion is as deep as the tree, and one thread descends all of it to reach the first item.
 #[test]
 fn the_deepest_tree_fits_the_stack() {

@@ -4,6 +4,7 @@
 //! reducer.
 
 mod array;
+mod host_reducer;
 mod job;
 mod limits;
 mod oracle;
@@ -15,10 +16,11 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 pub use self::array::{ItemType, RawArray};
+pub use self::host_reducer::{Finished, HostReducer, finish};
 pub use self::job::{Groups, Job, Output, Stage};
 pub use self::limits::{STATE_LIMIT, check_sizes};
 pub use self::oracle::Oracle;
-pub use self::reducer::{ErasedReducer, Field, Finished, HostReducer, ReducerType, finish};
+pub use self::reducer::{ErasedReducer, Field, ReducerType};
 pub use self::values::Values;
 use crate::Error;
 

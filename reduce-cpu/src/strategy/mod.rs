@@ -58,30 +58,39 @@ impl Walker<'_> {
     }
 }
 
-/// Calls `work` with room on the stack for a state of `reducer`.
+/// Calls `work` with room for a state of `reducer`, which is on the stack for all but the very largest.
 #[inline(always)]
 pub fn with_state<O>(reducer: HostReducer, work: impl FnOnce(*mut u8) -> O) -> O {
     const SMALL: usize = 512;
     const MEDIUM: usize = 4 << 10;
 
     #[inline(always)]
-    fn within<const BYTES: usize, O>(align: usize, work: impl FnOnce(*mut u8) -> O) -> O {
-        let mut room = MaybeUninit::<[u8; BYTES]>::uninit();
-        work(room.as_mut_ptr().cast::<u8>().map_addr(|start| (start + align - 1) & !(align - 1)))
+    fn aligned(start: *mut u8, align: usize) -> *mut u8 {
+        start.map_addr(|start| (start + align - 1) & !(align - 1))
     }
 
     /// Keeps a large frame from the calls that need none.
     #[inline(never)]
-    fn within_own_frame<const BYTES: usize, O>(align: usize, work: impl FnOnce(*mut u8) -> O) -> O {
-        within::<BYTES, O>(align, work)
+    fn within_own_frame<const BYTES: usize, O>(
+        bytes: usize,
+        align: usize,
+        work: impl FnOnce(*mut u8) -> O,
+    ) -> O {
+        let mut room = MaybeUninit::<[u8; BYTES]>::uninit();
+        // A flag or a key beside a state that is aligned to kilobytes can exceed any frame.
+        let mut spill = Vec::<u8>::with_capacity(if bytes > BYTES { bytes } else { 0 });
+        let start = if bytes > BYTES { spill.as_mut_ptr() } else { room.as_mut_ptr().cast() };
+        work(aligned(start, align))
     }
 
-    let layout = reducer.state_type().layout;
-    assert!(layout.size() <= STATE_LIMIT);
+    let (size, align) = (reducer.state_type().layout.size(), reducer.state_type().layout.align());
     // A state with bytes is at least as large as its alignment, and one without needs no room.
-    match layout.size() + layout.align().min(layout.size()) {
-        0..=SMALL => within::<SMALL, O>(layout.align(), work),
-        bytes if bytes <= MEDIUM => within_own_frame::<MEDIUM, O>(layout.align(), work),
-        _ => within_own_frame::<{ 2 * STATE_LIMIT }, O>(layout.align(), work),
+    match size + align.min(size) {
+        0..=SMALL => {
+            let mut room = MaybeUninit::<[u8; SMALL]>::uninit();
+            work(aligned(room.as_mut_ptr().cast(), align))
+        }
+        bytes if bytes <= MEDIUM => within_own_frame::<MEDIUM, O>(bytes, align, work),
+        bytes => within_own_frame::<{ 2 * STATE_LIMIT }, O>(bytes, align, work),
     }
 }
