@@ -26,6 +26,16 @@ fn setting(name: &str) -> i32 {
     std::env::var(name).map_or(0, |value| value.parse().unwrap())
 }
 
+/// Zeroed memory that is aligned to at least 256 bytes, as the driver's is. Alignment picks the kernel.
+fn device_memory(bytes: usize) -> *mut u8 {
+    let memory = valloc(bytes);
+    if !memory.is_null() {
+        // SAFETY: so many bytes were just allocated.
+        unsafe { memory.write_bytes(0, bytes) };
+    }
+    memory
+}
+
 fn log(line: impl AsRef<str>) {
     LOG.lock().unwrap().extend([line.as_ref(), "\n"]);
 }
@@ -94,8 +104,8 @@ export! {
     cuEventSynchronize() {}
     cuEventDestroy_v2() {}
 
-    cuMemAlloc_v2(memory: &mut *mut u8, bytes: usize) { *memory = calloc(bytes, 1) }
-    cuMemAllocAsync(memory: &mut *mut u8, bytes: usize) { *memory = calloc(bytes, 1) }
+    cuMemAlloc_v2(memory: &mut *mut u8, bytes: usize) { *memory = device_memory(bytes) }
+    cuMemAllocAsync(memory: &mut *mut u8, bytes: usize) { *memory = device_memory(bytes) }
     cuMemHostAlloc(memory: &mut *mut u8, bytes: usize) { *memory = valloc(bytes) }
     cuMemHostGetDevicePointer_v2(address: &mut usize, memory: usize) { *address = memory }
     cuMemFree_v2(memory: *mut u8) { (log("free"), free(memory)) }
