@@ -73,6 +73,10 @@ pub enum Error {
         count: usize,
     },
 
+    /// `windows` was given a width of 0.
+    #[error("a window has at least one item, but the width is 0")]
+    ZeroWidth,
+
     /// A destination is too short for the results. Nothing was written to it.
     #[error("there are {results} results, but the destination has room for {len}")]
     ShortDestination {

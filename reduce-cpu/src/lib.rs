@@ -1,12 +1,14 @@
 //! The CPU backend of `reducible`: threads over nodes of the tree, and vector lanes over leaves.
 //!
-//! `schedule` cuts an input into tasks, and `groups` does so for a job with many results. Each task takes a
+//! `schedule` cuts an input into tasks, and `groups` does so for a job with many results. `sequences` has
+//! prefixes and windows. Each task takes a
 //! `strategy`, whose inner loops are in `simd`. Those loops are compiled for each reducer, and reach the
 //! backend as its [`Loops`].
 
 mod groups;
 mod loops;
 mod schedule;
+mod sequences;
 mod simd;
 mod strategy;
 mod tuning;
@@ -63,13 +65,15 @@ impl Backend for Cpu {
     unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error> {
         let loops = loops_of(&job.reducer);
         let walker = Walker { level: self.0, reducer: job.reducer.host, node: loops.node };
-        if !matches!(job.groups, Groups::Whole) {
-            // SAFETY: passed on from the caller.
-            return unsafe { groups::run(walker, &loops.groups, job, output) };
-        }
         // SAFETY: the job is valid, and each result has its place in the output.
         unsafe {
             match job.stage {
+                Stage::Prefixes(_) | Stage::Windows(_) => {
+                    sequences::run(walker, &loops.groups, job, output)
+                }
+                _ if !matches!(job.groups, Groups::Whole) => {
+                    groups::run(walker, &loops.groups, job, output)
+                }
                 Stage::Finished => {
                     let (result, rows) = (output.reserve(1)?.address, job.host_rows(0..job.len, 0));
                     with_state(walker.reducer, |state| {

@@ -4,6 +4,7 @@ use reduce_core::Reducer;
 use reduce_core::shape::table::Table;
 
 use crate::groups::{AxesLoops, GroupLoops, KeyLoops, segments_loop};
+use crate::sequences::{PrefixLoops, WindowLoops};
 use crate::strategy::{NodeFn, node_fn, plain_node};
 
 /// The CPU's inner loops for one reducer of the rows of one table.
@@ -32,6 +33,23 @@ impl Loops {
     #[inline(always)]
     pub const fn segments<L: Table, R: Reducer<L::Row>>() -> &'static Self {
         const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::Segments(segments_loop::<L, R>) } }
+    }
+
+    /// The loops for the prefixes of any groups.
+    #[inline(always)]
+    pub const fn prefixes<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const {
+            &Self {
+                node: node_fn::<L, R>(),
+                groups: GroupLoops::Prefixes(PrefixLoops::of::<L, R>()),
+            }
+        }
+    }
+
+    /// The loops for the windows of any groups.
+    #[inline(always)]
+    pub const fn windows<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const { &Self { node: plain_node, groups: GroupLoops::Windows(WindowLoops::of::<L, R>()) } }
     }
 
     /// The loops for keys.

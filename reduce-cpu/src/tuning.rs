@@ -113,3 +113,21 @@ pub const GATHERED_BYTES: usize = 16 << 10;
 
 /// A segment costs as much as this many rows more.
 pub const SEGMENT_WEIGHT: usize = 4;
+
+// Prefixes and windows
+
+/// The leaves of a block of prefixes. Its states stay in the first-level cache between its passes.
+pub const SCANNED_LEAVES: usize = 32;
+
+/// The bytes of states of the columns that are scanned together. Each level of the tree has as many.
+pub const SCANNED_COLUMN_BYTES: usize = 2 << 10;
+
+/// The bytes of states in a tile of narrow windows. A few tiles' worth stay in the first-level cache.
+pub const WINDOW_TILE_BYTES: usize = 8 << 10;
+
+/// A tile has this many times as many windows as each is wide, so that little is computed twice.
+pub const TILE_TO_WIDTH: usize = 4;
+
+/// A tile with more bytes of states than this shrinks, down to the width divided by [`WIDTH_TO_TILE`].
+pub const MAX_WINDOW_TILE_BYTES: usize = 1 << 20;
+pub const WIDTH_TO_TILE: usize = 8;

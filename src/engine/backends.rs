@@ -42,6 +42,10 @@ impl LoopKind {
     pub const AXES: u8 = 2;
     pub const SEGMENTS: u8 = 3;
     pub const KEYS: u8 = 4;
+    /// The prefixes of any groups.
+    pub const PREFIXES: u8 = 5;
+    /// The windows of any groups.
+    pub const WINDOWS: u8 = 6;
 }
 
 /// Hides the type of `reducer`, for jobs of one [`LoopKind`].
@@ -55,6 +59,8 @@ pub(crate) fn erase<const KIND: u8, L: Table, R: Reducer<L::Row>>(
             LoopKind::AXES => Loops::axes::<L, R>(),
             LoopKind::SEGMENTS => Loops::segments::<L, R>(),
             LoopKind::KEYS => Loops::keys::<L, R>(),
+            LoopKind::PREFIXES => Loops::prefixes::<L, R>(),
+            LoopKind::WINDOWS => Loops::windows::<L, R>(),
             _ => Loops::NONE,
         }
     };

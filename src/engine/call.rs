@@ -33,6 +33,13 @@ impl<'a> Call<'a> {
         Self { request, inputs: Inputs::new(purpose), integers: None, axes: None }
     }
 
+    /// A call whose source is the destination `array`, which has yet to be validated.
+    pub fn in_place(request: &'a Request<'a>, purpose: Purpose, array: RawArray<'a>) -> Self {
+        let mut call = Self::new(request, purpose);
+        call.inputs.overwritten = Some(array);
+        call
+    }
+
     /// Finds the arrays, and checks their lengths and the shape. It fills `self` in place, because
     /// returning that would cost a short call a copy.
     #[inline(always)]
@@ -44,6 +51,9 @@ impl<'a> Call<'a> {
         }
         if reducer.ty.borrows {
             self.add_captured()?;
+        }
+        if !matches!(self.request.stage, Stage::Finished) {
+            self.validate_stage()?;
         }
         match cut {
             Cut::Whole | Cut::Nodes { .. } => Ok(()),
@@ -60,6 +70,23 @@ impl<'a> Call<'a> {
             }
         });
         outcome
+    }
+
+    fn validate_stage(&self) -> Result<(), Error> {
+        match (self.request.stage, self.request.cut) {
+            (Stage::Windows(0), _) => Err(Error::ZeroWidth),
+            (_, Cut::Axes { shape: Some(Shaped { strided: Some(_), .. }), .. })
+                if self.request.is_in_place() =>
+            {
+                Err(Error::BadShape(
+                    "the results of a strided view do not lie as its items do: use `reduce_into`"
+                        .into(),
+                ))
+            }
+            // The size of a shape is checked with the shape.
+            (_, Cut::Axes { .. }) => Ok(()),
+            _ => at_most(MAX_ITEMS, self.inputs.len() as u128).map(drop),
+        }
     }
 
     fn validate_groups(&mut self) -> Result<(), Error> {
@@ -102,14 +129,16 @@ impl<'a> Call<'a> {
     }
 
     fn axes_of(&self, view: &View) -> Result<Axes, Error> {
-        match self.request.cut {
-            Cut::Axes { axes: Some(axes), .. } => Axes::new(view, axes),
-            _ => Ok(Axes::all(view)),
+        let axes = if let Cut::Axes { axes, .. } = self.request.cut { axes } else { None };
+        match *self.request.stage {
+            Stage::Prefixes(_) => Axes::of_prefixes(view, axes),
+            Stage::Windows(width) => Axes::of_windows(view, axes, width),
+            _ => axes.map_or_else(|| Ok(Axes::all(view)), |axes| Axes::new(view, axes)),
         }
     }
 
-    /// The lengths of the axes that are kept, if it reduces along axes.
-    pub fn kept_shape(&self) -> Option<&[usize]> {
+    /// The shape of the results, if the call has axes.
+    pub fn result_shape(&self) -> Option<&[usize]> {
         self.axes.as_deref().map(Axes::shape)
     }
 
@@ -177,7 +206,7 @@ impl<'a> Call<'a> {
         };
         let stage = match self.request.cut {
             Cut::Nodes { first_index, nodes, .. } => Stage::States { first_index, nodes },
-            _ => Stage::Finished,
+            _ => *self.request.stage,
         };
         let Inputs { arrays, captured, .. } = &self.inputs;
         let (reducer, len) = (self.request.reducer, self.inputs.len());

@@ -2,7 +2,7 @@
 //!
 //! Nothing here is generic, so it is compiled once.
 
-use reduce_core::backend::{Backend, Device, Job, Output, RawArray};
+use reduce_core::backend::{Backend, Device, Job, Output, RawArray, Stage};
 use reduce_core::host::in_default_mode;
 use reduce_core::shape::table::RawRows;
 
@@ -58,7 +58,9 @@ pub(crate) unsafe fn execute(request: &Request, goal: &mut Goal) -> Result<usize
     });
     match (outcome, request.cut) {
         // All items of a view are one group to a backend, but not to the user.
-        (Err(Error::Empty { .. }), Cut::Axes { axes: None, .. }) => {
+        (Err(Error::Empty { .. }), Cut::Axes { axes: None, .. })
+            if matches!(request.stage, Stage::Finished) =>
+        {
             Err(Error::Empty { group: None })
         }
         (outcome, _) => outcome,
@@ -132,15 +134,24 @@ impl Attempt<'_> {
         let is_bound =
             matches!(goal, Goal::Write { queue: Some(queue), .. } if queue.is_bound_to_device());
         let on_host = self.engine.is_some_and(Engine::is_on_host) && !is_bound;
-        let mut call =
-            Call::new(self.request, if on_host { Purpose::Host } else { Purpose::AnyBackend });
+        let purpose = if on_host { Purpose::Host } else { Purpose::AnyBackend };
+        if let (true, Goal::Write { room, queue, .. }) = (self.request.is_in_place(), &mut *goal) {
+            let (request, is_pinned) = (self.request, is_bound || room.is_pinned());
+            return room.with_array(on_host, &mut |array| {
+                let (mut call, queue) =
+                    (Call::in_place(request, purpose, array), queue.as_deref_mut());
+                call.validate()?;
+                Write { attempt: self, call: &call, queue, on_host, is_pinned }.fill(array)
+            });
+        }
+        let mut call = Call::new(self.request, purpose);
         call.validate()?;
         let call = &call;
 
         let (room, queue) = match goal {
             Goal::Write { room, queue, shape } => {
                 if let Some(shape) = shape {
-                    **shape = call.kept_shape().map(<[_]>::to_vec);
+                    **shape = call.result_shape().map(<[_]>::to_vec);
                 }
                 (room, queue.as_deref_mut())
             }
@@ -150,16 +161,9 @@ impl Attempt<'_> {
             }
             Goal::WarmUp => return self.warm_up(call).map(|()| 0),
         };
-        let mut write = Write { attempt: self, call, queue, on_host, is_pinned: is_bound };
+        let is_pinned = is_bound || room.is_pinned();
+        let mut write = Write { attempt: self, call, queue, on_host, is_pinned };
         match room {
-            Room::Array(array) => {
-                write.is_pinned |= array.device.is_some();
-                write.fill(*array)
-            }
-            Room::Buffer(buffer) => {
-                write.is_pinned |= !buffer.is_automatic();
-                buffer.write(on_host, &mut |array| write.fill(array))
-            }
             Room::Growing(reserve) => write.run(None, &mut |backend, job| {
                 let item = job.result_type();
                 let reserve = &mut |len| {
@@ -167,6 +171,7 @@ impl Attempt<'_> {
                 };
                 run(backend, job, Output::Growing(reserve))
             }),
+            room => room.with_array(on_host, &mut |array| write.fill(array)),
         }
     }
 
@@ -249,7 +254,9 @@ impl Write<'_, '_> {
                     unsafe { queue.push_job(job, output) }
                 });
                 // Some kernels may have been queued even after an error.
-                Call::new(self.attempt.request, Purpose::Queued).validate().and(pushed)
+                let mut queued = Call::new(self.attempt.request, Purpose::Queued);
+                queued.inputs.overwritten = call.inputs.overwritten;
+                queued.validate().and(pushed)
             }
         }
     }
@@ -260,6 +267,8 @@ impl Write<'_, '_> {
         let backend = match self.attempt.place(call, engine, [None, output], self.is_pinned)? {
             Place::WithData(device) => device,
             Place::OfEngine(backend) => backend,
+            // If a GPU failed halfway, the CPU would no longer find the items.
+            Place::Free if self.attempt.request.is_in_place() => backends::cpu(),
             Place::Free => return auto::Chooser::new(call).run(run, is_failure_of_device),
         };
         call.with_job(backend, self.attempt.is_automatic, |job| run(backend, job))

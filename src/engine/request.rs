@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use reduce_core::backend::ErasedReducer;
+use reduce_core::backend::{ErasedReducer, Stage};
 
 use crate::Engine;
 use crate::source::Locate;
@@ -13,13 +13,15 @@ pub(crate) struct Request<'a> {
     pub source: &'a dyn Locate,
     pub reducer: ErasedReducer<'a>,
     pub cut: Cut<'a>,
+    /// What the results are. For nodes, the cut says that instead.
+    pub stage: &'a Stage<'a>,
     /// The engine that the user has named.
     pub engine: Option<&'a Engine>,
 }
 
 /// How the rows are cut into groups or nodes. Each source here is one array of integers.
 #[derive(Clone, Copy)]
-pub(crate) enum Cut<'a> {
+pub enum Cut<'a> {
     Whole,
     /// Along axes of a shape, or else of the source's own. Without axes, all items are one group.
     Axes {
@@ -28,7 +30,7 @@ pub(crate) enum Cut<'a> {
     },
     Segments(&'a dyn Locate),
     Keys(&'a dyn Locate, usize),
-    /// The reducer takes each row beside its key.
+    /// For [`Stage::Finished`], the reducer takes each row beside its key.
     Runs(&'a dyn Locate),
     /// Nodes of a longer sequence, which give their states. If they `are_few_rows`, no device is worth a
     /// copy of them.
@@ -37,6 +39,13 @@ pub(crate) enum Cut<'a> {
         nodes: &'a [Range<usize>],
         are_few_rows: bool,
     },
+}
+
+impl Request<'_> {
+    /// Whether each result replaces its own item.
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.stage, Stage::Prefixes(prefixes) if prefixes.is_in_place)
+    }
 }
 
 /// All items of a view of the source.

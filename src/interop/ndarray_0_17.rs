@@ -62,8 +62,8 @@ sources!([] ArrayRef<T, D>, [S: Data<Elem = T>] ArrayBase<S, D, T>);
 ///
 /// This trait is sealed.
 pub trait ReduceArray<T: Reducible, G: Many>: sealed::Sealed {
-    /// Runs any reducer, and gives the results as an array: of the axes that are left, or else of
-    /// one axis.
+    /// Runs any reducer, and gives the results as an array: of the axes that are left, of the source's
+    /// shape for its prefixes or windows, or else of one axis.
     ///
     /// # Errors
     ///

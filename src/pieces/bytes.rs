@@ -6,14 +6,13 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use reduce_core::algebra::forest::{nodes, whole_leaves};
 use reduce_core::data::{Feed, Scalar, Sink, Slice, Value};
 use reduce_core::device::ir::Program;
 use reduce_core::shape::table::Array;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Partial;
-use super::piece::LONGEST;
+use super::piece::{Cover, LONGEST};
 use crate::source::check_on_host;
 use crate::{Error, Reducer, Reducible};
 
@@ -29,7 +28,7 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
         header.__scatter(writer);
         self.head.iter().for_each(|item| item.__scatter(writer));
         self.forest.nodes().iter().for_each(|(_, state)| state.__scatter(writer));
-        self.tail.iter().for_each(|item| item.__scatter(writer));
+        self.tail.iter().for_each(|state| state.__scatter(writer));
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         bytes
     }
@@ -54,16 +53,14 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
             return Err(Error::BadPartial);
         }
 
-        let leaves = whole_leaves(&(start..end));
-        let (head, tail, nodes) = (start..leaves.start, leaves.end..end, nodes(leaves));
-        let item_bytes = (head.len() + tail.len()) * Option::<T>::TYPE.packed_size();
-        if reader.0.len() != item_bytes + nodes.clone().count() * R::State::TYPE.packed_size() {
+        let Cover { head, nodes } = Cover::of(start..end);
+        let item_bytes = head.len() * Option::<T>::TYPE.packed_size();
+        if reader.0.len() != item_bytes + nodes.len() * R::State::TYPE.packed_size() {
             return Err(Error::BadPartial);
         }
         let mut partial = Self { has_items, ..Self::empty(reducer, start) };
-        head.for_each(|_| partial.push_item(Reducible::__gather(reader)));
-        nodes.for_each(|node| partial.push_node(node, Reducible::__gather(reader)));
-        tail.for_each(|_| partial.push_item(Reducible::__gather(reader)));
+        head.iter().for_each(|_| partial.push_item(Reducible::__gather(reader)));
+        nodes.into_iter().for_each(|node| partial.push_node(node, Reducible::__gather(reader)));
         // Bytes that are no `bool`, enum or `Option` have become some value of it.
         if partial.to_bytes() == bytes { Ok(partial) } else { Err(Error::BadPartial) }
     }

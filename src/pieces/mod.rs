@@ -2,6 +2,7 @@
 
 mod bytes;
 mod piece;
+mod prefixes;
 
 use std::fmt;
 use std::mem::MaybeUninit;
@@ -17,7 +18,7 @@ use crate::{Error, Pipeline, Query, Reducer, Reducible, Source};
 /// What `R` has made of a range of a longer sequence of `T`, from [`Query::partial`].
 ///
 /// Those of neighbouring ranges merge, in any grouping, to the bits of the whole. One holds at most
-/// two states for each power of two in its length, and up to 15 items at either end.
+/// two states for each power of two in its length, and up to 15 items at its start.
 ///
 /// ```
 /// use reducible::{Partial, prelude::*};
@@ -37,8 +38,8 @@ pub struct Partial<T: Reducible, R: Reducer<T>> {
     /// The items before the first whole leaf. One that was skipped is `None`.
     head: Vec<Option<T>>,
     forest: Forest<R::State>,
-    /// The items after the last whole leaf.
-    tail: Vec<Option<T>>,
+    /// The state of the items after the last whole leaf, if there are any.
+    tail: Option<R::State>,
     /// Whether any item was not skipped. It may also be set if the reducer needs none.
     has_items: bool,
 }
@@ -76,8 +77,7 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
     pub fn finish(&self) -> Result<R::Output, Error> {
         check_adjacent(0, self.range.start)?;
         in_default_mode(|| {
-            let last_leaf = (!self.tail.is_empty()).then(|| self.last_leaf());
-            let state = self.forest.root(&self.reducer, last_leaf);
+            let state = self.forest.root(&self.reducer, self.tail);
             let mut output = MaybeUninit::uninit();
             // SAFETY: the output has room, and is written unless there is an error.
             unsafe {
@@ -99,35 +99,34 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
             for (node, state) in next.forest.nodes() {
                 self.push_node(node.clone(), *state);
             }
-            next.tail.iter().for_each(|&item| self.push_item(item));
+            if let Some(tail) = next.tail {
+                self.push_node(self.range.end..next.range.end, tail);
+            }
         });
         self.has_items |= next.has_items;
     }
 
     fn push_item(&mut self, item: Option<T>) {
-        let is_head = self.range.end < self.range.start.next_multiple_of(LEAF);
-        if is_head { &mut self.head } else { &mut self.tail }.push(item);
-        self.range.end += 1;
+        let index = self.range.end;
         self.has_items |= item.is_some();
-        if self.tail.len() == LEAF {
-            self.push_node(self.range.end - LEAF..self.range.end, self.last_leaf());
-            self.tail.clear();
+        if index < self.range.start.next_multiple_of(LEAF) {
+            self.range.end += 1;
+            return self.head.push(item);
         }
+        let mut leaf = self.tail.take().unwrap_or_else(|| self.reducer.identity());
+        if let Some(item) = item {
+            self.reducer.push(&mut leaf, item, index);
+        }
+        self.push_node(index / LEAF * LEAF..index + 1, leaf);
     }
 
+    /// Adds a node of whole leaves, or the start of a leaf.
     fn push_node(&mut self, node: Range<usize>, state: R::State) {
         self.range.end = node.end;
-        self.forest.push(&self.reducer, node, state);
-    }
-
-    fn last_leaf(&self) -> R::State {
-        let mut state = self.reducer.identity();
-        for (index, item) in (self.range.end - self.tail.len()..).zip(&self.tail) {
-            if let Some(item) = *item {
-                self.reducer.push(&mut state, item, index);
-            }
+        match node.len() {
+            ..LEAF => self.tail = Some(state),
+            _ => self.forest.push(&self.reducer, node, state),
         }
-        state
     }
 }
 

@@ -1,4 +1,4 @@
-//! Brings a piece of a sequence to its backend: its whole leaves as nodes, and its ends as items.
+//! Brings a piece of a sequence to its backend: the items before its first leaf by themselves, and the rest as nodes.
 
 use std::ops::Range;
 
@@ -32,7 +32,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         check_sizes::<S::Table, P::Item, Latest>()?;
         check_on_host(&reducer)?;
         let range = start..at_most(LONGEST, start as u128 + len(&self)? as u128)?;
-        let Cover { nodes, ends, head_len } = Cover::of(range);
+        let Cover { head, nodes } = Cover::of(range);
 
         let states = if const { may_skip_all::<S, P, R>() } {
             self.states::<{ LoopKind::WHOLE }, _>(&fuse(&self, Required(reducer)), start, &nodes)?
@@ -41,20 +41,18 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
                 self.states::<{ LoopKind::WHOLE }, _>(&fuse(&self, reducer), start, &nodes)?;
             states.into_iter().map(|state| (state, true)).collect()
         };
-        let items = match ends.is_empty() {
+        let items = match head.is_empty() {
             true => Vec::new(),
-            false => self.states::<{ LoopKind::NONE }, _>(&fuse(&self, Latest), start, &ends)?,
+            false => self.states::<{ LoopKind::NONE }, _>(&fuse(&self, Latest), start, &head)?,
         };
 
-        let (mut partial, (head, tail)) =
-            (Partial::empty(reducer, start), items.split_at(head_len));
+        let mut partial = Partial::empty(reducer, start);
         in_default_mode(|| {
-            head.iter().for_each(|&item| partial.push_item(item));
+            items.iter().for_each(|&item| partial.push_item(item));
             for (node, (state, has_items)) in nodes.into_iter().zip(states) {
                 partial.push_node(node, state);
                 partial.has_items |= has_items;
             }
-            tail.iter().for_each(|&item| partial.push_item(item));
         });
         Ok(partial)
     }
@@ -74,23 +72,20 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
 }
 
 /// The parts of a range of a sequence.
-struct Cover {
-    /// The largest nodes that cover its whole leaves.
-    nodes: Vec<Range<usize>>,
-    /// Each item before those leaves, and then each after them.
-    ends: Vec<Range<usize>>,
-    /// The number of the items before them.
-    head_len: usize,
+pub(super) struct Cover {
+    /// Each item before the first start of a leaf.
+    pub head: Vec<Range<usize>>,
+    /// The largest nodes that cover the whole leaves, and then any items after those.
+    pub nodes: Vec<Range<usize>>,
 }
 
 impl Cover {
-    fn of(range: Range<usize>) -> Self {
+    pub fn of(range: Range<usize>) -> Self {
         let leaves = whole_leaves(&range);
-        let ends = (range.start..leaves.start).chain(leaves.end..range.end);
+        let tail = Some(leaves.end..range.end).filter(|tail| !tail.is_empty());
         Self {
-            nodes: nodes(leaves.clone()).collect(),
-            ends: ends.map(|index| index..index + 1).collect(),
-            head_len: leaves.start - range.start,
+            head: (range.start..leaves.start).map(|index| index..index + 1).collect(),
+            nodes: nodes(leaves).chain(tail).collect(),
         }
     }
 }

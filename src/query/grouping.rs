@@ -36,12 +36,13 @@ pub trait Grouping: Sized + sealed::Sealed {
     ) -> Result<usize, Error>;
 }
 
-/// A [`Grouping`] with a result for each group: by axes, segments, keys or runs.
+/// A [`Grouping`] with a result for each group: by axes, segments, keys or runs, or for each
+/// prefix or window.
 ///
 /// This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "this query has only one result",
-    note = "first call `axes`, `segments`, `by_key` or `runs`"
+    note = "first call `axes`, `segments`, `by_key`, `runs`, `prefixes` or `windows`"
 )]
 pub trait Many: Sized + sealed::Sealed {
     /// A group's entry if its reducer gives an `O`: that, but for runs a key and that.
@@ -60,7 +61,7 @@ pub trait Many: Sized + sealed::Sealed {
     ) -> Result<usize, Error>;
 }
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Sealed {}
     impl Sealed for super::Whole {}
     impl Sealed for super::Shaped {}

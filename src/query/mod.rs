@@ -4,6 +4,7 @@ mod explain;
 mod grouping;
 mod queue;
 mod request;
+mod sequences;
 
 use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, Map};
 use reduce_core::algebra::function::NoNan;

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use reduce_core::algebra::adaptors::labelled;
-use reduce_core::backend::{RawArray, check_sizes};
+use reduce_core::backend::{RawArray, Stage, check_sizes};
 use reduce_core::reducers::Required;
 use reduce_core::shape::table::{RawRows, Table, assert_few};
 
@@ -41,7 +41,7 @@ impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
         cut: Cut<'a>,
     ) -> Request<'a> {
         let (reducer, engine) = (erase::<KIND, L, F>(fused), self.engine.as_ref());
-        Request { source: &self.source, reducer, cut, engine }
+        Request { source: &self.source, reducer, cut, stage: &Stage::Finished, engine }
     }
 }
 
@@ -59,6 +59,7 @@ macro_rules! with_fused {
         }
     }};
 }
+pub(super) use with_fused;
 
 /// # Safety
 ///

@@ -33,6 +33,30 @@ pub enum Room<'a> {
     Growing(&'a mut dyn FnMut(usize) -> Result<*mut u8, Error>),
 }
 
+impl Room<'_> {
+    /// Whether the user has put the items on a device.
+    pub(crate) fn is_pinned(&self) -> bool {
+        match self {
+            Self::Array(array) => array.device.is_some(),
+            Self::Buffer(buffer) => !buffer.is_automatic(),
+            Self::Growing(_) => false,
+        }
+    }
+
+    /// Lets `work` overwrite the items of a destination, as [`DeviceBuffer::write`] does.
+    pub(crate) fn with_array(
+        &mut self,
+        on_host: bool,
+        work: &mut dyn FnMut(RawArray) -> Result<usize, Error>,
+    ) -> Result<usize, Error> {
+        match self {
+            Self::Array(array) => work(*array),
+            Self::Buffer(buffer) => buffer.write(on_host, work),
+            Self::Growing(_) => unreachable!("a new vector has no items yet"),
+        }
+    }
+}
+
 macro_rules! on_host {
     ($([$($generics:tt)*] $ty:ty),+) => {$(
         impl<T: Reducible, $($generics)*> Destination<T> for $ty {

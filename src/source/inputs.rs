@@ -44,6 +44,8 @@ pub struct Inputs<'a> {
     pub(crate) is_pinned: bool,
     /// The view of the arrays which have a shape of their own. Their length is that of its span.
     pub(crate) view: Option<Box<View>>,
+    /// The destination, if it is the source's first array too.
+    pub(crate) overwritten: Option<RawArray<'a>>,
     /// Whether any part has no shape of its own.
     has_sequence: bool,
 }
@@ -59,6 +61,7 @@ impl<'a> Inputs<'a> {
             owner: None,
             is_pinned: false,
             view: None,
+            overwritten: None,
             has_sequence: false,
         }
     }

@@ -5,6 +5,7 @@ mod borrowed;
 mod buffer;
 mod destination;
 mod host_copy;
+mod in_place;
 mod inputs;
 
 use std::ops::{Range, RangeInclusive};
@@ -24,6 +25,7 @@ pub(crate) use self::buffer::{DeviceBuffer, Owner, Storage};
 pub use self::destination::Destination;
 pub(crate) use self::destination::Room;
 use self::host_copy::HostCopy;
+pub(crate) use self::in_place::InPlace;
 pub(crate) use self::inputs::{Inputs, Locate, Purpose, apart, check_lengths};
 use crate::{Error, Reducer, Reducible};
 

@@ -21,6 +21,7 @@ mod members;
 mod ordered;
 mod samples;
 mod selections;
+mod sequences;
 mod shared_memory;
 mod tallies;
 mod toolkits;

@@ -13,6 +13,8 @@ pub struct Descriptor {
     pub table_bytes: usize,
     /// Whether any member says `SELECTS`.
     pub selects: bool,
+    /// Whether every member says `ANY_ORDER` or `SELECTS`, so that any grouping gives the same result.
+    pub regroups: bool,
     /// Whether any member is a `BinCount`.
     pub counts: bool,
     /// Whether the reducer is a plain `Sum`, whose push does nothing but widen the item and add it.
@@ -48,6 +50,7 @@ impl Descriptor {
         members: 0,
         table_bytes: 0,
         selects: false,
+        regroups: true,
         counts: false,
         adds: false,
         shared: Shared::Nothing,
@@ -59,7 +62,13 @@ impl Descriptor {
     pub(crate) const fn member<State: Reducible>(any_order: bool, selects: bool) -> Self {
         let is_table = any_order && State::TYPE.holds_array();
         let table_bytes = if is_table { size_of::<State>() } else { 0 };
-        Self { members: 1, table_bytes, selects, ..Self::NO_MEMBERS }
+        Self {
+            members: 1,
+            table_bytes,
+            selects,
+            regroups: any_order || selects,
+            ..Self::NO_MEMBERS
+        }
     }
 
     /// Describes these members beside those of `other`.
@@ -68,6 +77,7 @@ impl Descriptor {
             members: self.members + other.members,
             table_bytes: self.table_bytes + other.table_bytes,
             selects: self.selects || other.selects,
+            regroups: self.regroups && other.regroups,
             counts: self.counts || other.counts,
             shared: self.shared.or(other.shared),
             may_lack_items: self.may_lack_items || other.may_lack_items,

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{ErasedReducer, ItemType, RawArray};
 use crate::Error;
-use crate::shape::Axes;
 use crate::shape::table::RawRows;
+use crate::shape::{Axes, window_count};
 
 /// A reducer, the rows that it reads, and the results that are wanted.
 ///
@@ -15,8 +15,8 @@ use crate::shape::table::RawRows;
 pub struct Job<'a> {
     /// The reducer of rows, with the source's decoding and all adaptors folded into it.
     pub reducer: ErasedReducer<'a>,
-    /// The arrays of the reducer's table, in its order. Either all lie on the host or none does, except
-    /// for the keys of [`Groups::Runs`].
+    /// The arrays of the reducer's table, in its order. Either all lie on the host or none does. The keys
+    /// of [`Groups::Runs`] come last and may lie anywhere. The table has them only for [`Stage::Finished`].
     pub arrays: &'a [RawArray<'a>],
     /// The number of rows, which is the length of each array.
     pub len: usize,
@@ -59,27 +59,59 @@ pub enum Stage<'a> {
     States {
         /// The index of the first row in that sequence.
         first_index: usize,
-        /// The indices of each node, which lie within the rows. A node is one row, or an aligned run of a
-        /// power of two of leaves.
+        /// The indices of each node, which lie within the rows. A node is an aligned run of a power of two
+        /// of leaves, the start of a leaf, or one row.
         nodes: &'a [Range<usize>],
     },
+    /// An output for each row, of its group up to that row. It goes where [`Axes::result_items`] says, and
+    /// for any other groups to the row's own number. A row that is in no group gives the output of no rows.
+    Prefixes(&'a Prefixes<'a>),
+    /// An output for each run of so many consecutive rows of a group. The width is not 0, and the groups
+    /// are a whole input, axes or segments. The outputs of segments follow each other.
+    Windows(usize),
+}
+
+/// Which prefixes a job gives.
+#[derive(Clone, Copy, Default)]
+pub struct Prefixes<'a> {
+    /// Whether a row's prefix ends before that row.
+    pub is_exclusive: bool,
+    /// Whether each group is taken from its last row to its first.
+    pub is_reversed: bool,
+    /// Whether the output is the job's first array, and each result replaces its own row there.
+    pub is_in_place: bool,
+    /// For inclusive prefixes of a whole input in its order, the rows that came before it.
+    pub earlier: Option<Earlier<'a>>,
+}
+
+/// The start of a sequence that a job goes on with.
+#[derive(Clone, Copy)]
+pub struct Earlier<'a> {
+    /// The number of its rows.
+    pub len: usize,
+    /// Its states on the host, laid out as those of a [`Carry`](super::Carry). A job that succeeds replaces
+    /// them with the states after its own rows, and any other leaves them as they were.
+    pub states: RawArray<'a>,
 }
 
 impl<'a> Job<'a> {
     /// The type of its results.
     pub fn result_type(&self) -> &'static ItemType {
         match self.stage {
-            Stage::Finished => self.reducer.host.output_type(),
             Stage::States { .. } => self.reducer.host.state_type(),
+            _ => self.reducer.host.output_type(),
         }
     }
 
-    /// The number of its results, unless runs have to be counted first.
+    /// The number of its results, unless runs or the windows of segments have to be counted first.
     pub fn result_count(&self) -> Option<usize> {
         match (self.stage, self.groups) {
             (Stage::States { nodes, .. }, _) => Some(nodes.len()),
+            (_, Groups::Axes(axes)) => Some(axes.shape().iter().product()),
+            (Stage::Prefixes(_), _) => Some(self.len),
+            (Stage::Windows(width), Groups::Whole) => Some(window_count(self.len, width)),
+            (Stage::Windows(_), _) => None,
             (_, Groups::Whole) => Some(1),
-            (_, Groups::Axes(axes)) => Some(axes.groups().count()),
             (_, Groups::Segments(offsets)) => Some(offsets.len - 1),
             (_, Groups::Keys(_, count)) => Some(count),
             (_, Groups::Runs) => None,

@@ -4,6 +4,7 @@
 //! reducer.
 
 mod array;
+mod carry;
 mod host_reducer;
 mod job;
 mod limits;
@@ -16,8 +17,9 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 pub use self::array::{ItemType, RawArray};
+pub use self::carry::Carry;
 pub use self::host_reducer::{Finished, HostReducer, finish};
-pub use self::job::{Groups, Job, Output, Stage};
+pub use self::job::{Earlier, Groups, Job, Output, Prefixes, Stage};
 pub use self::limits::{STATE_LIMIT, check_sizes};
 pub use self::oracle::Oracle;
 pub use self::reducer::{ErasedReducer, Field, ReducerType};
@@ -103,7 +105,7 @@ pub trait Queue: Send + Sync + UnwindSafe + RefUnwindSafe {
     ///
     /// # Safety
     ///
-    /// As for [`Backend::run`]. The job's stage is [`Stage::Finished`], and the output lies in the memory
+    /// As for [`Backend::run`]. The job gives no states and follows no earlier rows. The output lies in the memory
     /// of the queue's device.
     unsafe fn push(&mut self, job: &Job, output: RawArray) -> Result<usize, Error>;
 

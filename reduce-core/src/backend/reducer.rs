@@ -7,7 +7,7 @@ use std::any::{Any, TypeId, type_name};
 
 use super::{HostReducer, RawArray};
 use crate::algebra::descriptor::Descriptor;
-use crate::data::{Feed, Scalar, Sink, Slice, Type};
+use crate::data::{Feed, Scalar, Sink, Slice, Type, Value};
 use crate::device::ir::{Entries, Program};
 use crate::shape::table::{Table, assert_readable};
 use crate::{Error, Reducer, Reducible};
@@ -63,10 +63,14 @@ pub struct ReducerType {
     /// What the reducer is made of.
     pub descriptor: Descriptor,
     entries: fn() -> Entries,
-    for_each_field: for<'a> unsafe fn(*const (), &mut dyn FnMut(Field<'a>)),
+    for_each_field: ForEachField,
+    scatter_state: Option<ForEachField>,
     gather_state: Option<Gather>,
     gather_output: Option<Gather>,
 }
+
+/// Calls a function with the scalars and slices of a value.
+type ForEachField = for<'a> unsafe fn(*const (), &mut dyn FnMut(Field<'a>));
 
 /// Writes the value that is made of the scalars which a function gives.
 type Gather = unsafe fn(&mut dyn FnMut() -> u128, *mut u8);
@@ -84,6 +88,11 @@ impl ReducerType {
                 descriptor: R::__DESCRIPTOR,
                 entries: Entries::of::<L, R>,
                 for_each_field: for_each_field::<R>,
+                scatter_state: if R::State::TYPE.is_plain() {
+                    None
+                } else {
+                    Some(for_each_field::<R::State>)
+                },
                 gather_state: gather_unless_plain::<R::State>(),
                 gather_output: gather_unless_plain::<R::Output>(),
             }
@@ -98,6 +107,24 @@ impl ReducerType {
     /// Lowers the reducer for threads that share no state.
     pub fn program_without_tallies(&self) -> Result<Program, Error> {
         Program::lower((self.entries)())
+    }
+
+    /// Calls `each` with the scalars of a state.
+    ///
+    /// # Safety
+    ///
+    /// `state` is a state of the reducer.
+    ///
+    /// # Panics
+    ///
+    /// If the state's type [is plain](Type::is_plain). Its bytes can be copied instead.
+    pub unsafe fn scatter_state(&self, state: *const u8, each: &mut dyn FnMut(Field)) {
+        // SAFETY: passed on from the caller. A state holds no slice.
+        unsafe {
+            self.scatter_state.expect("the state is not plain")(state.cast(), &mut |field| {
+                each(field)
+            })
+        }
     }
 
     /// Writes the state that is made of the scalars from `next` to `state`.

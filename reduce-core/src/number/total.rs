@@ -15,6 +15,9 @@ pub trait Total: Merge<Sum> {
     /// The type that the sum is given in.
     type Value: Reducible;
 
+    /// Whether any sum does not fit `Self::Value`.
+    const CAN_OVERFLOW: bool = false;
+
     /// Returns whether the sum does not fit `Self::Value`.
     fn overflows(&self) -> bool {
         false
@@ -45,6 +48,7 @@ impl<T: Real> Total for Complex<T> {
 #[device]
 impl<T: Total, const N: usize> Total for [T; N] {
     type Value = [T::Value; N];
+    const CAN_OVERFLOW: bool = T::CAN_OVERFLOW;
 
     fn overflows(&self) -> bool {
         self.iter().any(|total| total.overflows())
@@ -114,6 +118,7 @@ macro_rules! integers {
         #[device]
         impl Total for CarrySum<$ty> {
             type Value = $ty;
+            const CAN_OVERFLOW: bool = true;
 
             fn overflows(&self) -> bool {
                 self.wraps != 0

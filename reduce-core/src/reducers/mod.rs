@@ -55,8 +55,10 @@ macro_rules! of_addends {
 
             /// Only a wrapper of the user's own gets here after an overflow.
             fn finish(&self, state: Self::State) -> Self::Output {
-                let overflows = <Self::State as crate::number::Total>::overflows(&state);
-                assert!(!overflows, "an integer sum does not fit its type");
+                if <Self::State as crate::number::Total>::CAN_OVERFLOW {
+                    let overflows = <Self::State as crate::number::Total>::overflows(&state);
+                    assert!(!overflows, "an integer sum does not fit its type");
+                }
                 <Self::State as crate::number::Total>::value(state)
             }
 

@@ -15,6 +15,7 @@ pub struct Axes {
     groups: View,
     results: View,
     items: View,
+    result_items: View,
     shape: Vec<usize>,
     span: Range<usize>,
 }
@@ -22,21 +23,54 @@ pub struct Axes {
 impl Axes {
     /// The groups of `view` that each run along all of `axes`, which may come in any order.
     pub fn new(view: &View, axes: &[usize]) -> Result<Self, Error> {
-        let dimensions = view.dimensions.len();
-        for (place, &axis) in axes.iter().enumerate() {
-            if axis >= dimensions {
-                return Err(Error::NoSuchAxis { axis, dimensions });
-            } else if axes[..place].contains(&axis) {
-                return Err(Error::RepeatedAxis(axis));
-            }
-        }
-        let those = |reduced| {
-            let numbers = (0..dimensions).filter(move |axis| axes.contains(axis) == reduced);
-            numbers.map(|axis| view.dimensions[axis])
+        check_axes(view, axes)?;
+        let kept = (0..view.dimensions.len()).filter(|axis| !axes.contains(axis));
+        let shape = kept.map(|axis| view.dimensions[axis].len).collect();
+        Ok(Self::with_results(view, axes, shape, false))
+    }
+
+    /// All of `view` as one group.
+    pub fn all(view: &View) -> Self {
+        Self::with_results(view, &each_axis(view), Vec::new(), false)
+    }
+
+    /// The groups along `axes`, or all of `view` as one, with a result where each item stands.
+    pub fn of_prefixes(view: &View, axes: Option<&[usize]>) -> Result<Self, Error> {
+        let axes = axes.map_or_else(|| each_axis(view), <[_]>::to_vec);
+        check_axes(view, &axes).map(|()| Self::with_results(view, &axes, view.shape(), true))
+    }
+
+    /// The groups along one axis, or all of `view` as one, with a result for each window of `width` items.
+    pub fn of_windows(view: &View, axes: Option<&[usize]>, width: usize) -> Result<Self, Error> {
+        let Some(axes) = axes else {
+            let shape = vec![window_count(view.count(), width)];
+            return Ok(Self { result_items: View::row_major(&shape), shape, ..Self::all(view) });
         };
-        let shape: Vec<_> = those(false).map(|kept| kept.len).collect();
-        let mut kept: Vec<_> =
-            those(false).zip(View::row_major(&shape).dimensions).map(<[_; 2]>::from).collect();
+        check_axes(view, axes)?;
+        let &[axis] = axes else {
+            return Err(Error::BadShape(format!(
+                "windows slide along one axis, and not along {axes:?}"
+            )));
+        };
+        let mut shape = view.shape();
+        shape[axis] = window_count(shape[axis], width);
+        let result_items =
+            View { offset: 0, dimensions: vec![View::row_major(&shape).dimensions[axis]] };
+        Ok(Self { result_items, ..Self::with_results(view, axes, shape, true) })
+    }
+
+    /// The results have this `shape` in row-major order. It has the kept axes, and the others too if it
+    /// `has_each_axis`.
+    fn with_results(view: &View, axes: &[usize], shape: Vec<usize>, has_each_axis: bool) -> Self {
+        let mut strides =
+            View::row_major(&shape).dimensions.into_iter().map(|result| result.stride);
+        let (mut kept, mut reduced) = (Vec::new(), Vec::new());
+        for (axis, &dimension) in view.dimensions.iter().enumerate() {
+            let is_kept = !axes.contains(&axis);
+            let stride = if is_kept || has_each_axis { strides.next() } else { None };
+            let both = [dimension, Dimension { stride: stride.unwrap_or(0), ..dimension }];
+            if is_kept { &mut kept } else { &mut reduced }.push(both);
+        }
 
         // Groups may be taken in any order, so let them ascend through memory.
         let mut offsets = [view.offset, 0];
@@ -49,13 +83,8 @@ impl Axes {
         kept.sort_by_key(|[kept, _]| Reverse(kept.stride));
 
         let [groups, results] = simplified(offsets, kept);
-        let [items] = simplified([0], those(true).map(|reduced| [reduced]));
-        Ok(Self { groups, results, items, shape, span: view.span() })
-    }
-
-    /// All of `view` as one group.
-    pub fn all(view: &View) -> Self {
-        Self::new(view, &Vec::from_iter(0..view.dimensions.len())).expect("each axis is named once")
+        let [items, result_items] = simplified([0; 2], reduced);
+        Self { groups, results, items, result_items, shape, span: view.span() }
     }
 
     /// Where each group's first item lies.
@@ -73,7 +102,13 @@ impl Axes {
         &self.items
     }
 
-    /// The lengths of the kept axes.
+    /// Where each prefix or window of a group goes, from its first. It has no more dimensions than
+    /// [`Self::items`].
+    pub fn result_items(&self) -> &View {
+        &self.result_items
+    }
+
+    /// The shape of the results.
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
@@ -102,6 +137,28 @@ impl Axes {
     pub fn are_rows(&self) -> bool {
         self.items.dimensions.len() == 1 && self.items.inner().stride == 1
     }
+}
+
+/// The number of windows of `width` in `len` items. The width is not 0.
+#[inline]
+pub fn window_count(len: usize, width: usize) -> usize {
+    len.saturating_sub(width - 1)
+}
+
+fn each_axis(view: &View) -> Vec<usize> {
+    (0..view.dimensions.len()).collect()
+}
+
+fn check_axes(view: &View, axes: &[usize]) -> Result<(), Error> {
+    let dimensions = view.dimensions.len();
+    for (place, &axis) in axes.iter().enumerate() {
+        if axis >= dimensions {
+            return Err(Error::NoSuchAxis { axis, dimensions });
+        } else if axes[..place].contains(&axis) {
+            return Err(Error::RepeatedAxis(axis));
+        }
+    }
+    Ok(())
 }
 
 /// Views of one shape, without the dimensions of length 1, and with those joined that all can join.

@@ -104,6 +104,14 @@ impl<'a> Integers<'a> {
         })
     }
 
+    /// Checks all offsets as [`check_offsets`](Self::check_offsets) does, on many threads.
+    pub fn check_all_offsets(&self, len: usize) -> Result<(), Error> {
+        let check = &|indices| self.check_offsets(indices, len);
+        map_tasks(self.count(), task_len(self.count(), size_of::<u32>()), check)
+            .into_iter()
+            .collect()
+    }
+
     /// Calls `each` with the index and the value of the keys at `indices`, up to one that is not below
     /// `count`. It passes over such a key if the row with its index `is_masked`.
     #[inline(always)]

@@ -5,6 +5,6 @@ mod integers;
 pub mod table;
 mod view;
 
-pub use axes::Axes;
+pub use axes::{Axes, window_count};
 pub use integers::{Integers, Key};
 pub use view::{Dimension, MAX_DIMENSIONS, MAX_ITEMS, View};

@@ -203,6 +203,11 @@ impl<'a> RawRows<'a> {
         self.len = len;
     }
 
+    /// The same rows, among which the one with this `number` gets `index`. Those before it are not pushed.
+    pub fn with_index_at(&self, number: usize, index: usize) -> Self {
+        Self { index: index.wrapping_sub(number), ..*self }
+    }
+
     /// The rows with their type.
     ///
     /// # Safety
@@ -232,7 +237,7 @@ impl<'a, L> Rows<'a, L> {
     /// The index that `push` gets with the row with this number.
     #[inline(always)]
     pub fn index(&self, number: usize) -> usize {
-        self.index + number
+        self.index.wrapping_add(number)
     }
 
     /// The number of rows.

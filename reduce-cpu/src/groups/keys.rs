@@ -3,23 +3,20 @@
 use std::alloc::Layout;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
 
 use reduce_core::algebra::adaptors::reindexed;
 use reduce_core::algebra::decode::Index;
 use reduce_core::backend::{HostReducer, ItemType, Values};
 use reduce_core::data::Value;
-use reduce_core::host::{filled, map_tasks, task_len, thread_count};
+use reduce_core::host::{map_tasks, task_len};
 use reduce_core::shape::table::{Array, RawRows, Table};
 use reduce_core::shape::{Integers, MAX_ITEMS};
 use reduce_core::{Error, Reducer, Reducible};
 
 use super::Context;
+use super::partition::Keyed;
 use super::segments::{self, segments_loop};
 use crate::strategy::{Walker, node_fn, with_state};
-
-/// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
-const ROWS_TO_TABLES: usize = 8;
 
 /// [`fill_table`] with its types erased.
 type FillTableFn = unsafe fn(&Keyed, Range<usize>, &Values) -> Result<(), Error>;
@@ -53,13 +50,6 @@ impl KeyLoops {
     }
 }
 
-/// A job's rows beside their keys, which have to be below `count`.
-struct Keyed<'a> {
-    context: &'a Context<'a>,
-    keys: Integers<'a>,
-    count: usize,
-}
-
 /// A task's state for a key, and whether it has seen the key.
 #[repr(C)]
 struct Entry<State>(State, bool);
@@ -89,37 +79,11 @@ pub unsafe fn reduce(
 }
 
 impl Keyed<'_> {
-    fn is_masked(&self, row: usize) -> bool {
-        // SAFETY: the context's rows are those of its reducer.
-        unsafe { self.context.walker.reducer.is_masked(self.context.rows, row) }
-    }
-
-    /// Calls `each` with the number and the key of each of `rows`, up to the first bad key.
-    #[inline(always)]
-    fn for_each(&self, rows: Range<usize>, each: impl FnMut(usize, usize)) -> Result<(), Error> {
-        self.keys.for_each_key(rows, self.count, &|row| self.is_masked(row), each)
-    }
-
-    fn check(&self) -> Result<(), Error> {
-        self.for_each(0..self.keys.count(), |_, _| {})
-    }
-
-    /// The rows of a task that has so many bytes for each key.
-    fn task_len(&self, bytes: usize) -> usize {
-        let (len, row_bytes) = (self.keys.count(), self.context.walker.reducer.row_bytes());
-        let least = self.count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes;
-        task_len(len, row_bytes).max(len.div_ceil(4 * thread_count())).max(least)
-    }
-
     /// # Safety
     ///
     /// As for [`reduce`].
     unsafe fn reduce(&self, loops: &KeyLoops) -> Result<(), Error> {
         let (len, reducer) = (self.keys.count(), self.context.walker.reducer);
-        // A bad key should not have to wait for the tables of many.
-        if self.count > len {
-            self.check()?;
-        }
         let entry_bytes = loops.entry.size();
         if let Some(fill) = loops.fill_table
             && self.count.saturating_mul(entry_bytes) <= len * reducer.row_bytes()
@@ -133,19 +97,15 @@ impl Keyed<'_> {
             return Ok(());
         }
 
-        let task = self.task_len(size_of::<usize>());
-        let (starts, offsets) = self.starts(task)?;
-        let grouped = offsets[self.count];
+        let places = self.places()?;
+        let grouped = places.offsets[self.count];
         let partition = Partition {
             rows: Values::new(loops.row, grouped)?,
             indices: Values::new(ItemType::of::<Index>(), grouped)?,
         };
-        let moves = map_tasks(len, task, &|rows| {
-            let next = &mut *starts[rows.start / task].lock().expect("only this task locks it");
-            // SAFETY: the counts gave this task these places.
-            unsafe { (loops.scatter)(self, rows, next, &partition) }
-        });
-        moves.into_iter().collect::<Result<(), _>>()?;
+        // SAFETY: the counts gave this task these places.
+        let offsets =
+            places.fill(&|rows, next| unsafe { (loops.scatter)(self, rows, next, &partition) })?;
         let arrays = [&partition.rows, &partition.indices].map(|array| array.at(0).cast_const());
         // SAFETY: each row of a group has gone to a place of its own.
         unsafe {
@@ -173,24 +133,6 @@ impl Keyed<'_> {
                 }
             });
         });
-    }
-
-    /// Where each task's rows of each key go, and the offsets of the keys.
-    #[expect(clippy::type_complexity)]
-    fn starts(&self, task: usize) -> Result<(Vec<Mutex<Vec<usize>>>, Vec<usize>), Error> {
-        let tables = map_tasks(self.keys.count(), task, &|rows| {
-            let mut counts = filled(0_usize, self.count)?;
-            self.for_each(rows, |_, key| counts[key] += 1).map(|()| counts)
-        });
-        let mut tables = tables.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let (mut offsets, mut total) = (filled(0, self.count.saturating_add(1))?, 0);
-        for (key, end) in offsets[1..].iter_mut().enumerate() {
-            for table in &mut tables {
-                total += std::mem::replace(&mut table[key], total);
-            }
-            *end = total;
-        }
-        Ok((tables.into_iter().map(Mutex::new).collect(), offsets))
     }
 }
 

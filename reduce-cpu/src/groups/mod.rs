@@ -7,8 +7,9 @@ mod across;
 mod along;
 mod axes;
 mod keys;
-mod results;
-mod segments;
+pub mod partition;
+pub mod results;
+pub mod segments;
 
 use reduce_core::Error;
 use reduce_core::backend::{Groups, Job, Output};
@@ -20,6 +21,7 @@ pub use self::keys::KeyLoops;
 use self::results::Results;
 use self::segments::SegmentsFn;
 pub use self::segments::segments_loop;
+use crate::sequences::{PrefixLoops, WindowLoops};
 use crate::strategy::Walker;
 
 /// The loops for one kind of groups.
@@ -28,15 +30,17 @@ pub enum GroupLoops {
     Axes(AxesLoops),
     Segments(SegmentsFn),
     Keys(KeyLoops),
+    Prefixes(PrefixLoops),
+    Windows(WindowLoops),
 }
 
 /// What every task of one job works with. The rows are those of the walker's table, and the results have
 /// the type of its output.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    walker: Walker<'a>,
-    rows: &'a RawRows<'a>,
-    results: &'a Results<'a>,
+    pub walker: Walker<'a>,
+    pub rows: &'a RawRows<'a>,
+    pub results: &'a Results<'a>,
 }
 
 /// Runs a job with many results.

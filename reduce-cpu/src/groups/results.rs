@@ -30,10 +30,35 @@ impl<'a> Results<'a> {
         state: &R::State,
         has_rows: bool,
     ) {
-        assert!(group < self.outputs.len);
-        let output = self.outputs.address.cast::<R::Output>().wrapping_add(group);
         // SAFETY: the group is in bounds, and the rest is passed on from the caller.
-        let finished = unsafe { finish(reducer, state, has_rows, output) };
+        unsafe {
+            self.finish_at(reducer, self.first_of::<R::Output>(group + 1), group, state, has_rows)
+        }
+    }
+
+    /// The first output, given that there are at least `count`.
+    #[inline(always)]
+    pub fn first_of<O>(&self, count: usize) -> *mut O {
+        assert!(count <= self.outputs.len);
+        self.outputs.address.cast()
+    }
+
+    /// Finishes a group as [`Self::finish`] does, but with no check of its bounds, so that a loop vectorises.
+    ///
+    /// # Safety
+    ///
+    /// As for that. `first` comes from [`Self::first_of`], for a count above the group.
+    #[inline(always)]
+    pub unsafe fn finish_at<T: Reducible, R: Reducer<T>>(
+        &self,
+        reducer: &R,
+        first: *mut R::Output,
+        group: usize,
+        state: &R::State,
+        has_rows: bool,
+    ) {
+        // SAFETY: passed on from the caller.
+        let finished = unsafe { finish(reducer, state, has_rows, first.add(group)) };
         if !matches!(finished, Finished::Done) {
             self.record(group, finished);
         }
@@ -68,9 +93,9 @@ impl<'a> Results<'a> {
     }
 
     /// The error of the groups, if any has one.
-    pub fn check(self) -> Result<(), Error> {
-        match self.first_empty.into_inner() {
-            _ if self.overflows.into_inner() => Err(Error::Overflow),
+    pub fn check(&self) -> Result<(), Error> {
+        match self.first_empty.load(Relaxed) {
+            _ if self.overflows.load(Relaxed) => Err(Error::Overflow),
             usize::MAX => Ok(()),
             group => Err(Error::Empty { group: Some(group) }),
         }

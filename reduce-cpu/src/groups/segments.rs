@@ -16,12 +16,12 @@ use crate::tuning::SEGMENT_WEIGHT;
 /// Consecutive segments, which lie in the rows.
 pub struct Segments<'a> {
     /// The number of the first.
-    first: usize,
+    pub first: usize,
     /// The offset of the first.
-    start: usize,
-    ends: &'a [usize],
+    pub start: usize,
+    pub ends: &'a [usize],
     /// A segment with more rows is shared among threads.
-    longest: usize,
+    pub longest: usize,
 }
 
 /// Reduces and finishes segments that no other thread has, for the reducer that the function was made for.
@@ -31,16 +31,24 @@ pub type SegmentsFn = unsafe fn(&Context, &Segments) -> Result<(), Error>;
 ///
 /// `each` was made for the context's reducer, and the context has a result for each segment.
 pub unsafe fn reduce(context: &Context, each: SegmentsFn, offsets: Integers) -> Result<(), Error> {
-    let (count, len) = (offsets.count(), context.rows.count());
-    let check = &|indices| offsets.check_offsets(indices, len);
-    map_tasks(count, task_len(count, size_of::<u32>()), check)
-        .into_iter()
-        .collect::<Result<(), _>>()?;
+    offsets.check_all_offsets(context.rows.count())?;
+    // SAFETY: the offsets were checked, and no other task has these segments.
+    share(offsets, context.walker.reducer.row_bytes(), &|segments| unsafe {
+        each(context, segments)
+    })
+}
 
+/// Shares the segments between valid `offsets` among tasks, which call `each` with a few at a time.
+pub fn share(
+    offsets: Integers,
+    row_bytes: usize,
+    each: &(dyn Fn(&Segments) -> Result<(), Error> + Sync),
+) -> Result<(), Error> {
+    let count = offsets.count();
     // A task has the segments that start in an equal share of the work.
     let offset = |segment| offsets.value(segment) as usize;
     let work_before = |segment| offset(segment) - offset(0) + SEGMENT_WEIGHT * segment;
-    let task = task_len(work_before(count - 1), context.walker.reducer.row_bytes());
+    let task = task_len(work_before(count - 1), row_bytes);
     let first_from = |work: usize| {
         let (mut low, mut high) = (0, count - 1);
         while low < high {
@@ -56,8 +64,7 @@ pub unsafe fn reduce(context: &Context, each: SegmentsFn, offsets: Integers) -> 
         offsets.for_each_block(first + 1..last + 1, &mut |next, ends| {
             let segments = Segments { first: next - 1, start, ends, longest: 2 * task };
             start = ends[ends.len() - 1];
-            // SAFETY: the offsets were checked, and no other task has these segments.
-            unsafe { each(context, &segments) }
+            each(&segments)
         })
     });
     outcomes.into_iter().collect()

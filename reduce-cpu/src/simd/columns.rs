@@ -25,11 +25,8 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
     pub unsafe fn set(&mut self, row: usize, value: &S) {
         const { assert!(Self::FITS) };
         debug_assert!(row < N);
-        value.__scatter(&mut Cursor::<N> {
-            column: self.0.as_mut_ptr().cast(),
-            row,
-            of: PhantomData,
-        });
+        // SAFETY: passed on from the caller. The columns fit.
+        unsafe { write_row::<S, N>(self.0.as_mut_ptr().cast(), row, value) }
     }
 
     /// Copies `rows` in from the row `first` on, a column at a time.
@@ -62,9 +59,29 @@ impl<S: Reducible, const N: usize> Columns<S, N> {
     /// The row has been set.
     #[inline(always)]
     pub unsafe fn get(&self, row: usize) -> S {
-        let column = self.0.as_ptr().cast_mut().cast();
-        S::__gather(&mut Cursor::<N> { column, row, of: PhantomData })
+        // SAFETY: passed on from the caller.
+        unsafe { read_row::<S, N>(self.0.as_ptr().cast(), row) }
     }
+}
+
+/// Sets a row of the columns of `N` values that start at `first`.
+///
+/// # Safety
+///
+/// `first` is aligned to 64 bytes, and has room for the scalars of `N` values. `row < N`.
+#[inline(always)]
+pub unsafe fn write_row<S: Reducible, const N: usize>(first: *mut u8, row: usize, value: &S) {
+    value.__scatter(&mut Cursor::<N> { column: first, row, of: PhantomData });
+}
+
+/// Reads a row of the columns of `N` values that start at `first`.
+///
+/// # Safety
+///
+/// [`write_row`] has set that row.
+#[inline(always)]
+pub unsafe fn read_row<S: Reducible, const N: usize>(first: *const u8, row: usize) -> S {
+    S::__gather(&mut Cursor::<N> { column: first.cast_mut(), row, of: PhantomData })
 }
 
 /// One row's walk from column to column. Once inlined, its offsets are constants.
@@ -89,7 +106,7 @@ impl<const N: usize> Cursor<'_, N> {
 impl<const N: usize> Sink for Cursor<'_, N> {
     #[inline(always)]
     fn put<S: Scalar>(&mut self, scalar: S) {
-        // SAFETY: only `set` uses a cursor as a sink, with the columns borrowed mutably.
+        // SAFETY: only `write_row` uses a cursor as a sink, and its caller has room.
         unsafe { self.next::<S>().write(scalar) }
     }
 }
@@ -97,7 +114,7 @@ impl<const N: usize> Sink for Cursor<'_, N> {
 impl<const N: usize> Feed for Cursor<'_, N> {
     #[inline(always)]
     fn take<S: Scalar>(&mut self) -> S {
-        // SAFETY: the caller of `get` has set this row, with a scalar of this kind here.
+        // SAFETY: the caller of `read_row` has set this row, with a scalar of this kind here.
         unsafe { self.next::<S>().read() }
     }
 }

@@ -6,10 +6,19 @@
 
 #pragma once
 
+#include "scalar/data.cuh"
 #include "scalar/hardware.cuh"
 #include "scalar/types.cuh"
 
 namespace rs {
+
+// Replaces `state` with the merge of `earlier` and it.
+template <class Op, class Part> DEVICE void merge_before(Op& op, const Part& earlier, Part& state) {
+    Part left;
+    copy(left, earlier);
+    op.merge(left, state);
+    copy(state, left);
+}
 
 // Merges the first `count` of `N` neighbouring nodes into `nodes[0]`.
 template <class Op, class Part, u32 N>

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include "collective/sums.cuh"
 #include "entry/parameters.cuh"
 #include "entry/status.cuh"
 #include "load/cells.cuh"
@@ -98,26 +99,6 @@ struct Moves {
     u64 count;
     Move at[MAX_MOVES];
 };
-
-// Returns the sum of the values of the threads before this one. All threads call it.
-DEVICE Position sum_before(Position value, Position& total, Position (&storage)[WARPS]) {
-    Position sum = value;
-#pragma unroll
-    for (u32 distance = 1; distance < WARP; distance *= 2) {
-        const Position earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-        if (lane_id() >= distance) sum += earlier;
-    }
-    __syncthreads();
-    if (lane_id() == WARP - 1) storage[threadIdx.x / WARP] = sum;
-    __syncthreads();
-    total = 0;
-#pragma unroll
-    for (u32 warp = 0; warp < WARPS; warp++) {
-        if (warp == threadIdx.x / WARP) sum += total;
-        total += storage[warp];
-    }
-    return sum - value;
-}
 
 // Returns the lanes that agree with this one on whether `bit` is zero.
 DEVICE u32 lanes_like(u32 bit) {

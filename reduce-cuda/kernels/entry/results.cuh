@@ -12,9 +12,18 @@ template <class Op> struct Results {
     Status status;
 
     DEVICE void finish(Op& op, typename Op::State& state, u64 group, bool has_rows) const {
-        if (op.fault != NO_FAULT) return;
-        if (op.is_empty(state, has_rows)) status.report(&FirstErrors::empty_group, group);
-        else op.finish(outputs[group], state);
+        finish_to(op, state, outputs[group], [&] { return group; }, has_rows);
+    }
+
+    // Finishes a state to any `output`, and returns whether it has. Only an error asks for the `group`.
+    template <class Group>
+    DEVICE bool finish_to(Op& op, typename Op::State& state, typename Op::Output& output, Group group,
+                          bool has_rows) const {
+        if (op.fault != NO_FAULT) return false;
+        const bool is_empty = op.is_empty(state, has_rows);
+        if (is_empty) status.report(&FirstErrors::empty_group, group());
+        else op.finish(output, state);
+        return !is_empty && op.fault == NO_FAULT;
     }
 
     // Reports the thread's fault. Each thread calls this last.

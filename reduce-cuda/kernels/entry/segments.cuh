@@ -105,7 +105,7 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
 
     // Find the block's share, and leave if an earlier kernel has found a bad key or offset.
     const Start start = starts[block], end = starts[block + 1];
-    const bool is_bad = results.status.first_errors->bad_key | results.status.first_errors->bad_offset;
+    const bool is_bad = results.status.has_bad_integers();
     if (threadIdx.x < CLASSES) lists.counts[threadIdx.x] = 0;
     __syncthreads();
     if (is_bad) return;

@@ -17,6 +17,9 @@ struct Status {
     // Both words lie in host memory. The host reads `first_errors` only if `has_errors` is set.
     u32 *fault, *has_errors;
 
+    // Whether an earlier kernel has found a bad key or offset.
+    DEVICE bool has_bad_integers() const { return first_errors->bad_key | first_errors->bad_offset; }
+
     DEVICE void report(u64 FirstErrors::*kind, u64 place) const {
         u64* first = &(first_errors->*kind);
         // Millions of threads may come here, and most of them can see that they are too late.

@@ -8,7 +8,7 @@ namespace rs {
 
 constexpr u32 LEAF = 16;
 
-template <class T> DEVICE T ceil_div(T a, T b) { return (a + b - 1) / b; }
+template <class T> DEVICE constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }
 
 // Returns how many of `total` things fall into the part of `size` that begins at `first`.
 DEVICE u32 share(u64 total, u64 first, u32 size) {

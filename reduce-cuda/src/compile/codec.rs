@@ -59,6 +59,32 @@ impl Codec {
         });
     }
 
+    /// Writes a state of `reducer` to the start of `bytes`.
+    ///
+    /// # Safety
+    ///
+    /// The codec is that of the state's type, and `state` is one.
+    pub(crate) unsafe fn encode_state(
+        &self,
+        reducer: &ReducerType,
+        state: *const u8,
+        bytes: &mut [u8],
+    ) {
+        let mut parts = self.parts.iter();
+        // SAFETY: passed on from the caller. A plain state has its scalars where the GPU has them.
+        unsafe {
+            match self.plain_size {
+                Some(_) => parts.for_each(|part| {
+                    bytes[part.clone()].as_mut_ptr().copy_from(state.add(part.start), part.len());
+                }),
+                None => reducer.scatter_state(state, &mut |field| {
+                    let Field::Scalar(word) = field else { unreachable!("a state holds no slice") };
+                    write(bytes, parts.next().expect("the codec is that of the state"), word);
+                }),
+            }
+        }
+    }
+
     /// Reads an output of `reducer` from the start of `bytes`, and writes it to `to`.
     ///
     /// # Safety

@@ -1,7 +1,9 @@
 //! Estimates the instructions that a reducer's code compiles to.
 
 use reduce_core::data::{Kind, Shape, Type};
-use reduce_core::device::ir::{Operation, Place, Primitive, Program, Statement, Step};
+use reduce_core::device::ir::{
+    Operation, Place, Primitive, Program, Statement, Step, constant_after,
+};
 
 use super::layout::Layout;
 use super::parts::MAX_REGISTER_BYTES;
@@ -96,13 +98,6 @@ pub fn has_loop(program: &Program) -> bool {
 
 fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
     let of = |statements| of_list(statements, functions);
-    // The compiler drops the other branch of a condition that has just been set to a constant.
-    let constant = |position: usize, condition: &Place| match &statements[..position] {
-        [.., Statement::Assign(place, Operation::Constant(words))] if place == condition => {
-            Some(words[..] == [1])
-        }
-        _ => None,
-    };
     let estimates = statements.iter().enumerate().map(|(position, statement)| match statement {
         Statement::Assign(_, Operation::Call(number, _)) => functions[*number],
         Statement::Assign(place, Operation::Primitive(primitive, _)) => {
@@ -117,10 +112,13 @@ fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
             Layout::of(counter.ty).size
         }
         Statement::Increment(_) => 2,
-        Statement::If(condition, then, otherwise) => match constant(position, condition) {
-            Some(holds) => of(if holds { then } else { otherwise }),
-            None => of(then).saturating_add(of(otherwise)),
-        },
+        // The compiler drops the other branch of a constant condition.
+        Statement::If(condition, then, otherwise) => {
+            match constant_after(&statements[..position], condition) {
+                Some(holds) => of(if holds { then } else { otherwise }),
+                None => of(then).saturating_add(of(otherwise)),
+            }
+        }
         Statement::Loop(_, body) => of(body).saturating_mul(Turns::of(body).copies()),
         Statement::Block(_, body) => of(body),
         _ => 0,

@@ -32,6 +32,10 @@ const _: () = {
     let room = (4 << 10) - MAX_REDUCER_BYTES - size_of::<Input>() - views;
     assert!(offset_of!(AxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(ContiguousParameters, slice) + size_of::<GridSlice>() <= room);
+    // A walk also has a view of the items' results.
+    let room = room - view_bytes(1);
+    assert!(offset_of!(PrefixesParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(WideWindowsParameters, slice) + size_of::<GridSlice>() <= room);
 };
 
 /// Marks the struct of a kernel whose grid can be launched in slices.
@@ -57,6 +61,9 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_axes(AxesParameters),
     reduce_segments(SegmentsParameters),
     check_keys(CheckKeysParameters),
+    reduce_prefixes(PrefixesParameters),
+    reduce_windows(WindowsParameters),
+    reduce_wide_windows(WideWindowsParameters),
 }
 
 kernels! { Alone, "":
@@ -66,9 +73,12 @@ kernels! { Alone, "":
     scatter(ScatterParameters),
     find_offsets(FindOffsetsParameters),
     report(ReportParameters),
+    make_directory(DirectoryParameters),
+    number_windows(NumberWindowsParameters),
 }
 
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
+sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters);
 
 mirrors! {
     struct WholeParameters {
@@ -126,6 +136,49 @@ mirrors! {
         slice: GridSlice,
     }
 
+    struct PrefixesParameters {
+        results: Results,
+        walk: Walk,
+        tiling: Tiling,
+        board: Address,
+        block_nodes: Address,
+        carry: Address,
+        goes_on: bool,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+        output_items: View,
+    }
+    struct WindowsParameters {
+        results: Results,
+        walk: Walk,
+        windows: Windows,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+        output_items: View,
+    }
+    struct WideWindowsParameters {
+        results: Results,
+        walk: Walk,
+        windows: Windows,
+        level: Level,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+        output_items: View,
+    }
+    struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
+    struct NumberWindowsParameters {
+        offsets: Offsets,
+        width: u64,
+        in_block: Address,
+        before_block: Address,
+        ticket: Address,
+    }
     struct CheckKeysParameters { keys: Address, len: u64, count: u64, status: Status }
     struct SurveyParameters { offsets: Offsets, len: u64, starts: Address, blocks: u64, status: Status }
     struct CountParameters { pass: Pass, checks: bool, status: Status }
@@ -156,7 +209,32 @@ mirrors! {
     #[derive(Default)]
     struct Dimension { len: Divisor, stride: u64 }
 
-    // The next structs are defined in `entry/survey.cuh`.
+    // The next structs are defined in `load/walk.cuh`, `collective/starts.cuh` and the kernels that take them.
+    struct Walk {
+        places: u64,
+        groups: u64,
+        len: Divisor,
+        offsets: Offsets,
+        directory: Address,
+        order: Address,
+        first_index: u64,
+        is_reversed: bool,
+    }
+    struct Tiling { places: u32, ahead: u32, neighbours: Divisor }
+    struct Windows { width: u64, count: Divisor, in_block: Address, before_block: Address }
+    struct Level {
+        first: u64,
+        end: u64,
+        size: u64,
+        phases: u32,
+        phase: u32,
+        halves: Address,
+        nodes: Address,
+        later: Address,
+    }
+
+    // The next structs are defined in `load/offsets.cuh` and `entry/survey.cuh`.
+    #[derive(Default)]
     struct Offsets { offsets: Address, segments: u64 }
     struct Start { segment: u64, position: u64 }
 
@@ -208,6 +286,13 @@ pub fn dimensions_of(axes: &Axes) -> [usize; 2] {
 }
 
 impl View {
+    /// The view of consecutive positions from `first` on.
+    pub fn line(first: usize) -> Self {
+        let mut dimensions = [Dimension::default(); _];
+        dimensions[0].stride = 1;
+        Self { offset: first as u64, dimensions }
+    }
+
     #[inline]
     pub fn new(view: &shape::View) -> Self {
         let mut dimensions = [Dimension::default(); _];
@@ -224,6 +309,6 @@ impl Mirror for View {
         let first = offset + offset_of!(Self, dimensions);
         checks.field::<Dimension>(&format!("{path}.dimensions[0]"), first);
         let [groups, items] = checks.dimensions;
-        view_bytes(if path == ".items" { items } else { groups })
+        view_bytes(if path.ends_with("items") { items } else { groups })
     }
 }

@@ -1,7 +1,7 @@
 //! The complete source of each kernel: its templates, its generated code, and the checks of its parameters.
 
 use reduce_core::Error;
-use reduce_core::backend::ReducerType;
+use reduce_core::backend::{ReducerType, Stage};
 use reduce_core::data::{Kind, Type};
 use reduce_core::device::ir::Program;
 use reduce_core::shape::Axes;
@@ -9,14 +9,20 @@ use reduce_core::shape::Axes;
 use super::emit::operator;
 use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    FindOffsetsParameters, MAX_MOVES, NodeParameters, Report, ReportParameters, ScanParameters,
-    ScatterParameters, SegmentsParameters, Start, SurveyParameters, WholeParameters, dimensions_of,
+    DirectoryParameters, FindOffsetsParameters, MAX_MOVES, NodeParameters, NumberWindowsParameters,
+    PrefixesParameters, Report, ReportParameters, ScanParameters, ScatterParameters,
+    SegmentsParameters, Start, SurveyParameters, WholeParameters, WideWindowsParameters,
+    WindowsParameters, dimensions_of,
 };
 use super::plan::axes::AxesPlan;
 use super::plan::partition::PartitionPlan;
+use super::plan::per_row::PerRowPlan;
+use super::plan::prefixes::PrefixesPlan;
 use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
 use super::plan::sequence::SequencePlan;
+use super::plan::walk::{Sequences, WalkPlan};
+use super::plan::windows::WindowsPlan;
 use super::plan::{contiguous, position_for};
 use super::reducer::{lower, lower_without_tallies};
 use super::signature::{Parameters, Signature};
@@ -95,6 +101,23 @@ pub fn group_sources(
     })
 }
 
+/// The sources of the kernels that take `sequences` to a `stage` of prefixes or windows, but for a partition.
+pub fn per_row_sources(
+    reducer: &ReducerType,
+    sequences: Sequences,
+    stage: Stage,
+    tuning: Tuning,
+) -> Result<Vec<String>, Error> {
+    let program = lower_without_tallies(reducer)?;
+    let plan = PerRowPlan::new(reducer, &Profile::of(&program), tuning, sequences, (stage, true));
+    let source = match &plan {
+        PerRowPlan::Prefixes(plan) => prefixes(&program, plan),
+        PerRowPlan::Windows(plan) => windows(&program, plan),
+        PerRowPlan::WideWindows(plan) => wide_windows(&program, plan),
+    };
+    Ok([source].into_iter().chain(plan.walk().offset.map(directory)).collect())
+}
+
 /// Marks the parameters of a kernel that is built on `collective/sequence.cuh`.
 pub trait SequenceEntry: Parameters {
     /// The kernel's template.
@@ -156,6 +179,53 @@ pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
         .with::<SegmentsParameters>(NO_VIEWS)
         .with_struct::<Start>("rs::Start", NO_VIEWS);
     of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the kernel for prefixes.
+pub fn prefixes(program: &Program, plan: &PrefixesPlan) -> String {
+    of_walk::<PrefixesParameters>("entry/prefixes.cuh", program, &plan.walk, &plan.members())
+}
+
+/// The source of the kernel for windows that fit a block.
+pub fn windows(program: &Program, plan: &WindowsPlan) -> String {
+    of_walk::<WindowsParameters>("entry/windows.cuh", program, &plan.walk, &plan.members())
+}
+
+/// The source of the kernel for any other windows.
+pub fn wide_windows(program: &Program, plan: &WalkPlan) -> String {
+    of_walk::<WideWindowsParameters>("entry/wide_windows.cuh", program, plan, "")
+}
+
+/// The source of the kernels that prepare segments, whose offsets have this type, for a walk.
+pub fn directory(offset: Kind) -> String {
+    let signature = Signature::default()
+        .with::<DirectoryParameters>(NO_VIEWS)
+        .with::<NumberWindowsParameters>(NO_VIEWS);
+    assemble(
+        "entry/directory.cuh",
+        &format!("typedef {offset} Offset;\n"),
+        &signature,
+        false,
+        false,
+    )
+}
+
+/// The source of a kernel that is built on `load/walk.cuh`, and whose `Plan` also has `members`.
+fn of_walk<P: Parameters>(
+    entry: &'static str,
+    program: &Program,
+    walk: &WalkPlan,
+    members: &str,
+) -> String {
+    let members = format!("{}\n    {members}", walk.members());
+    let generated = with_plan(&operator::print(program, walk.inlines_push), &members);
+    assemble(
+        entry,
+        &generated,
+        &Signature::default().with::<P>(walk.dimensions),
+        walk.only_sm_75,
+        walk.no_int128,
+    )
 }
 
 /// The source of the four kernels of a partition.

@@ -39,6 +39,26 @@ pub struct Tuning {
     /// The bytes of a piece of long, equal groups, at most. Each piece takes a ticket. With longer
     /// pieces, more of the GPU waits for the last.
     pub piece_bytes: usize,
+    /// The bytes of a tile of prefixes. It waits in shared memory for the tiles before it, so the tiles of a
+    /// multiprocessor have to hold all that memory delivers meanwhile.
+    pub scan_bytes: usize,
+    /// A thread's bytes in such a tile. With fewer threads, each has more registers.
+    pub scan_thread_bytes: usize,
+    /// The bytes of prefixes that a thread takes through the nodes before them at once.
+    pub scan_held_bytes: usize,
+    /// The bytes of published nodes that a thread merges into one. More of them mean shorter chains of waits.
+    pub look_back_bytes: usize,
+    /// How far ahead of its tile a scan asks for rows. Much further, and the cache drops them before their use.
+    pub scan_ahead_bytes: usize,
+    /// The bytes of the neighbouring columns that prefixes take side by side. Windows take half as many.
+    pub side_by_side_bytes: usize,
+    /// The most warps in a block of windows. Wider windows take more, so that less is computed twice.
+    pub window_warps: usize,
+    /// The bytes of the states that prefixes or windows keep in global memory, unless a width needs more.
+    pub spilled_bytes: usize,
+    /// The most bytes of host arrays that cross the bus at once. Each chunk costs a launch, and a wait for the
+    /// threads that stage it. With shorter chunks, the bus waits less for the first.
+    pub chunk_bytes: usize,
     /// How long a call watches for its result before it waits as the context says, which may be asleep.
     /// Watching gains 2 µs.
     pub watch: Duration,
@@ -67,6 +87,15 @@ impl Tuning {
         held_bytes: 128,
         column_bytes: 256,
         piece_bytes: 48 << 10,
+        scan_bytes: 32 << 10,
+        scan_thread_bytes: 128,
+        scan_held_bytes: 64,
+        look_back_bytes: 64,
+        scan_ahead_bytes: 6 << 20,
+        side_by_side_bytes: 128,
+        window_warps: 16,
+        spilled_bytes: 64 << 20,
+        chunk_bytes: 16 << 20,
         watch: Duration::from_micros(200),
         slicing: Slicing::Off,
         long_numbers: false,

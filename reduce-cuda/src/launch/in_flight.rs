@@ -85,6 +85,20 @@ impl<'a> Launch<'a> {
         self.fault_word().and_then(|fault| self.scratch.status(fault))
     }
 
+    /// Queues the clearing of so many bytes of working memory.
+    ///
+    /// # Safety
+    ///
+    /// The bytes lie in the scratch.
+    pub unsafe fn clear(&mut self, address: CUdeviceptr, bytes: usize) -> Result<(), Error> {
+        self.is_running = true;
+        // SAFETY: passed on from the caller.
+        unsafe {
+            cudarc::driver::result::memset_d8_async(address, 0, bytes, self.cuda.stream.cu_stream())
+        }
+        .map_err(failed("clearing working memory"))
+    }
+
     /// Queues a kernel that takes no reducer.
     ///
     /// # Safety
@@ -135,12 +149,38 @@ impl<'a> Launch<'a> {
         operands: Operands,
         parameters: &mut P,
     ) -> Result<(), Error> {
-        let mut run_slice = |launch: &mut Launch, first, blocks| {
-            *parameters.slice() =
-                GridSlice { first_block: narrow(first), grid_blocks: narrow(work.blocks) };
-            // SAFETY: passed on from the caller. A slice is less than the grid only if the tuning says
-            // so, and the kernel is then `SLICED`.
-            unsafe { launch.run_on(&kernel.kernel, blocks, operands, parameters) }
+        // SAFETY: passed on from the caller.
+        unsafe { self.run_grid_within(usize::MAX, kernel, work, operands, parameters) }
+    }
+
+    /// Queues a grid as [`Self::run_grid`] does, in launches of at most `max_blocks`.
+    ///
+    /// # Safety
+    ///
+    /// As for that. If the grid has more blocks, the kernel takes slices whatever the tuning.
+    #[inline]
+    pub unsafe fn run_grid_within<P: Sliced>(
+        &mut self,
+        max_blocks: usize,
+        kernel: &ReducerKernel<P>,
+        work: Work,
+        operands: Operands,
+        parameters: &mut P,
+    ) -> Result<(), Error> {
+        let mut run_slice = |launch: &mut Launch, first: usize, blocks: usize| {
+            (first..first + blocks).step_by(max_blocks).try_for_each(|start| {
+                *parameters.slice() =
+                    GridSlice { first_block: narrow(start), grid_blocks: narrow(work.blocks) };
+                // SAFETY: passed on from the caller. A slice is less than the grid only if the kernel takes slices.
+                unsafe {
+                    launch.run_on(
+                        &kernel.kernel,
+                        max_blocks.min(first + blocks - start),
+                        operands,
+                        parameters,
+                    )
+                }
+            })
         };
         match self.cuda.tuning.slicing {
             Slicing::Off => run_slice(self, 0, work.blocks),

@@ -28,6 +28,16 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
         if let Stage::States { first_index, nodes } = job.stage {
             let states = output.reserve(nodes.len())?;
             nodes::states(cuda, job, limit, first_index, nodes, states).map(|()| states.len)
+        } else if let (Stage::Prefixes(_) | Stage::Windows(_), Groups::Whole, Some(count)) =
+            (job.stage, job.groups, job.result_count())
+        {
+            let output = output.reserve(count)?;
+            match groups::is_streamed(cuda, job, &output) {
+                true => groups::run_streamed(cuda, job, limit, output).map(|()| count),
+                false => with_resident(cuda, job, limit, Output::Array(output), |job, output| {
+                    groups::run(cuda, job, limit, output)
+                }),
+            }
         } else if is_streamed(job) {
             let output = output.reserve(1)?;
             by_way_of_host(cuda, output, &|output| nodes::finish(cuda, job, limit, output))?;
@@ -61,8 +71,8 @@ pub unsafe fn push(
     unsafe {
         with_resident(cuda, job, limit, Output::Array(output), |job, output| {
             queue.submit(cuda, streams_of(job, &output), output.item.ty, |launch| {
-                match job.groups {
-                    Groups::Whole => whole::enqueue(launch, job, limit, output),
+                match (job.groups, job.stage) {
+                    (Groups::Whole, Stage::Finished) => whole::enqueue(launch, job, limit, output),
                     _ => groups::enqueue(launch, job, limit, output),
                 }
             })
@@ -78,13 +88,13 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
         (Stage::States { first_index, nodes }, _) => {
             nodes::kernel(cuda, job, limit, first_index, nodes).map(drop)
         }
-        (_, Groups::Whole) if rows_are_on_host(job) => {
+        (Stage::Finished, Groups::Whole) if rows_are_on_host(job) => {
             side_by_side(&|| whole::kernel(cuda, job, limit).map(drop), &|| {
                 nodes::kernel(cuda, job, limit, 0, &[]).map(drop)
             })
         }
-        (_, Groups::Whole) => whole::kernel(cuda, job, limit).map(drop),
-        _ => GroupKernels::load(cuda, job)?.admit(limit),
+        (Stage::Finished, Groups::Whole) => whole::kernel(cuda, job, limit).map(drop),
+        _ => GroupKernels::load(cuda, job, None)?.admit(limit),
     }
 }
 
@@ -115,13 +125,15 @@ unsafe fn with_resident(
     let is_resident =
         !rows_are_on_host(job) && job.integers().is_none_or(|array| array.device.is_some());
     match job.result_count() {
-        Some(count) if is_resident => work(job, output.reserve(count)?).map(|()| count),
+        Some(count) if is_resident && !matches!(job.groups, Groups::Runs) => {
+            work(job, output.reserve(count)?).map(|()| count)
+        }
         // SAFETY: passed on from the caller.
         _ => unsafe { with_uploads(cuda, job, limit, output, &mut work) },
     }
 }
 
-/// Does the work of [`with_resident`] for a job that has runs, or arrays on the host.
+/// Does the work of [`with_resident`] for a job that has runs, windows to count, or arrays on the host.
 ///
 /// # Safety
 ///
@@ -145,29 +157,37 @@ unsafe fn with_uploads<'a>(
         None => unsafe { Buffer::upload(&cuda.stream, array) }.map(&mut keep),
     };
 
-    let (arrays, groups, output): (Vec<_>, _, _) = if let Some(count) = job.result_count() {
-        let output = output.reserve(count)?;
-        let groups = match job.groups {
-            Groups::Segments(offsets) => Groups::Segments(on_gpu(offsets)?),
-            Groups::Keys(keys, count) => Groups::Keys(on_gpu(keys)?, count),
-            groups => groups,
-        };
-        (job.arrays.iter().copied().map(on_gpu).collect::<Result<_, _>>()?, groups, output)
-    } else {
-        // Kernels count the runs, so a refusal has to come first. Any other error of the reducer's code
-        // comes back below, after that of a short output.
-        if job.is_automatic
-            && let Ok(kernels) = GroupKernels::load(cuda, job)
-        {
-            kernels.admit(limit)?;
-        }
-        let arrays: Vec<_> = job.arrays.iter().copied().map(on_gpu).collect::<Result<_, _>>()?;
-        let keys = *arrays.last().expect("runs have keys");
-        // SAFETY: the keys are those of a valid job, and lie on the GPU.
-        let offsets = keep(unsafe { groups::offsets_of_runs(cuda, keys) }?);
-        (arrays, Groups::Segments(offsets), output.reserve(offsets.len - 1)?)
+    let output = match job.result_count() {
+        Some(count) => Output::Array(output.reserve(count)?),
+        None => output,
     };
-    work(&Job { arrays: &arrays, groups, ..*job }, output).map(|()| output.len)
+    // Kernels count runs and windows, so a refusal has to come first. Any other error of the reducer's code
+    // comes back below, after that of a short output.
+    if job.is_automatic
+        && (job.result_count().is_none() || matches!(job.groups, Groups::Runs))
+        && let Ok(kernels) = GroupKernels::load(cuda, job, None)
+    {
+        kernels.admit(limit)?;
+    }
+    let arrays: Vec<_> = job.arrays.iter().copied().map(&mut on_gpu).collect::<Result<_, _>>()?;
+    let groups = match job.groups {
+        Groups::Segments(offsets) => Groups::Segments(on_gpu(offsets)?),
+        Groups::Keys(keys, count) => Groups::Keys(on_gpu(keys)?, count),
+        // SAFETY: the keys are those of a valid job, and lie on the GPU.
+        Groups::Runs => Groups::Segments(keep(unsafe {
+            groups::offsets_of_runs(cuda, arrays[arrays.len() - 1])
+        }?)),
+        groups => groups,
+    };
+    let job = &Job { arrays: &arrays, groups, ..*job };
+    let output = output.reserve(match (job.stage, groups) {
+        // SAFETY: the job is valid, and its offsets lie on the GPU.
+        (Stage::Windows(width), Groups::Segments(offsets)) => {
+            unsafe { groups::count_windows(cuda, job, &offsets, width) }?
+        }
+        _ => job.result_count().expect("runs have become segments"),
+    })?;
+    work(job, output).map(|()| output.len)
 }
 
 /// Has `write` set results on the host, and copies them to `output` if that lies on the GPU.

@@ -13,14 +13,19 @@ use crate::compile::codec::Codec;
 use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    FindOffsetsParameters, NodeParameters, ReportParameters, ScanParameters, ScatterParameters,
-    SegmentsParameters, SurveyParameters, WholeParameters,
+    DirectoryParameters, FindOffsetsParameters, NodeParameters, NumberWindowsParameters,
+    PrefixesParameters, ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters,
+    SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
 };
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::partition::{self, PartitionPlan};
+use crate::compile::plan::per_row::PerRowPlan;
+use crate::compile::plan::prefixes::PrefixesPlan;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::{SURVEY_THREADS, SegmentsPlan};
 use crate::compile::plan::sequence::SequencePlan;
+use crate::compile::plan::walk::DIRECTORY_THREADS;
+use crate::compile::plan::windows::WindowsPlan;
 use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
 use crate::compile::signature::AfterReducer;
 use crate::compile::source::{self, SequenceEntry};
@@ -40,6 +45,8 @@ pub struct KernelCache {
     axes: Cache<(TypeId, AxesPlan), AxesKernel>,
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
+    per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
+    directories: Cache<Kind, DirectoryKernels>,
     partitions: Cache<PartitionPlan, PartitionKernels>,
     report: Cache<(), Kernel<ReportParameters>>,
 }
@@ -85,6 +92,17 @@ pub struct SegmentsKernels {
     pub reduce: ReducerKernel<SegmentsParameters>,
 }
 
+pub enum PerRowKernel {
+    Prefixes(PrefixesPlan, ReducerKernel<PrefixesParameters>),
+    Windows(WindowsPlan, ReducerKernel<WindowsParameters>),
+    WideWindows(ReducerKernel<WideWindowsParameters>),
+}
+
+pub struct DirectoryKernels {
+    pub make_directory: Kernel<DirectoryParameters>,
+    pub number_windows: Kernel<NumberWindowsParameters>,
+}
+
 pub struct PartitionKernels {
     pub plan: PartitionPlan,
     pub count: Kernel<CountParameters>,
@@ -108,6 +126,8 @@ impl KernelCache {
             axes: Cache::default(),
             segments: Cache::default(),
             key_checks: Cache::default(),
+            per_row: Cache::default(),
+            directories: Cache::default(),
             partitions: Cache::default(),
             report: Cache::default(),
         }
@@ -117,7 +137,12 @@ impl KernelCache {
     pub fn count(&self) -> usize {
         let sequences = self.wholes.count() + self.nodes.count() + self.contiguous.count();
         let keys = self.partitions.count() + self.key_checks.count();
-        sequences + self.axes.count() + self.segments.count() + keys
+        sequences
+            + self.axes.count()
+            + self.segments.count()
+            + keys
+            + self.per_row.count()
+            + self.directories.count()
     }
 
     #[inline]
@@ -182,6 +207,38 @@ impl KernelCache {
             let module = self.load(&source::segments(&lower_without_tallies(reducer)?, &plan))?;
             let reduce = module.reducer_kernel(plan.threads(), reducer)?;
             Ok(SegmentsKernels { plan, survey: module.kernel(SURVEY_THREADS)?, reduce })
+        })
+    }
+
+    pub fn per_row(&self, reducer: &ReducerType, plan: PerRowPlan) -> Cached<PerRowKernel> {
+        self.per_row.get(((reducer.id)(), plan), &|| {
+            let (program, threads) = (&lower_without_tallies(reducer)?, plan.walk().threads);
+            Ok(match plan {
+                PerRowPlan::Prefixes(plan) => PerRowKernel::Prefixes(
+                    plan,
+                    self.load(&source::prefixes(program, &plan))?
+                        .reducer_kernel(threads, reducer)?,
+                ),
+                PerRowPlan::Windows(plan) => PerRowKernel::Windows(
+                    plan,
+                    self.load(&source::windows(program, &plan))?
+                        .reducer_kernel(threads, reducer)?,
+                ),
+                PerRowPlan::WideWindows(plan) => PerRowKernel::WideWindows(
+                    self.load(&source::wide_windows(program, &plan))?
+                        .reducer_kernel(threads, reducer)?,
+                ),
+            })
+        })
+    }
+
+    pub fn directory(&self, offset: Kind) -> Cached<DirectoryKernels> {
+        self.directories.get(offset, &|| {
+            let module = self.load(&source::directory(offset))?;
+            Ok(DirectoryKernels {
+                make_directory: module.kernel(DIRECTORY_THREADS)?,
+                number_windows: module.kernel(DIRECTORY_THREADS)?,
+            })
         })
     }
 

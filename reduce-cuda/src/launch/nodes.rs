@@ -23,10 +23,6 @@ use crate::compile::plan::{narrow, power_within};
 use crate::compile::source::NO_VIEWS;
 use crate::memory::ring::{HostArray, Ring, SLOTS};
 
-/// The most bytes of host arrays that cross the bus at once. Each chunk costs a launch, and a wait for the
-/// threads that stage it. With shorter chunks, the bus waits less for the first.
-const CHUNK_BYTES: usize = 16 << 20;
-
 /// Finds or compiles the kernel for these `nodes` of `job`, and checks that `limit` allows it.
 pub fn kernel(
     cuda: &Cuda,
@@ -80,7 +76,8 @@ pub unsafe fn states(
     let on_host = || job.arrays.iter().filter(|array| array.device.is_none());
     let row_bytes = on_host().map(|array| array.item.size()).sum();
     let chunk_len =
-        power_within(CHUNK_BYTES.checked_div(row_bytes).unwrap_or(usize::MAX)).max(LEAF);
+        power_within(cuda.tuning.chunk_bytes.checked_div(row_bytes).unwrap_or(usize::MAX))
+            .max(LEAF);
     let cut = |node: &Range<usize>| {
         let end = node.end;
         node.clone().step_by(chunk_len).map(move |start| start..start + chunk_len.min(end - start))

@@ -5,5 +5,5 @@ pub mod pool;
 pub mod region;
 pub mod ring;
 pub mod scratch;
-mod staging;
+pub mod staging;
 pub mod transfer;

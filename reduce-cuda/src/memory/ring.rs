@@ -22,8 +22,7 @@ const ALIGNMENT: usize = 256;
 
 /// An array in host memory, with any padding of its items.
 pub struct HostArray<'a> {
-    bytes: &'a [MaybeUninit<u8>],
-    item_bytes: usize,
+    array: RawArray<'a>,
     /// Whether the array lies in pageable memory, and so is first copied to pinned memory.
     is_staged: bool,
 }
@@ -33,16 +32,16 @@ impl<'a> HostArray<'a> {
     ///
     /// # Safety
     ///
-    /// The array has items, which lie on the host and do not change for `'a`.
+    /// The array has items, which lie on the host. None changes until it has been copied.
     pub unsafe fn new(array: RawArray<'a>) -> Self {
         // SAFETY: passed on from the caller.
         let bytes = unsafe { std::slice::from_raw_parts(array.address.cast(), array.bytes()) };
         let is_pinned = [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(is_pinned));
-        Self { bytes, item_bytes: array.item.size(), is_staged: !is_pinned }
+        Self { array, is_staged: !is_pinned }
     }
 
     fn room_for(&self, items: usize) -> usize {
-        (items * self.item_bytes).next_multiple_of(ALIGNMENT)
+        (items * self.array.item.size()).next_multiple_of(ALIGNMENT)
     }
 }
 
@@ -105,8 +104,10 @@ impl Ring {
         let (mut input, mut offset, copies) =
             ([0; _], slot * self.slot_bytes, self.copies.handle());
         for (array, address) in arrays.iter().zip(&mut input) {
-            let mut bytes =
-                &array.bytes[rows.start * array.item_bytes..rows.end * array.item_bytes];
+            let part = array.array.part(rows.clone());
+            // SAFETY: the maker of the array has vouched for its items.
+            let mut bytes: &[MaybeUninit<u8>] =
+                unsafe { std::slice::from_raw_parts(part.address.cast(), part.bytes()) };
             if array.is_staged {
                 let start = self.pinned.on_host_at(offset).cast();
                 // SAFETY: this part of the slot is the array's.

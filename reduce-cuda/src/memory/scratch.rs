@@ -33,17 +33,19 @@ pub struct Scratch {
     first_errors: Region,
     /// The outputs of groups, on their way to the host.
     pub outputs: Region,
-    /// Where each block's segments start.
+    /// Where each block's segments start, or the directory of segments.
     pub starts: Region,
     /// The tables of a partition, and the arrays that it moves.
     pub partition: Region,
+    /// The states that prefixes or windows keep outside shared memory.
+    pub spilled: Region,
     pub ring: Option<Ring>,
 }
 
 impl Scratch {
     /// Makes the scratch of a queue, which waits for `stream` before it frees a region in order to grow.
     pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
-        let [nodes, counters, mailbox, first_errors, outputs, starts, partition] =
+        let [nodes, counters, mailbox, first_errors, outputs, starts, partition, spilled] =
             std::array::from_fn(|_| Region::queued_on(stream));
         Self {
             nodes,
@@ -53,6 +55,7 @@ impl Scratch {
             outputs,
             starts,
             partition,
+            spilled,
             ..Self::default()
         }
     }
@@ -71,10 +74,12 @@ impl Scratch {
             outputs,
             starts,
             partition,
+            spilled,
             ring,
             has_stale_counters: _,
         } = self;
-        let regions = [nodes, counters, first_errors, outputs, starts, partition].into_iter();
+        let regions =
+            [nodes, counters, first_errors, outputs, starts, partition, spilled].into_iter();
         regions.chain(ring.as_ref().map(|ring| &ring.device)).map(Region::bytes).sum()
     }
 

@@ -1,4 +1,4 @@
-//! The copy of pageable host memory into pinned memory, which the GPU then reads.
+//! The copy between pageable host memory and the pinned memory that the GPU reaches.
 
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
@@ -13,8 +13,12 @@ const TASK_BYTES: usize = 128 << 10;
 /// The bytes of items, which may have padding.
 type Bytes = [MaybeUninit<u8>];
 
-/// Copies on many threads, because one reaches only a fraction of the bus's rate. `to` starts a cache line.
+/// Copies on many threads, because one reaches only a fraction of the bus's rate.
 pub fn copy(to: &mut Bytes, from: &Bytes) {
+    // The tasks write whole cache lines.
+    let (head, to) = to.split_at_mut(to.as_ptr().align_offset(64).min(to.len()));
+    let (first, from) = from.split_at(head.len());
+    head.copy_from_slice(first);
     let parts = Mutex::new(to.chunks_mut(TASK_BYTES).zip(from.chunks(TASK_BYTES)));
     run_tasks(from.len().div_ceil(TASK_BYTES), &|_| {
         let (to, from) = lock(&parts).next().expect("each task has a part");
@@ -89,7 +93,7 @@ mod tests {
         for len in [0, 1, task / 2 - 1, task / 2, task / 2 + 17, task, 2 * task + task / 2 + 1] {
             for skip in [0, 5] {
                 let mut room = vec![MaybeUninit::new(255); len + 128];
-                let start = room.as_ptr().align_offset(64);
+                let start = room.as_ptr().align_offset(64) + skip;
                 copy(&mut room[start..][..len], &source[skip..][..len]);
                 for (at, found) in room.iter().enumerate() {
                     let is_copied = (start..start + len).contains(&at);

@@ -34,7 +34,7 @@ const MIN_SAMPLE_BYTES: usize = 1 << 20;
 /// Writes a call's results with a backend.
 pub(super) type Run<'a> = dyn FnMut(&dyn Backend, &Job) -> Result<usize, Error> + 'a;
 
-/// The types of a reduction, and its kind of groups.
+/// The types of a reduction, and its kind of groups and of results.
 type Key = (TypeId, u8);
 
 /// The kind of groups in the key of a whole input.
@@ -80,7 +80,9 @@ pub(super) struct Chooser<'a> {
 impl<'a> Chooser<'a> {
     pub fn new(call: &'a Call<'a>) -> Self {
         let job = call.job();
-        let (rows, results) = (rows_of(&job), job.result_count().unwrap_or(1));
+        let rows = rows_of(&job);
+        let results =
+            job.result_count().unwrap_or(if let Groups::Runs = job.groups { 1 } else { rows });
         let copied =
             job.arrays.iter().map(|array| array.item.size() * array.len.min(rows)).sum::<usize>()
                 + job.integers().map_or(0, |integers| integers.bytes());
@@ -92,6 +94,12 @@ impl<'a> Chooser<'a> {
             Groups::Segments(_) => 3,
             Groups::Keys(..) => 4,
             Groups::Runs => 5,
+        };
+        let (kind, groups) = match job.stage {
+            Stage::Finished | Stage::States { .. } => (kind, groups),
+            Stage::Prefixes(_) => (kind + 8, groups),
+            // A window's time grows with its width, which therefore picks the class in place of the groups.
+            Stage::Windows(width) => (kind + 16, width),
         };
         let key = ((job.reducer.ty.id)(), kind);
         Self { call, job, key, size: Size { rows, groups, bytes } }
@@ -151,7 +159,7 @@ impl<'a> Chooser<'a> {
         let may_sample = || {
             let is_ready = self.history(|history| history.is_ready());
             let least = if is_ready { 2 * MIN_SAMPLE_BYTES } else { SAMPLED_FROM_BYTES };
-            matches!(self.job.groups, Groups::Whole)
+            self.key.1 == WHOLE
                 && (always_samples || self.size.rows >= least / self.job.reducer.host.row_bytes())
         };
         match ask() {
@@ -169,11 +177,11 @@ impl<'a> Chooser<'a> {
     /// Times the CPU on a node of the input.
     fn time_sample(&self) {
         let (first_index, rows) = match self.job.stage {
-            Stage::Finished => (0, 0..self.size.rows),
             Stage::States { first_index, nodes } => (
                 first_index,
                 nodes.iter().max_by_key(|node| node.len()).cloned().unwrap_or_default(),
             ),
+            _ => (0, 0..self.size.rows),
         };
         let least = MIN_SAMPLE_BYTES / self.job.reducer.host.row_bytes();
         let len = 1 << (self.size.rows / INPUT_TO_SAMPLE).max(least).min(rows.len()).max(1).ilog2();

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use reduce_core::shape::{Axes, View};
 
 /// How some rows fall into groups.
+#[derive(Clone)]
 pub enum Layout {
     Axes { offset: usize, shape: Vec<usize>, strides: Vec<isize>, axes: Vec<usize> },
     Segments(Vec<i64>),

@@ -1,7 +1,7 @@
 //! Axes, segments and keys.
 
 mod harness;
-mod layouts;
+pub mod layouts;
 
 use fastrand::Rng;
 use reduce_core::reducers::Required;
@@ -16,22 +16,22 @@ use crate::ordered::{Trace, mix};
 use crate::suite::QUICK;
 
 /// The rows of a layout: enough for threads, unless the suite is to be quick.
-fn most() -> usize {
+pub fn most() -> usize {
     if *QUICK { 20_000 } else { 300_000 }
 }
 
 /// Every `step`th, if the suite is to be quick.
-fn some<T>(all: impl IntoIterator<Item = T>, step: usize) -> Vec<T> {
+pub fn some<T>(all: impl IntoIterator<Item = T>, step: usize) -> Vec<T> {
     all.into_iter().step_by(if *QUICK { step } else { 1 }).collect()
 }
 
-fn traced() -> impl Reducer<u32, Output = u64> {
+pub fn traced() -> impl Reducer<u32, Output = u64> {
     mapped(device_fn!(|item: u32| u64::from(item)), Trace)
 }
 
 /// A trace that has no use for the index, so that a GPU's partition moves the items.
 #[derive(Clone, Copy, Reducible)]
-struct Unplaced;
+pub struct Unplaced;
 
 #[device]
 impl Reducer<u64> for Unplaced {
@@ -57,7 +57,7 @@ impl Reducer<u64> for Unplaced {
 
 /// A trace in each of `N` words.
 #[derive(Clone, Copy, Reducible)]
-struct WideTrace<const N: usize>;
+pub struct WideTrace<const N: usize>;
 
 #[device]
 impl<const N: usize> Reducer<u8> for WideTrace<N> {

@@ -9,6 +9,7 @@ mod usage;
 
 pub use primitive::Primitive;
 pub use tally::counter_of;
+pub use usage::constant_after;
 
 pub use crate::device::twin::Evaluated;
 

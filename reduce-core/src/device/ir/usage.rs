@@ -59,7 +59,7 @@ impl Search<'_> {
 
 /// Returns whether any of the statements may be a fault, apart from the functions that they call.
 pub(super) fn can_fault(statements: &[Statement]) -> bool {
-    statements.iter().any(|statement| match statement {
+    statements.iter().enumerate().any(|(position, statement)| match statement {
         Statement::Assign(place, Operation::Primitive(primitive, _)) => {
             primitive.can_fault()
                 && matches!(place.ty.scalar(), Some(Kind::Signed(_) | Kind::Unsigned(_)))
@@ -67,8 +67,23 @@ pub(super) fn can_fault(statements: &[Statement]) -> bool {
         Statement::Assign(_, operation) => {
             matches!(operation, Operation::CheckIndex(..) | Operation::Subslice(_))
         }
-        Statement::If(_, then, otherwise) => can_fault(then) || can_fault(otherwise),
+        Statement::If(condition, then, otherwise) => {
+            match constant_after(&statements[..position], condition) {
+                Some(holds) => can_fault(if holds { then } else { otherwise }),
+                None => can_fault(then) || can_fault(otherwise),
+            }
+        }
         Statement::Loop(_, body) | Statement::Block(_, body) => can_fault(body),
         other => matches!(other, Statement::Panic | Statement::CheckedAccumulate(..)),
     })
+}
+
+/// Returns the value of a `condition` that the last of some statements has set to a constant.
+pub fn constant_after(statements: &[Statement], condition: &Place) -> Option<bool> {
+    match statements {
+        [.., Statement::Assign(place, Operation::Constant(words))] if place == condition => {
+            Some(words[..] == [1])
+        }
+        _ => None,
+    }
 }

@@ -3,10 +3,14 @@
 pub mod axes;
 pub mod contiguous;
 pub mod partition;
+pub mod per_row;
+pub mod prefixes;
 pub mod profile;
 pub mod scratch_size;
 pub mod segments;
 pub mod sequence;
+pub mod walk;
+pub mod windows;
 
 use reduce_core::data::Kind;
 

@@ -1,4 +1,4 @@
-//! What the kernels for axes and segments need to know of a reducer, and what follows for a lane.
+//! What the kernels for groups need to know of a reducer, and what follows for a lane.
 
 use reduce_core::algebra::order::LEAF;
 use reduce_core::device::ir::Program;
@@ -28,6 +28,7 @@ const PIECE_TO_NODE: usize = 32;
 pub struct Profile {
     pub reducer: ReducerInfo,
     pub output: Codec,
+    pub state: Codec,
     pub outputs_enum: bool,
     /// The size of each array's items.
     pub sizes: Vec<usize>,
@@ -36,11 +37,14 @@ pub struct Profile {
     pub leaf_bytes: Option<usize>,
     pub leaf_fits: bool,
     kept_fits: bool,
+    /// Whether the whole state fits registers.
+    pub state_fits: bool,
+    pub reads_index: bool,
     /// Whether `push` has to know where a row came from.
     reads_place: bool,
-    push_instructions: usize,
-    merge_instructions: usize,
-    finish_instructions: usize,
+    pub push_instructions: usize,
+    pub merge_instructions: usize,
+    pub finish_instructions: usize,
 }
 
 /// The part of the C++ `Plan` that the kernels for axes and for segments share. `collective/piece.cuh` says
@@ -65,12 +69,15 @@ impl Profile {
         Self {
             reducer: ReducerInfo::of(program),
             output: Codec::of(program.output),
+            state: Codec::of(program.state),
             outputs_enum: program.output.holds_enum(),
             sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),
             state_bytes: Part::node(program).bytes,
             leaf_bytes: (!leaf.is_empty()).then_some(leaf.bytes),
             leaf_fits: leaf.fits_registers(),
             kept_fits: Part::kept(program).fits_registers(),
+            state_fits: Part::node(program).fits_registers(),
+            reads_index: program.reads_index,
             reads_place: program.reads_index || !program.positions.is_empty(),
             push_instructions: estimates[program.push].max(1),
             merge_instructions: merges.fold(1, usize::saturating_add),

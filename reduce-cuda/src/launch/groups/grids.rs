@@ -119,6 +119,15 @@ pub struct Segments {
     pub order: Address,
 }
 
+impl Segments {
+    /// The rows of `input` between `offsets`, which lie on the GPU.
+    pub fn of(input: Input, offsets: &RawArray) -> Self {
+        let offsets =
+            Offsets { offsets: transfer::address(offsets), segments: offsets.len as u64 - 1 };
+        Self { input, offsets, order: 0 }
+    }
+}
+
 /// Queues the survey of the offsets, and then the kernel that reduces the segments.
 ///
 /// # Safety

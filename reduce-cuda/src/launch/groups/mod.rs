@@ -2,25 +2,33 @@
 //!
 //! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
 //! items, and else to the kernel for axes. The kernel for segments takes the rest, once `partition` has made
-//! segments of keys or runs.
+//! segments of keys or runs. `per_row` has the kernels for prefixes and windows, which take a `walk`, and
+//! `streamed` brings a long one to them in chunks.
 
 mod grids;
 mod outcome;
 mod partition;
+mod per_row;
+mod streamed;
+mod walk;
 
 use reduce_core::Error;
-use reduce_core::backend::{Groups, Job, RawArray};
+use reduce_core::backend::{Groups, Job, RawArray, Stage};
 
 use self::grids::{Common, Segments};
+use self::partition::Sorter;
 pub use self::partition::offsets_of_runs;
+use self::per_row::PerRowKernels;
+pub use self::streamed::{is_streamed, run as run_streamed};
+pub use self::walk::count_windows;
 use super::argument::Argument;
 use super::cuda::{Cuda, streams_of};
 use super::in_flight::Launch;
 use super::input::{input_of, integer_kind};
-use super::kernel::{Kernel, Operands};
-use super::kernel_cache::{AxesKernel, PartitionKernels, SegmentsKernels, SequenceKernel};
+use super::kernel::Operands;
+use super::kernel_cache::{AxesKernel, SegmentsKernels, SequenceKernel};
 use super::local_memory::Limit;
-use crate::compile::parameters::{CheckKeysParameters, ContiguousParameters, Offsets, Results};
+use crate::compile::parameters::{ContiguousParameters, Results};
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::contiguous::suit;
 use crate::compile::plan::partition::PartitionPlan;
@@ -33,9 +41,9 @@ use crate::memory::transfer;
 ///
 /// # Safety
 ///
-/// The job is valid, has axes, segments or keys, and lies on the GPU. `output` has an item for each group.
+/// The job is valid, has many results and no runs, and lies on the GPU. `output` has an item for each result.
 pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
-    let kernels = GroupKernels::load(cuda, job)?;
+    let kernels = GroupKernels::load(cuda, job, Some(&output))?;
     kernels.admit(limit)?;
     let mut launch = Launch::after(cuda, streams_of(job, &output))?;
     // SAFETY: passed on from the caller. With no error, the kernels have written valid outputs.
@@ -66,7 +74,7 @@ pub unsafe fn enqueue(
     output: RawArray,
 ) -> Result<(), Error> {
     let (cuda, integers) = (launch.cuda, job.integers());
-    let kernels = GroupKernels::load(cuda, job)?;
+    let kernels = GroupKernels::load(cuda, job, Some(&output))?;
     kernels.admit(limit)?;
     let may_report = integers.is_some() || job.reducer.host.needs_items();
     let reporter = may_report.then(|| cuda.context.kernels.report()).transpose()?;
@@ -95,24 +103,27 @@ enum Route {
     Contiguous(&'static SequenceKernel<ContiguousParameters>),
     Axes(&'static AxesKernel),
     Segments(&'static SegmentsKernels),
-    Keys {
-        check: Option<&'static Kernel<CheckKeysParameters>>,
-        partition: &'static PartitionKernels,
-        segments: &'static SegmentsKernels,
-    },
+    Keys(Sorter, &'static SegmentsKernels),
+    PerRow(PerRowKernels),
 }
 
 impl GroupKernels {
-    /// Finds or compiles the kernels for `job`, and reads none of its items.
-    pub fn load(cuda: &Cuda, job: &Job) -> Result<Self, Error> {
+    /// Finds or compiles the kernels for `job`, and reads none of its items. Without an `output`, it takes
+    /// that to be aligned.
+    pub fn load(cuda: &Cuda, job: &Job, output: Option<&RawArray>) -> Result<Self, Error> {
         let (reducer, tuning, cache) = (job.reducer.ty, cuda.tuning(), &cuda.context.kernels);
         let (profile, position) = (cache.profile(reducer)?, position_for(job.len, tuning));
         let segments = |offset, reorders| {
             cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
         };
-        let partition =
-            |keys| cache.partition(PartitionPlan { key: integer_kind(&keys), position });
+        if let (Groups::Runs, Some(keys)) = (job.groups, job.integers()) {
+            // Runs become segments before anything is reduced.
+            cache.partition(PartitionPlan { key: integer_kind(&keys), position })?;
+        }
         let route = match job.groups {
+            _ if !matches!(job.stage, Stage::Finished) => {
+                Route::PerRow(PerRowKernels::load(cuda, job, profile, output)?)
+            }
             Groups::Whole => unreachable!("a whole input has a kernel of its own"),
             Groups::Axes(axes) if axes.groups().count() == 0 => Route::Nothing,
             Groups::Axes(axes) if suit(reducer, profile, tuning, axes) => {
@@ -122,29 +133,23 @@ impl GroupKernels {
                 Route::Axes(cache.axes(reducer, AxesPlan::new(profile, tuning, axes))?)
             }
             Groups::Segments(offsets) => Route::Segments(segments(integer_kind(&offsets), false)?),
-            Groups::Keys(keys, _) => Route::Keys {
-                check: (reducer.descriptor.masks)
-                    .then(|| cache.check_keys(reducer, integer_kind(&keys)))
-                    .transpose()?,
-                partition: partition(keys)?,
-                segments: segments(position, !profile.moves_rows())?,
-            },
-            // Runs become segments before anything is reduced.
-            Groups::Runs => {
-                partition(job.integers().expect("runs have keys"))?;
-                Route::Segments(segments(position, false)?)
-            }
+            Groups::Keys(keys, _) => Route::Keys(
+                Sorter::load(cuda, job, &keys)?,
+                segments(position, !profile.moves_rows())?,
+            ),
+            Groups::Runs => Route::Segments(segments(position, false)?),
         };
         Ok(Self { profile, route })
     }
 
     /// Fails if `limit` does not allow the kernel that reduces.
     pub fn admit(&self, limit: Limit) -> Result<(), Error> {
-        match self.route {
+        match &self.route {
             Route::Nothing => Ok(()),
+            Route::PerRow(kernels) => kernels.admit(limit),
             Route::Contiguous(kernel) => kernel.reduce.reservation.admit(limit),
             Route::Axes(kernel) => kernel.reduce.reservation.admit(limit),
-            Route::Segments(segments) | Route::Keys { segments, .. } => {
+            Route::Segments(segments) | Route::Keys(_, segments) => {
                 segments.reduce.reservation.admit(limit)
             }
         }
@@ -191,25 +196,17 @@ impl GroupKernels {
                     grids::axes(launch, common, kernel, axes)?;
                 }
                 (Route::Segments(kernels), Groups::Segments(offsets)) => {
-                    let offsets = Offsets {
-                        offsets: transfer::address(&offsets),
-                        segments: offsets.len as u64 - 1,
-                    };
-                    grids::segments(
-                        launch,
-                        common,
-                        kernels,
-                        &Segments { input, offsets, order: 0 },
-                    )?;
+                    grids::segments(launch, common, kernels, &Segments::of(input, &offsets))?;
                 }
-                (Route::Keys { check, partition, segments }, Groups::Keys(keys, count)) => {
-                    assert!(keys.len == job.len);
-                    if let Some(check) = check {
-                        grids::check_keys(launch, common, check, &keys, count)?;
-                    }
-                    let sorted = partition::start(launch, common, partition, &keys, count)?;
+                (Route::Keys(sorter, segments), Groups::Keys(keys, count)) => {
+                    let sorted =
+                        sorter.start(launch, common, (&keys, count), profile.moves_rows())?;
                     grids::segments(launch, common, segments, &sorted)?;
                 }
+                (Route::PerRow(kernels), _) if output.len > 0 || job.integers().is_some() => {
+                    kernels.start(launch, common)?
+                }
+                (Route::PerRow(_), _) => {}
                 _ => unreachable!("the kernels were loaded for these groups"),
             }
         }

@@ -1,19 +1,20 @@
 //! Makes segments of keys, by a stable partition, and of runs, whose starts it sets apart.
 
 use reduce_core::Error;
-use reduce_core::backend::{ItemType, RawArray};
+use reduce_core::backend::{ItemType, Job, RawArray};
 use reduce_core::data::Kind;
 
-use super::grids::{Common, Segments};
+use super::grids::{self, Common, Segments};
 use crate::compile::parameters::{
-    CountParameters, FindOffsetsParameters, Keys, Move, Moves, Offsets, Pass, ScanParameters,
-    ScatterParameters, Status,
+    CheckKeysParameters, CountParameters, FindOffsetsParameters, Keys, Move, Moves, Offsets, Pass,
+    ScanParameters, ScatterParameters, Status,
 };
 use crate::compile::plan::partition::{DIGIT_BITS, PartitionPlan, THREADS, TILE};
 use crate::compile::plan::{narrow, position_for};
 use crate::launch::cuda::{Cuda, stream_of};
 use crate::launch::in_flight::Launch;
 use crate::launch::input::integer_kind;
+use crate::launch::kernel::Kernel;
 use crate::launch::kernel_cache::PartitionKernels;
 use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
@@ -75,27 +76,64 @@ impl Pass {
     }
 }
 
-/// Queues the partition of a job's rows by `keys`, which must be below `count` unless the job has a
-/// mask. The rows with other keys then go to the end, where they are in no segment.
-///
-/// It moves the rows if the reducer allows, and else only their positions.
-///
+/// The kernels that make segments of a job's keys.
+pub struct Sorter {
+    check: Option<&'static Kernel<CheckKeysParameters>>,
+    partition: &'static PartitionKernels,
+}
+
+impl Sorter {
+    pub fn load(cuda: &Cuda, job: &Job, keys: &RawArray) -> Result<Self, Error> {
+        let (reducer, key, cache) = (job.reducer.ty, integer_kind(keys), &cuda.context.kernels);
+        Ok(Self {
+            check: reducer.descriptor.masks.then(|| cache.check_keys(reducer, key)).transpose()?,
+            partition: cache
+                .partition(PartitionPlan { key, position: position_for(job.len, cuda.tuning()) })?,
+        })
+    }
+
+    /// Queues the partition of a job's rows by `keys`, which must be below `count` unless the job has a
+    /// mask. The rows with other keys then go to the end, where they are in no segment.
+    ///
+    /// Unless it `moves_rows`, it moves only their positions.
+    ///
+    /// # Safety
+    ///
+    /// The kernels and the shared values are those of the job.
+    pub unsafe fn start(
+        &self,
+        launch: &mut Launch,
+        common: &Common,
+        (keys, count): (&RawArray, usize),
+        moves_rows: bool,
+    ) -> Result<Segments, Error> {
+        assert!(keys.len == common.job.len);
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if let Some(check) = self.check {
+                grids::check_keys(launch, common, check, keys, count)?;
+            }
+            sort(launch, common, self.partition, (keys, count), moves_rows)
+        }
+    }
+}
+
 /// # Safety
 ///
-/// The kernels and the shared values are those of the job, and the keys are as many as its rows.
-pub unsafe fn start(
+/// As for [`Sorter::start`], and the keys are as many as the job's rows.
+unsafe fn sort(
     launch: &mut Launch,
     Common { job, profile, results, operands }: &Common,
     kernels: &PartitionKernels,
-    keys: &RawArray,
-    count: usize,
+    (keys, count): (&RawArray, usize),
+    moves_rows: bool,
 ) -> Result<Segments, Error> {
     let (plan, has_mask) = (kernels.plan, job.reducer.ty.descriptor.masks);
     let greatest = if has_mask { count } else { count.saturating_sub(1) };
     let bits = (greatest.max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
     let passes = bits.div_ceil(DIGIT_BITS);
 
-    let mut moved: Vec<_> = match profile.moves_rows() {
+    let mut moved: Vec<_> = match moves_rows {
         true => job.arrays.iter().map(|a| (transfer::address(a), a.item.size())).collect(),
         false => vec![(0, plan.position.size())],
     };
@@ -134,11 +172,11 @@ pub unsafe fn start(
     unsafe { launch.run(&kernels.find_offsets, count / THREADS + 1, parameters) }?;
 
     let mut input = *operands.input;
-    if profile.moves_rows() {
+    if moves_rows {
         let arrays = input[..job.arrays.len()].iter_mut();
         arrays.zip(&moved).for_each(|(array, (address, _))| *array = *address);
     }
-    let order = if profile.moves_rows() { 0 } else { moved[0].0 };
+    let order = if moves_rows { 0 } else { moved[0].0 };
     Ok(Segments { input, offsets: Offsets { offsets, segments: count as u64 }, order })
 }
 

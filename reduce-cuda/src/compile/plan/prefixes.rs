@@ -1,0 +1,206 @@
+//! The shape of the kernel for prefixes, and of its grid.
+
+use reduce_core::algebra::order::LEAF;
+use reduce_core::backend::Carry;
+
+use super::profile::Profile;
+use super::walk::{Sequences, WalkPlan, slot_bytes};
+use super::{LINE, SHARED_BYTES, WARP, narrow, power_within};
+use crate::compile::parameters::{Divisor, Tiling, Walk};
+use crate::compile::tuning::{LIGHT_MERGE_INSTRUCTIONS, MAX_SPAN_INSTRUCTIONS, Tuning};
+
+/// A thread's own leaf of larger rows or outputs fills whole lines, so they need no shared memory.
+const MAX_SLOT_BYTES: usize = 32;
+
+/// The cells of a tile whose rows or whose nodes are not in shared memory.
+const UNSTAGED_CELLS: usize = 256;
+
+/// With fewer cells, the nodes that pieces publish would not be small beside the rows.
+const MIN_SHARED_CELLS: usize = 64;
+
+const MAX_THREADS: usize = 256;
+const MAX_RADIX: usize = 32;
+
+/// The shared memory and the registers of a multiprocessor since Ampere's largest, which the bounds aim at.
+const RESIDENT_SHARED_BYTES: usize = 227 << 10;
+const RESIDENT_REGISTERS: usize = 64 << 10;
+
+/// Among segments, a block has the pieces that start within a tile less this share of it. It then seldom needs
+/// a second tile for them.
+const SPARE_SHARE: usize = 8;
+
+/// The `Plan` of `collective/scan.cuh` and `entry/prefixes.cuh`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PrefixesPlan {
+    pub walk: WalkPlan,
+    cells: usize,
+    held: usize,
+    unrolled: usize,
+    radix: usize,
+    /// The blocks that should fit a multiprocessor, which bounds the registers.
+    blocks: usize,
+    /// The places whose rows fill a cache line.
+    line: usize,
+    state_bytes: usize,
+    is_staged: bool,
+    has_shared_nodes: bool,
+    is_aligned: bool,
+    is_exclusive: bool,
+    regroups: bool,
+}
+
+impl PrefixesPlan {
+    /// The plan for a `walk` of these sequences.
+    pub fn new(
+        profile: &Profile,
+        tuning: Tuning,
+        sequences: Sequences,
+        walk: WalkPlan,
+        [is_exclusive, regroups]: [bool; 2],
+    ) -> Self {
+        let (slot, state_bytes) =
+            (slot_bytes(profile, &[profile.output.size, size_of::<u32>()]), profile.state_bytes);
+        let is_staged = slot <= MAX_SLOT_BYTES;
+        let most = if is_staged {
+            power_within(tuning.scan_bytes / LEAF / slot).max(WARP)
+        } else {
+            UNSTAGED_CELLS
+        };
+        let columns = sequences.columns(if is_staged && profile.state_fits {
+            tuning.side_by_side_bytes / slot.max(state_bytes / 2)
+        } else {
+            1
+        });
+        let stage_bytes =
+            |cells: usize| usize::from(is_staged) * (cells * (LEAF + 1) + columns) * slot;
+        let shared_bytes =
+            |cells: usize| stage_bytes(cells) + (cells + earlier(columns) * columns) * state_bytes;
+        let mut halved = std::iter::successors(Some(most), |&cells| {
+            (cells > MIN_SHARED_CELLS).then_some(cells / 2)
+        });
+        let fitting = halved.find(|&cells| shared_bytes(cells) <= SHARED_BYTES);
+        let cells = fitting.unwrap_or(most.min(UNSTAGED_CELLS));
+
+        let per_thread = power_within(tuning.scan_thread_bytes / LEAF / slot.max(state_bytes));
+        let threads = (cells / per_thread).clamp(WARP, MAX_THREADS);
+        let instructions =
+            [profile.push_instructions, profile.merge_instructions, profile.finish_instructions];
+        let instructions = instructions.into_iter().fold(0, usize::saturating_add);
+        let held = power_within(
+            (tuning.scan_held_bytes / state_bytes).min(MAX_SPAN_INSTRUCTIONS / 4 / instructions),
+        )
+        .min(LEAF);
+        let is_light = is_staged
+            && fitting.is_some()
+            && profile.merge_instructions <= LIGHT_MERGE_INSTRUCTIONS
+            && profile.state_fits;
+        // A thread holds its prefixes, a node and a merge, beside its places.
+        let registers = (32 + held * state_bytes / 8 + state_bytes).next_multiple_of(8)
+            + if walk.dimensions == [1, 1] { 0 } else { 16 };
+        let is_aligned = match sequences {
+            Sequences::Whole => true,
+            Sequences::Axes(axes) => {
+                let len = axes.items().count();
+                len.is_multiple_of(LEAF)
+                    || len > cells / columns * LEAF
+                    || axes.groups().count() <= columns
+            }
+            Sequences::Segments(_) | Sequences::Keys(_) => false,
+        };
+        let registers = registers + if is_aligned { 0 } else { 8 };
+        Self {
+            walk: WalkPlan { threads, columns, ..walk },
+            cells,
+            held,
+            unrolled: if walk.inlines_push {
+                power_within(MAX_SPAN_INSTRUCTIONS / 4 / profile.push_instructions).min(LEAF)
+            } else {
+                1
+            },
+            radix: power_within(
+                (tuning.look_back_bytes / state_bytes)
+                    .min(MAX_SPAN_INSTRUCTIONS / 8 / profile.merge_instructions),
+            )
+            .clamp(2, MAX_RADIX),
+            blocks: match is_light {
+                true => (RESIDENT_SHARED_BYTES / (shared_bytes(cells) + (1 << 10)))
+                    .min(RESIDENT_REGISTERS / threads / registers)
+                    .clamp(1, 16),
+                false => 1,
+            },
+            line: (LINE / columns / profile.sizes.iter().copied().fold(1, usize::max)).max(1),
+            state_bytes,
+            is_staged,
+            has_shared_nodes: fitting.is_some(),
+            is_aligned,
+            is_exclusive,
+            regroups,
+        }
+    }
+
+    /// The members of the C++ `Plan`, beside those of the walk.
+    pub fn members(&self) -> String {
+        let Self {
+            cells,
+            held,
+            unrolled,
+            blocks,
+            line,
+            is_staged,
+            has_shared_nodes,
+            is_aligned,
+            is_exclusive,
+            regroups,
+            ..
+        } = self;
+        let (earlier, radix_bits) = (earlier(self.walk.columns), self.radix.ilog2());
+        format!(
+            "static constexpr u32 CELLS = {cells}, EARLIER = {earlier}, HELD = {held}, UNROLLED = {unrolled};
+    static constexpr u32 RADIX_BITS = {radix_bits}, BLOCKS = {blocks}, LINE = {line};
+    static constexpr bool STAGED = {is_staged}, SHARED_NODES = {has_shared_nodes}, ALIGNED = {is_aligned};
+    static constexpr bool EXCLUSIVE = {is_exclusive}, REGROUPS = {regroups};"
+        )
+    }
+
+    /// The places of a piece.
+    fn piece(&self) -> usize {
+        self.cells / self.walk.columns * LEAF
+    }
+
+    /// The bytes of global memory in which a block keeps its nodes, unless they fit shared memory.
+    pub fn block_bytes(&self) -> Option<usize> {
+        let nodes = self.cells + earlier(self.walk.columns) * self.walk.columns;
+        (!self.has_shared_nodes).then_some(nodes * self.state_bytes)
+    }
+
+    /// The bytes of the ticket and of the nodes that pieces publish, if any sequence may have several.
+    pub fn board_bytes(&self, walk: &Walk) -> Option<usize> {
+        let words =
+            self.state_bytes / (1 << (self.state_bytes | size_of::<u32>()).trailing_zeros());
+        let nodes = (walk.places as usize / self.piece() + 1) * self.walk.columns;
+        (walk.len.value as usize > self.piece()).then_some((2 + nodes * words) * size_of::<u64>())
+    }
+
+    /// Returns how blocks share out a walk with at least one place, and their number. Rows are asked for so many
+    /// bytes `ahead`.
+    pub fn grid(&self, walk: &Walk, row_bytes: usize, ahead: usize) -> (Tiling, usize) {
+        let (places, len, piece) = (walk.places as usize, walk.len.value as usize, self.piece());
+        let (pieces, sequences) = (len.div_ceil(piece), places / len);
+        let (each, blocks) = match walk.directory {
+            0 if pieces > 1 => (piece, pieces * sequences),
+            0 => (piece / len * len, sequences.div_ceil(piece / len)),
+            _ => (piece - piece / SPARE_SHARE, places.div_ceil(piece - piece / SPARE_SHARE)),
+        };
+        let ahead = ahead
+            .checked_div(each * self.walk.columns * row_bytes)
+            .filter(|_| pieces > 1)
+            .unwrap_or(0);
+        let neighbours = Divisor::new(if self.walk.columns > 1 { sequences } else { pieces });
+        (Tiling { places: narrow(each), ahead: narrow(ahead), neighbours }, blocks)
+    }
+}
+
+/// The most nodes before a piece. Only a single column can follow a carry, and a grid has fewer than 2^31 pieces.
+fn earlier(columns: usize) -> usize {
+    if columns == 1 { Carry::PLACES } else { i32::MAX.count_ones() as usize }
+}
