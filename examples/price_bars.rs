@@ -1,11 +1,13 @@
-//! Open, high, low, close, volume and the greatest drawdown, for each minute of trades.
+//! Open, high, low, close, volume and the greatest drawdown, for each minute of trades, and a rolling volatility.
 //!
-//! It shows an operator that depends on the order, an enum in the item, `Option`, and runs.
+//! It shows an operator that depends on the order, an enum in the item, `Option`, runs and windows.
 
 // The tests use the items that are `pub`.
 #![allow(missing_docs)]
 
+use reducible::math::ln;
 use reducible::prelude::*;
+use reducible::{Buffer, Error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Reducible)]
 pub enum Kind {
@@ -86,7 +88,14 @@ pub fn market() -> impl FnMut(&mut fastrand::Rng) -> Trade {
     }
 }
 
-fn main() -> Result<(), reducible::Error> {
+/// The standard deviation of each run of `width` consecutive logarithmic returns.
+pub fn volatility(prices: &Buffer<f64>, width: usize) -> Result<Vec<f64>, Error> {
+    let returns = over(1..prices.len())
+        .map(device_fn!([prices] |now: usize| ln(prices[now] / prices[now - 1])));
+    returns.windows(width).reduce(StdDev::SAMPLE)
+}
+
+fn main() -> Result<(), Error> {
     let (mut next_trade, mut rng) = (market(), fastrand::Rng::with_seed(1));
     let (mut trades, mut minutes, mut microseconds) = (Vec::new(), Vec::new(), 0_u32);
     while microseconds < 3 * 60_000_000 {
@@ -94,6 +103,13 @@ fn main() -> Result<(), reducible::Error> {
         minutes.push(microseconds / 60_000_000);
         microseconds += rng.u32(..600);
     }
+
+    let prices = Vec::from_iter(
+        trades.iter().filter(|trade| trade.kind != Kind::Cancelled).map(|trade| trade.price),
+    );
+    let (calmest, wildest) =
+        over(volatility(&Engine::auto().upload(&prices)?, 1000)?).reduce(MinMax)?;
+    println!("over 1000 trades, the volatility lies between {calmest:.3e} and {wildest:.3e}");
 
     let trades = Engine::auto().upload(&trades)?;
     let bars = over(&trades).map(device_fn!(|trade: Trade| Bar::from(trade)));

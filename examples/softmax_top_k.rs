@@ -1,102 +1,65 @@
-//! The likeliest tokens under a softmax, with a mask and a temperature, in one pass.
+//! Draws the next token of a language model: the k likeliest that are allowed, cut to a share of their probability.
 //!
-//! It shows a `Reducer` with a run-time parameter, a const generic, and each item's index.
+//! It shows `top_k` with a k that is known only at run time, and `prefixes`.
 
 // The tests use the items that are `pub`.
 #![allow(missing_docs)]
 
 use reducible::math::exp;
 use reducible::prelude::*;
+use reducible::{Buffer, Error};
 
-#[derive(Clone, Copy, Debug, Reducible)]
-pub struct Token {
-    pub id: u32,
-    /// A logit in the state, and a probability in the output.
-    pub score: f32,
-}
-
-#[derive(Clone, Copy, Reducible)]
-pub struct Softmax<const K: usize> {
-    /// The sum of `e^(logit - peak)`, which cannot overflow.
-    total: f32,
-    peak: f32,
-    best: [Token; K],
-}
-
-#[device]
-impl<const K: usize> Softmax<K> {
-    const EMPTY: Self =
-        Softmax { total: 0.0, peak: f32::MIN, best: [Token { id: u32::MAX, score: f32::MIN }; K] };
-
-    fn add(&mut self, total: f32, peak: f32) {
-        let factor = exp(-(peak - self.peak).abs());
-        if peak > self.peak {
-            (self.total, self.peak) = (self.total * factor + total, peak);
-        } else {
-            self.total += total * factor;
-        }
-    }
-
-    /// Keeps `best` sorted. The first of equals stays ahead.
-    fn offer(&mut self, token: Token) {
-        if token.score <= self.best[K - 1].score {
-            return;
-        }
-        self.best[K - 1] = token;
-        for place in (1..K).rev() {
-            if self.best[place].score <= self.best[place - 1].score {
-                break;
-            }
-            self.best.swap(place, place - 1);
-        }
-    }
-}
-
-/// A new temperature compiles nothing.
-#[derive(Clone, Copy, Reducible)]
-pub struct Likeliest<const K: usize> {
+/// No new setting compiles anything.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler {
     pub temperature: f32,
+    pub k: usize,
+    /// The share of the k tokens' probability that is kept.
+    pub top_p: f32,
 }
 
-#[device]
-impl<const K: usize> Reducer<f32> for Likeliest<K> {
-    type State = Softmax<K>;
-    type Output = [Token; K];
-    const NEEDS_ITEMS: bool = true;
+impl Sampler {
+    /// The tokens that may be drawn, from the likeliest down. Each comes with the probability of it or an earlier one.
+    pub fn nucleus(
+        self,
+        logits: &Buffer<f32>,
+        allowed: &Buffer<bool>,
+    ) -> Result<Vec<(usize, f32)>, Error> {
+        let (ids, best): (Vec<_>, Vec<_>) =
+            over(logits).mask(allowed).top_k(self.k)?.into_iter().unzip();
+        let (peak, temperature) = (over(&best).max()?, self.temperature);
+        let weights = over(&best)
+            .map(device_fn!([peak, temperature] |logit: f32| exp((logit - peak) / temperature)));
+        let totals = weights.prefixes().sum()?;
 
-    fn identity(&self) -> Softmax<K> {
-        Softmax::EMPTY
-    }
-
-    fn push(&self, state: &mut Softmax<K>, logit: f32, index: usize) {
-        let score = logit / self.temperature;
-        state.add(1.0, score);
-        state.offer(Token { id: index as u32, score });
-    }
-
-    fn merge(&self, state: &mut Softmax<K>, next: &Softmax<K>) {
-        state.add(next.total, next.peak);
-        for &token in &next.best {
-            state.offer(token);
-        }
-    }
-
-    fn finish(&self, state: Softmax<K>) -> [Token; K] {
-        state
-            .best
-            .map(|token| Token { score: exp(token.score - state.peak) / state.total, ..token })
+        let enough = self.top_p * totals[totals.len() - 1];
+        let last = totals.iter().position(|&total| total >= enough).unwrap_or(totals.len() - 1);
+        Ok(ids
+            .into_iter()
+            .zip(&totals[..=last])
+            .map(|(id, total)| (id, total / totals[last]))
+            .collect())
     }
 }
 
-fn main() -> Result<(), reducible::Error> {
+fn main() -> Result<(), Error> {
     let (engine, mut rng) = (Engine::auto(), fastrand::Rng::with_seed(1));
     let logits: Vec<f32> = (0..50_257).map(|_| -2.0 * (1.0 - rng.f32()).ln()).collect();
     let allowed: Vec<bool> = logits.iter().map(|_| rng.u32(..10) > 0).collect();
     let (logits, allowed) = (engine.upload(&logits)?, engine.upload(&allowed)?);
 
-    for temperature in [0.5, 1.0, 2.0] {
-        let best = over(&logits).mask(&allowed).reduce(Likeliest::<3> { temperature })?;
-        println!("at {temperature:.1}: {best:.4?}");
+    for (temperature, k, top_p) in [(0.5, 50, 0.9), (1.0, 50, 0.9), (2.0, 1000, 0.95)] {
+        let sampler = Sampler { temperature, k, top_p };
+        let nucleus = sampler.nucleus(&logits, &allowed)?;
+        let draw = |_| {
+            let point = rng.f32();
+            nucleus[nucleus.partition_point(|&(_, up_to)| up_to <= point)].0
+        };
+        println!(
+            "{sampler:?} keeps {} tokens, and draws {:?}",
+            nucleus.len(),
+            Vec::from_iter((0..5).map(draw))
+        );
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ pub use interop::cudarc_0_19;
 pub use interop::ndarray_0_17;
 pub use interop::{RawView, Stream, kernel};
 pub use pieces::{Partial, Running};
-pub use query::{Grouping, Many, Query, over};
+pub use query::{Bottom, Grouping, Many, Quantiles, Query, Selection, Top, over};
 pub use reduce_core::algebra::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::algebra::function::Function;
 pub use reduce_core::reducers::{

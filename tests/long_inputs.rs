@@ -132,3 +132,33 @@ fn a_stream_of_twenty_gibibytes_on_the_cpu() -> Result<(), Error> {
 fn a_stream_of_twenty_gibibytes_on_the_gpu() -> Result<(), Error> {
     twenty_gibibytes(&Engine::cuda(0)?)
 }
+
+fn sequences(engine: &Engine) -> Result<(), Error> {
+    let (len, late) = ((1 << 32) + 40, (1 << 32) + 5);
+    let mut xs = vec![0_u8; len];
+    (xs[4], xs[late], xs[late + 30]) = (1, 2, 4);
+    let (mut xs, mut outputs) = (engine.upload(&xs)?, engine.upload(&xs)?);
+    assert_eq!(over(&xs).top_k(4)?, [(late + 30, 4), (late, 2), (4, 1), (0, 0)]);
+    assert_eq!(over(&xs).quantiles(&[0.5, 1.0])?, [0.0, 4.0]);
+
+    assert_eq!(over(&xs).windows(20).reduce_into(reducible::BitOr, &mut outputs)?, len - 19);
+    assert_eq!(
+        over(&outputs).runs(&outputs).count()?,
+        [(1, 5), (0, late - 24), (2, 20), (0, 10), (4, 5), (0, 14), (4, 1), (0, 4)]
+    );
+    over(&mut xs).prefixes().reduce_in_place(WrappingSum)?;
+    assert_eq!(over(&xs).runs(&xs).count()?, [(0, 4), (1, late - 4), (3, 30), (7, 5)]);
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "gigabytes are too slow for a debug build")]
+fn prefixes_windows_and_selections_past_32_bits_on_the_cpu() -> Result<(), Error> {
+    sequences(&Engine::cpu())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn prefixes_windows_and_selections_past_32_bits_on_the_gpu() -> Result<(), Error> {
+    sequences(&Engine::cuda(0)?)
+}

@@ -223,3 +223,33 @@ fn the_per_thread_stream_is_refused_on_the_gpu() -> Outcome {
     assert!(matches!(pushed, Err(Error::NotQueued(_))));
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_graph_replays_prefixes_windows_and_selections_on_the_gpu() {
+    alone(|| {
+        let (stream, len) = (untracked_stream()?, 1 << 20);
+        let (mut xs, mut queue) =
+            (stream.alloc_zeros::<f64>(len)?, Engine::on_stream(&stream)?.queue()?);
+        let [mut totals, mut rolling, mut middle] =
+            [len, len, 1].map(|len| stream.alloc_zeros::<f64>(len).unwrap());
+        // SAFETY: the slices outlive the graph, which runs on their stream.
+        unsafe { queue.allow_capture() };
+        let graph = capture(&stream, || {
+            queue.push(over(&xs).prefixes(), Sum, &mut totals)?;
+            queue.push(over(&totals).windows(2), Mean, &mut rolling)?;
+            queue.push_selection(
+                over(rolling.slice(..len - 1)),
+                reducible::Quantiles(&[0.5]),
+                &mut middle,
+            )
+        })?;
+        for value in [1.0, -3.0, 8.0] {
+            stream.memcpy_htod(&vec![value; len], &mut xs)?;
+            graph.launch()?;
+            queue.wait()?;
+            assert_eq!(stream.clone_dtoh(&middle)?, [value * (len + 1) as f64 / 2.0]);
+        }
+        Ok(())
+    });
+}

@@ -1,4 +1,4 @@
-// The GPU's peers, as a shared library: CUB, and kernels that only read.
+// The GPU's peers, as a shared library: CUB, and kernels that only read or copy.
 //
 // Every entry queues its work on a stream and returns a CUDA status. Where there are several ways
 // to do a job, each is a `variant`, and the benchmark keeps the fastest. A variant past the last
@@ -8,6 +8,10 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#if __has_include(<cub/device/device_topk.cuh>)
+#include <cub/device/device_topk.cuh>
+#define HAS_TOP_K
+#endif
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <thrust/iterator/constant_iterator.h>
@@ -15,6 +19,7 @@
 #include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
+#include <thrust/tuple.h>
 
 using u64 = unsigned long long;
 using Reduce = cub::DeviceReduce;
@@ -202,6 +207,40 @@ extern "C" int matrix(Call c) {
     return ordered<uint4>(c, c.as<uint4>(), c.count<uint4>(), MultiplyMatrices{});
 }
 
+template <class State, class Items, class Op> int scan(Call c, Items items, unsigned count, Op op) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return cub::DeviceScan::InclusiveScan(c.scratch, c.scratch_bytes, items, (State*)c.output, op, count, c.stream);
+}
+
+template <class T, class Op> int scan(Call c, Op op) { return scan<T>(c, c.as<T>(), c.count<T>(), op); }
+
+extern "C" int scan_f32(Call c) { return scan<float>(c, cuda::std::plus<>{}); }
+extern "C" int scan_f64(Call c) { return scan<double>(c, cuda::std::plus<>{}); }
+extern "C" int scan_affine(Call c) { return scan<float2>(c, Compose{}); }
+extern "C" int scan_matrix(Call c) { return scan<uint4>(c, MultiplyMatrices{}); }
+
+// The initial value makes the sums floats.
+extern "C" int scan_f16(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    return cub::DeviceScan::InclusiveScanInit(c.scratch, c.scratch_bytes, c.as<__half>(), (float*)c.output,
+                                              Add<float>{}, 0.0f, c.count<__half>(), c.stream);
+}
+
+// The size of the second array is k. The items and then their indices come in any order, and ties fall either way.
+extern "C" int top_k(Call c) {
+#ifdef HAS_TOP_K
+    namespace execution = cuda::execution;
+    const auto terms = execution::require(execution::determinism::not_guaranteed, execution::output_ordering::unsorted);
+    const unsigned k = c.other_bytes;
+    if (c.variant == 0) {
+        return cub::DeviceTopK::MaxPairs(c.scratch, c.scratch_bytes, c.as<float>(), (float*)c.output,
+                                         thrust::counting_iterator<unsigned>(0), (unsigned*)c.output + k,
+                                         c.count<float>(), k, cuda::std::execution::env{cuda::stream_ref{c.stream}, terms});
+    }
+#endif
+    return NO_SUCH_VARIANT;
+}
+
 struct Drawdown {
     float high, low, fall;
 };
@@ -347,6 +386,30 @@ extern "C" int bare_read(Call c) {
         case 1: return read_all<4>(c);
         case 2: return read_all<8>(c);
         case 3: return read_all<16>(c);
+        default: return NO_SUCH_VARIANT;
+    }
+}
+
+template <int LOADS> __global__ void copy_words(const uint4* from, uint4* to) {
+    const u64 first = threadIdx.x + u64(blockIdx.x) * READ_THREADS * LOADS;
+    uint4 words[LOADS];
+#pragma unroll
+    for (int i = 0; i < LOADS; i++) words[i] = __ldg(from + first + i * READ_THREADS);
+#pragma unroll
+    for (int i = 0; i < LOADS; i++) __stcs(to + first + i * READ_THREADS, words[i]);
+}
+
+template <int LOADS> int copy_all(Call c) {
+    const unsigned blocks = c.count<uint4>() / (READ_THREADS * LOADS);
+    copy_words<LOADS><<<blocks, READ_THREADS, 0, c.stream>>>(c.as<uint4>(), (uint4*)c.output);
+    return cudaGetLastError();
+}
+
+extern "C" int bare_copy(Call c) {
+    switch (c.variant) {
+        case 0: return cudaMemcpyAsync(c.output, c.items, c.bytes, cudaMemcpyDeviceToDevice, c.stream);
+        case 1: return copy_all<1>(c);
+        case 2: return copy_all<4>(c);
         default: return NO_SUCH_VARIANT;
     }
 }

@@ -1,7 +1,6 @@
 //! Builds and loads `cub.cu`, so that CUB runs in this process, on our stream and our data.
 
 use std::ffi::{c_int, c_void};
-use std::path::PathBuf;
 use std::process::Command;
 
 use cudarc::driver::result::memcpy_dtoh_async;
@@ -35,17 +34,18 @@ const OUTPUT_BYTES: usize = 4096;
 const SCRATCH_BYTES: usize = 256 << 20;
 
 pub struct Peers {
-    library: Library,
+    libraries: Vec<Library>,
     cuda: Cuda,
     memory: Buffer<u8>,
 }
 
 impl Peers {
-    /// Loads the library that `CUB_PEER` names, or else builds it with nvcc.
+    /// Loads the libraries in the list of paths `CUB_PEER`, or else builds one with nvcc. Each version of CUB among them
+    /// adds its variants.
     pub fn load(cuda: &Cuda) -> Fallible<Self> {
         let folder = tempfile::tempdir()?;
-        let path = match std::env::var_os("CUB_PEER") {
-            Some(built) => PathBuf::from(built),
+        let paths = match std::env::var_os("CUB_PEER") {
+            Some(built) => std::env::split_paths(&built).collect(),
             None => {
                 let (source, built) = (folder.path().join("cub.cu"), folder.path().join("cub.so"));
                 std::fs::write(&source, include_str!("cub.cu"))?;
@@ -61,20 +61,24 @@ impl Peers {
                     .args([&built, &source])
                     .status()
                     .map_err(|error| format!("nvcc, which builds CUB, did not start: {error}"))?;
-                status.success().then_some(built).ok_or("nvcc failed")?
+                status.success().then_some(vec![built]).ok_or("nvcc failed")?
             }
         };
         // SAFETY: it is `cub.cu`, whose only initialiser is that of the CUDA runtime.
-        let library = unsafe { Library::new(&path) }?;
+        let libraries =
+            paths.iter().map(|path| unsafe { Library::new(path) }).collect::<Result<_, _>>()?;
         let memory =
             crate::events::engine(cuda).upload(&vec![0_u8; OUTPUT_BYTES + SCRATCH_BYTES])?;
-        Ok(Self { library, cuda: cuda.clone(), memory })
+        Ok(Self { libraries, cuda: cuda.clone(), memory })
     }
 
     pub fn version(&self) -> Fallible<String> {
-        // SAFETY: this is the function's signature.
-        let version = unsafe { self.library.get::<extern "C" fn() -> c_int>("cub_version") }?();
-        Ok(format!("{}.{}.{}", version / 100_000, version / 100 % 1000, version % 100))
+        let version = |library: &Library| {
+            // SAFETY: this is the function's signature.
+            let version = unsafe { library.get::<extern "C" fn() -> c_int>("cub_version") }?();
+            Ok(format!("{}.{}.{}", version / 100_000, version / 100 % 1000, version % 100))
+        };
+        Ok(self.libraries.iter().map(version).collect::<Fallible<Vec<_>>>()?.join(" and "))
     }
 
     /// The microseconds of each variant of `entry`, whose launch `n` has the `arrays(n)`.
@@ -91,17 +95,19 @@ impl Peers {
     ) -> Fallible<Vec<f64>> {
         let mut times = Vec::new();
         // SAFETY: passed on from the caller, and `time` waits for the stream.
-        let queue = |variant, n| unsafe { self.queue(entry, variant, arrays(n)) };
-        for variant in 0.. {
-            if !queue(variant, 0)? {
-                break;
+        let queue = |library, variant, n| unsafe { self.queue(library, entry, variant, arrays(n)) };
+        for library in &self.libraries {
+            for variant in 0.. {
+                if !queue(library, variant, 0)? {
+                    break;
+                }
+                times.push(time(&self.cuda, launches, |n| queue(library, variant, n))?);
             }
-            times.push(time(&self.cuda, launches, |n| queue(variant, n))?);
         }
         Ok(times)
     }
 
-    /// Each variant of `entry` as a whole call: it copies so many `bytes` of its result to pinned memory,
+    /// Each variant of `entry` in the first library as a whole call: it copies so many `bytes` of its result to pinned memory,
     /// and waits.
     ///
     /// # Safety
@@ -118,11 +124,11 @@ impl Peers {
             // SAFETY: passed on from the caller. Every entry has this signature, and the pinned
             // memory is only written.
             unsafe {
-                if !self.queue(entry, variant, &[array])? {
+                if !self.queue(&self.libraries[0], entry, variant, &[array])? {
                     break;
                 }
                 let (function, call) =
-                    (*self.library.get::<Entry>(entry)?, self.call(variant, &[array]));
+                    (*self.libraries[0].get::<Entry>(entry)?, self.call(variant, &[array]));
                 let mut pinned = stream.context().alloc_pinned::<u8>(OUTPUT_BYTES)?;
                 let value = std::ptr::slice_from_raw_parts_mut(pinned.as_mut_ptr()?, bytes);
                 calls.push(move || {
@@ -142,9 +148,15 @@ impl Peers {
     /// # Safety
     ///
     /// As for [`Self::times`], until the stream has been waited for.
-    unsafe fn queue(&self, entry: &str, variant: c_int, arrays: &[(u64, u64)]) -> Fallible<bool> {
+    unsafe fn queue(
+        &self,
+        library: &Library,
+        entry: &str,
+        variant: c_int,
+        arrays: &[(u64, u64)],
+    ) -> Fallible<bool> {
         // SAFETY: every entry has this signature, and all the memory in the call exists.
-        match unsafe { self.library.get::<Entry>(entry)?(self.call(variant, arrays)) } {
+        match unsafe { library.get::<Entry>(entry)?(self.call(variant, arrays)) } {
             0 => Ok(true),
             NO_SUCH_VARIANT => Ok(false),
             status => Err(format!("the peer {entry} failed with CUDA status {status}").into()),

@@ -1,22 +1,17 @@
 //! Axes, segments and keys on a GPU: device time, beside CUB and a bare read.
 
 use rayon::prelude::*;
-use reduce_core::data::bits;
 use reduce_cuda::Cuda;
 use reducible::__private::{address_of, view_of};
 use reducible::half::f16;
 use reducible::prelude::*;
-use reducible::{Buffer, Error, Queue};
 
-use crate::cub::Peers;
-use crate::events::{Times, beside, engine, fastest, time};
-use crate::report::Cell::{Number, Ratio};
+use crate::contest::{Contest, Cub, LAUNCHES, Limit, ROUNDS, Rivals, are_close, place};
+use crate::events::{Times, engine, fastest, time};
+use crate::report::Cell::Ratio;
 use crate::report::Sheet;
 use crate::shapes::{AXIS_ROWS, with_reducer};
 use crate::{Fallible, GIB, median, workloads};
-
-const ROUNDS: usize = 7;
-const LAUNCHES: usize = 3;
 
 /// The items of segments and keys.
 const LISTED: usize = 1 << 26;
@@ -24,29 +19,13 @@ const LISTED: usize = 1 << 26;
 /// The sweep's shapes have about `1 << SWEPT` items.
 const SWEPT: u32 = 28;
 
-struct Table<'a> {
-    cuda: &'a Cuda,
-    peers: Peers,
-    times: Times,
-    sheet: Sheet,
-}
-
-/// The entry of `cub.cu` for a row, and the share of a bare read that we want.
-type Target = (Option<&'static str>, Option<f64>);
-
 pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
-    let title =
-        format!("{}, groups, device time. A rate counts the bytes read and written.", cuda.name());
-    let sheet = Sheet::new(
-        title,
-        &["Reduction", "Ours, µs", "GB/s", "CUB, µs", "Of CUB", "Of a bare read"],
-    );
-    let mut table = Table { cuda, peers: Peers::load(cuda)?, times: vec![], sheet };
+    let mut table = Contest::new(cuda, "groups", Limit::Read)?;
     let (items, cpu) = (workloads::items::<f32>(noise, GIB), &Engine::cpu());
 
     for row in AXIS_ROWS {
         with_reducer!(row, |reducer| {
-            let target = (None, Some(0.85));
+            let target = Some(0.85);
             table.axes(
                 &row.to_string(),
                 target,
@@ -57,7 +36,7 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
             )?;
         });
     }
-    let (halves, none) = (workloads::items::<f16>(noise, GIB), (None, None));
+    let (halves, none) = (workloads::items::<f16>(noise, GIB), None);
     table.axes("f16 sum of [131072, 4096] along [1]", none, halves, &[1 << 17, 4096], &[1], Sum)?;
     table.axes("f16 sum of [131072, 4096] along [0]", none, halves, &[1 << 17, 4096], &[0], Sum)?;
     let histogram = Histogram::<256>::new(-1.0..=1.0)?;
@@ -79,6 +58,7 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
     )?;
 
     let listed = &items[..LISTED];
+    let resident = engine(cuda).upload(listed)?;
     let even = |len: usize| (0..=LISTED as i32).step_by(len).collect();
     let skewed = [0].into_iter().chain((LISTED as i32 / 2..=LISTED as i32).step_by(16)).collect();
     let spreads: [(_, Vec<i32>); 3] =
@@ -86,15 +66,14 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
     for (name, offsets) in spreads {
         let (expected, offsets) =
             (over(listed).on(cpu).segments(&offsets).sum()?, engine(cuda).upload(&offsets)?);
-        let (name, target) =
-            (format!("sum of segments of {name}"), (Some("segmented_sum"), Some(0.65)));
+        let cub = Some(Cub { entry: "segmented_sum", target: 1.0, agrees: &are_close });
+        let rivals = Rivals { of_limit: Some(0.65), cub, integers: place(&offsets) };
         table.row(
-            &name,
-            target,
-            listed,
-            place(&offsets),
+            &format!("sum of segments of {name}"),
+            rivals,
+            place(&resident),
             &expected,
-            &|queue, items, outputs| queue.push(over(items).segments(&offsets), Sum, outputs),
+            &|queue, outputs| queue.push(over(&resident).segments(&offsets), Sum, outputs),
         )?;
     }
     for count in [16, 1024, 1 << 20] {
@@ -103,17 +82,14 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
         let (by_key, keys) =
             (over(listed).on(cpu).by_key(&keys, count), engine(cuda).upload(&keys)?);
         let (name, sums) = (format!("sum by {count} keys"), by_key.clone().sum()?);
-        table.row(
-            &name,
-            (None, Some(0.06)),
-            listed,
-            place(&keys),
-            &sums,
-            &|queue, items, outputs| queue.push(over(items).by_key(&keys, count), Sum, outputs),
-        )?;
+        let rivals = Rivals { integers: place(&keys), ..Rivals::limit(Some(0.06)) };
+        table.row(&name, rivals, place(&resident), &sums, &|queue, outputs| {
+            queue.push(over(&resident).by_key(&keys, count), Sum, outputs)
+        })?;
         let (name, peaks) = (format!("argmax by {count} keys"), by_key.argmax()?);
-        table.row(&name, none, listed, place(&keys), &peaks, &|queue, items, outputs| {
-            queue.push(over(items).by_key(&keys, count), ArgMax, outputs)
+        let rivals = Rivals { integers: place(&keys), ..Rivals::limit(None) };
+        table.row(&name, rivals, place(&resident), &peaks, &|queue, outputs| {
+            queue.push(over(&resident).by_key(&keys, count), ArgMax, outputs)
         })?;
     }
 
@@ -121,71 +97,21 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
     Ok(table.times)
 }
 
-/// The address and the bytes of a buffer.
-fn place<T>(buffer: &Buffer<T>) -> (u64, u64) {
-    (address_of(buffer), (buffer.len() * size_of::<T>()) as u64)
-}
-
-/// Queues the reduction of a row's items, into its outputs.
-type Push<'a, T, O> = dyn Fn(&mut Queue, &Buffer<T>, &mut Buffer<O>) -> Result<usize, Error> + 'a;
-
-impl Table<'_> {
+impl Contest<'_> {
     fn axes<T: Reducible, R: Reducer<T>>(
         &mut self,
         name: &str,
-        target: Target,
+        target: Option<f64>,
         items: &[T],
         shape: &[usize],
         along: &[usize],
         reducer: R,
     ) -> Fallible<()> {
         let expected = over(items).on(&Engine::cpu()).shape(shape).axes(along).reduce(reducer)?;
-        self.row(name, target, items, (0, 0), &expected, &|queue, items, outputs| {
-            queue.push(over(items).shape(shape).axes(along), reducer, outputs)
+        let items = engine(self.cuda).upload(items)?;
+        self.row(name, Rivals::limit(target), place(&items), &expected, &|queue, outputs| {
+            queue.push(over(&items).shape(shape).axes(along), reducer, outputs)
         })
-    }
-
-    /// `integers` is the place of any offsets or keys.
-    fn row<T: Reducible, O: Reducible>(
-        &mut self,
-        name: &str,
-        (entry, of_read): Target,
-        items: &[T],
-        integers: (u64, u64),
-        expected: &[O],
-        push: &Push<T, O>,
-    ) -> Fallible<()> {
-        let (cuda, gpu) = (self.cuda, engine(self.cuda));
-        // Each place starts with another's result, so one that is not written shows.
-        let mut outputs = gpu.upload(&[&expected[1..], &expected[..1]].concat())?;
-        let (items, spare, mut queue) = (gpu.upload(items)?, gpu.upload(expected)?, gpu.queue()?);
-        let arrays = [place(&items), integers, place(&spare)];
-
-        let (mut ours, mut read, mut cub) = (vec![], vec![], vec![]);
-        for _ in 0..ROUNDS {
-            ours.push(time(cuda, LAUNCHES, |_| Ok(push(&mut queue, &items, &mut outputs)?))?);
-            // SAFETY: the arrays outlive the calls.
-            unsafe {
-                read.push(self.peers.times("bare_read", LAUNCHES, |_| &arrays[..2])?);
-                cub.push(
-                    entry.map_or(Ok(vec![]), |entry| self.peers.times(entry, 1, |_| &arrays))?,
-                );
-            }
-        }
-        queue.wait()?;
-        let found = outputs.to_vec()?;
-        if found.par_iter().zip(expected).any(|(found, expected)| bits(found) != bits(expected)) {
-            return Err(format!("{name}: the GPU and the CPU differ").into());
-        }
-
-        let (ours, read) = (median(ours), fastest(&read).ok_or("the bare read has no variant")?);
-        let [input, all] =
-            [2, 3].map(|count| arrays[..count].iter().map(|array| array.1 as f64).sum::<f64>());
-        let [cub, of_cub] = beside(fastest(&cub), ours, Some(1.0));
-        let (rate, of_read) = (all / ours / 1e3, Ratio(all / ours / (input / read), of_read));
-        self.sheet.row(name, [Number(ours, 1), Number(rate, 0), cub, of_cub, of_read]);
-        self.times.push((name.to_owned(), ours));
-        Ok(())
     }
 
     /// Sums along each axis of `[a, b]`, `[a + 1, b - 1]` and `[a - 1, b + 1]`, for powers of two.

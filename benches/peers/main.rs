@@ -1,14 +1,15 @@
 //! This library beside its peers and a bare read, from one run: `cargo bench --bench peers`.
 //!
-//! The arguments `gpu`, `groups`, `frameworks`, `host`, `calls`, `sizes`, `cpu`, `cpu-axes` and
-//! `cpu-torch` pick parts. `frameworks` has the rows of the two before it, or of the one that is picked.
+//! The arguments pick some of the [`PARTS`]. `frameworks` has the rows of the two before it, or of the one that is picked.
 //! The tables as JSON and the plot go to the folder `PEERS_OUT`, or else to `target/peers`.
 //! `docs/performance.md` gives the method.
 
 mod bare;
 mod calls;
+mod contest;
 mod cpu;
 mod cpu_axes;
+mod cpu_ordered;
 mod cub;
 mod events;
 mod floor;
@@ -21,8 +22,11 @@ mod plot;
 mod python;
 mod report;
 mod resident;
+mod scans;
+mod selection;
 mod shapes;
 mod sizes;
+mod wall;
 #[path = "../workloads.rs"]
 mod workloads;
 
@@ -32,33 +36,34 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 const GIB: usize = 1 << 30;
 
+/// The parts that need a GPU, and those that do not.
+const PARTS: [&[&str]; 2] = [
+    &["gpu", "groups", "frameworks", "scans", "selection", "host", "calls"],
+    &["sizes", "cpu", "cpu-axes", "cpu-ordered", "cpu-torch"],
+];
+
 fn main() -> Fallible<()> {
-    let parts =
-        ["gpu", "groups", "frameworks", "host", "calls", "sizes", "cpu", "cpu-axes", "cpu-torch"];
-    let is_named = |part| std::env::args().any(|argument| argument == part);
+    let is_named = |part: &str| std::env::args().any(|argument| argument == part);
     if is_named(calls::FIRST) {
         return calls::first();
     }
     let folder = std::env::var_os("PEERS_OUT").map_or("target/peers".into(), PathBuf::from);
     std::fs::create_dir_all(&folder)?;
-    let outcome =
-        run(parts.map(|part| is_named(part) || !parts.into_iter().any(is_named)), &folder);
+    let outcome = run(&|part| is_named(part) || !PARTS.concat().into_iter().any(is_named), &folder);
     std::fs::write(folder.join("results.json"), report::to_json())?;
     println!("\nThe results are in {}", folder.display());
     outcome
 }
 
-fn run(
-    [gpu, groups, frameworks, host, calls, sizes, cpu, cpu_axes, cpu_torch]: [bool; 9],
-    folder: &Path,
-) -> Fallible<()> {
+fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
     let noise = workloads::noise(GIB);
     let open = || {
         reduce_cuda::Cuda::new(0)
             .inspect_err(|error| println!("The GPU is not measured. {error}"))
             .ok()
     };
-    let cuda = (gpu || groups || frameworks || host || calls || sizes).then(open).flatten();
+    let [gpu, groups, frameworks] = ["gpu", "groups", "frameworks"].map(has);
+    let cuda = (PARTS[0].iter().copied().any(has) || has("sizes")).then(open).flatten();
     if let Some(cuda) = &cuda {
         let mut ours = Vec::new();
         if gpu || !groups && frameworks {
@@ -70,23 +75,32 @@ fn run(
         if frameworks {
             frameworks::table(&ours, &noise)?;
         }
-        if host {
+        if has("scans") {
+            scans::table(cuda, &noise)?;
+        }
+        if has("selection") {
+            selection::tables(cuda, &noise)?;
+        }
+        if has("host") {
             host::tables(cuda, &noise)?;
         }
-        if calls {
+        if has("calls") {
             calls::table(cuda)?;
         }
     }
-    if sizes {
+    if has("sizes") {
         sizes::tables(cuda.as_ref(), &noise, folder)?;
     }
-    if cpu {
+    if has("cpu") {
         cpu::table(&noise)?;
     }
-    if cpu_axes {
+    if has("cpu-axes") {
         cpu_axes::table(&noise)?;
     }
-    if cpu_torch {
+    if has("cpu-ordered") {
+        cpu_ordered::table(&noise)?;
+    }
+    if has("cpu-torch") {
         sizes::beside_pytorch(&noise)?;
     }
     Ok(())

@@ -3,18 +3,13 @@
 It prints its version, and then each row with the microseconds of a call, after a tab.
 """
 
-import statistics
 import sys
-import timeit
 
 import numpy
-from rows import axis_row
-
-ROUNDS = 3
+from rows import axis_row, microseconds
 
 print(f"NumPy {numpy.__version__}")
 items = numpy.fromfile(sys.argv[1], numpy.float32)
 for name in sys.argv[2:]:
     reduce = axis_row(name)
-    seconds = timeit.repeat(lambda: reduce(numpy, items), number=1, repeat=ROUNDS)
-    print(name, 1e6 * statistics.median(seconds), sep="\t")
+    print(name, microseconds(lambda: reduce(numpy, items)), sep="\t")

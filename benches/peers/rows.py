@@ -3,6 +3,15 @@
 import ast
 import math
 import re
+import statistics
+import timeit
+
+ROUNDS = 3
+
+
+def microseconds(call):
+    """The median wall time of a call."""
+    return 1e6 * statistics.median(timeit.repeat(call, number=1, repeat=ROUNDS))
 
 
 def axis_row(name):

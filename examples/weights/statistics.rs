@@ -1,4 +1,4 @@
-//! One tensor's statistics: four reducers in one pass, and the absmax along each axis of a matrix.
+//! One tensor's statistics: four reducers in one pass, two quantiles, and the absmax along each axis of a matrix.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,6 +18,9 @@ pub struct Statistics {
     pub squares: f64,
     /// The least and the greatest, unless the tensor is empty.
     pub extremes: Option<(Extreme, Extreme)>,
+    pub median: f64,
+    /// The magnitude that 99.9% of the items stay within, at which a quantiser might clip them.
+    pub clip: f64,
     /// For a matrix that is not empty, the sums of its rows' absmax and of its columns'.
     pub absmax: Option<[f64; 2]>,
 }
@@ -54,7 +57,8 @@ impl Statistics {
             |axis| over(query.clone().shape(tensor.shape()).axes(&[axis]).reduce(AbsMax)?).sum();
         let is_matrix = tensor.shape().len() == 2 && !items.is_empty();
         let absmax = if is_matrix { Some([along(1)?, along(0)?]) } else { None };
-        Ok(Self { sum, squares, extremes, absmax })
+        let clip = query.clone().map(device_fn!(|x: f64| x.abs())).quantiles(&[0.999])?[0];
+        Ok(Self { sum, squares, extremes, median: query.median()?, clip, absmax })
     }
 }
 
@@ -63,7 +67,11 @@ impl fmt::Display for Statistics {
         write!(f, "{:23?}  {:23?}  ", self.sum, self.squares)?;
         match self.extremes {
             Some(((low_at, low), (high_at, high))) => {
-                write!(f, "{low:?} at {low_at}, {high:?} at {high_at}")
+                write!(
+                    f,
+                    "{low:?} at {low_at}, {high:?} at {high_at}; median {:?}, 99.9% within {:?}",
+                    self.median, self.clip
+                )
             }
             None => write!(f, "none"),
         }?;

@@ -42,8 +42,8 @@ fn sample(spaces: usize) -> Vec<u8> {
 #[test]
 fn tensors_are_read_at_any_alignment() {
     let expected = "byte 1 skipped: U8\n\
-                    half 1 12.0 144.0 12.0 at 0, 12.0 at 0\n\
-                    pair 2 -1.0 25.0 -4.0 at 1, 3.0 at 0; absmax sums to 4.0 over rows and 7.0 over columns\n\
+                    half 1 12.0 144.0 12.0 at 0, 12.0 at 0; median 12.0, 99.9% within 12.0\n\
+                    pair 2 -1.0 25.0 -4.0 at 1, 3.0 at 0; median -0.5, 99.9% within 3.999; absmax sums to 4.0 over rows and 7.0 over columns\n\
                     void 0 0.0 0.0 none\n\
                     3 tensors, 3 floats, global L2 norm 13\n";
     for spaces in 0..8 {
@@ -62,7 +62,7 @@ fn a_missing_or_damaged_file_is_an_error() {
     }
 }
 
-/// The expected values were computed apart from this library, in `f64`.
+/// The expected values were computed by NumPy, in `f64`.
 #[test]
 #[ignore = "needs MINILM, the path of model.safetensors of sentence-transformers/all-MiniLM-L6-v2"]
 fn minilm() {
@@ -76,10 +76,16 @@ fn minilm() {
 
     let bytes = std::fs::read(&path).unwrap();
     let file = SafeTensors::deserialize(&bytes).unwrap();
+    let of_tensor = |(_, tensor)| Statistics::of(&tensor, &Engine::cpu()).unwrap();
+    let all = Vec::from_iter(file.tensors().into_iter().filter_map(of_tensor));
+    close(all.iter().map(|found| found.median).sum(), 7.814_146_783_699_243);
+    close(all.iter().map(|found| found.clip).sum(), 43.327_568_078_779_5);
     let words = file.tensor("embeddings.word_embeddings.weight").unwrap();
     let found = Statistics::of(&words, &Engine::cpu()).unwrap().unwrap();
     close(found.sum, 138.050_722_149_236_18);
     close(found.squares, 36_262.552_880_378_1);
+    close(found.median, 2.333_930_751_774_46e-5);
+    close(found.clip, 0.198_148_123_964_665_9);
     close(found.absmax.unwrap()[0], 5_292.188_118_055_463);
     close(found.absmax.unwrap()[1], 102.477_514_415_979_39);
     assert_eq!(found.extremes, Some(((62, -0.507_324_218_75), (38_883, 1.049_399_971_961_975))));

@@ -77,6 +77,10 @@ pub enum Error {
     #[error("a window has at least one item, but the width is 0")]
     ZeroWidth,
 
+    /// A share of a quantile is below 0, above 1 or NaN. The text shows it.
+    #[error("a quantile's share is {0}, which is outside 0..=1")]
+    BadShare(String),
+
     /// A destination is too short for the results. Nothing was written to it.
     #[error("there are {results} results, but the destination has room for {len}")]
     ShortDestination {

@@ -1,13 +1,14 @@
 //! The CPU backend of `reducible`: threads over nodes of the tree, and vector lanes over leaves.
 //!
 //! `schedule` cuts an input into tasks, and `groups` does so for a job with many results. `sequences` has
-//! prefixes and windows. Each task takes a
+//! prefixes and windows, and `selection` the best items and quantiles. Each task takes a
 //! `strategy`, whose inner loops are in `simd`. Those loops are compiled for each reducer, and reach the
 //! backend as its [`Loops`].
 
 mod groups;
 mod loops;
 mod schedule;
+mod selection;
 mod sequences;
 mod simd;
 mod strategy;
@@ -68,6 +69,7 @@ impl Backend for Cpu {
         // SAFETY: the job is valid, and each result has its place in the output.
         unsafe {
             match job.stage {
+                Stage::Select(wanted) => selection::run(walker, &loops.groups, job, wanted, output),
                 Stage::Prefixes(_) | Stage::Windows(_) => {
                     sequences::run(walker, &loops.groups, job, output)
                 }

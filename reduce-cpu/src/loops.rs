@@ -1,9 +1,11 @@
 //! The code that is compiled for each reducer. A terminal asks only for the loops of its kind of job.
 
 use reduce_core::Reducer;
+use reduce_core::reducers::{Picked, SortKey};
 use reduce_core::shape::table::Table;
 
 use crate::groups::{AxesLoops, GroupLoops, KeyLoops, segments_loop};
+use crate::selection::read_keys;
 use crate::sequences::{PrefixLoops, WindowLoops};
 use crate::strategy::{NodeFn, node_fn, plain_node};
 
@@ -50,6 +52,13 @@ impl Loops {
     #[inline(always)]
     pub const fn windows<L: Table, R: Reducer<L::Row>>() -> &'static Self {
         const { &Self { node: plain_node, groups: GroupLoops::Windows(WindowLoops::of::<L, R>()) } }
+    }
+
+    /// The loops for a selection from any groups.
+    #[inline(always)]
+    pub const fn selection<L: Table, K: SortKey, R: Reducer<L::Row, State = Picked<K>>>()
+    -> &'static Self {
+        const { &Self { node: plain_node, groups: GroupLoops::Selection(read_keys::<L, K, R>) } }
     }
 
     /// The loops for keys.

@@ -131,3 +131,31 @@ pub const TILE_TO_WIDTH: usize = 4;
 /// A tile with more bytes of states than this shrinks, down to the width divided by [`WIDTH_TO_TILE`].
 pub const MAX_WINDOW_TILE_BYTES: usize = 1 << 20;
 pub const WIDTH_TO_TILE: usize = 8;
+
+// Selection
+
+/// A group with up to so many rows for each quantile is listed whole, because a sample would save little.
+pub const LISTED_WHOLE: usize = 2048;
+
+/// A group has this many rows for each sample. A quantile's bracket shrinks only with the root of the samples,
+/// so it takes more of them.
+pub const ROWS_TO_BEST_SAMPLE: usize = 256;
+pub const ROWS_TO_QUANTILE_SAMPLE: usize = 16;
+
+/// With so many samples, the bracket of a median has under 2% of the rows.
+pub const MAX_SAMPLES: usize = 1 << 16;
+
+/// A bracket reaches so many standard deviations to either side. It then misses about once in 10,000 times.
+pub const SAMPLE_DEVIATIONS: f64 = 4.0;
+
+/// A group has this many rows for each word that a list has room for.
+pub const ROWS_TO_LIST: usize = 16;
+
+/// The brackets that share one read of the rows.
+pub const BRACKETS_PER_PASS: usize = 4;
+
+/// The bits that one pass gains when it narrows a bracket. Its counts fit the first-level cache.
+pub const DIGIT_BITS: u32 = 11;
+
+/// A bracket of so many words is narrow enough to be listed.
+pub const NARROW_BRACKET: usize = 2048;

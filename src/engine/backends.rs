@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use reduce_core::backend::{Backend, ErasedReducer, Oracle};
+use reduce_core::reducers::{Picked, SortKey};
 use reduce_core::shape::table::Table;
 use reduce_cpu::{Cpu, Level, Loops};
 
@@ -65,6 +66,14 @@ pub(crate) fn erase<const KIND: u8, L: Table, R: Reducer<L::Row>>(
         }
     };
     ErasedReducer::new::<L, R>(reducer, loops)
+}
+
+/// Hides the type of the reducer of a selection.
+#[inline(always)]
+pub(crate) fn erase_picker<L: Table, K: SortKey, R: Reducer<L::Row, State = Picked<K>>>(
+    reducer: &R,
+) -> ErasedReducer<'_> {
+    ErasedReducer::new::<L, R>(reducer, Loops::selection::<L, K, R>())
 }
 
 /// What the crate needs of the CUDA backend, beyond the trait.

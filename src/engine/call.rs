@@ -1,6 +1,8 @@
 //! A request whose arrays have been found and checked, and the place where it has to run.
 
-use reduce_core::backend::{Backend, Device, Field, Groups, Job, RawArray, Stage, Values};
+use reduce_core::backend::{
+    Backend, Device, Field, Groups, Job, RawArray, Selection, Stage, Values, Wanted,
+};
 use reduce_core::shape::{Axes, MAX_ITEMS, View};
 
 use super::{Cut, Engine, Request, Shaped, backends};
@@ -75,6 +77,11 @@ impl<'a> Call<'a> {
     fn validate_stage(&self) -> Result<(), Error> {
         match (self.request.stage, self.request.cut) {
             (Stage::Windows(0), _) => Err(Error::ZeroWidth),
+            (&Stage::Select(&Selection { wanted: Wanted::Quantiles(shares), .. }), _)
+                if let Some(share) = shares.iter().find(|share| !(0.0..=1.0).contains(*share)) =>
+            {
+                Err(Error::BadShare(share.to_string()))
+            }
             (_, Cut::Axes { shape: Some(Shaped { strided: Some(_), .. }), .. })
                 if self.request.is_in_place() =>
             {

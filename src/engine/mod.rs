@@ -16,7 +16,9 @@ use std::sync::{Arc, OnceLock};
 
 use reduce_core::backend::{Backend, RawArray};
 
-pub(crate) use self::backends::{LoopKind, cpu_levels, cuda, erase, first_gpu, oracle};
+pub(crate) use self::backends::{
+    LoopKind, cpu_levels, cuda, erase, erase_picker, first_gpu, oracle,
+};
 pub(crate) use self::call::{Call, Place};
 pub(crate) use self::driver::{Goal, execute, execute_whole};
 pub use self::explanation::Explanation;

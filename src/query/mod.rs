@@ -4,6 +4,7 @@ mod explain;
 mod grouping;
 mod queue;
 mod request;
+mod selection;
 mod sequences;
 
 use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, Map};
@@ -14,6 +15,7 @@ use self::grouping::Whole;
 pub use self::grouping::{Grouping, Many};
 pub(crate) use self::request::{collect, may_skip_all};
 pub use self::request::{fuse, len};
+pub use self::selection::{Bottom, Quantiles, Selection, Top};
 use crate::source::Masked;
 use crate::{
     ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Mean, Min, Monoid, Pipeline,

@@ -25,6 +25,18 @@ impl Queue {
         reducer: R,
         destination: &mut (impl Destination<G::Each<R::Output>> + ?Sized),
     ) -> Result<usize, Error> {
+        // SAFETY: the room is for the grouping's results.
+        self.submit(query, destination, |query, goal| unsafe { G::submit(query, reducer, goal) })
+    }
+
+    /// Has `submit` reach the goal of writing to `destination` in this queue.
+    #[inline(always)]
+    pub(super) fn submit<S: Source, P: Pipeline<S::Item>, G: Grouping, T>(
+        &mut self,
+        query: Query<S, P, G>,
+        destination: &mut (impl Destination<T> + ?Sized),
+        submit: impl FnOnce(&Query<S, P, G>, Goal) -> Result<usize, Error>,
+    ) -> Result<usize, Error> {
         let query = match self.host_engine() {
             Some(engine) => query.on(engine),
             None => query,
@@ -34,10 +46,7 @@ impl Queue {
         if let (Room::Buffer(buffer), true) = (&mut room, self.allows_capture()) {
             buffer.pin();
         }
-        // SAFETY: the room is for the grouping's results.
-        let count = unsafe {
-            G::submit(&query, reducer, Goal::Write { room, queue: Some(self), shape: None })
-        };
+        let count = submit(&query, Goal::Write { room, queue: Some(self), shape: None });
         if is_on_device {
             destination.record_write();
         }

@@ -28,8 +28,11 @@ pub struct Windows<G>(G, usize);
 impl<G> Sealed for Prefixes<G> {}
 impl<G> Sealed for Windows<G> {}
 
-/// A grouping that `prefixes` can follow.
-#[diagnostic::on_unimplemented(message = "this query already has prefixes or windows")]
+/// A grouping that `prefixes` or a selection can follow.
+#[diagnostic::on_unimplemented(
+    message = "this query already has prefixes or windows",
+    note = "to select from each window, take the windows as the rows of a view: `strided(0, &[count, width], &[1, 1]).axes(&[1])`"
+)]
 pub trait Sequences {
     /// How the rows of `S` fall into sequences.
     fn cut<S: Source>(&self) -> Cut<'_>;

@@ -31,6 +31,7 @@ mod prefixes;
 mod queues;
 mod readme;
 mod results;
+mod selection;
 mod statistics;
 mod traits;
 mod windows;

@@ -19,6 +19,7 @@ mod harness;
 mod inputs;
 mod members;
 mod ordered;
+mod ranks;
 mod samples;
 mod selections;
 mod sequences;

@@ -73,6 +73,8 @@ fn tallies_keep_uploaded_data_on_the_gpu() {
             (Engine::auto().upload(&[1.0_f64, 2.0])?, Histogram::<256>::new(0.0..=1.0)?);
         over(&xs).reduce((bins, Sum)).map(|_| assert!(has_launched()))?;
         over(&xs).axes(&[]).reduce(ExactSum).map(|_| assert!(has_launched()))?;
-        over(&xs).reduce((bins, TopK::<64>)).map(|_| assert!(!has_launched()))
+        over(&xs)
+            .reduce((bins, mapped(device_fn!(|x: f64| [x; 100]), Sum)))
+            .map(|_| assert!(!has_launched()))
     });
 }

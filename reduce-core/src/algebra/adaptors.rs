@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use reduce_derive::{Reducible, device};
 
 use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex, Right};
-use crate::algebra::descriptor::{Descriptor, Shared};
+use crate::algebra::descriptor::{Descriptor, Shared, Skips};
 use crate::algebra::function::{Callable, Function};
-use crate::algebra::members::{List, Visitor};
+use crate::algebra::members::{List, LongRanking, Visitor};
 use crate::reducers::{Bins, BitOr, Required};
 use crate::shape::Key;
 use crate::{Reducer, Reducible};
@@ -197,7 +197,7 @@ const fn code_of<F: Reducible>() -> Shared {
 /// `if $keeps => $item, $index` says which those are. `$through` is the visitor that puts the adaptor back
 /// before each member of the inner reducer.
 macro_rules! adaptor {
-    ($name:ident<F: $function:path, R: Reducer<$inner:ty>>, $through:ident, $code:expr, $masks:expr,
+    ($name:ident<F: $function:path, R: Reducer<$inner:ty>>, $through:ident, $code:expr, $skips:expr,
      |$own:ident, $row:ident, $at:ident| $(if $keeps:expr =>)? ($item:expr, $index:expr) $(, $($rest:tt)+)?) => {
         #[derive(Clone, Copy, Reducible)]
         struct $name<F, R> {
@@ -212,7 +212,7 @@ macro_rules! adaptor {
             const ANY_ORDER: bool = R::ANY_ORDER;
             const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
             const SELECTS: bool = R::SELECTS && !F::TYPE.is_host_closure();
-            const __DESCRIPTOR: Descriptor = R::__DESCRIPTOR.behind($code, $masks);
+            const __DESCRIPTOR: Descriptor = R::__DESCRIPTOR.behind($code, $skips);
 
             fn identity(&self) -> R::State {
                 self.inner.identity()
@@ -270,11 +270,14 @@ macro_rules! adaptor {
             #[inline(always)]
             fn counts<const BINS: usize>(
                 self,
+                inner: &impl Reducer<$inner, State = Bins<BINS>>,
                 counter: impl Fn($inner, usize) -> u32,
                 state: &mut Bins<BINS>,
+                other: &mut Bins<BINS>,
             ) {
                 let $own = self.0;
                 self.1.counts(
+                    &$name { function: *self.0, inner: *inner },
                     #[inline(always)]
                     move |$row: T, $at: usize| {
                         $(if !$keeps {
@@ -283,24 +286,38 @@ macro_rules! adaptor {
                         counter($item, $index)
                     },
                     state,
+                    other,
                 );
+            }
+
+            #[inline(always)]
+            fn ranking<R: Reducer<$inner>>(
+                self,
+                inner: &R,
+                picker: &impl Reducer<$inner>,
+                ranking: LongRanking,
+                state: &mut R::State,
+                other: &mut R::State,
+            ) {
+                let (inner, picker) = ($name { function: *self.0, inner: *inner }, $name { function: *self.0, inner: *picker });
+                self.1.ranking(&inner, &picker, ranking, state, other);
             }
         }
     };
 }
 
 adaptor!(
-    Mapped<F: Callable<T>, R: Reducer<F::Output>>, ThroughMap, code_of::<F>(), false,
+    Mapped<F: Callable<T>, R: Reducer<F::Output>>, ThroughMap, code_of::<F>(), Skips::Never,
     |function, item, index| (function.call(item), index)
 );
 
 adaptor!(
-    Filtered<F: Callable<T, Output = bool>, R: Reducer<T>>, ThroughFilter, code_of::<F>(), false,
+    Filtered<F: Callable<T, Output = bool>, R: Reducer<T>>, ThroughFilter, code_of::<F>(), Skips::ByFilter,
     |function, item, index| if function.call(item) => (item, index)
 );
 
 adaptor!(
-    Decoded<F: Decode<Row = T>, R: Reducer<F::Item>>, ThroughDecoder, Shared::Nothing, F::MASKS,
+    Decoded<F: Decode<Row = T>, R: Reducer<F::Item>>, ThroughDecoder, Shared::Nothing, if F::MASKS { Skips::ByMask } else { Skips::Never },
     |function, row, index| if function.keeps(&row, index) => (function.item(row, index), index),
 
     fn __is_masked(&self, row: T, index: usize) -> bool {
@@ -309,6 +326,6 @@ adaptor!(
 );
 
 adaptor!(
-    Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>>, ThroughReindex, Shared::Nothing, false,
+    Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>>, ThroughReindex, Shared::Nothing, Skips::Never,
     |function, row, index| (function.item(row, index), function.index(row))
 );

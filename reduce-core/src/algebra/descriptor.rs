@@ -17,12 +17,18 @@ pub struct Descriptor {
     pub regroups: bool,
     /// Whether any member is a `BinCount`.
     pub counts: bool,
+    /// Whether any member is a `TopK` or a `BottomK` that is too long for a GPU's registers.
+    pub has_long_ranking: bool,
+    /// Whether the reducer's output is that of its only such member.
+    pub is_long_ranking: bool,
     /// Whether the reducer is a plain `Sum`, whose push does nothing but widen the item and add it.
     pub adds: bool,
     /// What has to run again for each member, if the members take the items one after the other.
     pub shared: Shared,
     /// Whether a member's own filter may leave it without the items that it needs.
     pub may_lack_items: bool,
+    /// Whether an adaptor before all members may skip a row.
+    pub skips: bool,
     /// Whether a mask may skip a row, whose key then need not be valid.
     pub masks: bool,
 }
@@ -36,6 +42,14 @@ pub enum Shared {
     DeviceCode,
     /// A plain closure, which has to see each item only once.
     PlainClosure,
+}
+
+/// Whether an adaptor skips rows.
+#[derive(Clone, Copy)]
+pub(crate) enum Skips {
+    Never,
+    ByFilter,
+    ByMask,
 }
 
 impl Shared {
@@ -52,9 +66,12 @@ impl Descriptor {
         selects: false,
         regroups: true,
         counts: false,
+        has_long_ranking: false,
+        is_long_ranking: false,
         adds: false,
         shared: Shared::Nothing,
         may_lack_items: false,
+        skips: false,
         masks: false,
     };
 
@@ -78,6 +95,7 @@ impl Descriptor {
             table_bytes: self.table_bytes + other.table_bytes,
             selects: self.selects || other.selects,
             regroups: self.regroups && other.regroups,
+            has_long_ranking: self.has_long_ranking || other.has_long_ranking,
             counts: self.counts || other.counts,
             shared: self.shared.or(other.shared),
             may_lack_items: self.may_lack_items || other.may_lack_items,
@@ -85,13 +103,14 @@ impl Descriptor {
         }
     }
 
-    /// Describes these members behind an adaptor that runs `code`, and that `masks` or not.
-    pub(crate) const fn behind(self, code: Shared, masks: bool) -> Self {
+    /// Describes these members behind an adaptor that runs `code`.
+    pub(crate) const fn behind(self, code: Shared, skips: Skips) -> Self {
         Self {
             selects: self.selects && !matches!(code, Shared::PlainClosure),
             adds: false,
             shared: if self.members > 1 { self.shared.or(code) } else { self.shared },
-            masks,
+            skips: self.skips || !matches!(skips, Skips::Never),
+            masks: matches!(skips, Skips::ByMask),
             ..self
         }
     }

@@ -17,7 +17,42 @@ pub trait Visitor<T: Reducible>: Copy {
 
     /// Visits a member that only counts. `counter` gives the counter of an item at an index, as
     /// [`Bins::counter_mut`] numbers them, or any greater number for an item that is skipped.
-    fn counts<const BINS: usize>(self, counter: impl Fn(T, usize) -> u32, state: &mut Bins<BINS>);
+    #[inline(always)]
+    fn counts<const BINS: usize>(
+        self,
+        reducer: &impl Reducer<T, State = Bins<BINS>>,
+        _counter: impl Fn(T, usize) -> u32,
+        state: &mut Bins<BINS>,
+        other: &mut Bins<BINS>,
+    ) {
+        self.member(reducer, state, other);
+    }
+
+    /// Visits a member that is a long ranking, which is the same as a selection by the keys of `picker`.
+    #[inline(always)]
+    fn ranking<R: Reducer<T>>(
+        self,
+        reducer: &R,
+        _picker: &impl Reducer<T>,
+        _: LongRanking,
+        state: &mut R::State,
+        other: &mut R::State,
+    ) {
+        self.member(reducer, state, other);
+    }
+}
+
+/// A long ranking, with its types hidden.
+#[derive(Clone, Copy)]
+pub struct LongRanking {
+    /// The number of its places.
+    pub k: usize,
+    /// The bits of its items.
+    pub key_bits: u32,
+    /// Reads the index in an output of its picker.
+    pub index_of: unsafe fn(*const u8) -> usize,
+    /// Adds an output of its picker, which is the second pointer, to a state of the ranking.
+    pub offer: unsafe fn(*mut u8, *const u8),
 }
 
 /// A member, before its functions are lowered.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ErasedReducer, ItemType, RawArray};
+use super::{ErasedReducer, ItemType, RawArray, Selection};
 use crate::Error;
 use crate::shape::table::RawRows;
 use crate::shape::{Axes, window_count};
@@ -69,6 +69,8 @@ pub enum Stage<'a> {
     /// An output for each run of so many consecutive rows of a group. The width is not 0, and the groups
     /// are a whole input, axes or segments. The outputs of segments follow each other.
     Windows(usize),
+    /// Some items of each group, or its quantiles. The results of the groups follow each other.
+    Select(&'a Selection<'a>),
 }
 
 /// Which prefixes a job gives.
@@ -107,14 +109,33 @@ impl<'a> Job<'a> {
     pub fn result_count(&self) -> Option<usize> {
         match (self.stage, self.groups) {
             (Stage::States { nodes, .. }, _) => Some(nodes.len()),
+            (Stage::Finished, _) => self.group_count(),
+            (Stage::Select(selection), _) => {
+                Some(selection.wanted.start(self.group_count()?, self.pushed_rows()))
+            }
             (_, Groups::Axes(axes)) => Some(axes.shape().iter().product()),
             (Stage::Prefixes(_), _) => Some(self.len),
             (Stage::Windows(width), Groups::Whole) => Some(window_count(self.len, width)),
             (Stage::Windows(_), _) => None,
-            (_, Groups::Whole) => Some(1),
-            (_, Groups::Segments(offsets)) => Some(offsets.len - 1),
-            (_, Groups::Keys(_, count)) => Some(count),
-            (_, Groups::Runs) => None,
+        }
+    }
+
+    /// The number of its groups, unless they are runs.
+    pub fn group_count(&self) -> Option<usize> {
+        match self.groups {
+            Groups::Whole => Some(1),
+            Groups::Axes(axes) => Some(axes.groups().count()),
+            Groups::Segments(offsets) => Some(offsets.len - 1),
+            Groups::Keys(_, count) => Some(count),
+            Groups::Runs => None,
+        }
+    }
+
+    /// The most rows that its groups have together. A view may repeat rows, or leave some out.
+    pub fn pushed_rows(&self) -> usize {
+        match self.groups {
+            Groups::Axes(axes) => axes.groups().count() * axes.items().count(),
+            _ => self.len,
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{Error, Reducer, Reducible};
 const ITEM_LIMIT: usize = 8 << 10;
 
 /// Leaves room for the key, the index or the flag that a built-in keeps beside a full-sized item.
-const OUTPUT_LIMIT: usize = ITEM_LIMIT + 256;
+pub(crate) const OUTPUT_LIMIT: usize = ITEM_LIMIT + 256;
 
 /// The most bytes of a state. That of a sum or a mean may take twice the bytes of its result.
 pub const STATE_LIMIT: usize = ITEM_LIMIT + OUTPUT_LIMIT;

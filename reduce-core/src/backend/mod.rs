@@ -8,8 +8,10 @@ mod carry;
 mod host_reducer;
 mod job;
 mod limits;
+mod members;
 mod oracle;
 mod reducer;
+mod selection;
 mod values;
 
 use std::any::Any;
@@ -20,9 +22,12 @@ pub use self::array::{ItemType, RawArray};
 pub use self::carry::Carry;
 pub use self::host_reducer::{Finished, HostReducer, finish};
 pub use self::job::{Earlier, Groups, Job, Output, Prefixes, Stage};
+pub(crate) use self::limits::OUTPUT_LIMIT;
 pub use self::limits::{STATE_LIMIT, check_sizes};
+pub use self::members::{Member, MemberKind};
 pub use self::oracle::Oracle;
 pub use self::reducer::{ErasedReducer, Field, ReducerType};
+pub use self::selection::{Picks, Quantile, Selection, Wanted};
 pub use self::values::Values;
 use crate::Error;
 

@@ -3,11 +3,13 @@
 use std::fmt;
 
 use super::{
-    Backend, Carry, Finished, Groups, HostReducer, Job, Output, Prefixes, RawArray, Stage, Values,
+    Backend, Carry, Finished, Groups, HostReducer, Job, Output, Picks, Prefixes, Quantile,
+    RawArray, Selection, Stage, Values, Wanted,
 };
 use crate::Error;
 use crate::algebra::order::LEAF;
 use crate::host::filled;
+use crate::reducers::{Picked, SortKey};
 use crate::shape::{Integers, window_count};
 
 /// Pushes each row by itself, on the calling thread.
@@ -23,6 +25,8 @@ struct Group<'a> {
     first_index: Option<usize>,
     /// The place of the group's result. It gets the number of a prefix or a window, and else 0.
     place: &'a dyn Fn(usize) -> usize,
+    /// The rows that a selection counts before the group.
+    rows_before: usize,
 }
 
 /// The results of a job so far.
@@ -47,10 +51,26 @@ impl Backend for Oracle {
                     Ok(())
                 };
                 // SAFETY: passed on from the caller.
-                unsafe { for_each_group(job, &mut add) }.map(|()| count)?
+                unsafe { for_each_group(job, &mut add) }?;
+                if let Stage::Select(selection) = job.stage {
+                    selection.wanted.start(count, job.len)
+                } else {
+                    count
+                }
             }
         };
         let (reducer, outputs) = (job.reducer.host, output.reserve(count)?);
+        if let Stage::Select(selection) = job.stage {
+            // SAFETY: the job is valid, so its reducer is that of the selection.
+            return unsafe {
+                let picks = &Picks::new(reducer, selection.wanted, outputs);
+                for_each_group(job, &mut |group| {
+                    crate::with_sort_key!(selection, K => select::<K>(job, group, selection, picks));
+                    Ok(())
+                })
+                .map(|()| count)
+            };
+        }
         let mut results = Results { reducer, outputs, first_empty: None };
         let mut is_grouped =
             filled(false, if let Stage::Prefixes(_) = job.stage { count } else { 0 })?;
@@ -77,6 +97,7 @@ impl Backend for Oracle {
                         )
                     })
                 }
+                Stage::Select(_) => unreachable!("a selection has ended above"),
                 Stage::Prefixes(prefixes) => {
                     (0..group.len).for_each(|number| is_grouped[(group.place)(number)] = true);
                     scan(job, group, prefixes, &mut results)
@@ -142,6 +163,7 @@ unsafe fn for_each_group(
                 position: &|n| first + n,
                 first_index: Some(0),
                 place: &|n| start + n,
+                rows_before: first,
             })?;
             results +=
                 if let Stage::Windows(width) = job.stage { window_count(len, width) } else { 1 };
@@ -157,6 +179,7 @@ unsafe fn for_each_group(
                     position,
                     first_index: Some(node.start),
                     place: &|_| number,
+                    rows_before: 0,
                 })
             })
         }
@@ -167,6 +190,7 @@ unsafe fn for_each_group(
                 position: &|n| first.wrapping_add(axes.items().position(n)),
                 first_index: Some(0),
                 place: &|n| result + axes.result_items().position(n),
+                rows_before: result * axes.items().count(),
             })
         }),
         (_, Groups::Segments(_), Some(offsets)) => between(offsets),
@@ -178,12 +202,28 @@ unsafe fn for_each_group(
             keys.for_each_key(0..job.len, count, &is_masked, |_, _| {})?;
             let mut members = filled(Vec::new(), count)?;
             keys.for_each_key(0..job.len, count, &is_masked, |row, key| members[key].push(row))?;
+            let mut before = 0;
             members.iter().enumerate().try_for_each(|(key, rows)| {
                 let place = &|n| if is_per_row { rows[n] } else { key };
-                each(&Group { len: rows.len(), position: &|n| rows[n], first_index: None, place })
+                each(&Group {
+                    len: rows.len(),
+                    position: &|n| rows[n],
+                    first_index: None,
+                    place,
+                    rows_before: {
+                        before += rows.len();
+                        before - rows.len()
+                    },
+                })
             })
         }
-        _ => each(&Group { len: job.len, position: &|n| n, first_index: Some(0), place: &|n| n }),
+        _ => each(&Group {
+            len: job.len,
+            position: &|n| n,
+            first_index: Some(0),
+            place: &|n| n,
+            rows_before: 0,
+        }),
     }
 }
 
@@ -272,6 +312,39 @@ unsafe fn scan(
             .inspect(|&earlier| carry.store(earlier));
     }
     Ok(())
+}
+
+/// Selects from a group by a stable sort.
+///
+/// # Safety
+///
+/// The job is valid, the group and the selection are its own, and its keys are `K`s.
+unsafe fn select<K: SortKey>(job: &Job, group: &Group, selection: &Selection, picks: &Picks) {
+    let key_of = |number| {
+        let mut picked = Picked::<K>::default();
+        // SAFETY: passed on from the caller.
+        unsafe { push(job, group, number, number, (&raw mut picked).cast()) };
+        let index = group.first_index.map_or_else(|| (group.position)(number), |_| number);
+        picked.is_set.then_some((picked.key, index))
+    };
+    let mut sorted = Vec::from_iter((0..group.len).filter_map(key_of));
+    sorted.sort_by_key(|&(key, _)| std::cmp::Reverse(key));
+    let start = selection.wanted.start((group.place)(0), group.rows_before);
+    // SAFETY: passed on from the caller.
+    unsafe {
+        match selection.wanted {
+            Wanted::Padded(k) | Wanted::Counted(k) => picks.best(start, sorted.into_iter().take(k)),
+            Wanted::Quantiles(shares) => (start..).zip(shares).for_each(|(place, &share)| {
+                let picked = sorted.first().map(|&(first, _)| {
+                    let Quantile { ranks, fraction } = Quantile::new(share, sorted.len());
+                    let ([key, next], has_greatest) =
+                        (ranks.map(|rank| sorted[rank].0), first == selection.greatest());
+                    Picked { key, next, index: 0, fraction, is_set: true, has_greatest }
+                });
+                picks.write(place, &picked.unwrap_or_default());
+            }),
+        }
+    }
 }
 
 impl fmt::Display for Oracle {

@@ -5,7 +5,8 @@
 
 use std::any::{Any, TypeId, type_name};
 
-use super::{HostReducer, RawArray};
+use super::members::{ForEachMember, for_each_member};
+use super::{HostReducer, Member, RawArray};
 use crate::algebra::descriptor::Descriptor;
 use crate::data::{Feed, Scalar, Sink, Slice, Type, Value};
 use crate::device::ir::{Entries, Program};
@@ -31,6 +32,16 @@ impl<'a> ErasedReducer<'a> {
         compiled: &'static (dyn Any + Sync),
     ) -> Self {
         Self { host: HostReducer::new::<L, R>(reducer), ty: ReducerType::of::<L, R>(), compiled }
+    }
+
+    /// Calls `each` with the reducer's members.
+    ///
+    /// # Panics
+    ///
+    /// Unless its descriptor says that it has a long ranking.
+    pub fn for_each_member(&self, each: &dyn Fn(Member)) {
+        // SAFETY: the function was made for the reducer's type.
+        unsafe { self.ty.for_each_member.expect("it has a long ranking")(self.host.value, each) }
     }
 
     /// Calls `each` with the reducer's scalars and slices, in the order of its type.
@@ -64,6 +75,7 @@ pub struct ReducerType {
     pub descriptor: Descriptor,
     entries: fn() -> Entries,
     for_each_field: ForEachField,
+    for_each_member: Option<ForEachMember>,
     scatter_state: Option<ForEachField>,
     gather_state: Option<Gather>,
     gather_output: Option<Gather>,
@@ -88,6 +100,11 @@ impl ReducerType {
                 descriptor: R::__DESCRIPTOR,
                 entries: Entries::of::<L, R>,
                 for_each_field: for_each_field::<R>,
+                for_each_member: if R::__DESCRIPTOR.has_long_ranking {
+                    Some(for_each_member::<L, R>)
+                } else {
+                    None
+                },
                 scatter_state: if R::State::TYPE.is_plain() {
                     None
                 } else {

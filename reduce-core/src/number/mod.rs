@@ -17,7 +17,7 @@ pub use extended::{Extended, Factor, two_to};
 pub use magnitude::Magnitude;
 pub use measure::Measure;
 pub use multiply::Multiply;
-pub use ordered::{Extremes, Ordered};
+pub use ordered::{Extremes, Ordered, SortKey};
 pub use position::Position;
 pub use real::Real;
 pub use squares::Squares;

@@ -15,6 +15,9 @@ pub trait Ordered: Reducible + PartialOrd {
     /// An integer that is ordered as `greater` orders `Self`.
     type Rank: Reducible + Ord;
 
+    /// An unsigned integer of at least 32 bits, whose lowest bits can hold a rank.
+    type Key: SortKey;
+
     /// The identity of `greater`.
     const LEAST: Self;
 
@@ -39,13 +42,28 @@ pub trait Ordered: Reducible + PartialOrd {
 
     /// Returns the value whose place in the order is `rank`.
     fn from_rank(rank: Self::Rank) -> Self;
+
+    /// Returns the rank, counted from the least that its type has.
+    fn key(self) -> Self::Key;
+
+    /// Returns the value whose key is `key`.
+    fn from_key(key: Self::Key) -> Self;
 }
 
+/// The type of the keys by which items are selected.
+pub trait SortKey: Reducible + num_traits::PrimInt + Default + Into<u128> + 'static {}
+
+impl SortKey for u32 {}
+impl SortKey for u64 {}
+impl SortKey for u128 {}
+
 macro_rules! totally_ordered {
-    ($least:expr, $greatest:expr; $($ty:ty),+) => {$(
+    ($least:expr, $greatest:expr, |$key:ident| $value:expr; $($ty:ty: $unsigned:ty, $wide:ty);+) => {$(
         #[device]
+        #[allow(clippy::unnecessary_cast)]
         impl Ordered for $ty {
             type Rank = Self;
+            type Key = $wide;
             const LEAST: Self = $least;
             const GREATEST: Self = $greatest;
 
@@ -72,19 +90,30 @@ macro_rules! totally_ordered {
             fn from_rank(rank: Self) -> Self {
                 rank
             }
+
+            fn key(self) -> $wide {
+                (self ^ Self::LEAST) as $unsigned as $wide
+            }
+
+            fn from_key($key: $wide) -> Self {
+                $value ^ Self::LEAST
+            }
         }
     )+};
 }
 
-totally_ordered!(false, true; bool);
-totally_ordered!(Self::MIN, Self::MAX; u8, u16, u32, u64, u128, usize);
-totally_ordered!(Self::MIN, Self::MAX; i8, i16, i32, i64, i128, isize);
+totally_ordered!(false, true, |key| (key != 0); bool: u8, u32);
+totally_ordered!(Self::MIN, Self::MAX, |key| (key as Self);
+    u8: u8, u32; u16: u16, u32; u32: u32, u32; u64: u64, u64; u128: u128, u128; usize: usize, u64;
+    i8: u8, u32; i16: u16, u32; i32: u32, u32; i64: u64, u64; i128: u128, u128; isize: usize, u64
+);
 
 macro_rules! ordered_floats {
     ($($ty:ty: $rank:ty),+) => {$(
         #[device]
         impl Ordered for $ty {
             type Rank = $rank;
+            type Key = <$rank as Ordered>::Key;
             const LEAST: Self = Self::NEG_INFINITY;
             const GREATEST: Self = Self::INFINITY;
 
@@ -112,6 +141,14 @@ macro_rules! ordered_floats {
 
             fn from_rank(rank: $rank) -> Self {
                 Self::from_bits((rank ^ ((rank >> (<$rank>::BITS - 1)) & <$rank>::MAX)).cast_unsigned())
+            }
+
+            fn key(self) -> Self::Key {
+                self.rank().key()
+            }
+
+            fn from_key(key: Self::Key) -> Self {
+                Self::from_rank(<$rank>::from_key(key))
             }
         }
     )+};

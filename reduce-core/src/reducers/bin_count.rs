@@ -156,11 +156,13 @@ impl<T: BinNumber, const BINS: usize> Reducer<T> for BinCount<BINS> {
 
     #[__host]
     #[inline(always)]
-    fn __visit(&self, state: &mut Bins<BINS>, _: &mut Bins<BINS>, visitor: impl Visitor<T>) {
+    fn __visit(&self, state: &mut Bins<BINS>, other: &mut Bins<BINS>, visitor: impl Visitor<T>) {
         visitor.counts(
+            self,
             #[inline(always)]
             |item: T, _| item.among(BINS as u32).counter::<BINS>(),
             state,
+            other,
         );
     }
 }

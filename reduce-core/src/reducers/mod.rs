@@ -89,6 +89,7 @@ mod moments;
 mod non_finite;
 mod norms;
 mod optional;
+mod picked;
 mod power_sums;
 mod top_k;
 mod tuple;
@@ -115,8 +116,9 @@ pub use moments::{Moments, Summary};
 pub use non_finite::CountNonFinite;
 pub use norms::{NormL1, NormL2};
 pub use optional::{Flagged, Optional, Required};
+pub use picked::{Interpolate, Interpolating, Leading, Picked};
 pub use top_k::{BottomK, Ranking, TopK};
 pub use variance::{StdDev, Variance};
 pub use weighted_mean::WeightedMean;
 
-pub use crate::number::Ordered;
+pub use crate::number::{Ordered, SortKey};

@@ -177,7 +177,8 @@ flagged!(Flagging {
 flagged!(Required {
     type Output = R::Output;
     const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
-    const __DESCRIPTOR: Descriptor = with_flag(R::__DESCRIPTOR, R::NEEDS_ITEMS);
+    const __DESCRIPTOR: Descriptor =
+        Descriptor { is_long_ranking: R::__DESCRIPTOR.is_long_ranking, ..with_flag(R::__DESCRIPTOR, R::NEEDS_ITEMS) };
 
     /// Only a wrapper of the user's own gets here without items, and it must not get a sentinel.
     fn finish(&self, state: Self::State) -> R::Output {

@@ -4,20 +4,29 @@ use std::ops::Deref;
 
 use reduce_derive::{Reducible, device};
 
+use super::extreme::{Direction, Max, Min};
+use super::picked::{Leading, turned};
 use crate::Reducer;
+use crate::algebra::descriptor::Descriptor;
+use crate::algebra::members::{LongRanking, Visitor};
+use crate::backend::OUTPUT_LIMIT;
 use crate::number::Ordered;
 
 /// The `K` greatest items with their indices, as a [`Ranking`]. Write `TopK::<8>`.
 ///
 /// They are ordered as for [`ArgMax`](super::ArgMax): NaNs come first, and so does the first of
-/// equals. No items give `Error::Empty`. `K` is from 1 to 512, or to 256 for 128-bit items. A GPU
-/// is fastest up to about 10.
+/// equals. No items give `Error::Empty`. `K` is from 1 to 512, or to 256 for 128-bit items. A
+/// larger one does not build: the terminal `top_k` takes any number, also at run time.
 ///
 /// ```
 /// use reducible::prelude::*;
 ///
 /// assert_eq!(over(&[3, 9, 1, 7]).reduce(TopK::<2>)?[..], [(1, 9), (3, 7)]);
 /// # Ok::<(), reducible::Error>(())
+/// ```
+///
+/// ```compile_fail,E0080
+/// reducible::over(&[3, 9, 1, 7]).reduce(reducible::TopK::<513>);
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct TopK<const K: usize>;
@@ -156,7 +165,18 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
     type Output = Ranking<T, K>;
     const ANY_ORDER: bool = {
         assert!(K > 0, "`TopK` needs at least one place");
+        assert!(
+            size_of::<Ranking<T, K>>() <= OUTPUT_LIMIT,
+            "`TopK` and `BottomK` have at most 512 places, or 256 for 128-bit items: use `top_k` or `bottom_k`, which take any number"
+        );
         true
+    };
+    const __DESCRIPTOR: Descriptor = {
+        let (member, is_long) = (
+            Descriptor::member::<Self::State>(<Self as Reducer<T>>::ANY_ORDER, true),
+            K > LONGEST_SORTED,
+        );
+        Descriptor { has_long_ranking: is_long, is_long_ranking: is_long, ..member }
     };
     const NEEDS_ITEMS: bool = true;
     const SELECTS: bool = true;
@@ -198,6 +218,12 @@ impl<T: Ordered, const K: usize> Reducer<T> for TopK<K> {
     fn may_change(&self, state: &Self::State, item: T, _index: usize) -> bool {
         !(item < state.floor)
     }
+
+    #[__host]
+    #[inline(always)]
+    fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor<T>) {
+        visit(self, Max, state, other, visitor);
+    }
 }
 
 /// The least items are the greatest of their mirror images.
@@ -206,6 +232,7 @@ impl<T: Ordered, const K: usize> Reducer<T> for BottomK<K> {
     type State = Leaders<T, T::Rank, K>;
     type Output = Ranking<T, K>;
     const ANY_ORDER: bool = <TopK<K> as Reducer<T>>::ANY_ORDER;
+    const __DESCRIPTOR: Descriptor = <TopK<K> as Reducer<T>>::__DESCRIPTOR;
     const NEEDS_ITEMS: bool = true;
     const SELECTS: bool = true;
 
@@ -232,4 +259,38 @@ impl<T: Ordered, const K: usize> Reducer<T> for BottomK<K> {
     fn may_change(&self, state: &Self::State, item: T, index: usize) -> bool {
         TopK::<K>.may_change(state, item.mirrored(), index)
     }
+
+    #[__host]
+    #[inline(always)]
+    fn __visit(&self, state: &mut Self::State, other: &mut Self::State, visitor: impl Visitor<T>) {
+        visit(self, Min, state, other, visitor);
+    }
+}
+
+/// Shows `visitor` a ranking in the direction `D`.
+#[inline(always)]
+fn visit<
+    T: Ordered,
+    D: Direction,
+    R: Reducer<T, State = Leaders<T, T::Rank, K>>,
+    const K: usize,
+>(
+    reducer: &R,
+    direction: D,
+    state: &mut R::State,
+    other: &mut R::State,
+    visitor: impl Visitor<T>,
+) {
+    if const { K <= LONGEST_SORTED } {
+        return visitor.member(reducer, state, other);
+    }
+    // SAFETY: the caller gives a state of the ranking, and an output of its picker.
+    let offer = |state: *mut u8, entry: *const u8| unsafe {
+        let (index, item) = *entry.cast::<(usize, T)>();
+        (*state.cast::<R::State>()).offer(turned::<D, T>(item).rank(), index);
+    };
+    // SAFETY: the caller gives an output of the picker.
+    let index_of = |entry: *const u8| unsafe { (*entry.cast::<(usize, T)>()).0 };
+    let ranking = LongRanking { k: K, key_bits: 8 * size_of::<T>() as u32, index_of, offer };
+    visitor.ranking(reducer, &Leading(direction), ranking, state, other);
 }

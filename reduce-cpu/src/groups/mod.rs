@@ -21,6 +21,7 @@ pub use self::keys::KeyLoops;
 use self::results::Results;
 use self::segments::SegmentsFn;
 pub use self::segments::segments_loop;
+use crate::selection::KeysFn;
 use crate::sequences::{PrefixLoops, WindowLoops};
 use crate::strategy::Walker;
 
@@ -32,6 +33,7 @@ pub enum GroupLoops {
     Keys(KeyLoops),
     Prefixes(PrefixLoops),
     Windows(WindowLoops),
+    Selection(KeysFn),
 }
 
 /// What every task of one job works with. The rows are those of the walker's table, and the results have

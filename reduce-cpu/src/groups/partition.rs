@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use reduce_core::Error;
-use reduce_core::host::{filled, map_tasks, task_len, thread_count};
+use reduce_core::backend::RawArray;
+use reduce_core::host::{filled, map_tasks, reserve, task_len, thread_count};
 use reduce_core::shape::Integers;
 
 use super::Context;
@@ -57,6 +58,26 @@ impl Keyed<'_> {
         let (len, row_bytes) = (self.keys.count(), self.context.walker.reducer.row_bytes());
         let least = self.count.saturating_mul(bytes * ROWS_TO_TABLES) / row_bytes;
         task_len(len, row_bytes).max(len.div_ceil(4 * thread_count())).max(least)
+    }
+
+    /// The position of each row in the order of the keys, and the offsets of the keys.
+    pub fn order(&self) -> Result<(Vec<usize>, Vec<usize>), Error> {
+        let places = self.places()?;
+        let len = places.offsets[self.count];
+        let mut order = reserve::<usize>(len)?;
+        let room = RawArray::on_host(std::ptr::slice_from_raw_parts_mut(order.as_mut_ptr(), len));
+        let offsets = places.fill(&|rows, next| {
+            self.for_each(rows, |number, key| {
+                next[key] += 1;
+                // SAFETY: the counts gave this task this place.
+                unsafe {
+                    room.part(next[key] - 1..next[key]).address.cast::<usize>().write(number)
+                };
+            })
+        })?;
+        // SAFETY: each row of a group has set a place of its own.
+        unsafe { order.set_len(len) };
+        Ok((order, offsets))
     }
 
     /// Counts the rows of each key.

@@ -9,18 +9,9 @@ use reduce_core::backend::RawArray;
 use reduce_core::shape::table::{Rows, Table};
 
 use super::packets::{Bytes, Packet, PacketLoops, bytes_of, in_lanes};
-use super::track::Strip;
+use super::track::{Items, Strip};
 use crate::groups::Context;
 use crate::simd::level::on_level;
-
-/// Consecutive rows of a sequence.
-pub struct Items<'a> {
-    pub positions: Strip<'a>,
-    /// The index of the first, unless each row's index is its position.
-    pub first_index: Option<usize>,
-    /// The number of those that are pushed.
-    pub len: usize,
-}
 
 /// The results of rows that are pushed to one state.
 pub enum Outputs<'a> {
@@ -56,20 +47,6 @@ impl PrefixLoops {
             false => Some(BlockLoops { fill: fill_erased::<L, R>, spread: spread_erased::<L, R> }),
         };
         Self { packets: PacketLoops::of::<L, R>(), run: run_erased::<L, R>, blocks }
-    }
-}
-
-impl Items<'_> {
-    /// The row with this number, and its index.
-    ///
-    /// # Safety
-    ///
-    /// Its position lies in the rows.
-    #[inline(always)]
-    unsafe fn get<L: Table>(&self, rows: &Rows<L>, number: usize) -> (L::Row, usize) {
-        let position = self.positions.at(number);
-        // SAFETY: passed on from the caller.
-        (unsafe { rows.get(position) }, self.first_index.map_or(position, |first| first + number))
     }
 }
 

@@ -7,19 +7,19 @@ mod block;
 mod columns;
 mod packets;
 mod prefixes;
-mod track;
+pub mod track;
 mod windows;
 
 use std::ops::Range;
 
 use reduce_core::Error;
-use reduce_core::backend::{Carry, Groups, ItemType, Job, Output, Prefixes, Stage, Values};
+use reduce_core::backend::{Carry, Groups, Job, Output, Prefixes, Stage};
 use reduce_core::host::{map_tasks, reserve, task_len, thread_count};
 use reduce_core::shape::{Axes, Integers, window_count};
 
 pub use self::block::PrefixLoops;
 use self::prefixes::{Scan, Scanner};
-use self::track::{Sequence, Track};
+use self::track::Sequence;
 pub use self::windows::WindowLoops;
 use self::windows::{Slide, Slider};
 use crate::groups::partition::Keyed;
@@ -74,29 +74,12 @@ pub unsafe fn run(
 }
 
 /// Calls `task` with ranges of `step` numbers below `len`, on many threads, up to the first error.
-fn try_tasks(
+pub fn try_tasks(
     len: usize,
     step: usize,
     task: &(dyn Fn(Range<usize>) -> Result<(), Error> + Sync),
 ) -> Result<(), Error> {
     map_tasks(len, step, task).into_iter().collect()
-}
-
-/// The consecutive rows in `range`, whose results start at `first_result`.
-fn consecutive(range: Range<usize>, first_result: usize) -> Sequence<'static> {
-    Sequence {
-        rows: Track::from(range.start),
-        results: Track::from(first_result),
-        len: range.len(),
-        is_keyed: false,
-    }
-}
-
-/// The rows of the group of `axes` with this number.
-fn group_of(axes: &Axes, group: usize) -> Sequence<'_> {
-    let rows = Track::along(axes.groups().position(group), axes.items());
-    let results = Track::along(axes.results().position(group), axes.result_items());
-    Sequence { rows, results, len: axes.items().count(), is_keyed: false }
 }
 
 /// Whether neighbouring groups can each take a vector lane.
@@ -137,12 +120,8 @@ unsafe fn scan_groups<'a>(
             segments::share(offsets, row_bytes, &|segments| {
                 let (mut scanner, mut start) = (Scanner::new(scan)?, segments.start);
                 segments.ends.iter().try_for_each(|&end| {
-                    let range = std::mem::replace(&mut start, end)..end;
-                    let sequence = order.map_or(consecutive(range.clone(), range.start), |order| {
-                        let rows =
-                            Track::List { positions: &order[range.clone()], is_reversed: false };
-                        Sequence { rows, results: rows, len: range.len(), is_keyed: true }
-                    });
+                    let sequence =
+                        Sequence::segment(std::mem::replace(&mut start, end)..end, order);
                     scanner.carry.clear();
                     scanner.sequence(&sequence.turned(prefixes.is_reversed), segments.longest)
                 })
@@ -159,8 +138,7 @@ unsafe fn scan_groups<'a>(
             }
             (Groups::Runs, Some(keys)) => between(Integers::of(&keys.offsets_of_runs()?), None)?,
             (Groups::Keys(_, count), Some(keys)) => {
-                let (order, offsets) = order_of(&Keyed { context: scan.context, keys, count })?;
-                let order = std::slice::from_raw_parts(order.at(0).cast(), offsets[count]);
+                let (order, offsets) = Keyed { context: scan.context, keys, count }.order()?;
                 keys.for_each_block(
                     0..if order.len() < len { len } else { 0 },
                     &mut |first, keys| {
@@ -171,7 +149,7 @@ unsafe fn scan_groups<'a>(
                         Ok(())
                     },
                 )?;
-                between(Integers::of(&offsets), Some(order))?;
+                between(Integers::of(&offsets), Some(&order))?;
             }
             _ => {
                 let mut scanner = Scanner::new(scan)?;
@@ -179,7 +157,8 @@ unsafe fn scan_groups<'a>(
                     scanner.carry.restore(earlier.len, |place| earlier.states.at(place));
                     scanner.goes_on = true;
                 }
-                scanner.sequence(&consecutive(0..len, 0).turned(prefixes.is_reversed), 0)?;
+                scanner
+                    .sequence(&Sequence::consecutive(0..len, 0).turned(prefixes.is_reversed), 0)?;
                 return Ok(Some(scanner.carry));
             }
         }
@@ -203,7 +182,7 @@ unsafe fn scan_axes(scan: Scan, axes: &Axes, is_reversed: bool) -> Result<(), Er
         &|groups| {
             let mut scanner = Scanner::new(scan)?;
             bundles(axes, groups, most).try_for_each(|(group, packets)| {
-                let sequence = &group_of(axes, group).turned(is_reversed);
+                let sequence = &Sequence::of_axes(axes, group).turned(is_reversed);
                 scanner.carry.clear();
                 // SAFETY: passed on from the caller. No other task has these groups.
                 unsafe {
@@ -216,22 +195,6 @@ unsafe fn scan_axes(scan: Scan, axes: &Axes, is_reversed: bool) -> Result<(), Er
             })
         },
     )
-}
-
-/// The position of each row in the order of the keys, and the offsets of the keys.
-fn order_of(keyed: &Keyed) -> Result<(Values, Vec<usize>), Error> {
-    let places = keyed.places()?;
-    let order = Values::new(ItemType::of::<usize>(), places.offsets[keyed.count])?;
-    let offsets = places.fill(&|rows, next| {
-        keyed.for_each(rows, |number, key| {
-            next[key] += 1;
-            // SAFETY: the counts gave this task this place.
-            unsafe {
-                order.array().part(next[key] - 1..next[key]).address.cast::<usize>().write(number)
-            };
-        })
-    })?;
-    Ok((order, offsets))
 }
 
 /// Finishes the prefix of a row that is in no group.
@@ -298,7 +261,12 @@ unsafe fn slide_groups(
                 &|groups| {
                     let slider = &mut Slider::new(slide);
                     bundles(axes, groups, 1).try_for_each(|(group, packets)| {
-                        windows(slider, &group_of(axes, group), (packets * LANES).max(1), 2 * task)
+                        windows(
+                            slider,
+                            &Sequence::of_axes(axes, group),
+                            (packets * LANES).max(1),
+                            2 * task,
+                        )
                     })
                 },
             )
@@ -309,13 +277,16 @@ unsafe fn slide_groups(
                 |(&end, &first_result)| {
                     windows(
                         slider,
-                        &consecutive(std::mem::replace(&mut start, end)..end, first_result),
+                        &Sequence::consecutive(
+                            std::mem::replace(&mut start, end)..end,
+                            first_result,
+                        ),
                         1,
                         segments.longest,
                     )
                 },
             )
         }),
-        _ => windows(&mut Slider::new(slide), &consecutive(0..len, 0), 1, 0),
+        _ => windows(&mut Slider::new(slide), &Sequence::consecutive(0..len, 0), 1, 0),
     }
 }

@@ -11,8 +11,8 @@ use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::{Carry, Values};
 use reduce_core::host::{map_tasks, task_len};
 
-use super::block::{BlockLoops, Items, Outputs, PrefixLoops};
-use super::track::{Sequence, Track};
+use super::block::{BlockLoops, Outputs, PrefixLoops};
+use super::track::{Items, Sequence, Track};
 use crate::groups::Context;
 use crate::strategy::with_state;
 use crate::tuning::SCANNED_LEAVES;

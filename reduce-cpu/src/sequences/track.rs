@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use reduce_core::shape::View;
+use reduce_core::shape::table::{Rows, Table};
+use reduce_core::shape::{Axes, View};
 
 /// The position of each row of a sequence, or the place of each of its results.
 #[derive(Clone, Copy)]
@@ -43,7 +44,32 @@ pub struct Sequence<'a> {
     pub is_keyed: bool,
 }
 
-impl Sequence<'_> {
+impl<'a> Sequence<'a> {
+    /// The consecutive rows in `range`, whose results start at `first_result`.
+    pub fn consecutive(range: Range<usize>, first_result: usize) -> Self {
+        Self {
+            rows: Track::from(range.start),
+            results: Track::from(first_result),
+            len: range.len(),
+            is_keyed: false,
+        }
+    }
+
+    /// The rows in `range`, or those whose positions an `order` has there. Each result lies where its row does.
+    pub fn segment(range: Range<usize>, order: Option<&'a [usize]>) -> Self {
+        order.map_or(Self::consecutive(range.clone(), range.start), |order| {
+            let rows = Track::List { positions: &order[range.clone()], is_reversed: false };
+            Self { rows, results: rows, len: range.len(), is_keyed: true }
+        })
+    }
+
+    /// The rows of the group of `axes` with this number.
+    pub fn of_axes(axes: &'a Axes, group: usize) -> Self {
+        let rows = Track::along(axes.groups().position(group), axes.items());
+        let results = Track::along(axes.results().position(group), axes.result_items());
+        Self { rows, results, len: axes.items().count(), is_keyed: false }
+    }
+
     /// The sequence from its last row to its first if it `is_reversed`, and else as it is.
     #[inline]
     pub fn turned(self, is_reversed: bool) -> Self {
@@ -124,5 +150,28 @@ impl Strip<'_> {
             Some(list) => list[number],
             None => self.first.wrapping_add(number.wrapping_mul(self.step)),
         }
+    }
+}
+
+/// Consecutive rows of a sequence.
+pub struct Items<'a> {
+    pub positions: Strip<'a>,
+    /// The index of the first, unless each row's index is its position.
+    pub first_index: Option<usize>,
+    /// The number of those that are pushed.
+    pub len: usize,
+}
+
+impl Items<'_> {
+    /// The row with this number, and its index.
+    ///
+    /// # Safety
+    ///
+    /// Its position lies in the rows.
+    #[inline(always)]
+    pub unsafe fn get<L: Table>(&self, rows: &Rows<L>, number: usize) -> (L::Row, usize) {
+        let position = self.positions.at(number);
+        // SAFETY: passed on from the caller.
+        (unsafe { rows.get(position) }, self.first_index.map_or(position, |first| first + number))
     }
 }

@@ -125,8 +125,10 @@ impl<L: Table> Visitor<L::Row> for Block<'_, L> {
     #[inline(always)]
     fn counts<const BINS: usize>(
         self,
+        _: &impl Reducer<L::Row, State = Bins<BINS>>,
         counter: impl Fn(L::Row, usize) -> u32,
         bins: &mut Bins<BINS>,
+        _: &mut Bins<BINS>,
     ) {
         counters::extend(self.level, &counter, self.rows, self.start..self.end, bins);
     }
@@ -190,9 +192,6 @@ impl<T: Reducible> Visitor<T> for SetAside {
             std::mem::swap(state, left);
         }
     }
-
-    #[inline(always)]
-    fn counts<const BINS: usize>(self, _: impl Fn(T, usize) -> u32, _: &mut Bins<BINS>) {}
 }
 
 /// Merges that left child with the right one.
@@ -207,7 +206,4 @@ impl<T: Reducible> Visitor<T> for Rejoin {
             *state = std::mem::replace(left, reducer.identity());
         }
     }
-
-    #[inline(always)]
-    fn counts<const BINS: usize>(self, _: impl Fn(T, usize) -> u32, _: &mut Bins<BINS>) {}
 }

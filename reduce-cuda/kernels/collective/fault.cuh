@@ -6,10 +6,13 @@
 
 namespace rs {
 
-// Writes a thread's fault to the host. The overflow of a final sum may come from the stand-in value of
-// another thread's fault, so it does not replace one.
+// A kernel reports this in place of a `Fault` if filters have left no item of a whole input.
+constexpr u32 EMPTY = 5;
+
+// Writes a thread's fault to the host. The overflow of a final sum or a lack of items may come from the stand-in
+// value of another thread's fault, so it does not replace one.
 DEVICE void publish_fault(u32 own, u32* fault) {
-    if (own != SUM_OVERFLOW || *(volatile u32*)fault == NO_FAULT) *(volatile u32*)fault = own;
+    if (own < SUM_OVERFLOW || *(volatile u32*)fault == NO_FAULT) *(volatile u32*)fault = own;
 }
 
 // Each thread calls this before it hands a node on, so the host has its fault before any host result.

@@ -29,7 +29,7 @@ template <class Op, u32 BITS> struct LookBack {
     // Publishes what ends with this piece, given the piece's own `node`.
     DEVICE void publish(Op& op, u32 piece, State& node) const {
 #pragma unroll 1
-        for (u32 size = 1; (piece + 1) % (size * RADIX) == 0; size *= RADIX) {
+        for (u32 size = 1; ((piece + 1) & (size * RADIX - 1)) == 0; size *= RADIX) {
             State nodes[RADIX];
             await(nodes, piece + 1 - size * RADIX, size, RADIX - 1);
             copy(nodes[RADIX - 1], node);

@@ -40,14 +40,25 @@ template <class Op> struct TileStage<true, Op> {
 
     // Returns the slot `step` places after the start of a leaf.
     DEVICE Slot& at(u32 start, u32 step, u32 column) {
-        const u32 gaps = (Plan::ALIGNED ? start : start + step) / PITCH;
-        return (slots + (start + gaps) * COLUMNS + column)[step * COLUMNS];
+        Slot* first = slots + (start + start / PITCH) * COLUMNS + column;
+        const bool is_past_gap = !Plan::ALIGNED && start % PITCH >= PITCH - step;
+        return (is_past_gap ? first + COLUMNS : first)[step * COLUMNS];
+    }
+
+    // Returns the slot of a place that is `later` than a thread's `own`, by a multiple of the block's places.
+    DEVICE Slot& moved(u32 own, u32 later, u32 column) {
+        if constexpr (THREADS / COLUMNS % PITCH != 0) return at(own + later, 0, column);
+        return (&at(own, 0, column))[(later + later / PITCH) * COLUMNS];
     }
 };
 
 template <class Op> struct Scan {
     typedef typename Op::State State;
     static constexpr u32 EACH = CELLS / THREADS, HELD = Plan::HELD;
+
+    // Code that can neither fail nor loop goes on to the end of a short leaf, if the slots there are free. That saves
+    // the tests.
+    static constexpr bool FILLS = Plan::STAGED && Plan::ALIGNED && !Plan::GUARDED;
 
     Op& op;
     const typename Op::Input& input;
@@ -65,8 +76,8 @@ template <class Op> struct Scan {
     // Every thread of the block calls this, for the `len` places from `first` on.
     DEVICE void tile(u64 first, u32 len) {
         if constexpr (Plan::STAGED) {
-            source.for_each(first, len, [&](u32 offset, u32 column, u64 position) {
-                stage.at(offset, 0, column).row.template fetch<Plan::WIDE>(input, position);
+            source.for_each<PIECE>(first, len, [&](u32 own, u32 later, u32 column, u64 position) {
+                stage.moved(own, later, column).row.template fetch<Plan::WIDE>(input, position);
             });
         }
         const Sequence leading = walk.locate(first);
@@ -74,7 +85,7 @@ template <class Op> struct Scan {
 #pragma unroll
         for (u32 turn = 0; turn < EACH; turn++) {
             const u64 place = first + min(start_of(turn), len - 1);
-            sequences[turn] = place < leading.end ? leading : walk.locate(place);
+            sequences[turn] = Plan::SINGLE || place < leading.end ? leading : walk.locate(place);
         }
         await_copies();
         __syncthreads();
@@ -91,8 +102,8 @@ template <class Op> struct Scan {
         }
         if constexpr (Plan::STAGED) {
             __syncthreads();
-            target.for_each(first, len, [&](u32 offset, u32 column, u64 position) {
-                stage.at(offset, 0, column).output.template store<Plan::WIDE>(results.outputs + position);
+            target.for_each<PIECE>(first, len, [&](u32 own, u32 later, u32 column, u64 position) {
+                stage.moved(own, later, column).output.template store<Plan::WIDE>(results.outputs + position);
             });
         }
     }
@@ -133,7 +144,7 @@ private:
             ends[turn] = 0;
             if (last >= len) continue;
             Sequence sequence = sequences[turn];
-            if (!Plan::ALIGNED && first + last >= sequence.end) sequence = walk.locate(first + last);
+            if (!Plan::ALIGNED) sequence = walk.locate_from(sequence, first + last);
             const u32 number = (first + last - sequence.first) % PIECE;
             const u32 start = Plan::ALIGNED ? start_of(turn) : last - number % LEAF;
             if (first + start + LEAF >= sequence.end || !walk.has(sequence.number, column())) continue;
@@ -149,7 +160,7 @@ private:
         // A node takes in its left sibling for each trailing zero of that count.
 #pragma unroll 1
         for (u32 size = 1;; size *= 2) {
-            const auto grows = [&](u32 turn) { return ends[turn] != 0 && ends[turn] % (2 * size) == 0; };
+            const auto grows = [&](u32 turn) { return (ends[turn] & -ends[turn]) > size; };
             bool any_grows = false;
 #pragma unroll
             for (u32 turn = 0; turn < EACH; turn++) any_grows |= grows(turn);
@@ -219,7 +230,7 @@ private:
         if constexpr (!Plan::ALIGNED) start += share(sequence.end, first + start, u32(sequence.first - first - start) % LEAF);
 #pragma unroll 1
         while (start < end) {
-            if (!Plan::ALIGNED && first + start == sequence.end) sequence = walk.locate(first + start);
+            if (!Plan::ALIGNED) sequence = walk.locate_from(sequence, first + start);
             const u32 count = share(sequence.end, first + start, LEAF);
             if (walk.has(sequence.number, column())) {
                 const u32 number = (first + start - sequence.first) % PIECE / LEAF;
@@ -252,7 +263,7 @@ private:
 #pragma unroll
             for (u32 i = 0; i < HELD; i++) {
                 if constexpr (Plan::EXCLUSIVE) copy(held[i], state);
-                if (done + i < pushed) push(state, leaf, done + i);
+                if (FILLS || done + i < pushed) push(state, leaf, done + i);
                 if constexpr (!Plan::EXCLUSIVE) copy(held[i], state);
             }
             if constexpr (!Plan::REGROUPS) {
@@ -271,7 +282,7 @@ private:
             }
 #pragma unroll
             for (u32 i = 0; i < HELD; i++) {
-                if (done + i < count) finish(held[i], leaf, done + i);
+                if (FILLS || done + i < count) finish(held[i], leaf, done + i);
             }
             if constexpr (HELD == LEAF) break;
         }

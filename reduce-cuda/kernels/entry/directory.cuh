@@ -1,4 +1,4 @@
-// The kernels that prepare segments for prefixes and windows. They know no reducer.
+// The kernels that prepare segments for a walk. They know no reducer.
 //
 // The generated code defines `Offset`.
 
@@ -31,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS) make_directory(FIELDS_
     offsets.check<EACH>(len, status);
     const u64 entry = u64(blockIdx.x) * THREADS + threadIdx.x;
     if (entry > len / DIRECTORY_STEP + 1) return;
-    directory[entry] = last_that<8>(0, offsets.segments, [&](u64 segment) {
+    directory[entry] = last_that<8>(0ull, offsets.segments, [&](u64 segment) {
         return offsets[segment] <= entry * DIRECTORY_STEP;
     });
 }

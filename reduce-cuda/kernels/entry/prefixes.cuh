@@ -22,7 +22,7 @@ struct Tiling {
     Divisor neighbours;
 
     DEVICE Sequence of(const Walk& walk, u64 block) const {
-        if (Plan::SEGMENTS || walk.len.value <= PIECE) {
+        if (Plan::SEGMENTS || Plan::SINGLE || walk.len.value <= PIECE) {
             const u64 first = block * places;
             return {first, min(first + places, walk.places)};
         }

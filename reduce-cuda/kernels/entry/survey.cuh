@@ -26,7 +26,7 @@ struct Start {
 
 // Finds the first piece whose cost is at least `cost`. On bad offsets it gives any result.
 DEVICE Start start_at(Offsets offsets, u64 cost) {
-    const u64 low = last_that<8>(0, offsets.segments, [&](u64 segment) {
+    const u64 low = last_that<8>(0ull, offsets.segments, [&](u64 segment) {
         return offsets[segment] + segment * Plan::SEGMENT_COST <= cost;
     });
     const u64 first = offsets[low], own = first + low * Plan::SEGMENT_COST;

@@ -8,9 +8,6 @@
 
 #include "generated.cuh"
 
-// The kernel reports this in place of a `Fault` if filters have left no item.
-constexpr u32 EMPTY = 5;
-
 struct WholeParameters {
     u64 len;
     // The items of each warp.
@@ -32,8 +29,7 @@ reduce(Reducer reducer, Op::Input input, FIELDS_OF(WholeParameters)) {
         bool is_empty = false;
         if (rs::lane_id() == 0 && op.fault == rs::NO_FAULT) {
             is_empty = op.is_empty(state, true);
-            // Another thread's fault may be why no item is left.
-            if (is_empty && *(volatile u32*)fault == rs::NO_FAULT) *fault = EMPTY;
+            if (is_empty) rs::publish_fault(rs::EMPTY, fault);
             if (!is_empty) op.finish(buffer.value(), state);
         }
         if (__any_sync(rs::ALL_LANES, is_empty || op.fault != rs::NO_FAULT)) return;

@@ -75,13 +75,21 @@ struct Slide {
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) op.identity(states[i]);
         if (own() + offset > CAPACITY - HELD) return;
+        const auto* rows = stage.rows + (own() + offset);
+        // Unrolled, each step reads only one more row.
+        constexpr bool SLIDES = Plan::UNROLLED > 1;
+        Row<Op::Input> held[SLIDES ? HELD + LEAF : 1];
+#pragma unroll
+        for (u32 i = 0; SLIDES && i + 1 < HELD; i++) held[i] = rows[i][column()];
 #pragma unroll Plan::UNROLLED
         for (u32 step = 0; step < LEAF; step++) {
-            if (step >= count) break;
+            if (SLIDES) held[HELD - 1 + step] = rows[HELD - 1 + step][column()];
+            if (step >= count) continue;
 #pragma unroll
             for (u32 i = 0; i < HELD; i++) {
-                const u32 at = own() + offset + i + step;
-                if (needs(i, size)) stage.rows[at][column()].push(op, states[i], indices[i] + offset + step, source.at(first + at, column()));
+                const u64 position = source.at(first + own() + offset + i + step, column());
+                const auto& row = SLIDES ? held[i + step] : (rows + step)[i][column()];
+                if (needs(i, size)) row.push(op, states[i], indices[i] + offset + step, position);
             }
         }
     }
@@ -89,11 +97,12 @@ struct Slide {
     // Calls `each(i, node)` with the node that starts `offset` rows after each start that needs one of `size`.
     template <class Each> DEVICE void with_nodes(u32 offset, u32 size, Each each) {
         if (own() + offset > CAPACITY - HELD) return;
+        const auto* nodes = stage.nodes + (own() + offset);
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
             if (!needs(i, size)) continue;
             Op::State node;
-            copy(node, stage.nodes[own() + offset + i][column()].value);
+            copy(node, nodes[i][column()].value);
             each(i, node);
         }
     }
@@ -106,7 +115,7 @@ struct Slide {
         Op::State nodes[HELD];
         push(nodes, 0, LEAF, LEAF);
         const auto join = [&](u32 i, const Op::State& node, u32 size) {
-            if (width % size == 0) copy(later[i], node);
+            if ((width & (size - 1)) == 0) copy(later[i], node);
             else merge_before(op, node, later[i]);
         };
         u32 size = LEAF;
@@ -116,7 +125,7 @@ struct Slide {
 #pragma unroll
             for (u32 i = 0; i < HELD; i++) {
                 op.drop_after_fault(nodes[i]);
-                copy(stage.nodes[own() + i][column()].value, nodes[i]);
+                copy((stage.nodes + own())[i][column()].value, nodes[i]);
             }
             __syncthreads();
             if (width & size) with_nodes(windows.start_of(size), WINDOW, [&](u32 i, Op::State& node) { join(i, node, size); });
@@ -161,8 +170,8 @@ reduce_windows(Reducer reducer, Op::Input input, FIELDS_OF(WindowsParameters)) {
     // Read its rows.
     const Positions source{walk, walk.len, groups, items}, target{walk, windows.count, outputs, output_items};
     const u64 rows_end = min(end + windows.width - 1, covered.end);
-    source.for_each(first, rows_end - first, [&](u32 offset, u32 column, u64 position) {
-        stage.rows[offset][column].fetch<Plan::WIDE>(input, position);
+    source.for_each<CAPACITY>(first, rows_end - first, [&](u32 own, u32 later, u32 column, u64 position) {
+        (stage.rows + own)[later][column].fetch<Plan::WIDE>(input, position);
     });
     Op op(&reducer);
     Slide slide{op, walk, windows, source, stage, first, end, rows_end};
@@ -177,18 +186,19 @@ reduce_windows(Reducer reducer, Op::Input input, FIELDS_OF(WindowsParameters)) {
     __syncthreads();
     slide.for_each_sequence(end, [&](const Sequence& sequence, const Starts& starts) {
         const u32 offset = starts.first - first, before = windows.before(sequence, starts.first) - first_result;
+        auto* own_outputs = stage.outputs + i32(before + Slide::own() - offset);
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
             const u32 number = Slide::own() + i - offset;
             if (number >= u32(starts.count)) continue;
-            auto& output = stage.outputs[before + number][Slide::column()];
+            auto& output = own_outputs[i][Slide::column()];
             const auto place = [&] { return target.at(first_result + before + number, Slide::column()); };
             if (!results.finish_to(op, states[i], output.value, place, true)) output.clear();
         }
     });
     __syncthreads();
-    target.for_each(first_result, count, [&](u32 offset, u32 column, u64 position) {
-        stage.outputs[offset][column].store<Plan::WIDE>(results.outputs + position);
+    target.for_each<CAPACITY>(first_result, count, [&](u32 own, u32 later, u32 column, u64 position) {
+        (stage.outputs + own)[later][column].store<Plan::WIDE>(results.outputs + position);
     });
     results.close(op);
 }

@@ -9,9 +9,9 @@ namespace rs {
 
 // Returns the last number from `low` to `high` for which `holds` is true, or else `low`. It is true up to some
 // number, and false after it. The reads of a turn go out together, so more `WAYS` wait less often.
-template <u32 WAYS, class Test> DEVICE u64 last_that(u64 low, u64 high, Test holds) {
+template <u32 WAYS, class Number, class Test> DEVICE Number last_that(Number low, Number high, Test holds) {
     while (low < high) {
-        const u64 step = ceil_div(high - low + 1, u64(WAYS));
+        const Number step = ceil_div(high - low + 1, Number(WAYS));
         u32 passed = 0;
 #pragma unroll
         for (u32 way = 1; way < WAYS; way++) {

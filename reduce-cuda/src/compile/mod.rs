@@ -8,7 +8,7 @@ mod disk;
 mod emit;
 pub mod header;
 mod instruction_estimate;
-mod layout;
+pub mod layout;
 pub mod nvrtc;
 pub mod parameters;
 pub mod parts;

@@ -32,6 +32,7 @@ const _: () = {
     let room = (4 << 10) - MAX_REDUCER_BYTES - size_of::<Input>() - views;
     assert!(offset_of!(AxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(ContiguousParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(SelectParameters, slice) + size_of::<GridSlice>() <= room);
     // A walk also has a view of the items' results.
     let room = room - view_bytes(1);
     assert!(offset_of!(PrefixesParameters, slice) + size_of::<GridSlice>() <= room);
@@ -64,6 +65,7 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_prefixes(PrefixesParameters),
     reduce_windows(WindowsParameters),
     reduce_wide_windows(WideWindowsParameters),
+    select_items(SelectParameters),
 }
 
 kernels! { Alone, "":
@@ -78,7 +80,7 @@ kernels! { Alone, "":
 }
 
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
-sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters);
+sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters, SelectParameters);
 
 mirrors! {
     struct WholeParameters {
@@ -171,6 +173,16 @@ mirrors! {
         outputs: View,
         output_items: View,
     }
+    struct SelectParameters {
+        results: Results,
+        walk: Walk,
+        wanted: Wanted,
+        searches: Searches,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+    }
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
     struct NumberWindowsParameters {
         offsets: Offsets,
@@ -218,7 +230,6 @@ mirrors! {
         directory: Address,
         order: Address,
         first_index: u64,
-        is_reversed: bool,
     }
     struct Tiling { places: u32, ahead: u32, neighbours: Divisor }
     struct Windows { width: u64, count: Divisor, in_block: Address, before_block: Address }
@@ -231,6 +242,32 @@ mirrors! {
         halves: Address,
         nodes: Address,
         later: Address,
+    }
+
+    // The next structs are defined in `select/picks.cuh` and `entry/select.cuh`.
+    #[derive(Default)]
+    struct Wanted {
+        k: u64,
+        share: f64,
+        deviations: f32,
+        format: u32,
+        group_bytes: u64,
+        entries_offset: u64,
+        len_offset: u64,
+    }
+    #[derive(Default)]
+    struct Searches {
+        split_from: u64,
+        each: u64,
+        room: u64,
+        winners: Address,
+        other_winners: Address,
+        progress: Address,
+        totals: Address,
+        tickets: Address,
+        lists: Address,
+        spare: u64,
+        step: u32,
     }
 
     // The next structs are defined in `load/offsets.cuh` and `entry/survey.cuh`.

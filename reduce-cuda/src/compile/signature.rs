@@ -99,6 +99,8 @@ impl Mirror for bool {}
 impl Mirror for u8 {}
 impl Mirror for u32 {}
 impl Mirror for u64 {}
+impl Mirror for f32 {}
+impl Mirror for f64 {}
 
 impl<T: Mirror, const N: usize> Mirror for [T; N] {
     fn check(checks: &mut Checks, path: &str, offset: usize) -> usize {

@@ -1,7 +1,7 @@
 //! The complete source of each kernel: its templates, its generated code, and the checks of its parameters.
 
 use reduce_core::Error;
-use reduce_core::backend::{ReducerType, Stage};
+use reduce_core::backend::{ReducerType, Selection, Stage};
 use reduce_core::data::{Kind, Type};
 use reduce_core::device::ir::Program;
 use reduce_core::shape::Axes;
@@ -11,8 +11,8 @@ use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     DirectoryParameters, FindOffsetsParameters, MAX_MOVES, NodeParameters, NumberWindowsParameters,
     PrefixesParameters, Report, ReportParameters, ScanParameters, ScatterParameters,
-    SegmentsParameters, Start, SurveyParameters, WholeParameters, WideWindowsParameters,
-    WindowsParameters, dimensions_of,
+    SegmentsParameters, SelectParameters, Start, SurveyParameters, WholeParameters,
+    WideWindowsParameters, WindowsParameters, dimensions_of,
 };
 use super::plan::axes::AxesPlan;
 use super::plan::partition::PartitionPlan;
@@ -20,6 +20,7 @@ use super::plan::per_row::PerRowPlan;
 use super::plan::prefixes::PrefixesPlan;
 use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
+use super::plan::select::{Population, SelectPlan};
 use super::plan::sequence::SequencePlan;
 use super::plan::walk::{Sequences, WalkPlan};
 use super::plan::windows::WindowsPlan;
@@ -118,6 +119,24 @@ pub fn per_row_sources(
     Ok([source].into_iter().chain(plan.walk().offset.map(directory)).collect())
 }
 
+/// The sources of the kernels that select from `sequences`, which have so many rows in so many groups.
+pub fn selection_sources(
+    reducer: &ReducerType,
+    sequences: Sequences,
+    [rows, groups]: [usize; 2],
+    selection: &Selection,
+    tuning: Tuning,
+) -> Result<Vec<String>, Error> {
+    let program = lower_without_tallies(reducer)?;
+    let plans = SelectPlan::pair(
+        (&Profile::of(&program), reducer.descriptor.skips),
+        tuning,
+        (sequences, Population { rows, groups }),
+        selection,
+    );
+    Ok(plans.iter().flatten().map(|plan| select(&program, plan)).collect())
+}
+
 /// Marks the parameters of a kernel that is built on `collective/sequence.cuh`.
 pub trait SequenceEntry: Parameters {
     /// The kernel's template.
@@ -194,6 +213,11 @@ pub fn windows(program: &Program, plan: &WindowsPlan) -> String {
 /// The source of the kernel for any other windows.
 pub fn wide_windows(program: &Program, plan: &WalkPlan) -> String {
     of_walk::<WideWindowsParameters>("entry/wide_windows.cuh", program, plan, "")
+}
+
+/// The source of the kernel that selects.
+pub fn select(program: &Program, plan: &SelectPlan) -> String {
+    of_walk::<SelectParameters>("entry/select.cuh", program, &plan.walk, &plan.members())
 }
 
 /// The source of the kernels that prepare segments, whose offsets have this type, for a walk.

@@ -38,6 +38,7 @@ const FILES: &[(&str, &str)] = files![
     "entry/report.cuh",
     "entry/results.cuh",
     "entry/segments.cuh",
+    "entry/select.cuh",
     "entry/status.cuh",
     "entry/survey.cuh",
     "entry/whole.cuh",
@@ -65,6 +66,13 @@ const FILES: &[(&str, &str)] = files![
     "scalar/runtime.cuh",
     "scalar/types.cuh",
     "scalar/unfused.cuh",
+    "select/picks.cuh",
+    "select/radix.cuh",
+    "select/sample.cuh",
+    "select/search.cuh",
+    "select/sort.cuh",
+    "select/word.cuh",
+    "select/words.cuh",
 ];
 
 /// A template includes the code that was generated for its kernel by this name.

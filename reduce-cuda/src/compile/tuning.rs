@@ -46,7 +46,8 @@ pub struct Tuning {
     pub scan_thread_bytes: usize,
     /// The bytes of prefixes that a thread takes through the nodes before them at once.
     pub scan_held_bytes: usize,
-    /// The bytes of published nodes that a thread merges into one. More of them mean shorter chains of waits.
+    /// The bytes of published nodes that a thread merges into one, for each word of a node up to four. More of them mean
+    /// shorter chains of waits, but more registers.
     pub look_back_bytes: usize,
     /// How far ahead of its tile a scan asks for rows. Much further, and the cache drops them before their use.
     pub scan_ahead_bytes: usize,
@@ -56,6 +57,17 @@ pub struct Tuning {
     pub window_warps: usize,
     /// The bytes of the states that prefixes or windows keep in global memory, unless a width needs more.
     pub spilled_bytes: usize,
+    /// The rows from which several blocks may share a group of a selection. That takes ten launches or more.
+    pub split_rows: usize,
+    /// The rows that each of those blocks sifts.
+    pub sifted_rows: usize,
+    /// A thread's bytes in a tile of a selection.
+    pub select_held_bytes: usize,
+    /// The blocks of a selection that a multiprocessor is to hold, which limits their registers.
+    pub select_resident: usize,
+    /// How many standard deviations a bracket reaches beyond the rank that a sample expects. With 4, one group in
+    /// 15,000 is read again. With a negative number, a test makes nearly every sample mislead.
+    pub deviations: i8,
     /// The most bytes of host arrays that cross the bus at once. Each chunk costs a launch, and a wait for the
     /// threads that stage it. With shorter chunks, the bus waits less for the first.
     pub chunk_bytes: usize,
@@ -90,11 +102,16 @@ impl Tuning {
         scan_bytes: 32 << 10,
         scan_thread_bytes: 128,
         scan_held_bytes: 64,
-        look_back_bytes: 64,
-        scan_ahead_bytes: 6 << 20,
+        look_back_bytes: 16,
+        scan_ahead_bytes: 3 << 20,
         side_by_side_bytes: 128,
         window_warps: 16,
         spilled_bytes: 64 << 20,
+        split_rows: 256 << 10,
+        sifted_rows: 64 << 10,
+        select_held_bytes: 32,
+        select_resident: 6,
+        deviations: 4,
         chunk_bytes: 16 << 20,
         watch: Duration::from_micros(200),
         slicing: Slicing::Off,

@@ -8,12 +8,13 @@ use crate::compile::parameters::Input;
 use crate::compile::plan::LINE;
 use crate::memory::transfer;
 
-/// The address of the row `first` in each of `arrays`, which lie on the GPU.
+/// The address of the row `first` in each of `arrays`, which lie on the GPU. The number wraps around.
 #[inline]
 pub fn input_of(arrays: &[RawArray], first: usize) -> Input {
     let mut input = [0; _];
     for (address, array) in input.iter_mut().zip(arrays) {
-        *address = transfer::address(array) + (first * array.item.size()) as CUdeviceptr;
+        *address = transfer::address(array)
+            .wrapping_add(first.wrapping_mul(array.item.size()) as CUdeviceptr);
     }
     input
 }

@@ -1,13 +1,13 @@
 //! The path of every job: it reserves the output, brings the arrays to the GPU, and picks the kernels.
 
 use reduce_core::Error;
-use reduce_core::backend::{Groups, Job, Output, RawArray, Stage, Values};
+use reduce_core::backend::{Groups, Job, Output, RawArray, Stage, Values, Wanted};
 
 use super::cuda::{Cuda, stream_of, streams_of};
 use super::groups::{self, GroupKernels};
 use super::local_memory::Limit;
 use super::queue::QueueState;
-use super::{nodes, whole};
+use super::{nodes, rankings, whole};
 use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
 
@@ -25,7 +25,9 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
     let limit = Limit::of(job);
     // SAFETY: passed on from the caller. `with_resident` keeps the job valid.
     unsafe {
-        if let Stage::States { first_index, nodes } = job.stage {
+        if rankings::has_any(job) {
+            run_rankings(cuda, job, limit, output)
+        } else if let Stage::States { first_index, nodes } = job.stage {
             let states = output.reserve(nodes.len())?;
             nodes::states(cuda, job, limit, first_index, nodes, states).map(|()| states.len)
         } else if let (Stage::Prefixes(_) | Stage::Windows(_), Groups::Whole, Some(count)) =
@@ -38,6 +40,10 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
                     groups::run(cuda, job, limit, output)
                 }),
             }
+        } else if let Stage::Select(_) = job.stage {
+            with_resident(cuda, job, limit, output, |job, output| {
+                groups::run(cuda, job, limit, output)
+            })
         } else if is_streamed(job) {
             let output = output.reserve(1)?;
             by_way_of_host(cuda, output, &|output| nodes::finish(cuda, job, limit, output))?;
@@ -50,6 +56,38 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
                 }
                 Groups::Whole => whole::run(cuda, job, limit, output),
                 _ => groups::run(cuda, job, limit, output),
+            })
+        }
+    }
+}
+
+/// Runs a job whose reducer has a long ranking.
+///
+/// # Safety
+///
+/// As for [`run`].
+unsafe fn run_rankings(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    output: Output,
+) -> Result<usize, Error> {
+    // SAFETY: passed on from the caller. `with_resident` keeps the job valid.
+    unsafe {
+        let finish = |job: &Job, output: RawArray| {
+            by_way_of_host(cuda, output, &|output| rankings::finish(cuda, job, limit, output))
+        };
+        if let Stage::States { first_index, nodes } = job.stage {
+            let states = output.reserve(nodes.len())?;
+            rankings::of_nodes(cuda, job, limit, (first_index, nodes), states).map(|()| states.len)
+        } else if is_streamed(job) {
+            finish(job, output.reserve(1)?).map(|()| 1)
+        } else {
+            with_resident(cuda, job, limit, output, |job, output| match rankings::is_direct(job) {
+                true => {
+                    rankings::with_selection(job, &mut |job| groups::run(cuda, job, limit, output))
+                }
+                false => finish(job, output),
             })
         }
     }
@@ -69,9 +107,18 @@ pub unsafe fn push(
     let limit = Limit::of(job);
     // SAFETY: passed on from the caller. The queue makes any freeing of the arrays follow the kernels.
     unsafe {
+        // The host has to put the members beside a long ranking together, which a graph cannot hold.
+        if rankings::has_any(job) && !rankings::is_direct(job) && !queue.allows_capture {
+            return queue
+                .submit(cuda, streams_of(job, &output), output.item.ty, |_| Ok(()))
+                .and_then(|()| run(cuda, job, Output::Array(output)));
+        }
         with_resident(cuda, job, limit, Output::Array(output), |job, output| {
             queue.submit(cuda, streams_of(job, &output), output.item.ty, |launch| {
                 match (job.groups, job.stage) {
+                    _ if rankings::is_direct(job) => rankings::with_selection(job, &mut |job| {
+                        groups::enqueue(launch, job, limit, output)
+                    }),
                     (Groups::Whole, Stage::Finished) => whole::enqueue(launch, job, limit, output),
                     _ => groups::enqueue(launch, job, limit, output),
                 }
@@ -85,6 +132,12 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
     let limit = Limit::of(job);
     match (job.stage, job.groups) {
         (Stage::States { nodes: [], .. }, _) => Ok(()),
+        _ if rankings::is_direct(job) => {
+            rankings::with_selection(job, &mut |job| prepare(cuda, job))
+        }
+        _ if rankings::has_any(job) => {
+            rankings::for_each_member(job, Wanted::Counted, &mut |_, job| prepare(cuda, job))
+        }
         (Stage::States { first_index, nodes }, _) => {
             nodes::kernel(cuda, job, limit, first_index, nodes).map(drop)
         }
@@ -165,6 +218,7 @@ unsafe fn with_uploads<'a>(
     // comes back below, after that of a short output.
     if job.is_automatic
         && (job.result_count().is_none() || matches!(job.groups, Groups::Runs))
+        && !rankings::has_any(job)
         && let Ok(kernels) = GroupKernels::load(cuda, job, None)
     {
         kernels.admit(limit)?;

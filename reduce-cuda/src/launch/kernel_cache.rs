@@ -15,7 +15,7 @@ use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     DirectoryParameters, FindOffsetsParameters, NodeParameters, NumberWindowsParameters,
     PrefixesParameters, ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters,
-    SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
+    SelectParameters, SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
 };
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::partition::{self, PartitionPlan};
@@ -23,6 +23,7 @@ use crate::compile::plan::per_row::PerRowPlan;
 use crate::compile::plan::prefixes::PrefixesPlan;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::{SURVEY_THREADS, SegmentsPlan};
+use crate::compile::plan::select::SelectPlan;
 use crate::compile::plan::sequence::SequencePlan;
 use crate::compile::plan::walk::DIRECTORY_THREADS;
 use crate::compile::plan::windows::WindowsPlan;
@@ -46,6 +47,7 @@ pub struct KernelCache {
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
     per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
+    selections: Cache<(TypeId, SelectPlan), SelectKernel>,
     directories: Cache<Kind, DirectoryKernels>,
     partitions: Cache<PartitionPlan, PartitionKernels>,
     report: Cache<(), Kernel<ReportParameters>>,
@@ -98,6 +100,11 @@ pub enum PerRowKernel {
     WideWindows(ReducerKernel<WideWindowsParameters>),
 }
 
+pub struct SelectKernel {
+    pub plan: SelectPlan,
+    pub select: ReducerKernel<SelectParameters>,
+}
+
 pub struct DirectoryKernels {
     pub make_directory: Kernel<DirectoryParameters>,
     pub number_windows: Kernel<NumberWindowsParameters>,
@@ -127,6 +134,7 @@ impl KernelCache {
             segments: Cache::default(),
             key_checks: Cache::default(),
             per_row: Cache::default(),
+            selections: Cache::default(),
             directories: Cache::default(),
             partitions: Cache::default(),
             report: Cache::default(),
@@ -142,6 +150,7 @@ impl KernelCache {
             + self.segments.count()
             + keys
             + self.per_row.count()
+            + self.selections.count()
             + self.directories.count()
     }
 
@@ -229,6 +238,13 @@ impl KernelCache {
                         .reducer_kernel(threads, reducer)?,
                 ),
             })
+        })
+    }
+
+    pub fn select(&self, reducer: &ReducerType, plan: SelectPlan) -> Cached<SelectKernel> {
+        self.selections.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::select(&lower_without_tallies(reducer)?, &plan))?;
+            Ok(SelectKernel { plan, select: module.reducer_kernel(plan.walk.threads, reducer)? })
         })
     }
 

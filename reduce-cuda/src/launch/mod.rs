@@ -1,6 +1,6 @@
 //! Runs jobs on compiled kernels.
 //!
-//! `job` hands each job to `whole`, `nodes` or `groups`. They get their kernels from the `kernel_cache` of a
+//! `job` hands each job to `whole`, `nodes`, `groups` or `rankings`. They get their kernels from the `kernel_cache` of a
 //! `context`, and queue them through `in_flight`. Only `kernel` asks the driver for a launch.
 
 mod argument;
@@ -16,5 +16,6 @@ mod kernel_cache;
 mod local_memory;
 mod nodes;
 pub mod queue;
+mod rankings;
 pub mod report;
 mod whole;

@@ -5,7 +5,7 @@ use reduce_core::data::Kind;
 
 use crate::compile::parameters::{ErrorContext, Report};
 
-/// Gives the error that a number of `Fault` in `primitives.cuh`, or `EMPTY` in `whole.cuh`, stands for.
+/// Gives the error that a number of `Fault` in `primitives.cuh`, or `EMPTY` in `fault.cuh`, stands for.
 pub fn check_fault(fault: u32) -> Result<(), Error> {
     match fault {
         0 => Ok(()),

@@ -40,14 +40,6 @@ type Key = (TypeId, u8);
 /// The kind of groups in the key of a whole input.
 const WHOLE: u8 = 0;
 
-/// The rows that a job pushes.
-fn rows_of(job: &Job) -> usize {
-    match job.groups {
-        Groups::Axes(axes) => axes.groups().count() * axes.items().count(),
-        _ => job.len,
-    }
-}
-
 /// Whether so many rows stay on the CPU by their size alone.
 #[inline(always)]
 fn is_small(reducer: &ErasedReducer, rows: usize) -> bool {
@@ -80,7 +72,7 @@ pub(super) struct Chooser<'a> {
 impl<'a> Chooser<'a> {
     pub fn new(call: &'a Call<'a>) -> Self {
         let job = call.job();
-        let rows = rows_of(&job);
+        let rows = job.pushed_rows();
         let results =
             job.result_count().unwrap_or(if let Groups::Runs = job.groups { 1 } else { rows });
         let copied =
@@ -98,6 +90,7 @@ impl<'a> Chooser<'a> {
         let (kind, groups) = match job.stage {
             Stage::Finished | Stage::States { .. } => (kind, groups),
             Stage::Prefixes(_) => (kind + 8, groups),
+            Stage::Select(_) => (kind + 24, results),
             // A window's time grows with its width, which therefore picks the class in place of the groups.
             Stage::Windows(width) => (kind + 16, width),
         };

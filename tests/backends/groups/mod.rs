@@ -1,6 +1,6 @@
 //! Axes, segments and keys.
 
-mod harness;
+pub mod harness;
 pub mod layouts;
 
 use fastrand::Rng;

@@ -21,7 +21,7 @@ const TUNINGS: [Tuning; 2] = [
     Tuning {
         scan_bytes: 0,
         scan_held_bytes: 16,
-        look_back_bytes: 32,
+        look_back_bytes: 8,
         scan_ahead_bytes: 8 << 10,
         side_by_side_bytes: 32,
         window_warps: 1,
@@ -55,13 +55,24 @@ pub enum Each {
 pub type Case = (Cut, Each);
 
 impl Cut {
-    fn rows(&self) -> usize {
+    pub fn rows(&self) -> usize {
         match self {
             Self::Whole(len) => *len,
             Self::Pieces(lens) => lens.iter().sum(),
             Self::Runs(keys) => keys.len(),
             Self::Groups(layout) => layout.rows(),
         }
+    }
+
+    /// Calls `work` with the sequences as a kernel sees them.
+    pub fn with_sequences<O>(&self, work: impl FnOnce(Sequences) -> O) -> O {
+        let axes = if let Self::Groups(layout) = self { layout.axes() } else { None };
+        work(match (self, &axes) {
+            (_, Some(axes)) => Sequences::Axes(axes),
+            (Self::Whole(_) | Self::Pieces(_), _) => Sequences::Whole,
+            (Self::Groups(Layout::Keys(..)), _) => Sequences::Keys(Kind::Unsigned(4)),
+            _ => Sequences::Segments(Kind::Signed(8)),
+        })
     }
 }
 
@@ -146,20 +157,46 @@ pub fn agree_in<A: Arrays + Sync, R: Reducer<A::Row>>(
     assert_eq!(failures_in(target, cases, draw, reducer).unwrap_or(0), 0);
 }
 
-/// Gives the outcome on an engine, for a case of the rows from a start.
-type Reduce<'a> = dyn Fn(&Engine, usize, &Case) -> Outcome + Sync + 'a;
+/// What a case asks of each sequence.
+pub trait Ask: std::fmt::Debug + Sync {
+    /// The tunings of the GPU. The second suits the oldest architecture.
+    const TUNINGS: [Tuning; 2];
 
-fn failures(target: Target, cases: &[Case], reduce: &Reduce) -> Option<usize> {
+    /// The sources of the kernels that answer it.
+    fn sources(&self, reducer: &ReducerType, cut: &Cut, tuning: Tuning) -> Vec<String>;
+}
+
+impl Ask for Each {
+    const TUNINGS: [Tuning; 2] = TUNINGS;
+
+    fn sources(&self, reducer: &ReducerType, cut: &Cut, tuning: Tuning) -> Vec<String> {
+        let stage = match *self {
+            Self::Prefix { is_exclusive, is_reversed } => {
+                Stage::Prefixes(&Prefixes { is_exclusive, is_reversed, ..Prefixes::default() })
+            }
+            Self::Window(width) => Stage::Windows(width),
+        };
+        cut.with_sequences(|sequences| {
+            reduce_cuda::per_row_sources(reducer, sequences, stage, tuning).unwrap()
+        })
+    }
+}
+
+/// Gives the outcome on an engine, for a case of the rows from a start.
+type Reduce<'a, A> = dyn Fn(&Engine, usize, &(Cut, A)) -> Outcome + Sync + 'a;
+
+/// Compares each backend with the oracle in each case. If they are run, counts the cases that give an error.
+pub fn failures<A: Ask>(target: Target, cases: &[(Cut, A)], reduce: &Reduce<A>) -> Option<usize> {
     let reducer = reducer_of(&|engine| _ = reduce(engine, 0, &cases[0]));
     let engines = match target {
         Target::Nvrtc => {
             compile_some(reducer, cases);
             return None;
         }
-        Target::Gpu => gpus(TUNINGS),
+        Target::Gpu => gpus(A::TUNINGS),
         _ => cpu_levels(),
     };
-    let fails = |&(turn, case): &(usize, &Case)| {
+    let fails = |&(turn, case): &(usize, &(Cut, A))| {
         let start = turn % 2 * (turn % 15);
         let (expected, name, (cut, each)) =
             (reduce(&oracle(), start, case), (reducer.name)(), case);
@@ -177,26 +214,12 @@ fn failures(target: Target, cases: &[Case], reduce: &Reduce) -> Option<usize> {
 }
 
 /// Compiles a few of the kernels, for Hopper and for the oldest architecture in turn.
-fn compile_some(reducer: &ReducerType, cases: &[Case]) {
+fn compile_some<A: Ask>(reducer: &ReducerType, cases: &[(Cut, A)]) {
     let mut seen = BTreeSet::new();
-    for (turn, (cut, each)) in cases.iter().step_by(cases.len().div_ceil(4)).enumerate() {
-        let axes = if let Cut::Groups(layout) = cut { layout.axes() } else { None };
-        let sequences = match (cut, &axes) {
-            (_, Some(axes)) => Sequences::Axes(axes),
-            (Cut::Whole(_) | Cut::Pieces(_), _) => Sequences::Whole,
-            (Cut::Groups(Layout::Keys(..)), _) => Sequences::Keys(Kind::Unsigned(4)),
-            _ => Sequences::Segments(Kind::Signed(8)),
-        };
-        let stage = match *each {
-            Each::Prefix { is_exclusive, .. } => {
-                Stage::Prefixes(&Prefixes { is_exclusive, ..Prefixes::default() })
-            }
-            Each::Window(width) => Stage::Windows(width),
-        };
-        let (tuning, architecture) = [(TUNINGS[0], 90), (TUNINGS[1], 75)][turn % 2];
-        for source in reduce_cuda::per_row_sources(reducer, sequences, stage, tuning).unwrap() {
+    for (turn, (cut, ask)) in cases.iter().step_by(cases.len().div_ceil(4)).enumerate() {
+        for source in ask.sources(reducer, cut, A::TUNINGS[turn % 2]) {
             if seen.insert(source.clone()) {
-                compile(&source, architecture);
+                compile(&source, [90, 75][turn % 2]);
             }
         }
     }

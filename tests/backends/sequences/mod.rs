@@ -1,6 +1,6 @@
 //! Prefixes and windows. `tests/api` compares the oracle's with each prefix and window reduced alone.
 
-mod harness;
+pub mod harness;
 
 use fastrand::Rng;
 use reduce_core::reducers::Required;

@@ -6,6 +6,8 @@
 mod point_cloud;
 #[path = "../../../examples/price_bars.rs"]
 mod price_bars;
+#[path = "../../../examples/recurrence.rs"]
+mod recurrence;
 #[path = "../../../examples/softmax_top_k.rs"]
 mod softmax_top_k;
 
@@ -14,8 +16,9 @@ use reducible::__private::fuse;
 use reducible::prelude::*;
 
 use self::point_cloud::{Cloud, scan};
-use self::price_bars::{Bar, Kind, Prices, Trade, market};
-use self::softmax_top_k::Likeliest;
+use self::price_bars::{Bar, Kind, Prices, Trade, market, volatility};
+use self::softmax_top_k::Sampler;
+use super::softmax::Likeliest;
 use super::{assert_close, checked, draw, engine};
 use crate::harness::{agree, agree_over};
 
@@ -58,6 +61,32 @@ cases! {
             assert_eq!(token.id as usize, id);
             assert_close(token.score.into(), weight(id) / total, 1e-5);
         }
+    }
+
+    fn a_sampler(target) {
+        let Some(engine) = engine(target) else { return };
+        let logits = [1.0_f32, 9.0, 4.0, 3.0, 2.0].map(f32::ln);
+        let (logits, allowed) = (engine.upload(&logits).unwrap(), engine.upload(&[true, false, true, true, true]).unwrap());
+        let nucleus = |k, top_p| Sampler { temperature: 1.0, k, top_p }.nucleus(&logits, &allowed).unwrap();
+        let ids = |k, top_p| Vec::from_iter(nucleus(k, top_p).iter().map(|token| token.0));
+        assert_eq!([ids(9, 1.0), ids(9, 0.75), ids(9, 0.1), ids(2, 1.0)], [vec![2, 3, 4, 0], vec![2, 3, 4], vec![2], vec![2, 3]]);
+        assert_close(nucleus(2, 1.0)[0].1.into(), 4.0 / 7.0, 1e-6);
+    }
+
+    fn a_recurrence(target) {
+        let Some(engine) = engine(target) else { return };
+        let steps = recurrence::steps(3 * 70);
+        let states = recurrence::at_once(&engine, &steps, 3).unwrap();
+        assert_eq!(states, recurrence::step_by_step(&steps, 3).unwrap());
+        let last = steps.iter().skip(2).step_by(3).fold(0.0, |state, step| f64::from(step.decay) * state + f64::from(step.input));
+        assert_close(states[3 * 70 - 1].into(), last, 1e-5);
+    }
+
+    fn a_rolling_volatility(target) {
+        let Some(engine) = engine(target) else { return };
+        let found = volatility(&engine.upload(&[1.0, 2.0, 8.0, 32.0]).unwrap(), 2).unwrap();
+        assert_close(found[0], 2_f64.ln() / 2_f64.sqrt(), 1e-15);
+        assert_eq!(found[1..], [0.0]);
     }
 
     fn a_price_bar(target) {

@@ -7,6 +7,7 @@ mod hash;
 mod hyperloglog;
 mod image;
 mod quantisation;
+mod softmax;
 
 use fastrand::Rng;
 use reducible::prelude::*;

@@ -120,11 +120,13 @@ impl<T: Binnable, const BINS: usize> Reducer<T> for Histogram<BINS> {
 
     #[__host]
     #[inline(always)]
-    fn __visit(&self, state: &mut Bins<BINS>, _: &mut Bins<BINS>, visitor: impl Visitor<T>) {
+    fn __visit(&self, state: &mut Bins<BINS>, other: &mut Bins<BINS>, visitor: impl Visitor<T>) {
         visitor.counts(
+            self,
             #[inline(always)]
             |item: T, _| item.place(self).counter::<BINS>(),
             state,
+            other,
         );
     }
 }

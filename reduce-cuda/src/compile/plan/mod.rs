@@ -8,6 +8,7 @@ pub mod prefixes;
 pub mod profile;
 pub mod scratch_size;
 pub mod segments;
+pub mod select;
 pub mod sequence;
 pub mod walk;
 pub mod windows;

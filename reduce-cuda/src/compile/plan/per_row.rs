@@ -4,7 +4,7 @@ use reduce_core::backend::{ReducerType, Stage};
 
 use super::prefixes::PrefixesPlan;
 use super::profile::Profile;
-use super::walk::{Sequences, WalkPlan};
+use super::walk::{Sequences, WalkPlan, is_packed};
 use super::windows::{WIDE_THREADS, WindowsPlan};
 use crate::compile::tuning::Tuning;
 
@@ -26,9 +26,14 @@ impl PerRowPlan {
         (stage, are_wide): (Stage, bool),
     ) -> Self {
         let walk = WalkPlan::new(profile, tuning, sequences, are_wide);
+        let are_results_packed = !matches!(sequences, Sequences::Axes(axes) if !is_packed(axes.results(), axes.result_items()));
+        let walk = WalkPlan { is_packed: walk.is_packed && are_results_packed, ..walk };
         match stage {
             Stage::Prefixes(prefixes) => {
-                let kind = [prefixes.is_exclusive, reducer.descriptor.regroups];
+                let (walk, kind) = (
+                    WalkPlan { is_reversed: prefixes.is_reversed, ..walk },
+                    [prefixes.is_exclusive, reducer.descriptor.regroups],
+                );
                 Self::Prefixes(PrefixesPlan::new(profile, tuning, sequences, walk, kind))
             }
             Stage::Windows(width) => WindowsPlan::new(profile, tuning, sequences, walk, width)

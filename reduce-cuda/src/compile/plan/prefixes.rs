@@ -45,6 +45,7 @@ pub struct PrefixesPlan {
     is_staged: bool,
     has_shared_nodes: bool,
     is_aligned: bool,
+    is_guarded: bool,
     is_exclusive: bool,
     regroups: bool,
 }
@@ -118,7 +119,7 @@ impl PrefixesPlan {
                 1
             },
             radix: power_within(
-                (tuning.look_back_bytes / state_bytes)
+                (tuning.look_back_bytes * state_bytes.min(16) / 4 / state_bytes)
                     .min(MAX_SPAN_INSTRUCTIONS / 8 / profile.merge_instructions),
             )
             .clamp(2, MAX_RADIX),
@@ -133,6 +134,7 @@ impl PrefixesPlan {
             is_staged,
             has_shared_nodes: fitting.is_some(),
             is_aligned,
+            is_guarded: profile.may_fail_or_loop() || profile.needs_items,
             is_exclusive,
             regroups,
         }
@@ -149,6 +151,7 @@ impl PrefixesPlan {
             is_staged,
             has_shared_nodes,
             is_aligned,
+            is_guarded,
             is_exclusive,
             regroups,
             ..
@@ -158,7 +161,7 @@ impl PrefixesPlan {
             "static constexpr u32 CELLS = {cells}, EARLIER = {earlier}, HELD = {held}, UNROLLED = {unrolled};
     static constexpr u32 RADIX_BITS = {radix_bits}, BLOCKS = {blocks}, LINE = {line};
     static constexpr bool STAGED = {is_staged}, SHARED_NODES = {has_shared_nodes}, ALIGNED = {is_aligned};
-    static constexpr bool EXCLUSIVE = {is_exclusive}, REGROUPS = {regroups};"
+    static constexpr bool GUARDED = {is_guarded}, EXCLUSIVE = {is_exclusive}, REGROUPS = {regroups};"
         )
     }
 

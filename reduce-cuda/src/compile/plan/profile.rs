@@ -39,6 +39,7 @@ pub struct Profile {
     kept_fits: bool,
     /// Whether the whole state fits registers.
     pub state_fits: bool,
+    pub needs_items: bool,
     pub reads_index: bool,
     /// Whether `push` has to know where a row came from.
     reads_place: bool,
@@ -77,12 +78,18 @@ impl Profile {
             leaf_fits: leaf.fits_registers(),
             kept_fits: Part::kept(program).fits_registers(),
             state_fits: Part::node(program).fits_registers(),
+            needs_items: program.needs_items,
             reads_index: program.reads_index,
             reads_place: program.reads_index || !program.positions.is_empty(),
             push_instructions: estimates[program.push].max(1),
             merge_instructions: merges.fold(1, usize::saturating_add),
             finish_instructions: estimates[program.finish].max(1),
         }
+    }
+
+    /// Whether the reducer's code must see no rows but the real ones.
+    pub fn may_fail_or_loop(&self) -> bool {
+        self.reducer.can_fault || self.reducer.step_instructions.is_none()
     }
 
     pub fn row_bytes(&self) -> usize {

@@ -1,7 +1,7 @@
-//! What the plans for prefixes and for windows share: the walk of `load/walk.cuh`, and the slots of `slots.cuh`.
+//! What the plans for prefixes, windows and selections share: the walk of `load/walk.cuh`, and the slots of `slots.cuh`.
 
 use reduce_core::data::Kind;
-use reduce_core::shape::Axes;
+use reduce_core::shape::{Axes, View};
 
 use super::profile::Profile;
 use super::{WARP, power_within};
@@ -37,6 +37,9 @@ pub struct WalkPlan {
     pub dimensions: [usize; 2],
     pub offset: Option<Kind>,
     pub is_keyed: bool,
+    pub is_single: bool,
+    pub is_packed: bool,
+    pub is_reversed: bool,
     pub is_wide: bool,
     pub inlines_push: bool,
     pub only_sm_75: bool,
@@ -54,12 +57,14 @@ impl WalkPlan {
             } else {
                 [1, 1]
             },
-            offset: if let Sequences::Segments(kind) | Sequences::Keys(kind) = sequences {
-                Some(kind)
-            } else {
-                None
-            },
+            offset: sequences.offset(),
             is_keyed: matches!(sequences, Sequences::Keys(_)),
+            is_single: matches!(sequences, Sequences::Whole),
+            is_packed: match sequences {
+                Sequences::Axes(axes) => is_packed(axes.groups(), axes.items()),
+                _ => !matches!(sequences, Sequences::Keys(_)),
+            },
+            is_reversed: false,
             is_wide: are_wide,
             inlines_push: profile.state_fits
                 && profile.push_instructions <= MAX_INLINED_INSTRUCTIONS,
@@ -70,18 +75,35 @@ impl WalkPlan {
 
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
-        let Self { threads, columns, dimensions: [groups, items], is_keyed, is_wide, .. } = self;
+        let Self {
+            threads,
+            columns,
+            dimensions: [groups, items],
+            is_keyed,
+            is_single,
+            is_packed,
+            is_reversed,
+            is_wide,
+            ..
+        } = self;
+        let is_packed = *is_packed && *columns == 1;
         let (offset, has_segments) =
             (self.offset.unwrap_or(Kind::Unsigned(4)), self.offset.is_some());
         format!(
             "typedef {offset} Offset;
     static constexpr u32 THREADS = {threads}, COLUMNS = {columns}, GROUP_DIMENSIONS = {groups}, ITEM_DIMENSIONS = {items};
-    static constexpr bool SEGMENTS = {has_segments}, KEYED = {is_keyed}, WIDE = {is_wide};"
+    static constexpr bool SEGMENTS = {has_segments}, KEYED = {is_keyed}, WIDE = {is_wide};
+    static constexpr bool SINGLE = {is_single}, PACKED = {is_packed}, REVERSED = {is_reversed};"
         )
     }
 }
 
 impl Sequences<'_> {
+    /// The type of the offsets, if there are any.
+    pub fn offset(self) -> Option<Kind> {
+        if let Self::Segments(kind) | Self::Keys(kind) = self { Some(kind) } else { None }
+    }
+
     /// How many neighbouring groups are worth taking side by side, if `room` may be.
     pub fn columns(self, room: usize) -> usize {
         match self {
@@ -91,6 +113,12 @@ impl Sequences<'_> {
             _ => 1,
         }
     }
+}
+
+/// Whether each group's items are consecutive, and follow those of the group before.
+pub fn is_packed(groups: &View, items: &View) -> bool {
+    let steps_by = |view: &View, stride: usize| matches!(view.dimensions(), [only] if only.len <= 1 || only.stride == stride as isize);
+    steps_by(items, 1) && steps_by(groups, items.count())
 }
 
 /// The widest word, of up to 16 bytes, of which an item of this size has a whole number.

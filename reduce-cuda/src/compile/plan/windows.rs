@@ -33,7 +33,7 @@ impl WindowsPlan {
         width: usize,
     ) -> Option<Self> {
         let slot = slot_bytes(profile, &[profile.state_bytes, profile.output.size]);
-        let is_guarded = profile.reducer.can_fault || profile.reducer.step_instructions.is_none();
+        let is_guarded = profile.may_fail_or_loop();
         let held_bytes = slot.max(size_of::<u32>())
             + 4 * usize::from(is_guarded)
             + 8 * usize::from(profile.reads_index);
@@ -59,7 +59,7 @@ impl WindowsPlan {
                     |&threads: &usize| (capacity(threads) + LEAF) * columns * slot <= SHARED_BYTES;
                 let sizes = halved(tuning.window_warps).map(|warps| warps * WARP).filter(has_room);
                 let threads = sizes.reduce(|more, fewer| {
-                    if fewer >= 4 * WARP && 8 * width <= capacity(fewer) { fewer } else { more }
+                    if fewer >= 4 * WARP && width <= capacity(fewer) / 8 { fewer } else { more }
                 })?;
                 let widest =
                     if columns > 1 { capacity(threads) / 2 } else { capacity(threads) / 8 * 7 };

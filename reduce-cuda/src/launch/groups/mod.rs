@@ -3,12 +3,13 @@
 //! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
 //! items, and else to the kernel for axes. The kernel for segments takes the rest, once `partition` has made
 //! segments of keys or runs. `per_row` has the kernels for prefixes and windows, which take a `walk`, and
-//! `streamed` brings a long one to them in chunks.
+//! `streamed` brings a long one to them in chunks. `select` takes a walk too.
 
 mod grids;
 mod outcome;
 mod partition;
 mod per_row;
+mod select;
 mod streamed;
 mod walk;
 
@@ -19,6 +20,7 @@ use self::grids::{Common, Segments};
 use self::partition::Sorter;
 pub use self::partition::offsets_of_runs;
 use self::per_row::PerRowKernels;
+use self::select::SelectKernels;
 pub use self::streamed::{is_streamed, run as run_streamed};
 pub use self::walk::count_windows;
 use super::argument::Argument;
@@ -43,17 +45,43 @@ use crate::memory::transfer;
 ///
 /// The job is valid, has many results and no runs, and lies on the GPU. `output` has an item for each result.
 pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
+    // SAFETY: passed on from the caller.
+    unsafe { run_from(cuda, job, limit, Origin::default(), output) }
+}
+
+/// The position and the index that a job's first row has in a longer input.
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    pub position: usize,
+    pub index: usize,
+}
+
+/// Runs `job` as [`run`] does, on rows from any `origin`.
+///
+/// # Safety
+///
+/// As for that. Only a selection from a whole input has another origin than the default.
+pub unsafe fn run_from(
+    cuda: &Cuda,
+    job: &Job,
+    limit: Limit,
+    origin: Origin,
+    output: RawArray,
+) -> Result<(), Error> {
     let kernels = GroupKernels::load(cuda, job, Some(&output))?;
     kernels.admit(limit)?;
     let mut launch = Launch::after(cuda, streams_of(job, &output))?;
     // SAFETY: passed on from the caller. With no error, the kernels have written valid outputs.
     unsafe {
-        let written = kernels.start(&mut launch, job, output)?;
+        let written = kernels.start(&mut launch, job, origin, output)?;
         launch.wait()?;
-        outcome::check_status(&launch, job, output.len)?;
+        outcome::check_status(&launch, job)?;
         match output.device {
             Some(_) if written == transfer::address(&output) => Ok(()),
             Some(_) => transfer::copy_on_gpu(&cuda.stream, written, output),
+            None if output.item.ty.is_plain() && output.item.size() > 0 => {
+                transfer::download(&cuda.stream, written, output)
+            }
             None => {
                 outcome::download(cuda, job.reducer.ty, &kernels.profile.output, written, output)
             }
@@ -76,17 +104,27 @@ pub unsafe fn enqueue(
     let (cuda, integers) = (launch.cuda, job.integers());
     let kernels = GroupKernels::load(cuda, job, Some(&output))?;
     kernels.admit(limit)?;
-    let may_report = integers.is_some() || job.reducer.host.needs_items();
+    // A selection that stands for a ranking needs items, as that does.
+    let may_report = integers.is_some()
+        || job.reducer.host.needs_items()
+        || output.item.size() != job.result_type().size();
     let reporter = may_report.then(|| cuda.context.kernels.report()).transpose()?;
     let status = launch.status()?;
     // SAFETY: passed on from the caller.
-    let started = unsafe { kernels.start(launch, job, output) }.map(drop);
+    let started = unsafe { kernels.start(launch, job, Origin::default(), output) }.map(drop);
     let Some(reporter) = reporter else { return started };
     launch.may_fail = true;
     // Even if only some kernels were queued, what they find must not stay for the next job.
     // SAFETY: the launch is a queue's, and the status and the integers are those of its kernels.
     started.and(unsafe {
-        grids::report(launch, reporter, status, integers.as_ref(), output.len, job.len)
+        grids::report(
+            launch,
+            reporter,
+            status,
+            integers.as_ref(),
+            job.group_count().unwrap_or(0),
+            job.len,
+        )
     })
 }
 
@@ -105,6 +143,7 @@ enum Route {
     Segments(&'static SegmentsKernels),
     Keys(Sorter, &'static SegmentsKernels),
     PerRow(PerRowKernels),
+    Select(SelectKernels),
 }
 
 impl GroupKernels {
@@ -121,6 +160,9 @@ impl GroupKernels {
             cache.partition(PartitionPlan { key: integer_kind(&keys), position })?;
         }
         let route = match job.groups {
+            _ if let Stage::Select(selection) = job.stage => {
+                Route::Select(SelectKernels::load(cuda, job, profile, selection)?)
+            }
             _ if !matches!(job.stage, Stage::Finished) => {
                 Route::PerRow(PerRowKernels::load(cuda, job, profile, output)?)
             }
@@ -147,6 +189,7 @@ impl GroupKernels {
         match &self.route {
             Route::Nothing => Ok(()),
             Route::PerRow(kernels) => kernels.admit(limit),
+            Route::Select(kernels) => kernels.admit(limit),
             Route::Contiguous(kernel) => kernel.reduce.reservation.admit(limit),
             Route::Axes(kernel) => kernel.reduce.reservation.admit(limit),
             Route::Segments(segments) | Route::Keys(_, segments) => {
@@ -160,22 +203,30 @@ impl GroupKernels {
     ///
     /// # Safety
     ///
-    /// The kernels were loaded for `job`, and the other arguments are as [`run`] asks.
-    unsafe fn start(&self, launch: &mut Launch, job: &Job, output: RawArray) -> Result<u64, Error> {
+    /// The kernels were loaded for `job`, and the other arguments are as [`run_from`] asks.
+    unsafe fn start(
+        &self,
+        launch: &mut Launch,
+        job: &Job,
+        origin: Origin,
+        output: RawArray,
+    ) -> Result<u64, Error> {
         let profile = self.profile;
         // After a fault an output may hold a stand-in, which for an enum need not be a valid value.
         let outputs = if output.device.is_some() && !profile.outputs_enum {
             transfer::address(&output)
         } else {
             // Kernels write no padding, and compute-sanitizer would report its copy to the host.
-            launch.scratch.outputs.reserve_zeros(output.len.saturating_mul(profile.output.size))?
+            launch.scratch.outputs.reserve_zeros(
+                output.len.saturating_mul(profile.output.size.max(output.item.size())),
+            )?
         };
         let results = Results { outputs, status: launch.status()? };
         let mut argument = Argument::EMPTY;
         // SAFETY: the job is valid.
         launch.uploads = unsafe { argument.set(job, &profile.reducer, &launch.cuda.stream) }?;
         launch.may_fail = profile.reducer.can_fault;
-        let input = input_of(job.arrays, 0);
+        let input = input_of(job.arrays, origin.position.wrapping_neg());
         let common = &Common {
             job,
             profile,
@@ -207,6 +258,14 @@ impl GroupKernels {
                     kernels.start(launch, common)?
                 }
                 (Route::PerRow(_), _) => {}
+                (Route::Select(kernels), _) if let Stage::Select(selection) = job.stage => {
+                    kernels.start(
+                        launch,
+                        common,
+                        (selection, origin),
+                        (output.item, output.len),
+                    )?;
+                }
                 _ => unreachable!("the kernels were loaded for these groups"),
             }
         }

@@ -13,12 +13,12 @@ use crate::memory::transfer;
 /// Outputs that have to be converted are downloaded in parts of this size.
 const PART_BYTES: usize = 4 << 20;
 
-/// Gives the error that the kernels for `count` groups have found.
+/// Gives the error that the kernels of a job have found.
 ///
 /// # Safety
 ///
 /// The kernels were those of `job`, and have ended.
-pub unsafe fn check_status(launch: &Launch, job: &Job, count: usize) -> Result<(), Error> {
+pub unsafe fn check_status(launch: &Launch, job: &Job) -> Result<(), Error> {
     let (stream, mut first_errors) = (&launch.cuda.stream, [0_u64; 3]);
     if let Some(address) = launch.scratch.first_errors() {
         // SAFETY: three such words lie at that address.
@@ -32,10 +32,16 @@ pub unsafe fn check_status(launch: &Launch, job: &Job, count: usize) -> Result<(
         let word = unsafe { transfer::read_integer(stream, transfer::address(&bad), bad.bytes()) }?;
         Ok(report::nearest_i128(integer_kind(&bad), word))
     };
-    report::check(launch.scratch.fault(), first_errors, count, job.len, value)
+    report::check(
+        launch.scratch.fault(),
+        first_errors,
+        job.group_count().unwrap_or(0),
+        job.len,
+        value,
+    )
 }
 
-/// Fills `output` on the host from the GPU's outputs at `from`.
+/// Fills `output` on the host from the GPU's outputs at `from`, which are laid out differently.
 ///
 /// # Safety
 ///
@@ -47,10 +53,6 @@ pub unsafe fn download(
     from: u64,
     output: RawArray,
 ) -> Result<(), Error> {
-    if codec.is_verbatim() {
-        // SAFETY: passed on from the caller.
-        return unsafe { transfer::download(&cuda.stream, from, output) };
-    }
     let (step, mut bytes) = (PART_BYTES.div_ceil(codec.size), Vec::new());
     for first in (0..output.len).step_by(step) {
         bytes.resize(step.min(output.len - first) * codec.size, 0_u8);

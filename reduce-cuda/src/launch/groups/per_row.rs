@@ -4,32 +4,29 @@ use reduce_core::Error;
 use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::{Groups, Job, RawArray, Stage};
 
-use super::grids::{Common, Segments};
-use super::partition::Sorter;
-use super::walk::Course;
+use super::grids::Common;
+use super::walk::{Course, Surveyor};
 use crate::compile::parameters::{
     Address, GridSlice, Level, PrefixesParameters, WideWindowsParameters, WindowsParameters,
 };
+use crate::compile::plan::narrow;
 use crate::compile::plan::per_row::PerRowPlan;
 use crate::compile::plan::prefixes::PrefixesPlan;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::scratch_size::ScratchSize;
-use crate::compile::plan::walk::{Sequences, widest};
+use crate::compile::plan::walk::widest;
 use crate::compile::plan::windows::{Passes, WIDE_THREADS};
-use crate::compile::plan::{narrow, position_for};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::{Launch, Work};
-use crate::launch::input::integer_kind;
 use crate::launch::kernel::ReducerKernel;
-use crate::launch::kernel_cache::{DirectoryKernels, PerRowKernel};
+use crate::launch::kernel_cache::PerRowKernel;
 use crate::launch::local_memory::Limit;
 
 /// All kernels of a job for prefixes or windows.
 pub struct PerRowKernels {
     kernel: &'static PerRowKernel,
     columns: usize,
-    directory: Option<&'static DirectoryKernels>,
-    sorter: Option<Sorter>,
+    surveyor: Surveyor,
 }
 
 /// Where a scan finds the states before its rows, and whether it brings them up to date.
@@ -55,27 +52,16 @@ impl PerRowKernels {
                 "it may panic, and the CPU could not repeat a scan in place".into(),
             ));
         }
-        let (cache, position) = (&cuda.context.kernels, position_for(job.len, cuda.tuning()));
-        let (sequences, sorter) = match job.groups {
-            Groups::Whole => (Sequences::Whole, None),
-            Groups::Axes(axes) => (Sequences::Axes(axes), None),
-            Groups::Segments(offsets) => (Sequences::Segments(integer_kind(&offsets)), None),
-            Groups::Runs => (Sequences::Segments(position), None),
-            Groups::Keys(keys, _) => {
-                (Sequences::Keys(position), Some(Sorter::load(cuda, job, &keys)?))
-            }
-        };
+        let (surveyor, sequences) = Surveyor::load(cuda, job)?;
         let is_wide = |array: &RawArray| {
             array.device.is_none() || array.address.addr().is_multiple_of(widest(array.item.size()))
         };
         let stage = (job.stage, job.arrays.iter().chain(output).all(is_wide));
         let plan = PerRowPlan::new(job.reducer.ty, profile, cuda.tuning(), sequences, stage);
-        let directory = plan.walk().offset.map(|offset| cache.directory(offset)).transpose()?;
         Ok(Self {
-            kernel: cache.per_row(job.reducer.ty, plan)?,
+            kernel: cuda.context.kernels.per_row(job.reducer.ty, plan)?,
             columns: plan.walk().columns,
-            directory,
-            sorter,
+            surveyor,
         })
     }
 
@@ -99,29 +85,7 @@ impl PerRowKernels {
         let width = if let Stage::Windows(width) = job.stage { Some(width) } else { None };
         // SAFETY: passed on from the caller.
         unsafe {
-            let segments = match (job.groups, &self.sorter) {
-                (Groups::Segments(offsets), _) => {
-                    Some(Segments::of(*common.operands.input, &offsets))
-                }
-                (Groups::Keys(keys, count), Some(sorter)) => {
-                    Some(sorter.start(launch, common, (&keys, count), false)?)
-                }
-                _ => None,
-            };
-            let course = match (job.groups, self.directory.zip(segments)) {
-                (_, Some((kernels, segments))) => Course::of_segments(
-                    launch,
-                    (kernels, common.results.status),
-                    &segments,
-                    job.len,
-                    width,
-                )?,
-                (Groups::Axes(axes), _) => {
-                    assert!(axes.span().end <= job.len);
-                    Course::of_axes(axes, self.columns)
-                }
-                _ => Course::whole(0, job.len),
-            };
+            let course = self.surveyor.start(launch, common, self.columns)?;
             if job.len >= width.unwrap_or(1) || matches!(job.groups, Groups::Axes(_)) {
                 self.walk(launch, common, &course, DeviceCarry::default())?;
             }
@@ -184,7 +148,7 @@ impl PerRowKernels {
         carry: DeviceCarry,
     ) -> Result<(), Error> {
         let [board, spilled] = self.reserve(launch, common, course)?;
-        let (Course { mut walk, views: [groups, items, outputs, output_items], .. }, results) =
+        let (Course { walk, views: [groups, items, outputs, output_items], .. }, results) =
             (*course, common.results);
         let (places, slice) = (walk.places as usize, GridSlice::default());
         // A prefix or a window takes a push and a merge for each level, at most.
@@ -196,8 +160,7 @@ impl PerRowKernels {
         // SAFETY: the scratch has room, and the rest is passed on from the caller.
         unsafe {
             match (self.kernel, common.job.stage) {
-                (PerRowKernel::Prefixes(plan, kernel), Stage::Prefixes(prefixes)) => {
-                    walk.is_reversed = prefixes.is_reversed;
+                (PerRowKernel::Prefixes(plan, kernel), _) => {
                     let ahead =
                         if course.is_dense { launch.cuda.tuning().scan_ahead_bytes } else { 0 };
                     let (tiling, blocks) = plan.grid(&walk, common.profile.row_bytes(), ahead);

@@ -92,7 +92,7 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Res
         let outcome = stream.run(&mut launch, &mut ring);
         let carry = launch.wait().and(outcome)?;
         launch.scratch.ring = Some(ring);
-        check_status(&launch, job, output.len)?;
+        check_status(&launch, job)?;
         prefixes.earlier.map_or(Ok(()), |earlier| stream.download_carry(cuda, carry, earlier))
     }
 }

@@ -1,17 +1,19 @@
-//! Describes a job's groups to the kernels for prefixes and windows, and prepares its segments for them.
+//! Describes a job's groups to the kernels for prefixes, windows and selections, and prepares its segments for them.
 
 use reduce_core::Error;
-use reduce_core::backend::{Job, RawArray};
+use reduce_core::backend::{Groups, Job, RawArray, Stage};
 use reduce_core::shape::Axes;
 
-use super::grids::Segments;
+use super::grids::{Common, Segments};
 use super::outcome::check_status;
+use super::partition::Sorter;
 use crate::compile::parameters::{
     Address, DirectoryParameters, Divisor, NumberWindowsParameters, Offsets, Status, View, Walk,
     Windows,
 };
+use crate::compile::plan::position_for;
 use crate::compile::plan::scratch_size::ScratchSize;
-use crate::compile::plan::walk::{DIRECTORY_STEP, DIRECTORY_THREADS, NUMBERED_TOGETHER};
+use crate::compile::plan::walk::{DIRECTORY_STEP, DIRECTORY_THREADS, NUMBERED_TOGETHER, Sequences};
 use crate::launch::cuda::{Cuda, stream_of};
 use crate::launch::in_flight::Launch;
 use crate::launch::input::integer_kind;
@@ -19,6 +21,72 @@ use crate::launch::kernel_cache::DirectoryKernels;
 use crate::memory::transfer;
 
 const WORD: usize = size_of::<u64>();
+
+/// The kernels that prepare a job's groups for a walk.
+pub struct Surveyor {
+    directory: Option<&'static DirectoryKernels>,
+    sorter: Option<Sorter>,
+}
+
+impl Surveyor {
+    /// Finds or compiles the kernels for `job`, and says which sequences they make of it.
+    pub fn load<'a>(cuda: &Cuda, job: &Job<'a>) -> Result<(Self, Sequences<'a>), Error> {
+        let position = position_for(job.len, cuda.tuning());
+        let (sequences, sorter) = match job.groups {
+            Groups::Whole => (Sequences::Whole, None),
+            Groups::Axes(axes) => (Sequences::Axes(axes), None),
+            Groups::Segments(offsets) => (Sequences::Segments(integer_kind(&offsets)), None),
+            Groups::Runs => (Sequences::Segments(position), None),
+            Groups::Keys(keys, _) => {
+                (Sequences::Keys(position), Some(Sorter::load(cuda, job, &keys)?))
+            }
+        };
+        let directory =
+            sequences.offset().map(|offset| cuda.context.kernels.directory(offset)).transpose()?;
+        Ok((Self { directory, sorter }, sequences))
+    }
+
+    /// Queues the kernels, and returns the course of a walk with so many `columns`.
+    ///
+    /// # Safety
+    ///
+    /// The kernels and `common` are those of a job that lies on the GPU.
+    pub unsafe fn start(
+        &self,
+        launch: &mut Launch,
+        common: &Common,
+        columns: usize,
+    ) -> Result<Course, Error> {
+        let job = common.job;
+        let width = if let Stage::Windows(width) = job.stage { Some(width) } else { None };
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let segments = match (job.groups, &self.sorter) {
+                (Groups::Segments(offsets), _) => {
+                    Some(Segments::of(*common.operands.input, &offsets))
+                }
+                (Groups::Keys(keys, count), Some(sorter)) => {
+                    Some(sorter.start(launch, common, (&keys, count), false)?)
+                }
+                _ => None,
+            };
+            match (job.groups, self.directory.zip(segments)) {
+                (_, Some((kernels, segments))) => Course::of_segments(
+                    launch,
+                    (kernels, common.results.status),
+                    &segments,
+                    job.len,
+                    width,
+                ),
+                (Groups::Axes(axes), _) => {
+                    assert!(axes.span().end <= job.len);
+                    Ok(Course::of_axes(axes, columns))
+                }
+                _ => Ok(Course::whole(0, job.len)),
+            }
+        }
+    }
+}
 
 /// A walk, and where its rows and its results lie.
 #[derive(Clone, Copy)]
@@ -43,13 +111,12 @@ impl Course {
             directory: 0,
             order: 0,
             first_index: 0,
-            is_reversed: false,
         };
         Self { walk, views: [first, 0, first, 0].map(View::line), is_dense: true, numbers: [0; 2] }
     }
 
     /// The groups of `axes`, with so many `columns` side by side.
-    pub fn of_axes(axes: &Axes, columns: usize) -> Self {
+    fn of_axes(axes: &Axes, columns: usize) -> Self {
         let (groups, len) = (axes.groups().count(), axes.items().count());
         let whole = Self::whole(0, len);
         Self {
@@ -75,7 +142,7 @@ impl Course {
     /// # Safety
     ///
     /// The kernels are those for the offsets, which stay until the kernels have ended.
-    pub unsafe fn of_segments(
+    unsafe fn of_segments(
         launch: &mut Launch,
         (kernels, status): (&DirectoryKernels, Status),
         &Segments { offsets, order, .. }: &Segments,
@@ -149,7 +216,7 @@ pub unsafe fn count_windows(
         let course =
             Course::of_segments(&mut launch, (kernels, status), &segments, job.len, Some(width))?;
         launch.wait()?;
-        check_status(&launch, job, 0)?;
+        check_status(&launch, job)?;
         let total = course.numbers[1] + (numbering_blocks(segments.offsets) * WORD) as u64;
         Ok(transfer::read_integer(&cuda.stream, total, WORD)? as usize)
     }

@@ -1,0 +1,215 @@
+//! Jobs that select from each group.
+//!
+//! This file shares the groups among threads. `ranks` finds the results of one, through the passes of `search`
+//! over its `keys`.
+
+mod keys;
+mod ranks;
+mod search;
+
+use std::cmp::Reverse;
+
+use reduce_core::backend::{Groups, Job, Output, Picks, Selection, Wanted};
+use reduce_core::host::task_len;
+use reduce_core::reducers::SortKey;
+use reduce_core::shape::Integers;
+use reduce_core::{Error, with_sort_key};
+
+use self::keys::Block;
+pub use self::keys::{KeysFn, read_keys};
+use self::search::{Group, Numbers, Word};
+use crate::groups::partition::Keyed;
+use crate::groups::results::Results;
+use crate::groups::{Context, GroupLoops, segments};
+use crate::sequences::track::{Items, Sequence, Strip};
+use crate::sequences::try_tasks;
+use crate::strategy::Walker;
+
+/// Runs a job for a selection.
+///
+/// # Safety
+///
+/// As for `Backend::run`. The selection is the job's, and the walker and the loops were made for its reducer.
+pub unsafe fn run(
+    walker: Walker,
+    loops: &GroupLoops,
+    job: &Job,
+    selection: &Selection,
+    output: Output,
+) -> Result<usize, Error> {
+    let &GroupLoops::Selection(keys) = loops else {
+        panic!("the job has the loops for another kind of groups")
+    };
+    // SAFETY: the job is valid, and its arrays lie on the host. Each group has its places in the outputs.
+    unsafe {
+        let (rows, integers) =
+            (job.host_rows(0..job.len, 0), job.integers().map(|array| Integers::new(array)));
+        let runs = match (job.groups, integers) {
+            (Groups::Runs, Some(keys)) => keys.offsets_of_runs()?,
+            _ => Vec::new(),
+        };
+        let outputs = output.reserve(
+            job.result_count().unwrap_or_else(|| selection.wanted.start(runs.len() - 1, job.len)),
+        )?;
+        let context = &Context { walker, rows: &rows, results: &Results::new(outputs) };
+        let select = Select {
+            context,
+            keys,
+            selection,
+            picks: Picks::new(walker.reducer, selection.wanted, outputs),
+        };
+        let integers =
+            if let Groups::Runs = job.groups { Some(Integers::of(&runs)) } else { integers };
+        with_sort_key!(selection, K => select.groups::<K>(job.groups, integers))
+            .map(|()| outputs.len)
+    }
+}
+
+/// How the groups of a job are selected from. All of it belongs to the context's reducer.
+struct Select<'a> {
+    context: &'a Context<'a>,
+    keys: KeysFn,
+    selection: &'a Selection<'a>,
+    picks: Picks<'a>,
+}
+
+impl Select<'_> {
+    /// # Safety
+    ///
+    /// The groups are those of the job, with their offsets or keys, and the reducer's keys are `K`s.
+    unsafe fn groups<K: SortKey>(
+        &self,
+        groups: Groups,
+        integers: Option<Integers>,
+    ) -> Result<(), Error> {
+        let (len, row_bytes, wanted) = (
+            self.context.rows.count(),
+            self.context.walker.reducer.row_bytes(),
+            self.selection.wanted,
+        );
+        // SAFETY: passed on from the caller. No two tasks have the same group.
+        unsafe {
+            let between = |offsets: Integers, order: Option<&[usize]>| {
+                segments::share(offsets, row_bytes, &|segments| {
+                    let (words, mut first) = (&mut Vec::new(), segments.start);
+                    (segments.first..).zip(segments.ends).try_for_each(|(group, &end)| {
+                        let start = wanted.start(group, first);
+                        self.group::<K>(
+                            &Sequence::segment(std::mem::replace(&mut first, end)..end, order),
+                            start,
+                            segments.longest,
+                            words,
+                        )
+                    })
+                })
+            };
+            match (groups, integers) {
+                (Groups::Axes(axes), _) => {
+                    assert!(axes.span().end <= len);
+                    let (groups, len) = (axes.groups().count(), axes.items().count());
+                    let task = task_len(groups * len.max(1), row_bytes);
+                    try_tasks(groups, (task / len.max(1)).max(1), &|mut groups| {
+                        let words = &mut Vec::new();
+                        groups.try_for_each(|group| {
+                            let number = axes.results().position(group);
+                            self.group::<K>(
+                                &Sequence::of_axes(axes, group),
+                                wanted.start(number, number * len),
+                                2 * task,
+                                words,
+                            )
+                        })
+                    })
+                }
+                (Groups::Keys(_, count), Some(keys)) => {
+                    let (order, offsets) = Keyed { context: self.context, keys, count }.order()?;
+                    between(Integers::of(&offsets), Some(&order))
+                }
+                (_, Some(offsets)) => {
+                    offsets.check_all_offsets(len).and_then(|()| between(offsets, None))
+                }
+                _ => self.group::<K>(&Sequence::consecutive(0..len, 0), 0, 0, &mut Vec::new()),
+            }
+        }
+    }
+
+    /// Writes the results of one group from the place `start` on. Threads share it if it is longer than `longest`.
+    ///
+    /// # Safety
+    ///
+    /// The sequence lies in the context's rows, and no other thread has its results.
+    unsafe fn group<K: SortKey>(
+        &self,
+        sequence: &Sequence,
+        mut start: usize,
+        longest: usize,
+        words: &mut Vec<Word<K>>,
+    ) -> Result<(), Error> {
+        let (context, len) = (self.context, sequence.len);
+        let read = |numbers: Numbers, room: &mut Vec<usize>, block: &mut Block<K>| {
+            let first_index = |number| (!sequence.is_keyed).then_some(number);
+            // SAFETY: passed on from the caller. Each number is below the sequence's length.
+            unsafe {
+                match numbers {
+                    Numbers::Consecutive(numbers) => {
+                        let (first_index, len) = (first_index(numbers.start), numbers.len());
+                        (self.keys)(
+                            context,
+                            &Items {
+                                positions: sequence.rows.strip(numbers, room),
+                                first_index,
+                                len,
+                            },
+                            (&raw mut *block).cast(),
+                        );
+                    }
+                    Numbers::Listed(numbers) => {
+                        // Each row is read to the start of the block, so the first goes last.
+                        for (place, &number) in numbers.iter().enumerate().rev() {
+                            let positions =
+                                Strip { first: sequence.rows.at(number), step: 0, list: None };
+                            (self.keys)(
+                                context,
+                                &Items { positions, first_index: first_index(number), len: 1 },
+                                (&raw mut *block).cast(),
+                            );
+                            (block.keys[place], block.is_kept[place]) =
+                                (block.keys[0], block.is_kept[0]);
+                        }
+                    }
+                }
+            }
+        };
+        let task = if len > longest {
+            task_len(len, context.walker.reducer.row_bytes())
+        } else {
+            len.max(1)
+        };
+        let group = &Group {
+            level: context.walker.level,
+            len,
+            task,
+            greatest: self.selection.greatest(),
+            read: &read,
+        };
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match self.selection.wanted {
+                Wanted::Padded(k) | Wanted::Counted(k) => ranks::best(group, k, words).map(|()| {
+                    let index =
+                        |number| if sequence.is_keyed { sequence.rows.at(number) } else { number };
+                    self.picks.best(
+                        start,
+                        words.iter().map(|&(key, Reverse(number))| (key, index(number))),
+                    );
+                }),
+                Wanted::Quantiles(shares) => {
+                    ranks::quantiles(group, shares, words, &mut |picked| {
+                        self.picks.write(start, &picked);
+                        start += 1;
+                    })
+                }
+            }
+        }
+    }
+}
