@@ -14,6 +14,7 @@
 //! | For | See |
 //! |---|---|
 //! | Inputs, adaptors, groups and terminals | [`over`], [`Source`], [`Query`] |
+//! | Scans, rolling statistics and ranks | [`Query::prefixes`], [`Query::windows`], [`Query::top_k`], [`Query::quantiles`] |
 //! | The built-in reducers | [`prelude`] |
 //! | Your own types, operators and reducers | [`Reducible`](trait@Reducible), [`Monoid`](trait@Monoid), [`Reducer`], [`device`], [`device_fn!`], [`check`] |
 //! | Where work runs | [`Engine`], [`Buffer`] |
@@ -129,6 +130,14 @@ struct Reducers;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/groups.md")]
 struct Groups;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/sequences.md")]
+struct Sequences;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/selection.md")]
+struct Selections;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/pieces.md")]

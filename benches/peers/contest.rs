@@ -65,7 +65,7 @@ pub fn place<T>(buffer: &Buffer<T>) -> (u64, u64) {
 }
 
 /// Whether a peer's floats lie within a thousandth of the largest of ours.
-pub fn are_close<F: bytemuck::Pod + Into<f64> + Sync>(theirs: &[u8], ours: &[F]) -> bool {
+pub fn are_close<F: bytemuck::Pod + Into<f64> + Send + Sync>(theirs: &[u8], ours: &[F]) -> bool {
     let largest = ours.par_iter().map(|&x| x.into().abs()).reduce(|| 0.0, f64::max);
     let theirs = theirs.par_chunks(size_of::<F>()).map(bytemuck::pod_read_unaligned::<F>);
     theirs.zip(ours).all(|(theirs, &ours)| (theirs.into() - ours.into()).abs() <= largest / 1e3)

@@ -19,7 +19,7 @@ pub fn times(script: &str, noise: &[u64], names: &[String]) -> Fallible<(String,
             .map_err(|error| format!("python3, which runs some peers, did not start: {error}"))?;
     if !run.status.success() {
         return Err(
-            "a Python peer failed: `cpu-axes` needs NumPy, `cpu-torch` also PyTorch, and `frameworks` also CuPy and JAX"
+            "a Python peer failed: docs/performance.md names the packages that each part needs"
                 .into(),
         );
     }

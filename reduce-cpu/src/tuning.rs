@@ -119,6 +119,9 @@ pub const SEGMENT_WEIGHT: usize = 4;
 /// The leaves of a block of prefixes. Its states stay in the first-level cache between its passes.
 pub const SCANNED_LEAVES: usize = 32;
 
+/// How many rows and results ahead a scan asks for memory, which then arrives while two blocks are merged.
+pub const SCANNED_AHEAD: usize = 1024;
+
 /// The bytes of states of the columns that are scanned together. Each level of the tree has as many.
 pub const SCANNED_COLUMN_BYTES: usize = 2 << 10;
 

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use reduce_core::algebra::capture::{Capture, Captured};
-use reduce_core::data::{Feed, Scalar, Sink, Slice, Type, Value};
+use reduce_core::data::{Feed, Opaque, Scalar, Sink, Slice, Type, Value};
 use reduce_core::shape::table::Array;
 
 use super::host_copy::{HostCopy, READABLE_BYTES};
@@ -91,7 +91,10 @@ unsafe impl<T: Reducible> Reducible for Borrowed<'_, T> {
     fn __scatter(&self, sink: &mut impl Sink) {
         sink.put_slice(match &self.resident {
             Some(array) => Slice::Opaque(
-                std::ptr::from_ref::<OneArray>(array).cast(),
+                Opaque {
+                    handle: std::ptr::from_ref::<OneArray>(array).cast(),
+                    identity: std::ptr::from_ref(*array).addr(),
+                },
                 if self.copy.is_some_and(HostCopy::is_filled) { self.seen() } else { &[] },
             ),
             None => Slice::OnHost(self.seen()),
@@ -144,10 +147,10 @@ impl<'a> Inputs<'a> {
     /// # Safety
     ///
     /// The pointer comes from a reducer that is borrowed for `'a`.
-    pub(crate) unsafe fn add_opaque(&mut self, opaque: *const ()) -> Result<(), Error> {
+    pub(crate) unsafe fn add_opaque(&mut self, opaque: Opaque) -> Result<(), Error> {
         // SAFETY: only `Borrowed` makes an opaque slice. It points to a field of that, and the array in
         // the field outlives the reducer that holds it.
-        self.add_captured(unsafe { *opaque.cast::<OneArray>() })
+        self.add_captured(unsafe { *opaque.handle.cast::<OneArray>() })
     }
 }
 

@@ -24,6 +24,33 @@ fn in_bits(list: &[(usize, f32)]) -> Vec<(usize, u32)> {
         .collect()
 }
 
+/// Runs a reducer, and pushes one more item to it in `finish`.
+#[derive(Clone, Copy, Reducible)]
+struct WithThree<R>(R);
+
+#[device]
+impl<R: Reducer<usize>> Reducer<usize> for WithThree<R> {
+    type State = R::State;
+    type Output = R::Output;
+
+    fn identity(&self) -> R::State {
+        self.0.identity()
+    }
+
+    fn push(&self, state: &mut R::State, item: usize, index: usize) {
+        self.0.push(state, item, index);
+    }
+
+    fn merge(&self, state: &mut R::State, next: &R::State) {
+        self.0.merge(state, next);
+    }
+
+    fn finish(&self, mut state: R::State) -> R::Output {
+        self.0.push(&mut state, 3, 0);
+        self.0.finish(state)
+    }
+}
+
 on_each_engine! {
     fn the_best_items_are_the_start_of_a_stable_sort(engine) {
         let rng = &mut Rng::with_seed(1);
@@ -98,6 +125,15 @@ on_each_engine! {
         queue.wait()?;
         assert_eq!(best.to_vec()?, [(0, 5), (usize::MAX, u32::MAX), (1, 1), (2, 7)]);
         assert_eq!(cuts.to_vec()?, [7.0, 9.0, 4.0, 7.0]);
+    }
+
+    fn a_long_ranking_goes_with_captured_buffers(engine) {
+        let (xs, table) = (engine.upload(&Vec::from_iter(0..50_usize))?, engine.upload(&Vec::from_iter((0..50_u32).rev()))?);
+        let look_up = device_fn!([table] |x: usize| table[x]);
+        assert_eq!(over(&xs).map(look_up).reduce(TopK::<21>)?[20], (20, 29));
+        let (ranking, greatest) = over(&xs).reduce((BottomK::<21>, mapped(look_up, Max)))?;
+        assert_eq!((ranking[20], greatest), ((20, 20), 49));
+        assert_eq!(over(&xs).reduce((TopK::<21>, WithThree(mapped(look_up, Sum))))?.1, 49 * 25 + 46);
     }
 
     fn a_long_ranking_is_a_reducer_like_any_other(engine) {

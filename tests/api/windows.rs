@@ -18,6 +18,15 @@ on_each_engine! {
         }
     }
 
+    fn no_width_loses_an_item_at_the_end_of_a_tile(engine) {
+        let ones = engine.upload(&[1.0_f32; 9000])?;
+        for width in (1..70).chain([129, 1000, 1025]) {
+            assert!(over(&ones).windows(width).sum()?.iter().all(|&sum| sum == width as f32), "{width}");
+            let columns = over(&ones).shape(&[1125, 8]).axes(&[0]).windows(width).sum()?;
+            assert!(columns.iter().all(|&sum| sum == width as f32), "{width}");
+        }
+    }
+
     fn an_item_that_has_left_leaves_no_trace(engine) {
         for first in [1e9, f64::INFINITY, f64::NAN] {
             let xs = [&[first][..], &[0.1; 50]].concat();

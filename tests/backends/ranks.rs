@@ -179,6 +179,12 @@ cases! { @of_kernels
         agree(target, &Vec::from_iter(cases.concat().into_iter().filter(fits)), array::<i32>);
     }
 
+    /// Each block has all of its segment as winners, and they lie side by side.
+    fn a_large_k_among_uneven_groups(target) {
+        let uneven = segments(0, 147_000, |number| [29_000, 89_000][number % 2]);
+        agree(target, &[(Cut::Groups(uneven), Pick::Top(60_000))], array::<i32>);
+    }
+
     fn items_of_any_type(target) {
         let cuts = [Cut::Whole(most()), Cut::Whole(most()), Cut::Groups(dense(&[3, 5000], &[1])), Cut::Groups(dense(&[3, 5000], &[1])), Cut::Groups(dense(&[50, 60], &[0]))];
         let cases = &cases(cuts, &[Pick::Top(1500), MEDIAN, Pick::Padded(40), SHARES]);

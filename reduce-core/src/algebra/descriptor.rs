@@ -21,6 +21,8 @@ pub struct Descriptor {
     pub has_long_ranking: bool,
     /// Whether the reducer's output is that of its only such member.
     pub is_long_ranking: bool,
+    /// Whether any member itself borrows an array, and not only an adaptor before it.
+    pub members_borrow: bool,
     /// Whether the reducer is a plain `Sum`, whose push does nothing but widen the item and add it.
     pub adds: bool,
     /// What has to run again for each member, if the members take the items one after the other.
@@ -68,6 +70,7 @@ impl Descriptor {
         counts: false,
         has_long_ranking: false,
         is_long_ranking: false,
+        members_borrow: false,
         adds: false,
         shared: Shared::Nothing,
         may_lack_items: false,
@@ -96,6 +99,7 @@ impl Descriptor {
             selects: self.selects || other.selects,
             regroups: self.regroups && other.regroups,
             has_long_ranking: self.has_long_ranking || other.has_long_ranking,
+            members_borrow: self.members_borrow || other.members_borrow,
             counts: self.counts || other.counts,
             shared: self.shared.or(other.shared),
             may_lack_items: self.may_lack_items || other.may_lack_items,

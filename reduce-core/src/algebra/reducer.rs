@@ -118,8 +118,10 @@ pub trait Reducer<T: Reducible>: Reducible {
     // cannot move into the descriptor, because they have twins or are generic.
 
     #[doc(hidden)]
-    const __DESCRIPTOR: Descriptor =
-        Descriptor::member::<Self::State>(Self::ANY_ORDER, Self::SELECTS);
+    const __DESCRIPTOR: Descriptor = Descriptor {
+        members_borrow: Self::TYPE.borrows(),
+        ..Descriptor::member::<Self::State>(Self::ANY_ORDER, Self::SELECTS)
+    };
 
     /// Whether a member needs items, and its own filter has left it none.
     #[doc(hidden)]

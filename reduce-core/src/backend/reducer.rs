@@ -8,7 +8,7 @@ use std::any::{Any, TypeId, type_name};
 use super::members::{ForEachMember, for_each_member};
 use super::{HostReducer, Member, RawArray};
 use crate::algebra::descriptor::Descriptor;
-use crate::data::{Feed, Scalar, Sink, Slice, Type, Value};
+use crate::data::{Feed, Opaque, Scalar, Sink, Slice, Type, Value};
 use crate::device::ir::{Entries, Program};
 use crate::shape::table::{Table, assert_readable};
 use crate::{Error, Reducer, Reducible};
@@ -57,8 +57,8 @@ pub enum Field<'a> {
     Scalar(u128),
     /// A slice in host memory.
     Slice(RawArray<'a>),
-    /// A slice that may lie anywhere. Only the crate that made the pointer knows what it points to.
-    Opaque(*const ()),
+    /// A slice that may lie anywhere.
+    Opaque(Opaque),
 }
 
 /// The types of a reducer and of its table together.

@@ -85,7 +85,7 @@ pub enum Slice<'a, T> {
     OnHost(&'a [T]),
     /// Anywhere. Only the crate that made the pointer knows what it points to. The items are a copy
     /// in host memory, or none if there is no such copy.
-    Opaque(*const (), &'a [T]),
+    Opaque(Opaque, &'a [T]),
 }
 
 impl<'a, T> Slice<'a, T> {
@@ -166,4 +166,13 @@ pub fn bits<T: Reducible>(value: &T) -> Vec<u128> {
     let mut sink = Canonical(Vec::new());
     value.__scatter(&mut sink);
     sink.0
+}
+
+/// Stands for an array that may lie anywhere.
+#[derive(Clone, Copy)]
+pub struct Opaque {
+    /// Points into the value that borrows the array. Only the crate that made it knows what it points to.
+    pub handle: *const (),
+    /// Is the same in every copy of that value.
+    pub identity: usize,
 }

@@ -165,7 +165,7 @@ impl<K: SortKey> Group<'_, K> {
                     let marks = self.mark(block, first..first + len, bracket);
                     if turn == 0 {
                         census.kept += marks.kept as usize;
-                        census.has_greatest |= marks.has_greatest;
+                        census.has_greatest |= marks.greatest == self.greatest;
                     }
                     (sifted.above, sifted.inside) = (
                         sifted.above + marks.above as usize,
@@ -213,20 +213,26 @@ impl<K: SortKey> Group<'_, K> {
         block: &Block<K>,
         numbers: Range<usize>,
         Bracket { low, high }: Bracket<K>,
-    ) -> Marks {
-        // A row whose key is that of a bound lies on either side of it, by its place in the block.
-        let place = |Reverse(number): Reverse<usize>, offset: usize| {
-            (number + offset).saturating_sub(numbers.start).min(BLOCK) as u32
-        };
-        let bounds = &Bounds {
-            keys: [low.0, high.0, self.greatest],
-            ties_end: [place(low.1, 1), place(high.1, 0)],
-            len: numbers.len(),
-        };
+    ) -> Marks<K> {
         let mut marks =
-            Marks { is_inside: [0; BLOCK], kept: 0, above: 0, inside: 0, has_greatest: false };
-        let room = &mut marks;
-        on_level!(self.level, mark::<K: SortKey>(block: &Block<K>, bounds: &Bounds<K>, room: &mut Marks));
+            Marks { is_inside: [0; BLOCK], kept: 0, above: 0, inside: 0, greatest: K::zero() };
+        // A row whose key is that of an end lies on either side of that, by its number. So each part of the block
+        // between those two numbers has a plain range of keys.
+        let place = |number: usize| number.clamp(numbers.start, numbers.end) - numbers.start;
+        let (low_ties, high_ties) = (place(low.1.0 + 1), place(high.1.0));
+        let cuts = [0, low_ties.min(high_ties), low_ties.max(high_ties), numbers.len()];
+        for places in cuts.windows(2).map(|cut| cut[0]..cut[1]).filter(|places| !places.is_empty())
+        {
+            let (bounds, room) = (
+                &Bounds {
+                    ends: [low.0, high.0],
+                    has_ties: [places.start < low_ties, places.start < high_ties],
+                    places,
+                },
+                &mut marks,
+            );
+            on_level!(self.level, mark::<K: SortKey>(block: &Block<K>, bounds: &Bounds<K>, room: &mut Marks<K>));
+        }
         marks
     }
 
@@ -288,43 +294,57 @@ impl<K: SortKey> Block<K> {
     }
 }
 
-/// A bracket, as the rows of one block see it.
+/// A bracket, as the rows in some places of a block see it.
 struct Bounds<K> {
-    /// The keys of its low end and its high end, and the greatest that there can be.
-    keys: [K; 3],
-    /// The rows before the first place are not below the bracket if they tie with its low end, and those before
-    /// the second are above it if they tie with its high end.
-    ties_end: [u32; 2],
-    len: usize,
+    places: Range<usize>,
+    /// The keys of its low end and its high end.
+    ends: [K; 2],
+    /// Whether a row with the first key reaches the bracket, and whether one with the second lies above it.
+    has_ties: [bool; 2],
 }
 
-struct Marks {
+struct Marks<K> {
     is_inside: [u8; BLOCK],
     kept: u32,
     above: u32,
     inside: u32,
-    has_greatest: bool,
+    /// The greatest key, or zero.
+    greatest: K,
 }
 
 #[inline(always)]
-fn mark<K: SortKey>(block: &Block<K>, bounds: &Bounds<K>, marks: &mut Marks) {
-    let &Bounds { keys: [low, high, greatest], ties_end: [low_ties, high_ties], len } = bounds;
-    let (mut kept, mut above, mut inside, mut greatests) = (0, 0, 0, 0);
-    for place in 0..len.min(BLOCK) as u32 {
-        let (key, is_kept) = (block.keys[place as usize], block.is_kept[place as usize]);
-        let is_above = is_kept & ((key > high) | (key == high) & (place < high_ties));
-        let is_inside = is_kept & !is_above & ((key > low) | (key == low) & (place < low_ties));
-        marks.is_inside[place as usize] = u8::from(is_inside);
-        kept += u32::from(is_kept);
-        above += u32::from(is_above);
-        inside += u32::from(is_inside);
-        greatests += u32::from(is_kept & (key == greatest));
+fn mark<K: SortKey>(block: &Block<K>, bounds: &Bounds<K>, marks: &mut Marks<K>) {
+    let (places, [low, high]) = (bounds.places.clone(), bounds.ends);
+    let (keys, is_kept) = (&block.keys[places.clone()], &block.is_kept[places.clone()]);
+    // The key of a skipped row is zero.
+    let greatest = keys.iter().fold(K::zero(), |greatest, &key| greatest.max(key));
+    let kept = is_kept
+        .chunks(128)
+        .map(|some| u32::from(some.iter().map(|&is_kept| u8::from(is_kept)).sum::<u8>()));
+    (marks.greatest, marks.kept) = (marks.greatest.max(greatest), marks.kept + kept.sum::<u32>());
+    if greatest < low || greatest == low && !bounds.has_ties[0] {
+        return;
     }
-    (marks.kept, marks.above, marks.inside, marks.has_greatest) =
-        (kept, above, inside, greatests > 0);
+
+    // Each count fits the byte lanes of a vector.
+    let least = if bounds.has_ties[0] { low } else { low + K::one() };
+    let all_above = bounds.has_ties[1] && high == K::zero();
+    let most = if bounds.has_ties[1] { high.saturating_sub(K::one()) } else { high };
+    for ((keys, is_kept), is_inside) in
+        keys.chunks(128).zip(is_kept.chunks(128)).zip(marks.is_inside[places].chunks_mut(128))
+    {
+        let (mut above, mut inside) = (0_u8, 0_u8);
+        for ((&key, &is_kept), is_inside) in keys.iter().zip(is_kept).zip(is_inside) {
+            let is_above = is_kept & ((key > most) | all_above);
+            *is_inside = u8::from(is_kept & !is_above & (key >= least));
+            (above, inside) = (above + u8::from(is_above), inside + *is_inside);
+        }
+        (marks.above, marks.inside) =
+            (marks.above + u32::from(above), marks.inside + u32::from(inside));
+    }
 }
 
-impl Marks {
+impl<K> Marks<K> {
     /// Calls `each` with the place of each row that is inside.
     #[inline(always)]
     fn for_each(&self, mut each: impl FnMut(usize)) {

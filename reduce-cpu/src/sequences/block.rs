@@ -11,7 +11,9 @@ use reduce_core::shape::table::{Rows, Table};
 use super::packets::{Bytes, Packet, PacketLoops, bytes_of, in_lanes};
 use super::track::{Items, Strip};
 use crate::groups::Context;
+use crate::simd::batch::prefetch_rows;
 use crate::simd::level::on_level;
+use crate::tuning::SCANNED_AHEAD;
 
 /// The results of rows that are pushed to one state.
 pub enum Outputs<'a> {
@@ -150,6 +152,9 @@ unsafe fn fill<L: Table, R: Reducer<L::Row>>(
             let Strip { first: mut position, step, .. } = items.positions;
             done = items.len / LEAF;
             for leaf in 0..done {
+                if step == 1 {
+                    prefetch_rows(rows, position + SCANNED_AHEAD, LEAF);
+                }
                 let mut state = reducer.identity();
                 for lane in 0..LEAF {
                     reducer.push(&mut state, rows.get(position), index + leaf * LEAF + lane);

@@ -17,10 +17,11 @@ use reduce_core::shape::table::{Rows, Table};
 use super::track::Strip;
 use crate::groups::Context;
 use crate::groups::results::Results;
-use crate::simd::batch::LANES;
+use crate::simd::batch::{CACHE_LINE, LANES, prefetch};
 use crate::simd::columns::{read_row, write_row};
 use crate::simd::level::on_level;
 use crate::strategy::tree::has_lanes;
+use crate::tuning::SCANNED_AHEAD;
 
 const _: () = assert!(LANES == LEAF);
 
@@ -303,6 +304,13 @@ unsafe fn finish<V, L: Table, R: Reducer<L::Row>>(
     for packet in 0..count {
         let place = grid.first.wrapping_add(packet.wrapping_mul(grid.packet_step));
         let outputs = results.first_of(place.saturating_add(LANES));
+        if grid.packet_step == LANES {
+            let later =
+                results.first_of::<R::Output>(0).wrapping_add(place + SCANNED_AHEAD).cast::<u8>();
+            (0..LANES * size_of::<R::Output>())
+                .step_by(CACHE_LINE)
+                .for_each(|offset| prefetch(later.wrapping_add(offset)));
+        }
         for lane in 0..LANES {
             // SAFETY: the place is in bounds, and the rest is passed on from the caller.
             unsafe {

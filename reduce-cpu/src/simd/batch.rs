@@ -21,7 +21,7 @@ pub const CHUNK: usize = CHUNK_LEAVES * LEAF;
 /// The items of a batch.
 pub const BATCH: usize = LANES * LEAF;
 
-const CACHE_LINE: usize = 64;
+pub const CACHE_LINE: usize = 64;
 
 /// The batch of each array in turn: a chunk from the index `start + s * stride` on, in stream `s`.
 pub struct Batches<'a> {
@@ -115,7 +115,7 @@ impl<T> Batch<T> {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn prefetch(line: *const u8) {
+pub fn prefetch(line: *const u8) {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     // SAFETY: a prefetch takes any address, and every x86-64 chip has it.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(line.cast()) }
@@ -124,4 +124,4 @@ fn prefetch(line: *const u8) {
 /// Stable Rust has no prefetch for other chips.
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-fn prefetch(_line: *const u8) {}
+pub fn prefetch(_line: *const u8) {}

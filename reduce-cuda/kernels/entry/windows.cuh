@@ -19,7 +19,8 @@ namespace rs {
 constexpr u32 HELD = Plan::HELD, CAPACITY = THREADS / COLUMNS * HELD;
 
 union WindowStage {
-    Row<Op::Input> rows[CAPACITY + LEAF][COLUMNS];
+    // The last thread that has a window reads on for all its starts, and for a whole leaf from each.
+    Row<Op::Input> rows[CAPACITY + 2 * LEAF][COLUMNS];
     Aligned<Op::State> nodes[CAPACITY][COLUMNS];
     Aligned<Op::Output> outputs[CAPACITY][COLUMNS];
 };
@@ -74,7 +75,7 @@ struct Slide {
     DEVICE void push(Op::State (&states)[HELD], u32 offset, u32 count, u32 size) {
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) op.identity(states[i]);
-        if (own() + offset > CAPACITY - HELD) return;
+        if (own() + offset >= CAPACITY) return;
         const auto* rows = stage.rows + (own() + offset);
         // Unrolled, each step reads only one more row.
         constexpr bool SLIDES = Plan::UNROLLED > 1;

@@ -1,7 +1,7 @@
 //! Cuts a grid into launches that a display's watchdog allows.
 //!
 //! A GPU with a display ends all CUDA work of a process whose launch runs too long: after 2 s on Windows.
-//! No block of our kernels waits for another, and they meet only through tickets in memory. So a grid can
+//! No block of our kernels waits for a later one, and they meet only through memory. So a grid can
 //! be launched in *slices* of consecutive blocks, and builds the same tree.
 
 use std::time::Duration;

@@ -9,7 +9,8 @@ use std::ops::Range;
 use reduce_core::Error;
 use reduce_core::algebra::members::LongRanking;
 use reduce_core::backend::{
-    Field, Groups, Job, Member, MemberKind, RawArray, Selection, Stage, Values, Wanted,
+    ErasedReducer, Field, Groups, Job, Member, MemberKind, RawArray, Selection, Stage, Values,
+    Wanted,
 };
 use reduce_core::host::{filled, map_tasks, task_len};
 
@@ -22,10 +23,12 @@ use crate::memory::buffer::Buffer;
 /// Rows on the host are selected from in parts of so many chunks.
 const CHUNKS_TO_PART: usize = 16;
 
-/// Whether `job` is for this module.
+/// Whether `job` is for this module. The host cannot start or finish a member that borrows an array on the GPU.
 #[inline]
 pub fn has_any(job: &Job) -> bool {
-    job.reducer.ty.descriptor.has_long_ranking
+    let descriptor = &job.reducer.ty.descriptor;
+    descriptor.has_long_ranking
+        && (job.captured.is_empty() || !descriptor.members_borrow)
         && matches!(job.stage, Stage::Finished | Stage::States { .. })
 }
 
@@ -41,20 +44,22 @@ pub fn for_each_member(
     wanted: fn(usize) -> Wanted<'static>,
     each: &mut dyn FnMut(&Member, &Job) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let opaque = |reducer: &reduce_core::backend::ErasedReducer| {
-        let mut pointers = Vec::new();
+    let opaque = |reducer: &ErasedReducer| {
+        let mut identities = Vec::new();
         reducer.for_each_field(&mut |field| {
-            pointers.extend(if let Field::Opaque(pointer) = field { Some(pointer) } else { None })
+            if let Field::Opaque(array) = field {
+                identities.push(array.identity);
+            }
         });
-        pointers
+        identities
     };
     let (all, state) = (opaque(&job.reducer), RefCell::new((each, Ok(()))));
     job.reducer.for_each_member(&|member| {
         let (each, outcome @ Ok(())) = &mut *state.borrow_mut() else { return };
-        let array = |pointer| {
+        let array = |identity| {
             job.captured[all
                 .iter()
-                .position(|&known| known == pointer)
+                .position(|&known| known == identity)
                 .expect("a member has no slice of its own")]
         };
         let captured = Vec::from_iter(opaque(&member.reducer).into_iter().map(array));

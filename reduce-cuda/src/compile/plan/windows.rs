@@ -55,8 +55,9 @@ impl WindowsPlan {
         let walk = halved(sequences.columns(tuning.side_by_side_bytes / 2 / slot)).find_map(
             |columns| {
                 let capacity = |threads: usize| threads / columns * held;
-                let has_room =
-                    |&threads: &usize| (capacity(threads) + LEAF) * columns * slot <= SHARED_BYTES;
+                let has_room = |&threads: &usize| {
+                    (capacity(threads) + 2 * LEAF) * columns * slot <= SHARED_BYTES
+                };
                 let sizes = halved(tuning.window_warps).map(|warps| warps * WARP).filter(has_room);
                 let threads = sizes.reduce(|more, fewer| {
                     if fewer >= 4 * WARP && width <= capacity(fewer) / 8 { fewer } else { more }

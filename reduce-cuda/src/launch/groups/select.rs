@@ -243,7 +243,7 @@ impl SelectKernels {
                 kernel,
                 Searches {
                     each: each as u64,
-                    room: plan.room(k) as u64,
+                    room: plan.room(k).min(split_from) as u64,
                     winners,
                     other_winners,
                     ..searches
