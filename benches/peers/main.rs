@@ -9,6 +9,7 @@ mod calls;
 mod contest;
 mod cpu;
 mod cpu_axes;
+mod cpu_keys;
 mod cpu_ordered;
 mod cub;
 mod events;
@@ -17,6 +18,7 @@ mod frameworks;
 mod gpu;
 mod groups;
 mod host;
+mod keys;
 mod operators;
 mod plot;
 mod python;
@@ -38,8 +40,8 @@ const GIB: usize = 1 << 30;
 
 /// The parts that need a GPU, and those that do not.
 const PARTS: [&[&str]; 2] = [
-    &["gpu", "groups", "frameworks", "scans", "selection", "host", "calls"],
-    &["sizes", "cpu", "cpu-axes", "cpu-ordered", "cpu-torch"],
+    &["gpu", "groups", "frameworks", "keys", "scans", "selection", "host", "calls"],
+    &["sizes", "cpu", "cpu-axes", "cpu-keys", "cpu-ordered", "cpu-torch"],
 ];
 
 fn main() -> Fallible<()> {
@@ -75,6 +77,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
         if frameworks {
             frameworks::table(&ours, &noise)?;
         }
+        if has("keys") {
+            keys::table(cuda, &noise)?;
+        }
         if has("scans") {
             scans::table(cuda, &noise)?;
         }
@@ -96,6 +101,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
     }
     if has("cpu-axes") {
         cpu_axes::table(&noise)?;
+    }
+    if has("cpu-keys") {
+        cpu_keys::table(&noise)?;
     }
     if has("cpu-ordered") {
         cpu_ordered::table(&noise)?;

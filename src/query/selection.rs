@@ -105,8 +105,11 @@ impl<I: Integers> Selects for Runs<I> {
     }
 }
 
-/// A list of items with their indices for each group of `G`.
-type Rankings<G, T> = Result<<G as Grouping>::Of<Vec<(usize, T)>>, Error>;
+/// The type of a quantile of `T`s.
+type Float<T> = <T as Interpolate>::Float;
+
+/// A list for each group of `G`.
+type Lists<G, T> = Result<<G as Grouping>::Of<Vec<T>>, Error>;
 
 impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> {
     /// The `k` greatest items with their indices, from the greatest down, or all items if there are fewer.
@@ -123,14 +126,14 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
     /// # Ok::<(), reducible::Error>(())
     /// ```
     #[doc(alias("topk", "nlargest", "partial_sort", "argsort"))]
-    pub fn top_k(self, k: usize) -> Rankings<G, P::Item> {
+    pub fn top_k(self, k: usize) -> Lists<G, (usize, P::Item)> {
         self.rankings(Leading(Max), k)
     }
 
     /// The `k` least items with their indices, from the least up. NaNs come first here too, and all else is as for
     /// [`top_k`](Self::top_k).
     #[doc(alias = "nsmallest")]
-    pub fn bottom_k(self, k: usize) -> Rankings<G, P::Item> {
+    pub fn bottom_k(self, k: usize) -> Lists<G, (usize, P::Item)> {
         self.rankings(Leading(Min), k)
     }
 
@@ -143,7 +146,7 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
     /// assert_eq!(over(&[4.0_f32, f32::NAN, 1.0, 2.0]).skip_nan().median()?, 2.0);
     /// # Ok::<(), reducible::Error>(())
     /// ```
-    pub fn median(self) -> Result<G::Of<<P::Item as Interpolate>::Float>, Error>
+    pub fn median(self) -> Result<G::Of<Float<P::Item>>, Error>
     where
         P::Item: Interpolate,
     {
@@ -170,10 +173,7 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
     ///
     /// Those of [`reduce`](Self::reduce), and [`Error::BadShare`].
     #[doc(alias("percentile", "nth_element", "select_nth"))]
-    pub fn quantiles(
-        self,
-        shares: &[f64],
-    ) -> Result<G::Of<Vec<<P::Item as Interpolate>::Float>>, Error>
+    pub fn quantiles(self, shares: &[f64]) -> Lists<G, Float<P::Item>>
     where
         P::Item: Interpolate,
     {
@@ -214,7 +214,7 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
         unsafe { self.select(picker, wanted, Goal::write(destination.room())) }
     }
 
-    fn rankings<R>(&self, picker: R, k: usize) -> Rankings<G, P::Item>
+    fn rankings<R>(&self, picker: R, k: usize) -> Lists<G, (usize, P::Item)>
     where
         R: Reducer<P::Item, State = Picked<<P::Item as Ordered>::Key>, Output = (usize, P::Item)>,
     {

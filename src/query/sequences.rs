@@ -25,6 +25,9 @@ pub struct Prefixes<G> {
 #[derive(Clone, Copy)]
 pub struct Windows<G>(G, usize);
 
+/// A query for the prefixes of the groups of `G`.
+type Scan<S, P, G> = Query<S, P, Prefixes<G>>;
+
 impl<G> Sealed for Prefixes<G> {}
 impl<G> Sealed for Windows<G> {}
 
@@ -212,7 +215,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Sequences> Query<S, P, Prefixes<G>> {
     }
 
     /// Parts the items from the query, which then reads those of its destination.
-    fn split<'a>(self) -> (&'a mut S::Target, Query<S::Rest, P, Prefixes<G>>)
+    fn split<'a>(self) -> (&'a mut S::Target, Scan<S::Rest, P, G>)
     where
         S: InPlace<'a>,
     {

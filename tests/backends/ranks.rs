@@ -39,7 +39,7 @@ impl harness::Ask for Ask {
             sifted_rows: 5000,
             select_held_bytes: 16,
             deviations: -1,
-            slicing: Slicing::Blocks(5),
+            slicing: Slicing::Blocks(23),
             long_numbers: true,
             only_sm_75: true,
             no_int128: true,
@@ -71,6 +71,15 @@ fn most() -> usize {
 /// Gives the cuts each of the `picks` in turn.
 fn cases(cuts: impl IntoIterator<Item = Cut>, picks: &[Pick]) -> Vec<(Cut, Pick)> {
     cuts.into_iter().zip(picks.iter().copied().cycle()).collect()
+}
+
+/// Gives the cuts, which have many groups, each kind of pick in turn.
+fn of_groups(cuts: Vec<Cut>) -> Vec<(Cut, Pick)> {
+    [
+        cases(cuts.clone(), &[Pick::Top(7), MEDIAN, Pick::Top(2500)]),
+        cases(some(cuts, 2), &[Pick::Shares(&[0.9, 0.1]), Pick::Padded(1)]),
+    ]
+    .concat()
 }
 
 /// Checks the selections behind the adaptors of `query`, and returns the number of cases that give an error.
@@ -165,18 +174,24 @@ cases! { @of_kernels
         agree(target, &cases, array::<f32>);
     }
 
-    fn groups_of_any_kind(target) {
+    fn along_any_axes(target) {
         let rng = &mut Rng::with_seed(2);
-        let shapes = [[3, 31_000], [40, 900], [700, 33], [2000, 9], [0, 5]].into_iter().flat_map(|[a, b]| [dense(&[a, b], &[1]), dense(&[b, a], &[0]), dense(&[a, b], &[0])]);
+        let shapes = [[3, 31_000], [40, 900], [700, 33], [2000, 9]].into_iter().flat_map(|[a, b]| [dense(&[a, b], &[1]), dense(&[b, a], &[0]), dense(&[a, b], &[0])]);
+        let views = Vec::from_iter((0..8).map(|_| strided(rng, 20_000)).filter(|view| view.rows() > 0));
+        agree(target, &of_groups(some(shapes.chain(views), 4).into_iter().map(Cut::Groups).collect()), array::<i32>);
+    }
+
+    fn from_segments_and_runs(target) {
         let long = segments(5, most(), |number| [31_000, 3, 9001, 9000, 0, 700][number % 6]);
-        let keyed = [(most(), 2), (0, 3), (most(), 50), (9000, 7000)].map(|(len, count)| keys(rng, len, count));
-        let views = Vec::from_iter((0..8).map(|_| strided(rng, 20_000)));
-        let layouts = some(shapes.chain(views).chain(spreads(rng, 30_000)), 3).into_iter().chain(keyed).chain([long.clone(), long.clone(), long]);
-        let runs = Cut::Runs((0..20_000_u32).map(|place| (place * place / 5000).isqrt() / 9).collect());
-        let cuts = Vec::from_iter(layouts.map(Cut::Groups).chain([runs.clone(), runs]));
-        let cases = [cases(cuts.clone(), &[Pick::Top(7), MEDIAN, Pick::Top(2500)]), cases(some(cuts, 2), &[Pick::Shares(&[0.9, 0.1]), Pick::Padded(1)])];
-        let fits = |(cut, _): &(Cut, Pick)| cut.rows() > 0 || matches!(cut, Cut::Groups(Layout::Keys(..)));
-        agree(target, &Vec::from_iter(cases.concat().into_iter().filter(fits)), array::<i32>);
+        let layouts = [long.clone(), long.clone(), long].into_iter().chain(some(spreads(&mut Rng::with_seed(2), most() / 5), 3));
+        let runs = Cut::Runs((0..most() as u32 / 7).map(|place| (place * place / 5000).isqrt() / 9).collect());
+        agree(target, &of_groups(layouts.map(Cut::Groups).chain([runs]).collect()), array::<i32>);
+    }
+
+    fn by_keys(target) {
+        let rng = &mut Rng::with_seed(2);
+        let keyed = [(most(), 2), (0, 3), (most(), 50), (most() / 15, most() / 20)].map(|(len, count)| Cut::Groups(keys(rng, len, count)));
+        agree(target, &of_groups(keyed.to_vec()), array::<i32>);
     }
 
     /// Each block has all of its segment as winners, and they lie side by side.

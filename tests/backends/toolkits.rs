@@ -20,7 +20,7 @@ fn of_whole_inputs<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Err
 fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
     let view = View::dense(&[4, 1 << 22], 1 << 24)?;
     let (columns, rows) = (Axes::new(&view, &[0])?, Axes::new(&view, &[1])?);
-    let listed = [GroupLayout::Segments(Kind::Signed(4)), GroupLayout::Keys(Kind::Unsigned(2))];
+    let listed = [GroupLayout::Segments(Kind::Signed(4)), GroupLayout::Keys(Kind::Unsigned(2), 16)];
     let all = [GroupLayout::Axes(&columns), GroupLayout::Axes(&rows)].into_iter().chain(listed);
     let sources = all.map(|groups| {
         group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT)
@@ -45,7 +45,7 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         of_whole_inputs::<f64, _>(ExactSum)?,
         group_sources(
             ReducerType::of::<Array<i64>, Sum>(),
-            GroupLayout::Keys(Kind::Signed(16)),
+            GroupLayout::Keys(Kind::Signed(16), 16),
             99,
             Tuning::DEFAULT,
         )?,

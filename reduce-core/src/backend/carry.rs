@@ -32,7 +32,7 @@ impl<'a> Carry<'a> {
     /// The places that are set after `len` rows, from that of the last rows to that of the first.
     #[inline]
     pub fn places(len: usize) -> impl Iterator<Item = usize> {
-        let mut bits = len / LEAF * LEAF | usize::from(!len.is_multiple_of(LEAF));
+        let mut bits = (len / LEAF * LEAF) | usize::from(!len.is_multiple_of(LEAF));
         std::iter::from_fn(move || {
             let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
             bits &= bits.wrapping_sub(1);

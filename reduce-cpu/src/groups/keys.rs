@@ -1,4 +1,4 @@
-//! Groups of the rows with equal keys. A stable partition makes segments of them, unless tables will do.
+//! Groups of the rows with equal keys. A stable partition makes segments of them, unless tables or open leaves will do.
 
 use std::alloc::Layout;
 use std::ops::Range;
@@ -14,6 +14,7 @@ use reduce_core::shape::{Integers, MAX_ITEMS};
 use reduce_core::{Error, Reducer, Reducible};
 
 use super::Context;
+use super::leaves::LeafLoop;
 use super::partition::Keyed;
 use super::segments::{self, segments_loop};
 use crate::strategy::{Walker, node_fn, with_state};
@@ -29,6 +30,8 @@ pub struct KeyLoops {
     row: &'static ItemType,
     /// Only a reducer that says `ANY_ORDER` has tables.
     fill_table: Option<FillTableFn>,
+    /// Any other has open leaves.
+    leaves: Option<LeafLoop>,
     /// The type of an [`Entry`].
     entry: &'static ItemType,
     scatter: ScatterFn,
@@ -41,6 +44,7 @@ impl KeyLoops {
         Self {
             row: ItemType::of::<L::Row>(),
             fill_table: if R::ANY_ORDER { Some(fill_table::<L, R>) } else { None },
+            leaves: if R::ANY_ORDER { None } else { Some(LeafLoop::of::<L, R>()) },
             entry: const {
                 &ItemType { ty: <(R::State, bool)>::TYPE, layout: Layout::new::<Entry<R::State>>() }
             },
@@ -97,14 +101,21 @@ impl Keyed<'_> {
             return Ok(());
         }
 
-        let places = self.places()?;
+        if let Some(leaves) = &loops.leaves
+            && leaves.fits(self, len * (loops.row.size() + size_of::<Index>()))
+        {
+            // SAFETY: passed on from the caller.
+            return unsafe { leaves.reduce(self) };
+        }
+
+        let places = self.places(size_of::<usize>(), 1)?;
         let grouped = places.offsets[self.count];
         let partition = Partition {
             rows: Values::new(loops.row, grouped)?,
             indices: Values::new(ItemType::of::<Index>(), grouped)?,
         };
         // SAFETY: the counts gave this task these places.
-        let offsets =
+        let (_, offsets) =
             places.fill(&|rows, next| unsafe { (loops.scatter)(self, rows, next, &partition) })?;
         let arrays = [&partition.rows, &partition.indices].map(|array| array.at(0).cast_const());
         // SAFETY: each row of a group has gone to a place of its own.

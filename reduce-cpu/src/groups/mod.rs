@@ -1,12 +1,14 @@
 //! Jobs with many groups.
 //!
 //! `axes` cuts equally long groups into tasks. Each task goes `across` them, with a group in each vector
-//! lane, or `along` one after the other. `segments` goes along, and `keys` makes segments.
+//! lane, or `along` one after the other. `segments` goes along, and `keys` keeps tables or open
+//! `leaves`, or else makes segments.
 
 mod across;
 mod along;
 mod axes;
 mod keys;
+mod leaves;
 pub mod partition;
 pub mod results;
 pub mod segments;

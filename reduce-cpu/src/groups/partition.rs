@@ -31,7 +31,7 @@ pub struct Places {
 }
 
 /// Moves some rows, each to the next place of its key.
-type Scatter<'a> = dyn Fn(Range<usize>, &mut [usize]) -> Result<(), Error> + Sync + 'a;
+type Scatter<'a, O> = dyn Fn(Range<usize>, &mut [usize]) -> Result<O, Error> + Sync + 'a;
 
 impl Keyed<'_> {
     fn is_masked(&self, row: usize) -> bool {
@@ -62,11 +62,11 @@ impl Keyed<'_> {
 
     /// The position of each row in the order of the keys, and the offsets of the keys.
     pub fn order(&self) -> Result<(Vec<usize>, Vec<usize>), Error> {
-        let places = self.places()?;
+        let places = self.places(size_of::<usize>(), 1)?;
         let len = places.offsets[self.count];
         let mut order = reserve::<usize>(len)?;
         let room = RawArray::on_host(std::ptr::slice_from_raw_parts_mut(order.as_mut_ptr(), len));
-        let offsets = places.fill(&|rows, next| {
+        let (_, offsets) = places.fill(&|rows, next| {
             self.for_each(rows, |number, key| {
                 next[key] += 1;
                 // SAFETY: the counts gave this task this place.
@@ -80,9 +80,10 @@ impl Keyed<'_> {
         Ok((order, offsets))
     }
 
-    /// Counts the rows of each key.
-    pub fn places(&self) -> Result<Places, Error> {
-        let (rows, task) = (self.keys.count(), self.task_len(size_of::<usize>()));
+    /// Counts the rows of each key, for tasks that have so many `bytes` for each. The places of a key start on a multiple
+    /// of `align`.
+    pub fn places(&self, bytes: usize, align: usize) -> Result<Places, Error> {
+        let (rows, task) = (self.keys.count(), self.task_len(bytes));
         // A bad key should not have to wait for the tables of many.
         if self.count > rows {
             self.check()?;
@@ -92,11 +93,12 @@ impl Keyed<'_> {
             self.for_each(rows, |_, key| counts[key] += 1).map(|()| counts)
         });
         let mut tables = tables.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let (mut offsets, mut total) = (filled(0, self.count.saturating_add(1))?, 0);
+        let (mut offsets, mut total) = (filled(0, self.count.saturating_add(1))?, 0_usize);
         for (key, end) in offsets[1..].iter_mut().enumerate() {
             for table in &mut tables {
                 total += std::mem::replace(&mut table[key], total);
             }
+            total = total.next_multiple_of(align);
             *end = total;
         }
         Ok(Places { rows, task, starts: tables.into_iter().map(Mutex::new).collect(), offsets })
@@ -104,13 +106,13 @@ impl Keyed<'_> {
 }
 
 impl Places {
-    /// Has tasks `scatter` all rows, and returns the offsets.
-    pub fn fill(self, scatter: &Scatter) -> Result<Vec<usize>, Error> {
+    /// Has tasks `scatter` all rows, and returns what each has given and the offsets.
+    pub fn fill<O: Send>(self, scatter: &Scatter<O>) -> Result<(Vec<O>, Vec<usize>), Error> {
         let moves = map_tasks(self.rows, self.task, &|rows| {
             let next =
                 &mut self.starts[rows.start / self.task].lock().expect("only this task locks it");
             scatter(rows, next)
         });
-        moves.into_iter().collect::<Result<(), _>>().map(|()| self.offsets)
+        moves.into_iter().collect::<Result<_, _>>().map(|outputs| (outputs, self.offsets))
     }
 }

@@ -34,6 +34,9 @@ pub enum Numbers<'a> {
     Listed(&'a [usize]),
 }
 
+/// Sets the keys of up to a block of rows. It gets room for their positions.
+type Read<'a, K> = dyn Fn(Numbers, &mut Vec<usize>, &mut Block<K>) + Sync + 'a;
+
 /// The keys of one group.
 pub struct Group<'a, K> {
     pub level: Level,
@@ -41,8 +44,7 @@ pub struct Group<'a, K> {
     /// The rows of each task that shares a pass.
     pub task: usize,
     pub greatest: K,
-    /// Sets the keys of up to a block of rows. It gets room for their positions.
-    pub read: &'a (dyn Fn(Numbers, &mut Vec<usize>, &mut Block<K>) + Sync),
+    pub read: &'a Read<'a, K>,
 }
 
 /// What a pass has found for one bracket.

@@ -208,7 +208,7 @@ unsafe fn spread_erased<L: Table, R: Reducer<L::Row>>(
 ///
 /// [`fill`] has set the packets for at least one row. Each node is a state, and `last` has room for one.
 #[inline(always)]
-unsafe fn spread<V, L: Table, R: Reducer<L::Row>>(
+unsafe fn spread<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     packets: &mut Bytes,
     len: usize,

@@ -81,9 +81,9 @@ pub fn bytes_of(packets: RawArray) -> *mut Bytes {
 macro_rules! in_lanes {
     ($level:expr, $function:ident($($name:ident: $ty:ty),+)) => {
         if const { Packet::<L, R>::IS_VECTOR } {
-            on_level!(unsafe $level, $function::<L: Table, R: Reducer<L::Row>>($($name: $ty),+));
+            on_level!(scalar $level, $function::<L: Table, R: Reducer<L::Row>>($($name: $ty),+));
         } else {
-            $function::<(), L, R>($($name),+);
+            $function::<L, R>($($name),+);
         }
     };
 }
@@ -185,7 +185,7 @@ unsafe fn push_erased<L: Table, R: Reducer<L::Row>>(
 ///
 /// There are `count` packets, which are set unless the pushes start them. The pushes lie in the rows.
 #[inline(always)]
-unsafe fn push<V, L: Table, R: Reducer<L::Row>>(
+unsafe fn push<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     rows: &Rows<L>,
     pushes: &Pushes,
@@ -240,7 +240,7 @@ unsafe fn merge_erased<L: Table, R: Reducer<L::Row>>(
 ///
 /// All three have `count` states, and those of `left` and `right` are set.
 #[inline(always)]
-unsafe fn merge<V, L: Table, R: Reducer<L::Row>>(
+unsafe fn merge<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     to: &mut Bytes,
     left: &Bytes,
@@ -293,7 +293,7 @@ unsafe fn finish_erased<L: Table, R: Reducer<L::Row>>(
 ///
 /// There are `count` packets, which are set. The results are those of `R`, and no other thread has these.
 #[inline(always)]
-unsafe fn finish<V, L: Table, R: Reducer<L::Row>>(
+unsafe fn finish<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     results: &Results,
     grid: Grid,

@@ -52,6 +52,7 @@ feature_set!($, has_avx512, for_avx512:
 ///
 /// After `unsafe`, the function's first type parameter is the vector. The caller vouches for all that it
 /// needs but the chip.
+/// After `scalar`, the function is unsafe too, but takes no type of vectors.
 macro_rules! on_level {
     (@each $form:tt $level:expr, $($call:tt)+) => {{
         use $crate::simd::level::Isa;
@@ -89,9 +90,14 @@ macro_rules! on_level {
         // SAFETY: passed on from the caller.
         unsafe { $function::<$vector, $($parameters)+> $arguments }
     };
+    (@call scalar $vector:ty, $function:ident [$($parameters:tt)+] $arguments:tt) => {
+        // SAFETY: passed on from the caller.
+        unsafe { $function::<$($parameters)+> $arguments }
+    };
     (@with [] $function:item) => { $function };
     (@with [$compile:path] $function:item) => { $compile! { $function } };
     (unsafe $level:expr, $($call:tt)+) => { on_level!(@each unsafe $level, $($call)+) };
+    (scalar $level:expr, $($call:tt)+) => { on_level!(@each scalar $level, $($call)+) };
     ($level:expr, $($call:tt)+) => { on_level!(@each safe $level, $($call)+) };
 }
 

@@ -227,7 +227,7 @@ private:
     DEVICE void scan_cell(u64 first, u32 len, u32 cell_start, Sequence sequence, u64 before) {
         const u32 end = min(cell_start + LEAF, len);
         u32 start = cell_start;
-        if constexpr (!Plan::ALIGNED) start += share(sequence.end, first + start, u32(sequence.first - first - start) % LEAF);
+        if (!Plan::ALIGNED) start += share(sequence.end, first + start, u32(sequence.first - first - start) % LEAF);
 #pragma unroll 1
         while (start < end) {
             if (!Plan::ALIGNED) sequence = walk.locate_from(sequence, first + start);

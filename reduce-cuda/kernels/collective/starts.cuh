@@ -27,8 +27,8 @@ struct Windows {
     // Counts the windows that start before a place, which lies in `sequence` or at its end.
     DEVICE u64 before(const Sequence& sequence, u64 place) const {
         const u64 own = min(place - sequence.first, window_count(sequence.end - sequence.first, width));
-        if constexpr (Plan::SEGMENTS) return before_block[sequence.number / NUMBERED_TOGETHER] + in_block[sequence.number] + own;
-        else return sequence.number * count.value + own;
+        if constexpr (!Plan::SEGMENTS) return sequence.number * count.value + own;
+        else return before_block[sequence.number / NUMBERED_TOGETHER] + in_block[sequence.number] + own;
     }
 };
 

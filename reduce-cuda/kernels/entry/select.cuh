@@ -130,7 +130,8 @@ select_items(Reducer reducer, Op::Input input, FIELDS_OF(SelectParameters)) {
             const u64 winners = packed_start(group.number, room, group.first);
             const Workspace space{progress,
                                   {storage.buffer, BUFFER},
-                                  {searches.winners ? searches.winners + winners : storage.winners, searches.other_winners + winners},
+                                  {searches.winners ? searches.winners + winners : storage.winners,
+                                   searches.other_winners + winners},
                                   min(room, u64(picks.rows.len))};
             const Search search{picks, space, storage, 0, 1};
             __syncthreads();

@@ -65,8 +65,11 @@ struct Slide {
                 const u64 place = first + own() + i;
                 if (place < sequence.first || place >= sequence.end) continue;
                 indices[i] = walk.first_index + place - sequence.first;
-                if (place - starts.first < starts.count) sizes[i] = WINDOW;
-                else for (u32 size = LEAF; Plan::GUARDED && starts.have_node(windows, place, size); size *= 2) sizes[i] = size;
+                if (place - starts.first < starts.count) {
+                    sizes[i] = WINDOW;
+                } else if constexpr (Plan::GUARDED) {
+                    for (u32 size = LEAF; starts.have_node(windows, place, size); size *= 2) sizes[i] = size;
+                }
             }
         });
     }
@@ -129,7 +132,9 @@ struct Slide {
                 copy((stage.nodes + own())[i][column()].value, nodes[i]);
             }
             __syncthreads();
-            if (width & size) with_nodes(windows.start_of(size), WINDOW, [&](u32 i, Op::State& node) { join(i, node, size); });
+            if (width & size) {
+                with_nodes(windows.start_of(size), WINDOW, [&](u32 i, Op::State& node) { join(i, node, size); });
+            }
             with_nodes(size, 2 * size, [&](u32 i, Op::State& node) { op.merge(nodes[i], node); });
         }
 #pragma unroll

@@ -124,7 +124,9 @@ struct Positions {
 #pragma unroll 1
             for (; offset + (BATCH - 1) * STEP < count; offset += BATCH * STEP, position += BATCH * STEP * step) {
 #pragma unroll
-                for (u32 later = 0; later < BATCH * STEP; later += STEP) each(offset, later, column, position + later * step);
+                for (u32 later = 0; later < BATCH * STEP; later += STEP) {
+                    each(offset, later, column, position + later * step);
+                }
             }
 #pragma unroll
             for (u32 later = 0; later < (BATCH - 1) * STEP; later += STEP) {

@@ -26,7 +26,8 @@ struct Sample {
             Held words;
             rows.gather(words, held, [&](u32 i) {
                 const u32 number = (first + i * THREADS) >> __popc(clump - 1), mixed = (number + 1) * 0x9e3779b9;
-                const u64 row = (number * stretch >> 16) + __umulhi((mixed ^ mixed >> 15) * 0x85ebca6b, (stretch >> 16) - clump);
+                const u32 offset = __umulhi((mixed ^ mixed >> 15) * 0x85ebca6b, (stretch >> 16) - clump);
+                const u64 row = (number * stretch >> 16) + offset;
                 // An aligned clump lies in one sector.
                 return row - min(row, (rows.origin + row) & (clump - 1)) + (threadIdx.x & (clump - 1));
             });
@@ -51,9 +52,11 @@ struct Sample {
                 if (word.exists()) depth = greater(depth, SortWord::greatest() - word);
             }
         });
-        const Counted all{{SortWord::greatest() - greatest_of_block(depth), greatest_of_block(highest)}, 0, sum_of_block(kept)};
+        const SortWord lowest = SortWord::greatest() - greatest_of_block(depth);
+        const Counted all{{lowest, greatest_of_block(highest)}, 0, sum_of_block(kept)};
 
-        const f32 share = wanted.share, expected = Plan::QUANTILES ? share * all.inside : f32(wanted.k) * count * clump / len;
+        const f32 share = wanted.share;
+        const f32 expected = Plan::QUANTILES ? share * all.inside : f32(wanted.k) * count * clump / len;
         const f32 margin = wanted.deviations * (sqrtf(Plan::QUANTILES ? expected * (1 - share) : expected) + 1);
         Bracket bracket = Bracket::everything();
 #pragma unroll 1

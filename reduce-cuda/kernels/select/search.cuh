@@ -35,7 +35,8 @@ struct Progress {
     Counted bracket;
     // The numbers of items, of listed words if the list has the wanted ranks, and of winners.
     u64 kept, listed, winners;
-    // No item has a greater head than this or than the low end of the first bracket. A quantile notes only the greatest of all.
+    // No item has a greater head than this or than the low end of the first bracket. For a quantile, it is set
+    // only if it is the greatest that there can be.
     u32 head;
 };
 
@@ -92,7 +93,8 @@ struct Search {
         if (progress.kept == 0) return;
         Counted& counted = progress.bracket;
         const u64 first = picks.wanted.rank(progress.kept), last = picks.wanted.last_rank(progress.kept);
-        if (first < counted.above || last >= counted.above + counted.inside) counted = {Bracket::everything(), 0, progress.kept};
+        const bool has_missed = first < counted.above || last >= counted.above + counted.inside;
+        if (has_missed) counted = {Bracket::everything(), 0, progress.kept};
         else if (counted.inside <= space.list.len) progress.listed = counted.inside;
         const SortWord top = SortWord::of(max(progress.head, bracket.low.head()), SortWord::HEAD_SHIFT);
         if (!Plan::QUANTILES) counted.high = top | SortWord::ones(SortWord::HEAD_SHIFT);
@@ -128,7 +130,8 @@ struct Search {
 #pragma unroll
             for (const SortWord& word : words) below = Plan::QUANTILES && word < bracket.low ? greater(below, word) : below;
         };
-        if (const WordList list = listed(); list.len > 0) gather<false>(list, bracket, winners, progress.winners, look_below);
+        const WordList list = listed();
+        if (list.len > 0) gather<false>(list, bracket, winners, progress.winners, look_below);
         else gather<false>(rows(), bracket, winners, progress.winners, look_below);
         // The second rank of a quantile may lie below the bracket. Each block adds its best word from there.
         if (!Plan::QUANTILES || picks.wanted.last_rank(progress.kept) < bracket.above + bracket.inside) return;
@@ -152,13 +155,15 @@ struct Search {
                 else picks.best(i, storage.buffer[i]);
             }
         }
+        const bool has_greatest = is_greatest(progress.head);
         if constexpr (!Plan::QUANTILES) picks.close(progress.kept, own(), u64(members) * THREADS);
-        else if (own() == 0) picks.quantile(storage.buffer, count, progress.bracket.above, progress.kept, is_greatest(progress.head));
+        else if (own() == 0) picks.quantile(storage.buffer, count, progress.bracket.above, progress.kept, has_greatest);
     }
 
     // Takes a `round` of merging the runs, and returns whether it was needed. The last writes the results.
     DEVICE bool merge(u32 round) const {
-        const WordList runs{round % 2 ? space.winners[1] : space.winners[0], Number(min(space.progress.winners, space.room))};
+        const WordList runs{round % 2 ? space.winners[1] : space.winners[0],
+                            Number(min(space.progress.winners, space.room))};
         u64 run = BUFFER;
         for (u32 earlier = 0; earlier < round; earlier++) run *= WAYS;
         if (Plan::QUANTILES || run >= runs.len) return false;

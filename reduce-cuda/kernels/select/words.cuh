@@ -105,14 +105,16 @@ DEVICE u32 greatest_head(const Held& words) {
 
 // Returns a word that none exceeds of those of the rows from the number `first` on. It takes one comparison for each.
 DEVICE SortWord bound_of(const Held& words, Number first) {
-    const SortWord rest = Plan::KEY_BITS > 32 ? SortWord::ones(SortWord::HEAD_SHIFT) : SortWord::of(~u64(first) & NUMBER_MASK, 0);
+    const SortWord earliest = SortWord::of(~u64(first) & NUMBER_MASK, 0);
+    const SortWord rest = Plan::KEY_BITS > 32 ? SortWord::ones(SortWord::HEAD_SHIFT) : earliest;
     return SortWord::of(greatest_head(words), SortWord::HEAD_SHIFT) | rest;
 }
 
 // How many of the `left` numbers from a tile's first on are this thread's.
 DEVICE i32 held_of(Number left) { return (u32(min(left, Number(TILE))) + THREADS - 1 - threadIdx.x) / THREADS; }
 
-// Has each thread call `each(words, kept, first)` for each tile in a range. If it `IS_HOT`, full tiles have code of their own.
+// Has each thread call `each(words, kept, first)` for each tile in a range. If it `IS_HOT`, full tiles have code
+// of their own.
 template <bool IS_HOT = false, class Source, class Each>
 DEVICE void for_each_tile(const Source& source, Range range, Each each) {
     Held words;

@@ -66,6 +66,8 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_windows(WindowsParameters),
     reduce_wide_windows(WideWindowsParameters),
     select_items(SelectParameters),
+    fill_tables(FillTablesParameters),
+    finish_tables(FinishTablesParameters),
 }
 
 kernels! { Alone, "":
@@ -183,6 +185,8 @@ mirrors! {
         items: View,
         outputs: View,
     }
+    struct FillTablesParameters { status: Status, keys: Address, len: u64, each: u64, partials: Partials, copies: u32 }
+    struct FinishTablesParameters { results: Results, partials: Partials }
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
     struct NumberWindowsParameters {
         offsets: Offsets,
@@ -274,6 +278,9 @@ mirrors! {
     #[derive(Default)]
     struct Offsets { offsets: Address, segments: u64 }
     struct Start { segment: u64, position: u64 }
+
+    // The next struct is defined in `entry/tables.cuh`.
+    struct Partials { states: Address, has_rows: Address, count: u32, blocks: u32 }
 
     // The next structs are defined in `entry/partition.cuh`.
     struct Keys { keys: Address, order: Address, len: u64 }

@@ -9,10 +9,11 @@ use reduce_core::shape::Axes;
 use super::emit::operator;
 use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    DirectoryParameters, FindOffsetsParameters, MAX_MOVES, NodeParameters, NumberWindowsParameters,
-    PrefixesParameters, Report, ReportParameters, ScanParameters, ScatterParameters,
-    SegmentsParameters, SelectParameters, Start, SurveyParameters, WholeParameters,
-    WideWindowsParameters, WindowsParameters, dimensions_of,
+    DirectoryParameters, FillTablesParameters, FindOffsetsParameters, FinishTablesParameters,
+    MAX_MOVES, NodeParameters, NumberWindowsParameters, PrefixesParameters, Report,
+    ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters,
+    Start, SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
+    dimensions_of,
 };
 use super::plan::axes::AxesPlan;
 use super::plan::partition::PartitionPlan;
@@ -22,6 +23,7 @@ use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
 use super::plan::select::{Population, SelectPlan};
 use super::plan::sequence::SequencePlan;
+use super::plan::tables::TablesPlan;
 use super::plan::walk::{Sequences, WalkPlan};
 use super::plan::windows::WindowsPlan;
 use super::plan::{contiguous, position_for};
@@ -68,8 +70,8 @@ pub enum GroupLayout<'a> {
     Axes(&'a Axes),
     /// Segments, whose offsets have this type.
     Segments(Kind),
-    /// Keys of this type.
-    Keys(Kind),
+    /// So many keys of this type.
+    Keys(Kind, usize),
 }
 
 /// The sources of the kernels that reduce `groups` of `len` rows.
@@ -91,7 +93,13 @@ pub fn group_sources(
         GroupLayout::Segments(offset) => {
             vec![segments(&program, &SegmentsPlan::new(&profile, tuning, offset, false))]
         }
-        GroupLayout::Keys(key) => {
+        GroupLayout::Keys(key, count)
+            if let Some(plan) =
+                TablesPlan::new((&profile, &reducer.descriptor), tuning, key, count) =>
+        {
+            vec![tables(&program, &plan)]
+        }
+        GroupLayout::Keys(key, _) => {
             let position = position_for(len, tuning);
             let plan = SegmentsPlan::new(&profile, tuning, position, !profile.moves_rows());
             let mut sources =
@@ -198,6 +206,15 @@ pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
         .with::<SegmentsParameters>(NO_VIEWS)
         .with_struct::<Start>("rs::Start", NO_VIEWS);
     of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the kernels that keep tables of keys.
+pub fn tables(program: &Program, plan: &TablesPlan) -> String {
+    let signature = Signature::default()
+        .with::<FillTablesParameters>(NO_VIEWS)
+        .with::<FinishTablesParameters>(NO_VIEWS);
+    let generated = with_plan(&operator::print(program, true), &plan.members());
+    assemble("entry/tables.cuh", &generated, &signature, plan.only_sm_75, plan.no_int128)
 }
 
 /// The source of the kernel for prefixes.

@@ -41,6 +41,7 @@ const FILES: &[(&str, &str)] = files![
     "entry/select.cuh",
     "entry/status.cuh",
     "entry/survey.cuh",
+    "entry/tables.cuh",
     "entry/whole.cuh",
     "entry/wide_windows.cuh",
     "entry/windows.cuh",

@@ -39,6 +39,9 @@ pub struct Tuning {
     /// The bytes of a piece of long, equal groups, at most. Each piece takes a ticket. With longer
     /// pieces, more of the GPU waits for the last.
     pub piece_bytes: usize,
+    /// The most bytes of a warp's table of keys. With larger ones, a multiprocessor has too few warps to keep memory
+    /// busy. A table takes at most half of that unless the keys need more.
+    pub table_bytes: usize,
     /// The bytes of a tile of prefixes. It waits in shared memory for the tiles before it, so the tiles of a
     /// multiprocessor have to hold all that memory delivers meanwhile.
     pub scan_bytes: usize,
@@ -99,6 +102,7 @@ impl Tuning {
         held_bytes: 128,
         column_bytes: 256,
         piece_bytes: 48 << 10,
+        table_bytes: 24_000,
         scan_bytes: 32 << 10,
         scan_thread_bytes: 128,
         scan_held_bytes: 64,

@@ -235,8 +235,8 @@ unsafe fn with_uploads<'a>(
     };
     let job = &Job { arrays: &arrays, groups, ..*job };
     let output = output.reserve(match (job.stage, groups) {
-        // SAFETY: the job is valid, and its offsets lie on the GPU.
         (Stage::Windows(width), Groups::Segments(offsets)) => {
+            // SAFETY: the job is valid, and its offsets lie on the GPU.
             unsafe { groups::count_windows(cuda, job, &offsets, width) }?
         }
         _ => job.result_count().expect("runs have become segments"),

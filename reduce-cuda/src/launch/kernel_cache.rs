@@ -13,10 +13,12 @@ use crate::compile::codec::Codec;
 use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    DirectoryParameters, FindOffsetsParameters, NodeParameters, NumberWindowsParameters,
-    PrefixesParameters, ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters,
-    SelectParameters, SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
+    DirectoryParameters, FillTablesParameters, FindOffsetsParameters, FinishTablesParameters,
+    NodeParameters, NumberWindowsParameters, PrefixesParameters, ReportParameters, ScanParameters,
+    ScatterParameters, SegmentsParameters, SelectParameters, SurveyParameters, WholeParameters,
+    WideWindowsParameters, WindowsParameters,
 };
+use crate::compile::plan::WARP;
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::partition::{self, PartitionPlan};
 use crate::compile::plan::per_row::PerRowPlan;
@@ -25,6 +27,7 @@ use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::{SURVEY_THREADS, SegmentsPlan};
 use crate::compile::plan::select::SelectPlan;
 use crate::compile::plan::sequence::SequencePlan;
+use crate::compile::plan::tables::TablesPlan;
 use crate::compile::plan::walk::DIRECTORY_THREADS;
 use crate::compile::plan::windows::WindowsPlan;
 use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
@@ -45,6 +48,7 @@ pub struct KernelCache {
     profiles: Cache<TypeId, Profile>,
     axes: Cache<(TypeId, AxesPlan), AxesKernel>,
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
+    tables: Cache<(TypeId, TablesPlan), TablesKernels>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
     per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
     selections: Cache<(TypeId, SelectPlan), SelectKernel>,
@@ -94,6 +98,12 @@ pub struct SegmentsKernels {
     pub reduce: ReducerKernel<SegmentsParameters>,
 }
 
+pub struct TablesKernels {
+    pub plan: TablesPlan,
+    pub fill: ReducerKernel<FillTablesParameters>,
+    pub finish: ReducerKernel<FinishTablesParameters>,
+}
+
 pub enum PerRowKernel {
     Prefixes(PrefixesPlan, ReducerKernel<PrefixesParameters>),
     Windows(WindowsPlan, ReducerKernel<WindowsParameters>),
@@ -132,6 +142,7 @@ impl KernelCache {
             profiles: Cache::default(),
             axes: Cache::default(),
             segments: Cache::default(),
+            tables: Cache::default(),
             key_checks: Cache::default(),
             per_row: Cache::default(),
             selections: Cache::default(),
@@ -144,7 +155,7 @@ impl KernelCache {
     /// How many sources have been asked for, not counting the one for a queue's report.
     pub fn count(&self) -> usize {
         let sequences = self.wholes.count() + self.nodes.count() + self.contiguous.count();
-        let keys = self.partitions.count() + self.key_checks.count();
+        let keys = self.tables.count() + self.partitions.count() + self.key_checks.count();
         sequences
             + self.axes.count()
             + self.segments.count()
@@ -216,6 +227,20 @@ impl KernelCache {
             let module = self.load(&source::segments(&lower_without_tallies(reducer)?, &plan))?;
             let reduce = module.reducer_kernel(plan.threads(), reducer)?;
             Ok(SegmentsKernels { plan, survey: module.kernel(SURVEY_THREADS)?, reduce })
+        })
+    }
+
+    pub fn tables(&self, reducer: &ReducerType, plan: TablesPlan) -> Cached<TablesKernels> {
+        self.tables.get(((reducer.id)(), plan), &|| {
+            let (module, threads) = (
+                self.load(&source::tables(&lower_without_tallies(reducer)?, &plan))?,
+                plan.warps * WARP,
+            );
+            Ok(TablesKernels {
+                plan,
+                fill: module.reducer_kernel(threads, reducer)?,
+                finish: module.reducer_kernel(threads, reducer)?,
+            })
         })
     }
 

@@ -113,7 +113,8 @@ fn compile_all(reducer: &ReducerType, layouts: &[Layout]) {
         let groups = match (layout, &axes) {
             (_, Some(axes)) => GroupLayout::Axes(axes),
             (Layout::Segments(_), _) => GroupLayout::Segments(Kind::Signed(8)),
-            _ => GroupLayout::Keys(Kind::Unsigned(4)),
+            (Layout::Keys(_, count), _) => GroupLayout::Keys(Kind::Unsigned(4), *count),
+            _ => unreachable!("a view has axes"),
         };
         let (tuning, architecture) = [(TUNINGS[1], 75), (TUNINGS[0], 90)][turn % 2];
         for source in reduce_cuda::group_sources(reducer, groups, layout.rows(), tuning).unwrap() {

@@ -10,7 +10,7 @@ use reducible::half::f16;
 use reducible::prelude::*;
 
 use self::harness::{agree_in, failures_in};
-use self::layouts::{dense, each_kind, keys, segments, spreads, stretches, strided};
+use self::layouts::{Layout, dense, each_kind, keys, segments, spreads, stretches, strided};
 use crate::inputs::{array, of};
 use crate::ordered::{Trace, mix};
 use crate::suite::QUICK;
@@ -110,6 +110,18 @@ cases! {
         let layouts = spreads(&mut Rng::with_seed(2), most());
         agree_in(target, &layouts, array::<u32>, traced());
         agree_in(target, &layouts, |_, _| (), fuse(&over(7..9_u64), Trace));
+    }
+
+    /// A GPU keeps tables for these reducers. Keys that repeat make its lanes meet, and items that tie show their order.
+    fn few_keys_in_tables(target) {
+        let rng = &mut Rng::with_seed(5);
+        let sizes = [(most(), 1), (most(), 16), (most(), 17), (0, 3), (most() + 1, 300), (most(), 1024), (33, 2), (most(), 2000)];
+        let in_runs = Layout::Keys((0..most()).map(|row| (row / 45 % 200) as _).collect(), 200);
+        let layouts = Vec::from_iter(sizes.map(|(len, count)| keys(rng, len, count)).into_iter().chain([in_runs]));
+        agree_in(target, &layouts, array::<i32>, Sum);
+        agree_in(target, &layouts, array::<u8>, Optional((ArgMax, Count)));
+        let masked = over(of::<i16>()).mask(of::<bool>());
+        failures_in(target, &layouts, |rng, len| (array::<i16>(rng, len), array::<bool>(rng, len)), fuse(&masked, Required(MinMax)));
     }
 
     fn any_keys(target) {

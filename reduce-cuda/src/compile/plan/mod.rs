@@ -10,6 +10,7 @@ pub mod scratch_size;
 pub mod segments;
 pub mod select;
 pub mod sequence;
+pub mod tables;
 pub mod walk;
 pub mod windows;
 

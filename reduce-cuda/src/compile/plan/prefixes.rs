@@ -96,8 +96,10 @@ impl PrefixesPlan {
             && profile.merge_instructions <= LIGHT_MERGE_INSTRUCTIONS
             && profile.state_fits;
         // A thread holds its prefixes, a node and a merge, beside its places.
-        let registers = (32 + held * state_bytes / 8 + state_bytes).next_multiple_of(8)
-            + if walk.dimensions == [1, 1] { 0 } else { 16 };
+        let registers =
+            (if walk.is_single { 28 } else { 32 } + held * state_bytes / 8 + state_bytes)
+                .next_multiple_of(8)
+                + if walk.dimensions == [1, 1] { 0 } else { 16 };
         let is_aligned = match sequences {
             Sequences::Whole => true,
             Sequences::Axes(axes) => {

@@ -1,7 +1,7 @@
 //! Runs jobs that have many groups.
 //!
 //! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
-//! items, and else to the kernel for axes. The kernel for segments takes the rest, once `partition` has made
+//! items, and else to the kernel for axes. Few keys get tables if the reducer regroups. The kernel for segments takes the rest, once `partition` has made
 //! segments of keys or runs. `per_row` has the kernels for prefixes and windows, which take a `walk`, and
 //! `streamed` brings a long one to them in chunks. `select` takes a walk too.
 
@@ -28,7 +28,7 @@ use super::cuda::{Cuda, streams_of};
 use super::in_flight::Launch;
 use super::input::{input_of, integer_kind};
 use super::kernel::Operands;
-use super::kernel_cache::{AxesKernel, SegmentsKernels, SequenceKernel};
+use super::kernel_cache::{AxesKernel, SegmentsKernels, SequenceKernel, TablesKernels};
 use super::local_memory::Limit;
 use crate::compile::parameters::{ContiguousParameters, Results};
 use crate::compile::plan::axes::AxesPlan;
@@ -37,6 +37,7 @@ use crate::compile::plan::partition::PartitionPlan;
 use crate::compile::plan::position_for;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::SegmentsPlan;
+use crate::compile::plan::tables::TablesPlan;
 use crate::memory::transfer;
 
 /// Runs `job`, and waits for its results.
@@ -141,6 +142,7 @@ enum Route {
     Contiguous(&'static SequenceKernel<ContiguousParameters>),
     Axes(&'static AxesKernel),
     Segments(&'static SegmentsKernels),
+    Tables(&'static TablesKernels),
     Keys(Sorter, &'static SegmentsKernels),
     PerRow(PerRowKernels),
     Select(SelectKernels),
@@ -175,6 +177,16 @@ impl GroupKernels {
                 Route::Axes(cache.axes(reducer, AxesPlan::new(profile, tuning, axes))?)
             }
             Groups::Segments(offsets) => Route::Segments(segments(integer_kind(&offsets), false)?),
+            Groups::Keys(keys, count)
+                if let Some(plan) = TablesPlan::new(
+                    (profile, &reducer.descriptor),
+                    tuning,
+                    integer_kind(&keys),
+                    count,
+                ) =>
+            {
+                Route::Tables(cache.tables(reducer, plan)?)
+            }
             Groups::Keys(keys, _) => Route::Keys(
                 Sorter::load(cuda, job, &keys)?,
                 segments(position, !profile.moves_rows())?,
@@ -191,6 +203,9 @@ impl GroupKernels {
             Route::PerRow(kernels) => kernels.admit(limit),
             Route::Select(kernels) => kernels.admit(limit),
             Route::Contiguous(kernel) => kernel.reduce.reservation.admit(limit),
+            Route::Tables(kernels) => {
+                kernels.fill.reservation.admit(limit).and(kernels.finish.reservation.admit(limit))
+            }
             Route::Axes(kernel) => kernel.reduce.reservation.admit(limit),
             Route::Segments(segments) | Route::Keys(_, segments) => {
                 segments.reduce.reservation.admit(limit)
@@ -248,6 +263,10 @@ impl GroupKernels {
                 }
                 (Route::Segments(kernels), Groups::Segments(offsets)) => {
                     grids::segments(launch, common, kernels, &Segments::of(input, &offsets))?;
+                }
+                (Route::Tables(kernels), Groups::Keys(keys, count)) => {
+                    assert!(keys.len == job.len);
+                    grids::tables(launch, common, kernels, &keys, count)?;
                 }
                 (Route::Keys(sorter, segments), Groups::Keys(keys, count)) => {
                     let sorted =

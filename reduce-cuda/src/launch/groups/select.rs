@@ -89,9 +89,9 @@ impl SelectKernels {
         (output, outputs): (&ItemType, usize),
     ) -> Result<(), Error> {
         let (job, size) = (common.job, output.size() as u64);
-        // SAFETY: passed on from the caller.
         let mut course = match job.groups {
             Groups::Whole => Course::whole(origin.position, job.len),
+            // SAFETY: passed on from the caller.
             _ => unsafe { self.surveyor.start(launch, common, 1) }?,
         };
         course.walk.first_index = origin.index as u64;

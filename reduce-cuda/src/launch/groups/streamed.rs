@@ -151,10 +151,10 @@ impl Stream<'_> {
         let (fault, slots) = launch.scratch.mailbox(SLOTS * slot_bytes)?;
         let status = launch.scratch.status(fault)?;
         let carry = launch.scratch.outputs.reserve_zeros(Carry::PLACES * profile.state_bytes)?;
-        // SAFETY: the carry has room.
-        self.prefixes
-            .earlier
-            .map_or(Ok(()), |earlier| unsafe { self.upload_carry(cuda, carry, earlier) })?;
+        if let Some(earlier) = self.prefixes.earlier {
+            // SAFETY: the carry has room.
+            unsafe { self.upload_carry(cuda, carry, earlier) }?;
+        }
         ring.reserve(&on_host, longest + overlap)?;
         let operands = Operands { reducer: &argument, input: &input_of(job.arrays, 0) };
         let common = Common {
