@@ -23,7 +23,7 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
         (
             "1024 skewed keys",
             1024,
-            Vec::from_iter((0..LEN).map(|_| (10.0 * rng.f64()).exp2() as u32 - 1)),
+            Vec::from_iter((0..LEN).map(|_| 1025_f64.powf(rng.f64()) as u32 - 1)),
         ),
         ("1024 sorted keys", 1024, Vec::from_iter((0..LEN).map(|row| (row >> 16) as u32))),
     ];

@@ -57,7 +57,7 @@ pub fn tables(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
         )?;
         table.row(
             &format!("TopK<100>, {spread}"),
-            Rivals::limit(target(0.85 / 1.5)),
+            Rivals::limit(target(0.57)),
             place(&xs),
             &[on_host.reduce(TopK::<100>)?],
             &|queue, outputs| queue.push(over(&xs), TopK::<100>, outputs),

@@ -1,11 +1,15 @@
 //! Each family of kernels, for the oldest and the newest GPU that an NVRTC knows.
 
-use reduce_core::backend::ReducerType;
+use reduce_core::backend::{Prefixes, ReducerType, Selection, Stage, Wanted};
 use reduce_core::data::Kind;
 use reduce_core::device::ir::Program;
+use reduce_core::reducers::{Interpolating, Leading};
 use reduce_core::shape::table::Array;
 use reduce_core::shape::{Axes, View};
-use reduce_cuda::{GroupLayout, Tuning, group_sources, node_source, report_source, source};
+use reduce_cuda::{
+    GroupLayout, Sequences, Tuning, group_sources, node_source, per_row_sources, report_source,
+    selection_sources, source,
+};
 use reducible::half::{bf16, f16};
 use reducible::prelude::*;
 use reducible::{Error, check};
@@ -26,6 +30,33 @@ fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
         group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT)
     });
     Ok(sources.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+fn of_walks() -> Result<Vec<String>, Error> {
+    let (sum, segments) =
+        (ReducerType::of::<Array<f32>, Sum>(), Sequences::Segments(Kind::Signed(4)));
+    let stages =
+        [Stage::Prefixes(&Prefixes::default()), Stage::Windows(20), Stage::Windows(1 << 20)];
+    let per_row = stages.map(|stage| per_row_sources(sum, segments, stage, Tuning::DEFAULT));
+    let median = &Selection { wanted: Wanted::Quantiles(&[0.5]), key_bits: 64 };
+    let best = &Selection { wanted: Wanted::Padded(9), key_bits: 32 };
+    let selections = [
+        selection_sources(
+            ReducerType::of::<Array<f64>, Interpolating>(),
+            Sequences::Whole,
+            [999, 1],
+            median,
+            Tuning::DEFAULT,
+        ),
+        selection_sources(
+            ReducerType::of::<Array<f32>, Leading<Max>>(),
+            Sequences::Whole,
+            [1 << 24, 1],
+            best,
+            Tuning::DEFAULT,
+        ),
+    ];
+    Ok(per_row.into_iter().chain(selections).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 #[test]
@@ -55,6 +86,13 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
             99,
             Tuning::DEFAULT,
         )?,
+        group_sources(
+            ReducerType::of::<Array<f32>, Sum>(),
+            GroupLayout::Keys(Kind::Signed(16), 16),
+            99,
+            Tuning::DEFAULT,
+        )?,
+        of_walks()?,
         vec![report_source()],
     ];
     let newest = NVRTC.architectures().into_iter().max().unwrap();

@@ -158,13 +158,16 @@ private:
         }
 
         // A node takes in its left sibling for each trailing zero of that count.
-#pragma unroll 1
-        for (u32 size = 1;; size *= 2) {
+#pragma unroll(Plan::SINGLE && HELD >= 8 ? 16 : 1)
+        for (u32 size = 1; size <= PIECE / LEAF; size *= 2) {
             const auto grows = [&](u32 turn) { return (ends[turn] & -ends[turn]) > size; };
             bool any_grows = false;
 #pragma unroll
             for (u32 turn = 0; turn < EACH; turn++) any_grows |= grows(turn);
-            if (!__syncthreads_or(any_grows)) break;
+            // The piece of a single sequence starts with the tile, so its small nodes lie within a warp.
+            if (Plan::SINGLE && size < WARP && size < PIECE / LEAF) __syncwarp();
+            else if (Plan::SINGLE) __syncthreads();
+            else if (!__syncthreads_or(any_grows)) break;
 #pragma unroll
             for (u32 turn = 0; turn < EACH; turn++) {
                 if (!grows(turn)) continue;

@@ -54,9 +54,9 @@ select_items(Reducer reducer, Op::Input input, FIELDS_OF(SelectParameters)) {
     if (Plan::SEGMENTS && results.status.has_bad_integers()) return;
     __shared__ Storage storage;
     Op op(&reducer);
-    // In sorted input, the blocks at one end of a group have the most to do, so both ends go first.
+    // In sorted input, the blocks at one end of a group have all the best items, so both ends go first.
     const u32 turn = slice.first_block + blockIdx.x;
-    const u32 block = !Plan::SPLIT ? turn : turn % 2 ? slice.grid_blocks - 1 - turn / 2 : turn / 2;
+    const u32 block = !Plan::SPLIT || Plan::QUANTILES ? turn : turn % 2 ? slice.grid_blocks - 1 - turn / 2 : turn / 2;
     const u64 first = u64(block) * searches.each, room = searches.room;
     const auto picks_of = [&](Sequence group) {
         const u64 origin = Plan::SEGMENTS ? group.first : groups.at(group.number) + (Plan::DENSE ? items.offset : 0);

@@ -52,12 +52,15 @@ struct Sample {
                 if (word.exists()) depth = greater(depth, SortWord::greatest() - word);
             }
         });
-        const SortWord lowest = SortWord::greatest() - greatest_of_block(depth);
-        const Counted all{{lowest, greatest_of_block(highest)}, 0, sum_of_block(kept)};
-
-        const f32 share = wanted.share;
-        const f32 expected = Plan::QUANTILES ? share * all.inside : f32(wanted.k) * count * clump / len;
+        if constexpr (Plan::QUANTILES) kept = sum_of_block(kept);
+        const f32 share = wanted.share, expected = Plan::QUANTILES ? share * kept : f32(wanted.k) * count * clump / len;
         const f32 margin = wanted.deviations * (sqrtf(Plan::QUANTILES ? expected * (1 - share) : expected) + 1);
+        if (!Plan::QUANTILES && expected + margin < THREADS / 4) {
+            return {of_threads(highest, max(expected + margin, 0.f), (SortWord*)bins), SortWord::greatest()};
+        }
+
+        const SortWord lowest = SortWord::greatest() - greatest_of_block(depth);
+        const Counted all{{lowest, greatest_of_block(highest)}, 0, Plan::QUANTILES ? kept : sum_of_block(kept)};
         Bracket bracket = Bracket::everything();
 #pragma unroll 1
         for (u32 side = 0; side <= Plan::QUANTILES; side++) {
@@ -72,6 +75,21 @@ struct Sample {
             else bracket.low = near.low;
         }
         return bracket;
+    }
+
+private:
+    // Returns the word of a `rank` among one of each thread, or the least if too few have any. As with clumps, that is
+    // at most the word of this rank among all.
+    static DEVICE SortWord of_threads(SortWord own, u32 rank, SortWord* room) {
+        room[threadIdx.x] = own;
+        if (threadIdx.x == 0) room[THREADS] = SortWord::least();
+        __syncthreads();
+        u32 before = 0;
+#pragma unroll 16
+        for (u32 i = 0; i < THREADS; i++) before += own < room[i];
+        if (before == rank && own.exists()) room[THREADS] = own;
+        __syncthreads();
+        return room[THREADS];
     }
 };
 

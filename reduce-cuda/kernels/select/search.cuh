@@ -18,7 +18,7 @@ namespace rs {
 constexpr u32 BUFFER = Plan::BUFFER;
 
 // A quantile's bracket is narrow enough with so many words.
-constexpr u32 FEW = 64;
+constexpr u32 FEW = Plan::SPLIT ? 256 : 64;
 
 struct Storage {
     SortWord buffer[BUFFER];
@@ -144,7 +144,13 @@ struct Search {
     DEVICE void sort() const {
         const Progress& progress = space.progress;
         const u64 count = min(progress.winners, space.room);
-        for (u64 first = u64(member) * BUFFER; first < count; first += u64(members) * BUFFER) {
+        const bool is_counted = !Plan::QUANTILES && members >= WARP && count <= BUFFER;
+        // A large team is done sooner if each warp finds the rank of a winner by counting.
+        for (u64 own = this->own() / WARP; is_counted && own < count; own += members * (THREADS / WARP)) {
+            const u32 rank = rank_in_warp(space.winners[0], count, space.winners[0][own]);
+            if (lane_id() == 0) picks.best(rank, space.winners[0][own]);
+        }
+        for (u64 first = u64(member) * BUFFER; !is_counted && first < count; first += u64(members) * BUFFER) {
             const u32 len = share(count, first, BUFFER);
             __syncthreads();
             for (u32 i = threadIdx.x; i < len; i += THREADS) storage.buffer[i] = space.winners[0][first + i];

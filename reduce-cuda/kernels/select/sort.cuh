@@ -30,6 +30,15 @@ DEVICE void sort_in_block(SortWord* words, u32 count) {
     __syncthreads();
 }
 
+// Has the warp count those of `count` words that are greater than a `word`.
+DEVICE u32 rank_in_warp(const SortWord* words, u32 count, SortWord word) {
+    u32 rank = 0;
+#pragma unroll 8
+    for (u32 i = lane_id(); i < count; i += WARP) rank += word < words[i];
+    for (u32 distance = 1; distance < WARP; distance *= 2) rank += __shfl_xor_sync(ALL_LANES, rank, distance);
+    return rank;
+}
+
 // So many sorted runs are merged at once.
 constexpr u32 WAYS = 8;
 

@@ -68,8 +68,9 @@ pub struct Tuning {
     pub select_held_bytes: usize,
     /// The blocks of a selection that a multiprocessor is to hold, which limits their registers.
     pub select_resident: usize,
-    /// How many standard deviations a bracket reaches beyond the rank that a sample expects. With 4, one group in
-    /// 15,000 is read again. With a negative number, a test makes nearly every sample mislead.
+    /// How many standard deviations a bracket reaches beyond the rank that a sample expects. With 4, about one group in
+    /// 10,000 is read again. A quantile's bracket costs far more, and takes three quarters of that, which fails for one in
+    /// 400. With a negative number, a test makes nearly every sample mislead.
     pub deviations: i8,
     /// The most bytes of host arrays that cross the bus at once. Each chunk costs a launch, and a wait for the
     /// threads that stage it. With shorter chunks, the bus waits less for the first.
@@ -112,7 +113,7 @@ impl Tuning {
         window_warps: 16,
         spilled_bytes: 64 << 20,
         split_rows: 256 << 10,
-        sifted_rows: 64 << 10,
+        sifted_rows: 32 << 10,
         select_held_bytes: 32,
         select_resident: 6,
         deviations: 4,

@@ -63,7 +63,11 @@ impl PrefixesPlan {
             (slot_bytes(profile, &[profile.output.size, size_of::<u32>()]), profile.state_bytes);
         let is_staged = slot <= MAX_SLOT_BYTES;
         let most = if is_staged {
-            power_within(tuning.scan_bytes / LEAF / slot).max(WARP)
+            // Among segments, a block searches for long before it reads, so more and smaller blocks keep memory busier.
+            power_within(
+                tuning.scan_bytes / if walk.offset.is_some() { 2 } else { 1 } / LEAF / slot,
+            )
+            .max(WARP)
         } else {
             UNSTAGED_CELLS
         };

@@ -11,6 +11,7 @@ use crate::compile::tuning::{MAX_SPAN_INSTRUCTIONS, Tuning};
 pub const SHORT: usize = 32;
 pub const ROWS_TO_LIST: usize = 32;
 const FEW: usize = 64;
+const FEW_IF_SPLIT: usize = 256;
 const WAYS: usize = 8;
 
 /// The most blocks that share a group in any step but the sifting. Each may add a winner to a quantile's few.
@@ -97,7 +98,7 @@ impl SelectPlan {
                 resident: if !loads_ahead || is_small {
                     1
                 } else if is_light {
-                    tuning.select_resident * 2 / 3
+                    tuning.select_resident / 2
                 } else {
                     tuning.select_resident
                 },
@@ -146,9 +147,11 @@ impl SelectPlan {
         8 * self.walk.threads
     }
 
-    /// The rounds that narrow any bracket to one word.
-    pub fn rounds(&self) -> usize {
-        (self.key_bits + self.number_bits).div_ceil(self.bins().ilog2() as usize)
+    /// The rounds that narrow any bracket of a split group far enough, if it wants `k`.
+    pub fn rounds(&self, k: usize) -> usize {
+        let enough = if self.has_quantiles { FEW_IF_SPLIT } else { (self.room(k) - k).max(1) };
+        (self.key_bits + self.number_bits - enough.ilog2() as usize)
+            .div_ceil(self.bins().ilog2() as usize)
     }
 
     /// The words that a block sorts at once. A quantile's bracket is wider, so a lone block lists more for that.
@@ -172,7 +175,13 @@ impl SelectPlan {
     /// The winners that a group has room for, if it wants `k`. With more to spare, fewer rounds are needed.
     pub fn room(&self, k: usize) -> usize {
         match (self.has_quantiles, k.saturating_add(16)) {
-            (true, _) => FEW + if self.is_split { MAX_TEAM + 2 } else { 1 },
+            (true, _) => {
+                if self.is_split {
+                    FEW_IF_SPLIT + MAX_TEAM + 2
+                } else {
+                    FEW + 1
+                }
+            }
             (false, least) if least <= self.buffer() && self.is_split => self.buffer(),
             (false, least) if least <= self.buffer() => least.next_power_of_two(),
             (false, _) => k.saturating_add(self.buffer()),

@@ -107,6 +107,7 @@ impl SelectKernels {
                     (0..).zip(shares).try_for_each(|(number, &share)| {
                         let (group_bytes, entries_offset) =
                             (shares.len() as u64 * size, number * size);
+                        let wanted = Wanted { deviations: 0.75 * wanted.deviations, ..wanted };
                         self.search(
                             launch,
                             common,
@@ -275,12 +276,12 @@ impl SelectKernels {
 
         let steps = [Step::Sample as usize, Step::Sift as usize]
             .into_iter()
-            .chain(std::iter::repeat_n(Step::Narrow as usize, plan.rounds()));
+            .chain(std::iter::repeat_n(Step::Narrow as usize, plan.rounds(k)));
         let merges =
             (0..plan.merges(plan.room(k).min(longest))).map(|round| Step::Merge as usize + round);
         steps.chain([Step::Collect as usize, Step::Sort as usize]).chain(merges).try_for_each(
             |step| {
-                let each = rows.div_ceil(MAX_TEAM).max(tuning.sifted_rows / 16);
+                let each = rows.div_ceil(MAX_TEAM).max(tuning.sifted_rows / 8);
                 let each = if step == Step::Sift as usize {
                     each.next_power_of_two().min(tuning.sifted_rows)
                 } else {
