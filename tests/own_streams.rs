@@ -138,14 +138,14 @@ fn a_first_call_can_be_captured_and_graphs_that_are_gone_free_their_memory_on_th
         let (stream, len) = (untracked_stream()?, 1 << 24);
         let (xs, keys) = (stream.clone_htod(&vec![1_u32; len])?, stream.alloc_zeros::<u32>(len)?);
         let (mut sums, mut queue) =
-            (stream.alloc_zeros::<u64>(999)?, Engine::on_stream(&stream)?.queue()?);
+            (stream.alloc_zeros::<u64>(9999)?, Engine::on_stream(&stream)?.queue()?);
         // SAFETY: the slices outlive the graphs, which run on their stream.
         unsafe { queue.allow_capture() };
         let mut free = Vec::new();
         for _ in 0..40 {
             // Each partition takes more than 64 MiB.
             let graph =
-                capture(&stream, || queue.push(over(&xs).by_key(&keys, 999), Sum, &mut sums))?;
+                capture(&stream, || queue.push(over(&xs).by_key(&keys, 9999), Sum, &mut sums))?;
             graph.launch()?;
             queue.wait()?;
             free.push(result::mem_get_info()?.0);

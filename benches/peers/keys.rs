@@ -25,6 +25,7 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
             1024,
             Vec::from_iter((0..LEN).map(|_| 1025_f64.powf(rng.f64()) as u32 - 1)),
         ),
+        ("128 sorted keys", 128, Vec::from_iter((0..LEN).map(|row| (row >> 19) as u32))),
         ("1024 sorted keys", 1024, Vec::from_iter((0..LEN).map(|row| (row >> 16) as u32))),
     ];
     for (name, count, keys) in &spreads {

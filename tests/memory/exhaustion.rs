@@ -20,7 +20,7 @@ fn each_allocation_can_fail_on_the_gpu() -> Outcome {
     let _turn = turn();
     let stream = CudaContext::new(0)?.new_stream()?;
     let engine = Engine::on_stream(&stream)?;
-    let (mut queue, mut sums) = (engine.queue()?, engine.upload(&[0; 999])?);
+    let (mut queue, mut sums) = (engine.queue()?, engine.upload(&[0; 9999])?);
     let inputs = |len: u32| -> Result<_, Error> {
         let ones = vec![1_u32; len as usize];
         Ok((engine.upload(&ones)?, engine.upload(&Vec::from_iter(0..len))?, ones))
@@ -29,12 +29,12 @@ fn each_allocation_can_fail_on_the_gpu() -> Outcome {
     let mut calls = |(xs, counted, host): &(Buffer<u32>, Buffer<u32>, Vec<u32>)| {
         let total = |sums: Vec<u64>| sums.into_iter().sum::<u64>();
         let borrows = device_fn!([host] |n: usize| host[n] * host.len() as u32);
-        let queued = queue.push(over(xs).by_key(xs, 999), Sum, &mut sums).and(queue.wait());
+        let queued = queue.push(over(xs).by_key(xs, 9999), Sum, &mut sums).and(queue.wait());
         [
             engine.upload(host).map(|buffer| buffer.len() as u64),
             over(0..1).on(&engine).map(borrows).sum(),
             over(xs).axes(&[]).sum().map(total),
-            over(xs).by_key(xs, 999).sum().map(total),
+            over(xs).by_key(xs, 9999).sum().map(total),
             over(xs).runs(counted).count().map(|runs| runs.len() as u64),
             queued.and_then(|()| sums.to_vec()).map(total),
         ]
