@@ -45,10 +45,11 @@ fn results() {
 fn working_memory() {
     child::in_environment(&ENVIRONMENT, || {
         let (items, keys) = (vec![0.0_f64; 8 * MIB], vec![0_u8; 8 * MIB]);
-        // A table of states, the counts of a partition, and its rows.
+        // A table of states, the counts of a partition, its rows, and the leaves that stand in for those.
         runs_out(48, || over(&items).by_key(&keys, 4 * MIB).count());
         runs_out(48, || over(&[1.0_f64]).by_key([0], 4 * MIB).sum());
-        runs_out(16, || over(&items).by_key(&keys, 1).sum());
+        runs_out(16, || over(&items).by_key(&keys, 1).map(|x| [x; 64]).sum());
+        runs_out(2, || over(&items).by_key(&keys, 1).sum());
         // The offsets of runs.
         let alternating = [0_u8, 1].repeat(2 * MIB);
         runs_out(16, || over(&alternating).runs(&alternating).count());
