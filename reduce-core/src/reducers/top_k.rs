@@ -16,7 +16,7 @@ use crate::number::Ordered;
 ///
 /// They are ordered as for [`ArgMax`](super::ArgMax): NaNs come first, and so does the first of
 /// equals. No items give `Error::Empty`. `K` is from 1 to 512, or to 256 for 128-bit items. A
-/// larger one does not build: the terminal `top_k` takes any number, also at run time.
+/// ranking past the limit for outputs does not build: the terminal `top_k` takes any number, also at run time.
 ///
 /// ```
 /// use reducible::prelude::*;
@@ -26,7 +26,7 @@ use crate::number::Ordered;
 /// ```
 ///
 /// ```compile_fail,E0080
-/// reducible::over(&[3, 9, 1, 7]).reduce(reducible::TopK::<513>);
+/// reducible::over(&[3, 9, 1, 7]).reduce(reducible::TopK::<1000>);
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct TopK<const K: usize>;
