@@ -18,7 +18,7 @@ namespace rs {
 
 constexpr u32 WARPS = Plan::WARPS, THREADS = WARPS * WARP, HELD = Plan::HELD, TILE = WARP * HELD;
 
-// From so many lanes for each copy of one key on, they merge their rows by shuffles.
+// From so many lanes that wait for one entry on, they merge their rows by shuffles.
 constexpr u32 CROWD = 4;
 
 struct Table {
@@ -26,34 +26,36 @@ struct Table {
     // Holds, for each entry, 0 until it has a row and then 1. In between, the first lane that wants it bids the most.
     u32 bids[Plan::ENTRIES];
 
-    // Has the warp call `push(state)` on a copy of the `key` of each lane that `has_row`.
-    template <class Push> DEVICE void add(Op& op, u32 key, u32 copies, bool has_row, Push push) {
-        const u32 entry = key * copies + (lane_id() & (copies - 1));
-        if (copies == WARP) {
+    // Has the warp call `push(state)` on the `entry` of each lane that `has_row`.
+    template <class Push> DEVICE void add(Op& op, u32 entry, bool has_row, bool may_meet, Push push) {
+        if (!may_meet) {
             if (has_row) update(op, entry, push);
             if (has_row && Plan::NEEDS_ITEMS) bids[entry] = 1;
             return;
         }
 #pragma unroll 1
-        for (u32 waiting; (waiting = __ballot_sync(ALL_LANES, has_row)) != 0; __syncwarp()) {
-            const u32 wanted = __shfl_sync(ALL_LANES, key, __ffs(waiting) - 1);
-            bool has_turn = has_row && key == wanted;
-            if (__popc(__ballot_sync(ALL_LANES, has_turn)) >= CROWD * copies) {
-                Op::State crowd;
-                op.identity(crowd);
-                if (has_turn) push(crowd);
-                warp_reduce(op, crowd, WARP);
-                const auto merge = [&](Op::State& state) { op.merge(state, crowd); };
-                if (lane_id() == 0) update(op, wanted * copies, merge), bids[wanted * copies] = 1;
-            } else {
-                const u32 bid = 2 * WARP - lane_id();
-                if (has_row) atomicMax(bids + entry, bid);
-                __syncwarp();
-                has_turn = has_row && bids[entry] == bid;
-                __syncwarp();
-                if (has_turn) update(op, entry, push), bids[entry] = 1;
-            }
+        while (true) {
+            const u32 bid = 2 * WARP - lane_id();
+            if (has_row) atomicMax(bids + entry, bid);
+            __syncwarp();
+            const bool has_turn = has_row && bids[entry] == bid;
+            __syncwarp();
+            if (has_turn) update(op, entry, push), bids[entry] = 1;
             has_row &= !has_turn;
+            __syncwarp();
+            const u32 waiting = __ballot_sync(ALL_LANES, has_row);
+            if (waiting == 0) return;
+            if (__popc(waiting) < CROWD) continue;
+
+            const u32 wanted = __shfl_sync(ALL_LANES, entry, __ffs(waiting) - 1);
+            const bool is_in_crowd = has_row && entry == wanted;
+            if (__popc(__ballot_sync(ALL_LANES, is_in_crowd)) < CROWD) continue;
+            Op::State crowd;
+            op.identity(crowd);
+            if (is_in_crowd) push(crowd);
+            warp_reduce(op, crowd, WARP);
+            if (lane_id() == 0) update(op, wanted, [&](Op::State& state) { op.merge(state, crowd); });
+            has_row &= !is_in_crowd;
         }
     }
 
@@ -92,7 +94,7 @@ template <class... Columns> struct Keyed<Input<Columns...>> {
             const u64 position = first + lane_id() + i * WARP, key = natural(held[i]);
             const bool exists = lane_id() + i * WARP < len;
             if (exists && key >= count && !is_masked(op, rows[i], position)) status.report(&FirstErrors::bad_key, position);
-            table.add(op, key, copies, exists && key < count,
+            table.add(op, u32(key) * copies + (lane_id() & (copies - 1)), exists && key < count, copies < WARP,
                       [&](Op::State& state) { rows[i].push(op, state, position, position); });
         }
     }
