@@ -38,6 +38,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::algebra::capture::{self, Captured};
+    pub use crate::algebra::fieldwise::Fieldwise;
     pub use crate::algebra::function::device_fn;
     pub use crate::algebra::monoid::{Merge, operators};
     pub use crate::data::{

@@ -29,12 +29,14 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let (name, (_, type_generics, _)) = (&input.ident, input.generics.split_for_impl());
     let mut bounds = vec![parse_quote!(#name #type_generics: ::reducible::Reducible)];
     let (mut members, mut orders, mut neutrals, mut steps) = (vec![], vec![], vec![], vec![]);
+    let mut descriptions = vec![];
     for (member, field) in &fields {
         let (operator, ty) = (operator(field)?, &field.ty);
         let support = Support::at(ty.span());
         let merge = quote_spanned!(ty.span()=> #support::Merge<#support::operators::#operator>);
         bounds.push(parse_quote!(#ty: #merge));
         orders.push(quote_spanned!(ty.span()=> <#ty as #merge>::ANY_ORDER));
+        descriptions.push(quote_spanned!(ty.span()=> <#ty as #merge>::FIELDWISE));
         members.push(member);
         neutrals.push(quote_spanned!(ty.span()=> <#ty as #merge>::neutral()));
         steps.push(quote_spanned!(ty.span()=> <#ty as #merge>::absorb));
@@ -48,6 +50,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         #[allow(private_bounds, unused_mut)]
         impl #impl_generics ::reducible::Monoid for #name #type_generics #where_clause {
             const ANY_ORDER: bool = true #(&& #orders)*;
+            const __FIELDWISE: #Support::Fieldwise = #Support::Fieldwise::Struct(&[#(#descriptions),*]);
 
             fn identity() -> Self {
                 Self { #(#members: #neutrals),* }

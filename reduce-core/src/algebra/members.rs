@@ -3,6 +3,7 @@
 //! `push` always works on the whole state. But a backend may start and merge each member by itself,
 //! and so keep one that says `ANY_ORDER` for a whole worker while the others follow the tree.
 
+use crate::algebra::fieldwise::Fieldwise;
 use crate::backend::ItemType;
 use crate::data::{Shape, Type};
 use crate::device::ir::{Place, Step};
@@ -60,6 +61,7 @@ pub(crate) struct Listed {
     pub reducer: Place,
     pub state: Place,
     pub any_order: bool,
+    pub fieldwise: Fieldwise,
     /// `identity` and `merge`.
     pub twins: [Twin; 2],
 }
@@ -102,12 +104,12 @@ impl List<'_> {
             twin_of(|r: &R| r.identity_on_device()),
             twin_of(|(r, a, b): (&R, &mut R::State, &R::State)| r.merge_on_device(a, b)),
         ];
-        self.push(ItemType::of::<R>(), R::ANY_ORDER, twins);
+        self.push(ItemType::of::<R>(), R::ANY_ORDER, R::__FIELDWISE, twins);
     }
 
-    fn push(self, reducer: &ItemType, any_order: bool, twins: [Twin; 2]) {
+    fn push(self, reducer: &ItemType, any_order: bool, fieldwise: Fieldwise, twins: [Twin; 2]) {
         // A reducer without bytes lies nowhere, and need not be a field.
         let reducer = if reducer.size() == 0 { Place::whole(reducer.ty) } else { self.reducer };
-        self.members.push(Listed { reducer, state: self.state, any_order, twins });
+        self.members.push(Listed { reducer, state: self.state, any_order, fieldwise, twins });
     }
 }

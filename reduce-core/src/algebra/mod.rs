@@ -4,6 +4,7 @@ pub mod adaptors;
 pub mod capture;
 pub mod decode;
 pub mod descriptor;
+pub mod fieldwise;
 pub mod forest;
 pub mod function;
 pub mod laws;

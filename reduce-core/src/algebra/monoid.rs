@@ -7,6 +7,7 @@ use reduce_derive::device;
 
 use self::operators::{And, First, Last, Max, Min, Or, Own, Product, Sum, Xor};
 use crate::Reducible;
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::number::{Ordered, Real};
 
 /// A type with an associative operation and its identity.
@@ -52,6 +53,10 @@ pub trait Monoid: Reducible {
     /// If so, a backend walks them as it likes. The derive works it out from the fields.
     const ANY_ORDER: bool = false;
 
+    /// How the value merges field by field. Only this library and its derive override this.
+    #[doc(hidden)]
+    const __FIELDWISE: Fieldwise = Fieldwise::Opaque;
+
     /// The value that changes nothing when it is combined.
     fn identity() -> Self;
 
@@ -84,6 +89,9 @@ pub trait Merge<O: Reducible>: Reducible {
     /// As `Monoid::ANY_ORDER`.
     const ANY_ORDER: bool;
 
+    /// How the value merges field by field.
+    const FIELDWISE: Fieldwise = Fieldwise::Opaque;
+
     /// The identity.
     fn neutral() -> Self;
 
@@ -91,13 +99,14 @@ pub trait Merge<O: Reducible>: Reducible {
     fn absorb(&mut self, next: &Self);
 }
 
-/// `impl Merge`, in one line: generics, operator, type, `ANY_ORDER`, identity, operation.
+/// `impl Merge`, in one line: generics, operator, type, `ANY_ORDER`, identity, operation, and any `FIELDWISE`.
 macro_rules! merge {
     ([$($generics:tt)*] $operator:ty, $ty:ty, $any_order:expr, $neutral:expr,
-     |$a:ident, $b:ident| $merged:expr) => {
+     |$a:ident, $b:ident| $merged:expr $(, $fieldwise:expr)?) => {
         #[device]
         impl<$($generics)*> Merge<$operator> for $ty {
             const ANY_ORDER: bool = $any_order;
+            $(const FIELDWISE: Fieldwise = $fieldwise;)?
 
             fn neutral() -> Self {
                 $neutral
@@ -111,9 +120,9 @@ macro_rules! merge {
     };
 }
 
-merge!([M: Monoid] Own, M, <M as Monoid>::ANY_ORDER, M::identity(), |a, b| M::combine(*a, *b));
-merge!([T: Ordered] Min, T, true, T::GREATEST, |a, b| a.lesser(*b));
-merge!([T: Ordered] Max, T, true, T::LEAST, |a, b| a.greater(*b));
+merge!([M: Monoid] Own, M, <M as Monoid>::ANY_ORDER, M::identity(), |a, b| M::combine(*a, *b), M::__FIELDWISE);
+merge!([T: Ordered] Min, T, true, T::GREATEST, |a, b| a.lesser(*b), Fieldwise::Scalar(Operator::Min));
+merge!([T: Ordered] Max, T, true, T::LEAST, |a, b| a.greater(*b), Fieldwise::Scalar(Operator::Max));
 merge!([T: Reducible] First, Option<T>, false, None, |a, b| a.or(*b));
 merge!([T: Reducible] Last, Option<T>, false, None, |a, b| b.or(*a));
 merge!([T: Real] Sum, Complex<T>, false, Self::zero(), |a, b| *a + *b);
@@ -128,15 +137,15 @@ macro_rules! floats {
 
 macro_rules! bitwise {
     ($none:expr; $ty:ty) => {
-        merge!([] And, $ty, true, !$none, |a, b| *a & *b);
-        merge!([] Or, $ty, true, $none, |a, b| *a | *b);
-        merge!([] Xor, $ty, true, $none, |a, b| *a ^ *b);
+        merge!([] And, $ty, true, !$none, |a, b| *a & *b, Fieldwise::Scalar(Operator::And));
+        merge!([] Or, $ty, true, $none, |a, b| *a | *b, Fieldwise::Scalar(Operator::Or));
+        merge!([] Xor, $ty, true, $none, |a, b| *a ^ *b, Fieldwise::Scalar(Operator::Xor));
     };
 }
 
 macro_rules! integers {
     ($($ty:ty),+) => {$(
-        merge!([] Sum, $ty, true, 0, |a, b| a.wrapping_add(*b));
+        merge!([] Sum, $ty, true, 0, |a, b| a.wrapping_add(*b), Fieldwise::Scalar(Operator::WrappingSum));
         merge!([] Product, $ty, true, 1, |a, b| a.wrapping_mul(*b));
         bitwise!(0; $ty);
     )+};
@@ -158,6 +167,7 @@ elementwise!(Sum, Product, Min, Max, And, Or, Xor, First, Last);
 #[device]
 impl<O: Elementwise, T: Merge<O>, const N: usize> Merge<O> for [T; N] {
     const ANY_ORDER: bool = T::ANY_ORDER;
+    const FIELDWISE: Fieldwise = T::FIELDWISE;
 
     fn neutral() -> Self {
         [T::neutral(); N]
@@ -174,6 +184,7 @@ impl<O: Elementwise, T: Merge<O>, const N: usize> Merge<O> for [T; N] {
 #[device]
 impl<M: Monoid, const N: usize> Monoid for [M; N] {
     const ANY_ORDER: bool = <M as Monoid>::ANY_ORDER;
+    const __FIELDWISE: Fieldwise = M::__FIELDWISE;
 
     fn identity() -> Self {
         [M::identity(); N]
@@ -193,6 +204,7 @@ macro_rules! tuple {
         #[device]
         impl<$($parameter: Monoid),+> Monoid for ($($parameter,)+) {
             const ANY_ORDER: bool = true $(&& <$parameter as Monoid>::ANY_ORDER)+;
+            const __FIELDWISE: Fieldwise = Fieldwise::Struct(&[$($parameter::__FIELDWISE),+]);
 
             fn identity() -> Self {
                 ($($parameter::identity(),)+)

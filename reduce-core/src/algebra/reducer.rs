@@ -4,6 +4,7 @@ use reduce_derive::device;
 
 use crate::Reducible;
 use crate::algebra::descriptor::Descriptor;
+use crate::algebra::fieldwise::Fieldwise;
 use crate::algebra::members::{List, Visitor};
 
 /// Turns items of type `T` into a state, and the state into an output.
@@ -122,6 +123,10 @@ pub trait Reducer<T: Reducible>: Reducible {
         members_borrow: Self::TYPE.borrows(),
         ..Descriptor::member::<Self::State>(Self::ANY_ORDER, Self::SELECTS)
     };
+
+    /// How the state of a reducer that is one member merges field by field.
+    #[doc(hidden)]
+    const __FIELDWISE: Fieldwise = Fieldwise::Opaque;
 
     /// Whether a member needs items, and its own filter has left it none.
     #[doc(hidden)]

@@ -5,6 +5,7 @@ use reduce_derive::{Reducible, device};
 
 use super::Real;
 use crate::Reducible;
+use crate::algebra::fieldwise::Fieldwise;
 use crate::algebra::monoid::Merge;
 use crate::math::target::on_gpu;
 use crate::reducers::Sum;
@@ -97,6 +98,7 @@ macro_rules! integers {
         #[device]
         impl Merge<Sum> for CarrySum<$ty> {
             const ANY_ORDER: bool = true;
+            const FIELDWISE: Fieldwise = Fieldwise::SumWithCarry;
 
             fn neutral() -> Self {
                 Self { low: 0, wraps: 0 }

@@ -7,6 +7,7 @@ use reduce_derive::device;
 use super::total::{CarrySum, Total};
 use super::{Factor, Real};
 use crate::Reducible;
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::algebra::monoid::Merge;
 use crate::reducers::Sum;
 
@@ -18,6 +19,9 @@ pub trait Addend: Reducible {
 
     /// The type of the running sum.
     type Total: Total<Value = Self::Sum>;
+
+    /// How a total of such terms merges field by field.
+    const TOTAL_FIELDWISE: Fieldwise = <Self::Total as Merge<Sum>>::FIELDWISE;
 
     fn add_to_total(self, total: &mut Self::Total);
 }
@@ -44,6 +48,7 @@ impl<T: Real> Addend for T {
 impl<T: Addend, const N: usize> Addend for [T; N] {
     type Sum = [T::Sum; N];
     type Total = [T::Total; N];
+    const TOTAL_FIELDWISE: Fieldwise = T::TOTAL_FIELDWISE;
 
     fn add_to_total(self, totals: &mut Self::Total) {
         for i in 0..N {
@@ -85,11 +90,12 @@ impl<T: Widen, const N: usize> Widen for [T; N] {
 }
 
 macro_rules! widen {
-    ($wide:ty, $total:ty: $($ty:ty),+; |$x:ident, $sum:ident| $widened:expr, $add:expr) => {$(
+    ($wide:ty, $total:ty: $($ty:ty),+; |$x:ident, $sum:ident| $widened:expr, $add:expr, $fieldwise:expr) => {$(
         #[device]
         impl Addend for $ty {
             type Sum = $wide;
             type Total = $total;
+            const TOTAL_FIELDWISE: Fieldwise = $fieldwise;
 
             fn add_to_total(self, $sum: &mut $total) {
                 let $x = self.to_wide();
@@ -109,14 +115,19 @@ macro_rules! widen {
     )+};
 }
 
+const WRAPPING: Fieldwise = Fieldwise::Scalar(Operator::WrappingSum);
+
+/// Fewer than 2^32 terms of up to 32 bits cannot wrap a `CarrySum`.
+const NEVER_WRAPS: Fieldwise = Fieldwise::Struct(&[WRAPPING, Fieldwise::Constant]);
+
 // One call has too few items to wrap a sum of such short integers, and only a merge joins two calls.
-widen!(u64, CarrySum<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x));
-widen!(i64, CarrySum<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x));
-widen!(u64, CarrySum<u64>: u32; |x, sum| x as u64, sum.add(x));
-widen!(i64, CarrySum<i64>: i32; |x, sum| x as i64, sum.add(x));
-widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x));
-widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x));
-widen!(f32, f32: f16, bf16; |x, sum| x.__to_f32_in_lanes(), *sum += x);
+widen!(u64, CarrySum<u64>: bool, u8, u16; |x, sum| x as u64, sum.low = sum.low.wrapping_add(x), NEVER_WRAPS);
+widen!(i64, CarrySum<i64>: i8, i16; |x, sum| x as i64, sum.low = sum.low.wrapping_add(x), NEVER_WRAPS);
+widen!(u64, CarrySum<u64>: u32; |x, sum| x as u64, sum.add(x), NEVER_WRAPS);
+widen!(i64, CarrySum<i64>: i32; |x, sum| x as i64, sum.add(x), NEVER_WRAPS);
+widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x), WRAPPING);
+widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x), WRAPPING);
+widen!(f32, f32: f16, bf16; |x, sum| x.__to_f32_in_lanes(), *sum += x, Fieldwise::Opaque);
 
 macro_rules! complex {
     ($($ty:ty),+) => {$(

@@ -3,6 +3,7 @@
 use reduce_derive::{Reducible, device};
 
 use crate::Reducer;
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::number::{Magnitude, Ordered};
 
 /// The greatest absolute value. NaN propagates. No items give `Error::Empty`.
@@ -17,6 +18,7 @@ impl<T: Magnitude> Reducer<T> for AbsMax {
     type Output = T::Absolute;
     const ANY_ORDER: bool = true;
     const NEEDS_ITEMS: bool = true;
+    const __FIELDWISE: Fieldwise = Fieldwise::Scalar(Operator::Max);
 
     fn identity(&self) -> T::Absolute {
         <T::Absolute as Ordered>::LEAST

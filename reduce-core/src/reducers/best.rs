@@ -3,6 +3,7 @@
 use reduce_derive::{Reducible, device};
 
 use super::extreme::{Direction, Max, Min};
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::algebra::function::Callable;
 use crate::data::Zeroed;
 use crate::number::Ordered;
@@ -74,6 +75,7 @@ macro_rules! indexed {
             type Output = (usize, T);
             const NEEDS_ITEMS: bool = true;
             const SELECTS: bool = true;
+            const __FIELDWISE: Fieldwise = Fieldwise::FirstWith(Operator::$direction);
 
             fn identity(&self) -> Self::State {
                 Best::none::<$direction>()
@@ -107,6 +109,8 @@ impl<T: Reducible, D: Direction, F: Callable<T, Output: Ordered>> Reducer<T> for
     type Output = T;
     const NEEDS_ITEMS: bool = true;
     const SELECTS: bool = !F::TYPE.is_host_closure();
+    const __FIELDWISE: Fieldwise =
+        Fieldwise::FirstWith(if D::IS_UP { Operator::Max } else { Operator::Min });
 
     fn identity(&self) -> Self::State {
         Best::none::<D>()

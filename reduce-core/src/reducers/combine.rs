@@ -2,6 +2,7 @@
 
 use reduce_derive::{Reducible, device};
 
+use crate::algebra::fieldwise::Fieldwise;
 use crate::{Monoid, Reducer};
 
 /// All items combined by their [`Monoid`], or its identity for no items.
@@ -13,6 +14,7 @@ impl<M: Monoid> Reducer<M> for Combine {
     type State = M;
     type Output = M;
     const ANY_ORDER: bool = M::ANY_ORDER;
+    const __FIELDWISE: Fieldwise = M::__FIELDWISE;
 
     fn identity(&self) -> M {
         M::identity()

@@ -2,6 +2,7 @@
 
 use reduce_derive::{Reducible, device};
 
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::{Reducer, Reducible};
 
 /// The number of items that no filter left out.
@@ -13,6 +14,7 @@ impl<T: Reducible> Reducer<T> for Count {
     type State = usize;
     type Output = usize;
     const ANY_ORDER: bool = true;
+    const __FIELDWISE: Fieldwise = Fieldwise::Scalar(Operator::WrappingSum);
 
     fn identity(&self) -> usize {
         0

@@ -2,6 +2,7 @@
 
 use reduce_derive::{Reducible, device};
 
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::number::Ordered;
 use crate::{Reducer, Reducible};
 
@@ -46,6 +47,7 @@ macro_rules! extremes {
             type Output = T;
             const ANY_ORDER: bool = true;
             const NEEDS_ITEMS: bool = true;
+            const __FIELDWISE: Fieldwise = Fieldwise::Scalar(Operator::$name);
 
             fn identity(&self) -> T {
                 Self::worst()

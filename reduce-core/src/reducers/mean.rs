@@ -4,6 +4,7 @@ use reduce_derive::{Reducible, device};
 
 use super::Sum;
 use crate::Reducer;
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::algebra::monoid::Merge;
 use crate::number::Average;
 
@@ -26,6 +27,10 @@ impl<T: Average> Reducer<T> for Mean {
     type State = (T::Pool, usize);
     type Output = T::Mean;
     const ANY_ORDER: bool = <T::Pool as Merge<Sum>>::ANY_ORDER;
+    const __FIELDWISE: Fieldwise = Fieldwise::Struct(&[
+        <T::Pool as Merge<Sum>>::FIELDWISE,
+        Fieldwise::Scalar(Operator::WrappingSum),
+    ]);
 
     fn identity(&self) -> Self::State {
         (<T::Pool as Merge<Sum>>::neutral(), 0)

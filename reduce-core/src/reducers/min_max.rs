@@ -3,6 +3,7 @@
 use reduce_derive::{Reducible, device};
 
 use crate::Reducer;
+use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::number::Ordered;
 
 /// The least and the greatest item, as [`Min`](super::Min) and [`Max`](super::Max) give them.
@@ -15,6 +16,8 @@ impl<T: Ordered> Reducer<T> for MinMax {
     type Output = (T, T);
     const ANY_ORDER: bool = true;
     const NEEDS_ITEMS: bool = true;
+    const __FIELDWISE: Fieldwise =
+        Fieldwise::Struct(&[Fieldwise::Scalar(Operator::Min), Fieldwise::Scalar(Operator::Max)]);
 
     fn identity(&self) -> (T, T) {
         (T::GREATEST, T::LEAST)

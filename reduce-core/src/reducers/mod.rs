@@ -10,6 +10,8 @@ macro_rules! of_terms {
             type State = $term;
             type Output = $term;
             const ANY_ORDER: bool = <$term as crate::algebra::monoid::Merge<$operator>>::ANY_ORDER;
+            const __FIELDWISE: crate::algebra::fieldwise::Fieldwise =
+                <$term as crate::algebra::monoid::Merge<$operator>>::FIELDWISE;
             $($($rest)+)?
 
             fn identity(&self) -> $term {
@@ -39,6 +41,7 @@ macro_rules! of_addends {
             type State = <$term as crate::number::Addend>::Total;
             type Output = <$term as crate::number::Addend>::Sum;
             const ANY_ORDER: bool = <Self::State as crate::algebra::monoid::Merge<Sum>>::ANY_ORDER;
+            const __FIELDWISE: crate::algebra::fieldwise::Fieldwise = <$term as crate::number::Addend>::TOTAL_FIELDWISE;
             $($rest)*
 
             fn identity(&self) -> Self::State {

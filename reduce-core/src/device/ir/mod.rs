@@ -13,6 +13,7 @@ pub use usage::constant_after;
 
 pub use crate::device::twin::Evaluated;
 
+use crate::algebra::fieldwise::Fieldwise;
 use crate::algebra::members::{List, Listed};
 use crate::data::{Kind, Type, Value};
 use crate::device::twin::{Builder, Twin, twin_of};
@@ -66,6 +67,8 @@ pub struct Member {
     pub state: Place,
     /// Who may hold a state of it.
     pub sharing: Sharing,
+    /// How its state merges field by field.
+    pub fieldwise: Fieldwise,
     /// For a tally whose additions are checked for overflow, the type of its counters.
     pub checked: Option<Kind>,
     /// Where its `identity` stands among the functions.
@@ -135,10 +138,20 @@ impl Program {
         let [push, finish, lacks_items, overflows] = builder.entries(twins)?;
         let is_masked = is_masked.map(|twin| builder.entries([twin])).transpose()?;
         let mut members = Vec::new();
-        for Listed { reducer, state, any_order, twins } in List::collect(list, reducer, state) {
+        for Listed { reducer, state, any_order, fieldwise, twins } in
+            List::collect(list, reducer, state)
+        {
             let [identity, merge] = builder.entries(twins)?;
             let sharing = if any_order { Sharing::AnyOrder } else { Sharing::Ordered };
-            members.push(Member { reducer, state, sharing, checked: None, identity, merge });
+            members.push(Member {
+                reducer,
+                state,
+                sharing,
+                fieldwise,
+                checked: None,
+                identity,
+                merge,
+            });
         }
         let (functions, evaluated) = builder.finish();
         let (mut arrays, mut positions) = (Vec::new(), Vec::new());
