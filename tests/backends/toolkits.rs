@@ -7,8 +7,8 @@ use reduce_core::reducers::{Interpolating, Leading};
 use reduce_core::shape::table::Array;
 use reduce_core::shape::{Axes, View};
 use reduce_cuda::{
-    GroupLayout, Sequences, Tuning, group_sources, node_source, per_row_sources, report_source,
-    selection_sources, source,
+    GroupLayout, Sequences, Slicing, Tuning, group_sources, node_source, per_row_sources,
+    report_source, selection_sources, source,
 };
 use reducible::half::{bf16, f16};
 use reducible::prelude::*;
@@ -30,6 +30,21 @@ fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
         group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT)
     });
     Ok(sources.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Few and many keys of a type. Under a watchdog they take a partition.
+fn of_keys<T: Reducible, R: Reducer<T>>(_: R, key: Kind) -> Result<Vec<String>, Error> {
+    let sliced = Tuning { slicing: Slicing::Blocks(3), ..Tuning::DEFAULT };
+    let sources =
+        [(16, Tuning::DEFAULT), (1 << 20, Tuning::DEFAULT), (16, sliced)].map(|(count, tuning)| {
+            group_sources(
+                ReducerType::of::<Array<T>, R>(),
+                GroupLayout::Keys(key, count),
+                99,
+                tuning,
+            )
+        });
+    Ok(sources.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn of_walks() -> Result<Vec<String>, Error> {
@@ -74,24 +89,16 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         of_whole_inputs::<u8, _>(Sum)?,
         of_groups::<f32, _>((Sum, ArgMax))?,
         of_whole_inputs::<f64, _>(ExactSum)?,
-        group_sources(
-            ReducerType::of::<Array<i64>, Sum>(),
-            GroupLayout::Keys(Kind::Signed(16), 16),
-            99,
-            Tuning::DEFAULT,
-        )?,
+        of_keys::<i64, _>(Sum, Kind::Signed(16))?,
+        of_keys::<f16, _>((Min, ArgMax), Kind::Unsigned(1))?,
+        of_keys::<i32, _>(Product, Kind::Signed(8))?,
         group_sources(
             ReducerType::of::<Array<u64>, Sum>(),
             GroupLayout::Segments(Kind::Unsigned(16)),
             99,
             Tuning::DEFAULT,
         )?,
-        group_sources(
-            ReducerType::of::<Array<f32>, Sum>(),
-            GroupLayout::Keys(Kind::Signed(16), 16),
-            99,
-            Tuning::DEFAULT,
-        )?,
+        of_keys::<f32, _>(Sum, Kind::Signed(16))?,
         of_walks()?,
         vec![report_source()],
     ];

@@ -6,24 +6,25 @@
 
 namespace rs {
 
-// Returns the sum of the values of the threads before this one. All threads call it.
-template <class Count, u32 WARPS> DEVICE Count sum_before(Count value, Count& total, Count (&storage)[WARPS]) {
-    Count sum = value;
+// Returns the sum of the values of this lane and those before it, if it is among the first `LANES`. All lanes call it.
+template <u32 LANES = WARP, class Count> DEVICE Count sum_through_lane(Count sum) {
 #pragma unroll
-    for (u32 distance = 1; distance < WARP; distance *= 2) {
+    for (u32 distance = 1; distance < LANES; distance *= 2) {
         const Count earlier = __shfl_up_sync(ALL_LANES, sum, distance);
         if (lane_id() >= distance) sum += earlier;
     }
+    return sum;
+}
+
+// Returns the sum of the values of the threads before this one. All threads call it.
+template <class Count, u32 WARPS> DEVICE Count sum_before(Count value, Count& total, Count (&storage)[WARPS]) {
+    Count sum = sum_through_lane(value);
     __syncthreads();
     if (lane_id() == WARP - 1) storage[threadIdx.x / WARP] = sum;
     __syncthreads();
-    total = 0;
-#pragma unroll
-    for (u32 warp = 0; warp < WARPS; warp++) {
-        if (warp == threadIdx.x / WARP) sum += total;
-        total += storage[warp];
-    }
-    return sum - value;
+    const Count of_warp = lane_id() < WARPS ? storage[lane_id()] : 0, through_warp = sum_through_lane<WARPS>(of_warp);
+    total = __shfl_sync(ALL_LANES, through_warp, WARPS - 1);
+    return __shfl_sync(ALL_LANES, through_warp - of_warp, threadIdx.x / WARP) + sum - value;
 }
 
 }  // namespace rs

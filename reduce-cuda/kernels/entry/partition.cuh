@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include "collective/match.cuh"
 #include "collective/sums.cuh"
 #include "entry/parameters.cuh"
 #include "entry/status.cuh"
@@ -100,15 +101,6 @@ struct Moves {
     Move at[MAX_MOVES];
 };
 
-// Returns the lanes that agree with this one on whether `bit` is zero.
-DEVICE u32 lanes_like(u32 bit) {
-    u32 lanes;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0;"
-                 "  vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
-                 : "=r"(lanes) : "r"(bit));
-    return lanes;
-}
-
 // One block's tile, on its way into the order of the digits.
 struct Sorting {
     u32 counts[WARPS][DIGITS];
@@ -126,15 +118,7 @@ struct Sorting {
         for (u32 d = lane_id(); d < DIGITS; d += WARP) own[d] = 0;
         __syncwarp();
 #pragma unroll
-        for (u32 i = 0; i < HELD; i++) {
-            u32 alike = __ballot_sync(ALL_LANES, Pass::has_row(i, len));
-#pragma unroll
-            for (u32 bit = 1; bit < DIGITS; bit *= 2) alike &= lanes_like(digit[i] & bit);
-            place[i] = own[digit[i]] + __popc(alike & ((1 << lane_id()) - 1));
-            __syncwarp();
-            if (alike >> lane_id() == 1) own[digit[i]] = place[i] + 1;
-            __syncwarp();
-        }
+        for (u32 i = 0; i < HELD; i++) place[i] = rank_in_warp<DIGITS>(own, digit[i], Pass::has_row(i, len));
         __syncthreads();
 
         // Find where each warp's rows of each digit start in the tile.

@@ -1,4 +1,5 @@
-// The kernels that reduce by few keys with no partition, if any grouping of the rows gives the same result.
+// The kernels that reduce by few keys with no partition, if any grouping of the rows gives the same result and no
+// atomics merge the state.
 //
 // Each warp has consecutive rows, and a table in shared memory. Lanes that want the same entry take turns, in their
 // order. If the rows may come in any order, a key has several *copies* of its state where there is room, so that fewer
@@ -9,10 +10,8 @@
 #include "collective/warp.cuh"
 #include "entry/parameters.cuh"
 #include "entry/results.cuh"
-#include "load/cells.cuh"
-#include "load/input.cuh"
+#include "keys/rows.cuh"
 #include "load/slots.cuh"
-#include "generated.cuh"
 
 namespace rs {
 
@@ -75,35 +74,32 @@ struct Partials {
     u32 count, blocks;
 };
 
-template <class Input> struct Keyed;
+// Has the warp add a tile of rows.
+DEVICE void add_tile(Op& op, const Op::Input& input, const Plan::Key* keys, const Stripes<HELD>& stripes, u32 count,
+                     u32 copies, Table& table, Status status) {
+    Rows::Row rows[HELD];
+    u32 held[HELD];
+    stripes.load_rows(rows, input);
+    stripes.load_keys(held, keys);
+    stripes.check_keys(op, rows, held, count, status);
+    const u32 own_copy = lane_id() & (copies - 1);
 
-template <class... Columns> struct Keyed<Input<Columns...>> {
-    // Has the warp add a tile of rows from the position `first` on, of which `len` exist.
-    static DEVICE void add(Op& op, const Input<Columns...>& input, const Plan::Key* keys, u64 first, u32 len,
-                           u32 count, u32 copies, Table& table, Status status) {
-        Cells<Columns...> rows[HELD];
-        Plan::Key held[HELD];
+    // Within a long run of one key, all lanes would take turns for each row. If it may, each first merges its own rows.
+    if (Plan::HAS_COPIES && copies < WARP && has_one_key(held, count)) {
+        Op::State own;
+        op.identity(own);
 #pragma unroll
-        for (u32 i = 0; i < HELD; i++) {
-            const u64 position = first + lane_id() + i * WARP;
-            load_if<true, true>(lane_id() + i * WARP < len, held[i], keys + position);
-            rows[i].template load<true, true>(lane_id() + i * WARP < len, InputAt<Columns...>(input, position));
-        }
+        for (u32 i = 0; i < HELD; i++) rows[i].push(op, own, stripes.position(i), stripes.position(i));
+        op.drop_after_fault(own);
+        table.add(op, held[0] * copies + own_copy, true, true, [&](Op::State& state) { op.merge(state, own); });
+        return;
+    }
 #pragma unroll
-        for (u32 i = 0; i < HELD; i++) {
-            const u64 position = first + lane_id() + i * WARP, key = natural(held[i]);
-            const bool exists = lane_id() + i * WARP < len;
-            if (exists && key >= count && !is_masked(op, rows[i], position)) status.report(&FirstErrors::bad_key, position);
-            table.add(op, u32(key) * copies + (lane_id() & (copies - 1)), exists && key < count, copies < WARP,
-                      [&](Op::State& state) { rows[i].push(op, state, position, position); });
-        }
+    for (u32 i = 0; i < HELD; i++) {
+        table.add(op, held[i] * copies + own_copy, held[i] < count, copies < WARP,
+                  [&](Op::State& state) { rows[i].push(op, state, stripes.position(i), stripes.position(i)); });
     }
-
-    template <class Operator> static DEVICE bool is_masked(Operator& op, const Cells<Columns...>& row, u64 position) {
-        if constexpr (Plan::MASKS) return op.is_masked(position, position, row.Cell<Columns>::item...);
-        else return false;
-    }
-};
+}
 
 }  // namespace rs
 
@@ -137,7 +133,7 @@ fill_tables(Reducer reducer, Op::Input input, FIELDS_OF(FillTablesParameters)) {
             prefetch_line(keys + later);
             prefetch_row(input, later);
         }
-        Keyed<Op::Input>::add(op, input, keys, first, share(end, first, TILE), partials.count, copies, table, status);
+        add_tile(op, input, keys, Stripes<HELD>(first, end), partials.count, copies, table, status);
     }
 
     __syncthreads();

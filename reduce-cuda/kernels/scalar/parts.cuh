@@ -44,18 +44,20 @@ template <class State> struct Parts {
 };
 
 // Adds to a counter that other threads add to, one word at a time, as far as there is a carry.
-// Shared memory has atomic additions for no more than 32 bits.
-template <class T> DEVICE void accumulate(T* counter, T amount) {
+// Shared memory has atomic additions for no more than 32 bits. The counter's words lie `STRIDE` apart.
+template <u32 STRIDE, class T> DEVICE void accumulate_words(u32* counter, T amount) {
     Wrapping<T> rest = amount;
 #pragma unroll
     for (u32 word = 0; word < sizeof(T) / 4; word++) {
-        const u32 low = u32(rest), sum = atomicAdd((u32*)counter + word, low) + low;
+        const u32 low = u32(rest), sum = atomicAdd(counter + word * STRIDE, low) + low;
         if constexpr (sizeof(T) > 4) {
             rest = (rest >> 32) + (sum < low);
             if (rest << 32 * word << 32 == 0) return;
         }
     }
 }
+
+template <class T> DEVICE void accumulate(T* counter, T amount) { accumulate_words<1>((u32*)counter, amount); }
 
 // Adds to a shared counter as `accumulate` does, and records an overflow as a fault.
 // Only the top word can show one.

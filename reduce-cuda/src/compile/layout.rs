@@ -5,6 +5,7 @@
 //! a slice as its address and then its length.
 
 use reduce_core::data::{Shape, Type, Value};
+use reduce_core::device::ir::{Place, Step};
 
 /// The layout of a type on a GPU.
 pub struct Layout {
@@ -54,6 +55,15 @@ impl Layout {
         layout.size = layout.size.next_multiple_of(layout.align);
         layout
     }
+}
+
+/// The offset of a member's place within the whole state.
+pub fn offset_of(member: &Place) -> usize {
+    let offsets = member.path.iter().map(|&(from, step)| match step {
+        Step::Member(position) => Layout::of(from).members[position].offset,
+        _ => unreachable!("only fields lead to a member"),
+    });
+    offsets.sum()
 }
 
 /// How many scalars and references a value of this type is made of.

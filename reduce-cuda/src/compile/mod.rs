@@ -6,6 +6,7 @@
 pub mod codec;
 mod disk;
 mod emit;
+pub mod fields;
 pub mod header;
 mod instruction_estimate;
 pub mod layout;

@@ -68,6 +68,12 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     select_items(SelectParameters),
     fill_tables(FillTablesParameters),
     finish_tables(FinishTablesParameters),
+    fill_words(FillWordsParameters),
+    finish_words(FinishWordsParameters),
+    sort_tiles(SortTilesParameters),
+    fold_spans(FoldSpansParameters),
+    mend_leaves(MendLeavesParameters),
+    merge_leaves(MergeLeavesParameters),
 }
 
 kernels! { Alone, "":
@@ -76,6 +82,10 @@ kernels! { Alone, "":
     scan(ScanParameters),
     scatter(ScatterParameters),
     find_offsets(FindOffsetsParameters),
+    count_spans(CountSpansParameters),
+    cut_buckets(CutBucketsParameters),
+    gather_spans(GatherSpansParameters),
+    place_spans(PlaceSpansParameters),
     report(ReportParameters),
     make_directory(DirectoryParameters),
     number_windows(NumberWindowsParameters),
@@ -187,6 +197,16 @@ mirrors! {
     }
     struct FillTablesParameters { status: Status, keys: Address, len: u64, each: u64, partials: Partials, copies: u32 }
     struct FinishTablesParameters { results: Results, partials: Partials }
+    struct FillWordsParameters { status: Status, keys: Address, len: u64, table: GlobalTable, count: u32, copies: u32 }
+    struct FinishWordsParameters { results: Results, table: GlobalTable, count: u32 }
+    struct CountSpansParameters { keys: Address, spans: Spans }
+    struct SortTilesParameters { status: Status, keys: Address, sorted: SortedTiles, spans: Spans }
+    struct CutBucketsParameters { sorted: SortedTiles, spans: Spans }
+    struct GatherSpansParameters { sorted: SortedTiles, spans: Spans, gathered: Gathered }
+    struct PlaceSpansParameters { spans: Spans }
+    struct FoldSpansParameters { status: Status, keys: Address, gathered: Gathered, spans: Spans, leaves: Leaves }
+    struct MendLeavesParameters { status: Status, spans: Spans, leaves: Leaves }
+    struct MergeLeavesParameters { results: Results, spans: Spans, leaves: Leaves, scratch: GridScratch }
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
     struct NumberWindowsParameters {
         offsets: Offsets,
@@ -281,6 +301,26 @@ mirrors! {
 
     // The next struct is defined in `entry/tables.cuh`.
     struct Partials { states: Address, has_rows: Address, count: u32, blocks: u32 }
+
+    // The next struct is defined in `keys/words.cuh`.
+    struct GlobalTable { bytes: Address, entries: u64 }
+
+    // The next structs are defined in `keys/spans.cuh`, `entry/leaves.cuh` and `entry/buckets.cuh`.
+    struct Bucket { start: u32, len: u32, spans: u32, each: u32, first_border: u32, first_slots: u32 }
+    struct LeafPiece { key: u32, number: u32 }
+    struct Taken { rows: u32, borders: u32, slots: u32, leaves: u32, pieces: u32 }
+    struct Spans {
+        slots: Address,
+        taken: Address,
+        pieces: Address,
+        buckets: Address,
+        owners: Address,
+        whole: Bucket,
+        count: u32,
+    }
+    struct Gathered { columns: Address, keys: Address, positions: Address, room: u64 }
+    struct SortedTiles { columns: Address, tags: Address, firsts: Address, befores: Address, tiles: u32 }
+    struct Leaves { states: Address, rows: Address, positions: Address }
 
     // The next structs are defined in `entry/partition.cuh`.
     struct Keys { keys: Address, order: Address, len: u64 }

@@ -7,15 +7,19 @@ use reduce_core::device::ir::Program;
 use reduce_core::shape::Axes;
 
 use super::emit::operator;
+use super::fields::Fields;
 use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    DirectoryParameters, FillTablesParameters, FindOffsetsParameters, FinishTablesParameters,
-    MAX_MOVES, NodeParameters, NumberWindowsParameters, PrefixesParameters, Report,
-    ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters,
-    Start, SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
-    dimensions_of,
+    CountSpansParameters, CutBucketsParameters, DirectoryParameters, FillTablesParameters,
+    FillWordsParameters, FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters,
+    FoldSpansParameters, GatherSpansParameters, LeafPiece, MAX_MOVES, MendLeavesParameters,
+    MergeLeavesParameters, NodeParameters, NumberWindowsParameters, PlaceSpansParameters,
+    PrefixesParameters, Report, ReportParameters, ScanParameters, ScatterParameters,
+    SegmentsParameters, SelectParameters, SortTilesParameters, Start, SurveyParameters, Taken,
+    WholeParameters, WideWindowsParameters, WindowsParameters, dimensions_of,
 };
 use super::plan::axes::AxesPlan;
+use super::plan::keys::{KeysPlan, RowsPlan};
 use super::plan::partition::PartitionPlan;
 use super::plan::per_row::PerRowPlan;
 use super::plan::prefixes::PrefixesPlan;
@@ -23,7 +27,6 @@ use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
 use super::plan::select::{Population, SelectPlan};
 use super::plan::sequence::SequencePlan;
-use super::plan::tables::TablesPlan;
 use super::plan::walk::{Sequences, WalkPlan};
 use super::plan::windows::WindowsPlan;
 use super::plan::{contiguous, position_for};
@@ -95,9 +98,9 @@ pub fn group_sources(
         }
         GroupLayout::Keys(key, count)
             if let Some(plan) =
-                TablesPlan::new((&profile, &reducer.descriptor), tuning, key, count) =>
+                KeysPlan::new((&profile, &reducer.descriptor), tuning, (key, count), len) =>
         {
-            vec![tables(&program, &plan)]
+            vec![keys(&program, &plan)]
         }
         GroupLayout::Keys(key, _) => {
             let position = position_for(len, tuning);
@@ -208,13 +211,51 @@ pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
     of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
 }
 
-/// The source of the kernels that keep tables of keys.
-pub fn tables(program: &Program, plan: &TablesPlan) -> String {
-    let signature = Signature::default()
-        .with::<FillTablesParameters>(NO_VIEWS)
-        .with::<FinishTablesParameters>(NO_VIEWS);
-    let generated = with_plan(&operator::print(program, true), &plan.members());
-    assemble("entry/tables.cuh", &generated, &signature, plan.only_sm_75, plan.no_int128)
+/// The source of the kernels that reduce by keys with no partition.
+pub fn keys(program: &Program, plan: &KeysPlan) -> String {
+    let signature = Signature::default();
+    match plan {
+        KeysPlan::Atomics(plan) => {
+            let fields = Fields::of(program).expect("the plan has found fields");
+            let signature = signature
+                .with::<FillWordsParameters>(NO_VIEWS)
+                .with::<FinishWordsParameters>(NO_VIEWS);
+            of_keyed_rows(
+                "entry/atomics.cuh",
+                program,
+                &plan.rows,
+                &plan.members(&fields.words()),
+                &signature,
+            )
+        }
+        KeysPlan::Tables(plan) => {
+            let signature = signature
+                .with::<FillTablesParameters>(NO_VIEWS)
+                .with::<FinishTablesParameters>(NO_VIEWS);
+            of_keyed_rows("entry/tables.cuh", program, &plan.rows, &plan.members(), &signature)
+        }
+        KeysPlan::Leaves(plan) => {
+            let signature = signature
+                .with::<CountSpansParameters>(NO_VIEWS)
+                .with::<PlaceSpansParameters>(NO_VIEWS)
+                .with::<FoldSpansParameters>(NO_VIEWS)
+                .with::<MendLeavesParameters>(NO_VIEWS)
+                .with::<MergeLeavesParameters>(NO_VIEWS)
+                .with_struct::<LeafPiece>("rs::LeafPiece", NO_VIEWS)
+                .with_struct::<Taken>("rs::Taken", NO_VIEWS);
+            let (entry, signature) = match plan.has_buckets {
+                true => (
+                    "entry/buckets.cuh",
+                    signature
+                        .with::<SortTilesParameters>(NO_VIEWS)
+                        .with::<CutBucketsParameters>(NO_VIEWS)
+                        .with::<GatherSpansParameters>(NO_VIEWS),
+                ),
+                false => ("entry/leaves.cuh", signature),
+            };
+            of_keyed_rows(entry, program, &plan.rows, &plan.members(), &signature)
+        }
+    }
 }
 
 /// The source of the kernel for prefixes.
@@ -300,6 +341,19 @@ fn of_pieces(
     let members = format!("{}\n    {members}", piece.members());
     let generated = with_plan(&operator::print(program, piece.inlines_push), &members);
     assemble(entry, &generated, signature, piece.only_sm_75, piece.no_int128)
+}
+
+/// The source of kernels that are built on `keys/rows.cuh`, and whose `Plan` also has `members`.
+fn of_keyed_rows(
+    entry: &'static str,
+    program: &Program,
+    rows: &RowsPlan,
+    members: &str,
+    signature: &Signature,
+) -> String {
+    let members = format!("{}\n    {members}", rows.members());
+    let generated = with_plan(&operator::print(program, true), &members);
+    assemble(entry, &generated, signature, rows.only_sm_75, rows.no_int128)
 }
 
 fn with_plan(operator: &str, members: &str) -> String {

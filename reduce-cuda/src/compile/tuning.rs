@@ -42,6 +42,15 @@ pub struct Tuning {
     /// The most bytes of a warp's table of keys. With larger ones, a multiprocessor has too few warps to keep memory
     /// busy. A table takes at most half of that unless the keys need more.
     pub table_bytes: usize,
+    /// The most shared memory that a block asks for. A GPU that has less lowers this.
+    pub shared_bytes: usize,
+    /// The bytes of a block's table for atomics, unless the keys need more. A larger one has more copies of each key, or
+    /// caches more keys, but takes longer to clear and to merge.
+    pub atomic_table_bytes: usize,
+    /// The most warps in a block that sorts tiles by key, which is a power of two.
+    pub sort_warps: usize,
+    /// The most keys that get open leaves without buckets. With more, a tile has too few rows of each key.
+    pub open_leaves: usize,
     /// The bytes of a tile of prefixes. It waits in shared memory for the tiles before it, so the tiles of a
     /// multiprocessor have to hold all that memory delivers meanwhile.
     pub scan_bytes: usize,
@@ -104,6 +113,10 @@ impl Tuning {
         column_bytes: 256,
         piece_bytes: 48 << 10,
         table_bytes: 24_000,
+        shared_bytes: 227 << 10,
+        atomic_table_bytes: 64 << 10,
+        sort_warps: 32,
+        open_leaves: 2048,
         scan_bytes: 32 << 10,
         scan_thread_bytes: 128,
         scan_held_bytes: 64,

@@ -5,14 +5,18 @@ use std::sync::Arc;
 use cudarc::driver::CudaContext;
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, CU_DEVICE_ATTRIBUTE_INTEGRATED,
-    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
-    CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
 use reduce_core::Error;
 
 use super::failed;
 
 const OLDEST_ARCHITECTURE: i32 = 75;
+
+/// The shared memory that a block of any GPU may have, unless its kernel opts in to more.
+pub const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 
 /// A GPU that the kernels can run on, with one of its contexts.
 #[derive(Clone)]
@@ -27,6 +31,8 @@ pub struct Gpu {
     pub multiprocessors: usize,
     /// The threads that all multiprocessors hold at once.
     pub resident_threads: usize,
+    /// The most shared memory that a block can have.
+    pub shared_bytes: usize,
     pub memory_bytes: usize,
     /// The bytes that the memory delivers in a second.
     pub bandwidth: u64,
@@ -49,6 +55,7 @@ impl Gpu {
         };
         let multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
         let threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
+        let shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
         // The clock is in kHz and the width in bits, and memory transfers twice in each cycle.
         let transfers = 2 * 1000 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?;
         Ok(Self {
@@ -59,6 +66,7 @@ impl Gpu {
             has_watchdog: attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
             multiprocessors: multiprocessors as usize,
             resident_threads: (multiprocessors * threads) as usize,
+            shared_bytes: DEFAULT_SHARED_BYTES.max(shared_bytes as usize),
             memory_bytes: context.total_mem().map_err(&unknown)?,
             bandwidth: transfers * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)? / 8,
         })

@@ -15,7 +15,7 @@ use libloading::Library;
 use reduce_core::Error;
 
 pub use self::capture::Capture;
-pub use self::gpu::Gpu;
+pub use self::gpu::{DEFAULT_SHARED_BYTES, Gpu};
 pub use self::streams::{flush, is_capturing, join, keeping_deferred_error, synchronize};
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
+use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use cudarc::driver::{CudaFunction, CudaModule, CudaStream, result};
 use cudarc::nvrtc::Ptx;
 use reduce_core::Error;
@@ -15,7 +16,7 @@ use super::local_memory::Reservation;
 use crate::compile::parameters::Input;
 use crate::compile::plan::narrow;
 use crate::compile::signature::{AfterReducer, Alone, Parameters};
-use crate::driver::{Gpu, failed, keeping_deferred_error};
+use crate::driver::{DEFAULT_SHARED_BYTES, Gpu, failed, keeping_deferred_error};
 
 /// No kernel has more parameters.
 const MAX_ARGUMENTS: usize = 14;
@@ -31,6 +32,8 @@ pub struct Kernel<P> {
     function: CudaFunction,
     /// The threads of each block.
     threads: u32,
+    /// The shared memory that a launch asks for, beside what the kernel declares.
+    shared_bytes: u32,
     parameters: PhantomData<fn(P)>,
 }
 
@@ -59,7 +62,7 @@ impl<'a> Module<'a> {
     /// Finds the kernel of `P`, to be launched in blocks of so many `threads`.
     pub fn kernel<P: Parameters>(&self, threads: usize) -> Result<Kernel<P>, Error> {
         let function = self.module.load_function(P::KERNEL).map_err(failed("loading a kernel"))?;
-        Ok(Kernel { function, threads: narrow(threads), parameters: PhantomData })
+        Ok(Kernel { function, threads: narrow(threads), shared_bytes: 0, parameters: PhantomData })
     }
 
     /// Finds the kernel of `P`, which runs `reducer`, and asks the driver what it takes of the GPU.
@@ -68,11 +71,29 @@ impl<'a> Module<'a> {
         threads: usize,
         reducer: &ReducerType,
     ) -> Result<ReducerKernel<P>, Error> {
-        let kernel = self.kernel(threads)?;
+        self.reducer_kernel_sharing(threads, 0, reducer)
+    }
+
+    /// Finds a kernel as [`Self::reducer_kernel`] does, whose launches ask for so many bytes of shared memory.
+    pub fn reducer_kernel_sharing<P: AfterReducer>(
+        &self,
+        threads: usize,
+        shared_bytes: usize,
+        reducer: &ReducerType,
+    ) -> Result<ReducerKernel<P>, Error> {
+        let kernel = Kernel { shared_bytes: narrow(shared_bytes), ..self.kernel(threads)? };
         let Kernel { function, threads, .. } = &kernel;
         let query = || {
+            if shared_bytes > DEFAULT_SHARED_BYTES {
+                let bytes = kernel.shared_bytes.cast_signed();
+                function.set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes)?;
+            }
             let local_bytes = function.local_size_bytes()?;
-            let blocks = function.occupancy_max_active_blocks_per_multiprocessor(*threads, 0, None);
+            let blocks = function.occupancy_max_active_blocks_per_multiprocessor(
+                *threads,
+                shared_bytes,
+                None,
+            );
             blocks.map(|blocks| (local_bytes.unsigned_abs() as usize, blocks.max(1) as usize))
         };
         let (local_bytes, resident) = keeping_deferred_error(&self.gpu.context, query)
@@ -141,8 +162,10 @@ impl<P: Parameters> Kernel<P> {
         let (blocks, threads) = ((narrow(blocks), 1, 1), (self.threads, 1, 1));
         let (function, stream) = (self.function.cu_function(), stream.cu_stream());
         // SAFETY: passed on from the caller.
-        unsafe { result::launch_kernel(function, blocks, threads, 0, stream, arguments) }
-            .map_err(failed("launching a kernel"))
+        unsafe {
+            result::launch_kernel(function, blocks, threads, self.shared_bytes, stream, arguments)
+        }
+        .map_err(failed("launching a kernel"))
     }
 }
 

@@ -13,13 +13,19 @@ use crate::compile::codec::Codec;
 use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    DirectoryParameters, FillTablesParameters, FindOffsetsParameters, FinishTablesParameters,
-    NodeParameters, NumberWindowsParameters, PrefixesParameters, ReportParameters, ScanParameters,
-    ScatterParameters, SegmentsParameters, SelectParameters, SurveyParameters, WholeParameters,
-    WideWindowsParameters, WindowsParameters,
+    CountSpansParameters, CutBucketsParameters, DirectoryParameters, FillTablesParameters,
+    FillWordsParameters, FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters,
+    FoldSpansParameters, GatherSpansParameters, MendLeavesParameters, MergeLeavesParameters,
+    NodeParameters, NumberWindowsParameters, PlaceSpansParameters, PrefixesParameters,
+    ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters,
+    SortTilesParameters, SurveyParameters, WholeParameters, WideWindowsParameters,
+    WindowsParameters,
 };
 use crate::compile::plan::WARP;
+use crate::compile::plan::atomics::{AtomicsPlan, FILL_THREADS, FINISH_THREADS};
 use crate::compile::plan::axes::AxesPlan;
+use crate::compile::plan::keys::KeysPlan;
+use crate::compile::plan::leaves::{COUNT_THREADS, GATHER_THREADS, HELPER_THREADS, LeavesPlan};
 use crate::compile::plan::partition::{self, PartitionPlan};
 use crate::compile::plan::per_row::PerRowPlan;
 use crate::compile::plan::prefixes::PrefixesPlan;
@@ -48,7 +54,7 @@ pub struct KernelCache {
     profiles: Cache<TypeId, Profile>,
     axes: Cache<(TypeId, AxesPlan), AxesKernel>,
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
-    tables: Cache<(TypeId, TablesPlan), TablesKernels>,
+    keys: Cache<(TypeId, KeysPlan), KeysKernels>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
     per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
     selections: Cache<(TypeId, SelectPlan), SelectKernel>,
@@ -98,6 +104,34 @@ pub struct SegmentsKernels {
     pub reduce: ReducerKernel<SegmentsParameters>,
 }
 
+pub enum KeysKernels {
+    Atomics(AtomicsKernels),
+    Tables(TablesKernels),
+    Leaves(LeavesKernels),
+}
+
+pub struct AtomicsKernels {
+    pub plan: AtomicsPlan,
+    pub fill: ReducerKernel<FillWordsParameters>,
+    pub finish: ReducerKernel<FinishWordsParameters>,
+}
+
+pub struct LeavesKernels {
+    pub plan: LeavesPlan,
+    pub count: Kernel<CountSpansParameters>,
+    pub buckets: Option<BucketsKernels>,
+    pub place: Kernel<PlaceSpansParameters>,
+    pub fold: ReducerKernel<FoldSpansParameters>,
+    pub mend: ReducerKernel<MendLeavesParameters>,
+    pub merge: ReducerKernel<MergeLeavesParameters>,
+}
+
+pub struct BucketsKernels {
+    pub sort: ReducerKernel<SortTilesParameters>,
+    pub cut: Kernel<CutBucketsParameters>,
+    pub gather: Kernel<GatherSpansParameters>,
+}
+
 pub struct TablesKernels {
     pub plan: TablesPlan,
     pub fill: ReducerKernel<FillTablesParameters>,
@@ -142,7 +176,7 @@ impl KernelCache {
             profiles: Cache::default(),
             axes: Cache::default(),
             segments: Cache::default(),
-            tables: Cache::default(),
+            keys: Cache::default(),
             key_checks: Cache::default(),
             per_row: Cache::default(),
             selections: Cache::default(),
@@ -155,7 +189,7 @@ impl KernelCache {
     /// How many sources have been asked for, not counting the one for a queue's report.
     pub fn count(&self) -> usize {
         let sequences = self.wholes.count() + self.nodes.count() + self.contiguous.count();
-        let keys = self.tables.count() + self.partitions.count() + self.key_checks.count();
+        let keys = self.keys.count() + self.partitions.count() + self.key_checks.count();
         sequences
             + self.axes.count()
             + self.segments.count()
@@ -230,16 +264,48 @@ impl KernelCache {
         })
     }
 
-    pub fn tables(&self, reducer: &ReducerType, plan: TablesPlan) -> Cached<TablesKernels> {
-        self.tables.get(((reducer.id)(), plan), &|| {
-            let (module, threads) = (
-                self.load(&source::tables(&lower_without_tallies(reducer)?, &plan))?,
-                plan.warps * WARP,
-            );
-            Ok(TablesKernels {
-                plan,
-                fill: module.reducer_kernel(threads, reducer)?,
-                finish: module.reducer_kernel(threads, reducer)?,
+    pub fn keys(&self, reducer: &ReducerType, plan: KeysPlan) -> Cached<KeysKernels> {
+        self.keys.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::keys(&lower_without_tallies(reducer)?, &plan))?;
+            Ok(match plan {
+                KeysPlan::Atomics(plan) => KeysKernels::Atomics(AtomicsKernels {
+                    plan,
+                    fill: module.reducer_kernel_sharing(
+                        FILL_THREADS,
+                        plan.shared_bytes(),
+                        reducer,
+                    )?,
+                    finish: module.reducer_kernel(FINISH_THREADS, reducer)?,
+                }),
+                KeysPlan::Tables(plan) => KeysKernels::Tables(TablesKernels {
+                    plan,
+                    fill: module.reducer_kernel(plan.warps * WARP, reducer)?,
+                    finish: module.reducer_kernel(plan.warps * WARP, reducer)?,
+                }),
+                KeysPlan::Leaves(plan) => KeysKernels::Leaves(LeavesKernels {
+                    plan,
+                    count: module.kernel(COUNT_THREADS)?,
+                    buckets: match plan.has_buckets {
+                        true => Some(BucketsKernels {
+                            sort: module.reducer_kernel_sharing(
+                                plan.threads(),
+                                plan.sort_shared_bytes,
+                                reducer,
+                            )?,
+                            cut: module.kernel(HELPER_THREADS)?,
+                            gather: module.kernel(GATHER_THREADS)?,
+                        }),
+                        false => None,
+                    },
+                    place: module.kernel(HELPER_THREADS)?,
+                    fold: module.reducer_kernel_sharing(
+                        plan.threads(),
+                        plan.shared_bytes,
+                        reducer,
+                    )?,
+                    mend: module.reducer_kernel(HELPER_THREADS, reducer)?,
+                    merge: module.reducer_kernel(HELPER_THREADS, reducer)?,
+                }),
             })
         })
     }

@@ -10,6 +10,9 @@ use reduce_core::Error;
 use crate::driver::fork::{ParentOwned, is_forked};
 use crate::driver::{self, SideStream, failed, not_allocated};
 
+/// Each part of a region starts on a multiple of this.
+const PART_ALIGNMENT: usize = 256;
+
 /// A region belongs to its context, which must be current for every call.
 ///
 /// The driver need not wait for kernels before it frees their memory. So whoever drops a region has waited
@@ -58,6 +61,23 @@ impl Region {
     /// Returns the address of at least so many bytes on the GPU, which may hold anything.
     pub fn reserve(&mut self, bytes: usize) -> Result<CUdeviceptr, Error> {
         self.grow(bytes, Memory::on_device)
+    }
+
+    /// Reserves parts with these sizes as [`Self::reserve`] does, and returns their addresses.
+    pub fn reserve_parts(
+        &mut self,
+        sizes: impl IntoIterator<Item = usize>,
+    ) -> Result<Vec<CUdeviceptr>, Error> {
+        let mut end = 0_usize;
+        let place = |bytes: usize| {
+            let start = end;
+            end =
+                end.saturating_add(bytes.checked_next_multiple_of(PART_ALIGNMENT).unwrap_or(bytes));
+            start as CUdeviceptr
+        };
+        let starts: Vec<_> = sizes.into_iter().map(place).collect();
+        let address = self.reserve(end)?;
+        Ok(starts.into_iter().map(|start| address + start).collect())
     }
 
     /// Returns the address of at least so many bytes on the GPU, which are zero if they are new. Clearing

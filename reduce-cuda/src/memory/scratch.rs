@@ -35,7 +35,7 @@ pub struct Scratch {
     pub outputs: Region,
     /// Where each block's segments start, or the directory of segments.
     pub starts: Region,
-    /// The tables of a partition, and the arrays that it moves.
+    /// The tables of a partition and the arrays that it moves, or the tables and leaves of keys that need none.
     pub partition: Region,
     /// The states that prefixes or windows keep outside shared memory.
     pub spilled: Region,

@@ -42,6 +42,12 @@ const TUNINGS: [Tuning; 3] = [
     },
 ];
 
+/// These two are for keys alone. They reach caches, buckets and many spans with few keys and rows.
+pub const KEY_TUNINGS: [Tuning; 2] = [
+    Tuning { shared_bytes: 12 << 10, open_leaves: 20, sort_warps: 2, fan: 1, ..Tuning::DEFAULT },
+    Tuning { shared_bytes: 64 << 10, only_sm_75: true, no_int128: true, ..Tuning::DEFAULT },
+];
+
 /// Checks `reducer` against the oracle in each layout, on seeded rows of which `draw` makes so many.
 pub fn agree_in<A: Arrays + Sync, R: Reducer<A::Row>>(
     target: Target,
@@ -77,14 +83,18 @@ pub fn failures_in<A: Arrays + Sync, R: Reducer<A::Row>>(
 }
 
 /// Gives the outcome on an engine, for a layout of the rows from a start.
-type Reduce<'a> = dyn Fn(&Engine, usize, &Layout) -> Outcome + Sync + 'a;
+pub type Reduce<'a> = dyn Fn(&Engine, usize, &Layout) -> Outcome + Sync + 'a;
 
-fn failures(target: Target, layouts: &[Layout], reduce: &Reduce) -> Option<usize> {
+/// Compares each backend with the oracle as [`failures_in`] does, on any query.
+pub fn failures(target: Target, layouts: &[Layout], reduce: &Reduce) -> Option<usize> {
     let reducer = reducer_of(&|engine| _ = reduce(engine, 0, &layouts[0]));
     let engines = match target {
         Target::Nvrtc => {
             compile_all(reducer, layouts);
             return None;
+        }
+        Target::Gpu if layouts.iter().all(|layout| matches!(layout, Layout::Keys(..))) => {
+            gpus(TUNINGS[..2].iter().copied().chain(KEY_TUNINGS))
         }
         Target::Gpu => gpus(TUNINGS),
         _ => cpu_levels(),
@@ -116,7 +126,12 @@ fn compile_all(reducer: &ReducerType, layouts: &[Layout]) {
             (Layout::Keys(_, count), _) => GroupLayout::Keys(Kind::Unsigned(4), *count),
             _ => unreachable!("a view has axes"),
         };
-        let (tuning, architecture) = [(TUNINGS[1], 75), (TUNINGS[0], 90)][turn % 2];
+        let oldest = if matches!(layout, Layout::Keys(..)) && turn % 4 == 2 {
+            KEY_TUNINGS[1]
+        } else {
+            TUNINGS[1]
+        };
+        let (tuning, architecture) = [(oldest, 75), (TUNINGS[0], 90)][turn % 2];
         for source in reduce_cuda::group_sources(reducer, groups, layout.rows(), tuning).unwrap() {
             if seen.insert(source.clone()) {
                 compile(&source, architecture);

@@ -116,6 +116,26 @@ pub fn keys(rng: &mut Rng, len: usize, count: usize) -> Layout {
     Layout::Keys((0..len).map(key).collect(), count)
 }
 
+/// Keys in about `len` rows: few and many, uneven, sorted, in runs, and all the same. Most layouts have empty groups.
+pub fn key_spreads(len: usize) -> Vec<Layout> {
+    let rng = &mut Rng::with_seed(8);
+    let made = |count: usize, key: &dyn Fn(usize) -> usize| {
+        Layout::Keys((0..len).map(|row| (key(row) % count) as u32).collect(), count)
+    };
+    vec![
+        keys(rng, len + 1, 16),
+        keys(rng, 0, 1000),
+        keys(rng, len - 1, 1024),
+        keys(rng, len, 300_000),
+        made(1000, &|row| row * 13 / len * 77),
+        made(300_000, &|row| row / 23 * 41),
+        // Each rare key has a leaf that goes on through many spans.
+        made(1000, &|row| if row % 997 == 0 { row / 997 % 19 } else { 999 }),
+        made(300_000, &|_| 299_999),
+        keys(rng, 33, 300_000),
+    ]
+}
+
 /// One layout for each way through the backends, of about `most` rows.
 pub fn each_kind(most: usize) -> Vec<Layout> {
     let rng = &mut Rng::with_seed(3);

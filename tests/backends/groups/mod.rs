@@ -4,16 +4,24 @@ pub mod harness;
 pub mod layouts;
 
 use fastrand::Rng;
+use reduce_core::data::bits;
 use reduce_core::reducers::Required;
+use reduce_core::shape::Key;
+use reduce_cuda::Tuning;
 use reducible::__private::fuse;
+use reducible::Error;
 use reducible::half::f16;
 use reducible::prelude::*;
 
-use self::harness::{agree_in, failures_in};
-use self::layouts::{Layout, dense, each_kind, keys, segments, spreads, stretches, strided};
+use self::harness::{KEY_TUNINGS, agree_in, failures, failures_in};
+use self::layouts::{
+    Layout, dense, each_kind, key_spreads, keys, segments, spreads, stretches, strided,
+};
+use crate::arrays::Arrays;
+use crate::engines::gpus;
 use crate::inputs::{array, of};
 use crate::ordered::{Trace, mix};
-use crate::suite::QUICK;
+use crate::suite::{QUICK, Target};
 
 /// The rows of a layout: enough for threads, unless the suite is to be quick.
 pub fn most() -> usize {
@@ -83,6 +91,68 @@ impl<const N: usize> Reducer<u8> for WideTrace<N> {
     }
 }
 
+/// A field for each way in which atomics merge one.
+#[derive(Clone, Copy, Reducible, Monoid)]
+struct Tallies {
+    #[monoid(sum)]
+    narrow: i8,
+    #[monoid(min)]
+    least: i16,
+    #[monoid(sum)]
+    wide: i128,
+    #[monoid(max)]
+    greatest: [f64; 2],
+    inner: (Flags, [Flags; 1]),
+}
+
+#[derive(Clone, Copy, Reducible, Monoid)]
+struct Flags {
+    #[monoid(and)]
+    all: bool,
+    #[monoid(or)]
+    any: u64,
+    #[monoid(xor)]
+    parity: u128,
+}
+
+/// A user's sum, of which a backend knows only that it takes any order.
+#[derive(Clone, Copy, Reducible)]
+struct OpaqueSum;
+
+#[device]
+impl Reducer<u32> for OpaqueSum {
+    type State = u64;
+    type Output = u64;
+    const ANY_ORDER: bool = true;
+
+    fn identity(&self) -> u64 {
+        0
+    }
+
+    fn push(&self, state: &mut u64, item: u32, index: usize) {
+        self.merge(state, &mix(item.into(), index as u64));
+    }
+
+    fn merge(&self, state: &mut u64, next: &u64) {
+        *state = state.wrapping_add(*next);
+    }
+
+    fn finish(&self, state: u64) -> u64 {
+        state
+    }
+}
+
+/// Floats that often tie, among them both zeros, both infinities and a few NaNs.
+fn hard_floats(rng: &mut Rng, len: usize) -> Vec<f32> {
+    let common = [f32::NEG_INFINITY, f32::MIN, -1.5, -0.0, 0.0, 1e-45, 2.0, f32::INFINITY];
+    let mut draw = || match rng.u32(..3000) {
+        0 => f32::NAN,
+        1 => -f32::NAN,
+        _ => common[rng.usize(..common.len())],
+    };
+    (0..len).map(|_| draw()).collect()
+}
+
 cases! {
     @of_kernels
 
@@ -95,7 +165,7 @@ cases! {
 
     fn any_strides(target) {
         let mut rng = Rng::with_seed(1);
-        let layouts = some((0..if target == crate::suite::Target::Cpu { 400 } else { 48 }).map(|_| strided(&mut rng, most())), 5);
+        let layouts = some((0..if target == Target::Cpu { 400 } else { 48 }).map(|_| strided(&mut rng, most())), 5);
         let query = over((of(), 5..9)).map(device_fn!(|(item, place): (u32, u64)| mix(item.into(), place)));
         agree_in(target, &layouts, |rng, len| (array(rng, len), ()), fuse(&query, Trace));
     }
@@ -112,16 +182,97 @@ cases! {
         agree_in(target, &layouts, |_, _| (), fuse(&over(7..9_u64), Trace));
     }
 
-    /// A GPU keeps tables for these reducers. Keys that repeat make its lanes meet, and items that tie show their order.
+    /// A GPU keeps tables for these reducers, with atomics for all but the first two.
+    /// Keys that repeat make its lanes meet, and items that tie show their order.
     fn few_keys_in_tables(target) {
         let rng = &mut Rng::with_seed(5);
         let sizes = [(most(), 1), (most(), 16), (most(), 17), (0, 3), (most() + 1, 300), (most(), 1024), (33, 2), (most(), 2000)];
         let in_runs = Layout::Keys((0..most()).map(|row| (row / 45 % 200) as _).collect(), 200);
         let layouts = Vec::from_iter(sizes.map(|(len, count)| keys(rng, len, count)).into_iter().chain([in_runs]));
+        agree_in(target, &layouts, array::<u32>, OpaqueSum);
+        agree_in(target, &layouts, array::<u8>, mapped(device_fn!(|item: u8| u64::from(item)), Optional(ArgMin)));
         agree_in(target, &layouts, array::<i32>, Sum);
         agree_in(target, &layouts, array::<u8>, Optional((ArgMax, Count)));
         let masked = over(of::<i16>()).mask(of::<bool>());
         failures_in(target, &layouts, |rng, len| (array::<i16>(rng, len), array::<bool>(rng, len)), fuse(&masked, Required(MinMax)));
+    }
+
+    fn sums_by_any_spread_of_keys(target) {
+        let layouts = key_spreads(most());
+        agree_in(target, &layouts, array::<i32>, Sum);
+        agree_in(target, &layouts, array::<i64>, Sum);
+        agree_in(target, &layouts, array::<i16>, Mean);
+        agree_in(target, &layouts, array::<u32>, OpaqueSum);
+        // Some of these overflow.
+        failures_in(target, &layouts, array::<i32>, SumOfSquares);
+    }
+
+    fn extremes_by_any_spread_of_keys(target) {
+        let layouts = key_spreads(most());
+        agree_in(target, &layouts, hard_floats, Optional(ArgMin));
+        agree_in(target, &layouts, hard_floats, Optional((MinMax, mapped(device_fn!(|x: f32| f16::from_f32(x)), (Min, ArgMax)))));
+        // A key whose only items are the identity has items all the same.
+        let lowest = over(of()).map(device_fn!(|item: u32| if item.is_multiple_of(999) { -1 } else { i64::MIN }));
+        let full = [keys(&mut Rng::with_seed(9), most(), 700), layouts[2].clone(), layouts[5].clone()];
+        assert!(failures_in(target, &full, array, fuse(&lowest, Max)).is_none_or(|count| count > 0 && count < full.len()));
+    }
+
+    fn derived_monoids_by_keys(target) {
+        let query = over(of()).map(device_fn!(|item: u64| {
+            let flags = Flags { all: !item.is_multiple_of(300), any: 1 << (item % 64), parity: u128::from(item) << 40 };
+            let greatest = [item as i64 as f64, -(item as f64)];
+            Tallies { narrow: item as i8, least: item as i16, wide: i128::from(item as i64) << 50, greatest, inner: (flags, [flags]) }
+        }));
+        agree_in(target, &some(key_spreads(most()), 2), array, fuse(&query, Combine));
+    }
+
+    fn open_leaves_by_any_spread_of_keys(target) {
+        let layouts = key_spreads(if *QUICK { most() } else { 4 * most() });
+        agree_in(target, &layouts, array::<f32>, Sum);
+        agree_in(target, &layouts, array::<u32>, traced());
+        let query = over((of(), of())).map(device_fn!(|(a, b): (f64, u8)| [a, a * f64::from(b), f64::from(b)]));
+        agree_in(target, &some(layouts, 3), |rng, len| (array(rng, len), array(rng, len)), fuse(&query, (Sum, Count)));
+    }
+
+    /// Only the rows that a mask keeps need valid keys, and the first that has none is the error.
+    fn masked_and_bad_keys(target) {
+        let rng = &mut Rng::with_seed(10);
+        let (items, mask) = (array::<u32>(rng, most()), Vec::from_iter((0..most()).map(|row| row % 7 != 3)));
+        let layouts = [(16, 0), (1024, 0), (262_144, 0), (1024, 2), (262_144, 2)].map(|(count, bad_rows)| {
+            let Layout::Keys(mut all, _) = keys(rng, most(), count) else { unreachable!("these are keys") };
+            (3..most()).step_by(7).for_each(|row| all[row] = [all[row], count as u32, u32::MAX][row % 3]);
+            [7 * 1999, 7 * 999][..bad_rows].iter().for_each(|&row| all[row] = count as u32);
+            Layout::Keys(all, count)
+        });
+        fn check(target: Target, layouts: &[Layout], (items, mask): (&[u32], &[bool]), reducer: impl Reducer<u32>) {
+            let failed = failures(target, layouts, &|engine, _, layout| {
+                let Layout::Keys(keys, count) = layout else { unreachable!("these are keys") };
+                Ok(bits(&&over(items).on(engine).mask(mask).by_key(keys, *count).reduce(reducer)?[..]))
+            });
+            assert_eq!(failed.unwrap_or(2), 2);
+        }
+        check(target, &layouts, (&items, &mask), Sum);
+        check(target, &layouts, (&items, &mask), OpaqueSum);
+        check(target, &layouts, (&items, &mask), traced());
+    }
+
+    fn narrow_and_wide_keys(target) {
+        fn check<K: Key + TryFrom<u32>>(target: Target, count: usize) {
+            let rng = &mut Rng::with_seed(11);
+            let (items, layouts) = (array::<u32>(rng, most()), [keys(rng, most(), count), keys(rng, most(), count)]);
+            let failed = failures(target, &layouts, &|engine, start, layout| {
+                let Layout::Keys(keys, count) = layout else { unreachable!("these are keys") };
+                let keys = Vec::from_iter(keys.iter().filter_map(|&key| K::try_from(key).ok()));
+                // SAFETY: the upload outlives the calls.
+                let (keys, _upload) = unsafe { keys.upload(engine, start, most() - start) };
+                let query = over(&items[start..]).on(engine).by_key(&keys, *count);
+                Ok([bits(&&query.clone().sum()?[..]), bits(&&query.reduce(traced())?[..])].concat())
+            });
+            assert_eq!(failed.unwrap_or(0), 0);
+        }
+        check::<u8>(target, 256);
+        check::<u16>(target, 65_536);
+        check::<i128>(target, 3000);
     }
 
     fn any_keys(target) {
@@ -183,5 +334,24 @@ cases! {
         let rng = &mut Rng::with_seed(6);
         let layouts = [dense(&[count, 3], &[1]), dense(&[2, count], &[0]), segments(0, 3 * count, |n| n % 4), keys(rng, 2 * count, count)];
         agree_in(target, &layouts, array::<u32>, traced());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_reports_a_fault_by_any_spread_of_keys() {
+    let items = Vec::from_iter((0..most() as u32).map(|row| row.abs_diff(most() as u32 - 1234)));
+    for (_, engine) in gpus([Tuning::DEFAULT, KEY_TUNINGS[0]]) {
+        for layout in key_spreads(most()) {
+            let Layout::Keys(keys, count) = layout else { unreachable!("these are keys") };
+            if keys.len() == items.len() {
+                let query = over(&items)
+                    .on(&engine)
+                    .by_key(&keys, count)
+                    .map(device_fn!(|item: u32| 1000 / item));
+                assert_eq!(query.clone().sum(), Err(Error::BadDivision));
+                assert_eq!(query.reduce(traced()), Err(Error::BadDivision));
+            }
+        }
     }
 }

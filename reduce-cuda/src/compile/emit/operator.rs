@@ -1,10 +1,10 @@
 //! The `Op` through which the kernel templates reach a reducer's functions.
 
-use reduce_core::device::ir::{Member, Place, Program, Step, counter_of};
+use reduce_core::device::ir::{Member, Place, Program, counter_of};
 
 use super::function;
 use super::types::{Types, is_bulky, is_empty};
-use crate::compile::layout::Layout;
+use crate::compile::layout::{Layout, offset_of};
 use crate::compile::parts::Part;
 
 /// Prints the reducer's types and functions, and its `Op`.
@@ -167,11 +167,7 @@ impl Printer<'_> {
             let counter = member.checked.or(counter_of(member.state.ty));
             let (counter, is_checked) =
                 (counter.expect("a tally is made of counters"), member.checked.is_some());
-            let offset = member.state.path.iter().map(|&(from, step)| match step {
-                Step::Member(position) => Layout::of(from).members[position].offset,
-                _ => unreachable!("only fields lead to a member"),
-            });
-            let (word, bytes) = (offset.sum::<usize>() / 4, Layout::of(member.state.ty).size);
+            let (word, bytes) = (offset_of(&member.state) / 4, Layout::of(member.state.ty).size);
             let count = bytes / counter.size();
             listed.push(format!("rs::Tally<{counter}, {word}, {count}, {is_checked}>"));
         }

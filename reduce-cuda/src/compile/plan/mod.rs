@@ -1,7 +1,10 @@
 //! The shapes of kernels and of their grids. No shape changes a result's bits.
 
+pub mod atomics;
 pub mod axes;
 pub mod contiguous;
+pub mod keys;
+pub mod leaves;
 pub mod partition;
 pub mod per_row;
 pub mod prefixes;

@@ -5,6 +5,7 @@ use reduce_core::device::ir::Program;
 
 use super::{WARP, power_within};
 use crate::compile::codec::Codec;
+use crate::compile::fields::Fields;
 use crate::compile::instruction_estimate;
 use crate::compile::layout::Layout;
 use crate::compile::parts::Part;
@@ -16,7 +17,7 @@ use crate::compile::tuning::{
 };
 
 /// A leaf of larger rows would not fit a lane's registers.
-const MAX_HELD_ROW_BYTES: usize = 32;
+pub const MAX_HELD_ROW_BYTES: usize = 32;
 
 /// The bytes that a lane may spend on nodes that wait in local memory, which the driver reserves for every
 /// thread.
@@ -39,10 +40,12 @@ pub struct Profile {
     kept_fits: bool,
     /// Whether the whole state fits registers.
     pub state_fits: bool,
+    /// The fields of the state, if all merge by atomics.
+    pub fields: Option<Fields>,
     pub needs_items: bool,
     pub reads_index: bool,
     /// Whether `push` has to know where a row came from.
-    reads_place: bool,
+    pub reads_place: bool,
     pub push_instructions: usize,
     pub merge_instructions: usize,
     pub finish_instructions: usize,
@@ -78,6 +81,7 @@ impl Profile {
             leaf_fits: leaf.fits_registers(),
             kept_fits: Part::kept(program).fits_registers(),
             state_fits: Part::node(program).fits_registers(),
+            fields: Fields::of(program),
             needs_items: program.needs_items,
             reads_index: program.reads_index,
             reads_place: program.reads_index || !program.positions.is_empty(),
@@ -127,6 +131,13 @@ impl Profile {
         self.leaf_bytes.map_or(usize::MAX, |bytes| STACK_BYTES / bytes).clamp(1, 14) as u32
     }
 
+    /// The nodes that a thread merges at once, which are a power of two.
+    pub fn fan(&self, tuning: Tuning) -> usize {
+        let fan = (GROUP_WAITING_BYTES / self.state_bytes)
+            .min(MAX_SPAN_INSTRUCTIONS / 2 / self.merge_instructions);
+        power_within(fan.min(4 * tuning.fan)).max(2)
+    }
+
     /// The plan for a lane that takes one tile, and holds about so many bytes of it.
     pub fn piece_plan(&self, tuning: Tuning, held_bytes: usize) -> PiecePlan {
         let unrolls = self.leaf_fits && self.row_bytes() <= MAX_HELD_ROW_BYTES;
@@ -137,14 +148,12 @@ impl Profile {
             None => held,
             Some(bytes) => held.min(LEAF * power_within(GROUP_WAITING_BYTES / bytes)),
         };
-        let fan = (GROUP_WAITING_BYTES / self.state_bytes)
-            .min(MAX_SPAN_INSTRUCTIONS / 2 / self.merge_instructions);
         PiecePlan {
             span: power_within(span).max(LEAF),
             depth: 0,
             unrolls,
             spreads: false,
-            fan: power_within(fan.min(4 * tuning.fan)).max(2),
+            fan: self.fan(tuning),
             inlines_push: self.leaf_fits && self.push_instructions <= MAX_INLINED_INSTRUCTIONS,
             is_sliced: tuning.slicing != Slicing::Off,
             only_sm_75: tuning.only_sm_75,

@@ -1,11 +1,8 @@
 //! The shape of the kernels that keep a table of keys for each warp.
 
-use reduce_core::algebra::descriptor::Descriptor;
-use reduce_core::data::Kind;
-
+use super::keys::RowsPlan;
 use super::profile::Profile;
 use super::{SHARED_BYTES, WARP, power_within};
-use crate::compile::slicing::Slicing;
 use crate::compile::tuning::{MAX_SPAN_INSTRUCTIONS, Tuning};
 
 const MAX_WARPS: usize = 4;
@@ -20,63 +17,49 @@ const ROWS_TO_ENTRY: usize = 4;
 /// The `Plan` of `entry/tables.cuh`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TablesPlan {
-    key: Kind,
+    pub rows: RowsPlan,
     pub warps: usize,
     entries: usize,
     held: usize,
     has_copies: bool,
-    masks: bool,
     needs_items: bool,
-    pub only_sm_75: bool,
-    pub no_int128: bool,
 }
 
 impl TablesPlan {
-    /// The plan for so many keys of a type, if the reducer regroups and a table has room for them.
-    ///
-    /// A block stays for all its rows, so a GPU with a watchdog gets no tables.
-    pub fn new(
-        (profile, descriptor): (&Profile, &Descriptor),
-        tuning: Tuning,
-        key: Kind,
-        count: usize,
-    ) -> Option<Self> {
+    /// The plan for so many keys of a reducer that regroups, if a table has room for them.
+    pub fn new(profile: &Profile, tuning: Tuning, rows: RowsPlan, count: usize) -> Option<Self> {
         let entry_bytes = profile.state_bytes + size_of::<u32>();
         let has_copies = profile.leaf_bytes.is_none();
         let least = tuning.table_bytes / if has_copies { 2 } else { 4 } / entry_bytes;
-        let entries = power_within(least).max(count.checked_next_power_of_two()?).max(4);
+        let entries = power_within(least).max(count.next_power_of_two()).max(4);
         // A row's code has two pushes, and the merges of a crowd.
         let instructions =
             profile.merge_instructions.saturating_mul(3).saturating_add(profile.push_instructions);
-        let held = (HELD_BYTES / (profile.row_bytes() + key.size()))
+        let held = (HELD_BYTES / (profile.row_bytes() + rows.key.size()))
             .min(MAX_SPAN_INSTRUCTIONS / instructions)
             .min(MAX_HELD);
-        let suits = descriptor.regroups && profile.state_fits && tuning.slicing == Slicing::Off;
-        (suits
-            && count > 0
-            && held > 0
-            && entries.saturating_mul(entry_bytes) <= tuning.table_bytes)
-            .then(|| Self {
-                key,
-                warps: power_within(SHARED_BYTES / (entries * entry_bytes)).min(MAX_WARPS),
-                entries,
-                held: power_within(held),
-                has_copies,
-                masks: descriptor.masks,
-                needs_items: profile.needs_items,
-                only_sm_75: tuning.only_sm_75,
-                no_int128: tuning.no_int128,
-            })
+        (held > 0 && entries.saturating_mul(entry_bytes) <= tuning.table_bytes).then(|| Self {
+            rows,
+            warps: power_within(SHARED_BYTES / (entries * entry_bytes)).min(MAX_WARPS),
+            entries,
+            held: power_within(held),
+            has_copies,
+            needs_items: profile.needs_items,
+        })
     }
 
-    /// The members of the C++ `Plan`.
+    /// The members of the C++ `Plan`, beside those of the rows.
     pub fn members(&self) -> String {
-        let Self { key, warps, entries, held, masks, needs_items, .. } = self;
+        let Self { warps, entries, held, has_copies, needs_items, .. } = self;
         format!(
-            "typedef {key} Key;
-    static constexpr u32 WARPS = {warps}, ENTRIES = {entries}, HELD = {held};
-    static constexpr bool MASKS = {masks}, NEEDS_ITEMS = {needs_items};"
+            "static constexpr u32 WARPS = {warps}, ENTRIES = {entries}, HELD = {held};
+    static constexpr bool HAS_COPIES = {has_copies}, NEEDS_ITEMS = {needs_items};"
         )
+    }
+
+    /// Whether the lanes of a warp would so often want the same entry that open leaves are faster.
+    pub fn is_crowded(&self, count: usize) -> bool {
+        !self.has_copies && count <= WARP
     }
 
     /// The copies of each of so many keys in a table.

@@ -6,10 +6,9 @@ use reduce_core::data::Kind;
 use reduce_core::shape::Axes;
 
 use crate::compile::parameters::{
-    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext,
-    FillTablesParameters, FinishTablesParameters, GridSlice, Input, Offsets, Partials,
-    ReportParameters, Results, SegmentsParameters, Start, Status, SurveyParameters, View,
-    dimensions_of,
+    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridSlice,
+    Input, Offsets, ReportParameters, Results, SegmentsParameters, Start, Status, SurveyParameters,
+    View, dimensions_of,
 };
 use crate::compile::plan::contiguous::stretch;
 use crate::compile::plan::narrow;
@@ -22,7 +21,7 @@ use crate::launch::in_flight::{Launch, Work};
 use crate::launch::input::{integer_kind, is_skewed};
 use crate::launch::kernel::{Kernel, Operands};
 use crate::launch::kernel_cache::{
-    AxesKernel, CHECK_KEYS_THREADS, Cached, SegmentsKernels, SequenceKernel, TablesKernels,
+    AxesKernel, CHECK_KEYS_THREADS, Cached, SegmentsKernels, SequenceKernel,
 };
 use crate::memory::transfer;
 
@@ -171,49 +170,6 @@ pub unsafe fn segments(
     // SAFETY: the scratch has room, and the kernel reads no row unless the survey has found every offset
     // within the rows.
     unsafe { launch.run_grid(reduce, work, Operands { input, ..common.operands }, parameters) }
-}
-
-/// Queues the kernels that reduce by `count` keys in tables.
-///
-/// # Safety
-///
-/// The kernels and `common` are those of the job, and the keys are as many as its rows.
-pub unsafe fn tables(
-    launch: &mut Launch,
-    common: &Common,
-    TablesKernels { plan, fill, finish }: &TablesKernels,
-    keys: &RawArray,
-    count: usize,
-) -> Result<(), Error> {
-    let (each, blocks) =
-        plan.grid(keys.len, count, fill.resident * launch.cuda.context.gpu.multiprocessors);
-    let state_bytes = count * blocks * common.profile.state_bytes;
-    let states = launch.scratch.partition.reserve(state_bytes + count * blocks)?;
-    let partials = Partials {
-        states,
-        has_rows: states + state_bytes as u64,
-        count: narrow(count),
-        blocks: narrow(blocks),
-    };
-    let (results, copies) = (common.results, narrow(plan.copies(count)));
-    let parameters = &FillTablesParameters {
-        status: results.status,
-        keys: transfer::address(keys),
-        len: keys.len as u64,
-        each: each as u64,
-        partials,
-        copies,
-    };
-    // SAFETY: the scratch has a state and a flag for each key of each block, and the rest is passed on from the caller.
-    unsafe {
-        launch.run_on(&fill.kernel, blocks, common.operands, parameters)?;
-        launch.run_on(
-            &finish.kernel,
-            count.div_ceil(plan.warps),
-            common.operands,
-            &FinishTablesParameters { results, partials },
-        )
-    }
 }
 
 /// The blocks for each multiprocessor when keys are checked, which are enough to fill it.

@@ -1,11 +1,14 @@
 //! Runs jobs that have many groups.
 //!
 //! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
-//! items, and else to the kernel for axes. Few keys get tables if the reducer regroups. The kernel for segments takes the rest, once `partition` has made
-//! segments of keys or runs. `per_row` has the kernels for prefixes and windows, which take a `walk`, and
-//! `streamed` brings a long one to them in chunks. `select` takes a walk too.
+//! items, and else to the kernel for axes. `keys` has the kernels that need no partition. The kernel for
+//! segments takes the rest, once `partition` has made segments of keys or runs. `per_row` has the kernels for
+//! prefixes and windows, which take a `walk`, and `streamed` brings a long one to them in chunks. `select` takes
+//! a walk too.
 
 mod grids;
+mod keys;
+mod leaves;
 mod outcome;
 mod partition;
 mod per_row;
@@ -28,16 +31,17 @@ use super::cuda::{Cuda, streams_of};
 use super::in_flight::Launch;
 use super::input::{input_of, integer_kind};
 use super::kernel::Operands;
-use super::kernel_cache::{AxesKernel, SegmentsKernels, SequenceKernel, TablesKernels};
+use super::kernel_cache::{AxesKernel, KeysKernels, SegmentsKernels, SequenceKernel};
 use super::local_memory::Limit;
 use crate::compile::parameters::{ContiguousParameters, Results};
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::contiguous::suit;
+use crate::compile::plan::keys::KeysPlan;
 use crate::compile::plan::partition::PartitionPlan;
 use crate::compile::plan::position_for;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::SegmentsPlan;
-use crate::compile::plan::tables::TablesPlan;
+use crate::compile::tuning::Tuning;
 use crate::memory::transfer;
 
 /// Runs `job`, and waits for its results.
@@ -142,8 +146,8 @@ enum Route {
     Contiguous(&'static SequenceKernel<ContiguousParameters>),
     Axes(&'static AxesKernel),
     Segments(&'static SegmentsKernels),
-    Tables(&'static TablesKernels),
-    Keys(Sorter, &'static SegmentsKernels),
+    Keys(&'static KeysKernels),
+    Partition(Sorter, &'static SegmentsKernels),
     PerRow(PerRowKernels),
     Select(SelectKernels),
 }
@@ -153,6 +157,10 @@ impl GroupKernels {
     /// that to be aligned.
     pub fn load(cuda: &Cuda, job: &Job, output: Option<&RawArray>) -> Result<Self, Error> {
         let (reducer, tuning, cache) = (job.reducer.ty, cuda.tuning(), &cuda.context.kernels);
+        let tuning = Tuning {
+            shared_bytes: tuning.shared_bytes.min(cuda.context.gpu.shared_bytes),
+            ..tuning
+        };
         let (profile, position) = (cache.profile(reducer)?, position_for(job.len, tuning));
         let segments = |offset, reorders| {
             cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
@@ -178,16 +186,16 @@ impl GroupKernels {
             }
             Groups::Segments(offsets) => Route::Segments(segments(integer_kind(&offsets), false)?),
             Groups::Keys(keys, count)
-                if let Some(plan) = TablesPlan::new(
+                if let Some(plan) = KeysPlan::new(
                     (profile, &reducer.descriptor),
                     tuning,
-                    integer_kind(&keys),
-                    count,
+                    (integer_kind(&keys), count),
+                    job.len,
                 ) =>
             {
-                Route::Tables(cache.tables(reducer, plan)?)
+                Route::Keys(cache.keys(reducer, plan)?)
             }
-            Groups::Keys(keys, _) => Route::Keys(
+            Groups::Keys(keys, _) => Route::Partition(
                 Sorter::load(cuda, job, &keys)?,
                 segments(position, !profile.moves_rows())?,
             ),
@@ -203,11 +211,9 @@ impl GroupKernels {
             Route::PerRow(kernels) => kernels.admit(limit),
             Route::Select(kernels) => kernels.admit(limit),
             Route::Contiguous(kernel) => kernel.reduce.reservation.admit(limit),
-            Route::Tables(kernels) => {
-                kernels.fill.reservation.admit(limit).and(kernels.finish.reservation.admit(limit))
-            }
+            Route::Keys(kernels) => kernels.admit(limit),
             Route::Axes(kernel) => kernel.reduce.reservation.admit(limit),
-            Route::Segments(segments) | Route::Keys(_, segments) => {
+            Route::Segments(segments) | Route::Partition(_, segments) => {
                 segments.reduce.reservation.admit(limit)
             }
         }
@@ -264,11 +270,10 @@ impl GroupKernels {
                 (Route::Segments(kernels), Groups::Segments(offsets)) => {
                     grids::segments(launch, common, kernels, &Segments::of(input, &offsets))?;
                 }
-                (Route::Tables(kernels), Groups::Keys(keys, count)) => {
-                    assert!(keys.len == job.len);
-                    grids::tables(launch, common, kernels, &keys, count)?;
+                (Route::Keys(kernels), Groups::Keys(keys, count)) => {
+                    kernels.start(launch, common, &keys, count)?;
                 }
-                (Route::Keys(sorter, segments), Groups::Keys(keys, count)) => {
+                (Route::Partition(sorter, segments), Groups::Keys(keys, count)) => {
                     let sorted =
                         sorter.start(launch, common, (&keys, count), profile.moves_rows())?;
                     grids::segments(launch, common, segments, &sorted)?;

@@ -19,9 +19,6 @@ use crate::launch::kernel_cache::PartitionKernels;
 use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
 
-/// Each part of the scratch starts on a multiple of this.
-const ALIGNMENT: usize = 256;
-
 impl Moves {
     /// Lists the moves, given the address and the item size of each array.
     /// An address of 0 stands for the positions.
@@ -147,7 +144,10 @@ unsafe fn sort(
     let tables = pass.sizes(bits.div_ceil(passes), plan.position);
     let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| job.len * size));
     let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
-    let addresses = reserve(launch, tables.into_iter().chain([offset_bytes]).chain(sets))?;
+    let addresses = launch
+        .scratch
+        .partition
+        .reserve_parts(tables.into_iter().chain([offset_bytes]).chain(sets))?;
     (pass.totals, pass.table) = (addresses[0], addresses[1]);
     let (offsets, sets) = (addresses[2], addresses[3..].chunks(moved.len()));
 
@@ -180,19 +180,6 @@ unsafe fn sort(
     Ok(Segments { input, offsets: Offsets { offsets, segments: count as u64 }, order })
 }
 
-/// Reserves parts of the scratch with these sizes, and returns their addresses.
-fn reserve(launch: &mut Launch, sizes: impl Iterator<Item = usize>) -> Result<Vec<u64>, Error> {
-    let mut end = 0_usize;
-    let place = |bytes: usize| {
-        let start = end;
-        end = end.saturating_add(bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(bytes));
-        start as u64
-    };
-    let starts: Vec<_> = sizes.map(place).collect();
-    let address = launch.scratch.partition.reserve(end)?;
-    Ok(starts.into_iter().map(|start| address + start).collect())
-}
-
 /// Finds the offsets of the runs of equal neighbours, and waits for them.
 ///
 /// # Safety
@@ -204,7 +191,7 @@ pub unsafe fn offsets_of_runs(cuda: &Cuda, keys: RawArray) -> Result<Buffer, Err
     let kernels = cuda.context.kernels.partition(plan)?;
     let mut launch = Launch::after(cuda, stream_of(&keys))?;
     let mut pass = Pass::new(&keys, keys.len + 1);
-    let addresses = reserve(&mut launch, pass.sizes(1, plan.position).into_iter())?;
+    let addresses = launch.scratch.partition.reserve_parts(pass.sizes(1, plan.position))?;
     (pass.totals, pass.table) = (addresses[0], addresses[1]);
     let status = launch.status()?;
     let item =
