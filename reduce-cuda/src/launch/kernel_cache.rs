@@ -104,6 +104,10 @@ pub struct SegmentsKernels {
     pub reduce: ReducerKernel<SegmentsParameters>,
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the cache holds each value in place, and never moves it"
+)]
 pub enum KeysKernels {
     Atomics(AtomicsKernels),
     Tables(TablesKernels),

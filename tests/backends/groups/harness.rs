@@ -42,10 +42,12 @@ const TUNINGS: [Tuning; 3] = [
     },
 ];
 
-/// These two are for keys alone. They reach caches, buckets and many spans with few keys and rows.
-pub const KEY_TUNINGS: [Tuning; 2] = [
+/// These are for keys alone. The first reaches caches, buckets and many spans with few keys and rows. The second is
+/// the oldest GPU, and the third takes the ways of an input too long for atomics and open leaves.
+pub const KEY_TUNINGS: [Tuning; 3] = [
     Tuning { shared_bytes: 12 << 10, open_leaves: 20, sort_warps: 2, fan: 1, ..Tuning::DEFAULT },
     Tuning { shared_bytes: 64 << 10, only_sm_75: true, no_int128: true, ..Tuning::DEFAULT },
+    Tuning { long_numbers: true, ..Tuning::DEFAULT },
 ];
 
 /// Checks `reducer` against the oracle in each layout, on seeded rows of which `draw` makes so many.

@@ -182,7 +182,7 @@ cases! {
         agree_in(target, &layouts, |_, _| (), fuse(&over(7..9_u64), Trace));
     }
 
-    /// A GPU keeps tables for these reducers, with atomics for all but the first two.
+    /// A GPU can keep tables for these reducers, with atomics for all but the first two.
     /// Keys that repeat make its lanes meet, and items that tie show their order.
     fn few_keys_in_tables(target) {
         let rng = &mut Rng::with_seed(5);

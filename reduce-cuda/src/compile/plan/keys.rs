@@ -50,8 +50,9 @@ impl KeysPlan {
         let leaves = LeavesPlan::new(profile, tuning, rows, count).filter(|_| is_short);
         let atomics = AtomicsPlan::new(profile, tuning, rows, count)
             .filter(|plan| is_short && !(plan.is_slow() && leaves.is_some()));
+        // Without copies, few or uneven keys make a table take twice as long as open leaves.
         let tables = TablesPlan::new(profile, tuning, rows, count)
-            .filter(|plan| descriptor.regroups && !(plan.is_crowded(count) && leaves.is_some()));
+            .filter(|plan| descriptor.regroups && (plan.has_copies || leaves.is_none()));
         atomics.map(Self::Atomics).or(tables.map(Self::Tables)).or(leaves.map(Self::Leaves))
     }
 }

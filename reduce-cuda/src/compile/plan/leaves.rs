@@ -16,9 +16,11 @@ pub const GATHER_THREADS: usize = 512;
 /// The threads in a block of the kernels that cut, place, mend and merge.
 pub const HELPER_THREADS: usize = 256;
 
-/// The kernels are compiled for a power of two of keys in a bucket, within these bounds. There are no more buckets than that.
+/// The kernels are compiled for a power of two of keys in a bucket, and for no fewer than these.
 const MIN_KEYS: usize = 16;
-const MAX_KEYS: usize = 2048;
+
+/// The most buckets, and the most keys of each.
+const MAX_BUCKETS: usize = 1024;
 
 /// The most bytes of the open leaves that one thread keeps in registers.
 const MAX_OPEN_BYTES: usize = 192;
@@ -75,8 +77,7 @@ impl LeavesPlan {
                 has_buckets,
             )
         };
-        let direct = plan(count, false).filter(|_| count <= tuning.open_leaves);
-        direct.or_else(|| plan((count - 1).isqrt() + 1, true))
+        plan(count, false).or_else(|| plan((count - 1).isqrt() + 1, true))
     }
 
     /// The plan for so many `keys` in a bucket, if a block has room for their open leaves and for a tile of rows.
@@ -89,7 +90,8 @@ impl LeavesPlan {
     ) -> Option<Self> {
         // The states of all leaves take no more than twice the input.
         let input_bytes = profile.row_bytes() + rows.key.size();
-        if keys > MAX_KEYS
+        let max_keys = if has_buckets { MAX_BUCKETS } else { tuning.open_leaves };
+        if keys > max_keys
             || profile.row_bytes() > MAX_HELD_ROW_BYTES
             || profile.state_bytes > 2 * LEAF * input_bytes
             || profile.push_instructions > MAX_INLINED_INSTRUCTIONS

@@ -21,7 +21,8 @@ pub struct TablesPlan {
     pub warps: usize,
     entries: usize,
     held: usize,
-    has_copies: bool,
+    /// Whether the rows may come in any order, so that a key can have several entries.
+    pub has_copies: bool,
     needs_items: bool,
 }
 
@@ -55,11 +56,6 @@ impl TablesPlan {
             "static constexpr u32 WARPS = {warps}, ENTRIES = {entries}, HELD = {held};
     static constexpr bool HAS_COPIES = {has_copies}, NEEDS_ITEMS = {needs_items};"
         )
-    }
-
-    /// Whether the lanes of a warp would so often want the same entry that open leaves are faster.
-    pub fn is_crowded(&self, count: usize) -> bool {
-        !self.has_copies && count <= WARP
     }
 
     /// The copies of each of so many keys in a table.
