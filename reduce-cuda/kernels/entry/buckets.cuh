@@ -174,7 +174,8 @@ extern "C" __global__ void __launch_bounds__(Plan::GATHER_THREADS) gather_spans(
     if (!spans.has_block()) return;
     const Span span = spans.of_block();
     const u32 each = ceil_div(span.end() - span.start(), Plan::GATHER_THREADS) * WARP;
-    const u32 from = span.start() - span.bucket.start + warp_id() * each, to = min(from + each, span.end() - span.bucket.start);
+    const u32 from = span.start() - span.bucket.start + warp_id() * each;
+    const u32 to = min(from + each, span.end() - span.bucket.start);
     count_span(span, [&](u32* counts) {
         if (from < to) gather(sorted, span, from, to, gathered, counts);
     });

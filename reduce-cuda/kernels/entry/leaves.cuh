@@ -197,8 +197,8 @@ struct PlaceSpansParameters {
     rs::Spans spans;
 };
 
-// Turns counts into slots, and lists the pieces of each key with more leaves than one thread merges. A bucket has a block for
-// each span, and they share its keys. The more spans there are, the more lanes a key's team has.
+// Turns counts into slots, and lists the pieces of each key with more leaves than one thread merges. A bucket has a
+// block for each span, and they share its keys. The more spans there are, the more lanes a key's team has.
 extern "C" __global__ void __launch_bounds__(Plan::HELPER_THREADS) place_spans(FIELDS_OF(PlaceSpansParameters)) {
     using namespace rs;
     if (!spans.has_block()) return;

@@ -100,7 +100,8 @@ template <class... Fields> struct Words : WordOfField<Fields>... {
         Words words;
         ((words.template get<Fields>() = Fields::encode(state, position)), ...);
         const bool leaves_trace = words.has_rows();
-        ((words.template get<Fields>() = is_seen<Fields> ? typename Fields::Word(!leaves_trace) : words.template get<Fields>()), ...);
+        ((words.template get<Fields>() =
+              is_seen<Fields> ? typename Fields::Word(!leaves_trace) : words.template get<Fields>()), ...);
         return words;
     }
 

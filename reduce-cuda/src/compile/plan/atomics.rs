@@ -12,7 +12,8 @@ pub const FILL_THREADS: usize = 1024;
 const HELD_BYTES: usize = 64;
 const MAX_HELD: usize = 16;
 
-/// The most accesses to global memory for each row with which a cache is faster than buckets. On an H100, each takes 0.7 ms for 2^26 rows.
+/// The most accesses to global memory for each row with which a cache is faster than buckets. On an H100,
+/// each takes 0.7 ms for 2^26 rows.
 const MAX_GLOBAL_ACCESSES: usize = 2;
 
 /// The threads in a block of the kernel that finishes the keys.

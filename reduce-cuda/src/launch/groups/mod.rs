@@ -1,10 +1,10 @@
 //! Runs jobs that have many groups.
 //!
 //! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
-//! items, and else to the kernel for axes. `keys` has the kernels that need no partition. The kernel for
-//! segments takes the rest, once `partition` has made segments of keys or runs. `per_row` has the kernels for
-//! prefixes and windows, which take a `walk`, and `streamed` brings a long one to them in chunks. `select` takes
-//! a walk too.
+//! items, and else to the kernel for axes. `keys` and `leaves` have the kernels that need no partition. The
+//! kernel for segments takes the rest, once `partition` has made segments of keys or runs. `per_row` has the
+//! kernels for prefixes and windows, which take a `walk`, and `streamed` brings a long one to them in chunks.
+//! `select` takes a walk too.
 
 mod grids;
 mod keys;
