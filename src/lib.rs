@@ -13,13 +13,13 @@
 //!
 //! | For | See |
 //! |---|---|
-//! | Inputs, adaptors, groups and terminals | [`over`], [`Source`], [`Query`] |
+//! | Inputs, adaptors, groups and terminals | [`over`], [`Source`], [`Query`], [`Query::group_by`] |
 //! | Scans, rolling statistics and ranks | [`Query::prefixes`], [`Query::windows`], [`Query::top_k`], [`Query::quantiles`] |
 //! | The built-in reducers | [`prelude`] |
 //! | Your own types, operators and reducers | [`Reducible`](trait@Reducible), [`Monoid`](trait@Monoid), [`Reducer`], [`device`], [`device_fn!`], [`check`] |
 //! | Where work runs | [`Engine`], [`Buffer`] |
 //! | Your own GPU code | [`Queue`], [`RawView`], [`kernel`] |
-//! | Data in pieces | [`Running`], [`Partial`] |
+//! | Data in pieces | [`Running`], [`RunningGroups`], [`Partial`] |
 //!
 //! The package's `README.md` and `docs` folder are the manual, with the figures and the limits.
 
@@ -39,8 +39,8 @@ pub use interop::cudarc_0_19;
 #[cfg(feature = "ndarray-0_17")]
 pub use interop::ndarray_0_17;
 pub use interop::{RawView, Stream, kernel};
-pub use pieces::{Partial, Running};
-pub use query::{Bottom, Grouping, Many, Quantiles, Query, Selection, Top, over};
+pub use pieces::{Batches, Partial, Running, RunningGroups, Shards};
+pub use query::{Bottom, Grouping, Keys, Many, Quantiles, Query, Selection, Top, over};
 pub use reduce_core::algebra::adaptors::{Pipeline, filtered, mapped};
 pub use reduce_core::algebra::function::Function;
 pub use reduce_core::reducers::{
@@ -49,6 +49,7 @@ pub use reduce_core::reducers::{
     LogSumExp, Max, Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev,
     Sum, SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
 };
+pub use reduce_core::shape::{GroupKey, Key};
 pub use reduce_core::{Error, Monoid, Reducer, Reducible};
 /// ```
 /// use reducible::prelude::*;
@@ -155,8 +156,8 @@ pub mod prelude {
         AbsMax, All, Any, ArgMax, ArgMin, BinCount, BottomK, Combine, Correlation, Count,
         CountNonFinite, Covariance, Dot, Engine, ExactSum, First, Histogram, Last, LogSumExp, Max,
         Mean, Min, MinMax, Moments, Monoid, NormL1, NormL2, Optional, Product, Reducer, Reducible,
-        Running, StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean, WrappingSum, device,
-        device_fn, filtered, mapped, over,
+        Running, RunningGroups, StdDev, Sum, SumOfSquares, TopK, Variance, WeightedMean,
+        WrappingSum, device, device_fn, filtered, mapped, over,
     };
 }
 
@@ -164,10 +165,11 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use reduce_core::__private::*;
-    pub use reduce_core::host::without_helpers;
+    pub use reduce_core::host::{filled, without_helpers};
 
     pub use crate::engine::engine_of;
     pub use crate::interop::{address_of, view_of};
+    pub use crate::pieces::{Exchange, Shard};
     pub use crate::query::{fuse, len};
 
     pub mod capture {

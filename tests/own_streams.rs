@@ -236,6 +236,12 @@ fn a_graph_replays_prefixes_windows_and_selections_on_the_gpu() {
         // SAFETY: the slices outlive the graph, which runs on their stream.
         unsafe { queue.allow_capture() };
         let graph = capture(&stream, || {
+            let refused = queue.push(
+                over(&xs).group_by(device_fn!(|x: f64| x > 0.0)).prefixes(),
+                Sum,
+                &mut totals,
+            );
+            assert!(matches!(refused, Err(Error::NotQueued(_))));
             queue.push(over(&xs).prefixes(), Sum, &mut totals)?;
             queue.push(over(&totals).windows(2), Mean, &mut rolling)?;
             queue.push_selection(

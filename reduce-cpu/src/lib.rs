@@ -1,10 +1,12 @@
 //! The CPU backend of `reducible`: threads over nodes of the tree, and vector lanes over leaves.
 //!
 //! `schedule` cuts an input into tasks, and `groups` does so for a job with many results. `sequences` has
-//! prefixes and windows, and `selection` the best items and quantiles. Each task takes a
+//! prefixes and windows, and `selection` the best items and quantiles. `find` makes groups of any keys.
+//! Each task takes a
 //! `strategy`, whose inner loops are in `simd`. Those loops are compiled for each reducer, and reach the
 //! backend as its [`Loops`].
 
+mod find;
 mod groups;
 mod loops;
 mod schedule;
@@ -15,7 +17,10 @@ mod strategy;
 mod tuning;
 
 use reduce_core::Error;
-use reduce_core::backend::{Backend, ErasedReducer, Finished, Groups, Job, Output, Stage};
+use reduce_core::backend::{
+    Backend, Continued, Covered, ErasedReducer, Finished, Found, Grouped, Groups, Job, Output,
+    Stage,
+};
 use reduce_core::host::is_short;
 use reduce_core::shape::table::RawRows;
 
@@ -97,6 +102,18 @@ impl Backend for Cpu {
                 }
             }
         }
+    }
+
+    unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
+        // SAFETY: passed on from the caller. The loops were made for the picker.
+        unsafe { find::run(self.0, &loops_of(&job.reducer).groups, job, grouped) }
+    }
+
+    unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
+        let loops = loops_of(&job.reducer);
+        let walker = Walker { level: self.0, reducer: job.reducer.host, node: loops.node };
+        // SAFETY: passed on from the caller.
+        unsafe { groups::cover(walker, &loops.groups, job, continued) }
     }
 }
 

@@ -1,9 +1,10 @@
 //! The code that is compiled for each reducer. A terminal asks only for the loops of its kind of job.
 
-use reduce_core::Reducer;
-use reduce_core::reducers::{Picked, SortKey};
+use reduce_core::reducers::{Flagged, Picked, SortKey};
 use reduce_core::shape::table::Table;
+use reduce_core::{Reducer, Reducible};
 
+use crate::find::FindLoops;
 use crate::groups::{AxesLoops, GroupLoops, KeyLoops, segments_loop};
 use crate::selection::read_keys;
 use crate::sequences::{PrefixLoops, WindowLoops};
@@ -31,7 +32,7 @@ impl Loops {
         const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::Axes(AxesLoops::of::<L, R>()) } }
     }
 
-    /// The loops for segments or runs.
+    /// The loops for segments.
     #[inline(always)]
     pub const fn segments<L: Table, R: Reducer<L::Row>>() -> &'static Self {
         const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::Segments(segments_loop::<L, R>) } }
@@ -59,6 +60,13 @@ impl Loops {
     pub const fn selection<L: Table, K: SortKey, R: Reducer<L::Row, State = Picked<K>>>()
     -> &'static Self {
         const { &Self { node: plain_node, groups: GroupLoops::Selection(read_keys::<L, K, R>) } }
+    }
+
+    /// The loops that find groups, for a picker of their keys.
+    #[inline(always)]
+    pub const fn find<L: Table, K: Reducible, R: Reducer<L::Row, Output = Flagged<K>>>()
+    -> &'static Self {
+        const { &Self { node: plain_node, groups: GroupLoops::Find(FindLoops::of::<L, K, R>()) } }
     }
 
     /// The loops for keys.

@@ -114,6 +114,26 @@ pub const GATHERED_BYTES: usize = 16 << 10;
 /// A segment costs as much as this many rows more.
 pub const SEGMENT_WEIGHT: usize = 4;
 
+/// A larger table of keys is likely to leave the second-level cache, so its entries are asked for ahead.
+pub const CACHED_TABLE_BYTES: usize = 256 << 10;
+
+/// How many rows ahead a loop over keys asks for those and for the rows.
+pub const KEYS_AHEAD: usize = 512;
+
+/// The keys that are read before any of their entries is written.
+pub const KEYS_TOGETHER: usize = 8;
+
+// Finding groups
+
+/// The slots that a hash table starts with.
+pub const MIN_SLOTS: usize = 256;
+
+/// A small table has so many slots for each word, so that hardly any word is in neither of its first two.
+pub const SLOTS_TO_FEW_WORDS: usize = 16;
+
+/// A table with more slots than this would leave the first-level cache, and is kept fuller.
+pub const SPARSE_SLOTS: usize = 4096;
+
 // Prefixes and windows
 
 /// The leaves of a block of prefixes. Its states stay in the first-level cache between its passes.

@@ -2,12 +2,15 @@
 
 use cudarc::driver::CudaStream;
 use reduce_core::Error;
-use reduce_core::backend::{Allocation, Backend, Device, Job, Memory, Output, Queue, RawArray};
+use reduce_core::backend::{
+    Allocation, Backend, Continued, Covered, Device, Found, Grouped, ItemType, Job, Memory, Output,
+    Queue, RawArray,
+};
 
 use crate::driver::keeping_context;
 use crate::launch::cuda::{Cuda, UserStream, stream_of};
-use crate::launch::job;
 use crate::launch::queue::StreamQueue;
+use crate::launch::{find, groups, job, zip};
 use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
 
@@ -23,6 +26,17 @@ impl Backend for Cuda {
     fn prepare(&self, job: &Job) -> Result<(), Error> {
         let prepare = || job::prepare(self, job);
         if is_unasked(job) { keeping_context(prepare) } else { prepare() }
+    }
+
+    unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { find::run(self, job, grouped) }
+    }
+
+    unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
+        // SAFETY: passed on from the caller.
+        let cover = || unsafe { groups::cover::run(self, job, continued) };
+        if is_unasked(job) { keeping_context(cover) } else { cover() }
     }
 
     fn as_device(&self) -> Option<&dyn Device> {
@@ -61,6 +75,15 @@ impl Device for Cuda {
         }
     }
 
+    fn allocate(&self, item: &'static ItemType, len: usize) -> Result<Box<dyn Allocation>, Error> {
+        Ok(Box::new(Buffer::zeros(&self.stream, item, len)?))
+    }
+
+    unsafe fn zip(&self, members: [RawArray; 2], to: RawArray) -> Result<(), Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { zip::run(self, members, to) }
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
         Ok(Box::new(StreamQueue::new(self.clone())?))
     }
@@ -74,6 +97,16 @@ impl Backend for UserStream {
 
     fn prepare(&self, job: &Job) -> Result<(), Error> {
         self.open()?.prepare(job)
+    }
+
+    unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.open()?.find(job, grouped) }
+    }
+
+    unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.open()?.cover(job, continued) }
     }
 
     fn as_device(&self) -> Option<&dyn Device> {
@@ -94,6 +127,15 @@ impl Device for UserStream {
     unsafe fn copy(&self, from: RawArray, to: RawArray) -> Result<(), Error> {
         // SAFETY: passed on from the caller.
         unsafe { self.open()?.copy(from, to) }
+    }
+
+    fn allocate(&self, item: &'static ItemType, len: usize) -> Result<Box<dyn Allocation>, Error> {
+        self.open()?.allocate(item, len)
+    }
+
+    unsafe fn zip(&self, members: [RawArray; 2], to: RawArray) -> Result<(), Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.open()?.zip(members, to) }
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

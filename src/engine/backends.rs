@@ -7,7 +7,7 @@ use reduce_core::reducers::{Picked, SortKey};
 use reduce_core::shape::table::Table;
 use reduce_cpu::{Cpu, Level, Loops};
 
-use crate::{Error, Reducer};
+use crate::{Error, Flagged, Reducer, Reducible};
 
 /// The CPU, with the widest vectors that the chip has.
 #[inline]
@@ -74,6 +74,14 @@ pub(crate) fn erase_picker<L: Table, K: SortKey, R: Reducer<L::Row, State = Pick
     reducer: &R,
 ) -> ErasedReducer<'_> {
     ErasedReducer::new::<L, R>(reducer, Loops::selection::<L, K, R>())
+}
+
+/// Hides the type of a picker of keys.
+#[inline(always)]
+pub(crate) fn erase_key_picker<L: Table, K: Reducible, R: Reducer<L::Row, Output = Flagged<K>>>(
+    reducer: &R,
+) -> ErasedReducer<'_> {
+    ErasedReducer::new::<L, R>(reducer, Loops::find::<L, K, R>())
 }
 
 /// What the crate needs of the CUDA backend, beyond the trait.

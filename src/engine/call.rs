@@ -13,7 +13,7 @@ use crate::source::{Inputs, Locate, Owner, Purpose, apart, at_most, check_length
 pub(crate) struct Call<'a> {
     request: &'a Request<'a>,
     pub inputs: Inputs<'a>,
-    /// The offsets or the keys. Those of runs are the last of the inputs' arrays as well.
+    /// The offsets or the keys.
     integers: Option<RawArray<'a>>,
     axes: Option<Box<Axes>>,
 }
@@ -48,7 +48,7 @@ impl<'a> Call<'a> {
     pub fn validate(&mut self) -> Result<(), Error> {
         let Request { source, reducer, cut, .. } = self.request;
         self.inputs.add_source(*source)?;
-        if !matches!(cut, Cut::Axes { shape: None, .. }) {
+        if !matches!(cut, Cut::Axes { shape: None, .. } | Cut::PartOfAxes { shape: None, .. }) {
             self.inputs.check_sequence()?;
         }
         if reducer.ty.borrows {
@@ -100,30 +100,18 @@ impl<'a> Call<'a> {
         let len = self.inputs.len();
         match self.request.cut {
             Cut::Whole | Cut::Nodes { .. } => {}
-            Cut::Axes { shape, .. } => {
-                let view = match (shape, self.inputs.view.as_deref()) {
-                    (Some(Shaped { shape, strided: Some((offset, strides)) }), _) => {
-                        View::strided(*offset, shape, strides, len)?
-                    }
-                    (Some(Shaped { shape, strided: None }), _) => View::dense(shape, len)?,
-                    (None, Some(view)) => view.clone(),
-                    (None, None) => View::dense(&[len], len)?,
-                };
-                self.axes = Some(Box::new(self.axes_of(&view)?));
+            Cut::Unknown => _ = at_most(MAX_ITEMS, len as u128)?,
+            Cut::Axes { shape, .. } | Cut::PartOfAxes { shape, .. } => {
+                self.axes = Some(Box::new(self.axes_of(&self.inputs.view_in(shape)?)?));
             }
             Cut::Segments(offsets) => {
                 if self.add_integers(offsets)?.len == 0 {
                     return Err(Error::NoOffsets);
                 }
             }
-            Cut::Keys(keys, _) => {
+            Cut::Keys { keys, .. } => {
                 let keys = self.add_integers(keys)?;
                 check_lengths(at_most(MAX_ITEMS, len as u128)?, keys.len)?;
-            }
-            Cut::Runs(keys) => {
-                let keys = self.add_integers(keys)?;
-                check_lengths(len, keys.len)?;
-                self.inputs.arrays.push(keys);
             }
         }
         Ok(())
@@ -136,7 +124,13 @@ impl<'a> Call<'a> {
     }
 
     fn axes_of(&self, view: &View) -> Result<Axes, Error> {
-        let axes = if let Cut::Axes { axes, .. } = self.request.cut { axes } else { None };
+        let axes = match self.request.cut {
+            Cut::PartOfAxes { axes, numbers, .. } => {
+                return Ok(Axes::new(view, axes)?.part(numbers.clone()));
+            }
+            Cut::Axes { axes, .. } => axes,
+            _ => None,
+        };
         match *self.request.stage {
             Stage::Prefixes(_) => Axes::of_prefixes(view, axes),
             Stage::Windows(width) => Axes::of_windows(view, axes, width),
@@ -180,9 +174,10 @@ impl<'a> Call<'a> {
         output: Option<&'b dyn Device>,
     ) -> Result<Place<'b>, Error> {
         // The source and the captured arrays have to lie together, even if some of them are on the host.
-        let keys_of_runs = usize::from(matches!(self.request.cut, Cut::Runs(_)));
-        let rows = &self.inputs.arrays[..self.inputs.arrays.len() - keys_of_runs];
-        let rows = together(rows.iter().chain(&self.inputs.captured).map(|array| array.device))?;
+        let rows = self.inputs.arrays.iter().chain(&self.inputs.captured).map(|array| array.device);
+        let rows = together(
+            rows.filter(|device| device.is_some() || !matches!(self.request.cut, Cut::Unknown)),
+        )?;
         let all = [queue, rows, self.integers.and_then(|array| array.device), output];
         let Some(device) = together(all.into_iter().filter(Option::is_some))? else {
             return self.place_of_host_data(named);
@@ -207,8 +202,7 @@ impl<'a> Call<'a> {
         let groups = match (self.request.cut, &self.axes, self.integers) {
             (_, Some(axes), _) => Groups::Axes(axes),
             (Cut::Segments(_), _, Some(offsets)) => Groups::Segments(offsets),
-            (Cut::Keys(_, count), _, Some(keys)) => Groups::Keys(keys, count),
-            (Cut::Runs(_), ..) => Groups::Runs,
+            (Cut::Keys { count, .. }, _, Some(keys)) => Groups::Keys(keys, count),
             _ => Groups::Whole,
         };
         let stage = match self.request.cut {
@@ -217,7 +211,8 @@ impl<'a> Call<'a> {
         };
         let Inputs { arrays, captured, .. } = &self.inputs;
         let (reducer, len) = (self.request.reducer, self.inputs.len());
-        Job { reducer, arrays, len, captured, groups, stage, is_automatic: false }
+        let may_lack_keys = matches!(self.request.cut, Cut::Keys { may_lack_keys: true, .. });
+        Job { reducer, arrays, len, captured, groups, may_lack_keys, stage, is_automatic: false }
     }
 
     /// Calls `work` with the call as a job for `backend`.

@@ -20,6 +20,12 @@ pub enum Goal<'a, 'room> {
         /// Gets the shape of the results, if they are those of axes.
         shape: Option<&'a mut Option<Vec<usize>>>,
     },
+    /// Whatever `work` does with the request's job, on the backend that it is placed on.
+    Visit {
+        work: &'a mut auto::Run<'a>,
+        /// The destination, if the source stands for its items.
+        overwritten: Option<&'a mut Room<'room>>,
+    },
     /// Where the request would run.
     Explain(&'a mut Option<Explanation>),
     /// Only the request's kernels.
@@ -32,6 +38,27 @@ impl<'room> Goal<'_, 'room> {
     pub(crate) fn write(room: Room<'room>) -> Self {
         Self::Write { room, queue: None, shape: None }
     }
+}
+
+/// What `work` gives for the request's job, on the backend that it is placed on. The source may stand for the items of an
+/// `overwritten` room.
+///
+/// # Safety
+///
+/// The request is as its type describes.
+pub(crate) unsafe fn visit<O>(
+    request: &Request,
+    overwritten: Option<&mut Room>,
+    mut work: impl FnMut(&dyn Backend, &Job) -> Result<O, Error>,
+) -> Result<O, Error> {
+    let mut output = None;
+    let work = &mut |backend: &dyn Backend, job: &Job| {
+        output = Some(work(backend, job)?);
+        Ok(0)
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { execute(request, &mut Goal::Visit { work, overwritten }) }?;
+    Ok(output.expect("the goal was reached"))
 }
 
 /// Reaches the goal, and returns the number of results that were written.
@@ -144,6 +171,21 @@ impl Attempt<'_> {
                 Write { attempt: self, call: &call, queue, on_host, is_pinned }.fill(array)
             });
         }
+        if let Goal::Visit { work, overwritten } = goal {
+            let (request, is_pinned) =
+                (self.request, overwritten.as_ref().is_some_and(|room| room.is_pinned()));
+            let mut visit = |mut call: Call| {
+                call.validate()?;
+                Write { attempt: self, call: &call, queue: None, on_host, is_pinned }
+                    .run(None, work)
+            };
+            return match overwritten {
+                Some(room) => room.with_array(on_host, &mut |array| {
+                    visit(Call::in_place(request, purpose, array))
+                }),
+                None => visit(Call::new(request, purpose)),
+            };
+        }
         let mut call = Call::new(self.request, purpose);
         call.validate()?;
         let call = &call;
@@ -159,6 +201,7 @@ impl Attempt<'_> {
                 **explanation = Some(self.explain(call)?);
                 return Ok(0);
             }
+            Goal::Visit { .. } => unreachable!("a visit has ended above"),
             Goal::WarmUp => return self.warm_up(call).map(|()| 0),
         };
         let is_pinned = is_bound || room.is_pinned();
@@ -269,6 +312,8 @@ impl Write<'_, '_> {
             Place::OfEngine(backend) => backend,
             // If a GPU failed halfway, the CPU would no longer find the items.
             Place::Free if self.attempt.request.is_in_place() => backends::cpu(),
+            // Copying keys to a GPU takes about as long as finding their groups.
+            Place::Free if matches!(self.attempt.request.cut, Cut::Unknown) => backends::cpu(),
             Place::Free => return auto::Chooser::new(call).run(run, is_failure_of_device),
         };
         call.with_job(backend, self.attempt.is_automatic, |job| run(backend, job))

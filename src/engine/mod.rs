@@ -7,6 +7,7 @@ mod auto;
 mod backends;
 mod call;
 mod driver;
+mod entries;
 mod explanation;
 mod queue;
 mod request;
@@ -17,10 +18,11 @@ use std::sync::{Arc, OnceLock};
 use reduce_core::backend::{Backend, RawArray};
 
 pub(crate) use self::backends::{
-    LoopKind, cpu_levels, cuda, erase, erase_picker, first_gpu, oracle,
+    LoopKind, cpu_levels, cuda, erase, erase_key_picker, erase_picker, first_gpu, oracle,
 };
 pub(crate) use self::call::{Call, Place};
-pub(crate) use self::driver::{Goal, execute, execute_whole};
+pub(crate) use self::driver::{Goal, execute, execute_whole, visit};
+pub(crate) use self::entries::execute_beside;
 pub use self::explanation::Explanation;
 pub use self::queue::Queue;
 pub(crate) use self::request::{Cut, Request, Shaped};

@@ -29,9 +29,20 @@ pub enum Cut<'a> {
         axes: Option<&'a [usize]>,
     },
     Segments(&'a dyn Locate),
-    Keys(&'a dyn Locate, usize),
-    /// For [`Stage::Finished`], the reducer takes each row beside its key.
-    Runs(&'a dyn Locate),
+    /// By keys below a count. If rows `may_lack_keys`, one with any other key is in no group.
+    Keys {
+        keys: &'a dyn Locate,
+        count: usize,
+        may_lack_keys: bool,
+    },
+    /// Along axes as for [`Cut::Axes`], of only the items with these numbers in each group.
+    PartOfAxes {
+        shape: Option<&'a Shaped>,
+        axes: &'a [usize],
+        numbers: &'a Range<usize>,
+    },
+    /// Not yet, because the reducer is a picker that is to find the groups. Any of its arrays may lie on the host.
+    Unknown,
     /// Nodes of a longer sequence, which give their states. If they `are_few_rows`, no device is worth a
     /// copy of them.
     Nodes {

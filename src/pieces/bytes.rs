@@ -1,18 +1,19 @@
-//! A partial result as bytes: its fingerprint, its range, whether it has items, its head, its states
-//! and its tail, and then a checksum of all that. Each scalar is little-endian, with no padding.
+//! A partial result as a message: its fingerprint, its range, whether it has items, its head, its states and its tail.
 
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use reduce_core::data::{Feed, Scalar, Sink, Slice, Value};
+use reduce_core::algebra::forest::Cover;
+use reduce_core::data::Value;
 use reduce_core::device::ir::Program;
 use reduce_core::shape::table::Array;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::Partial;
-use super::piece::{Cover, LONGEST};
+use super::message::{Message, Received, Writer};
+use super::piece::LONGEST;
 use crate::source::check_on_host;
 use crate::{Error, Reducer, Reducible};
 
@@ -21,16 +22,14 @@ type Header = (u128, usize, usize, bool);
 impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
     /// Bytes for another process of the same build. They are not storage.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let writer = &mut Writer(|scalar: &[u8]| bytes.extend(scalar));
+        let mut message = Message::default();
         let header: Header =
             (fingerprint(&self.reducer), self.range.start, self.range.end, self.has_items);
-        header.__scatter(writer);
-        self.head.iter().for_each(|item| item.__scatter(writer));
-        self.forest.nodes().iter().for_each(|(_, state)| state.__scatter(writer));
-        self.tail.iter().for_each(|state| state.__scatter(writer));
-        bytes.extend(xxh3_64(&bytes).to_le_bytes());
-        bytes
+        message.put(&header);
+        self.head.iter().for_each(|item| message.put(item));
+        self.forest.nodes().iter().for_each(|(_, state)| message.put(state));
+        self.tail.iter().for_each(|state| message.put(state));
+        message.sealed()
     }
 
     /// The partial result of `reducer` that [`to_bytes`](Self::to_bytes) made these bytes of.
@@ -41,11 +40,10 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
     /// another item type, reducer type, reducer's fields or device code, or by another compiler.
     pub fn from_bytes(reducer: R, bytes: &[u8]) -> Result<Self, Error> {
         check_on_host(&reducer)?;
-        let is_whole = |(body, checksum): &(&[u8], &[u8; 8])| {
-            body.len() >= Header::TYPE.packed_size() && xxh3_64(body).to_le_bytes() == **checksum
-        };
-        let reader =
-            &mut Reader(bytes.split_last_chunk().filter(is_whole).ok_or(Error::BadPartial)?.0);
+        let reader = &mut Received::new(bytes)?;
+        if reader.rest() < Header::TYPE.packed_size() {
+            return Err(Error::BadPartial);
+        }
         let (their_fingerprint, start, end, has_items) = Header::__gather(reader);
         if their_fingerprint != fingerprint(&reducer) {
             return Err(Error::WrongFingerprint);
@@ -53,14 +51,15 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
             return Err(Error::BadPartial);
         }
 
-        let Cover { head, nodes } = Cover::of(start..end);
+        let cover = Cover::of(start..end);
+        let (nodes, head) = (cover.nodes(), cover.head);
         let item_bytes = head.len() * Option::<T>::TYPE.packed_size();
-        if reader.0.len() != item_bytes + nodes.len() * R::State::TYPE.packed_size() {
+        if reader.rest() != item_bytes + nodes.clone().count() * R::State::TYPE.packed_size() {
             return Err(Error::BadPartial);
         }
         let mut partial = Self { has_items, ..Self::empty(reducer, start) };
-        head.iter().for_each(|_| partial.push_item(Reducible::__gather(reader)));
-        nodes.into_iter().for_each(|node| partial.push_node(node, Reducible::__gather(reader)));
+        head.for_each(|_| partial.push_item(Reducible::__gather(reader)));
+        nodes.for_each(|node| partial.push_node(node, Reducible::__gather(reader)));
         // Bytes that are no `bool`, enum or `Option` have become some value of it.
         if partial.to_bytes() == bytes { Ok(partial) } else { Err(Error::BadPartial) }
     }
@@ -68,7 +67,7 @@ impl<T: Reducible, R: Reducer<T>> Partial<T, R> {
 
 /// A `TypeId` differs between compilers and versions of a crate, but not with the code of a method. So
 /// that goes in too, where it is device code.
-fn fingerprint<T: Reducible, R: Reducer<T>>(reducer: &R) -> u128 {
+pub(super) fn fingerprint<T: Reducible, R: Reducer<T>>(reducer: &R) -> u128 {
     static OF_TYPES: LazyLock<Mutex<HashMap<TypeId, u128>>> = LazyLock::new(Mutex::default);
     let types = typeid::of::<(T, R)>();
     let mut known = OF_TYPES.lock().unwrap_or_else(PoisonError::into_inner);
@@ -86,28 +85,4 @@ pub(super) fn hash_of_fields(reducer: &impl Reducible) -> u128 {
     let mut hasher = Xxh3::new();
     reducer.__scatter(&mut Writer(|scalar: &[u8]| hasher.update(scalar)));
     hasher.digest128()
-}
-
-struct Writer<F>(F);
-
-impl<F: FnMut(&[u8])> Sink for Writer<F> {
-    fn put<S: Scalar>(&mut self, scalar: S) {
-        self.0(&scalar.to_word().to_le_bytes()[..S::KIND.size()]);
-    }
-
-    fn put_slice<T: Reducible>(&mut self, slice: Slice<T>) {
-        let items = slice.on_host();
-        self.put(items.len());
-        items.iter().for_each(|item| item.__scatter(self));
-    }
-}
-
-struct Reader<'a>(&'a [u8]);
-
-impl Feed for Reader<'_> {
-    fn take<S: Scalar>(&mut self) -> S {
-        let (bytes, mut word) = (self.0.split_off(..S::KIND.size()), [0; 16]);
-        word[..S::KIND.size()].copy_from_slice(bytes.expect("the length was checked"));
-        S::from_word(u128::from_le_bytes(word))
-    }
 }

@@ -1,6 +1,8 @@
 //! A sequence in pieces, with the bits of the whole.
 
 mod bytes;
+mod groups;
+mod message;
 mod piece;
 mod prefixes;
 
@@ -12,6 +14,7 @@ use reduce_core::algebra::forest::Forest;
 use reduce_core::algebra::order::LEAF;
 use reduce_core::host::in_default_mode;
 
+pub use self::groups::{Batches, Exchange, RunningGroups, Shard, Shards};
 pub(crate) use self::piece::Latest;
 use crate::{Error, Pipeline, Query, Reducer, Reducible, Source};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use reduce_core::algebra::forest::{nodes, whole_leaves};
+use reduce_core::algebra::forest::Cover;
 use reduce_core::backend::check_sizes;
 use reduce_core::host::in_default_mode;
 use reduce_core::reducers::Required;
@@ -32,7 +32,11 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         check_sizes::<S::Table, P::Item, Latest>()?;
         check_on_host(&reducer)?;
         let range = start..at_most(LONGEST, start as u128 + len(&self)? as u128)?;
-        let Cover { head, nodes } = Cover::of(range);
+        let cover = Cover::of(range);
+        let (nodes, head) = (
+            Vec::from_iter(cover.nodes()),
+            Vec::from_iter(cover.head.map(|index| index..index + 1)),
+        );
 
         let states = if const { may_skip_all::<S, P, R>() } {
             self.states::<{ LoopKind::WHOLE }, _>(&fuse(&self, Required(reducer)), start, &nodes)?
@@ -68,25 +72,6 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         let request = self.request::<KIND, S::Table, F>(fused, cut);
         // SAFETY: the nodes are those of a cover of the source's rows, and the room is for their states.
         unsafe { collect(|room| execute(&request, &mut Goal::write(room))) }
-    }
-}
-
-/// The parts of a range of a sequence.
-pub(super) struct Cover {
-    /// Each item before the first start of a leaf.
-    pub head: Vec<Range<usize>>,
-    /// The largest nodes that cover the whole leaves, and then any items after those.
-    pub nodes: Vec<Range<usize>>,
-}
-
-impl Cover {
-    pub fn of(range: Range<usize>) -> Self {
-        let leaves = whole_leaves(&range);
-        let tail = Some(leaves.end..range.end).filter(|tail| !tail.is_empty());
-        Self {
-            head: (range.start..leaves.start).map(|index| index..index + 1).collect(),
-            nodes: nodes(leaves).chain(tail).collect(),
-        }
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use reduce_core::algebra::forest::Cover;
 use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::{Carry, Earlier, ItemType, Prefixes, Stage, Values, check_sizes};
 use reduce_core::reducers::Required;
 
-use super::piece::{Cover, LONGEST};
+use super::piece::LONGEST;
 use super::{Partial, Running};
 use crate::engine::{Cut, Goal, LoopKind, Request, execute};
 use crate::query::{collect, fuse, len, may_skip_all};
@@ -81,7 +82,7 @@ impl<T: Reducible, R: Reducer<T>> Running<T, R> {
 
         if end > range.end {
             let mut grown = Partial::empty(reducer, 0);
-            for node in Cover::of(0..end).nodes {
+            for node in Cover::of(0..end).nodes() {
                 // SAFETY: the job has set the state of each node.
                 let (state, has_items) = plain(unsafe { place(&node).read() });
                 grown.push_node(node, state);

@@ -32,7 +32,8 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// Compiles the kernels that [`reduce`](Self::reduce) needs, and reduces nothing.
     ///
     /// For a whole input, only the query's types count, and where its arrays lie, so they may be empty. The
-    /// kernels for groups also depend on the shape, and on the type of the offsets or keys.
+    /// kernels for groups also depend on the shape, and on the type of the offsets or keys. After `group_by` or
+    /// `runs` they depend on the groups too, so this and [`explain`](Self::explain) read the keys.
     ///
     /// With [`Engine::auto`](crate::Engine::auto) and data on the host, it opens GPU 0 if that can run the code. Later calls then
     /// take the GPU as soon as it is faster. For the CPU it does nothing.

@@ -42,10 +42,10 @@ pub trait Grouping: Sized + sealed::Sealed {
 /// This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "this query has only one result",
-    note = "first call `axes`, `segments`, `by_key`, `runs`, `prefixes` or `windows`"
+    note = "first call `axes`, `segments`, `by_key`, `group_by`, `runs`, `prefixes` or `windows`"
 )]
 pub trait Many: Sized + sealed::Sealed {
-    /// A group's entry if its reducer gives an `O`: that, but for runs a key and that.
+    /// A group's entry if its reducer gives an `O`: that, but after `group_by` or `runs` a key and that.
     type Entry<O>;
 
     /// Hands `query` to the driver, and returns the number of results that were written.
@@ -68,7 +68,7 @@ pub(super) mod sealed {
     impl Sealed for super::Along {}
     impl<O> Sealed for super::Segments<O> {}
     impl<K> Sealed for super::Keyed<K> {}
-    impl<K> Sealed for super::Runs<K> {}
+    impl<O, const RUNS: bool> Sealed for crate::query::GroupBy<O, RUNS> {}
 }
 
 /// All items, as the source has them.
@@ -77,7 +77,7 @@ pub struct Whole;
 
 /// A group for each place along the other axes than these.
 #[derive(Clone)]
-pub struct Along(pub(super) Option<Shaped>, pub(super) Vec<usize>);
+pub struct Along(pub(crate) Option<Shaped>, pub(crate) Vec<usize>);
 
 /// A group between each offset and the next.
 #[derive(Clone, Copy)]
@@ -85,11 +85,7 @@ pub struct Segments<O>(pub(super) O);
 
 /// A group for each key below a count.
 #[derive(Clone, Copy)]
-pub struct Keyed<K>(pub(super) K, pub(super) usize);
-
-/// A group for each run of equal keys.
-#[derive(Clone, Copy)]
-pub struct Runs<K>(pub(super) K);
+pub struct Keyed<K>(pub(crate) K, pub(crate) usize);
 
 impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     /// Sees the source as an array of this shape, in row-major order, for [`axes`](Self::axes).
@@ -150,7 +146,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     ///
     /// Each item has a key, which is an integer of any type. If one is outside `0..key_count`, the
     /// terminal gives [`Error::BadKey`], unless a [`mask`](Self::mask) skips its item. Unlike in other groups, an item's index is its position in
-    /// the source.
+    /// the source. For keys that are not small and dense, see [`group_by`](Self::group_by).
     ///
     /// ```
     /// use reducible::prelude::*;
@@ -164,22 +160,6 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
         P: Unnumbered,
     {
         self.grouped(|_| Keyed(keys, key_count))
-    }
-
-    /// Gives the key and a result for each run of neighbours with equal keys, which are integers.
-    ///
-    /// ```
-    /// use reducible::prelude::*;
-    ///
-    /// let runs = over(&[4, 7, 6, 2]).runs(&[9, 9, -3, 9]);
-    /// assert_eq!(runs.min()?, [(9, 4), (-3, 6), (9, 2)]);
-    /// # Ok::<(), reducible::Error>(())
-    /// ```
-    pub fn runs<K: Integers>(self, keys: K) -> Query<S, P, Runs<K>>
-    where
-        P: Unnumbered,
-    {
-        self.grouped(|_| Runs(keys))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod explain;
 mod grouping;
+mod keys;
 mod queue;
 mod request;
 mod selection;
@@ -11,8 +12,10 @@ use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, Map};
 use reduce_core::algebra::function::NoNan;
 use reduce_core::reducers::{ByKey, Ordered};
 
-use self::grouping::Whole;
+pub(crate) use self::grouping::{Along, Keyed, Whole};
 pub use self::grouping::{Grouping, Many};
+pub use self::keys::Keys;
+pub(crate) use self::keys::{GroupBy, Origin, Scope};
 pub(crate) use self::request::{collect, may_skip_all};
 pub use self::request::{fuse, len};
 pub use self::selection::{Bottom, Quantiles, Selection, Top};
@@ -57,7 +60,7 @@ pub fn over<S: Source>(source: S) -> Query<S, Direct> {
 #[must_use = "a query does nothing until a terminal such as `sum` is called"]
 pub struct Query<S, P, G = Whole> {
     pub(crate) source: S,
-    pipeline: P,
+    pub(crate) pipeline: P,
     pub(crate) grouping: G,
     pub(crate) engine: Option<Engine>,
 }
@@ -121,7 +124,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// Skips each item whose place in `mask` is false, as [`filter`](Self::filter) does.
     ///
     /// The mask is as long as the source, lies where that lies, and is addressed as that is. Wherever
-    /// it stands among the adaptors, none of them is run for an item that it skips.
+    /// it stands among the adaptors, none of them is run for an item that it skips, except to find that item's key.
     ///
     /// ```
     /// use reducible::prelude::*;

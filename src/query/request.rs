@@ -2,13 +2,15 @@
 
 use std::mem::MaybeUninit;
 
-use reduce_core::algebra::adaptors::labelled;
-use reduce_core::backend::{RawArray, Stage, check_sizes};
+use reduce_core::backend::{ItemType, RawArray, Stage, check_sizes};
 use reduce_core::reducers::Required;
-use reduce_core::shape::table::{RawRows, Table, assert_few};
+use reduce_core::shape::table::{RawRows, Table};
 
-use super::grouping::{Along, Grouping, Keyed, Many, Runs, Segments, Whole};
-use crate::engine::{Cut, Goal, LoopKind, Request, Shaped, erase, execute, execute_whole};
+use super::grouping::{Along, Grouping, Keyed, Many, Segments, Whole};
+use super::{GroupBy, Origin, Scope};
+use crate::engine::{
+    Cut, Goal, LoopKind, Request, Shaped, erase, execute, execute_beside, execute_whole,
+};
 use crate::source::{Inputs, Purpose, Room, Row};
 use crate::{Error, Integers, Pipeline, Query, Reducer, Source};
 
@@ -266,14 +268,16 @@ many!([I: Integers] Segments<I>, O, |query, reducer, goal| {
 
 many!([I: Integers] Keyed<I>, O, |query, reducer, goal| {
     let Keyed(keys, count) = &query.grouping;
-    submit::<{ LoopKind::KEYS }, S, P, _, R>(query, reducer, Cut::Keys(keys, *count), goal)
+    let cut = Cut::Keys { keys, count: *count, may_lack_keys: false };
+    submit::<{ LoopKind::KEYS }, S, P, _, R>(query, reducer, cut, goal)
 });
 
-many!([I: Integers] Runs<I>, (I::Item, O), |query, reducer, goal| {
-    assert_few::<(S::Table, I::Table)>();
-    let (cut, mut goal) = (Cut::Runs(&query.grouping.0), goal);
-    with_fused!(query, reducer, |fused| {
-        let fused = labelled(fused);
-        execute(&query.request::<{ LoopKind::SEGMENTS }, (S::Table, I::Table), _>(&fused, cut), &mut goal)
-    })
-});
+many!([K: Origin, const RUNS: bool] GroupBy<K, RUNS>, (K::Key, O), |query, reducer, goal| with_fused!(query, reducer, |fused| {
+    let scope = Scope { engine: query.engine.as_ref(), ..Scope::default() };
+    let found = query.grouping.find(&query.source, &query.pipeline, scope)?;
+    let request = match const { RUNS } {
+        true => query.request::<{ LoopKind::SEGMENTS }, S::Table, _>(&fused, found.cut()),
+        false => query.request::<{ LoopKind::KEYS }, S::Table, _>(&fused, found.cut()),
+    };
+    execute_beside(found.keys(), ItemType::of::<(K::Key, R::Output)>(), &request, goal)
+}));

@@ -4,13 +4,13 @@ use reduce_core::backend::{self, Stage, Wanted, check_sizes};
 use reduce_core::host::{copied, reserve};
 use reduce_core::reducers::{Interpolate, Interpolating, Leading, Ordered, Picked};
 
-use super::grouping::{Along, Keyed, Runs, Segments, Whole};
+use super::grouping::{Along, Keyed, Segments, Whole};
 use super::sequences::Sequences;
-use super::{collect, fuse};
+use super::{GroupBy, Origin, Scope, collect, fuse};
 use crate::engine::{Goal, Request, Shaped, erase_picker, execute};
+use crate::source::FoundGroups;
 use crate::{
-    Destination, Engine, Error, Grouping, Integers, Max, Min, Pipeline, Query, Queue, Reducer,
-    Source, over,
+    Destination, Error, Grouping, Integers, Max, Min, Pipeline, Query, Queue, Reducer, Source,
 };
 
 /// What [`select_into`](Query::select_into) or a [`Queue`](Queue::push_selection) selects from each group of `T`s:
@@ -74,14 +74,18 @@ impl<T: Interpolate> Selection<T> for Quantiles<'_> {
 
 /// A grouping that a selection can follow.
 pub trait Selects: Sequences + Grouping {
-    /// What a terminal returns, given the result of each group.
-    fn assemble<O>(&self, engine: Option<&Engine>, results: Vec<O>) -> Result<Self::Of<O>, Error>;
+    /// What a terminal returns, given the groups that it has found and the result of each.
+    fn assemble<O>(
+        &self,
+        found: Option<FoundGroups>,
+        results: Vec<O>,
+    ) -> Result<Self::Of<O>, Error>;
 }
 
 macro_rules! selects {
     ($([$($generics:tt)*] $ty:ty),+; |$results:ident| $assembled:expr) => {$(
         impl<$($generics)*> Selects for $ty {
-            fn assemble<O>(&self, _: Option<&Engine>, $results: Vec<O>) -> Result<Self::Of<O>, Error> {
+            fn assemble<O>(&self, _: Option<FoundGroups>, $results: Vec<O>) -> Result<Self::Of<O>, Error> {
                 Ok($assembled)
             }
         }
@@ -91,16 +95,15 @@ macro_rules! selects {
 selects!([] Whole, [] Shaped; |results| results.into_iter().next().expect("there is one group"));
 selects!([] Along, [I: Integers] Segments<I>, [I: Integers] Keyed<I>; |results| results);
 
-impl<I: Integers> Selects for Runs<I> {
+impl<K: Origin, const RUNS: bool> Selects for GroupBy<K, RUNS> {
     fn assemble<O>(
         &self,
-        engine: Option<&Engine>,
+        found: Option<FoundGroups>,
         results: Vec<O>,
-    ) -> Result<Vec<(I::Item, O)>, Error> {
-        let runs = over(&self.0).runs(&self.0);
-        let runs = if let Some(engine) = engine { runs.on(engine) } else { runs }.count()?;
-        let mut entries = reserve(results.len())?;
-        entries.extend(runs.into_iter().map(|(key, _)| key).zip(results));
+    ) -> Result<Vec<(K::Key, O)>, Error> {
+        let (found, mut entries) = (found.expect("the groups were found"), reserve(results.len())?);
+        // SAFETY: the groups were found by this grouping.
+        entries.extend(unsafe { found.keys_on_host::<K::Key>() }?.iter().copied().zip(results));
         Ok(entries)
     }
 }
@@ -150,10 +153,8 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
     where
         P::Item: Interpolate,
     {
-        self.grouping.assemble(
-            self.engine.as_ref(),
-            self.selected(Interpolating, Wanted::Quantiles(&[0.5]))?,
-        )
+        let (found, medians) = self.selected(Interpolating, Wanted::Quantiles(&[0.5]))?;
+        self.grouping.assemble(found, medians)
     }
 
     /// The quantile at each of the `shares`, which are from 0 to 1 and in any order.
@@ -179,18 +180,18 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
     {
         // With no share, one stands in so that the groups are counted.
         let asked = if shares.is_empty() { &[0.0] } else { shares };
-        let all = self.selected(Interpolating, Wanted::Quantiles(asked))?;
+        let (found, all) = self.selected(Interpolating, Wanted::Quantiles(asked))?;
         let mut lists = reserve(all.len() / asked.len())?;
         for list in all.chunks(asked.len()) {
             lists.push(copied(&list[..shares.len()])?);
         }
-        self.grouping.assemble(self.engine.as_ref(), lists)
+        self.grouping.assemble(found, lists)
     }
 
     /// Writes a selection from each group to the start of `destination`, and returns the number of results.
     ///
-    /// Each group has the same number, and those of one group follow those of the one before. Runs do not get their
-    /// keys here. If the destination is on a GPU, the selection runs there and no result crosses to the host.
+    /// Each group has the same number, and those of one group follow those of the one before. The keys of `group_by` and `runs`
+    /// are left out. If the destination is on a GPU, the selection runs there and no result crosses to the host.
     ///
     /// ```
     /// use reducible::{Top, prelude::*};
@@ -211,29 +212,53 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
     ) -> Result<usize, Error> {
         let (picker, wanted) = selection.parts();
         // SAFETY: the room is for the picker's outputs.
-        unsafe { self.select(picker, wanted, Goal::write(destination.room())) }
+        unsafe {
+            self.select(self.found()?.as_ref(), picker, wanted, Goal::write(destination.room()))
+        }
     }
 
     fn rankings<R>(&self, picker: R, k: usize) -> Lists<G, (usize, P::Item)>
     where
         R: Reducer<P::Item, State = Picked<<P::Item as Ordered>::Key>, Output = (usize, P::Item)>,
     {
-        let lists = counted_lists(self.selected(picker, Wanted::Counted(k))?)?;
-        self.grouping.assemble(self.engine.as_ref(), lists)
+        let (found, entries) = self.selected(picker, Wanted::Counted(k))?;
+        self.grouping.assemble(found, counted_lists(entries)?)
     }
 
-    fn selected<R>(&self, picker: R, wanted: Wanted) -> Result<Vec<R::Output>, Error>
+    fn selected<R>(
+        &self,
+        picker: R,
+        wanted: Wanted,
+    ) -> Result<(Option<FoundGroups>, Vec<R::Output>), Error>
     where
         R: Reducer<P::Item, State = Picked<<P::Item as Ordered>::Key>>,
     {
+        let found = self.found()?;
         // SAFETY: the room is for the picker's outputs.
-        unsafe { collect(|room| self.select(picker, wanted, Goal::write(room))) }
+        let results = unsafe {
+            collect(|room| self.select(found.as_ref(), picker, wanted, Goal::write(room)))
+        }?;
+        Ok((found, results))
+    }
+
+    fn found(&self) -> Result<Option<FoundGroups>, Error> {
+        self.grouping.found(
+            &self.source,
+            &self.pipeline,
+            Scope { engine: self.engine.as_ref(), ..Scope::default() },
+        )
     }
 
     /// # Safety
     ///
     /// The picker is the one for what is wanted, and any room in the goal is for its outputs.
-    unsafe fn select<R>(&self, picker: R, wanted: Wanted, mut goal: Goal) -> Result<usize, Error>
+    unsafe fn select<R>(
+        &self,
+        found: Option<&FoundGroups>,
+        picker: R,
+        wanted: Wanted,
+        mut goal: Goal,
+    ) -> Result<usize, Error>
     where
         R: Reducer<P::Item, State = Picked<<P::Item as Ordered>::Key>>,
     {
@@ -242,7 +267,7 @@ impl<S: Source, P: Pipeline<S::Item, Item: Ordered>, G: Selects> Query<S, P, G> 
         let request = Request {
             source: &self.source,
             reducer: erase_picker::<S::Table, _, _>(&fused),
-            cut: self.grouping.cut::<S>(),
+            cut: self.grouping.cut::<S>(found),
             stage: &Stage::Select(&backend::Selection { wanted, key_bits }),
             engine: self.engine.as_ref(),
         };
@@ -287,6 +312,8 @@ impl Queue {
     ) -> Result<usize, Error> {
         let (picker, wanted) = selection.parts();
         // SAFETY: the room is for the picker's outputs.
-        self.submit(query, destination, |query, goal| unsafe { query.select(picker, wanted, goal) })
+        self.submit(query, destination, |query, goal| unsafe {
+            query.select(query.found()?.as_ref(), picker, wanted, goal)
+        })
     }
 }

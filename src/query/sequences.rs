@@ -3,13 +3,12 @@
 use reduce_core::algebra::adaptors::Unnumbered;
 use reduce_core::backend::{self, Stage, check_sizes};
 use reduce_core::reducers::Required;
-use reduce_core::shape::table::assert_few;
 
-use super::grouping::{Along, Keyed, Runs, Segments, Whole, sealed::Sealed};
+use super::grouping::{Along, Keyed, Segments, Whole, sealed::Sealed};
 use super::request::with_fused;
-use super::{fuse, may_skip_all};
+use super::{GroupBy, Origin, Scope, fuse, may_skip_all};
 use crate::engine::{Cut, Goal, LoopKind, Request, Shaped, execute};
-use crate::source::InPlace;
+use crate::source::{FoundGroups, InPlace};
 use crate::{Error, Integers, Many, Pipeline, Query, Queue, Reducer, Source};
 
 /// A group for each item: the items of its sequence up to it.
@@ -37,8 +36,18 @@ impl<G> Sealed for Windows<G> {}
     note = "to select from each window, take the windows as the rows of a view: `strided(0, &[count, width], &[1, 1]).axes(&[1])`"
 )]
 pub trait Sequences {
-    /// How the rows of `S` fall into sequences.
-    fn cut<S: Source>(&self) -> Cut<'_>;
+    /// Finds the groups of a query with this grouping, if that takes a job of its own.
+    fn found<S: Source, P: Pipeline<S::Item>>(
+        &self,
+        _: &S,
+        _: &P,
+        _: Scope,
+    ) -> Result<Option<FoundGroups>, Error> {
+        Ok(None)
+    }
+
+    /// How the rows of `S` fall into sequences, given what was [`found`](Self::found).
+    fn cut<'a, S: Source>(&'a self, found: Option<&'a FoundGroups>) -> Cut<'a>;
 }
 
 /// A grouping that `windows` can follow.
@@ -49,39 +58,47 @@ pub trait Sequences {
 pub trait Slides: Sequences {}
 
 impl Sequences for Whole {
-    fn cut<S: Source>(&self) -> Cut<'_> {
+    fn cut<S: Source>(&self, _: Option<&FoundGroups>) -> Cut<'_> {
         if S::HAS_SHAPE { Cut::Axes { shape: None, axes: None } } else { Cut::Whole }
     }
 }
 
 impl Sequences for Shaped {
-    fn cut<S: Source>(&self) -> Cut<'_> {
+    fn cut<S: Source>(&self, _: Option<&FoundGroups>) -> Cut<'_> {
         Cut::Axes { shape: Some(self), axes: None }
     }
 }
 
 impl Sequences for Along {
-    fn cut<S: Source>(&self) -> Cut<'_> {
+    fn cut<S: Source>(&self, _: Option<&FoundGroups>) -> Cut<'_> {
         Cut::Axes { shape: self.0.as_ref(), axes: Some(&self.1) }
     }
 }
 
 impl<I: Integers> Sequences for Segments<I> {
-    fn cut<S: Source>(&self) -> Cut<'_> {
+    fn cut<S: Source>(&self, _: Option<&FoundGroups>) -> Cut<'_> {
         Cut::Segments(&self.0)
     }
 }
 
 impl<I: Integers> Sequences for Keyed<I> {
-    fn cut<S: Source>(&self) -> Cut<'_> {
-        Cut::Keys(&self.0, self.1)
+    fn cut<S: Source>(&self, _: Option<&FoundGroups>) -> Cut<'_> {
+        Cut::Keys { keys: &self.0, count: self.1, may_lack_keys: false }
     }
 }
 
-impl<I: Integers> Sequences for Runs<I> {
-    fn cut<S: Source>(&self) -> Cut<'_> {
-        assert_few::<(S::Table, I::Table)>();
-        Cut::Runs(&self.0)
+impl<O: Origin, const RUNS: bool> Sequences for GroupBy<O, RUNS> {
+    fn found<S: Source, P: Pipeline<S::Item>>(
+        &self,
+        source: &S,
+        pipeline: &P,
+        scope: Scope,
+    ) -> Result<Option<FoundGroups>, Error> {
+        self.find(source, pipeline, scope).map(Some)
+    }
+
+    fn cut<'a, S: Source>(&'a self, found: Option<&'a FoundGroups>) -> Cut<'a> {
+        found.expect("the groups were found").cut()
     }
 }
 
@@ -94,7 +111,8 @@ impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
     /// Gives a result for each item, from the items up to it: a scan, such as a cumulative sum.
     ///
     /// Each result has the bits that its items give alone, so the last is the whole reduction. After
-    /// [`axes`](Self::axes), [`segments`](Self::segments), [`runs`](Self::runs) or [`by_key`](Self::by_key),
+    /// [`axes`](Self::axes), [`segments`](Self::segments), [`runs`](Self::runs), [`by_key`](Self::by_key) or
+    /// [`group_by`](Self::group_by),
     /// each group has prefixes of its own. A result lies where its item stands: in a view's row-major order,
     /// and else in the source's.
     ///
@@ -175,7 +193,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Sequences> Query<S, P, Prefixes<G>> {
     /// Takes each group from its last item to its first. The results still lie where their items stand.
     ///
     /// The reducer gets the items in that order, and indices count from the last. After
-    /// [`by_key`](Self::by_key), they remain positions in the source.
+    /// [`by_key`](Self::by_key) or [`group_by`](Self::group_by), they remain positions in the source.
     ///
     /// ```
     /// use reducible::prelude::*;
@@ -272,11 +290,17 @@ impl<G: Sequences> Many for Prefixes<G> {
     unsafe fn submit_groups<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
         query: &Query<S, P, Self>,
         reducer: R,
-        goal: Goal,
+        mut goal: Goal,
     ) -> Result<usize, Error> {
         let Self { ref sequences, is_exclusive, is_reversed, is_in_place } = query.grouping;
         let prefixes = backend::Prefixes { is_exclusive, is_reversed, is_in_place, earlier: None };
-        let job = (sequences.cut::<S>(), &Stage::Prefixes(&prefixes));
+        let overwritten = match &mut goal {
+            Goal::Write { room, .. } if is_in_place => Some(room),
+            _ => None,
+        };
+        let scope = Scope { engine: query.engine.as_ref(), rows: None, overwritten };
+        let found = sequences.found(&query.source, &query.pipeline, scope)?;
+        let job = (sequences.cut::<S>(found.as_ref()), &Stage::Prefixes(&prefixes));
         // SAFETY: passed on from the caller.
         unsafe { submit::<{ LoopKind::PREFIXES }, S, P, _, R>(query, reducer, job, goal) }
     }
@@ -291,7 +315,7 @@ impl<G: Slides> Many for Windows<G> {
         reducer: R,
         goal: Goal,
     ) -> Result<usize, Error> {
-        let job = (query.grouping.0.cut::<S>(), &Stage::Windows(query.grouping.1));
+        let job = (query.grouping.0.cut::<S>(None), &Stage::Windows(query.grouping.1));
         // SAFETY: passed on from the caller.
         unsafe { submit::<{ LoopKind::WINDOWS }, S, P, _, R>(query, reducer, job, goal) }
     }

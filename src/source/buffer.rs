@@ -62,6 +62,15 @@ impl DeviceBuffer {
         Ok(Self { allocation, backend, item: items.item, len: items.len, copy })
     }
 
+    /// A buffer in the same place, with so many items whose bytes are zero.
+    pub(crate) fn another(&self, item: &'static ItemType, len: usize) -> Result<Self, Error> {
+        let (allocation, copy) = (
+            self.device().allocate(item, len)?,
+            self.is_automatic().then(|| HostCopy::new(item, len)),
+        );
+        Ok(Self { allocation, backend: self.backend.clone(), item, len, copy })
+    }
+
     fn device(&self) -> &dyn Device {
         self.backend.as_device().expect("it is a device")
     }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Destination, Inputs, Masked, Source, array};
+use super::{BeforeKeys, Destination, Inputs, Masked, Source, array};
 use crate::{Error, Reducer, Reducible};
 
 /// A source whose items can be overwritten: a mutable borrow of a [`Destination`], with any masks.
@@ -35,6 +35,16 @@ impl<'a, S: InPlace<'a>, M: Source<Item = bool>> InPlace<'a> for Masked<S, M> {
     fn split(self) -> (&'a mut S::Target, Self::Rest) {
         let (target, rest) = self.0.split();
         (target, Masked(rest, self.1))
+    }
+}
+
+impl<'a, S: InPlace<'a>> InPlace<'a> for BeforeKeys<S> {
+    type Target = S::Target;
+    type Rest = BeforeKeys<S::Rest>;
+
+    fn split(self) -> (&'a mut S::Target, Self::Rest) {
+        let (target, rest) = self.0.split();
+        (target, BeforeKeys(rest))
     }
 }
 

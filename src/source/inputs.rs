@@ -7,6 +7,7 @@ use reduce_core::shape::table::MAX_ARRAYS;
 
 use super::{Owner, Source};
 use crate::Error;
+use crate::engine::Shaped;
 
 /// A source whose type is hidden.
 pub trait Locate {
@@ -73,6 +74,25 @@ impl<'a> Inputs<'a> {
         inputs.check_sequence().map(|()| inputs)
     }
 
+    /// The arrays of another source of the same call.
+    pub(crate) fn of_other(&self, source: &'a dyn Locate, purpose: Purpose) -> Result<Self, Error> {
+        let mut other = Self { overwritten: self.overwritten, ..Self::new(purpose) };
+        other.add_source(source).map(|()| other)
+    }
+
+    /// The view that `shape` gives of the arrays, or else their own.
+    pub(crate) fn view_in(&self, shape: Option<&Shaped>) -> Result<View, Error> {
+        let len = self.len();
+        match (shape, self.view.as_deref()) {
+            (Some(Shaped { shape, strided: Some((offset, strides)) }), _) => {
+                View::strided(*offset, shape, strides, len)
+            }
+            (Some(Shaped { shape, strided: None }), _) => View::dense(shape, len),
+            (None, Some(view)) => Ok(view.clone()),
+            (None, None) => View::dense(&[len], len),
+        }
+    }
+
     /// The length of the arrays.
     #[inline]
     pub(crate) fn len(&self) -> usize {
@@ -131,7 +151,6 @@ impl<'a> Inputs<'a> {
     }
 
     /// Adds an array on the host that has an item at each position of `view`, whose span it covers.
-    #[cfg(feature = "ndarray-0_17")]
     pub(crate) fn add_view(&mut self, array: RawArray<'a>, view: View) -> Result<(), Error> {
         let first = self.view.get_or_insert_with(|| Box::new(view.clone()));
         if !first.lies_as(&view) {

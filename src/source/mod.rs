@@ -4,17 +4,19 @@ mod bitmap;
 mod borrowed;
 mod buffer;
 mod destination;
+mod found;
 mod host_copy;
 mod in_place;
 mod inputs;
+mod part;
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Deref, Range, RangeInclusive};
 use std::sync::Arc;
 
 use reduce_core::algebra::adaptors::decoded;
 use reduce_core::algebra::decode::{Counter, Decode, Masking, Step};
 use reduce_core::backend::RawArray;
-use reduce_core::shape::Key;
+use reduce_core::shape::Integral;
 use reduce_core::shape::table::{Array, Positions, RawRows, Table};
 
 pub use self::bitmap::Bitmap;
@@ -24,9 +26,11 @@ pub use self::buffer::Buffer;
 pub(crate) use self::buffer::{DeviceBuffer, Owner, Storage};
 pub use self::destination::Destination;
 pub(crate) use self::destination::Room;
+pub(crate) use self::found::FoundGroups;
 use self::host_copy::HostCopy;
 pub(crate) use self::in_place::InPlace;
 pub(crate) use self::inputs::{Inputs, Locate, Purpose, apart, check_lengths};
+pub(crate) use self::part::{Beside, Part};
 use crate::{Error, Reducer, Reducible};
 
 /// The most items in a range. A GPU's grid has room for no more.
@@ -91,6 +95,12 @@ pub trait Source {
         None
     }
 
+    /// The source without the masks that follow `group_by` or `runs`.
+    #[doc(hidden)]
+    fn before_keys(&self) -> impl Source<Item = Self::Item> {
+        self
+    }
+
     /// Makes an item of each row.
     #[doc(hidden)]
     fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = Self::Item>;
@@ -113,10 +123,10 @@ pub trait Source {
     message = "`{Self}` is not an array of integers",
     note = "offsets and keys are slices, arrays, vectors or buffers of integers: collect a range first"
 )]
-pub trait Integers: Source<Item: Key, Table = Array<<Self as Source>::Item>> {}
+pub trait Integers: Source<Item: Integral, Table = Array<<Self as Source>::Item>> {}
 
 #[diagnostic::do_not_recommend]
-impl<K: Key, S: Source<Item = K, Table = Array<K>> + ?Sized> Integers for S {}
+impl<K: Integral, S: Source<Item = K, Table = Array<K>> + ?Sized> Integers for S {}
 
 /// `impl Source` for one array, with the methods that say where it is.
 macro_rules! array {
@@ -305,6 +315,23 @@ impl<S: Source, M: Source<Item = bool>> Source for Masked<S, M> {
     fn decoder(&self) -> impl Decode<Row = Row<Self>, Item = S::Item> {
         Masking(self.0.decoder(), self.1.decoder())
     }
+
+    fn before_keys(&self) -> impl Source<Item = S::Item> {
+        self.0.before_keys()
+    }
+}
+
+/// A source as it was when its items got their keys. A mask within it takes them out of their groups.
+#[derive(Clone, Copy)]
+pub struct BeforeKeys<S: ?Sized>(pub(crate) S);
+
+impl<S: ?Sized> Deref for BeforeKeys<S> {
+    type Target = S;
+
+    #[inline(always)]
+    fn deref(&self) -> &S {
+        &self.0
+    }
 }
 
 macro_rules! behind {
@@ -312,6 +339,7 @@ macro_rules! behind {
         impl<S: Source + ?Sized> Source for $ty {
             type Item = S::Item;
             type Table = S::Table;
+            const SKIPS: bool = S::SKIPS;
             const HAS_SHAPE: bool = S::HAS_SHAPE;
 
             #[inline]
@@ -345,4 +373,4 @@ macro_rules! behind {
     )+};
 }
 
-behind!(&S, &mut S, Box<S>, Arc<S>);
+behind!(&S, &mut S, Box<S>, Arc<S>, BeforeKeys<S>);

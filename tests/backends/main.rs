@@ -14,6 +14,7 @@ mod catalogue;
 mod counters;
 mod derived;
 mod engines;
+mod find;
 mod groups;
 mod harness;
 mod inputs;

@@ -100,6 +100,7 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         )?,
         of_keys::<f32, _>(Sum, Kind::Signed(16))?,
         of_walks()?,
+        crate::find::sources::<(u8, i64)>(Tuning::DEFAULT).collect(),
         vec![report_source()],
     ];
     let newest = NVRTC.architectures().into_iter().max().unwrap();

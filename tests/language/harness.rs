@@ -78,8 +78,16 @@ fn same_outcomes<'a>(
         Target::Cpu => unreachable!("the CPU runs no generated code"),
     };
     let (groups, stage) = (Groups::Whole, Stage::Finished);
-    let job =
-        &Job { reducer, arrays: &[], len: 1, captured: &[], groups, stage, is_automatic: false };
+    let job = &Job {
+        reducer,
+        arrays: &[],
+        len: 1,
+        captured: &[],
+        groups,
+        may_lack_keys: false,
+        stage,
+        is_automatic: false,
+    };
     let is_thinned = *QUICK && target != Target::Cxx;
     for at in (0..count).step_by(if is_thinned { count / 24 * 2 + 1 } else { 1 }) {
         let expected = catch_unwind(AssertUnwindSafe(|| reduce(&Oracle, job, at).unwrap()));

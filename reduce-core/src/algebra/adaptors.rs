@@ -4,12 +4,12 @@ use std::marker::PhantomData;
 
 use reduce_derive::{Reducible, device};
 
-use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex, Right};
+use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex, Shift};
 use crate::algebra::descriptor::{Descriptor, Shared, Skips};
 use crate::algebra::function::{Callable, Function};
 use crate::algebra::members::{List, LongRanking, Visitor};
-use crate::reducers::{Bins, BitOr, Required};
-use crate::shape::Key;
+use crate::reducers::{Bins, Required};
+use crate::shape::table::Table;
 use crate::{Reducer, Reducible};
 
 /// The adaptors between the items `T` of an input and a reducer.
@@ -29,6 +29,10 @@ pub trait Pipeline<T: Reducible>: sealed::Sealed {
         &self,
         reducer: R,
     ) -> impl Reducer<T, State = R::State, Output = R::Output>;
+
+    /// The adaptors before `group_by` or `runs`, and then the function of the keys.
+    #[doc(hidden)]
+    fn keys(&self) -> impl Pipeline<T>;
 }
 
 mod sealed {
@@ -37,6 +41,8 @@ mod sealed {
     impl<P, F> Sealed for super::Map<P, F> {}
     impl<P, F> Sealed for super::Filter<P, F> {}
     impl<P> Sealed for super::Enumerate<P> {}
+    impl<P, F> Sealed for super::Keying<P, F> {}
+    impl<P, F> Sealed for super::KeysOf<'_, P, F> {}
 }
 
 /// A pipeline without `enumerate`, after which a grouping may still come.
@@ -49,6 +55,7 @@ pub trait Unnumbered {}
 impl Unnumbered for Direct {}
 impl<P: Unnumbered, F> Unnumbered for Map<P, F> {}
 impl<P: Unnumbered, F> Unnumbered for Filter<P, F> {}
+impl<P: Unnumbered, F> Unnumbered for Keying<P, F> {}
 
 /// No adaptors.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +71,10 @@ impl<T: Reducible> Pipeline<T> for Direct {
         reducer: R,
     ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         reducer
+    }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        Self
     }
 }
 
@@ -81,6 +92,10 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Map<P, 
         reducer: R,
     ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         self.0.fuse(Mapped { function: self.1.as_field(), inner: reducer })
+    }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        self.0.keys()
     }
 }
 
@@ -101,6 +116,10 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline
     ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         self.0.fuse(Filtered { function: self.1.as_field(), inner: reducer })
     }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        self.0.keys()
+    }
 }
 
 /// A pipeline, and then each item with its index.
@@ -117,6 +136,51 @@ impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
         reducer: R,
     ) -> impl Reducer<T, State = R::State, Output = R::Output> {
         self.0.fuse(decoded(Numbered(PhantomData), reducer))
+    }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        self.0.keys()
+    }
+}
+
+/// A pipeline whose items get their keys from a function. The items themselves go on unchanged.
+#[derive(Clone, Copy)]
+pub struct Keying<P, F>(pub P, pub F);
+
+impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Keying<P, F> {
+    type Item = P::Item;
+    const SKIPS: bool = P::SKIPS;
+
+    #[inline]
+    fn fuse<R: Reducer<P::Item>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
+        self.0.fuse(reducer)
+    }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        KeysOf(self)
+    }
+}
+
+/// The pipeline that gives the keys.
+struct KeysOf<'a, P, F>(&'a Keying<P, F>);
+
+impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for KeysOf<'_, P, F> {
+    type Item = F::Output;
+    const SKIPS: bool = P::SKIPS;
+
+    #[inline]
+    fn fuse<R: Reducer<F::Output>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
+        self.0.0.fuse(Mapped { function: self.0.1.as_field(), inner: reducer })
+    }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        Self(self.0)
     }
 }
 
@@ -176,15 +240,17 @@ pub fn decoded<D: Decode, R: Reducer<D::Item>>(
 pub fn reindexed<T: Reducible, R: Reducer<T>>(
     reducer: R,
 ) -> impl Reducer<(T, Index), Output = R::Output> {
-    Reindexed { function: Left::NEW, inner: reducer }
+    Reindexed { function: Left(PhantomData), inner: reducer }
 }
 
-/// A reducer of rows beside equal keys, which gives the key beside `reducer`'s output.
+/// A reducer of the rows of a part of a source, which starts at the position `first`. It adds `first_index` to each index.
 #[inline]
-pub fn labelled<T: Reducible, K: Key, R: Reducer<T>>(
+pub fn shifted<L: Table, R: Reducer<L::Row>>(
     reducer: R,
-) -> impl Reducer<(T, K), Output = (K, R::Output)> {
-    (decoded(Right::NEW, BitOr), decoded(Left::NEW, reducer))
+    first: usize,
+    first_index: usize,
+) -> impl Reducer<L::Row, State = R::State, Output = R::Output> {
+    Reindexed { function: Shift(L::from_position(first), first_index), inner: reducer }
 }
 
 /// What kind of code the user's function `F` is.
@@ -194,11 +260,11 @@ const fn code_of<F: Reducible>() -> Shared {
 
 /// Declares a reducer that differs from its `inner` one only in the items that it passes on.
 ///
-/// `if $keeps => $item, $index` says which those are. `$through` is the visitor that puts the adaptor back
+/// `if $keeps => $item, $index` says which those are, and `from $first` what it adds to each index. `$through` is the visitor that puts the adaptor back
 /// before each member of the inner reducer.
 macro_rules! adaptor {
     ($name:ident<F: $function:path, R: Reducer<$inner:ty>>, $through:ident, $code:expr, $skips:expr,
-     |$own:ident, $row:ident, $at:ident| $(if $keeps:expr =>)? ($item:expr, $index:expr) $(, $($rest:tt)+)?) => {
+     |$own:ident, $row:ident, $at:ident| $(if $keeps:expr =>)? ($item:expr, $index:expr) $(from $first:expr)? $(, $($rest:tt)+)?) => {
         #[derive(Clone, Copy, Reducible)]
         struct $name<F, R> {
             function: F,
@@ -300,6 +366,8 @@ macro_rules! adaptor {
                 other: &mut R::State,
             ) {
                 let (inner, picker) = ($name { function: *self.0, inner: *inner }, $name { function: *self.0, inner: *picker });
+                $(let $own = self.0;
+                let ranking = LongRanking { first_index: ranking.first_index + $first, ..ranking };)?
                 self.1.ranking(&inner, &picker, ranking, state, other);
             }
         }
@@ -326,6 +394,11 @@ adaptor!(
 );
 
 adaptor!(
-    Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>>, ThroughReindex, Shared::Nothing, Skips::Never,
-    |function, row, index| (function.item(row, index), function.index(row))
+    Reindexed<F: Reindex<Row = T>, R: Reducer<F::Item>>, ThroughReindex,
+    Shared::Nothing,
+    if R::__DESCRIPTOR.masks { Skips::ByMask } else { Skips::Never },
+    |function, row, index| (function.item(row, index), function.index(row, index)) from function.first_index(),
+    fn __is_masked(&self, row: T, index: usize) -> bool {
+        self.inner.__is_masked(self.function.item(row, index), self.function.index(row, index))
+    }
 );

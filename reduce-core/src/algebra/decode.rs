@@ -90,33 +90,18 @@ impl<T: Reducible> Decode for Numbered<T> {
     }
 }
 
-macro_rules! sides {
-    ($($(#[$doc:meta])* $name:ident: $member:tt $ty:ident;)+) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Reducible)]
-        pub(crate) struct $name<A, B>(PhantomData<(A, B)>);
+/// The first of a pair.
+#[derive(Clone, Copy, Reducible)]
+pub(crate) struct Left<A, B>(pub PhantomData<(A, B)>);
 
-        impl<A, B> $name<A, B> {
-            pub const NEW: Self = Self(PhantomData);
-        }
+#[device]
+impl<A: Reducible, B: Reducible> Decode for Left<A, B> {
+    type Row = (A, B);
+    type Item = A;
 
-        #[device]
-        impl<A: Reducible, B: Reducible> Decode for $name<A, B> {
-            type Row = (A, B);
-            type Item = $ty;
-
-            fn item(&self, row: (A, B), _index: usize) -> $ty {
-                row.$member
-            }
-        }
-    )+};
-}
-
-sides! {
-    /// The first of a pair.
-    Left: 0 A;
-    /// The second of a pair.
-    Right: 1 B;
+    fn item(&self, row: (A, B), _index: usize) -> A {
+        row.0
+    }
 }
 
 /// An index below [`MAX_ITEMS`](crate::shape::MAX_ITEMS), in as few bytes as that takes.
@@ -131,17 +116,47 @@ impl Index {
     }
 }
 
-/// Makes an item of a row that holds the item's index too.
+/// Makes an item of a row, and gives it another index.
 #[device]
 pub(crate) trait Reindex: Decode {
-    fn index(&self, row: Self::Row) -> usize;
+    fn index(&self, row: Self::Row, index: usize) -> usize;
+
+    /// What it adds to each index, unless the rows hold theirs.
+    fn first_index(&self) -> usize {
+        0
+    }
 }
 
 #[device]
 impl<T: Reducible> Reindex for Left<T, Index> {
-    fn index(&self, (_, Index([a, b, c, d, e])): (T, Index)) -> usize {
+    fn index(&self, (_, Index([a, b, c, d, e])): (T, Index), _index: usize) -> usize {
         let low = a as u32 | (b as u32) << 8 | (c as u32) << 16 | (d as u32) << 24;
         (low as u64 | (e as u64) << 32) as usize
+    }
+}
+
+/// The items of `D`, with indices from this one on.
+#[derive(Clone, Copy, Reducible)]
+pub(crate) struct Shift<D>(pub D, pub usize);
+
+#[device]
+impl<D: Decode> Decode for Shift<D> {
+    type Row = D::Row;
+    type Item = D::Item;
+
+    fn item(&self, row: D::Row, index: usize) -> D::Item {
+        self.0.item(row, index)
+    }
+}
+
+#[device]
+impl<D: Decode> Reindex for Shift<D> {
+    fn index(&self, _row: D::Row, index: usize) -> usize {
+        self.1.wrapping_add(index)
+    }
+
+    fn first_index(&self) -> usize {
+        self.1
     }
 }
 

@@ -199,18 +199,37 @@ impl<A: Reducible> Callable<A> for NoNan {
     }
 }
 
-impl<A> sealed::Sealed<A> for NoNan {}
+/// Stands where keys are columns, and no function of the item.
+#[derive(Clone, Copy, Debug, Reducible)]
+pub struct NoKey;
 
-impl<A: Reducible> Function<A> for NoNan {
+#[device]
+impl<A: Reducible> Callable<A> for NoKey {
     type Output = bool;
 
-    #[inline]
-    fn as_field(&self) -> impl Callable<A, Output = bool> {
-        Self
-    }
-
-    #[inline]
-    fn into_field(self) -> impl Callable<A, Output = bool> {
-        Self
+    fn call(&self, _item: A) -> bool {
+        true
     }
 }
+
+macro_rules! own_fields {
+    ($($name:ident),+) => {$(
+        impl<A> sealed::Sealed<A> for $name {}
+
+        impl<A: Reducible> Function<A> for $name {
+            type Output = bool;
+
+            #[inline]
+            fn as_field(&self) -> impl Callable<A, Output = bool> {
+                Self
+            }
+
+            #[inline]
+            fn into_field(self) -> impl Callable<A, Output = bool> {
+                Self
+            }
+        }
+    )+};
+}
+
+own_fields!(NoNan, NoKey);

@@ -52,8 +52,10 @@ pub struct LongRanking {
     pub key_bits: u32,
     /// Reads the index in an output of its picker.
     pub index_of: unsafe fn(*const u8) -> usize,
-    /// Adds an output of its picker, which is the second pointer, to a state of the ranking.
-    pub offer: unsafe fn(*mut u8, *const u8),
+    /// Adds an output of its picker, which is the second pointer, to a state of the ranking, with so much added to its index.
+    pub offer: unsafe fn(*mut u8, *const u8, usize),
+    /// What the adaptors before it add to each index. A selection numbers the items by itself, and so misses that.
+    pub first_index: usize,
 }
 
 /// A member, before its functions are lowered.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Device;
 use crate::Reducible;
-use crate::data::Type;
+use crate::data::{Shape, Type};
 
 /// The type of an array's items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,18 @@ impl ItemType {
     #[inline(always)]
     pub const fn of<T: Reducible>() -> &'static Self {
         const { &Self { ty: T::TYPE, layout: Layout::new::<T>() } }
+    }
+
+    /// Where the members of a pair lie in it.
+    ///
+    /// # Panics
+    ///
+    /// Unless the type has two fields.
+    pub fn pair_offsets(&self) -> [usize; 2] {
+        match self.ty.shape {
+            Shape::Struct { fields: [first, second], .. } => [first.offset, second.offset],
+            _ => panic!("{} is no pair", self.ty),
+        }
     }
 
     /// The bytes of an item.

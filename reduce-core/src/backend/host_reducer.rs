@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{ItemType, RawArray};
+use crate::algebra::order::merge_in_pairs;
 use crate::shape::table::{RawRows, Rows, Table};
 use crate::{Error, Reducer, Reducible};
 
@@ -179,15 +180,10 @@ impl<'a> HostReducer<'a> {
     ///
     /// They are states in host memory, which nothing else uses.
     pub unsafe fn merge_nodes(self, nodes: RawArray) {
-        let mut step = 1;
-        while step < nodes.len {
-            // An odd last node moves up unchanged.
-            for left in (0..nodes.len - step).step_by(2 * step) {
-                // SAFETY: passed on from the caller.
-                unsafe { self.merge(nodes.at(left), nodes.at(left + step)) };
-            }
-            step *= 2;
-        }
+        // SAFETY: passed on from the caller.
+        merge_in_pairs(nodes.len, |left, right| unsafe {
+            self.merge(nodes.at(left), nodes.at(right))
+        });
     }
 
     /// Writes the output of a group with this state, given whether the group `has_rows`.

@@ -15,8 +15,7 @@ use crate::shape::{Axes, window_count};
 pub struct Job<'a> {
     /// The reducer of rows, with the source's decoding and all adaptors folded into it.
     pub reducer: ErasedReducer<'a>,
-    /// The arrays of the reducer's table, in its order. Either all lie on the host or none does. The keys
-    /// of [`Groups::Runs`] come last and may lie anywhere. The table has them only for [`Stage::Finished`].
+    /// The arrays of the reducer's table, in its order. Either all lie on the host or none does.
     pub arrays: &'a [RawArray<'a>],
     /// The number of rows, which is the length of each array.
     pub len: usize,
@@ -25,6 +24,8 @@ pub struct Job<'a> {
     pub captured: &'a [RawArray<'a>],
     /// How the rows fall into groups.
     pub groups: Groups<'a>,
+    /// Whether any row with a key that is not below the count is in no group, as a masked one is. Else such a key is bad.
+    pub may_lack_keys: bool,
     /// How far the reduction goes.
     pub stage: Stage<'a>,
     /// Whether only the automatic choice has brought the job to this backend. A device then refuses, with
@@ -46,8 +47,6 @@ pub enum Groups<'a> {
     /// The rows with each key below the count. The keys are integers, one for each row. `push` gets a
     /// row's index in the whole input, and a masked row with any other key is in no group.
     Keys(RawArray<'a>, usize),
-    /// The runs of rows that have equal integers in the job's last array.
-    Runs,
 }
 
 /// What a job's results are.
@@ -105,13 +104,13 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The number of its results, unless runs or the windows of segments have to be counted first.
+    /// The number of its results, unless the windows of segments have to be counted first.
     pub fn result_count(&self) -> Option<usize> {
         match (self.stage, self.groups) {
             (Stage::States { nodes, .. }, _) => Some(nodes.len()),
-            (Stage::Finished, _) => self.group_count(),
+            (Stage::Finished, _) => Some(self.group_count()),
             (Stage::Select(selection), _) => {
-                Some(selection.wanted.start(self.group_count()?, self.pushed_rows()))
+                Some(selection.wanted.start(self.group_count(), self.pushed_rows()))
             }
             (_, Groups::Axes(axes)) => Some(axes.shape().iter().product()),
             (Stage::Prefixes(_), _) => Some(self.len),
@@ -120,14 +119,13 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The number of its groups, unless they are runs.
-    pub fn group_count(&self) -> Option<usize> {
+    /// The number of its groups.
+    pub fn group_count(&self) -> usize {
         match self.groups {
-            Groups::Whole => Some(1),
-            Groups::Axes(axes) => Some(axes.groups().count()),
-            Groups::Segments(offsets) => Some(offsets.len - 1),
-            Groups::Keys(_, count) => Some(count),
-            Groups::Runs => None,
+            Groups::Whole => 1,
+            Groups::Axes(axes) => axes.groups().count(),
+            Groups::Segments(offsets) => offsets.len - 1,
+            Groups::Keys(_, count) => count,
         }
     }
 
@@ -139,13 +137,22 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The offsets, or the keys of groups or of runs.
+    /// The offsets or the keys.
     pub fn integers(&self) -> Option<RawArray<'a>> {
         match self.groups {
             Groups::Whole | Groups::Axes(_) => None,
             Groups::Segments(integers) | Groups::Keys(integers, _) => Some(integers),
-            Groups::Runs => self.arrays.last().copied(),
         }
+    }
+
+    /// Whether a row may have a key that is not below the count, and so be in no group.
+    ///
+    /// # Safety
+    ///
+    /// The job is valid, and these are all its rows.
+    pub unsafe fn may_lack_key(&self, rows: &RawRows, number: usize) -> bool {
+        // SAFETY: passed on from the caller.
+        self.may_lack_keys || unsafe { self.reducer.host.is_masked(rows, number) }
     }
 
     /// The rows in `range`, of which `push` gets the first with `index`.

@@ -74,7 +74,7 @@ impl<L: Table> Eraser<'_, L> {
 
 impl<L: Table> Visitor<L::Row> for Eraser<'_, L> {
     fn member<R: Reducer<L::Row>>(self, reducer: &R, state: &mut R::State, _: &mut R::State) {
-        self.show(&Unfinished(*reducer), MemberKind::Other(size_of::<R::State>()), state);
+        self.show(&Watched(*reducer), MemberKind::Other(size_of::<R::State>()), state);
     }
 
     fn ranking<R: Reducer<L::Row>>(
@@ -94,12 +94,12 @@ impl<L: Table> Visitor<L::Row> for Eraser<'_, L> {
 #[repr(C)]
 pub struct Seen<State>(State, bool);
 
-/// Gives the state of a reducer in place of its output.
+/// Gives the state of a reducer in place of its output, and whether it has had a row.
 #[derive(Clone, Copy, Reducible)]
-struct Unfinished<R>(R);
+struct Watched<R>(R);
 
 #[device]
-impl<T: Reducible, R: Reducer<T>> Reducer<T> for Unfinished<R> {
+impl<T: Reducible, R: Reducer<T>> Reducer<T> for Watched<R> {
     type State = Seen<R::State>;
     type Output = Seen<R::State>;
     const ANY_ORDER: bool = R::ANY_ORDER;

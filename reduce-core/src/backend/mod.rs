@@ -7,6 +7,7 @@ mod array;
 mod carry;
 mod host_reducer;
 mod job;
+mod keys;
 mod limits;
 mod members;
 mod oracle;
@@ -22,6 +23,7 @@ pub use self::array::{ItemType, RawArray};
 pub use self::carry::Carry;
 pub use self::host_reducer::{Finished, HostReducer, finish};
 pub use self::job::{Earlier, Groups, Job, Output, Prefixes, Stage};
+pub use self::keys::{Continued, Covered, Found, Grouped, Stored};
 pub(crate) use self::limits::OUTPUT_LIMIT;
 pub use self::limits::{STATE_LIMIT, check_sizes};
 pub use self::members::{Member, MemberKind};
@@ -53,6 +55,28 @@ pub trait Backend: Any + fmt::Display + Send + Sync + RefUnwindSafe {
         Ok(())
     }
 
+    /// Finds the groups of the job's rows, and waits for them. By default, it does that as the [`Oracle`] does.
+    ///
+    /// # Safety
+    ///
+    /// The job is a valid one for a whole input, except that any of its arrays may lie on the host. Its reducer is a picker
+    /// of such keys.
+    unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { oracle::find(job, grouped) }
+    }
+
+    /// Checks the job's keys, and reduces the nodes that cover each one's rows. By default, it does that as the [`Oracle`]
+    /// does.
+    ///
+    /// # Safety
+    ///
+    /// The job is a valid one for the outputs of as many keys as `continued` has. Its reducer never fails to finish.
+    unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
+        // SAFETY: passed on from the caller.
+        unsafe { oracle::cover(job, continued) }
+    }
+
     /// The backend as a device, if it has memory of its own. Any other reads only the host's.
     fn as_device(&self) -> Option<&dyn Device> {
         None
@@ -80,6 +104,17 @@ pub trait Device: Backend {
     /// Both have the same type and length. One belongs to this device and the other lies on the host.
     /// Nothing else uses `to` meanwhile.
     unsafe fn copy(&self, from: RawArray, to: RawArray) -> Result<(), Error>;
+
+    /// New memory for so many items, whose bytes are zero.
+    fn allocate(&self, item: &'static ItemType, len: usize) -> Result<Box<dyn Allocation>, Error>;
+
+    /// Sets each pair in `to` from the items of two arrays, after the work on their streams, and waits until that has ended.
+    ///
+    /// # Safety
+    ///
+    /// All three are equally long, and `to` has the pairs of the others' types. It belongs to this device, and nothing else
+    /// uses it meanwhile. The others are valid, and lie in this device's memory or on the host.
+    unsafe fn zip(&self, members: [RawArray; 2], to: RawArray) -> Result<(), Error>;
 
     /// A new queue on the stream.
     fn queue(&self) -> Result<Box<dyn Queue>, Error>;

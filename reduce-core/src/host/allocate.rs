@@ -13,6 +13,17 @@ pub fn filled<T: Clone>(item: T, len: usize) -> Result<Vec<T>, Error> {
     Ok(items)
 }
 
+/// Appends copies of `item` until there are at least `len` items. The room grows as that of a `Vec` does.
+#[inline]
+pub fn grow<T: Clone>(items: &mut Vec<T>, len: usize, item: T) -> Result<(), Error> {
+    if len > items.len() {
+        let bytes = len.saturating_mul(size_of::<T>());
+        items.try_reserve(len - items.len()).map_err(|_| Error::HostOutOfMemory { bytes })?;
+        items.resize(len, item);
+    }
+    Ok(())
+}
+
 /// A copy of `items`.
 pub fn copied<T: Copy>(items: &[T]) -> Result<Vec<T>, Error> {
     let mut copy = reserve(items.len())?;

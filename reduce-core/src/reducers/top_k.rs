@@ -285,12 +285,13 @@ fn visit<
         return visitor.member(reducer, state, other);
     }
     // SAFETY: the caller gives a state of the ranking, and an output of its picker.
-    let offer = |state: *mut u8, entry: *const u8| unsafe {
+    let offer = |state: *mut u8, entry: *const u8, first_index: usize| unsafe {
         let (index, item) = *entry.cast::<(usize, T)>();
-        (*state.cast::<R::State>()).offer(turned::<D, T>(item).rank(), index);
+        (*state.cast::<R::State>()).offer(turned::<D, T>(item).rank(), first_index + index);
     };
     // SAFETY: the caller gives an output of the picker.
     let index_of = |entry: *const u8| unsafe { (*entry.cast::<(usize, T)>()).0 };
-    let ranking = LongRanking { k: K, key_bits: 8 * size_of::<T>() as u32, index_of, offer };
+    let ranking =
+        LongRanking { k: K, key_bits: 8 * size_of::<T>() as u32, index_of, offer, first_index: 0 };
     visitor.ranking(reducer, &Leading(direction), ranking, state, other);
 }

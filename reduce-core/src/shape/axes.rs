@@ -54,8 +54,7 @@ impl Axes {
         };
         let mut shape = view.shape();
         shape[axis] = window_count(shape[axis], width);
-        let result_items =
-            View { offset: 0, dimensions: vec![View::row_major(&shape).dimensions[axis]] };
+        let result_items = View::new(0, [View::row_major(&shape).dimensions[axis]]);
         Ok(Self { result_items, ..Self::with_results(view, axes, shape, true) })
     }
 
@@ -85,6 +84,18 @@ impl Axes {
         let [groups, results] = simplified(offsets, kept);
         let [items, result_items] = simplified([0; 2], reduced);
         Self { groups, results, items, result_items, shape, span: view.span() }
+    }
+
+    /// The same groups with only the items that have these `numbers`, for a result each.
+    pub fn part(mut self, numbers: Range<usize>) -> Self {
+        match &mut self.items.dimensions[..] {
+            [only] => {
+                (self.groups.offset, only.len) =
+                    (only.advance(self.groups.offset, numbers.start), numbers.len())
+            }
+            _ => self.items.trimmed = [numbers.start, self.items.count() - numbers.end],
+        }
+        self
     }
 
     /// Where each group's first item lies.
@@ -179,10 +190,7 @@ fn simplified<const N: usize>(
     if len <= 1 {
         joined = vec![[Dimension { len, stride: 1 }; N]];
     }
-    std::array::from_fn(|n| View {
-        offset: offsets[n],
-        dimensions: joined.iter().map(|all| all[n]).collect(),
-    })
+    std::array::from_fn(|n| View::new(offsets[n], joined.iter().map(|all| all[n])))
 }
 
 #[cfg(test)]

@@ -1,23 +1,21 @@
 //! Offsets and keys, of any integer type.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use num_traits::ToPrimitive;
 
-use crate::algebra::monoid::Merge;
+use super::Key;
+use crate::Error;
 use crate::backend::RawArray;
 use crate::data::{Kind, Scalar};
-use crate::host::{map_tasks, reserve, task_len};
-use crate::reducers::BitOr;
-use crate::{Error, Reducible};
+use crate::host::{map_tasks, task_len};
 
 /// The type of an offset or a key. No other crate can name this trait.
 #[diagnostic::on_unimplemented(message = "offsets and keys are integers, and `{Self}` is not one")]
-pub trait Key: Reducible + Scalar + Merge<BitOr> + num_traits::PrimInt {}
+pub trait Integral: Key + Scalar + num_traits::PrimInt {}
 
 macro_rules! keys {
-    ($($ty:ty)+) => {$(impl Key for $ty {})+};
+    ($($ty:ty)+) => {$(impl Integral for $ty {})+};
 }
 
 keys!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
@@ -45,7 +43,7 @@ macro_rules! with_items {
 }
 
 /// The number of integers that are converted at once.
-const BLOCK: usize = 256;
+pub const BLOCK: usize = 256;
 
 /// Takes the index of a block's first integer, and the block.
 type EachBlock<'a> = dyn FnMut(usize, &[usize]) -> Result<(), Error> + 'a;
@@ -69,6 +67,18 @@ impl<'a> Integers<'a> {
         self.0.len
     }
 
+    /// The bytes of each.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.item.size()
+    }
+
+    /// Where the integer at `index` lies, or would lie.
+    #[inline]
+    pub fn address_of(&self, index: usize) -> *const u8 {
+        self.0.address.wrapping_add(index * self.size())
+    }
+
     /// The integer at `index`, or the nearest `i128`.
     pub fn value(&self, index: usize) -> i128 {
         with_items!(self, |items| items[index].to_i128().unwrap_or(i128::MAX))
@@ -89,6 +99,26 @@ impl<'a> Integers<'a> {
             each(start, block)?;
         }
         Ok(())
+    }
+
+    /// Up to [`BLOCK`] integers at `indices`, in place or in `room`. One that is outside `0..2^31` gives a number above that.
+    #[inline]
+    pub fn narrow<'b>(&'b self, indices: Range<usize>, room: &'b mut [u32; BLOCK]) -> &'b [u32] {
+        if self.size() == size_of::<u32>() {
+            // SAFETY: the caller of `new` has vouched for the array, and any integer of this size is a `u32`.
+            return unsafe {
+                std::slice::from_raw_parts(
+                    self.0.part(indices.clone()).address.cast(),
+                    indices.len(),
+                )
+            };
+        }
+        let room = &mut room[..indices.len()];
+        with_items!(self, |items| room
+            .iter_mut()
+            .zip(&items[indices])
+            .for_each(|(place, integer)| *place = integer.to_u32().unwrap_or(u32::MAX)));
+        room
     }
 
     /// Checks that the offsets at `indices` ascend from the one before them, and stay within `len`.
@@ -147,36 +177,4 @@ impl<'a> Integers<'a> {
             false => Err(Error::BadKey { index, key: self.value(index), count }),
         }
     }
-
-    /// The offsets of the runs of equal neighbours.
-    pub fn offsets_of_runs(&self) -> Result<Vec<usize>, Error> {
-        let (len, task) = (self.count(), task_len(self.count(), size_of::<u32>()));
-        let counts = map_tasks(len, task, &|indices| {
-            with_items!(self, |keys| run_starts(keys, indices).count())
-        });
-        let total = counts.iter().sum();
-        let mut offsets = reserve(total + 1)?;
-        let mut rest = offsets.spare_capacity_mut();
-        let parts = counts.iter().map(|&count| Mutex::new(rest.split_off_mut(..count)));
-        let parts: Vec<_> = parts.collect();
-        map_tasks(len, task, &|indices| {
-            let part = parts[indices.start / task].lock().expect("only this task locks it").take();
-            let mut places = part.expect("the offsets have room").iter_mut();
-            with_items!(self, |keys| run_starts(keys, indices).for_each(|start| {
-                places.next().expect("the runs were counted").write(start);
-            }));
-        });
-        // SAFETY: each run has set its place.
-        unsafe { offsets.set_len(total) };
-        offsets.push(len);
-        Ok(offsets)
-    }
-}
-
-/// The starts of the runs that start in `range`.
-fn run_starts<K: Key>(keys: &[K], range: Range<usize>) -> impl Iterator<Item = usize> {
-    let first = range.contains(&0).then_some(0);
-    let before = range.start.saturating_sub(1);
-    let pairs = keys[before..range.end].windows(2).zip(before + 1..);
-    first.into_iter().chain(pairs.filter(|(pair, _)| pair[0] != pair[1]).map(|(_, index)| index))
 }

@@ -2,9 +2,11 @@
 
 mod axes;
 mod integers;
+mod key;
 pub mod table;
 mod view;
 
 pub use axes::{Axes, window_count};
-pub use integers::{Integers, Key};
+pub use integers::{BLOCK as INTEGER_BLOCK, Integers, Integral};
+pub use key::{GroupKey, Key, Word, assert_key, word_of};
 pub use view::{Dimension, MAX_DIMENSIONS, MAX_ITEMS, View};

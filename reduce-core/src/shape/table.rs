@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::Reducible;
+use crate::algebra::decode::{Counter, Decode, Stored};
 use crate::data::Value;
 use crate::device::ir::{Place, Step};
 
@@ -43,6 +44,9 @@ pub unsafe trait Table {
 
     /// Lists the part of `row` that each array fills, and the parts that its position fills.
     fn places(row: Place, arrays: &mut Vec<Place>, positions: &mut Vec<Place>);
+
+    /// Makes the rows of the source out of those of a part of it, which starts at the position `first`.
+    fn from_position(first: usize) -> impl Decode<Row = Self::Row, Item = Self::Row>;
 }
 
 /// Supplies a row's values.
@@ -83,6 +87,10 @@ unsafe impl<T: Reducible> Table for Array<T> {
     fn places(row: Place, arrays: &mut Vec<Place>, _: &mut Vec<Place>) {
         arrays.push(row);
     }
+
+    fn from_position(_: usize) -> impl Decode<Row = T, Item = T> {
+        Stored(PhantomData)
+    }
 }
 
 /// No array: each row is its own position in the source.
@@ -105,6 +113,10 @@ unsafe impl Table for Positions {
 
     fn places(row: Place, _: &mut Vec<Place>, positions: &mut Vec<Place>) {
         positions.push(row);
+    }
+
+    fn from_position(first: usize) -> impl Decode<Row = usize, Item = usize> {
+        Counter(first)
     }
 }
 
@@ -130,6 +142,10 @@ macro_rules! tuple {
             fn places(row: Place, arrays: &mut Vec<Place>, positions: &mut Vec<Place>) {
                 $(let member = row.clone().step(Step::Member($member), <$parameter::Row>::TYPE);
                 $parameter::places(member, arrays, positions);)*
+            }
+
+            fn from_position(first: usize) -> impl Decode<Row = Self::Row, Item = Self::Row> {
+                ($($parameter::from_position(first),)*)
             }
         }
     };

@@ -37,9 +37,15 @@ impl Dimension {
 pub struct View {
     pub(super) offset: usize,
     pub(super) dimensions: Vec<Dimension>,
+    /// How many items it leaves out at the start and at the end. Only [the items of a part](super::Axes::part) have any.
+    pub(super) trimmed: [usize; 2],
 }
 
 impl View {
+    pub(super) fn new(offset: usize, dimensions: impl IntoIterator<Item = Dimension>) -> Self {
+        Self { offset, dimensions: dimensions.into_iter().collect(), trimmed: [0; 2] }
+    }
+
     /// All of `len` items, in row-major order.
     pub fn dense(shape: &[usize], len: usize) -> Result<Self, Error> {
         match count(shape)? {
@@ -62,7 +68,7 @@ impl View {
             return Ok(Self::row_major(shape));
         }
         let dimensions = shape.iter().zip(strides).map(|(&len, &stride)| Dimension { len, stride });
-        let view = Self { offset, dimensions: dimensions.collect() };
+        let view = Self::new(offset, dimensions);
         match view.ends().into_iter().find(|end| !(0..len as i128).contains(end)) {
             Some(end) => Err(bad(
                 shape,
@@ -80,7 +86,7 @@ impl View {
         let stride = |axis: usize| shape[axis + 1..].iter().product::<usize>().cast_signed();
         let dimensions =
             (0..shape.len()).map(|axis| Dimension { len: shape[axis], stride: stride(axis) });
-        Self { offset: 0, dimensions: dimensions.collect() }
+        Self::new(0, dimensions)
     }
 
     /// The least and the greatest position, if there is any item.
@@ -120,7 +126,29 @@ impl View {
 
     /// The number of items.
     pub fn count(&self) -> usize {
-        self.dimensions.iter().map(|dimension| dimension.len).product()
+        self.dimensions.iter().map(|dimension| dimension.len).product::<usize>()
+            - self.trimmed[0]
+            - self.trimmed[1]
+    }
+
+    /// The number of items that it leaves out at the start of its dimensions.
+    pub fn skipped(&self) -> usize {
+        self.trimmed[0]
+    }
+
+    /// Whether it has every item of its dimensions.
+    pub fn is_whole(&self) -> bool {
+        self.trimmed == [0; 2]
+    }
+
+    /// Some places along the first axis: the positions that they span, and their view of only those.
+    pub fn slab(&self, places: Range<usize>) -> (Range<usize>, Self) {
+        let mut slab = self.clone();
+        (slab.offset, slab.dimensions[0].len) =
+            (self.dimensions[0].advance(self.offset, places.start), places.len());
+        let span = slab.span();
+        slab.offset = if span.is_empty() { 0 } else { slab.offset - span.start };
+        (span, slab)
     }
 
     /// The position of the item `number`, which is below the count.
@@ -128,6 +156,7 @@ impl View {
     pub fn position(&self, mut number: usize) -> usize {
         let Some((outermost, others)) = self.dimensions.split_first() else { return self.offset };
         let mut position = self.offset;
+        number += self.skipped();
         for dimension in others.iter().rev() {
             position = dimension.advance(position, number % dimension.len);
             number /= dimension.len;
@@ -138,11 +167,11 @@ impl View {
     /// Cuts `numbers` into strips, each of which lies along the innermost dimension.
     #[inline]
     pub fn strips(&self, mut numbers: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        let len = self.inner().len;
+        let (len, skipped) = (self.inner().len, self.skipped());
         std::iter::from_fn(move || {
             let start = numbers.start;
             (start < numbers.end).then(|| {
-                numbers.start = numbers.end.min((start / len + 1) * len);
+                numbers.start = numbers.end.min(start + len - (start + skipped) % len);
                 start..numbers.start
             })
         })

@@ -70,7 +70,8 @@ impl<'a> Along<'a> {
             if len == 0 {
                 walker.reducer.identity(state);
             } else if step.stride == 1
-                && (axes.are_rows() || indices.start % step.len + len <= step.len)
+                && (axes.are_rows()
+                    || (items.skipped() + indices.start) % step.len + len <= step.len)
             {
                 let first = position(indices.start);
                 (loops.part)(rows, first..first + len, indices.start, &mut |part| {

@@ -2,21 +2,23 @@
 
 use std::alloc::Layout;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use reduce_core::algebra::adaptors::reindexed;
 use reduce_core::algebra::decode::Index;
-use reduce_core::backend::{HostReducer, ItemType, Values};
+use reduce_core::backend::{
+    Backend, Continued, Covered, HostReducer, ItemType, Job, Oracle, RawArray, Values,
+};
 use reduce_core::data::Value;
 use reduce_core::host::{map_tasks, task_len};
+use reduce_core::shape::Integers;
 use reduce_core::shape::table::{Array, RawRows, Table};
-use reduce_core::shape::{Integers, MAX_ITEMS};
 use reduce_core::{Error, Reducer, Reducible};
 
-use super::Context;
-use super::leaves::LeafLoop;
+use super::leaves::LeafLoops;
 use super::partition::Keyed;
+use super::results::Results;
 use super::segments::{self, segments_loop};
+use super::{Context, GroupLoops};
 use crate::strategy::{Walker, node_fn, with_state};
 
 /// [`fill_table`] with its types erased.
@@ -31,7 +33,7 @@ pub struct KeyLoops {
     /// Only a reducer that says `ANY_ORDER` has tables.
     fill_table: Option<FillTableFn>,
     /// Any other has open leaves.
-    leaves: Option<LeafLoop>,
+    leaves: Option<LeafLoops>,
     /// The type of an [`Entry`].
     entry: &'static ItemType,
     scatter: ScatterFn,
@@ -44,7 +46,7 @@ impl KeyLoops {
         Self {
             row: ItemType::of::<L::Row>(),
             fill_table: if R::ANY_ORDER { Some(fill_table::<L, R>) } else { None },
-            leaves: if R::ANY_ORDER { None } else { Some(LeafLoop::of::<L, R>()) },
+            leaves: if R::ANY_ORDER { None } else { Some(LeafLoops::of::<L, R>()) },
             entry: const {
                 &ItemType { ty: <(R::State, bool)>::TYPE, layout: Layout::new::<Entry<R::State>>() }
             },
@@ -64,22 +66,39 @@ struct Partition {
     indices: Values,
 }
 
-/// A bad key is the outcome even if an item panics, as on a GPU. Else the tasks' order would decide.
-///
 /// # Safety
 ///
-/// The loops were made for the context's reducer, and the context has `count` results.
-pub unsafe fn reduce(
-    context: &Context,
-    loops: &KeyLoops,
-    keys: Integers,
-    count: usize,
-) -> Result<(), Error> {
-    assert!(keys.count() == context.rows.count() && keys.count() <= MAX_ITEMS);
-    let keyed = Keyed { context, keys, count };
+/// The loops were made for the context's reducer, and the context has a result for each key.
+pub unsafe fn reduce(keyed: &Keyed, loops: &KeyLoops) -> Result<(), Error> {
     // SAFETY: passed on from the caller.
-    catch_unwind(AssertUnwindSafe(|| unsafe { keyed.reduce(loops) }))
-        .unwrap_or_else(|panic| keyed.check().and_then(|()| resume_unwind(panic)))
+    keyed.guarded(|| unsafe { keyed.reduce(loops) })
+}
+
+/// # Safety
+///
+/// As for `Backend::cover`. The walker and the loops were made for the job's reducer.
+pub unsafe fn cover(
+    walker: Walker,
+    loops: &GroupLoops,
+    job: &Job,
+    continued: Continued,
+) -> Result<Covered, Error> {
+    let (GroupLoops::Keys(loops), Some(keys)) = (loops, job.integers()) else {
+        panic!("the job has the loops for another kind of groups")
+    };
+    // SAFETY: passed on from the caller. The results of a cover have a room of their own.
+    unsafe {
+        let (rows, results) =
+            (&job.host_rows(0..job.len, 0), &Results::new(RawArray::on_host::<u8>(&[])));
+        let context = Context { walker, rows, results };
+        let keyed = Keyed::new(&context, job, Integers::new(keys));
+        match &loops.leaves {
+            Some(leaves) if leaves.suits_cover() && keyed.has_entries() => {
+                keyed.guarded(|| leaves.cover(&keyed, job, continued))
+            }
+            _ => Oracle.cover(job, continued),
+        }
+    }
 }
 
 impl Keyed<'_> {
@@ -90,11 +109,12 @@ impl Keyed<'_> {
         let (len, reducer) = (self.keys.count(), self.context.walker.reducer);
         let entry_bytes = loops.entry.size();
         if let Some(fill) = loops.fill_table
+            && self.has_entries()
             && self.count.saturating_mul(entry_bytes) <= len * reducer.row_bytes()
         {
             let tables = map_tasks(len, self.task_len(entry_bytes), &|rows| {
-                let table = Values::new(loops.entry, self.count)?;
-                // SAFETY: passed on from the caller. The table has an entry for each key.
+                let table = Values::new(loops.entry, self.count + 1)?;
+                // SAFETY: passed on from the caller. The table has an entry for each key, and one more.
                 unsafe { fill(self, rows, &table) }.map(|()| table)
             });
             self.finish_tables(&tables.into_iter().collect::<Result<Vec<_>, _>>()?);
@@ -102,20 +122,21 @@ impl Keyed<'_> {
         }
 
         if let Some(leaves) = &loops.leaves
+            && self.has_entries()
             && leaves.fits(self, len * (loops.row.size() + size_of::<Index>()))
         {
             // SAFETY: passed on from the caller.
             return unsafe { leaves.reduce(self) };
         }
 
-        let places = self.places(size_of::<usize>(), 1)?;
+        let places = self.places(size_of::<usize>(), 1, &[])?;
         let grouped = places.offsets[self.count];
         let partition = Partition {
             rows: Values::new(loops.row, grouped)?,
             indices: Values::new(ItemType::of::<Index>(), grouped)?,
         };
         // SAFETY: the counts gave this task these places.
-        let (_, offsets) =
+        let offsets =
             places.fill(&|rows, next| unsafe { (loops.scatter)(self, rows, next, &partition) })?;
         let arrays = [&partition.rows, &partition.indices].map(|array| array.at(0).cast_const());
         // SAFETY: each row of a group has gone to a place of its own.
@@ -151,25 +172,27 @@ impl Keyed<'_> {
 ///
 /// # Safety
 ///
-/// The context is that of `L` and `R`, and the table has room for an [`Entry`] for each key.
+/// The context is that of `L` and `R`, and the table has room for an [`Entry`] for each key, and for one more.
 unsafe fn fill_table<L: Table, R: Reducer<L::Row>>(
     keyed: &Keyed,
     numbers: Range<usize>,
     table: &Values,
 ) -> Result<(), Error> {
-    // SAFETY: passed on from the caller. Each key is below the count, and each number is a row's.
+    // SAFETY: passed on from the caller. Each entry is set first.
     unsafe {
-        let (reducer, rows) =
-            (keyed.context.walker.reducer.typed::<R>(), keyed.context.rows.typed::<L>());
-        let entries = table.at(0).cast::<Entry<R::State>>();
-        (0..keyed.count).for_each(|key| entries.add(key).write(Entry(reducer.identity(), false)));
-        // In the closure's own copy, the compiler sees that no entry changes an address.
-        let rows = rows.part(0..rows.count(), 0);
-        keyed.for_each(numbers, move |number, key| {
-            let Entry(state, is_seen) = &mut *entries.add(key);
-            reducer.push(state, rows.get(number), number);
-            *is_seen |= R::NEEDS_ITEMS;
-        })
+        let (reducer, entries) =
+            (*keyed.context.walker.reducer.typed::<R>(), table.at(0).cast::<Entry<R::State>>());
+        (0..=keyed.count).for_each(|key| entries.add(key).write(Entry(reducer.identity(), false)));
+        keyed.for_each_entry::<L, _, _>(
+            numbers,
+            entries,
+            |entry| entry,
+            move |number, row, entry| {
+                let Entry(state, is_seen) = &mut *entry;
+                reducer.push(state, row, number);
+                *is_seen |= R::NEEDS_ITEMS;
+            },
+        )
     }
 }
 

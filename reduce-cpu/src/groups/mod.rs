@@ -19,10 +19,12 @@ use reduce_core::shape::Integers;
 use reduce_core::shape::table::RawRows;
 
 pub use self::axes::AxesLoops;
-pub use self::keys::KeyLoops;
+pub use self::keys::{KeyLoops, cover};
+use self::partition::Keyed;
 use self::results::Results;
 use self::segments::SegmentsFn;
 pub use self::segments::segments_loop;
+use crate::find::FindLoops;
 use crate::selection::KeysFn;
 use crate::sequences::{PrefixLoops, WindowLoops};
 use crate::strategy::Walker;
@@ -36,6 +38,7 @@ pub enum GroupLoops {
     Prefixes(PrefixLoops),
     Windows(WindowLoops),
     Selection(KeysFn),
+    Find(FindLoops),
 }
 
 /// What every task of one job works with. The rows are those of the walker's table, and the results have
@@ -61,11 +64,7 @@ pub unsafe fn run(
     // SAFETY: the job is valid, and its arrays lie on the host.
     let (rows, integers) =
         unsafe { (job.host_rows(0..job.len, 0), job.integers().map(|array| Integers::new(array))) };
-    let runs = match (job.groups, integers) {
-        (Groups::Runs, Some(keys)) => keys.offsets_of_runs()?,
-        _ => Vec::new(),
-    };
-    let count = job.result_count().unwrap_or_else(|| runs.len() - 1);
+    let count = job.result_count().expect("each group has one result");
     let results = Results::new(output.reserve(count)?);
     let context = &Context { walker, rows: &rows, results: &results };
     // SAFETY: passed on from the caller. There is a result for each group.
@@ -75,11 +74,8 @@ pub unsafe fn run(
             (Groups::Segments(_), &GroupLoops::Segments(each), Some(offsets)) => {
                 segments::reduce(context, each, offsets)
             }
-            (Groups::Runs, &GroupLoops::Segments(each), _) => {
-                segments::reduce(context, each, Integers::of(&runs))
-            }
             (Groups::Keys(..), GroupLoops::Keys(loops), Some(keys)) => {
-                keys::reduce(context, loops, keys, count)
+                keys::reduce(&Keyed::new(context, job, keys), loops)
             }
             _ => panic!("the job has the loops for another kind of groups"),
         }

@@ -44,13 +44,7 @@ pub unsafe fn run(
     unsafe {
         let (rows, integers) =
             (job.host_rows(0..job.len, 0), job.integers().map(|array| Integers::new(array)));
-        let runs = match (job.groups, integers) {
-            (Groups::Runs, Some(keys)) => keys.offsets_of_runs()?,
-            _ => Vec::new(),
-        };
-        let outputs = output.reserve(
-            job.result_count().unwrap_or_else(|| selection.wanted.start(runs.len() - 1, job.len)),
-        )?;
+        let outputs = output.reserve(job.result_count().expect("a selection has a fixed size"))?;
         let context = &Context { walker, rows: &rows, results: &Results::new(outputs) };
         let select = Select {
             context,
@@ -58,10 +52,7 @@ pub unsafe fn run(
             selection,
             picks: Picks::new(walker.reducer, selection.wanted, outputs),
         };
-        let integers =
-            if let Groups::Runs = job.groups { Some(Integers::of(&runs)) } else { integers };
-        with_sort_key!(selection, K => select.groups::<K>(job.groups, integers))
-            .map(|()| outputs.len)
+        with_sort_key!(selection, K => select.groups::<K>(job, integers)).map(|()| outputs.len)
     }
 }
 
@@ -76,10 +67,10 @@ struct Select<'a> {
 impl Select<'_> {
     /// # Safety
     ///
-    /// The groups are those of the job, with their offsets or keys, and the reducer's keys are `K`s.
+    /// The job is the context's, the offsets or keys are its own, and the reducer's keys are `K`s.
     unsafe fn groups<K: SortKey>(
         &self,
-        groups: Groups,
+        job: &Job,
         integers: Option<Integers>,
     ) -> Result<(), Error> {
         let (len, row_bytes, wanted) = (
@@ -103,7 +94,7 @@ impl Select<'_> {
                     })
                 })
             };
-            match (groups, integers) {
+            match (job.groups, integers) {
                 (Groups::Axes(axes), _) => {
                     assert!(axes.span().end <= len);
                     let (groups, len) = (axes.groups().count(), axes.items().count());
@@ -121,8 +112,8 @@ impl Select<'_> {
                         })
                     })
                 }
-                (Groups::Keys(_, count), Some(keys)) => {
-                    let (order, offsets) = Keyed { context: self.context, keys, count }.order()?;
+                (Groups::Keys(..), Some(keys)) => {
+                    let (order, offsets) = Keyed::new(self.context, job, keys).order()?;
                     between(Integers::of(&offsets), Some(&order))
                 }
                 (_, Some(offsets)) => {

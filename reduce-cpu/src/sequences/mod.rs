@@ -58,7 +58,7 @@ pub unsafe fn run(
         match (job.stage, loops) {
             (Stage::Prefixes(prefixes), GroupLoops::Prefixes(loops)) => {
                 let scan = Scan { context, loops, is_exclusive: prefixes.is_exclusive };
-                let carry = scan_groups(scan, prefixes, job.groups, integers)?;
+                let carry = scan_groups(scan, prefixes, job, integers)?;
                 results.check()?;
                 prefixes.earlier.zip(carry).inspect(|(earlier, carry)| carry.store(*earlier));
             }
@@ -106,11 +106,11 @@ fn bundles(axes: &Axes, groups: Range<usize>, most: usize) -> impl Iterator<Item
 ///
 /// # Safety
 ///
-/// The prefixes, the groups and their integers are those of the context's job.
+/// The job is the context's, and the prefixes and the integers are its own.
 unsafe fn scan_groups<'a>(
     scan: Scan<'a>,
     prefixes: &Prefixes,
-    groups: Groups,
+    job: &Job,
     integers: Option<Integers>,
 ) -> Result<Option<Carry<'a>>, Error> {
     let (len, row_bytes) = (scan.context.rows.count(), scan.context.walker.reducer.row_bytes());
@@ -127,7 +127,7 @@ unsafe fn scan_groups<'a>(
                 })
             })
         };
-        match (groups, integers) {
+        match (job.groups, integers) {
             (Groups::Axes(axes), _) => scan_axes(scan, axes, prefixes.is_reversed)?,
             (Groups::Segments(_), Some(offsets)) => {
                 offsets.check_all_offsets(len)?;
@@ -136,9 +136,8 @@ unsafe fn scan_groups<'a>(
                 (0..first).chain(end..len).for_each(|row| finish_empty(scan.context, row));
                 between(offsets, None)?;
             }
-            (Groups::Runs, Some(keys)) => between(Integers::of(&keys.offsets_of_runs()?), None)?,
             (Groups::Keys(_, count), Some(keys)) => {
-                let (order, offsets) = Keyed { context: scan.context, keys, count }.order()?;
+                let (order, offsets) = Keyed::new(scan.context, job, keys).order()?;
                 keys.for_each_block(
                     0..if order.len() < len { len } else { 0 },
                     &mut |first, keys| {

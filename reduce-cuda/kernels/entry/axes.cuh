@@ -18,7 +18,8 @@
 namespace rs {
 
 struct AxesShape {
-    u64 groups, len;
+    // If `TRIMMED`, each group starts so many items into its view.
+    u64 groups, len, skipped;
     // The groups of a warp, and its tiles.
     u32 taken, tiles;
     u64 pieces;
@@ -114,6 +115,6 @@ struct AxesParameters {
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
 reduce_axes(Reducer reducer, Op::Input input, FIELDS_OF(AxesParameters)) {
     Op op(&reducer);
-    rs::reduce_axes(op, input, results, shape, {groups, items}, outputs, scratch, slice.block<Plan>());
+    rs::reduce_axes(op, input, results, shape, {groups, items, rs::Number(shape.skipped)}, outputs, scratch, slice.block<Plan>());
     results.close(op);
 }

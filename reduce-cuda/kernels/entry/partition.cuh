@@ -33,15 +33,13 @@ struct Keys {
 
 struct Pass {
     Keys keys;
-    u64 rows;
     // A key that is not below this is bad, and has the greatest digit in every pass.
     u64 bound;
     // For each digit, `table` has a count for each block, and `totals` has the sum of those counts.
     Position *table, *totals;
-    // With no bits, the digit is 0 where a run starts or the last one ends, and else 1.
     u32 shift, bits;
 
-    DEVICE u32 digits() const { return bits ? 1 << bits : 2; }
+    DEVICE u32 digits() const { return 1 << bits; }
     DEVICE Position& entry() const { return table[u64(threadIdx.x) * gridDim.x + blockIdx.x]; }
 
     // Returns the place in a tile of this thread's row `i`. The rows of a warp are consecutive.
@@ -54,17 +52,6 @@ struct Pass {
     DEVICE u32 read(u32 (&digit)[HELD], u64 tile, u32 len) const {
         const u64 first = tile + row(0);
         u32 bad = TILE;
-        if (bits == 0) {
-#pragma unroll
-            for (u32 i = 0; i < HELD; i++) {
-                const bool is_inner = first + i * WARP - 1 < keys.len - (keys.len > 0);
-                Key key, before;
-                load_if(is_inner, key, keys.keys + first + i * WARP);
-                load_if(is_inner, before, keys.keys + first + i * WARP - 1);
-                digit[i] = is_inner & (key == before);
-            }
-            return bad;
-        }
         Key key[HELD];
         if (keys.order) {
 #pragma unroll
@@ -145,8 +132,7 @@ struct Sorting {
 
     // Moves one word of each row through shared memory, so that neighbours write to neighbours.
     template <class Word>
-    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len,
-                     Position limit) {
+    DEVICE void move(const Move& move, u32 word, const u32 (&place)[HELD], u64 tile, u32 len) {
         const u64 first = tile + Pass::row(0);
         const Word* from = (const Word*)move.from + first * move.words + word;
         Word held[HELD];
@@ -167,7 +153,7 @@ struct Sorting {
 #pragma unroll 8
         for (u32 i = threadIdx.x; i < len; i += THREADS) {
             const Position target = bases[digits[i]] + i;
-            if (target < limit) ((Word*)move.to)[u64(target) * move.words + word] = words[i];
+            ((Word*)move.to)[u64(target) * move.words + word] = words[i];
         }
         __syncthreads();
     }
@@ -190,7 +176,7 @@ count(FIELDS_OF(CountParameters)) {
     counts[threadIdx.x] = 0;
     __syncthreads();
     const u64 tile = u64(blockIdx.x) * TILE;
-    const u32 len = share(pass.rows, tile, TILE);
+    const u32 len = share(pass.keys.len, tile, TILE);
     u32 digit[HELD];
     const u32 bad = pass.read(digit, tile, len);
     if (bad < TILE && checks) status.report(&FirstErrors::bad_key, tile + bad);
@@ -229,8 +215,6 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS) scan(FIELDS_OF(ScanPar
 struct ScatterParameters {
     rs::Pass pass;
     rs::Moves moves;
-    // Only so many rows of the new order are written.
-    u64 limit;
 };
 
 // Moves the rows of each tile to their places in the new order.
@@ -239,7 +223,7 @@ scatter(FIELDS_OF(ScatterParameters)) {
     using namespace rs;
     __shared__ Sorting sorting;
     const u64 tile = u64(blockIdx.x) * TILE;
-    const u32 len = share(pass.rows, tile, TILE);
+    const u32 len = share(pass.keys.len, tile, TILE);
 
     // Find where the tile's rows of this thread's digit go.
     const bool is_digit = threadIdx.x < pass.digits();
@@ -252,9 +236,9 @@ scatter(FIELDS_OF(ScatterParameters)) {
     for (u32 number = 0; number < moves.count; number++) {
         const Move& move = moves.at[number];
         for (u32 word = 0; word < move.words; word++) {
-            if (move.bytes == 4) sorting.move<u32>(move, word, place, tile, len, limit);
-            else if (move.bytes == 2) sorting.move<u16>(move, word, place, tile, len, limit);
-            else sorting.move<u8>(move, word, place, tile, len, limit);
+            if (move.bytes == 4) sorting.move<u32>(move, word, place, tile, len);
+            else if (move.bytes == 2) sorting.move<u16>(move, word, place, tile, len);
+            else sorting.move<u8>(move, word, place, tile, len);
         }
     }
 }

@@ -74,7 +74,7 @@ template <u32 HELD> struct Stripes {
         u32 greatest = 0, bad = HELD;
 #pragma unroll
         for (u32 i = from; i < from + N; i++) greatest = max(greatest, keys[i]);
-        if (greatest < count) return;
+        if (Plan::MAY_LACK_KEYS || greatest < count) return;
 #pragma unroll
         for (u32 i = from + N; i-- > from;) {
             if (keys[i] >= count && !(Plan::MASKS && has(i) && Rows::is_masked(op, rows[i - from], position(i)))) bad = i;

@@ -21,6 +21,7 @@ typedef Plan::Number Number;
 struct Views {
     View<Number, Plan::GROUP_DIMENSIONS, Plan::UNIT_GROUPS> groups;
     View<Number, Plan::ITEM_DIMENSIONS, Plan::UNIT_ITEMS> items;
+    Number skipped;
 };
 
 constexpr bool IS_LONG = Plan::DEPTH > 0;
@@ -123,7 +124,7 @@ private:
 
     DEVICE u64 position(Slot lane, Slot step) const {
         return views.groups.at(first_group + lane.group, step.group) +
-               views.items.at(first_index + tile_index + index(lane), index(step));
+               views.items.at((Plan::TRIMMED ? views.skipped : 0) + first_index + tile_index + index(lane), index(step));
     }
 };
 

@@ -66,6 +66,9 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_windows(WindowsParameters),
     reduce_wide_windows(WideWindowsParameters),
     select_items(SelectParameters),
+    insert_keys(InsertKeysParameters),
+    mark_runs(MarkRunsParameters),
+    pick_rows(PickRowsParameters),
     fill_tables(FillTablesParameters),
     finish_tables(FinishTablesParameters),
     fill_words(FillWordsParameters),
@@ -87,12 +90,18 @@ kernels! { Alone, "":
     gather_spans(GatherSpansParameters),
     place_spans(PlaceSpansParameters),
     report(ReportParameters),
+    order_keys(OrderKeysParameters),
+    rank_slots(RankSlotsParameters),
+    relabel(RelabelParameters),
+    list_runs(ListRunsParameters),
+    spread(SpreadParameters),
     make_directory(DirectoryParameters),
     number_windows(NumberWindowsParameters),
 }
 
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
 sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters, SelectParameters);
+sliced!(InsertKeysParameters, MarkRunsParameters, PickRowsParameters);
 
 mirrors! {
     struct WholeParameters {
@@ -207,6 +216,32 @@ mirrors! {
     struct FoldSpansParameters { status: Status, keys: Address, gathered: Gathered, spans: Spans, leaves: Leaves }
     struct MendLeavesParameters { status: Status, spans: Spans, leaves: Leaves }
     struct MergeLeavesParameters { results: Results, spans: Spans, leaves: Leaves, scratch: GridScratch }
+    struct InsertKeysParameters {
+        status: Status,
+        table: HashTable,
+        distinct: Distinct,
+        labels: Address,
+        len: u64,
+        each: u64,
+        slice: GridSlice,
+    }
+
+    struct PickRowsParameters {
+        status: Status,
+        places: Numbers,
+        order: Numbers,
+        count: u64,
+        outputs: Address,
+        slice: GridSlice,
+    }
+
+    struct OrderKeysParameters { distinct: Distinct, order: Address, count: u64 }
+    struct RankSlotsParameters { distinct: Distinct, order: Address, count: u64, ranks: Address, rows: Address }
+    struct RelabelParameters { labels: Address, len: u64, ranks: Address, slots: u64, count: u64, bytes: Address }
+    struct MarkRunsParameters { status: Status, marks: Marks, slice: GridSlice }
+    struct ListRunsParameters { marks: Marks, offsets: Address }
+    struct SpreadParameters { from: Address, to: Address, len: u64, bytes: u32, words: u32, pitch: u32 }
+
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
     struct NumberWindowsParameters {
         offsets: Offsets,
@@ -219,7 +254,7 @@ mirrors! {
     struct SurveyParameters { offsets: Offsets, len: u64, starts: Address, blocks: u64, status: Status }
     struct CountParameters { pass: Pass, checks: bool, status: Status }
     struct ScanParameters { pass: Pass, tiles: u32 }
-    struct ScatterParameters { pass: Pass, moves: Moves, limit: u64 }
+    struct ScatterParameters { pass: Pass, moves: Moves }
     struct FindOffsetsParameters { keys: Keys, count: u64, offsets: Address }
 
     struct ReportParameters {
@@ -239,7 +274,7 @@ mirrors! {
     struct Results { outputs: Address, status: Status }
 
     // The next structs are defined in `entry/axes.cuh` and `load/view.cuh`.
-    struct AxesShape { groups: u64, len: u64, taken: u32, tiles: u32, pieces: u64, neighbours: Divisor }
+    struct AxesShape { groups: u64, len: u64, skipped: u64, taken: u32, tiles: u32, pieces: u64, neighbours: Divisor }
     #[derive(Default)]
     struct Divisor { value: u64, inverse: u64 }
     #[derive(Default)]
@@ -322,9 +357,17 @@ mirrors! {
     struct SortedTiles { columns: Address, tags: Address, firsts: Address, befores: Address, tiles: u32 }
     struct Leaves { states: Address, rows: Address, positions: Address }
 
+    // The next structs are defined in `find/table.cuh`, `entry/runs.cuh` and `entry/pick.cuh`.
+
+    struct HashTable { slots: Address, bits: u32, mask: u64, multipliers: [u64; 2] }
+    struct Distinct { count: Address, capacity: u64, halves: Address, slots: Address, rows: Address }
+    struct Marks { words: Address, counts: Address, len: u64, each: u64 }
+    #[derive(Default)]
+    struct Numbers { address: Address, bytes: u64 }
+
     // The next structs are defined in `entry/partition.cuh`.
     struct Keys { keys: Address, order: Address, len: u64 }
-    struct Pass { keys: Keys, rows: u64, bound: u64, table: Address, totals: Address, shift: u32, bits: u32 }
+    struct Pass { keys: Keys, bound: u64, table: Address, totals: Address, shift: u32, bits: u32 }
     #[derive(Default)]
     struct Move { from: Address, to: Address, bytes: u32, words: u32 }
     // A kernel indexes the moves at run time, which would else copy them to local memory.

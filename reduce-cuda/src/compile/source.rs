@@ -1,7 +1,7 @@
 //! The complete source of each kernel: its templates, its generated code, and the checks of its parameters.
 
 use reduce_core::Error;
-use reduce_core::backend::{ReducerType, Selection, Stage};
+use reduce_core::backend::{Grouped, ReducerType, Selection, Stage};
 use reduce_core::data::{Kind, Type};
 use reduce_core::device::ir::Program;
 use reduce_core::shape::Axes;
@@ -12,13 +12,16 @@ use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     CountSpansParameters, CutBucketsParameters, DirectoryParameters, FillTablesParameters,
     FillWordsParameters, FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters,
-    FoldSpansParameters, GatherSpansParameters, LeafPiece, MAX_MOVES, MendLeavesParameters,
-    MergeLeavesParameters, NodeParameters, NumberWindowsParameters, PlaceSpansParameters,
-    PrefixesParameters, Report, ReportParameters, ScanParameters, ScatterParameters,
-    SegmentsParameters, SelectParameters, SortTilesParameters, Start, SurveyParameters, Taken,
-    WholeParameters, WideWindowsParameters, WindowsParameters, dimensions_of,
+    FoldSpansParameters, GatherSpansParameters, InsertKeysParameters, LeafPiece,
+    ListRunsParameters, MAX_MOVES, MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters,
+    NodeParameters, NumberWindowsParameters, OrderKeysParameters, PickRowsParameters,
+    PlaceSpansParameters, PrefixesParameters, RankSlotsParameters, RelabelParameters, Report,
+    ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters,
+    SortTilesParameters, SpreadParameters, Start, SurveyParameters, Taken, WholeParameters,
+    WideWindowsParameters, WindowsParameters, dimensions_of,
 };
 use super::plan::axes::AxesPlan;
+use super::plan::find::{FindPlan, PickPlan};
 use super::plan::keys::{KeysPlan, RowsPlan};
 use super::plan::partition::PartitionPlan;
 use super::plan::per_row::PerRowPlan;
@@ -97,8 +100,12 @@ pub fn group_sources(
             vec![segments(&program, &SegmentsPlan::new(&profile, tuning, offset, false))]
         }
         GroupLayout::Keys(key, count)
-            if let Some(plan) =
-                KeysPlan::new((&profile, &reducer.descriptor), tuning, (key, count), len) =>
+            if let Some(plan) = KeysPlan::new(
+                (&profile, &reducer.descriptor),
+                tuning,
+                (key, count, false),
+                len,
+            ) =>
         {
             vec![keys(&program, &plan)]
         }
@@ -146,6 +153,24 @@ pub fn selection_sources(
         selection,
     );
     Ok(plans.iter().flatten().map(|plan| select(&program, plan)).collect())
+}
+
+/// The sources of the kernels that find the groups of `len` rows with a `picker`, and put their keys beside results.
+pub fn find_sources(
+    picker: &ReducerType,
+    grouped: Grouped,
+    len: usize,
+    tuning: Tuning,
+) -> Result<Vec<String>, Error> {
+    let program = lower_without_tallies(picker)?;
+    let first = FindPlan::new(&Profile::of(&program), tuning, grouped, len);
+    let later = (!grouped.in_runs).then(|| first.grown(first.small_slots, tuning, len).1);
+    Ok([first]
+        .into_iter()
+        .chain(later)
+        .map(|plan| find(&program, &plan))
+        .chain([pick(&program, &first.pick), zip()])
+        .collect())
 }
 
 /// Marks the parameters of a kernel that is built on `collective/sequence.cuh`.
@@ -256,6 +281,48 @@ pub fn keys(program: &Program, plan: &KeysPlan) -> String {
             of_keyed_rows(entry, program, &plan.rows, &plan.members(), &signature)
         }
     }
+}
+
+/// The source of the kernels that find runs or labels, and pick the keys of the groups.
+pub fn find(program: &Program, plan: &FindPlan) -> String {
+    let signature = Signature::default().with::<PickRowsParameters>(NO_VIEWS);
+    let (entry, signature) = match plan.in_runs {
+        true => (
+            "entry/runs.cuh",
+            signature.with::<MarkRunsParameters>(NO_VIEWS).with::<ListRunsParameters>(NO_VIEWS),
+        ),
+        false => {
+            let signature = signature
+                .with::<InsertKeysParameters>(NO_VIEWS)
+                .with::<OrderKeysParameters>(NO_VIEWS);
+            (
+                "entry/labels.cuh",
+                signature.with::<RankSlotsParameters>(NO_VIEWS).with::<RelabelParameters>(NO_VIEWS),
+            )
+        }
+    };
+    let generated = with_plan(&operator::print(program, true), &plan.members());
+    assemble(entry, &generated, &signature, plan.pick.only_sm_75, plan.pick.no_int128)
+}
+
+/// The source of the kernel that reduces each of some rows alone.
+pub fn pick(program: &Program, plan: &PickPlan) -> String {
+    let (generated, signature) = (
+        with_plan(&operator::print(program, true), &plan.members()),
+        Signature::default().with::<PickRowsParameters>(NO_VIEWS),
+    );
+    assemble("entry/pick.cuh", &generated, &signature, plan.only_sm_75, plan.no_int128)
+}
+
+/// The source of the kernel that makes pairs.
+pub fn zip() -> String {
+    assemble(
+        "entry/zip.cuh",
+        "",
+        &Signature::default().with::<SpreadParameters>(NO_VIEWS),
+        false,
+        false,
+    )
 }
 
 /// The source of the kernel for prefixes.

@@ -51,6 +51,9 @@ pub struct Tuning {
     pub sort_warps: usize,
     /// The most keys that get open leaves without buckets. With more, a tile has too few rows of each key.
     pub open_leaves: usize,
+    /// The slots of the first hash table that is too large for shared memory. It stays in the second-level cache.
+    pub table_slots: usize,
+
     /// The bytes of a tile of prefixes. It waits in shared memory for the tiles before it, so the tiles of a
     /// multiprocessor have to hold all that memory delivers meanwhile.
     pub scan_bytes: usize,
@@ -117,6 +120,7 @@ impl Tuning {
         atomic_table_bytes: 64 << 10,
         sort_warps: 32,
         open_leaves: 2048,
+        table_slots: 1 << 21,
         scan_bytes: 32 << 10,
         scan_thread_bytes: 128,
         scan_held_bytes: 64,

@@ -231,6 +231,16 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
+    /// Waits for the kernels, and gives up their working memory. The launch is no queue's.
+    pub fn into_scratch(mut self) -> Result<Scratch, Error> {
+        self.wait()?;
+        let scratch = std::mem::take(&mut self.scratch);
+        // Nothing else that it holds has to be dropped, and the pool is not to get an empty scratch.
+        self.uploads = Vec::new();
+        std::mem::forget(self);
+        Ok(scratch)
+    }
+
     /// Waits until the last kernel has ended, or has written a host result of so many bytes with no fault.
     /// After that the kernel touches no memory.
     pub fn wait_for_host_result(&mut self, bytes: usize) -> Result<(), Error> {

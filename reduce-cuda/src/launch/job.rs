@@ -7,8 +7,8 @@ use super::cuda::{Cuda, stream_of, streams_of};
 use super::groups::{self, GroupKernels};
 use super::local_memory::Limit;
 use super::queue::QueueState;
+use super::uploads::Uploads;
 use super::{nodes, rankings, whole};
-use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
 
 /// A longer whole input on the host streams through the ring. The driver copies a shorter one before
@@ -162,7 +162,7 @@ fn is_streamed(job: &Job) -> bool {
 }
 
 /// Calls `work` with the reserved output, and with a job like `job` whose rows and integers all lie on
-/// the GPU, and whose runs have become segments. Returns the number of results.
+/// the GPU. Returns the number of results.
 ///
 /// # Safety
 ///
@@ -178,15 +178,13 @@ unsafe fn with_resident(
     let is_resident =
         !rows_are_on_host(job) && job.integers().is_none_or(|array| array.device.is_some());
     match job.result_count() {
-        Some(count) if is_resident && !matches!(job.groups, Groups::Runs) => {
-            work(job, output.reserve(count)?).map(|()| count)
-        }
+        Some(count) if is_resident => work(job, output.reserve(count)?).map(|()| count),
         // SAFETY: passed on from the caller.
         _ => unsafe { with_uploads(cuda, job, limit, output, &mut work) },
     }
 }
 
-/// Does the work of [`with_resident`] for a job that has runs, windows to count, or arrays on the host.
+/// Does the work of [`with_resident`] for a job that has windows to count, or arrays on the host.
 ///
 /// # Safety
 ///
@@ -198,40 +196,28 @@ unsafe fn with_uploads<'a>(
     output: Output,
     work: &mut dyn FnMut(&Job, RawArray) -> Result<(), Error>,
 ) -> Result<usize, Error> {
-    let mut buffers = Vec::new();
-    let mut keep = |buffer: Buffer| {
-        let array = buffer.array(cuda);
-        buffers.push(buffer);
-        array
-    };
-    let mut on_gpu = |array: RawArray<'a>| match array.device {
-        Some(_) => Ok(array),
-        // SAFETY: the array is one of a valid job, and lies on the host.
-        None => unsafe { Buffer::upload(&cuda.stream, array) }.map(&mut keep),
-    };
-
+    let mut uploads = Uploads::new(cuda);
     let output = match job.result_count() {
         Some(count) => Output::Array(output.reserve(count)?),
         None => output,
     };
-    // Kernels count runs and windows, so a refusal has to come first. Any other error of the reducer's code
+    // Kernels count the windows, so a refusal has to come first. Any other error of the reducer's code
     // comes back below, after that of a short output.
     if job.is_automatic
-        && (job.result_count().is_none() || matches!(job.groups, Groups::Runs))
+        && job.result_count().is_none()
         && !rankings::has_any(job)
         && let Ok(kernels) = GroupKernels::load(cuda, job, None)
     {
         kernels.admit(limit)?;
     }
-    let arrays: Vec<_> = job.arrays.iter().copied().map(&mut on_gpu).collect::<Result<_, _>>()?;
-    let groups = match job.groups {
-        Groups::Segments(offsets) => Groups::Segments(on_gpu(offsets)?),
-        Groups::Keys(keys, count) => Groups::Keys(on_gpu(keys)?, count),
-        // SAFETY: the keys are those of a valid job, and lie on the GPU.
-        Groups::Runs => Groups::Segments(keep(unsafe {
-            groups::offsets_of_runs(cuda, arrays[arrays.len() - 1])
-        }?)),
-        groups => groups,
+    // SAFETY: the arrays are those of a valid job.
+    let (arrays, groups) = unsafe {
+        let groups = match job.groups {
+            Groups::Segments(offsets) => Groups::Segments(uploads.on_gpu(offsets)?),
+            Groups::Keys(keys, count) => Groups::Keys(uploads.on_gpu(keys)?, count),
+            groups => groups,
+        };
+        (uploads.all_on_gpu(job.arrays)?, groups)
     };
     let job = &Job { arrays: &arrays, groups, ..*job };
     let output = output.reserve(match (job.stage, groups) {
@@ -239,7 +225,7 @@ unsafe fn with_uploads<'a>(
             // SAFETY: the job is valid, and its offsets lie on the GPU.
             unsafe { groups::count_windows(cuda, job, &offsets, width) }?
         }
-        _ => job.result_count().expect("runs have become segments"),
+        _ => job.result_count().expect("only windows of segments are counted"),
     })?;
     work(job, output).map(|()| output.len)
 }

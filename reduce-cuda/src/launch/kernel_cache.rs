@@ -15,15 +15,17 @@ use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     CountSpansParameters, CutBucketsParameters, DirectoryParameters, FillTablesParameters,
     FillWordsParameters, FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters,
-    FoldSpansParameters, GatherSpansParameters, MendLeavesParameters, MergeLeavesParameters,
-    NodeParameters, NumberWindowsParameters, PlaceSpansParameters, PrefixesParameters,
-    ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters,
-    SortTilesParameters, SurveyParameters, WholeParameters, WideWindowsParameters,
-    WindowsParameters,
+    FoldSpansParameters, GatherSpansParameters, InsertKeysParameters, ListRunsParameters,
+    MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters, NodeParameters,
+    NumberWindowsParameters, OrderKeysParameters, PickRowsParameters, PlaceSpansParameters,
+    PrefixesParameters, RankSlotsParameters, RelabelParameters, ReportParameters, ScanParameters,
+    ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters,
+    SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
 };
 use crate::compile::plan::WARP;
 use crate::compile::plan::atomics::{AtomicsPlan, FILL_THREADS, FINISH_THREADS};
 use crate::compile::plan::axes::AxesPlan;
+use crate::compile::plan::find::{self, FindPlan, PickPlan};
 use crate::compile::plan::keys::KeysPlan;
 use crate::compile::plan::leaves::{COUNT_THREADS, GATHER_THREADS, HELPER_THREADS, LeavesPlan};
 use crate::compile::plan::partition::{self, PartitionPlan};
@@ -58,6 +60,10 @@ pub struct KernelCache {
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
     per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
     selections: Cache<(TypeId, SelectPlan), SelectKernel>,
+    labels: Cache<(TypeId, FindPlan), LabelsKernels>,
+    runs: Cache<(TypeId, FindPlan), RunsKernels>,
+    picks: Cache<(TypeId, PickPlan), ReducerKernel<PickRowsParameters>>,
+    spread: Cache<(), Kernel<SpreadParameters>>,
     directories: Cache<Kind, DirectoryKernels>,
     partitions: Cache<PartitionPlan, PartitionKernels>,
     report: Cache<(), Kernel<ReportParameters>>,
@@ -153,6 +159,20 @@ pub struct SelectKernel {
     pub select: ReducerKernel<SelectParameters>,
 }
 
+pub struct LabelsKernels {
+    pub insert: ReducerKernel<InsertKeysParameters>,
+    pub order: Kernel<OrderKeysParameters>,
+    pub rank: Kernel<RankSlotsParameters>,
+    pub relabel: Kernel<RelabelParameters>,
+    pub pick: ReducerKernel<PickRowsParameters>,
+}
+
+pub struct RunsKernels {
+    pub mark: ReducerKernel<MarkRunsParameters>,
+    pub list: Kernel<ListRunsParameters>,
+    pub pick: ReducerKernel<PickRowsParameters>,
+}
+
 pub struct DirectoryKernels {
     pub make_directory: Kernel<DirectoryParameters>,
     pub number_windows: Kernel<NumberWindowsParameters>,
@@ -184,6 +204,10 @@ impl KernelCache {
             key_checks: Cache::default(),
             per_row: Cache::default(),
             selections: Cache::default(),
+            labels: Cache::default(),
+            runs: Cache::default(),
+            picks: Cache::default(),
+            spread: Cache::default(),
             directories: Cache::default(),
             partitions: Cache::default(),
             report: Cache::default(),
@@ -201,6 +225,10 @@ impl KernelCache {
             + self.per_row.count()
             + self.selections.count()
             + self.directories.count()
+            + self.labels.count()
+            + self.runs.count()
+            + self.picks.count()
+            + self.spread.count()
     }
 
     #[inline]
@@ -341,6 +369,45 @@ impl KernelCache {
             let module = self.load(&source::select(&lower_without_tallies(reducer)?, &plan))?;
             Ok(SelectKernel { plan, select: module.reducer_kernel(plan.walk.threads, reducer)? })
         })
+    }
+
+    pub fn labels(&self, picker: &ReducerType, plan: FindPlan) -> Cached<LabelsKernels> {
+        self.labels.get(((picker.id)(), plan), &|| {
+            let module = self.load(&source::find(&lower_without_tallies(picker)?, &plan))?;
+            Ok(LabelsKernels {
+                insert: module.reducer_kernel(find::THREADS, picker)?,
+                order: module.kernel(find::THREADS)?,
+                rank: module.kernel(find::THREADS)?,
+                relabel: module.kernel(find::THREADS)?,
+                pick: module.reducer_kernel(find::THREADS, picker)?,
+            })
+        })
+    }
+
+    pub fn runs(&self, picker: &ReducerType, plan: FindPlan) -> Cached<RunsKernels> {
+        self.runs.get(((picker.id)(), plan), &|| {
+            let module = self.load(&source::find(&lower_without_tallies(picker)?, &plan))?;
+            Ok(RunsKernels {
+                mark: module.reducer_kernel(find::THREADS, picker)?,
+                list: module.kernel(find::THREADS)?,
+                pick: module.reducer_kernel(find::THREADS, picker)?,
+            })
+        })
+    }
+
+    pub fn pick(
+        &self,
+        reducer: &ReducerType,
+        plan: PickPlan,
+    ) -> Cached<ReducerKernel<PickRowsParameters>> {
+        self.picks.get(((reducer.id)(), plan), &|| {
+            self.load(&source::pick(&lower_without_tallies(reducer)?, &plan))?
+                .reducer_kernel(find::THREADS, reducer)
+        })
+    }
+
+    pub fn spread(&self) -> Cached<Kernel<SpreadParameters>> {
+        self.spread.get((), &|| self.load(&source::zip())?.kernel(find::THREADS))
     }
 
     pub fn directory(&self, offset: Kind) -> Cached<DirectoryKernels> {

@@ -91,7 +91,7 @@ pub fn with_selection(
 ///
 /// # Safety
 ///
-/// The job is valid and has no runs. It lies on the GPU unless it is whole. `output` lies on the host, and has an
+/// The job is valid. It lies on the GPU unless it is whole. `output` lies on the host, and has an
 /// item for each group.
 pub unsafe fn finish(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
     let (host, is_whole) = (job.reducer.host, matches!(job.groups, Groups::Whole));
@@ -135,7 +135,7 @@ unsafe fn of_groups(
         (0..states.len).for_each(|group| job.reducer.host.identity(states.at(group)));
         for_each_member(job, Wanted::Counted, &mut |member, job| {
             let results =
-                Values::new(job.result_type(), job.result_count().expect("it has no runs"))?;
+                Values::new(job.result_type(), job.result_count().expect("it has no windows"))?;
             groups::run(cuda, job, limit, results.array())?;
             let mut rest = results.array();
             (0..states.len)
@@ -229,12 +229,12 @@ unsafe fn take(member: &Member, results: &mut RawArray, state: *mut u8) -> bool 
                 state.add(member.offset).copy_from_nonoverlapping(result, bytes);
                 result.add(bytes).cast::<bool>().read()
             }
-            MemberKind::Ranking(LongRanking { index_of, offer, .. }) => {
+            MemberKind::Ranking(LongRanking { index_of, offer, first_index, .. }) => {
                 let count = std::iter::repeat_with(|| index_of(next()))
                     .find(|&header| header > 0)
                     .unwrap_or(1)
                     - 1;
-                (0..count).for_each(|_| offer(state.add(member.offset), next()));
+                (0..count).for_each(|_| offer(state.add(member.offset), next(), first_index));
                 count > 0
             }
         }

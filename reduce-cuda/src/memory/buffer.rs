@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUdeviceptr;
-use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, DriverError};
 use reduce_core::Error;
 use reduce_core::backend::{Allocation, Device, ItemType, RawArray};
 
@@ -21,24 +21,43 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// Allocates `len` items whose bytes are zero. A kernel may write a byte for each, even if they have none.
+    pub fn zeros(
+        stream: &Arc<CudaStream>,
+        item: &'static ItemType,
+        len: usize,
+    ) -> Result<Self, Error> {
+        let bytes = len.max(1) * item.size().max(1);
+        Self::new(stream, (item, len), bytes, &|| stream.alloc_zeros(bytes))
+    }
+
     /// Allocates `len` items, and leaves them unset.
     pub fn allocate(
         stream: &Arc<CudaStream>,
         item: &'static ItemType,
         len: usize,
     ) -> Result<Self, Error> {
+        match len * item.size() {
+            // A bad index into an empty slice falls back to its first item.
+            0 => Self::zeros(stream, item, len),
+            // SAFETY: the bytes are reached only through their address, whose use is unsafe.
+            bytes => Self::new(stream, (item, len), bytes, &|| unsafe { stream.alloc(bytes) }),
+        }
+    }
+
+    fn new(
+        stream: &Arc<CudaStream>,
+        (item, len): (&'static ItemType, usize),
+        bytes: usize,
+        allocate: &dyn Fn() -> Result<CudaSlice<u8>, DriverError>,
+    ) -> Result<Self, Error> {
         driver::make_current(stream)?;
         let allocate = || {
-            let bytes = match len * item.size() {
-                // A bad index into an empty slice falls back to this item.
-                0 => stream.alloc_zeros(item.size().max(1)),
-                // SAFETY: the bytes are reached only through their address, whose use is unsafe.
-                size => unsafe { stream.alloc::<u8>(size) },
-            }?;
+            let bytes = allocate()?;
             let (address, _) = bytes.device_ptr(stream);
             Ok(Self { _bytes: ParentOwned::new(bytes), address, len, item })
         };
-        keeping_deferred_error(stream.context(), allocate).map_err(not_allocated(len * item.size()))
+        keeping_deferred_error(stream.context(), allocate).map_err(not_allocated(bytes))
     }
 
     /// Copies `items` to the GPU, and waits until they are there.

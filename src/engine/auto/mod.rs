@@ -32,7 +32,7 @@ const INPUT_TO_SAMPLE: usize = 64;
 const MIN_SAMPLE_BYTES: usize = 1 << 20;
 
 /// Writes a call's results with a backend.
-pub(super) type Run<'a> = dyn FnMut(&dyn Backend, &Job) -> Result<usize, Error> + 'a;
+pub type Run<'a> = dyn FnMut(&dyn Backend, &Job) -> Result<usize, Error> + 'a;
 
 /// The types of a reduction, and its kind of groups and of results.
 type Key = (TypeId, u8);
@@ -73,8 +73,7 @@ impl<'a> Chooser<'a> {
     pub fn new(call: &'a Call<'a>) -> Self {
         let job = call.job();
         let rows = job.pushed_rows();
-        let results =
-            job.result_count().unwrap_or(if let Groups::Runs = job.groups { 1 } else { rows });
+        let results = job.result_count().unwrap_or(rows);
         let copied =
             job.arrays.iter().map(|array| array.item.size() * array.len.min(rows)).sum::<usize>()
                 + job.integers().map_or(0, |integers| integers.bytes());
@@ -85,7 +84,6 @@ impl<'a> Chooser<'a> {
             Groups::Axes(axes) => 1 + u8::from(axes.are_columns()),
             Groups::Segments(_) => 3,
             Groups::Keys(..) => 4,
-            Groups::Runs => 5,
         };
         let (kind, groups) = match job.stage {
             Stage::Finished | Stage::States { .. } => (kind, groups),

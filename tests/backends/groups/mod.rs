@@ -6,7 +6,7 @@ pub mod layouts;
 use fastrand::Rng;
 use reduce_core::data::bits;
 use reduce_core::reducers::Required;
-use reduce_core::shape::Key;
+use reduce_core::shape::Integral;
 use reduce_cuda::Tuning;
 use reducible::__private::fuse;
 use reducible::Error;
@@ -257,7 +257,7 @@ cases! {
     }
 
     fn narrow_and_wide_keys(target) {
-        fn check<K: Key + TryFrom<u32>>(target: Target, count: usize) {
+        fn check<K: Integral + TryFrom<u32>>(target: Target, count: usize) {
             let rng = &mut Rng::with_seed(11);
             let (items, layouts) = (array::<u32>(rng, most()), [keys(rng, most(), count), keys(rng, most(), count)]);
             let failed = failures(target, &layouts, &|engine, start, layout| {

@@ -20,6 +20,7 @@ pub struct AxesPlan {
     columns: bool,
     staged: bool,
     dense: bool,
+    trimmed: bool,
     number: Kind,
     /// Holds, for the groups and for the items, their dimensions and whether the innermost stride is 1.
     views: [(usize, bool); 2],
@@ -64,7 +65,8 @@ impl AxesPlan {
             staged,
             dense: piece.depth > 0
                 && axes.span().len() / 2 <= len.saturating_mul(axes.groups().count()),
-            number: position_for(len.max(axes.groups().count()), tuning),
+            trimmed: axes.items().skipped() > 0,
+            number: position_for((axes.items().skipped() + len).max(axes.groups().count()), tuning),
             views: [view(axes.groups()), view(axes.items())],
         }
     }
@@ -75,14 +77,26 @@ impl AxesPlan {
 
     /// The members of the C++ `Plan`, beside those of the piece.
     pub fn members(&self) -> String {
-        let Self { warps, lanes, turns, stacked, columns, staged, dense, number, views, .. } = self;
+        let Self {
+            warps,
+            lanes,
+            turns,
+            stacked,
+            columns,
+            staged,
+            dense,
+            trimmed,
+            number,
+            views,
+            ..
+        } = self;
         let [(group_dimensions, unit_groups), (item_dimensions, unit_items)] = views;
         format!(
             "typedef {number} Number;
     static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns}, STACKED = {stacked};
     static constexpr u32 GROUP_DIMENSIONS = {group_dimensions}, ITEM_DIMENSIONS = {item_dimensions};
     static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
-    static constexpr bool COLUMNS = {columns}, STAGED = {staged}, DENSE = {dense};"
+    static constexpr bool COLUMNS = {columns}, STAGED = {staged}, DENSE = {dense}, TRIMMED = {trimmed};"
         )
     }
 
@@ -122,7 +136,15 @@ impl AxesPlan {
         let neighbours = Divisor::new(if self.columns { blocks } else { pieces });
         let (groups, len, taken, tiles) = (groups as u64, len as u64, narrow(taken), narrow(tiles));
         (
-            AxesShape { groups, len, taken, tiles, pieces: pieces as u64, neighbours },
+            AxesShape {
+                groups,
+                len,
+                skipped: axes.items().skipped() as u64,
+                taken,
+                tiles,
+                pieces: pieces as u64,
+                neighbours,
+            },
             (blocks * pieces * self.stacked).div_ceil(self.warps),
         )
     }

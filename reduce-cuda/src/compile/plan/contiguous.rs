@@ -22,6 +22,7 @@ pub fn suit(reducer: &ReducerType, profile: &Profile, tuning: Tuning, axes: &Axe
     let run = SequencePlan::longest_tile(profile.row_bytes(), tuning).max(profile.min_piece());
     let items = axes.items();
     items.inner().stride == 1
+        && items.is_whole()
         && items.count() * profile.row_bytes() >= least.max(1)
         && stretch(axes).is_none_or(|stretch| stretch.is_multiple_of(run))
 }

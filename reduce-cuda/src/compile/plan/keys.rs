@@ -23,18 +23,19 @@ pub enum KeysPlan {
 pub struct RowsPlan {
     pub key: Kind,
     masks: bool,
+    may_lack_keys: bool,
     pub only_sm_75: bool,
     pub no_int128: bool,
 }
 
 impl KeysPlan {
-    /// The plan for `len` rows with `count` keys of a type, unless they need a partition.
+    /// The plan for `len` rows with `count` keys of a type, unless they need a partition. If rows `may_lack_keys`, no key is bad.
     ///
     /// In all these kernels a block stays for many rows, so a GPU with a watchdog gets none of them.
     pub fn new(
         (profile, descriptor): (&Profile, &Descriptor),
         tuning: Tuning,
-        (key, count): (Kind, usize),
+        (key, count, may_lack_keys): (Kind, usize, bool),
         len: usize,
     ) -> Option<Self> {
         if !profile.state_fits
@@ -44,7 +45,7 @@ impl KeysPlan {
             return None;
         }
         let Tuning { only_sm_75, no_int128, .. } = tuning;
-        let rows = RowsPlan { key, masks: descriptor.masks, only_sm_75, no_int128 };
+        let rows = RowsPlan { key, masks: descriptor.masks, may_lack_keys, only_sm_75, no_int128 };
         // Atomics and open leaves number the rows in 32 bits.
         let is_short = position_for(len, tuning).size() == size_of::<u32>();
         let leaves = LeavesPlan::new(profile, tuning, rows, count).filter(|_| is_short);
@@ -60,6 +61,9 @@ impl KeysPlan {
 impl RowsPlan {
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
-        format!("typedef {} Key;\n    static constexpr bool MASKS = {};", self.key, self.masks)
+        format!(
+            "typedef {} Key;\n    static constexpr bool MASKS = {}, MAY_LACK_KEYS = {};",
+            self.key, self.masks, self.may_lack_keys
+        )
     }
 }

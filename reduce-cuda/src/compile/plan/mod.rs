@@ -3,6 +3,7 @@
 pub mod atomics;
 pub mod axes;
 pub mod contiguous;
+pub mod find;
 pub mod keys;
 pub mod leaves;
 pub mod partition;

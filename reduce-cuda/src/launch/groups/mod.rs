@@ -2,10 +2,11 @@
 //!
 //! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
 //! items, and else to the kernel for axes. `keys` and `leaves` have the kernels that need no partition. The
-//! kernel for segments takes the rest, once `partition` has made segments of keys or runs. `per_row` has the
+//! kernel for segments takes the rest, once `partition` has made segments of keys. `per_row` has the
 //! kernels for prefixes and windows, which take a `walk`, and `streamed` brings a long one to them in chunks.
 //! `select` takes a walk too.
 
+pub mod cover;
 mod grids;
 mod keys;
 mod leaves;
@@ -21,7 +22,7 @@ use reduce_core::backend::{Groups, Job, RawArray, Stage};
 
 use self::grids::{Common, Segments};
 use self::partition::Sorter;
-pub use self::partition::offsets_of_runs;
+pub use self::partition::order_words;
 use self::per_row::PerRowKernels;
 use self::select::SelectKernels;
 pub use self::streamed::{is_streamed, run as run_streamed};
@@ -37,7 +38,6 @@ use crate::compile::parameters::{ContiguousParameters, Results};
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::contiguous::suit;
 use crate::compile::plan::keys::KeysPlan;
-use crate::compile::plan::partition::PartitionPlan;
 use crate::compile::plan::position_for;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::SegmentsPlan;
@@ -48,7 +48,7 @@ use crate::memory::transfer;
 ///
 /// # Safety
 ///
-/// The job is valid, has many results and no runs, and lies on the GPU. `output` has an item for each result.
+/// The job is valid, has many results, and lies on the GPU. `output` has an item for each result.
 pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
     // SAFETY: passed on from the caller.
     unsafe { run_from(cuda, job, limit, Origin::default(), output) }
@@ -122,14 +122,7 @@ pub unsafe fn enqueue(
     // Even if only some kernels were queued, what they find must not stay for the next job.
     // SAFETY: the launch is a queue's, and the status and the integers are those of its kernels.
     started.and(unsafe {
-        grids::report(
-            launch,
-            reporter,
-            status,
-            integers.as_ref(),
-            job.group_count().unwrap_or(0),
-            job.len,
-        )
+        grids::report(launch, reporter, status, integers.as_ref(), job.group_count(), job.len)
     })
 }
 
@@ -165,10 +158,6 @@ impl GroupKernels {
         let segments = |offset, reorders| {
             cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
         };
-        if let (Groups::Runs, Some(keys)) = (job.groups, job.integers()) {
-            // Runs become segments before anything is reduced.
-            cache.partition(PartitionPlan { key: integer_kind(&keys), position })?;
-        }
         let route = match job.groups {
             _ if let Stage::Select(selection) = job.stage => {
                 Route::Select(SelectKernels::load(cuda, job, profile, selection)?)
@@ -189,7 +178,7 @@ impl GroupKernels {
                 if let Some(plan) = KeysPlan::new(
                     (profile, &reducer.descriptor),
                     tuning,
-                    (integer_kind(&keys), count),
+                    (integer_kind(&keys), count, job.may_lack_keys),
                     job.len,
                 ) =>
             {
@@ -199,7 +188,6 @@ impl GroupKernels {
                 Sorter::load(cuda, job, &keys)?,
                 segments(position, !profile.moves_rows())?,
             ),
-            Groups::Runs => Route::Segments(segments(position, false)?),
         };
         Ok(Self { profile, route })
     }

@@ -32,16 +32,10 @@ pub unsafe fn check_status(launch: &Launch, job: &Job) -> Result<(), Error> {
         let word = unsafe { transfer::read_integer(stream, transfer::address(&bad), bad.bytes()) }?;
         Ok(report::nearest_i128(integer_kind(&bad), word))
     };
-    report::check(
-        launch.scratch.fault(),
-        first_errors,
-        job.group_count().unwrap_or(0),
-        job.len,
-        value,
-    )
+    report::check(launch.scratch.fault(), first_errors, job.group_count(), job.len, value)
 }
 
-/// Fills `output` on the host from the GPU's outputs at `from`, which are laid out differently.
+/// Fills `output` on the host from the GPU's outputs at `from`.
 ///
 /// # Safety
 ///
@@ -53,6 +47,10 @@ pub unsafe fn download(
     from: u64,
     output: RawArray,
 ) -> Result<(), Error> {
+    if codec.is_verbatim() {
+        // SAFETY: passed on from the caller.
+        return unsafe { transfer::download(&cuda.stream, from, output) };
+    }
     let (step, mut bytes) = (PART_BYTES.div_ceil(codec.size), Vec::new());
     for first in (0..output.len).step_by(step) {
         bytes.resize(step.min(output.len - first) * codec.size, 0_u8);

@@ -1,7 +1,7 @@
-//! Makes segments of keys, by a stable partition, and of runs, whose starts it sets apart.
+//! Makes segments of keys, by a stable partition. The same kernels sort the words of distinct keys.
 
 use reduce_core::Error;
-use reduce_core::backend::{ItemType, Job, RawArray};
+use reduce_core::backend::{Job, RawArray};
 use reduce_core::data::Kind;
 
 use super::grids::{self, Common, Segments};
@@ -11,12 +11,11 @@ use crate::compile::parameters::{
 };
 use crate::compile::plan::partition::{DIGIT_BITS, PartitionPlan, THREADS, TILE};
 use crate::compile::plan::{narrow, position_for};
-use crate::launch::cuda::{Cuda, stream_of};
+use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::Launch;
 use crate::launch::input::integer_kind;
 use crate::launch::kernel::Kernel;
 use crate::launch::kernel_cache::PartitionKernels;
-use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
 
 impl Moves {
@@ -33,10 +32,16 @@ impl Moves {
 }
 
 impl Pass {
-    /// Makes a pass that sets the starts of runs apart. Its table has no place yet.
-    fn new(keys: &RawArray, rows: usize) -> Self {
-        let keys = Keys { keys: transfer::address(keys), order: 0, len: keys.len as u64 };
-        Self { keys, rows: rows as u64, bound: u64::MAX, table: 0, totals: 0, shift: 0, bits: 0 }
+    /// Makes a pass over `len` keys, which have to be below `bound`. It has no digit yet, and its table no place.
+    fn new(keys: u64, len: usize, bound: u64) -> Self {
+        Self {
+            keys: Keys { keys, order: 0, len: len as u64 },
+            bound,
+            table: 0,
+            totals: 0,
+            shift: 0,
+            bits: 0,
+        }
     }
 
     /// The bytes of the totals and of the table, for digits of so many bits.
@@ -45,22 +50,23 @@ impl Pass {
     }
 
     fn blocks(&self) -> usize {
-        (self.rows as usize).div_ceil(TILE).max(1)
+        (self.keys.len as usize).div_ceil(TILE).max(1)
     }
 
-    /// Fills the table, and if it `checks`, reports the keys that are not below the bound.
+    /// Moves each array to the next set by the pass's digit, and if it `checks`, reports the keys that are not below the bound.
     ///
     /// # Safety
     ///
-    /// The kernels are those for the keys, and the table has its place.
-    unsafe fn count(
+    /// The kernels are those for the keys, the table has its place, and each array of the set has one for every row.
+    unsafe fn run(
         &self,
         launch: &mut Launch,
         kernels: &PartitionKernels,
+        (moved, set): (&mut [(u64, usize)], &[u64]),
         checks: bool,
         status: Status,
     ) -> Result<(), Error> {
-        let (tiles, digits) = (narrow(self.blocks()), 1 << self.bits.max(1));
+        let (tiles, digits) = (narrow(self.blocks()), 1 << self.bits);
         // SAFETY: passed on from the caller.
         unsafe {
             launch.run(
@@ -68,8 +74,15 @@ impl Pass {
                 self.blocks(),
                 &CountParameters { pass: *self, checks, status },
             )?;
-            launch.run(&kernels.scan, digits, &ScanParameters { pass: *self, tiles })
+            launch.run(&kernels.scan, digits, &ScanParameters { pass: *self, tiles })?;
+            launch.run(
+                &kernels.scatter,
+                self.blocks(),
+                &ScatterParameters { pass: *self, moves: Moves::new(moved, set) },
+            )?;
         }
+        moved.iter_mut().zip(set).for_each(|((address, _), new)| *address = *new);
+        Ok(())
     }
 }
 
@@ -83,14 +96,16 @@ impl Sorter {
     pub fn load(cuda: &Cuda, job: &Job, keys: &RawArray) -> Result<Self, Error> {
         let (reducer, key, cache) = (job.reducer.ty, integer_kind(keys), &cuda.context.kernels);
         Ok(Self {
-            check: reducer.descriptor.masks.then(|| cache.check_keys(reducer, key)).transpose()?,
+            check: (reducer.descriptor.masks && !job.may_lack_keys)
+                .then(|| cache.check_keys(reducer, key))
+                .transpose()?,
             partition: cache
                 .partition(PartitionPlan { key, position: position_for(job.len, cuda.tuning()) })?,
         })
     }
 
     /// Queues the partition of a job's rows by `keys`, which must be below `count` unless the job has a
-    /// mask. The rows with other keys then go to the end, where they are in no segment.
+    /// mask or its rows may lack keys. The rows with other keys then go to the end, where they are in no segment.
     ///
     /// Unless it `moves_rows`, it moves only their positions.
     ///
@@ -125,7 +140,7 @@ unsafe fn sort(
     (keys, count): (&RawArray, usize),
     moves_rows: bool,
 ) -> Result<Segments, Error> {
-    let (plan, has_mask) = (kernels.plan, job.reducer.ty.descriptor.masks);
+    let (plan, has_mask) = (kernels.plan, job.reducer.ty.descriptor.masks || job.may_lack_keys);
     let greatest = if has_mask { count } else { count.saturating_sub(1) };
     let bits = (greatest.max(1).ilog2() + 1).min(8 * plan.key.size() as u32);
     let passes = bits.div_ceil(DIGIT_BITS);
@@ -140,7 +155,7 @@ unsafe fn sort(
     moved.extend(moves_keys.then_some((transfer::address(keys), plan.key.size())));
 
     // The passes write to two sets of arrays in turn.
-    let mut pass = Pass { bound: count as u64, ..Pass::new(keys, job.len) };
+    let mut pass = Pass::new(transfer::address(keys), job.len, count as u64);
     let tables = pass.sizes(bits.div_ceil(passes), plan.position);
     let sets = (0..passes.min(2)).flat_map(|_| moved.iter().map(|(_, size)| job.len * size));
     let offset_bytes = count.saturating_add(1).saturating_mul(plan.position.size());
@@ -154,14 +169,10 @@ unsafe fn sort(
     for (number, set) in (0..passes).zip(sets.cycle()) {
         pass.shift += pass.bits;
         pass.bits = (bits - pass.shift).div_ceil(passes - number);
-        let (checks, moves) = (number == 0 && !has_mask, Moves::new(&moved, set));
         // SAFETY: each array has a place for every row. A bad key has the greatest digit.
         unsafe {
-            pass.count(launch, kernels, checks, results.status)?;
-            let parameters = &ScatterParameters { pass, moves, limit: pass.rows };
-            launch.run(&kernels.scatter, pass.blocks(), parameters)?;
-        }
-        moved.iter_mut().zip(set).for_each(|((address, _), new)| *address = *new);
+            pass.run(launch, kernels, (&mut moved, set), number == 0 && !has_mask, results.status)
+        }?;
         match moves_keys {
             true => pass.keys.keys = set[set.len() - 1],
             false => pass.keys.order = set[0],
@@ -180,34 +191,45 @@ unsafe fn sort(
     Ok(Segments { input, offsets: Offsets { offsets, segments: count as u64 }, order })
 }
 
-/// Finds the offsets of the runs of equal neighbours, and waits for them.
+/// Queues the sorting of `count` words of so many `bytes`, and returns the address of their places in their order. Each word is made
+/// of one item from each of the `halves`, of which the first is the more significant.
 ///
 /// # Safety
 ///
-/// The keys are valid integers on the GPU, and do not change meanwhile.
-pub unsafe fn offsets_of_runs(cuda: &Cuda, keys: RawArray) -> Result<Buffer, Error> {
-    let plan =
-        PartitionPlan { key: integer_kind(&keys), position: position_for(keys.len, cuda.tuning()) };
-    let kernels = cuda.context.kernels.partition(plan)?;
-    let mut launch = Launch::after(cuda, stream_of(&keys))?;
-    let mut pass = Pass::new(&keys, keys.len + 1);
-    let addresses = launch.scratch.partition.reserve_parts(pass.sizes(1, plan.position))?;
+/// So many `u64`s lie at each address, and the type of a `position` holds their number.
+pub unsafe fn order_words(
+    launch: &mut Launch,
+    halves: &[u64],
+    (count, bytes): (usize, usize),
+    position: Kind,
+    status: Status,
+) -> Result<u64, Error> {
+    const HALF: usize = size_of::<u64>();
+    let kernels = launch
+        .cuda
+        .context
+        .kernels
+        .partition(PartitionPlan { key: Kind::Unsigned(HALF), position })?;
+    let mut moved = Vec::from_iter(
+        [(0, position.size())].into_iter().chain(halves.iter().map(|&half| (half, HALF))),
+    );
+    let (mut pass, arrays) =
+        (Pass { bits: DIGIT_BITS, ..Pass::new(0, count, u64::MAX) }, moved.len());
+    let sets = moved.iter().chain(&moved).map(|(_, size)| count * size);
+    let addresses = launch
+        .scratch
+        .spilled
+        .reserve_parts(pass.sizes(DIGIT_BITS, position).into_iter().chain(sets))?;
     (pass.totals, pass.table) = (addresses[0], addresses[1]);
-    let status = launch.status()?;
-    let item =
-        if plan.position.size() == 4 { ItemType::of::<u32>() } else { ItemType::of::<u64>() };
-    // SAFETY: the table has its place. Its first total is the number of offsets, which are the
-    // first in the new order, and all of which are set before the buffer is returned.
-    unsafe {
-        pass.count(&mut launch, kernels, false, status)?;
-        let count = transfer::read_integer(&cuda.stream, pass.totals, item.size())? as u64;
-        let offsets = Buffer::allocate(&cuda.stream, item, count as usize)?;
-        let moves = Moves::new(&[(0, item.size())], &[offsets.address]);
-        launch.run(
-            &kernels.scatter,
-            pass.blocks(),
-            &ScatterParameters { pass, moves, limit: count },
-        )?;
-        launch.wait().map(|()| offsets)
+    for (shift, set) in (0..8 * bytes as u32)
+        .step_by(DIGIT_BITS as usize)
+        .zip(addresses[2..].chunks(arrays).cycle())
+    {
+        // A half that has been sorted by stays behind.
+        let last = arrays - 1 - (shift / u64::BITS) as usize;
+        (pass.keys.keys, pass.shift) = (moved[last].0, shift % u64::BITS);
+        // SAFETY: each array has a place for every word.
+        unsafe { pass.run(launch, kernels, (&mut moved[..=last], set), false, status) }?;
     }
+    Ok(moved[0].0)
 }

@@ -44,9 +44,8 @@ pub struct SelectKernels {
     surveyor: Surveyor,
 }
 
-/// Runs have not been counted yet when their kernels are only prepared.
 fn population_of(job: &Job) -> Population {
-    Population { rows: job.pushed_rows(), groups: job.group_count().unwrap_or(1) }
+    Population { rows: job.pushed_rows(), groups: job.group_count() }
 }
 
 impl SelectKernels {

@@ -36,7 +36,6 @@ impl Surveyor {
             Groups::Whole => (Sequences::Whole, None),
             Groups::Axes(axes) => (Sequences::Axes(axes), None),
             Groups::Segments(offsets) => (Sequences::Segments(integer_kind(&offsets)), None),
-            Groups::Runs => (Sequences::Segments(position), None),
             Groups::Keys(keys, _) => {
                 (Sequences::Keys(position), Some(Sorter::load(cuda, job, &keys)?))
             }

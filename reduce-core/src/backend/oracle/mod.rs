@@ -1,7 +1,10 @@
 //! The plainest backend, which states the order. Every other is tested against it by bits.
 
+mod keys;
+
 use std::fmt;
 
+pub(super) use self::keys::{cover, find};
 use super::{
     Backend, Carry, Finished, Groups, HostReducer, Job, Output, Picks, Prefixes, Quantile,
     RawArray, Selection, Stage, Values, Wanted,
@@ -38,27 +41,15 @@ struct Results<'a> {
 
 impl Backend for Oracle {
     unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error> {
-        let count = match job.result_count() {
-            Some(count) => count,
-            None => {
-                let mut count = 0;
-                let mut add = |group: &Group| {
-                    count += if let Stage::Windows(w) = job.stage {
-                        window_count(group.len, w)
-                    } else {
-                        1
-                    };
-                    Ok(())
-                };
-                // SAFETY: passed on from the caller.
-                unsafe { for_each_group(job, &mut add) }?;
-                if let Stage::Select(selection) = job.stage {
-                    selection.wanted.start(count, job.len)
-                } else {
-                    count
-                }
-            }
-        };
+        let mut count = job.result_count().unwrap_or(0);
+        if let (None, Stage::Windows(width)) = (job.result_count(), job.stage) {
+            let mut add = |group: &Group| {
+                count += window_count(group.len, width);
+                Ok(())
+            };
+            // SAFETY: passed on from the caller.
+            unsafe { for_each_group(job, &mut add) }?;
+        }
         let (reducer, outputs) = (job.reducer.host, output.reserve(count)?);
         if let Stage::Select(selection) = job.stage {
             // SAFETY: the job is valid, so its reducer is that of the selection.
@@ -194,11 +185,9 @@ unsafe fn for_each_group(
             })
         }),
         (_, Groups::Segments(_), Some(offsets)) => between(offsets),
-        (_, Groups::Runs, Some(keys)) => between(Integers::of(&keys.offsets_of_runs()?)),
         (_, Groups::Keys(_, count), Some(keys)) => {
             // SAFETY: passed on from the caller.
-            let is_masked =
-                |row| unsafe { job.reducer.host.is_masked(&job.host_rows(0..job.len, 0), row) };
+            let is_masked = |row| unsafe { job.may_lack_key(&job.host_rows(0..job.len, 0), row) };
             keys.for_each_key(0..job.len, count, &is_masked, |_, _| {})?;
             let mut members = filled(Vec::new(), count)?;
             keys.for_each_key(0..job.len, count, &is_masked, |row, key| members[key].push(row))?;

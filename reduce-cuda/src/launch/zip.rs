@@ -1,0 +1,39 @@
+//! Makes pairs of the items of two arrays.
+
+use reduce_core::Error;
+use reduce_core::backend::RawArray;
+
+use super::cuda::{Cuda, stream_of};
+use super::in_flight::Launch;
+use super::uploads::Uploads;
+use crate::compile::parameters::SpreadParameters;
+use crate::compile::plan::find::THREADS;
+use crate::compile::plan::narrow;
+use crate::memory::transfer;
+
+/// # Safety
+///
+/// The arguments are as `Device::zip` asks.
+pub unsafe fn run(cuda: &Cuda, members: [RawArray; 2], to: RawArray) -> Result<(), Error> {
+    cuda.bind()?;
+    let (kernel, mut uploads) = (cuda.context.kernels.spread()?, Uploads::new(cuda));
+    // SAFETY: passed on from the caller. The launch ends before the uploads are dropped.
+    unsafe {
+        let members = uploads.all_on_gpu(&members)?;
+        let mut launch = Launch::after(cuda, members.iter().chain([&to]).filter_map(stream_of))?;
+        for (from, offset) in members.iter().zip(to.item.pair_offsets()).filter(|_| to.len > 0) {
+            let bytes =
+                if from.item.layout.align() < size_of::<u32>() { 1 } else { size_of::<u32>() };
+            let parameters = &SpreadParameters {
+                from: transfer::address(from),
+                to: transfer::address(&to) + offset as u64,
+                len: to.len as u64,
+                bytes: narrow(bytes),
+                words: narrow(from.item.size() / bytes),
+                pitch: narrow(to.item.size() / bytes),
+            };
+            launch.run(kernel, to.len.div_ceil(THREADS), parameters)?;
+        }
+        launch.wait()
+    }
+}
