@@ -21,14 +21,34 @@
 //! # Ok::<(), reduce_mpi::Error>(())
 //! ```
 //!
+//! # Groups
+//!
+//! A shard may have `group_by`, `by_key`, or `axes` that include the first. The results are then those of the whole, whichever
+//! ranks have a group's items. With one row on each rank, that is an all-reduce of vectors.
+//!
+//! ```no_run
+//! # use reduce_mpi::mpi::{self, Threading};
+//! # use reducible::prelude::*;
+//! # let (universe, _) = mpi::initialize_with_threading(Threading::Funneled).expect("MPI starts once");
+//! # let world = universe.world();
+//! let (prices, customers) = ([2.5_f64, 4.0], [9001_u64, 17]);
+//! let totals: Vec<(u64, f64)> = reduce_mpi::all_reduce(&world, over(&prices).group_by(&customers), Sum)?;
+//!
+//! // This rank has the gradients of two examples.
+//! let gradients = vec![0.1_f32; 2 * 1000];
+//! let mean: Vec<f32> = reduce_mpi::all_reduce(&world, over(&gradients).shape(&[2, 1000]).axes(&[0]), Mean)?;
+//! # Ok::<(), reduce_mpi::Error>(())
+//! ```
+//!
 //! # Calls
 //!
 //! Every rank of the communicator makes the same calls in the same order, from the same build of the
-//! program. Their reducers, item types and roots must be those of rank 0, which is checked. Their
+//! program. Their reducers, item types, groupings and roots must be those of rank 0, which is checked. Their
 //! sources and adaptors may differ.
 //!
 //! A call works on its own duplicate of the communicator, so it takes none of your messages. It costs
-//! a fixed number of small collectives, and O(log ranks) messages on a rank to merge the results.
+//! a fixed number of small collectives, and O(log ranks) messages on a rank to merge the results. With groups,
+//! each rank merges a share of them, and exchanges up to five messages with every other.
 //!
 //! # Threads
 //!
@@ -46,6 +66,7 @@
 
 mod communicator;
 mod error;
+mod groups;
 mod steps;
 mod team;
 mod wire;
@@ -53,7 +74,7 @@ mod wire;
 pub use mpi;
 use mpi::Rank;
 use mpi::traits::Communicator;
-use reducible::{Pipeline, Query, Reducer, Source};
+use reducible::{Pipeline, Query, Reducer, Shards, Source};
 
 pub use crate::error::Error;
 
@@ -66,12 +87,16 @@ pub use crate::error::Error;
 /// # Panics
 ///
 /// If this rank's adaptors or reducer panic, or `communicator` is an intercommunicator.
-pub fn all_reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+pub fn all_reduce<S: Source, P: Pipeline<S::Item>, G: Shards, R: Reducer<P::Item>>(
     communicator: &(impl Communicator + ?Sized),
-    shard: Query<S, P>,
+    shard: Query<S, P, G>,
     reducer: R,
-) -> Result<R::Output, Error> {
-    let output = steps::run(team::Team::new(communicator), None, shard, reducer)?;
+) -> Result<G::Of<R::Output>, Error> {
+    let output = G::hand_to(
+        shard,
+        reducer,
+        steps::Call { team: team::Team::new(communicator), root: None },
+    )?;
     Ok(output.expect("with no root, every rank has the result"))
 }
 
@@ -84,11 +109,15 @@ pub fn all_reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 /// # Panics
 ///
 /// If this rank's adaptors or reducer panic, or `communicator` is an intercommunicator.
-pub fn reduce<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+pub fn reduce<S: Source, P: Pipeline<S::Item>, G: Shards, R: Reducer<P::Item>>(
     communicator: &(impl Communicator + ?Sized),
     root: Rank,
-    shard: Query<S, P>,
+    shard: Query<S, P, G>,
     reducer: R,
-) -> Result<Option<R::Output>, Error> {
-    steps::run(team::Team::new(communicator), Some(root), shard, reducer)
+) -> Result<Option<G::Of<R::Output>>, Error> {
+    G::hand_to(
+        shard,
+        reducer,
+        steps::Call { team: team::Team::new(communicator), root: Some(root) },
+    )
 }

@@ -1,29 +1,75 @@
-//! The steps of a reduction: find each shard's start, reduce it, merge in a tree, and finish.
+//! The checks of every call, and the steps of one without groups: find each shard's start, reduce it, merge in a tree, and finish.
 
 use mpi::environment::threading_support;
 use mpi::{Rank, Threading};
-use reducible::__private::without_helpers;
-use reducible::{Partial, Pipeline, Query, Reducer, Reducible, Source};
+use reducible::__private::{Exchange, without_helpers};
+use reducible::{Batches, Partial, Pipeline, Query, Reducer, Reducible, Source};
 
-use crate::Error;
 use crate::team::Team;
+use crate::{Error, groups};
 
-/// Runs a reduction, and returns its result on `root`, or on every rank if `root` is `None`.
-pub(crate) fn run<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+/// One call of a rank. Its results go to `root`, or to every rank if that is `None`.
+pub(crate) struct Call {
+    pub(crate) team: Team,
+    pub(crate) root: Option<Rank>,
+}
+
+impl Exchange for Call {
+    type Error = Error;
+
+    fn whole<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
+        mut self,
+        shard: Query<S, P>,
+        reducer: R,
+    ) -> Result<Option<R::Output>, Error> {
+        self.check(false)?;
+        within_threading(|| whole(self.team, self.root, shard, reducer))
+    }
+
+    fn groups<S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>>(
+        mut self,
+        shard: Query<S, P, G>,
+        reducer: R,
+    ) -> Result<Option<Vec<G::Entry<R::Output>>>, Error> {
+        self.check(true)?;
+        within_threading(|| groups::run(self.team, self.root, &shard, reducer))
+    }
+}
+
+impl Call {
+    /// Checks that all ranks will take the same steps.
+    fn check(&mut self, has_groups: bool) -> Result<(), Error> {
+        let Self { team, root } = self;
+        check_root(team, *root);
+        if team.value_of(0, has_groups.into()) != i64::from(has_groups) {
+            let cause = reducible::Error::BadShape(
+                "only one of this shard and that of rank 0 has groups".into(),
+            );
+            team.fail(Error::Reduction { rank: team.rank, cause });
+        }
+        team.agree()
+    }
+}
+
+/// Does `work` on the calling thread alone, if MPI allows no other.
+fn within_threading<O>(work: impl FnOnce() -> O) -> O {
+    match threading_support() {
+        Threading::Single => without_helpers(work),
+        _ => work(),
+    }
+}
+
+fn whole<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     mut team: Team,
     root: Option<Rank>,
     shard: Query<S, P>,
     reducer: R,
 ) -> Result<Option<R::Output>, Error> {
-    check_root(&mut team, root);
     let len = team.attempt(|| reducible::__private::len(&shard));
     team.agree()?;
 
     let start = team.sum_below(len.expect("no rank has failed"));
-    let own = team.attempt(|| match threading_support() {
-        Threading::Single => without_helpers(|| shard.partial(reducer, start)),
-        _ => shard.partial(reducer, start),
-    });
+    let own = team.attempt(|| shard.partial(reducer, start));
     check_reducer(&mut team, own.as_ref(), reducer);
     let total = merge(&mut team, own, reducer);
     let total = deliver(&team, root, total);

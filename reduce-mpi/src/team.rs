@@ -7,9 +7,13 @@ use mpi::Rank;
 use mpi::collective::SystemOperation;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
+use reducible::__private::filled;
 
 use crate::communicator::duplicate;
 use crate::{Error, wire};
+
+/// MPI counts the bytes of a message in an `i32`.
+const LONGEST_MESSAGE: usize = 1 << 30;
 
 /// One rank's view of the ranks in a call.
 ///
@@ -95,6 +99,41 @@ impl Team {
         }
         self.communicator.process_at_rank(from).broadcast_into(&mut bytes[..]);
         Some(bytes)
+    }
+
+    /// Sends each rank any bytes that there are for it, and returns those from each. It first [agrees](Self::agree).
+    pub(crate) fn exchange<'a>(
+        &mut self,
+        bytes_for: impl Fn(Rank) -> Option<&'a [u8]>,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let outgoing = Vec::from_iter((0..self.size).map(|to| bytes_for(to).unwrap_or(&[])));
+        let (sent, mut lens) = (
+            Vec::from_iter(outgoing.iter().map(|bytes| bytes.len())),
+            vec![0_usize; outgoing.len()],
+        );
+        self.communicator.all_to_all_into(&sent[..], &mut lens[..]);
+        let incoming =
+            self.attempt(|| lens.iter().map(|&len| filled(0, len)).collect::<Result<Vec<_>, _>>());
+        self.agree()?;
+        let mut incoming = incoming.expect("no rank has failed");
+        for distance in 0..self.size {
+            let (to, from) = (
+                (self.rank + distance) % self.size,
+                (self.rank + self.size - distance) % self.size,
+            );
+            mpi::request::scope(|scope| {
+                let parts = outgoing[to as usize].chunks(LONGEST_MESSAGE);
+                let sends =
+                    Vec::from_iter(parts.map(|part| {
+                        self.communicator.process_at_rank(to).immediate_send(scope, part)
+                    }));
+                for part in incoming[from as usize].chunks_mut(LONGEST_MESSAGE) {
+                    self.communicator.process_at_rank(from).receive_into(part);
+                }
+                sends.into_iter().for_each(|send| send.wait_without_status());
+            });
+        }
+        Ok(incoming)
     }
 
     pub(crate) fn send(&self, to: Rank, bytes: Option<Vec<u8>>) {

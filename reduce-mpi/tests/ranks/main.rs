@@ -5,6 +5,7 @@
 
 mod environment;
 mod failures;
+mod groups;
 mod results;
 
 use std::{env, panic, process};
@@ -28,6 +29,7 @@ fn main() {
     let engine = if on_gpu { Engine::cuda(0).expect("MPI_TEST_GPU is set") } else { Engine::cpu() };
 
     results::run(&world, &engine);
+    groups::run(&world, &engine);
     failures::run(&world);
     environment::run(&world, level);
     if on_gpu {

@@ -5,6 +5,20 @@ use reduce_mpi::mpi::traits::{Communicator, CommunicatorCollectives, Destination
 use reduce_mpi::{Error, all_reduce, reduce};
 use reducible::prelude::*;
 
+/// The lengths of the ranks' shards.
+pub const LAYOUTS: [[usize; 5]; 6] = [
+    [1000, 37, 4099, 1, 70_001],
+    [0, 50_003, 0, 333, 0],
+    [777, 0, 0, 0, 5],
+    [3, 2, 1, 5, 4],
+    [16, 16, 32, 64, 128],
+    [0; 5],
+];
+
+pub fn item(i: usize) -> f32 {
+    (i as f32).sin() * 10_f32.powi((i % 7) as i32)
+}
+
 pub fn run(world: &SimpleCommunicator, engine: &Engine) {
     shards_give_the_whole(world, engine);
     messages_of_the_user_are_left_alone(world);
@@ -14,7 +28,7 @@ pub fn run(world: &SimpleCommunicator, engine: &Engine) {
 
 /// A polynomial hash of the items and their indices, which changes with their order.
 #[derive(Clone, Copy, Reducible)]
-struct Ordered;
+pub struct Ordered;
 
 #[device]
 impl Reducer<f32> for Ordered {
@@ -40,23 +54,14 @@ impl Reducer<f32> for Ordered {
 }
 
 /// Formats `value` with `Debug`, which tells any two floats apart, NaNs aside.
-fn bits(value: impl std::fmt::Debug) -> String {
+pub fn bits(value: impl std::fmt::Debug) -> String {
     format!("{value:?}")
 }
 
 fn shards_give_the_whole(world: &SimpleCommunicator, engine: &Engine) {
     let (rank, size, cpu) = (world.rank() as usize, world.size() as usize, Engine::cpu());
-    let layouts = [
-        [1000, 37, 4099, 1, 70_001],
-        [0, 50_003, 0, 333, 0],
-        [777, 0, 0, 0, 5],
-        [3, 2, 1, 5, 4],
-        [16, 16, 32, 64, 128],
-        [0; 5],
-    ];
-    for layout in layouts {
+    for layout in LAYOUTS {
         let start = |rank| layout.iter().cycle().take(rank).sum::<usize>();
-        let item = |i: usize| (i as f32).sin() * 10_f32.powi((i % 7) as i32);
         let whole: Vec<f32> = (0..start(size)).map(item).collect();
         let shard = &whole[start(rank)..start(rank + 1)];
         let uploaded = engine.upload(shard).unwrap();
