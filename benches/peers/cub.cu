@@ -5,6 +5,7 @@
 // returns -1.
 
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
@@ -307,6 +308,27 @@ extern "C" int segmented_sum(Call c) {
     return cub::DeviceSegmentedReduce::Sum(c.scratch, c.scratch_bytes, c.as<float>(), (float*)c.output,
                                            c.other_bytes / sizeof(int) - 1, offsets, offsets + 1, c.stream);
 }
+
+// Sums the runs of equal keys, after a sort if it `SORTS`. The output has room for four times the input, and starts with the sums.
+template <class Key, bool SORTS> int sum_by_key(Call c) {
+    if (c.variant) return NO_SUCH_VARIANT;
+    const int len = c.count<float>();
+    float *sums = (float*)c.output, *sorted_items = sums + len;
+    Key *unique = (Key*)(sorted_items + len), *sorted_keys = unique + len;
+    size_t bytes = 2 * (c.bytes + c.other_bytes);
+    const Key* keys = (const Key*)c.other;
+    if (SORTS) {
+        const int status = cub::DeviceRadixSort::SortPairs(sorted_keys + len, bytes, keys, sorted_keys, c.as<float>(), sorted_items, len, 0,
+                                                           8 * sizeof(Key), c.stream);
+        if (status) return status;
+    }
+    return Reduce::ReduceByKey(sorted_keys + len, bytes, SORTS ? sorted_keys : keys, unique, SORTS ? sorted_items : c.as<float>(), sums,
+                               (int*)c.scratch, cuda::std::plus<>{}, len, c.stream);
+}
+
+extern "C" int sort_and_sum_u32(Call c) { return sum_by_key<unsigned, true>(c); }
+extern "C" int sort_and_sum_u64(Call c) { return sum_by_key<u64, true>(c); }
+extern "C" int sum_of_runs_u32(Call c) { return sum_by_key<unsigned, false>(c); }
 
 struct Multiply {
     __device__ float operator()(thrust::tuple<float, float> pair) const {

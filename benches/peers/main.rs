@@ -16,6 +16,7 @@ mod events;
 mod floor;
 mod frameworks;
 mod gpu;
+mod group_by;
 mod groups;
 mod host;
 mod keys;
@@ -40,7 +41,7 @@ const GIB: usize = 1 << 30;
 
 /// The parts that need a GPU, and those that do not.
 const PARTS: [&[&str]; 2] = [
-    &["gpu", "groups", "frameworks", "keys", "scans", "selection", "host", "calls"],
+    &["gpu", "groups", "frameworks", "keys", "group-by", "scans", "selection", "host", "calls"],
     &["sizes", "cpu", "cpu-axes", "cpu-keys", "cpu-ordered", "cpu-torch"],
 ];
 
@@ -79,6 +80,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
         }
         if has("keys") {
             keys::table(cuda, &noise)?;
+        }
+        if has("group-by") {
+            group_by::table(cuda, &noise)?;
         }
         if has("scans") {
             scans::table(cuda, &noise)?;
