@@ -21,6 +21,7 @@ fn the_table_has_these_calls() -> Result<(), Error> {
     let (xs, ys) = ([1.0_f32, 2.0, 3.0, 7.0, 1.0, 4.0], [2.0_f32; 6]);
     let keep = [true, false, false, true, false, false];
     let (offsets, keys, count) = ([0, 2, 6], [1, 1, 0, 0, 0, 1], 2);
+    let ids = [900, 900, -5, -5, -5, 900];
     let (w, k, shares) = (4, 2, [0.5, 1.0]);
     let (f, r) = (device_fn!(|x: f32| Least(-x)), Last);
     let calls = calls! {
@@ -37,6 +38,7 @@ fn the_table_has_these_calls() -> Result<(), Error> {
         over(&xs).segments(&offsets).sum() => [3.0, 15.0],
         over(&xs).runs(&keys).sum() => [(1, 3.0), (0, 11.0), (1, 4.0)],
         over(&xs).by_key(&keys, count).sum() => [11.0, 7.0],
+        over(&xs).group_by(&ids).sum() => [(-5, 11.0), (900, 7.0)],
         over(&xs).prefixes().sum() => [1.0, 3.0, 6.0, 13.0, 14.0, 18.0],
         over(&xs).windows(w).mean() => [3.25, 3.25, 3.75],
         over(&xs).top_k(k) => [(3, 7.0), (5, 4.0)],
