@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use ndarray::{Array3, Axis, Slice};
-use reducible::__private::Shard;
+use reducible::Error;
 use reducible::prelude::*;
-use reducible::{Batches, Error, Pipeline, Query, Source};
 
 use crate::keyed::{TRACE, items, sparse, spreads, traces_alone};
+use crate::ranks::across;
 
 /// Cuts `len` places into so many ranges of any lengths, of which one is empty.
 fn cuts(rng: &mut Rng, len: usize, count: usize) -> Vec<Range<usize>> {
@@ -17,34 +17,6 @@ fn cuts(rng: &mut Rng, len: usize, count: usize) -> Vec<Range<usize>> {
     ends.extend(ends.first().copied().filter(|_| count > 1));
     ends.sort_unstable();
     ends.windows(2).map(|pair| pair[0]..pair[1]).collect()
-}
-
-/// The results of the ranks that have these queries, by the steps that reduce-mpi takes.
-fn across<S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>>(
-    queries: impl Iterator<Item = Query<S, P, G>>,
-    reducer: R,
-) -> Result<Vec<G::Entry<R::Output>>, Error> {
-    fn each<T, O>(
-        all: impl IntoIterator<Item = T>,
-        step: impl FnMut(T) -> Result<O, Error>,
-    ) -> Result<Vec<O>, Error> {
-        all.into_iter().map(step).collect()
-    }
-    let delivered = |sent: Vec<Vec<Vec<u8>>>| {
-        Vec::from_iter(
-            (0..sent.len()).map(|to| Vec::from_iter(sent.iter().map(|from| from[to].clone()))),
-        )
-    };
-    let queries = Vec::from_iter(queries);
-    let mut shards =
-        each(queries.iter().enumerate(), |(rank, query)| Shard::new(query, reducer, rank))?;
-    let summaries = each(&shards, Shard::summary)?;
-    let counts = delivered(each(&mut shards, |shard| shard.counts(&summaries))?);
-    let starts =
-        delivered(each(shards.iter().zip(&counts), |(shard, counts)| shard.starts(counts))?);
-    let pieces =
-        delivered(each(shards.iter().zip(&starts), |(shard, starts)| shard.pieces(starts))?);
-    shards[0].results(&each(shards.iter().zip(pieces), |(shard, pieces)| shard.finish(pieces))?)
 }
 
 #[track_caller]
@@ -71,7 +43,7 @@ macro_rules! check {
             queries().try_for_each(|batch| running.push(batch))?;
             agree(&running.finish(), &expected, &$cuts);
         }
-        agree(&across(queries(), $reducer), &expected, &$cuts);
+        agree(&across(queries(), $reducer, &mut |_| {}), &expected, &$cuts);
     }};
 }
 

@@ -32,6 +32,8 @@ mod mistakes;
 mod pieces;
 mod prefixes;
 mod queues;
+#[path = "../stress/fuzzed/ranks.rs"]
+mod ranks;
 mod readme;
 mod results;
 mod selection;

@@ -76,7 +76,7 @@ fn agree<K: Key>(target: Target, key: fn(u32) -> K) {
                 running.push(
                     over(&items[rows.clone()])
                         .on(engine)
-                        .filter(device_fn!(|x: u32| x % 4 > 0))
+                        .filter(device_fn!(|x: u32| !x.is_multiple_of(4)))
                         .group_by(&keys[rows]),
                 )?;
             }

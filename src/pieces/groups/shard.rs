@@ -22,7 +22,7 @@ use crate::pieces::message::{Message, Received};
 use crate::pieces::piece::LONGEST;
 use crate::query::{Whole, collect};
 use crate::source::at_most;
-use crate::{Count, Error, GroupKey, Grouping, Pipeline, Query, Reducer, Source};
+use crate::{Count, Error, Grouping, Pipeline, Query, Reducer, Source};
 
 /// The keys of each rank from which the ranges of the owners are chosen.
 const SAMPLES: usize = 64;
@@ -102,8 +102,9 @@ pub struct Shard<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::
     rank: usize,
     summary: Summary,
     keys: Vec<G::Key>,
-    /// The indices of each rank.
+    /// The indices of each rank, and the most groups that any has.
     indices: Vec<Range<usize>>,
+    most_groups: usize,
     /// This rank's groups that each rank owns.
     owned: Vec<Range<usize>>,
 }
@@ -127,6 +128,7 @@ impl<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>> Shard
             summary,
             keys,
             indices: Vec::new(),
+            most_groups: 0,
             owned: Vec::new(),
         })
     }
@@ -164,7 +166,7 @@ impl<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>> Shard
         let mut directory = Directory::<G::Key>::default();
         let mut starts = |bytes: &[u8], most: usize| {
             let mut received = Received::new(bytes)?;
-            let keys = take_keys(&mut received)?;
+            let keys = self.take_keys(&mut received)?;
             let (slots, lens) =
                 (directory.slots_of(&keys)?, received.take_exactly::<usize>(keys.len())?);
             let before = directory.lens_of(&slots, keys.len())?;
@@ -208,7 +210,7 @@ impl<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>> Shard
         let mut running = RunningGroups::<P::Item, R, G::Key>::new(self.reducer);
         for (bytes, indices) in pieces.into_iter().zip(&self.indices) {
             let mut received = Received::new(&bytes)?;
-            let keys = take_keys(&mut received)?;
+            let keys = self.take_keys(&mut received)?;
             let slots = running.directory.slots_of(&keys)?;
             let before = Self::HAS_COVERS
                 .then(|| running.directory.lens_of(&slots, keys.len()))
@@ -242,11 +244,11 @@ impl<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>> Shard
             parts.push((received, count));
         }
         first_empty.map_or(Ok(()), |_| Err(Error::Empty { group: first_empty }))?;
-        let mut entries = reserve(groups)?;
-        for (mut received, count) in parts {
-            let listed = received.take_exactly::<(G::Key, R::Output)>(count)?;
-            entries.extend(listed.into_iter().map(|(key, output)| G::entry(key, output)));
-        }
+        let lists = parts
+            .into_iter()
+            .map(|(mut received, count)| received.take_exactly::<(G::Key, R::Output)>(count));
+        let (lists, mut entries) = (lists.collect::<Result<Vec<_>, _>>()?, reserve(groups)?);
+        entries.extend(lists.into_iter().flatten().map(|(key, output)| G::entry(key, output)));
         Ok(entries)
     }
 
@@ -265,6 +267,7 @@ impl<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>> Shard
             self.indices.push(end..at_most(LONGEST, end as u128 + len as u128)?);
             (end, groups) = (end + len, count.max(groups));
         }
+        self.most_groups = groups;
         samples.sort_unstable();
         let first_of = |owner: usize| {
             let share =
@@ -299,12 +302,12 @@ impl<'a, S: Source, P: Pipeline<S::Item>, G: Batches, R: Reducer<P::Item>> Shard
             unsafe { collect(|room| execute(&request, &mut Goal::write(room))) }
         })
     }
-}
 
-/// Reads keys, which have to ascend.
-fn take_keys<K: GroupKey>(received: &mut Received) -> Result<Vec<K>, Error> {
-    let keys = received.take_list::<K>()?;
-    let ascend =
-        !has_keys::<K>() || keys.is_sorted_by(|a, b| word_of::<u128>(a) < word_of::<u128>(b));
-    if ascend { Ok(keys) } else { Err(Error::BadPartial) }
+    /// Reads keys, which have to ascend.
+    fn take_keys(&self, received: &mut Received) -> Result<Vec<G::Key>, Error> {
+        let keys = received.take_list::<G::Key>()?;
+        let ascend = !has_keys::<G::Key>()
+            || keys.is_sorted_by(|a, b| word_of::<u128>(a) < word_of::<u128>(b));
+        if ascend && keys.len() <= self.most_groups { Ok(keys) } else { Err(Error::BadPartial) }
+    }
 }

@@ -2,6 +2,8 @@
 
 mod layouts;
 mod partials;
+mod ranks;
+mod shards;
 
 /// The share of the seeded inputs that `check` says were accepted.
 fn accepted_share(check: fn(&[u8]) -> arbitrary::Result<bool>) -> f64 {
@@ -21,4 +23,9 @@ fn any_layout_is_refused_or_read_rightly() {
 #[test]
 fn any_bytes_are_refused_or_are_a_partial_result() {
     assert!((0.1..0.9).contains(&accepted_share(partials::check)));
+}
+
+#[test]
+fn any_message_between_ranks_is_refused_or_gives_results() {
+    assert!((0.1..0.9).contains(&accepted_share(shards::check)));
 }
