@@ -233,6 +233,7 @@ fn a_graph_replays_prefixes_windows_and_selections_on_the_gpu() {
             (stream.alloc_zeros::<f64>(len)?, Engine::on_stream(&stream)?.queue()?);
         let [mut totals, mut rolling, mut middle] =
             [len, len, 1].map(|len| stream.alloc_zeros::<f64>(len).unwrap());
+        let elsewhere = stream.context().new_stream()?.alloc_zeros::<u8>(len)?;
         // SAFETY: the slices outlive the graph, which runs on their stream.
         unsafe { queue.allow_capture() };
         let graph = capture(&stream, || {
@@ -241,6 +242,8 @@ fn a_graph_replays_prefixes_windows_and_selections_on_the_gpu() {
                 Sum,
                 &mut totals,
             );
+            assert!(matches!(refused, Err(Error::NotQueued(_))));
+            let refused = queue.push(over(&xs).runs(&elsewhere).prefixes(), Sum, &mut totals);
             assert!(matches!(refused, Err(Error::NotQueued(_))));
             queue.push(over(&xs).prefixes(), Sum, &mut totals)?;
             queue.push(over(&totals).windows(2), Mean, &mut rolling)?;

@@ -7,7 +7,7 @@ use reduce_core::backend::{
     Queue, RawArray,
 };
 
-use crate::driver::keeping_context;
+use crate::driver::{is_capturing, keeping_context};
 use crate::launch::cuda::{Cuda, UserStream, stream_of};
 use crate::launch::queue::StreamQueue;
 use crate::launch::{find, groups, job, zip};
@@ -160,6 +160,10 @@ impl Queue for StreamQueue {
 
     fn may_fail(&self) -> bool {
         self.state.may_fail
+    }
+
+    fn is_capturing(&self) -> bool {
+        self.cuda.bind().is_ok() && is_capturing(&self.cuda.stream)
     }
 
     unsafe fn allow_capture(&mut self) {

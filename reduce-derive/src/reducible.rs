@@ -133,10 +133,12 @@ fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
     let Some(first) = variants.first() else {
         return Err(Error::new_spanned(name, "a `Reducible` enum needs a variant"));
     };
+    // The upper half of the `u128`s is negative as `i128`s.
+    let may_be_signed = !representations(input)?.iter().any(|hint| hint.path().is_ident("u128"));
     let tag = quote_spanned! {name.span()=>
         <#Support::Discriminant<
             { ::core::mem::size_of::<#name>() },
-            { false #(|| (#variants as i128) < 0)* },
+            { #may_be_signed && (false #(|| (#variants as i128) < 0)*) },
         > as #Support::Integer>::Type
     };
     // The checks stand in a constant, as `lies_as` demands.
@@ -208,17 +210,23 @@ fn of_struct(input: &DeriveInput) -> Result<Parts> {
     })
 }
 
+/// Returns the hints of a type's `repr` attributes.
+fn representations(input: &DeriveInput) -> Result<Vec<Meta>> {
+    let attributes = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    let lists = attributes.map(|attribute| {
+        attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
+    });
+    Ok(lists.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
 /// Refuses a packed struct. Device code takes references to fields, which a GPU can follow only if
 /// they are aligned.
 fn refuse_packed(input: &DeriveInput) -> Result<()> {
-    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
-        let hints = attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
-        if let Some(packed) = hints.iter().find(|hint| hint.path().is_ident("packed")) {
-            return Err(Error::new_spanned(
-                packed,
-                "a packed struct cannot be `Reducible`: a GPU needs its fields aligned",
-            ));
-        }
+    match representations(input)?.iter().find(|hint| hint.path().is_ident("packed")) {
+        Some(packed) => Err(Error::new_spanned(
+            packed,
+            "a packed struct cannot be `Reducible`: a GPU needs its fields aligned",
+        )),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -128,7 +128,7 @@ pub(crate) unsafe fn execute_whole(
 }
 
 /// Whether the CPU might give another outcome than this error of a device.
-fn is_failure_of_device(error: &Error) -> bool {
+pub(super) fn is_failure_of_device(error: &Error) -> bool {
     use Error::*;
     matches!(
         error,

@@ -3,7 +3,8 @@
 use reduce_core::backend::{ItemType, RawArray, Values};
 use reduce_core::host::{map_tasks, task_len};
 
-use super::{Goal, Request, execute};
+use super::driver::is_failure_of_device;
+use super::{Goal, Queue, Request, execute};
 use crate::Error;
 use crate::source::Room;
 
@@ -19,42 +20,51 @@ pub(crate) unsafe fn execute_beside(
     request: &Request,
     goal: Goal,
 ) -> Result<usize, Error> {
-    let Goal::Write { mut room, queue, .. } = goal else {
+    let Goal::Write { room, queue, .. } = goal else {
         // SAFETY: passed on from the caller.
         return unsafe { execute(request, &mut { goal }) };
     };
     let (item, len) = (request.reducer.host.output_type(), keys.len);
-    // SAFETY: passed on from the caller. Each room below is for the request's results.
-    let write =
-        |room: Room| unsafe { execute(request, &mut Goal::Write { room, queue, shape: None }) };
-    let fitted = |to: RawArray<'_>| {
+    let fitted = |to: RawArray| {
         (to.len >= len).then_some(()).ok_or(Error::ShortDestination { results: len, len: to.len })
     };
-    // SAFETY: passed on from the caller. The results have been written, or queued on the stream of their room.
+    // SAFETY: passed on from the caller. Each room below is for the request's results, which are written or queued on its stream
+    // before they are read.
     unsafe {
-        match &mut room {
-            Room::Buffer(buffer) => {
-                fitted(buffer.array())?;
-                let mut results = buffer.another(item, len)?;
-                write(Room::Buffer(&mut results))?;
-                buffer.write(false, &mut |to| zip([keys, results.array()], to))
+        let write = |room: Room, queue: Option<&mut Queue>| {
+            execute(request, &mut Goal::Write { room, queue, shape: None })
+        };
+        let on_host = |to: RawArray, queue: Option<&mut Queue>| {
+            let results = fitted(to).and_then(|()| Values::new(item, len))?;
+            write(Room::Array(results.array()), queue)
+                .and_then(|_| zip([keys, results.array()], to))
+        };
+        match room {
+            Room::Growing(reserve) => {
+                on_host(RawArray { address: reserve(len)?, len, item: entry, device: None }, queue)
             }
-            &mut Room::Array(to @ RawArray { device: Some(device), .. }) => {
-                fitted(to)?;
-                let allocation = device.allocate(item, len)?;
+            Room::Array(to @ RawArray { device: None, .. }) => on_host(to, queue),
+            Room::Array(to @ RawArray { device: Some(device), .. }) => {
+                let allocation = fitted(to).and_then(|()| device.allocate(item, len))?;
                 let results = RawArray { address: allocation.address(), len, item, ..to };
-                write(Room::Array(results)).and_then(|_| zip([keys, results], to))
+                write(Room::Array(results), queue).and_then(|_| zip([keys, results], to))
             }
-            room => {
-                let to = match room {
-                    Room::Growing(reserve) => {
-                        RawArray { address: reserve(len)?, len, item: entry, device: None }
+            Room::Buffer(buffer) => {
+                let may_fall_back = buffer.is_automatic()
+                    && !queue.as_ref().is_some_and(|queue| queue.is_bound_to_device());
+                let zipped = match fitted(buffer.array()).and_then(|()| buffer.another(item, len)) {
+                    Ok(mut results) => {
+                        write(Room::Buffer(&mut results), queue)?;
+                        buffer.write(false, &mut |to| zip([keys, results.array()], to))
                     }
-                    Room::Array(to) => fitted(*to).map(|()| *to)?,
-                    Room::Buffer(_) => unreachable!("a buffer has an arm above"),
+                    Err(error) => Err(error),
                 };
-                let results = Values::new(item, len)?;
-                write(Room::Array(results.array())).and_then(|_| zip([keys, results.array()], to))
+                match zipped {
+                    Err(error) if may_fall_back && is_failure_of_device(&error) => {
+                        buffer.write(true, &mut |to| on_host(to, None))
+                    }
+                    zipped => zipped,
+                }
             }
         }
     }

@@ -74,6 +74,16 @@ impl Queue {
         matches!(self.0, Runner::Device { is_automatic: false, .. })
     }
 
+    /// Refuses a call that has to wait for the number of its groups, while the stream is being captured.
+    pub(crate) fn check_may_wait(&self) -> Result<(), Error> {
+        match &self.0 {
+            Runner::Device { queue, .. } if queue.is_capturing() => Err(Error::NotQueued(
+                "a graph cannot wait for the number of groups: use `by_key` or `segments`".into(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Whether the queue's calls may go into a graph.
     pub(crate) fn allows_capture(&self) -> bool {
         matches!(self.0, Runner::Device { allows_capture: true, .. })

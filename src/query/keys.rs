@@ -84,7 +84,7 @@ pub struct GroupBy<O, const RUNS: bool>(O);
 
 /// A query for the groups of the keys `K`.
 type KeyedQuery<S, P, T, K, Form, const RUNS: bool> = Query<
-    BeforeKeys<S>,
+    S,
     Keying<P, <K as Keys<T, Form>>::Function>,
     GroupBy<<K as Keys<T, Form>>::Origin, RUNS>,
 >;
@@ -112,11 +112,12 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     pub fn group_by<K: Keys<P::Item, Form>, Form>(
         self,
         keys: K,
-    ) -> KeyedQuery<S, P, P::Item, K, Form, false>
+    ) -> KeyedQuery<BeforeKeys<S>, P, P::Item, K, Form, false>
     where
         P: Unnumbered,
     {
-        self.keyed(keys)
+        let Query { source, pipeline, grouping, engine } = self.keyed(keys);
+        Query { source: BeforeKeys(source), pipeline, grouping, engine }
     }
 
     /// Gives the key and a result for each run of neighbours with equal [`Keys`].
@@ -161,12 +162,7 @@ impl<S: Source, P: Pipeline<S::Item>> Query<S, P> {
     ) -> KeyedQuery<S, P, P::Item, K, Form, RUNS> {
         assert_key::<K::Key>();
         let (Self { source, pipeline, engine, .. }, (origin, function)) = (self, keys.split());
-        Query {
-            source: BeforeKeys(source),
-            pipeline: Keying(pipeline, function),
-            grouping: GroupBy(origin),
-            engine,
-        }
+        Query { source, pipeline: Keying(pipeline, function), grouping: GroupBy(origin), engine }
     }
 }
 
@@ -211,10 +207,15 @@ impl<C: Source<Item: Key>> Origin for Columns<C> {
         unsafe {
             if const { !RUNS && (S::SKIPS || P::SKIPS) } {
                 let picker = IfKept { test: source.fuse(keys.fuse(Count)), inner: picker };
-                find::<(S::Table, C::Table), _>(&(source, &self.0), picker, [RUNS, true], scope)
+                find::<(S::Table, C::Table), _>(
+                    &Beside { source, is_read: true, columns: &self.0 },
+                    picker,
+                    [RUNS, true],
+                    scope,
+                )
             } else {
                 find::<C::Table, _>(
-                    &Beside { source, columns: &self.0 },
+                    &Beside { source, is_read: false, columns: &self.0 },
                     picker,
                     [RUNS, false],
                     scope,

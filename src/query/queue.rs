@@ -37,6 +37,9 @@ impl Queue {
         destination: &mut (impl Destination<T> + ?Sized),
         submit: impl FnOnce(&Query<S, P, G>, Goal) -> Result<usize, Error>,
     ) -> Result<usize, Error> {
+        if P::HAS_KEYS {
+            self.check_may_wait()?;
+        }
         let query = match self.host_engine() {
             Some(engine) => query.on(engine),
             None => query,

@@ -117,7 +117,7 @@ impl<S: Source, P: Pipeline<S::Item>, G> Query<S, P, G> {
     /// and else in the source's.
     ///
     /// A skipped item gives the result so far. A prefix with no item is as any empty group, and so is that
-    /// of an item which is in no group.
+    /// of an item which is in no group, such as one that is skipped before [`group_by`](Self::group_by).
     ///
     /// ```
     /// use reducible::prelude::*;

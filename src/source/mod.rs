@@ -95,7 +95,7 @@ pub trait Source {
         None
     }
 
-    /// The source without the masks that follow `group_by` or `runs`.
+    /// The source without the masks that follow `group_by`, or else without any.
     #[doc(hidden)]
     fn before_keys(&self) -> impl Source<Item = Self::Item> {
         self

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use reduce_core::shape::View;
 
-use super::{Inputs, Locate, Purpose, check_lengths};
+use super::{Inputs, Locate, Purpose};
 use crate::Error;
 
 /// Some rows of a source, or all.
@@ -12,7 +12,7 @@ pub(crate) struct Part<'a> {
     pub source: &'a dyn Locate,
     /// The rows, which lie in the source.
     pub rows: Option<Range<usize>>,
-    /// For a source with a shape of its own, the view of those rows that takes its place.
+    /// The view of those rows, if the part is to have a shape of its own.
     pub view: Option<&'a View>,
 }
 
@@ -34,18 +34,26 @@ impl Locate for Part<'_> {
     }
 }
 
-/// Columns of keys, which have to be as long as a source that is not read.
+/// Columns of keys beside a source, each as a plain sequence.
 pub(crate) struct Beside<'a> {
     pub source: &'a dyn Locate,
+    /// Whether the source's arrays come first. Otherwise only its length counts.
+    pub is_read: bool,
     pub columns: &'a dyn Locate,
 }
 
 impl Locate for Beside<'_> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
-        let source = inputs.of_other(self.source, Purpose::AnyBackend)?;
-        source.check_sequence()?;
-        inputs.owner = source.owner;
-        self.columns.locate(inputs)?;
-        inputs.check_sequence().and_then(|()| check_lengths(source.len(), inputs.len()))
+        [(self.source, self.is_read), (self.columns, true)].into_iter().try_for_each(
+            |(side, is_read)| {
+                let side = inputs
+                    .of_other(side, if is_read { inputs.purpose } else { Purpose::AnyBackend })?;
+                side.check_sequence()?;
+                (inputs.owner, inputs.is_pinned) =
+                    (inputs.owner.or(side.owner), inputs.is_pinned | (is_read && side.is_pinned));
+                inputs.arrays.extend(side.arrays.iter().copied().filter(|_| is_read));
+                inputs.add_length(side.len())
+            },
+        )
     }
 }

@@ -75,6 +75,33 @@ impl Reducer<(usize, u32)> for WideTrace {
     }
 }
 
+/// A sum that panics if it falls below 0.
+#[derive(Clone, Copy, Reducible)]
+struct Stock;
+
+#[device]
+impl Reducer<i32> for Stock {
+    type State = i32;
+    type Output = i32;
+
+    fn identity(&self) -> i32 {
+        0
+    }
+
+    fn push(&self, state: &mut i32, item: i32, _index: usize) {
+        self.merge(state, &item);
+    }
+
+    fn merge(&self, state: &mut i32, next: &i32) {
+        *state += *next;
+        assert!(*state >= 0);
+    }
+
+    fn finish(&self, state: i32) -> i32 {
+        state
+    }
+}
+
 on_each_engine! {
     fn sparse_keys_in_any_batches(engine) {
         const LEN: usize = 20_011;
@@ -144,6 +171,9 @@ on_each_engine! {
         let (slab, cuts) = (|places: Range<usize>| view.slice_axis(Axis(0), places.into()), [0..3, 3..40, 40..50]);
         let expected = over(view).on(&Engine::cpu()).axes(&[0, 2]).sum();
         check!(cuts, |places| over(slab(places)).on(engine).axes(&[0, 2]), Sum, expected.clone());
+        let flat = cube.as_slice().unwrap();
+        let columns = |places: Range<usize>| over(flat).strided(places.start, &[places.len(), 6], &[1, 1050]).axes(&[0]);
+        check!([0..7, 7..1050], |places| columns(places).on(engine), Sum, columns(0..1050).on(&Engine::cpu()).sum());
         let resident = |places| engine.upload(&Vec::from_iter(slab(places).iter().copied())).unwrap();
         check!(cuts, |places| over(resident(places.clone())).shape(&[places.len(), 3, 20]).axes(&[0, 2]), Sum, expected);
     }
@@ -156,6 +186,14 @@ on_each_engine! {
         let sums = (mapped(device_fn!(|x: u32| (u64::from(x), u64::MAX)), Dot), filtered(device_fn!(|x: u32| x == 0), Max));
         check!([0..1, 1..3], |rows| over(halves[rows.clone()].as_flattened()).on(engine).shape(&[rows.len(), 2]).axes(&[0]), sums,
             over(halves.as_flattened()).shape(&[3, 2]).axes(&[0]).reduce(sums));
+    }
+
+    /// The second batch alone would take more than there is.
+    fn a_head_is_pushed_only_after_the_items_before_it(engine) {
+        let mut running = RunningGroups::new(Stock);
+        running.push(over(&[9]).on(engine).group_by(&[1]))?;
+        running.push(over(&[-4, -3]).on(engine).group_by(&[1, 1]))?;
+        assert_eq!(running.finish()?, [(1, 2)]);
     }
 
     fn a_batch_that_fails_changes_nothing(engine) {

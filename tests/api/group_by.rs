@@ -56,6 +56,14 @@ on_each_engine! {
         let key = |row: usize| Some((xs[row] as u8 % 3, i64::from(xs[row] >> 8) % 3 - 1, (xs[row] >> 16) as i16 / 9000));
         assert_eq!(over((0..xs.len(), &xs)).on(engine).group_by(mixed).reduce(TRACE)?, traces_alone(&xs, key, |_| true));
 
+        #[derive(Clone, Copy, Debug, PartialEq, Reducible)]
+        #[repr(u128)]
+        enum Size {
+            Small = 1,
+            Huge = u128::MAX,
+        }
+        assert_eq!(over(0..2).on(engine).group_by(&[Size::Huge, Size::Small]).max()?, [(Size::Small, 1), (Size::Huge, 0)]);
+
         let extremes = [i128::MAX, 0, i128::MIN, -1, 1 << 64, 0];
         let counts = over(&extremes).on(engine).group_by(&extremes).count()?;
         assert_eq!(counts, [(i128::MIN, 1), (-1, 1), (0, 2), (1 << 64, 1), (i128::MAX, 1)]);
@@ -110,6 +118,11 @@ on_each_engine! {
         assert_eq!(own.to_vec()?, [1, 2, 4, 6, 9]);
     }
 
+    fn an_array_and_its_keys_may_differ_in_shape(engine) {
+        let (matrix, keys) = (ndarray::array![[1.0, f32::NAN, 3.0], [4.0, 5.0, 6.0]], ndarray::array![1, 2, 1, 3, 3, 1]);
+        assert_eq!(over(&matrix).on(engine).skip_nan().group_by(&keys).sum()?, [(1, 10.0), (3, 9.0)]);
+    }
+
     fn errors_name_their_cause(engine) {
         let groups = || over(&[1, -2, 3]).on(engine).group_by(&[9_u8, 4, 1]);
         assert_eq!(groups().filter(device_fn!(|x: i32| x > 0)).max(), Err(Error::Empty { group: Some(1) }));
@@ -145,6 +158,12 @@ fn generic_code_can_pass_its_keys_on() -> Result<(), Error> {
     fn of_any<K: reducible::Keys<u8, Form>, Form>(keys: K) -> Result<Vec<(K::Key, usize)>, Error> {
         over(0..3).group_by(keys).count()
     }
+    fn groups<P: reducible::Pipeline<i32>, G: reducible::Many>(
+        query: reducible::Query<&[i32], P, G>,
+    ) -> Result<usize, Error> {
+        query.count().map(|counts| counts.len())
+    }
+    assert_eq!(groups(over(&[1, 2, 3][..]).runs([7, 7, 1]))?, 2);
     assert_eq!(of_integers([7, 7, 1])?, [(7, 2), (1, 1)]);
     assert_eq!(of_any([true, true, false])?, of_any(|n: u8| n < 2)?);
     Ok(())

@@ -48,6 +48,8 @@ fn each_allocation_can_fail_on_the_gpu() -> Outcome {
     // With few items, they compile their kernels and keep little memory.
     assert_eq!(calls(&inputs(1000)?), [const { Ok(1000) }; 7]);
     let long = inputs(1 << 26)?;
+    let (steps, mut runs) =
+        (Vec::from_iter(0..1 << 24), Engine::auto().upload(&vec![(0_u32, 0); 1 << 24])?);
 
     let mut hoard = Vec::new();
     for bytes in [1 << 33, 1 << 29, 1 << 25] {
@@ -56,6 +58,9 @@ fn each_allocation_can_fail_on_the_gpu() -> Outcome {
     for outcome in calls(&long) {
         assert!(matches!(outcome, Err(Error::DeviceOutOfMemory { .. })), "{outcome:?}");
     }
+    // The automatic choice hides that.
+    assert_eq!(over(&steps).runs(&steps).reduce_into(Count, &mut runs), Ok(1 << 24));
+    assert_eq!(runs.to_vec()?.last(), Some(&((1 << 24) - 1, 1)));
     hoard.remove(0);
     stream.synchronize()?;
     assert_eq!(calls(&long), [const { Ok(1 << 26) }; 7]);

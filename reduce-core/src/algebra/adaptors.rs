@@ -23,6 +23,10 @@ pub trait Pipeline<T: Reducible>: sealed::Sealed {
     #[doc(hidden)]
     const SKIPS: bool;
 
+    /// Whether `group_by` or `runs` stands among the adaptors.
+    #[doc(hidden)]
+    const HAS_KEYS: bool;
+
     /// A reducer of `T` that runs the adaptors and then `reducer`.
     #[doc(hidden)]
     fn fuse<R: Reducer<Self::Item>>(
@@ -64,6 +68,7 @@ pub struct Direct;
 impl<T: Reducible> Pipeline<T> for Direct {
     type Item = T;
     const SKIPS: bool = false;
+    const HAS_KEYS: bool = false;
 
     #[inline]
     fn fuse<R: Reducer<T>>(
@@ -85,6 +90,7 @@ pub struct Map<P, F>(pub P, pub F);
 impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Map<P, F> {
     type Item = F::Output;
     const SKIPS: bool = P::SKIPS;
+    const HAS_KEYS: bool = P::HAS_KEYS;
 
     #[inline]
     fn fuse<R: Reducer<F::Output>>(
@@ -108,6 +114,7 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline
 {
     type Item = P::Item;
     const SKIPS: bool = true;
+    const HAS_KEYS: bool = P::HAS_KEYS;
 
     #[inline]
     fn fuse<R: Reducer<P::Item>>(
@@ -129,6 +136,7 @@ pub struct Enumerate<P>(pub P);
 impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
     type Item = (usize, P::Item);
     const SKIPS: bool = P::SKIPS;
+    const HAS_KEYS: bool = P::HAS_KEYS;
 
     #[inline]
     fn fuse<R: Reducer<Self::Item>>(
@@ -150,6 +158,7 @@ pub struct Keying<P, F>(pub P, pub F);
 impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Keying<P, F> {
     type Item = P::Item;
     const SKIPS: bool = P::SKIPS;
+    const HAS_KEYS: bool = true;
 
     #[inline]
     fn fuse<R: Reducer<P::Item>>(
@@ -170,6 +179,7 @@ struct KeysOf<'a, P, F>(&'a Keying<P, F>);
 impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for KeysOf<'_, P, F> {
     type Item = F::Output;
     const SKIPS: bool = P::SKIPS;
+    const HAS_KEYS: bool = false;
 
     #[inline]
     fn fuse<R: Reducer<F::Output>>(

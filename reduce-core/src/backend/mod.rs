@@ -155,6 +155,9 @@ pub trait Queue: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Whether a job since the last wait may report an error.
     fn may_fail(&self) -> bool;
 
+    /// Whether the stream is being captured, so that nothing may wait for it.
+    fn is_capturing(&self) -> bool;
+
     /// Lets jobs go into a graph while the stream is being captured.
     ///
     /// # Safety

@@ -77,7 +77,11 @@ macro_rules! integers {
             fn add_by_test(&mut self, term: $ty) {
                 let (low, has_wrapped) = self.low.overflowing_add(term);
                 let direction = if <$ty>::MIN != 0 && term <= 0 { -1 } else { 1 };
-                *self = Self { low, wraps: self.wraps.wrapping_add(if has_wrapped { direction } else { 0 }) };
+                self.low = low;
+                // A state in a table of keys is then written only once.
+                if has_wrapped {
+                    self.wraps = self.wraps.wrapping_add(direction);
+                }
             }
 
             pub(super) fn add(&mut self, term: $ty) {

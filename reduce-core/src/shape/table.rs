@@ -36,6 +36,9 @@ pub unsafe trait Table {
     /// Whether each array holds scalars.
     const HOLDS_SCALARS: bool;
 
+    /// Whether a row holds its position, and so cannot be moved.
+    const HOLDS_POSITION: bool;
+
     /// Builds a row.
     fn row(cells: &mut impl Cells) -> Self::Row;
 
@@ -73,6 +76,7 @@ unsafe impl<T: Reducible> Table for Array<T> {
     const ARRAYS: usize = 1;
     const BYTES: usize = size_of::<T>();
     const HOLDS_SCALARS: bool = T::TYPE.scalar().is_some();
+    const HOLDS_POSITION: bool = false;
 
     #[inline(always)]
     fn row(cells: &mut impl Cells) -> T {
@@ -102,6 +106,7 @@ unsafe impl Table for Positions {
     const ARRAYS: usize = 0;
     const BYTES: usize = 0;
     const HOLDS_SCALARS: bool = true;
+    const HOLDS_POSITION: bool = true;
 
     #[inline(always)]
     fn row(cells: &mut impl Cells) -> usize {
@@ -128,6 +133,7 @@ macro_rules! tuple {
             const ARRAYS: usize = 0 $(+ $parameter::ARRAYS)*;
             const BYTES: usize = 0 $(+ $parameter::BYTES)*;
             const HOLDS_SCALARS: bool = true $(&& $parameter::HOLDS_SCALARS)*;
+            const HOLDS_POSITION: bool = false $(|| $parameter::HOLDS_POSITION)*;
 
             #[inline(always)]
             fn row(cells: &mut impl Cells) -> Self::Row {

@@ -13,17 +13,22 @@ namespace rs {
 
 // An array of unsigned integers of 4 or 8 bytes. With no address, each is its own index.
 struct Numbers {
-    const void* address;
+    void* address;
     u64 bytes;
 
     DEVICE u64 operator[](u64 i) const { return !address ? i : bytes == 4 ? ((const u32*)address)[i] : ((const u64*)address)[i]; }
+
+    DEVICE void strike(u64 i) const {
+        if (bytes == 4) ((u32*)address)[i] = ~0u;
+        else ((u64*)address)[i] = ~0ull;
+    }
 };
 
 }  // namespace rs
 
 struct PickRowsParameters {
     rs::Status status;
-    // The positions are those at so many `places` in an `order`.
+    // The positions are those at so many `places` in any `order`, from which they are then struck.
     rs::Numbers places, order;
     u64 count;
     // Gets the first `Plan::PICKED_BYTES` of each output.
@@ -41,6 +46,7 @@ extern "C" __global__ void pick_rows(Reducer reducer, Op::Input input, FIELDS_OF
     Op::State state;
     Op::Output output;
     const u64 position = order[places[number]];
+    if (order.address) order.strike(places[number]);
     op.identity(state);
     push_row(op, state, input, position, position);
     if (op.fault != NO_FAULT) return Results<Op>{nullptr, status}.close(op);

@@ -52,7 +52,8 @@ template <class... Columns> struct Spans<Input<Columns...>> {
     typedef Cells<Columns...> Held[Plan::STAGED ? Plan::SPAN : 1];
 
     const Input<Columns...>& input;
-    // Holds the position of each row, if the segments come from a partition that has moved no row.
+    // Holds the position of each row, if the segments come from a partition that has moved no row. One with all bits
+    // set stands for a row that is skipped.
     const Plan::Offset* order;
     Storage& storage;
     u64 origin;
@@ -90,6 +91,7 @@ template <class... Columns> struct Spans<Input<Columns...>> {
             cells.push(op, state, index, origin + at);
         } else {
             const u64 position = Plan::REORDERS ? u64(order[origin + at]) : origin + at;
+            if (Plan::REORDERS && Plan::Offset(position) == Plan::Offset(~0ull)) return;
             op.push(state, Plan::REORDERS ? position : index, position,
                     input.Columns::items[position]...);
         }

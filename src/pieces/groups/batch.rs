@@ -100,10 +100,11 @@ pub struct Batch<'a> {
 }
 
 pub(super) enum Groups<'a> {
-    /// Along `axes` of a view, from a place along the first on. Each place has `each` items of a group.
+    /// Along `axes` of a view, from a place along the first on. Each place has `each` items of a group. If the source `may_pack`, it
+    /// gets the view as its own, so that a device is sent only the items of a part and not the gaps between them.
     Axes {
         view: View,
-        is_own: bool,
+        may_pack: bool,
         axes: &'a [usize],
         first: usize,
         each: usize,
@@ -153,7 +154,7 @@ impl Batch<'_> {
                     })
             }
             Groups::Found { ref found, ref rows } => work(&part(rows), found.cut()),
-            Groups::Axes { ref view, is_own, axes, first, each } => {
+            Groups::Axes { ref view, may_pack, axes, first, each } => {
                 let places = numbers.start / each..numbers.end.div_ceil(each);
                 let (rows, slab) = view.slab(first + places.start..first + places.end);
                 let strides = slab.dimensions().iter().map(|dimension| dimension.stride).collect();
@@ -161,8 +162,8 @@ impl Batch<'_> {
                     Shaped { shape: slab.shape(), strided: Some((slab.offset(), strides)) };
                 let numbers =
                     &(numbers.start - places.start * each..numbers.end - places.start * each);
-                let cut = Cut::PartOfAxes { shape: (!is_own).then_some(&shaped), axes, numbers };
-                work(&Part { view: is_own.then_some(&slab), ..part(&rows) }, cut)
+                let cut = Cut::PartOfAxes { shape: (!may_pack).then_some(&shaped), axes, numbers };
+                work(&Part { view: may_pack.then_some(&slab), ..part(&rows) }, cut)
             }
         }
     }
@@ -277,11 +278,15 @@ impl Batches for Along {
             .filter(|&&axis| axis > 0)
             .map(|&axis| view.dimensions()[axis].len)
             .product();
-        let (count, is_own) = (groups.groups().count(), shape.is_none() && inputs.view.is_some());
+        let (count, may_pack) = (
+            groups.groups().count(),
+            shape.is_none() && inputs.view.is_some()
+                || !S::Table::HOLDS_POSITION && host_bytes::<S>(&inputs, 0) > 0,
+        );
         Ok(Batch {
             count,
             len: places.len() * each,
-            groups: Groups::Axes { view, is_own, axes, first: places.start, each },
+            groups: Groups::Axes { view, may_pack, axes, first: places.start, each },
         })
     }
 }

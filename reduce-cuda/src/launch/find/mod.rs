@@ -45,11 +45,6 @@ struct Groups {
 /// The arguments are as `Backend::find` asks.
 pub unsafe fn run(cuda: &Cuda, job: &Job, grouped: Grouped) -> Result<Found, Error> {
     cuda.bind()?;
-    if driver::is_capturing(&cuda.stream) {
-        return Err(Error::NotQueued(
-            "a graph cannot wait for the number of groups: use `by_key` or `segments`".into(),
-        ));
-    }
     let profile = cuda.context.kernels.profile(job.reducer.ty)?;
     let plan = FindPlan::new(profile, cuda.tuning(), grouped, job.len);
     let (mut uploads, mut argument) = (Uploads::new(cuda), Argument::EMPTY);
@@ -73,7 +68,7 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, grouped: Grouped) -> Result<Found, Err
             &mut launch,
             pick,
             (profile, operands, picker.status),
-            [Numbers::default(), rows],
+            [rows, Numbers::default()],
             count,
             keys,
         )?;
@@ -87,7 +82,7 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, grouped: Grouped) -> Result<Found, Err
     }
 }
 
-/// Queues the kernel that writes the outputs of the rows at so many places in an order.
+/// Queues the kernel that writes the outputs of the rows at so many places in any order, and strikes them from that.
 ///
 /// # Safety
 ///

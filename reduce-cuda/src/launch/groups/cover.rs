@@ -65,7 +65,7 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, continued: Continued) -> Result<Covere
         let mut lens = reserve(count)?;
         lens.extend(offsets.windows(2).map(|pair| pair[1] - pair[0]));
         let covered = continued.reserve(job, lens)?;
-        // A head is one more segment, whose output is dropped.
+        // A head is one more segment, whose rows are skipped once their items have been picked.
         let (mut heads, mut ends) =
             (reserve(covered.heads.array().len)?, reserve(covered.nodes.array().len + count + 1)?);
         ends.push(0);
@@ -85,16 +85,6 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, continued: Continued) -> Result<Covere
             .reserve_zeros(node_bytes + heads.len() * items_profile.output.size)?;
         let head_outputs = outputs + node_bytes as u64;
 
-        let offsets = Offsets {
-            offsets: upload_positions(&mut uploads, &ends, position.size())?,
-            segments: parts.array().len as u64,
-        };
-        grids::segments(
-            &mut launch,
-            &Common { results: Results { outputs, status }, ..common },
-            segments,
-            &Segments { offsets, ..sorted },
-        )?;
         if !heads.is_empty() {
             let slices = items_argument.set(&items, &items_profile.reducer, &cuda.stream)?;
             launch.uploads.extend(slices);
@@ -115,6 +105,16 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, continued: Continued) -> Result<Covere
                 head_outputs,
             )?;
         }
+        let offsets = Offsets {
+            offsets: upload_positions(&mut uploads, &ends, position.size())?,
+            segments: parts.array().len as u64,
+        };
+        grids::segments(
+            &mut launch,
+            &Common { results: Results { outputs, status }, ..common },
+            segments,
+            &Segments { offsets, ..sorted },
+        )?;
         launch.wait()?;
         check_status(&launch, job)?;
 
