@@ -28,6 +28,14 @@ struct alignas(16) Pair {
     KeyWord words[2];
 };
 
+// Returns what an even slot and the next hold, or held earlier, with one request for each 16 bytes.
+DEVICE Pair pair_at(const HashTable& table, u64 slot) {
+    Pair pair;
+#pragma unroll
+    for (u32 half = 0; half < Plan::HALVES; half++) ((uint4*)&pair)[half] = __ldcg((const uint4*)(table.slots + slot) + half);
+    return pair;
+}
+
 // Sets `slot` to that of a masked word and returns true, if the copy of the table has it.
 DEVICE bool look_up(const Pair* copy, const KeyWord& word, Slot& slot) {
 #pragma unroll 1
@@ -76,7 +84,7 @@ insert_keys(Reducer reducer, Op::Input input, FIELDS_OF(InsertKeysParameters)) {
         for (u32 i = 0; i < HELD; i++) {
             words[i] = table.masked(words[i]);
             const Slot home = table.home(words[i]);
-            const Pair pair = IS_SMALL ? copy[home / 2] : Pair{table.at(home), table.at(home + 1)};
+            const Pair pair = IS_SMALL ? copy[home / 2] : pair_at(table, home);
             const bool is_second = pair.words[1] == words[i], is_kept = kept >> i & 1;
             const bool is_found = ((pair.words[0] == words[i]) | is_second) & !HashTable::has_zero(words[i]);
             if (first + i * THREADS < end) labels[first + i * THREADS] = is_kept ? home + is_second : table.size();

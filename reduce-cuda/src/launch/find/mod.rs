@@ -22,6 +22,9 @@ use crate::compile::plan::profile::Profile;
 use crate::driver::{self, fork};
 use crate::memory::scratch::Scratch;
 
+/// A larger hash table is freed once the groups are found, which leaves its memory to the reduction.
+const MAX_KEPT_TABLE_BYTES: usize = 1 << 30;
+
 /// What all kernels of a picker share.
 struct Picker<'a> {
     job: &'a Job<'a>,
@@ -72,7 +75,11 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, grouped: Grouped) -> Result<Found, Err
             count,
             keys,
         )?;
-        let held = Rc::new(Held { cuda: cuda.clone(), scratch: launch.into_scratch()? });
+        let mut scratch = launch.into_scratch()?;
+        if scratch.partition.bytes() > MAX_KEPT_TABLE_BYTES {
+            scratch.partition.clear()?;
+        }
+        let held = Rc::new(Held { cuda: cuda.clone(), scratch });
         let stored =
             |address, item, len| Box::new(InScratch { held: held.clone(), address, item, len });
         Ok(Found {
