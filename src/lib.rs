@@ -46,11 +46,11 @@ pub use reduce_core::algebra::function::Function;
 pub use reduce_core::reducers::{
     AbsMax, All, Any, ArgMax, ArgMin, BinCount, Bins, BitAnd, BitOr, BitXor, BottomK, Combine,
     Correlation, Count, CountNonFinite, Covariance, Dot, ExactSum, First, Flagged, Histogram, Last,
-    LogSumExp, Max, Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Product, Ranking, StdDev,
-    Sum, SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
+    LogSumExp, Max, Mean, Min, MinMax, Moments, NormL1, NormL2, Optional, Ordered, Product,
+    Ranking, StdDev, Sum, SumOfSquares, Summary, TopK, Variance, WeightedMean, WrappingSum,
 };
 pub use reduce_core::shape::{GroupKey, Key};
-pub use reduce_core::{Error, Monoid, Reducer, Reducible};
+pub use reduce_core::{Error, Monoid, Real, Reducer, Reducible};
 /// ```
 /// use reducible::prelude::*;
 ///
@@ -95,6 +95,39 @@ pub use reduce_derive::device;
 pub use reduce_derive::device_fn;
 pub use source::{Bitmap, Buffer, Destination, Integers, Source};
 pub use {half, num_complex, num_traits};
+
+/// The types within a [`Query`], for code that stores or returns one.
+///
+/// A query is `Query<Source, Adaptors, Grouping>`, and each adaptor holds those before it. As with any closure, the type
+/// of a `device_fn!` has no name, so it is a type parameter or an `impl Function`.
+///
+/// ```
+/// use reducible::types::{Along, Direct, Filter, Map, NoNan};
+/// use reducible::{Function, Query, prelude::*};
+///
+/// struct Table<'a> {
+///     columns: Query<&'a [f32], Filter<Direct, NoNan>, Along>,
+/// }
+///
+/// fn squares(xs: &[f32]) -> Query<&[f32], Map<Direct, impl Function<f32, Output = f32>>> {
+///     over(xs).map(device_fn!(|x: f32| x * x))
+/// }
+///
+/// let table = Table { columns: over(&[1.0, f32::NAN, 3.0, 4.0][..]).shape(&[2, 2]).axes(&[0]).skip_nan() };
+/// assert_eq!(table.columns.clone().mean()?, [2.0, 4.0]);
+/// assert_eq!((table.columns.count()?, squares(&[3.0, 4.0]).sum()?), (vec![2, 1], 25.0));
+/// # Ok::<(), reducible::Error>(())
+/// ```
+pub mod types {
+    pub use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, FilterMap, Keying, Map};
+    pub use reduce_core::algebra::function::{NoKey, NoNan};
+
+    pub use crate::engine::Shaped;
+    pub use crate::query::{
+        Along, Columns, Computed, GroupBy, Keyed, Prefixes, Segments, Whole, Windows,
+    };
+    pub use crate::source::{BeforeKeys, Masked};
+}
 
 /// Elementary functions with the same bits on every backend, for device code and for any other.
 ///

@@ -214,14 +214,42 @@ fn pinned_host_data_streams_through_the_users_stream_on_the_gpu() -> Outcome {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn the_per_thread_stream_is_refused_on_the_gpu() -> Outcome {
-    let context = CudaContext::new(0)?;
-    let (own, per_thread) = (context.new_stream()?, context.per_thread_stream());
-    assert!(matches!(Engine::on_stream(&per_thread)?.queue(), Err(Error::NotQueued(_))));
-    let (xs, mut total) = (per_thread.alloc_zeros::<u32>(9)?, own.alloc_zeros::<u64>(1)?);
-    let pushed = Engine::on_stream(&own)?.queue()?.push(over(&xs), Sum, &mut total);
-    assert!(matches!(pushed, Err(Error::NotQueued(_))));
-    Ok(())
+fn the_per_thread_stream_is_in_order_across_threads_on_the_gpu() {
+    alone(|| {
+        let (own, len) = (untracked_stream()?, 1 << 27);
+        let per_thread = own.context().per_thread_stream();
+        let (mut xs, mut total) =
+            (per_thread.alloc_zeros::<u8>(8 * len)?, per_thread.alloc_zeros::<u64>(1)?);
+        per_thread.synchronize()?;
+        for stream in [&per_thread, &own] {
+            let mut queue = Engine::on_stream(stream)?.queue()?;
+            for value in 1..=5 {
+                // Each step is queued by another thread, and none is waited for.
+                let address = xs.device_ptr(&per_thread).0;
+                std::thread::scope(|scope| {
+                    let fill = || {
+                        per_thread.context().bind_to_thread()?;
+                        // SAFETY: the array has so many bytes.
+                        unsafe {
+                            result::memset_d8_async(address, value, 8 * len, per_thread.cu_stream())
+                        }
+                    };
+                    scope.spawn(fill).join().unwrap().unwrap();
+                    scope.spawn(|| queue.push(over(&xs), Sum, &mut total)).join().unwrap().unwrap();
+                });
+                per_thread.memset_zeros(&mut xs)?;
+                assert_eq!(per_thread.clone_dtoh(&total)?, [u64::from(value) * 8 * len as u64]);
+            }
+        }
+
+        let mut queue = Engine::on_stream(&per_thread)?.queue()?;
+        per_thread.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL)?;
+        assert!(matches!(queue.push(over(&xs), Sum, &mut total), Err(Error::NotQueued(_))));
+        per_thread.end_capture(
+            CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
+        )?;
+        Ok(())
+    });
 }
 
 #[test]

@@ -82,7 +82,7 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
         let (by_key, keys) =
             (over(listed).on(cpu).by_key(&keys, count), engine(cuda).upload(&keys)?);
         let (name, sums) = (format!("sum by {count} keys"), by_key.clone().sum()?);
-        let rivals = Rivals { integers: place(&keys), ..Rivals::limit(Some(0.06)) };
+        let rivals = Rivals { integers: place(&keys), ..Rivals::limit(None) };
         table.row(&name, rivals, place(&resident), &sums, &|queue, outputs| {
             queue.push(over(&resident).by_key(&keys, count), Sum, outputs)
         })?;

@@ -21,6 +21,7 @@ mod groups;
 mod host;
 mod keys;
 mod operators;
+mod options;
 mod plot;
 mod python;
 mod report;
@@ -41,8 +42,19 @@ const GIB: usize = 1 << 30;
 
 /// The parts that need a GPU, and those that do not.
 const PARTS: [&[&str]; 2] = [
-    &["gpu", "groups", "frameworks", "keys", "group-by", "scans", "selection", "host", "calls"],
-    &["sizes", "cpu", "cpu-axes", "cpu-keys", "cpu-ordered", "cpu-torch"],
+    &[
+        "gpu",
+        "groups",
+        "frameworks",
+        "keys",
+        "group-by",
+        "scans",
+        "selection",
+        "options",
+        "host",
+        "calls",
+    ],
+    &["sizes", "cpu", "cpu-axes", "cpu-keys", "cpu-ordered", "cpu-options", "cpu-torch"],
 ];
 
 fn main() -> Fallible<()> {
@@ -90,6 +102,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
         if has("selection") {
             selection::tables(cuda, &noise)?;
         }
+        if has("options") {
+            options::table(&events::engine(cuda), &noise)?;
+        }
         if has("host") {
             host::tables(cuda, &noise)?;
         }
@@ -111,6 +126,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
     }
     if has("cpu-ordered") {
         cpu_ordered::table(&noise)?;
+    }
+    if has("cpu-options") {
+        options::table(&reducible::Engine::cpu(), &noise)?;
     }
     if has("cpu-torch") {
         sizes::beside_pytorch(&noise)?;

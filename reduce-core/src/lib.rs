@@ -24,6 +24,8 @@ pub mod data;
 pub mod device;
 mod error;
 pub mod host;
+#[cfg(any(feature = "glam-0_34", feature = "nalgebra-0_35"))]
+mod linear;
 pub mod math;
 mod number;
 pub mod reducers;
@@ -33,6 +35,7 @@ pub use algebra::monoid::Monoid;
 pub use algebra::reducer::Reducer;
 pub use data::Reducible;
 pub use error::Error;
+pub use number::Real;
 
 /// What generated code calls into.
 #[doc(hidden)]
@@ -42,7 +45,8 @@ pub mod __private {
     pub use crate::algebra::function::device_fn;
     pub use crate::algebra::monoid::{Merge, operators};
     pub use crate::data::{
-        Discriminant, Feed, Field, Integer, Origin, Shape, Sink, Type, Value, lies_as,
+        Discriminant, Feed, Field, Foreign, Integer, Origin, Shape, Sink, StandsAs, Type, Value,
+        Zeroed, lies_as,
     };
     pub use crate::device::ir::Primitive;
     pub use crate::device::twin::*;

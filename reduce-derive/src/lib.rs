@@ -27,7 +27,7 @@ impl ToTokens for Support {
 }
 
 /// Derives `Reducible` for a struct whose fields are all `Reducible`, or an enum without fields.
-#[proc_macro_derive(Reducible, attributes(__derived))]
+#[proc_macro_derive(Reducible, attributes(reducible, __derived))]
 pub fn derive_reducible(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     reducible::derive(&input).unwrap_or_else(Error::into_compile_error).into()

@@ -2,9 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Generics, Meta, Result, Token, parse_quote};
+use syn::{
+    Data, DataEnum, DeriveInput, Error, Field, Fields, Generics, Meta, Result, Token, Type,
+    WherePredicate, parse_quote,
+};
 
 use crate::device::{derived_traits, outranking};
 use crate::{Support, model};
@@ -22,7 +27,18 @@ struct Parts {
 }
 
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    if let Some(misplaced) =
+        input.attrs.iter().find(|attribute| attribute.path().is_ident("reducible"))
+    {
+        return Err(Error::new_spanned(misplaced, "put `#[reducible(as = ..)]` on a field"));
+    }
     let (Parts { generics, fields, scatter, gather, prelude }, of_enum) = match &input.data {
+        Data::Enum(data)
+            if data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit)) =>
+        {
+            let names = data.variants.iter().map(|variant| variant.ident.unraw().to_string());
+            (of_variants(input, data)?, quote!(.of_variants(&[#(#names),*])))
+        }
         Data::Enum(variants) => (of_enum(input, variants)?, quote!(.of_enum())),
         _ => (of_struct(input)?, quote!()),
     };
@@ -119,15 +135,9 @@ fn outranked(input: &DeriveInput) -> TokenStream {
     })
 }
 
-/// Returns the parts for an enum, which is treated as its discriminant. reduce-core's `data::enums`
+/// Returns the parts for an enum without fields, which is treated as its discriminant. reduce-core's `data::enums`
 /// says why that is sound.
 fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
-    if let Some(variant) = data.variants.iter().find(|v| !matches!(v.fields, Fields::Unit)) {
-        return Err(Error::new_spanned(
-            &variant.fields,
-            "a `Reducible` enum cannot have fields: put them in a struct beside it",
-        ));
-    }
     let (name, variants) = (&input.ident, data.variants.iter().map(|variant| &variant.ident));
     let variants: Vec<_> = variants.map(|variant| quote!(#name::#variant)).collect();
     let Some(first) = variants.first() else {
@@ -174,40 +184,130 @@ fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
     })
 }
 
-fn of_struct(input: &DeriveInput) -> Result<Parts> {
-    let fields = model::fields(input, "Reducible")?;
-    refuse_packed(input)?;
-
-    // Fields are bounded and parameters are not, so a parameter may be a mere marker.
-    let (name, (_, type_generics, _)) = (&input.ident, input.generics.split_for_impl());
-    let plain = parse_quote! {
-        #name #type_generics: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync
-    };
-    let types = fields.iter().map(|(_, field)| {
-        let ty = &field.ty;
-        parse_quote!(#ty: ::reducible::Reducible)
-    });
-    let generics = model::bounded(input, types.chain([plain]));
-
-    let (mut layouts, mut scatters, mut gathers) = (vec![], vec![], vec![]);
-    for (member, field) in &fields {
-        let (name, ty) = (model::member_name(member), &field.ty);
-        let reducible = quote_spanned!(ty.span()=> <#ty as ::reducible::Reducible>);
-        layouts.push(quote!(#Support::Field {
-            name: #name,
-            ty: <#ty as #Support::Value>::TYPE,
-            offset: ::core::mem::offset_of!(Self, #member),
-        }));
-        scatters.push(quote!(#reducible::__scatter(&self.#member, __sink);));
-        gathers.push(quote!(#member: #reducible::__gather(__feed)));
+/// Returns the parts for an enum with fields: the variant's position, and then the fields of all variants.
+fn of_variants(input: &DeriveInput, data: &DataEnum) -> Result<Parts> {
+    if let Some((_, value)) = data.variants.iter().find_map(|variant| variant.discriminant.as_ref())
+    {
+        return Err(Error::new_spanned(
+            value,
+            "a `Reducible` enum with fields takes no discriminants: drop this one",
+        ));
+    }
+    let tag = if data.variants.len() <= 1 << u8::BITS { quote!(u8) } else { quote!(u32) };
+    let mut layouts = vec![
+        quote!(#Support::Field { name: "discriminant", ty: <#tag as #Support::Value>::TYPE, offset: 0 }),
+    ];
+    let (mut bounds, mut positions, mut scatters, mut gathers, mut arms) =
+        (vec![], vec![], vec![], vec![], vec![]);
+    for (position, variant) in data.variants.iter().enumerate() {
+        let (name, mut members) = (&variant.ident, vec![]);
+        for (member, field) in variant.fields.members().zip(&variant.fields) {
+            let Walk { bound, ty, scatter, gather, zeros } = Walk::of(field)?;
+            let (text, local) = (
+                format!("{}.{}", name.unraw(), model::member_name(&member)),
+                format_ident!("__field{}", layouts.len()),
+            );
+            layouts.push(quote!(#Support::Field { name: #text, ty: #ty, offset: 0 }));
+            scatters.push(quote! {
+                #[allow(unreachable_patterns)]
+                match *self {
+                    Self::#name { #member: #local, .. } => #scatter(&#local, __sink),
+                    _ => ::reducible::Reducible::__scatter(&#zeros, __sink),
+                }
+            });
+            gathers.push(quote!(let #local = #gather(__feed);));
+            members.push(quote!(#member: #local));
+            bounds.push(bound);
+        }
+        positions.push(quote!(Self::#name { .. } => #position as #tag));
+        let position =
+            if position + 1 < data.variants.len() { quote!(#position) } else { quote!(_) };
+        arms.push(quote!(#position => Self::#name { #(#members),* }));
     }
     Ok(Parts {
-        generics,
+        generics: plain_generics(input, bounds),
+        fields: layouts,
+        scatter: quote!(__sink.put(match *self { #(#positions),* }); #(#scatters)*),
+        gather: quote!(let __tag = __feed.take::<#tag>() as usize; #(#gathers)* match __tag { #(#arms),* }),
+        prelude: quote!(),
+    })
+}
+
+fn of_struct(input: &DeriveInput) -> Result<Parts> {
+    refuse_packed(input)?;
+    let (mut bounds, mut layouts, mut scatters, mut gathers) = (vec![], vec![], vec![], vec![]);
+    for (member, field) in model::fields(input, "Reducible")? {
+        let (name, Walk { bound, ty, scatter, gather, .. }) =
+            (model::member_name(&member), Walk::of(field)?);
+        layouts.push(quote!(#Support::Field { name: #name, ty: #ty, offset: ::core::mem::offset_of!(Self, #member) }));
+        scatters.push(quote!(#scatter(&self.#member, __sink);));
+        gathers.push(quote!(#member: #gather(__feed)));
+        bounds.push(bound);
+    }
+    Ok(Parts {
+        generics: plain_generics(input, bounds),
         fields: layouts,
         scatter: quote!(#(#scatters)*),
         gather: quote!(Self { #(#gathers),* }),
         prelude: quote!(),
     })
+}
+
+/// Returns the generics of the impls. Fields are bounded and parameters are not, so a parameter may be a mere marker.
+fn plain_generics(input: &DeriveInput, of_fields: Vec<WherePredicate>) -> Generics {
+    let (name, (_, type_generics, _)) = (&input.ident, input.generics.split_for_impl());
+    let plain = parse_quote! {
+        #name #type_generics: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync
+    };
+    model::bounded(input, of_fields.into_iter().chain([plain]))
+}
+
+/// How the impls reach one field: as its own type, or as the one in `#[reducible(as = ..)]`.
+struct Walk {
+    bound: WherePredicate,
+    /// An expression for its `Type`.
+    ty: TokenStream,
+    /// The paths of its two walks.
+    scatter: TokenStream,
+    gather: TokenStream,
+    /// An expression for a `Reducible` value with its scalars, all zero.
+    zeros: TokenStream,
+}
+
+impl Walk {
+    fn of(field: &Field) -> Result<Self> {
+        let (own, mut attributes) = (
+            &field.ty,
+            field.attrs.iter().filter(|attribute| attribute.path().is_ident("reducible")),
+        );
+        let Some(attribute) = attributes.next() else {
+            let reducible = quote_spanned!(own.span()=> <#own as ::reducible::Reducible>);
+            return Ok(Self {
+                bound: parse_quote!(#own: ::reducible::Reducible),
+                ty: quote!(<#own as #Support::Value>::TYPE),
+                scatter: quote!(#reducible::__scatter),
+                gather: quote!(#reducible::__gather),
+                zeros: quote!(<#own as #Support::Zeroed>::all_zeros()),
+            });
+        };
+        if let Some(second) = attributes.next() {
+            return Err(Error::new_spanned(second, "a field takes one `#[reducible(as = ..)]`"));
+        }
+        let other = attribute.parse_args_with(|input: ParseStream| {
+            input
+                .parse::<Token![as]>()
+                .and_then(|_| input.parse::<Token![=]>())
+                .and_then(|_| input.parse::<Type>())
+        })?;
+        let stands = quote!(<#own as #Support::StandsAs<#other>>);
+        Ok(Self {
+            bound: parse_quote!(#own: #Support::StandsAs<#other>),
+            ty: quote!(#stands::TYPE),
+            scatter: quote!(#stands::scatter),
+            gather: quote!(#stands::gather),
+            zeros: quote!(<#other as #Support::Zeroed>::all_zeros()),
+        })
+    }
 }
 
 /// Returns the hints of a type's `repr` attributes.

@@ -75,13 +75,14 @@ impl<'a> Call<'a> {
     }
 
     fn validate_stage(&self) -> Result<(), Error> {
+        if let Stage::Select(Selection { wanted: Wanted::Quantiles(shares), .. }) =
+            self.request.stage
+            && let Some(share) = shares.iter().find(|share| !(0.0..=1.0).contains(*share))
+        {
+            return Err(Error::BadShare(share.to_string()));
+        }
         match (self.request.stage, self.request.cut) {
             (Stage::Windows(0), _) => Err(Error::ZeroWidth),
-            (&Stage::Select(&Selection { wanted: Wanted::Quantiles(shares), .. }), _)
-                if let Some(share) = shares.iter().find(|share| !(0.0..=1.0).contains(*share)) =>
-            {
-                Err(Error::BadShare(share.to_string()))
-            }
             (_, Cut::Axes { shape: Some(Shaped { strided: Some(_), .. }), .. })
                 if self.request.is_in_place() =>
             {

@@ -25,7 +25,8 @@ pub(crate) use self::driver::{Goal, execute, execute_whole, visit};
 pub(crate) use self::entries::execute_beside;
 pub use self::explanation::Explanation;
 pub use self::queue::Queue;
-pub(crate) use self::request::{Cut, Request, Shaped};
+pub use self::request::Shaped;
+pub(crate) use self::request::{Cut, Request};
 use crate::source::{DeviceBuffer, Owner, Storage};
 use crate::{Buffer, Error, Reducible, Stream};
 
@@ -179,7 +180,7 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// [`Error::NotQueued`] on CUDA's per-thread stream, and [`Error::Cuda`] if the GPU has failed.
+    /// [`Error::NotQueued`] on CUDA's per-thread stream during its capture, and [`Error::Cuda`] if the GPU has failed.
     pub fn queue(&self) -> Result<Queue, Error> {
         Queue::new(self)
     }

@@ -1,5 +1,7 @@
 //! Other crates' arrays and streams, and users' own GPU code.
 
+#[cfg(feature = "arrow-60")]
+mod arrow_60;
 #[cfg(feature = "cudarc-0_19")]
 pub mod cudarc_0_19;
 pub mod kernel;

@@ -8,21 +8,21 @@ mod request;
 mod selection;
 mod sequences;
 
-use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, Map};
+use reduce_core::algebra::adaptors::{Direct, Enumerate, Filter, FilterMap, Map};
 use reduce_core::algebra::function::NoNan;
 use reduce_core::reducers::{ByKey, Ordered};
 
-pub(crate) use self::grouping::{Along, Keyed, Whole};
-pub use self::grouping::{Grouping, Many};
-pub use self::keys::Keys;
-pub(crate) use self::keys::{GroupBy, Origin, Scope};
+pub use self::grouping::{Along, Grouping, Keyed, Many, Segments, Whole};
+pub use self::keys::{Columns, Computed, GroupBy, Keys};
+pub(crate) use self::keys::{Origin, Scope};
 pub(crate) use self::request::{collect, may_skip_all};
 pub use self::request::{fuse, len};
 pub use self::selection::{Bottom, Quantiles, Selection, Top};
+pub use self::sequences::{Prefixes, Windows};
 use crate::source::Masked;
 use crate::{
     ArgMax, ArgMin, Combine, Count, Engine, Error, Function, Max, Mean, Min, Monoid, Pipeline,
-    Product, Reducer, Source, Sum,
+    Product, Reducer, Reducible, Source, Sum,
 };
 
 /// Starts a reduction over the items of `source`.
@@ -104,6 +104,23 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
     /// ```
     pub fn filter<F: Function<P::Item, Output = bool>>(self, keep: F) -> Query<S, Filter<P, F>, G> {
         self.adapted(|pipeline| Filter(pipeline, keep))
+    }
+
+    /// Replaces each item with the value that `function` gives for it, and skips it for `None`, as
+    /// [`filter`](Self::filter) does.
+    ///
+    /// ```
+    /// use reducible::prelude::*;
+    ///
+    /// let quotients = over((&[6, 1, 8], &[3, 0, 2])).filter_map(device_fn!(|(a, b): (u8, u8)| a.checked_div(b)));
+    /// assert_eq!(quotients.reduce((Count, ArgMax))?, (2, (2, 4)));
+    /// # Ok::<(), reducible::Error>(())
+    /// ```
+    pub fn filter_map<U: Reducible, F: Function<P::Item, Output = Option<U>>>(
+        self,
+        function: F,
+    ) -> Query<S, FilterMap<P, F>, G> {
+        self.adapted(|pipeline| FilterMap(pipeline, function))
     }
 
     /// Pairs each item with its index: in its group, or else in the source. Skipped items count.

@@ -18,7 +18,7 @@ impl Queue {
     ///
     /// Those that are known before the kernels run, such as [`Error::ShortDestination`].
     /// [`Error::DifferentDevices`] unless the destination lies where the queue runs, and
-    /// [`Error::NotQueued`] on a GPU if a result holds an enum or an array is on the per-thread stream.
+    /// [`Error::NotQueued`] on a GPU if a result holds an enum or the per-thread stream is being captured.
     pub fn push<S: Source, P: Pipeline<S::Item>, G: Grouping, R: Reducer<P::Item>>(
         &mut self,
         query: Query<S, P, G>,

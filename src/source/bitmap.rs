@@ -40,8 +40,6 @@ pub struct Bitmap<B> {
     bytes: B,
     offset: usize,
     len: usize,
-    /// The bytes from the first bit's on, filled up with zeros. It stands in for too few.
-    first_word: [u8; WORD],
 }
 
 impl<B: Integers<Item = u8> + Sync> Bitmap<B> {
@@ -49,15 +47,13 @@ impl<B: Integers<Item = u8> + Sync> Bitmap<B> {
     ///
     /// If the bytes end before those do, the terminal gives [`Error::ShortBitmap`].
     pub fn new(bytes: B, offset: usize, len: usize) -> Self {
-        let rest = bytes.on_host().and_then(|bytes| bytes.get(offset / 8..)).unwrap_or(&[]);
-        let first_word = std::array::from_fn(|byte| rest.get(byte).copied().unwrap_or(0));
-        Self { bytes, offset, len, first_word }
+        Self { bytes, offset, len }
     }
+}
 
-    /// The number of bytes up to the last bit's.
-    fn end(&self) -> Option<usize> {
-        Some(self.offset.checked_add(self.len)?.div_ceil(8))
-    }
+/// The number of bytes up to the last of so many bits.
+fn end(offset: usize, len: usize) -> Option<usize> {
+    Some(offset.checked_add(len)?.div_ceil(8))
 }
 
 impl<B: Integers<Item = u8> + Sync> Source for Bitmap<B> {
@@ -67,7 +63,7 @@ impl<B: Integers<Item = u8> + Sync> Source for Bitmap<B> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
         let located = Inputs::of_sequence(&self.bytes, inputs.purpose)?;
         let (Self { offset, len, .. }, bytes) = (self, located.len());
-        if self.end().is_none_or(|end| end > bytes) {
+        if end(*offset, *len).is_none_or(|end| end > bytes) {
             return Err(Error::ShortBitmap { offset: *offset, len: *len, bytes });
         }
         inputs.owner = inputs.owner.or(located.owner);
@@ -77,12 +73,13 @@ impl<B: Integers<Item = u8> + Sync> Source for Bitmap<B> {
     #[inline]
     fn decoder(&self) -> impl Decode<Row = usize, Item = bool> {
         let Some(bytes) = self.bytes.on_host() else {
-            return Bits { bytes: Borrowed::resident(&self.bytes).padded(), offset: self.offset };
+            return Bits {
+                bytes: Borrowed::resident(&self.bytes).padded(),
+                offset: self.offset,
+                short: 0,
+            };
         };
-        // A GPU is sent only the bytes that hold the bits.
-        let used = self.end().and_then(|end| bytes.get(self.offset / 8..end));
-        let used = used.filter(|used| used.len() >= WORD).unwrap_or(&self.first_word);
-        Bits { bytes: Borrowed::on_host(used), offset: self.offset % 8 }
+        Bits::on_host(bytes, self.offset, self.len)
     }
 }
 
@@ -93,11 +90,27 @@ impl<B> fmt::Debug for Bitmap<B> {
     }
 }
 
-/// Makes bit `offset + position` of each position. Bytes on the host are a word at least.
+/// Makes bit `offset + position` of each position.
 #[derive(Clone, Copy, Reducible)]
-struct Bits<'a> {
+pub(crate) struct Bits<'a> {
     bytes: Borrowed<'a, u8>,
     offset: usize,
+    /// The bytes as a word, if the host has fewer than that. Otherwise it is 0.
+    short: u32,
+}
+
+impl<'a> Bits<'a> {
+    /// The `len` bits from `offset` on. A GPU is sent only the bytes that hold them.
+    #[inline]
+    pub(crate) fn on_host(bytes: &'a [u8], offset: usize, len: usize) -> Self {
+        let used = end(offset, len).and_then(|end| bytes.get(offset / 8..end)).unwrap_or(&[]);
+        let short = if used.len() < WORD {
+            used.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte))
+        } else {
+            0
+        };
+        Self { bytes: Borrowed::on_host(used), offset: offset % 8, short }
+    }
 }
 
 #[device]
@@ -106,7 +119,7 @@ impl Decode for Bits<'_> {
     type Item = bool;
 
     fn item(&self, position: usize, index: usize) -> bool {
-        self.bytes.bit(self.offset, position, index)
+        self.bytes.bit(self.short, self.offset, position, index)
     }
 }
 
@@ -116,7 +129,7 @@ impl<'a> Borrowed<'a, u8> {
     /// In the vector lanes the compiler knows an item's place in its leaf, from the index. All but the
     /// last line is then the same for a whole leaf, which takes one read and no branch.
     #[inline(always)]
-    fn bit(&self, offset: usize, position: usize, index: usize) -> bool {
+    fn bit(&self, short: u32, offset: usize, position: usize, index: usize) -> bool {
         let bytes = if self.seen().len() >= WORD { self.seen() } else { &[0; WORD] };
         let place = index % LEAF;
         // Where a group's items lie apart, this may be up to a leaf below zero.
@@ -125,35 +138,37 @@ impl<'a> Borrowed<'a, u8> {
         // SAFETY: `start` is at least a word before the end.
         let word =
             u32::from_le(unsafe { bytes.as_ptr().add(start).cast::<u32>().read_unaligned() });
-        word.rotate_right(first.wrapping_sub(8 * start) as u32) & 1 << place != 0
+        (word | short).rotate_right(first.wrapping_sub(8 * start) as u32) & 1 << place != 0
     }
 
     /// The twin of `bit` is that of the slice, which is what a GPU sees in `self`.
     fn bit_on_device(
         &self,
+        _: u32,
         _: usize,
         _: usize,
         _: usize,
     ) -> Call<bool, impl Emit + use<'a>, (), impl Sized + use<'a>> {
-        plain_bit::on_device(plain_bit, &self.seen(), 0, 0, 0)
+        plain_bit::on_device(plain_bit, &self.seen(), 0, 0, 0, 0)
     }
 
     /// The forwarder of `bit`.
     #[inline(always)]
     fn bit_on_host(
         &self,
+        short: u32,
         offset: usize,
         position: usize,
         index: usize,
-        _: impl FnOnce(&Self, usize, usize, usize) -> bool,
+        _: impl FnOnce(&Self, u32, usize, usize, usize) -> bool,
     ) -> bool {
-        self.bit(offset, position, index)
+        self.bit(short, offset, position, index)
     }
 }
 
 /// What a GPU runs for [`Borrowed::bit`].
 #[device]
-fn plain_bit(bytes: &&[u8], offset: usize, position: usize, _index: usize) -> bool {
+fn plain_bit(bytes: &&[u8], _short: u32, offset: usize, position: usize, _index: usize) -> bool {
     let number = offset + position;
     bytes[number / 8] >> (number % 8) & 1 != 0
 }

@@ -20,6 +20,8 @@ use reduce_core::shape::Integral;
 use reduce_core::shape::table::{Array, Positions, RawRows, Table};
 
 pub use self::bitmap::Bitmap;
+#[cfg(feature = "arrow-60")]
+pub(crate) use self::bitmap::Bits;
 pub use self::borrowed::CapturesByBorrow;
 pub(crate) use self::borrowed::check_on_host;
 pub use self::buffer::Buffer;
@@ -34,7 +36,7 @@ pub(crate) use self::part::{Beside, Part};
 use crate::{Error, Reducer, Reducible};
 
 /// The most items in a range. A GPU's grid has room for no more.
-const LONGEST_RANGE: usize = 1 << 44;
+const LONGEST_RANGE: usize = reduce_core::shape::limit(44);
 
 /// What a backend reads for one item of `S`.
 pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
@@ -46,6 +48,7 @@ pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
 /// - A [`Bitmap`](crate::Bitmap), whose items are its bits.
 /// - A range of integers, `a..b` or `a..=b`, which takes no memory.
 /// - With the feature `ndarray-0_17`, an array or a view of ndarray's, in row-major order.
+/// - With the feature `arrow-60`, a buffer of Arrow's values, booleans or nulls.
 /// - A tuple of up to six equally long sources, whose items are tuples.
 /// - A reference, `Box` or `Arc` to any of those.
 ///
@@ -130,9 +133,9 @@ impl<K: Integral, S: Source<Item = K, Table = Array<K>> + ?Sized> Integers for S
 
 /// `impl Source` for one array, with the methods that say where it is.
 macro_rules! array {
-    ($(#[$doc:meta])* [$($generics:tt)*] $ty:ty { $($methods:tt)+ }) => {
+    ($(#[$doc:meta])* [$($generics:tt)*] $ty:ty $(where [$($bounds:tt)+])? { $($methods:tt)+ }) => {
         $(#[$doc])*
-        impl<T: Reducible, $($generics)*> Source for $ty {
+        impl<T: Reducible, $($generics)*> Source for $ty $(where $($bounds)+)? {
             type Item = T;
             type Table = reduce_core::shape::table::Array<T>;
 

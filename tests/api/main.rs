@@ -29,6 +29,7 @@ mod interop;
 mod kernels;
 mod keyed;
 mod mistakes;
+mod own_data;
 mod pieces;
 mod prefixes;
 mod queues;

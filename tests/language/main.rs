@@ -12,6 +12,7 @@ macro_rules! cases {
 
 mod closures;
 mod elementary;
+mod enums;
 mod faults;
 mod functions;
 mod harness;
@@ -21,3 +22,4 @@ mod overflow;
 mod patterns;
 mod primitives;
 mod traits;
+mod vectors;

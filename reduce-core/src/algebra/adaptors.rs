@@ -1,4 +1,4 @@
-//! `map`, `filter` and `enumerate`. Each wraps the reducer after it, so a backend sees one reducer.
+//! `map`, `filter`, `filter_map` and `enumerate`. Each wraps the reducer after it, so a backend sees one reducer.
 
 use std::marker::PhantomData;
 
@@ -6,7 +6,7 @@ use reduce_derive::{Reducible, device};
 
 use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex, Shift};
 use crate::algebra::descriptor::{Descriptor, Shared, Skips};
-use crate::algebra::function::{Callable, Function};
+use crate::algebra::function::{Callable, Function, IsSome, Unwrap};
 use crate::algebra::members::{List, LongRanking, Visitor};
 use crate::reducers::{Bins, Required};
 use crate::shape::table::Table;
@@ -44,6 +44,7 @@ mod sealed {
     impl Sealed for super::Direct {}
     impl<P, F> Sealed for super::Map<P, F> {}
     impl<P, F> Sealed for super::Filter<P, F> {}
+    impl<P, F> Sealed for super::FilterMap<P, F> {}
     impl<P> Sealed for super::Enumerate<P> {}
     impl<P, F> Sealed for super::Keying<P, F> {}
     impl<P, F> Sealed for super::KeysOf<'_, P, F> {}
@@ -59,6 +60,7 @@ pub trait Unnumbered {}
 impl Unnumbered for Direct {}
 impl<P: Unnumbered, F> Unnumbered for Map<P, F> {}
 impl<P: Unnumbered, F> Unnumbered for Filter<P, F> {}
+impl<P: Unnumbered, F> Unnumbered for FilterMap<P, F> {}
 impl<P: Unnumbered, F> Unnumbered for Keying<P, F> {}
 
 /// No adaptors.
@@ -85,7 +87,7 @@ impl<T: Reducible> Pipeline<T> for Direct {
 
 /// A pipeline, and then a function of each item.
 #[derive(Clone, Copy)]
-pub struct Map<P, F>(pub P, pub F);
+pub struct Map<P, F>(#[doc(hidden)] pub P, #[doc(hidden)] pub F);
 
 impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Map<P, F> {
     type Item = F::Output;
@@ -107,7 +109,7 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Map<P, 
 
 /// A pipeline, and then a test of each item.
 #[derive(Clone, Copy)]
-pub struct Filter<P, F>(pub P, pub F);
+pub struct Filter<P, F>(#[doc(hidden)] pub P, #[doc(hidden)] pub F);
 
 impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline<T>
     for Filter<P, F>
@@ -129,9 +131,35 @@ impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = bool>> Pipeline
     }
 }
 
+/// A pipeline, and then a function of each item that may give `None`.
+#[derive(Clone, Copy)]
+pub struct FilterMap<P, F>(#[doc(hidden)] pub P, #[doc(hidden)] pub F);
+
+impl<T: Reducible, U: Reducible, P: Pipeline<T>, F: Function<P::Item, Output = Option<U>>>
+    Pipeline<T> for FilterMap<P, F>
+{
+    type Item = U;
+    const SKIPS: bool = true;
+    const HAS_KEYS: bool = P::HAS_KEYS;
+
+    #[inline]
+    fn fuse<R: Reducer<U>>(
+        &self,
+        reducer: R,
+    ) -> impl Reducer<T, State = R::State, Output = R::Output> {
+        let inner =
+            Filtered { function: IsSome, inner: Mapped { function: Unwrap, inner: reducer } };
+        self.0.fuse(Mapped { function: self.1.as_field(), inner })
+    }
+
+    fn keys(&self) -> impl Pipeline<T> {
+        self.0.keys()
+    }
+}
+
 /// A pipeline, and then each item with its index.
 #[derive(Clone, Copy)]
-pub struct Enumerate<P>(pub P);
+pub struct Enumerate<P>(#[doc(hidden)] pub P);
 
 impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
     type Item = (usize, P::Item);
@@ -153,7 +181,7 @@ impl<T: Reducible, P: Pipeline<T>> Pipeline<T> for Enumerate<P> {
 
 /// A pipeline whose items get their keys from a function. The items themselves go on unchanged.
 #[derive(Clone, Copy)]
-pub struct Keying<P, F>(pub P, pub F);
+pub struct Keying<P, F>(#[doc(hidden)] pub P, #[doc(hidden)] pub F);
 
 impl<T: Reducible, P: Pipeline<T>, F: Function<P::Item>> Pipeline<T> for Keying<P, F> {
     type Item = P::Item;
@@ -310,6 +338,10 @@ macro_rules! adaptor {
             fn may_change(&self, state: &R::State, $row: T, $at: usize) -> bool {
                 let $own = &self.function;
                 $($keeps &&)? self.inner.may_change(state, $item, $index)
+            }
+
+            fn __needs_items(&self) -> bool {
+                self.inner.__needs_items()
             }
 
             fn __lacks_items(&self, state: &R::State) -> bool {

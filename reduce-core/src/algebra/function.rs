@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use reduce_derive::{Reducible, device};
 
 use crate::algebra::capture::Capture;
-use crate::data::{Feed, Scalar, Shape, Sink, Slice, Type, Value};
+use crate::data::{Feed, Scalar, Shape, Sink, Slice, Type, Value, Zeroed};
 use crate::device::twin::{Call, Callee, Emit, Slot, Target, conjure, slot};
 use crate::{Error, Reducible};
 
@@ -209,6 +209,32 @@ impl<A: Reducible> Callable<A> for NoKey {
 
     fn call(&self, _item: A) -> bool {
         true
+    }
+}
+
+/// The test of `filter_map`.
+#[derive(Clone, Copy, Reducible)]
+pub(crate) struct IsSome;
+
+#[device]
+impl<A: Reducible> Callable<Option<A>> for IsSome {
+    type Output = bool;
+
+    fn call(&self, item: Option<A>) -> bool {
+        item.is_some()
+    }
+}
+
+/// Follows [`IsSome`]. Unlike `Option::unwrap`, it adds no test for a fault to a kernel.
+#[derive(Clone, Copy, Reducible)]
+pub(crate) struct Unwrap;
+
+#[device]
+impl<A: Reducible> Callable<Option<A>> for Unwrap {
+    type Output = A;
+
+    fn call(&self, item: Option<A>) -> A {
+        item.unwrap_or(A::all_zeros())
     }
 }
 

@@ -1,11 +1,11 @@
-//! The members of a fused reducer: what is left when tuples, adaptors and `Optional` are taken apart.
+//! The members of a fused reducer: what is left when tuples, adaptors, `Option` and `Optional` are taken apart.
 //!
 //! `push` always works on the whole state. But a backend may start and merge each member by itself,
 //! and so keep one that says `ANY_ORDER` for a whole worker while the others follow the tree.
 
 use crate::algebra::fieldwise::Fieldwise;
 use crate::backend::ItemType;
-use crate::data::{Shape, Type};
+use crate::data::{Shape, Type, Value};
 use crate::device::ir::{Place, Step};
 use crate::device::twin::{Twin, twin_of};
 use crate::reducers::Bins;
@@ -62,6 +62,7 @@ pub struct LongRanking {
 pub(crate) struct Listed {
     pub reducer: Place,
     pub state: Place,
+    pub guards: Vec<Place>,
     pub any_order: bool,
     pub fieldwise: Fieldwise,
     /// `identity` and `merge`.
@@ -73,6 +74,7 @@ pub struct List<'a> {
     members: &'a mut Vec<Listed>,
     reducer: Place,
     state: Place,
+    guards: Vec<Place>,
 }
 
 impl List<'_> {
@@ -83,6 +85,7 @@ impl List<'_> {
             members: &mut members,
             reducer: Place::whole(reducer),
             state: Place::whole(state),
+            guards: Vec::new(),
         });
         members
     }
@@ -96,7 +99,13 @@ impl List<'_> {
             _ => place.clone(),
         };
         let (reducer, state) = (field(&self.reducer, reducer), field(&self.state, state));
-        List { members: self.members, reducer, state }
+        List { members: self.members, reducer, state, guards: self.guards.clone() }
+    }
+
+    /// The list for the `R` within a reducer that is an `Option`.
+    pub(crate) fn within_some<R: Reducible>(mut self) -> Self {
+        self.guards.push(self.reducer.clone().step(Step::IsSome, bool::TYPE));
+        Self { reducer: self.reducer.step(Step::Value, R::TYPE), ..self }
     }
 
     /// Lists `R` as the member in this place.
@@ -112,6 +121,7 @@ impl List<'_> {
     fn push(self, reducer: &ItemType, any_order: bool, fieldwise: Fieldwise, twins: [Twin; 2]) {
         // A reducer without bytes lies nowhere, and need not be a field.
         let reducer = if reducer.size() == 0 { Place::whole(reducer.ty) } else { self.reducer };
-        self.members.push(Listed { reducer, state: self.state, any_order, fieldwise, twins });
+        let Self { state, guards, .. } = self;
+        self.members.push(Listed { reducer, state, guards, any_order, fieldwise, twins });
     }
 }

@@ -128,6 +128,12 @@ pub trait Reducer<T: Reducible>: Reducible {
     #[doc(hidden)]
     const __FIELDWISE: Fieldwise = Fieldwise::Opaque;
 
+    /// [`NEEDS_ITEMS`](Self::NEEDS_ITEMS) for this value, in which a member may be `None`.
+    #[doc(hidden)]
+    fn __needs_items(&self) -> bool {
+        Self::NEEDS_ITEMS
+    }
+
     /// Whether a member needs items, and its own filter has left it none.
     #[doc(hidden)]
     fn __lacks_items(&self, _state: &Self::State) -> bool {

@@ -28,7 +28,7 @@ struct Methods {
     state: &'static ItemType,
     output: &'static ItemType,
     row_bytes: usize,
-    needs_items: bool,
+    needs_items: unsafe fn(*const ()) -> bool,
     identity: unsafe fn(*const (), *mut u8),
     push: unsafe fn(*const (), *mut u8, &RawRows, Range<usize>),
     merge: unsafe fn(*const (), *mut u8, *const u8),
@@ -74,7 +74,7 @@ pub unsafe fn finish<T: Reducible, R: Reducer<T>>(
 ) -> Finished {
     if reducer.__overflows(state) {
         Finished::Overflow
-    } else if R::NEEDS_ITEMS && (!has_rows || reducer.__lacks_items(state)) {
+    } else if reducer.__needs_items() && (!has_rows || reducer.__lacks_items(state)) {
         Finished::Empty
     } else {
         // SAFETY: passed on from the caller.
@@ -92,7 +92,7 @@ impl<'a> HostReducer<'a> {
                 state: ItemType::of::<R::State>(),
                 output: ItemType::of::<R::Output>(),
                 row_bytes: L::COST,
-                needs_items: R::NEEDS_ITEMS,
+                needs_items: typed::needs_items::<L::Row, R>,
                 identity: typed::identity::<L::Row, R>,
                 push: typed::push::<L, R>,
                 merge: typed::merge::<L::Row, R>,
@@ -138,7 +138,8 @@ impl<'a> HostReducer<'a> {
     /// Whether there is no result without an item.
     #[inline]
     pub fn needs_items(self) -> bool {
-        self.methods.needs_items
+        // SAFETY: the methods are those of the value's type.
+        unsafe { (self.methods.needs_items)(self.value) }
     }
 
     /// Sets `state` to that of no items.
@@ -214,6 +215,10 @@ impl<'a> HostReducer<'a> {
 #[allow(unsafe_op_in_unsafe_fn)]
 mod typed {
     use super::*;
+
+    pub unsafe fn needs_items<T: Reducible, R: Reducer<T>>(reducer: *const ()) -> bool {
+        (*reducer.cast::<R>()).__needs_items()
+    }
 
     pub unsafe fn identity<T: Reducible, R: Reducer<T>>(reducer: *const (), state: *mut u8) {
         *state.cast() = (*reducer.cast::<R>()).identity();

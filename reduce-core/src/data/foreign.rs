@@ -77,6 +77,8 @@ unsafe impl<T: Reducible> Reducible for Option<T> {
     fn __scatter(&self, sink: &mut impl Sink) {
         match *self {
             Some(value) => value,
+            // No device takes a plain closure, and nothing can stand in for one.
+            None if const { T::TYPE.holds_host_closure() } => return sink.put(false),
             None => T::all_zeros(),
         }
         .__scatter(sink);

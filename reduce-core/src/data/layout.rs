@@ -24,7 +24,8 @@ pub enum Shape {
     Array(Type, usize),
     /// A slice, with its element type. A reference to a slice also holds its length.
     Slice(Type),
-    /// A struct, a tuple, or an enum with its discriminant as the one field.
+    /// A struct, a tuple, or an enum. An enum's first field is its discriminant. Those of all its variants follow, with
+    /// names such as `Span.lo`, and only the present variant's are not zero.
     Struct {
         /// The type's name, without its path or its generic arguments.
         name: &'static str,
@@ -90,6 +91,8 @@ pub struct Origin {
     pub is_derived: bool,
     /// Whether the type is an enum.
     pub is_enum: bool,
+    /// The names of an enum's variants, if any of them has fields. Each discriminant is then a position here.
+    pub variants: &'static [&'static str],
     /// The operators that generic code can use on the type.
     pub overloads: Overloads,
 }
@@ -97,7 +100,13 @@ pub struct Origin {
 impl Origin {
     /// Returns the origin of a struct of this library, or of a crate that it knows.
     pub const fn known<T>(overloads: Overloads) -> Self {
-        Self { identity: Identity::of::<T>(), is_derived: false, is_enum: false, overloads }
+        Self {
+            identity: Identity::of::<T>(),
+            is_derived: false,
+            is_enum: false,
+            variants: &[],
+            overloads,
+        }
     }
 
     /// Returns the origin of a user's struct.
@@ -108,6 +117,11 @@ impl Origin {
     /// Marks this origin as that of an enum.
     pub const fn of_enum(self) -> Self {
         Self { is_enum: true, ..self }
+    }
+
+    /// Marks this origin as that of an enum with fields.
+    pub const fn of_variants(self, variants: &'static [&'static str]) -> Self {
+        Self { variants, ..self.of_enum() }
     }
 }
 
@@ -138,6 +152,20 @@ impl Type {
     /// Returns whether this type is a plain closure, which may do anything when it is called.
     pub const fn is_host_closure(self) -> bool {
         matches!(self.shape, Shape::HostClosure)
+    }
+
+    /// Returns whether a value has a plain closure anywhere in it.
+    pub const fn holds_host_closure(self) -> bool {
+        self.host_closures() > 0
+    }
+
+    const fn host_closures(self) -> usize {
+        match self.shape {
+            Shape::HostClosure => 1,
+            Shape::Array(inner, _) | Shape::Option(inner) => inner.host_closures(),
+            Shape::Struct { fields, .. } => total!(fields, host_closures),
+            _ => 0,
+        }
     }
 
     /// Returns the type of a value with this shape.
@@ -199,6 +227,7 @@ impl Type {
             _ if self.references > 0 => 1,
             Shape::Scalar(_) => 0,
             Shape::Array(element, _) => element.opaque_parts(),
+            Shape::Struct { origin: Origin { variants: [_, ..], .. }, .. } => 1,
             Shape::Struct { fields, .. } => total!(fields, opaque_parts),
             Shape::Option(_) | Shape::Slice(_) | Shape::Closure(_) | Shape::HostClosure => 1,
         }
@@ -227,6 +256,18 @@ impl Type {
             Shape::Struct { origin, .. } => Some(origin),
             _ => None,
         }
+    }
+
+    /// Returns the names of the variants, if an enum with fields lies behind any references.
+    pub fn variants(self) -> &'static [&'static str] {
+        self.origin().map_or(&[], |origin| origin.variants)
+    }
+
+    /// Returns the fields of a variant of such an enum, each with its position among all and its own name.
+    pub fn fields_of(self, variant: &str) -> impl Iterator<Item = (usize, &'static str)> {
+        let fields = if let Shape::Struct { fields, .. } = *self.shape { fields } else { &[] };
+        let own = move |field: &Field| field.name.strip_prefix(variant)?.strip_prefix('.');
+        fields.iter().enumerate().filter_map(move |(position, field)| Some((position, own(field)?)))
     }
 
     /// Returns whether a value holds an enum, and so cannot be made of just any scalars.

@@ -3,11 +3,13 @@
 mod enums;
 mod foreign;
 mod layout;
+mod pod;
 mod scalar;
 mod show;
 
 pub use enums::{Discriminant, Integer, lies_as};
 pub use layout::{Field, Identity, Origin, Shape, Type};
+pub use pod::{Foreign, StandsAs};
 pub use scalar::{Kind, Scalar};
 pub use show::show;
 
@@ -20,7 +22,8 @@ use crate::device::twin::{Call, Callee, Emit};
 /// `TYPE` must describe `Self`: a GPU reads memory by it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in device code",
-    note = "for a struct of your own, add `#[derive(Clone, Copy, Reducible)]`"
+    note = "for a type of your own, add `#[derive(Clone, Copy, Reducible)]`",
+    note = "for another crate's type, turn on this crate's feature for it, or make it a field with `#[reducible(as = [u8; 4])]` or the like"
 )]
 pub unsafe trait Value {
     /// The description.
@@ -31,10 +34,10 @@ pub unsafe trait Value {
 /// Plain data whose layout every backend knows.
 ///
 /// It is implemented for integers, `bool`, `f16`, `bf16`, `f32`, `f64` and `Complex`, and for
-/// arrays, tuples and `Option`s of such data. Derive it for a struct, or for an enum without
-/// fields: neither `repr(C)` nor the absence of padding is needed.
+/// arrays, tuples and `Option`s of such data. Derive it for a struct or an enum:
+/// neither `repr(C)` nor the absence of padding is needed.
 ///
-/// Rust leaves the layout of `Option` unspecified, so a type that holds one can be a state, an
+/// Rust leaves the layout of an `Option` and of an enum with fields unspecified, so a type that holds one can be a state, an
 /// output or the result of a `map`, but not the item of an input array. A slice `&[T]` can be a
 /// reducer's field or a capture, but not part of a state or an output.
 ///
@@ -53,12 +56,32 @@ pub unsafe trait Value {
 /// # Ok::<(), reducible::Error>(())
 /// ```
 ///
+/// A field of another crate's type needs `#[reducible(as = Type)]`, where both types are bytemuck's `Pod` and have one
+/// size. Device code can copy such a field, and `bytemuck::cast` gives it as that type.
+///
+/// ```
+/// use reducible::prelude::*;
+/// # mod other { #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)] #[repr(C)] pub struct Rgba(pub [u8; 4]); }
+///
+/// #[derive(Clone, Copy, Reducible)]
+/// struct Pixel {
+///     #[reducible(as = [u8; 4])]
+///     colour: other::Rgba,
+/// }
+///
+/// let pixels = [Pixel { colour: other::Rgba([9, 0, 4, 255]) }; 2];
+/// let channels = device_fn!(|pixel: Pixel| -> [u8; 4] { bytemuck::cast(pixel.colour) });
+/// assert_eq!(over(&pixels).map(channels).sum()?, [18, 0, 8, 510]);
+/// # Ok::<(), reducible::Error>(())
+/// ```
+///
 /// # Safety
 ///
 /// Use the derive. What a hand-written impl must uphold is not part of the stable API.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not `Reducible`",
-    note = "for a struct of your own, add `#[derive(Clone, Copy, Reducible)]`"
+    note = "for a type of your own, add `#[derive(Clone, Copy, Reducible)]`",
+    note = "for another crate's type, turn on this crate's feature for it, or make it a field with `#[reducible(as = [u8; 4])]` or the like"
 )]
 pub unsafe trait Reducible: Value + Copy + Send + Sync {
     /// Hands over exactly the scalars that `TYPE` lists, in its order.
@@ -103,7 +126,8 @@ pub trait Feed {
 }
 
 /// The value whose scalars are all zero, to stand where there is no real one yet.
-pub(crate) trait Zeroed: Reducible {
+pub trait Zeroed: Reducible {
+    /// Makes that value.
     #[inline(always)]
     fn all_zeros() -> Self {
         struct Zeros;
@@ -118,6 +142,7 @@ pub(crate) trait Zeroed: Reducible {
         Self::__gather(&mut Zeros)
     }
 
+    /// The twin of `all_zeros`.
     fn all_zeros_on_device() -> Call<Self, impl Emit + use<Self>, Self, fn()> {
         Call::new(|| Ok(Callee::constant(Self::all_zeros())))
     }

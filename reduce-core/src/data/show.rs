@@ -5,7 +5,7 @@ use super::{Kind, Reducible, Scalar, Shape, Sink, Type};
 /// The most elements that are shown of an array.
 const SHOWN_ELEMENTS: usize = 16;
 
-/// Formats `value` much as a derived `Debug` does. An enum shows its discriminant.
+/// Formats `value` much as a derived `Debug` does. An enum without fields shows its discriminant.
 pub fn show<T: Reducible>(value: &T) -> String {
     struct Texts(Vec<String>);
 
@@ -41,6 +41,13 @@ fn assemble(ty: Type, scalars: &mut impl Iterator<Item = String>) -> String {
             let value = assemble(value, scalars);
             let is_some = scalars.next().is_some_and(|flag| flag == "true");
             if is_some { format!("Some({value})") } else { "None".into() }
+        }
+        Shape::Struct { fields, origin, .. } if !origin.variants.is_empty() => {
+            let values = Vec::from_iter(fields.iter().map(|field| assemble(field.ty, scalars)));
+            let variant =
+                origin.variants[values[0].parse::<usize>().expect("a discriminant is a position")];
+            let own = Vec::from_iter(ty.fields_of(variant).map(|(position, _)| &*values[position]));
+            if own.is_empty() { variant.into() } else { format!("{variant}({})", own.join(", ")) }
         }
         Shape::Struct { name, fields, origin, .. } => {
             let values = fields.iter().map(|field| assemble(field.ty, scalars));

@@ -143,6 +143,16 @@ fn of_integers(sum: i128, count: f64) -> f64 {
     quotient(high, sum.wrapping_sub(high as i128) as f64, count)
 }
 
+/// Returns the mean of `count` integers whose sum is `wraps * 2^128 + low`.
+#[device]
+fn of_wide_integers(wraps: i64, low: i128, count: f64) -> f64 {
+    if wraps == 0 {
+        return of_integers(low, count);
+    }
+    // The last 64 bits of so large a sum lie far below the last place of its mean.
+    of_integers((i128::from(wraps) << 64) + (low >> 64), count) * const { two_to(64) }
+}
+
 macro_rules! averages {
     ($($($ty:ty),+: $pool:ty => $mean:ty, |$x:ident, $sum:ident, $count:ident| $add:expr, $value:expr;)+) => {$($(
         #[device]
@@ -171,4 +181,7 @@ averages! {
         of_integers((i128::from(sum.wraps) << 64) + i128::from(sum.low), count);
     u64, usize: u128 => f64, |x, sum, count| x.add_to_total(sum), of_integers(sum.cast_signed(), count);
     i64, isize: i128 => f64, |x, sum, count| x.add_to_total(sum), of_integers(sum, count);
+    u128: CarrySum<u128> => f64, |x, sum, count| x.add_to_total(sum),
+        of_wide_integers(sum.wraps + (sum.low >> 127) as i64, sum.low.cast_signed(), count);
+    i128: CarrySum<i128> => f64, |x, sum, count| x.add_to_total(sum), of_wide_integers(sum.wraps, sum.low, count);
 }

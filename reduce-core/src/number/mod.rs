@@ -1,4 +1,4 @@
-//! The traits that the built-in reducers need from a number. No other crate can name them.
+//! The traits that the built-in reducers need from a number. Users can name only [`Real`] and [`Ordered`].
 
 mod average;
 mod extended;
@@ -19,7 +19,7 @@ pub use measure::Measure;
 pub use multiply::Multiply;
 pub use ordered::{Extremes, Ordered, SortKey};
 pub use position::Position;
-pub use real::Real;
+pub use real::{Promote, Real};
 pub use squares::Squares;
 pub use total::Total;
 pub use widen::{Addend, Widen};

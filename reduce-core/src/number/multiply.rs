@@ -2,9 +2,8 @@
 
 use half::{bf16, f16};
 use num_complex::Complex;
-use reduce_derive::{Reducible, device};
+use reduce_derive::device;
 
-use super::total::CarrySum;
 use super::{Addend, Real, Widen};
 use crate::Reducible;
 
@@ -36,26 +35,6 @@ impl<T: Real> Multiply for Complex<T> {
     }
 }
 
-/// The product of two integers of 64 bits. A sum of those may not fit any integer.
-#[derive(Clone, Copy, Reducible)]
-pub struct Long<I>(I);
-
-macro_rules! long {
-    ($($ty:ty),+) => {$(
-        #[device]
-        impl Addend for Long<$ty> {
-            type Sum = $ty;
-            type Total = CarrySum<$ty>;
-
-            fn add_to_total(self, total: &mut CarrySum<$ty>) {
-                total.add(self.0);
-            }
-        }
-    )+};
-}
-
-long!(u128, i128);
-
 macro_rules! multiply {
     ($([$($generics:tt)*] $ty:ty: $term:ty),+; |$a:ident, $b:ident| $product:expr) => {$(
         #[device]
@@ -79,5 +58,4 @@ multiply!([T: Real] T: T; |a, b| a * b);
 multiply!([] f16: f32, [] bf16: f32; |a, b| a.to_wide() * b.to_wide());
 multiply!([] u8: u16, [] u16: u32, [] u32: u64, [] i8: i16, [] i16: i32, [] i32: i64;
     |a, b| Self::Term::from(a).wrapping_mul(b.into()));
-multiply!([] u64: Long<u128>, [] usize: Long<u128>, [] i64: Long<i128>, [] isize: Long<i128>;
-    |a, b| Long(a.to_wide().wrapping_mul(b.to_wide())));
+multiply!([] u64: u128, [] usize: u128, [] i64: i128, [] isize: i128; |a, b| a.to_wide().wrapping_mul(b.to_wide()));

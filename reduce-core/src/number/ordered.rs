@@ -6,6 +6,8 @@ use reduce_derive::device;
 use crate::Reducible;
 
 /// A scalar in the order of `min` and `max`: NaN wins either contest, and -0 is below +0.
+///
+/// It is the bound that generic code needs for the extremes and the selections of integers and floats alike. This trait is sealed.
 #[device]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no built-in order",
@@ -13,40 +15,52 @@ use crate::Reducible;
 )]
 pub trait Ordered: Reducible + PartialOrd {
     /// An integer that is ordered as `greater` orders `Self`.
+    #[doc(hidden)]
     type Rank: Reducible + Ord;
 
     /// An unsigned integer of at least 32 bits, whose lowest bits can hold a rank.
+    #[doc(hidden)]
     type Key: SortKey;
 
     /// The identity of `greater`.
+    #[doc(hidden)]
     const LEAST: Self;
 
     /// The identity of `lesser`.
+    #[doc(hidden)]
     const GREATEST: Self;
 
     /// Returns the lesser value, as `min` chooses it.
+    #[doc(hidden)]
     fn lesser(self, other: Self) -> Self;
 
     /// Returns the greater value, as `max` chooses it.
+    #[doc(hidden)]
     fn greater(self, other: Self) -> Self;
 
     /// Returns whether `self` has strictly lost to another value, given the `winner` that `lesser`
     /// or `greater` chose between the two. A tie is no loss.
+    #[doc(hidden)]
     fn lost_to(self, winner: Self) -> bool;
 
     /// Returns the value in the opposite place of the order. A NaN stays a NaN.
+    #[doc(hidden)]
     fn mirrored(self) -> Self;
 
     /// Returns the value's place in the order. Every NaN has the highest.
+    #[doc(hidden)]
     fn rank(self) -> Self::Rank;
 
     /// Returns the value whose place in the order is `rank`.
+    #[doc(hidden)]
     fn from_rank(rank: Self::Rank) -> Self;
 
     /// Returns the rank, counted from the least that its type has.
+    #[doc(hidden)]
     fn key(self) -> Self::Key;
 
     /// Returns the value whose key is `key`.
+    #[doc(hidden)]
     fn from_key(key: Self::Key) -> Self;
 }
 

@@ -127,6 +127,8 @@ widen!(u64, CarrySum<u64>: u32; |x, sum| x as u64, sum.add(x), NEVER_WRAPS);
 widen!(i64, CarrySum<i64>: i32; |x, sum| x as i64, sum.add(x), NEVER_WRAPS);
 widen!(u128, u128: u64, usize; |x, sum| x as u128, *sum = sum.wrapping_add(x), WRAPPING);
 widen!(i128, i128: i64, isize; |x, sum| x as i128, *sum = sum.wrapping_add(x), WRAPPING);
+widen!(u128, CarrySum<u128>: u128; |x, sum| x, sum.add(x), Fieldwise::SumWithCarry);
+widen!(i128, CarrySum<i128>: i128; |x, sum| x, sum.add(x), Fieldwise::SumWithCarry);
 widen!(f32, f32: f16, bf16; |x, sum| x.__to_f32_in_lanes(), *sum += x, Fieldwise::Opaque);
 
 macro_rules! complex {

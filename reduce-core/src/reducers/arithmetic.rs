@@ -6,7 +6,7 @@ use reduce_derive::{Reducible, device};
 use crate::Reducer;
 use crate::algebra::descriptor::Descriptor;
 use crate::algebra::monoid::Merge;
-use crate::number::{Factor, Widen};
+use crate::number::{Addend, Factor, Widen};
 
 /// The sum, or +0 for no items. That of integers is exact, or else `Error::Overflow`.
 ///
@@ -14,11 +14,12 @@ use crate::number::{Factor, Widen};
 /// |---|---|
 /// | `bool`, `u8`, `u16`, `u32` | `u64` |
 /// | `i8`, `i16`, `i32` | `i64` |
-/// | `u64`, `usize` | `u128` |
-/// | `i64`, `isize` | `i128` |
+/// | `u64`, `usize`, `u128` | `u128` |
+/// | `i64`, `isize`, `i128` | `i128` |
 /// | `f16`, `bf16`, `f32` | `f32` |
 /// | `f64`, `Complex<f32>`, `Complex<f64>` | the same type |
-/// | an array of those | an array, element by element |
+/// | an array of those, or a matrix of nalgebra's | the same kind, element by element |
+/// | a vector of glam's | the same type, but an array for integers |
 ///
 /// ```
 /// use reducible::prelude::*;
@@ -39,7 +40,7 @@ pub struct Product;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct WrappingSum;
 
-of_addends!([T: Widen] Sum: |item: T| -> T { item }
+of_addends!([T: Addend] Sum: |item: T| -> T { item }
     const __DESCRIPTOR: Descriptor =
         Descriptor { adds: true, ..Descriptor::member::<Self::State>(<Self as Reducer<T>>::ANY_ORDER, false) };
 );

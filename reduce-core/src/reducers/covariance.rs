@@ -4,7 +4,7 @@ use reduce_derive::{Reducible, device};
 
 use super::power_sums::{PowerSums, corrected, freedom};
 use crate::Reducer;
-use crate::number::{Measure, Position, Real};
+use crate::number::{Measure, Position, Promote, Real};
 
 corrected! {
     /// The covariance of pairs, as in `over((&xs, &ys))`: `Covariance::SAMPLE` or
@@ -75,7 +75,7 @@ macro_rules! of_pairs {
         #[device]
         impl<X: Measure, Y: Measure> Reducer<(X, Y)> for $name {
             type State = Paired<X::Position, Y::Position, $powers>;
-            type Output = <X::Float as Real>::Beside<Y::Float>;
+            type Output = <X::Float as Promote>::Beside<Y::Float>;
 
             fn identity(&self) -> Self::State {
                 Paired::NONE

@@ -31,7 +31,7 @@ pub struct ExactSum;
 pub trait Binned: Reducible {
     type Bins: Merge<Sum>;
 
-    fn add_to(self, bins: &mut Self::Bins);
+    fn add_to_bins(self, bins: &mut Self::Bins);
 
     fn rounded(bins: Self::Bins) -> Self;
 }
@@ -75,7 +75,7 @@ macro_rules! binned {
             impl Binned for $ty {
                 type Bins = [i128; FINITE_BINS + SPECIAL_BINS];
 
-                fn add_to(self, bins: &mut Self::Bins) {
+                fn add_to_bins(self, bins: &mut Self::Bins) {
                     let (bin, amount) = if self.is_finite() {
                         let bits = self.abs().to_bits();
                         // Taking this from the exponent leaves a normal number its leading one.
@@ -123,7 +123,7 @@ impl<T: Widen<Wide: Binned>> Reducer<T> for ExactSum {
     }
 
     fn push(&self, state: &mut Self::State, item: T, _index: usize) {
-        item.to_wide().add_to(state);
+        item.to_wide().add_to_bins(state);
     }
 
     fn merge(&self, state: &mut Self::State, next: &Self::State) {

@@ -151,7 +151,7 @@ fn lacks_items<T: Reducible, R: Reducer<T>>(
     reducer: &R,
     (state, pushed): &(R::State, bool),
 ) -> bool {
-    R::NEEDS_ITEMS & !*pushed | reducer.__lacks_items(state)
+    reducer.__needs_items() & !*pushed | reducer.__lacks_items(state)
 }
 
 flagged!(Optional {
@@ -184,6 +184,10 @@ flagged!(Required {
     fn finish(&self, state: Self::State) -> R::Output {
         assert!(!lacks_items(&self.0, &state), "`filtered` kept no item: wrap it in `Optional`");
         self.0.finish(state.0)
+    }
+
+    fn __needs_items(&self) -> bool {
+        self.0.__needs_items()
     }
 
     fn __lacks_items(&self, state: &Self::State) -> bool {

@@ -38,6 +38,10 @@ macro_rules! tuple {
                 $(self.$member.may_change(&state.$member, item, index))|+
             }
 
+            fn __needs_items(&self) -> bool {
+                $(self.$member.__needs_items())|+
+            }
+
             fn __lacks_items(&self, state: &Self::State) -> bool {
                 $(self.$member.__lacks_items(&state.$member))|+
             }

@@ -9,4 +9,4 @@ mod view;
 pub use axes::{Axes, window_count};
 pub use integers::{BLOCK as INTEGER_BLOCK, Integers, Integral};
 pub use key::{GroupKey, Key, Word, assert_key, word_of};
-pub use view::{Dimension, MAX_DIMENSIONS, MAX_ITEMS, View};
+pub use view::{Dimension, MAX_DIMENSIONS, MAX_ITEMS, View, limit};

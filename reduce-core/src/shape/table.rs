@@ -346,7 +346,7 @@ impl<L: Table> Rows<'_, L> {
 pub const fn assert_readable<T: Reducible>() {
     assert!(
         T::TYPE.is_plain(),
-        "an input's items cannot hold an `Option` or a slice: store a flag, and build it in `map`"
+        "an input's items cannot hold an `Option`, an enum with fields or a slice: store a flag, and build it in `map`"
     );
     assert!(size_of::<T>() > 0, "an input's items cannot be zero-sized");
 }

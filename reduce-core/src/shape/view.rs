@@ -8,7 +8,12 @@ use crate::Error;
 pub const MAX_DIMENSIONS: usize = 12;
 
 /// The most items of a shape, or with keys. A GPU's grid has room for no more.
-pub const MAX_ITEMS: usize = 1 << 40;
+pub const MAX_ITEMS: usize = limit(40);
+
+/// Returns 2 to the power of `bits`, or the greatest `isize` on a platform that cannot count so far.
+pub const fn limit(bits: u32) -> usize {
+    if bits < isize::BITS - 1 { 1 << bits } else { isize::MAX as usize }
+}
 
 /// One axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -268,7 +268,7 @@ unsafe fn fill<L: Table, R: Reducer<L::Row>>(
             if place & IS_LATE == 0 {
                 return place;
             }
-            std::hint::cold_path();
+            cold_path();
             *next = if (*next).is_multiple_of(LEAF) { *next - IS_LATE - LEAF } else { *next };
             IS_LATE | next.offset_from_unsigned(table)
         };
@@ -276,7 +276,7 @@ unsafe fn fill<L: Table, R: Reducer<L::Row>>(
             if place / LEAF < count {
                 reducer.push(&mut *states.add(place / LEAF), row, number);
             } else if place & IS_LATE != 0 {
-                std::hint::cold_path();
+                cold_path();
                 late(place ^ IS_LATE, number);
             }
         })
@@ -295,3 +295,8 @@ unsafe fn merge<T: Reducible, R: Reducer<T>>(reducer: HostReducer, nodes: RawArr
         reducer.typed::<R>().merge(&mut *states.add(left), &*states.add(right))
     });
 }
+
+/// Marks a branch as seldom taken, as `std::hint::cold_path` does from Rust 1.95 on.
+#[cold]
+#[inline(always)]
+fn cold_path() {}

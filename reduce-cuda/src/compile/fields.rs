@@ -30,7 +30,7 @@ impl Fields {
         for member in &program.members {
             fields.add(member.fieldwise, member.state.ty, offset_of(&member.state))?;
         }
-        if program.needs_items {
+        if program.may_need_items {
             fields.push(SEEN.into(), size_of::<u32>())?;
         }
         fields.0.sort_by_key(|field| Reverse(field.word_bytes));

@@ -99,17 +99,12 @@ pub fn group_sources(
         GroupLayout::Segments(offset) => {
             vec![segments(&program, &SegmentsPlan::new(&profile, tuning, offset, false))]
         }
-        GroupLayout::Keys(key, count)
-            if let Some(plan) = KeysPlan::new(
-                (&profile, &reducer.descriptor),
-                tuning,
-                (key, count, false),
-                len,
-            ) =>
-        {
-            vec![keys(&program, &plan)]
-        }
-        GroupLayout::Keys(key, _) => {
+        GroupLayout::Keys(key, count) => {
+            if let Some(plan) =
+                KeysPlan::new((&profile, &reducer.descriptor), tuning, (key, count, false), len)
+            {
+                return Ok(vec![keys(&program, &plan)]);
+            }
             let position = position_for(len, tuning);
             let plan = SegmentsPlan::new(&profile, tuning, position, !profile.moves_rows());
             let mut sources =

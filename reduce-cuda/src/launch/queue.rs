@@ -11,19 +11,26 @@ use super::cuda::Cuda;
 use super::in_flight::Launch;
 use super::report::check_report;
 use crate::compile::parameters::Report;
-use crate::driver::fork::is_forked;
+use crate::driver::fork::{ParentOwned, is_forked};
 use crate::driver::{self, Capture, failed, is_capturing};
 use crate::memory::region::Region;
 use crate::memory::scratch::Scratch;
 
-/// Refuses `CU_STREAM_PER_THREAD`. It means another stream on each thread, so it orders nothing for an
-/// array or a queue that moves to another.
-fn check_stream(stream: &CudaStream) -> Result<(), Error> {
-    match stream.cu_stream().addr() {
-        2 => Err(Error::NotQueued(
-            "it uses the per-thread stream: make one with `new_stream`".into(),
+/// Whether `stream` is `CU_STREAM_PER_THREAD`, which means another stream on each thread.
+///
+/// That orders nothing for an array or a queue that moves to another thread. So a queue puts the legacy default stream in
+/// its place, which waits for those of all threads, as they do for it.
+fn is_per_thread(stream: &CudaStream) -> bool {
+    stream.cu_stream().addr() == 2
+}
+
+/// Refuses to touch the legacy stream while the calling thread's own is being captured, which would end the capture.
+fn check_per_thread(cuda: &Cuda) -> Result<(), Error> {
+    match is_capturing(&cuda.stream.context().per_thread_stream()) {
+        true => Err(Error::NotQueued(
+            "the per-thread stream is being captured: make one with `new_stream`".into(),
         )),
-        _ => Ok(()),
+        false => Ok(()),
     }
 }
 
@@ -41,18 +48,31 @@ pub struct QueueState {
     pub allows_capture: bool,
     /// Whether a kernel since the last wait may report an error.
     pub may_fail: bool,
+    /// Whether the user has asked for the per-thread stream.
+    is_per_thread: bool,
 }
 
 impl StreamQueue {
-    pub fn new(cuda: Cuda) -> Result<Self, Error> {
-        check_stream(&cuda.stream).and_then(|()| cuda.bind())?;
+    pub fn new(mut cuda: Cuda) -> Result<Self, Error> {
+        cuda.bind()?;
+        let is_per_thread = is_per_thread(&cuda.stream);
+        if is_per_thread {
+            check_per_thread(&cuda)?;
+            cuda.stream = ParentOwned::new(cuda.stream.context().default_stream());
+        }
         let _capture = Capture::of(&cuda.stream)?;
         let mut report = Region::default();
         report.reserve_on_host(size_of::<Report>())?;
         let (scratch, report) = (Scratch::queued_on(&cuda.stream), Arc::new(report));
         Ok(Self {
             cuda,
-            state: QueueState { scratch, report, allows_capture: false, may_fail: false },
+            state: QueueState {
+                scratch,
+                report,
+                allows_capture: false,
+                may_fail: false,
+                is_per_thread,
+            },
         })
     }
 }
@@ -73,8 +93,12 @@ impl QueueState {
         if output.holds_enum() {
             return Err(Error::NotQueued(format!("`{output}` holds an enum: output an integer")));
         }
-        streams.clone().try_for_each(check_stream)?;
         cuda.bind()?;
+        let legacy = (self.is_per_thread || streams.clone().any(is_per_thread))
+            .then(|| check_per_thread(cuda).map(|()| cuda.stream.context().default_stream()))
+            .transpose()?;
+        let streams = streams
+            .map(|stream| legacy.as_deref().filter(|_| is_per_thread(stream)).unwrap_or(stream));
         let capture = Capture::of(&cuda.stream)?;
         if capture.is_some() && !self.allows_capture {
             return Err(Error::NotQueued(

@@ -27,10 +27,8 @@ impl<'a> Uploads<'a> {
             return Ok(array);
         }
         // SAFETY: passed on from the caller. The items lie on the host.
-        Ok(self
-            .buffers
-            .push_mut(unsafe { Buffer::upload(&self.cuda.stream, array) }?)
-            .array(self.cuda))
+        self.buffers.push(unsafe { Buffer::upload(&self.cuda.stream, array) }?);
+        Ok(self.buffers[self.buffers.len() - 1].array(self.cuda))
     }
 
     /// # Safety

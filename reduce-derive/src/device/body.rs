@@ -4,8 +4,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{Attribute, Block, ExprCall, Ident, Item, Lifetime, Result, Stmt};
+use syn::{Attribute, Block, ExprCall, Ident, Item, Lifetime, Path, Result, Stmt};
 
+use super::pattern::variant_name;
 use super::{local, options, refuse};
 use crate::Support;
 
@@ -20,6 +21,14 @@ pub struct Translated {
 impl Translated {
     pub fn new(shadow: TokenStream, node: TokenStream) -> Self {
         Self { shadow, tree: quote!(#Support::Node::#node) }
+    }
+
+    /// Gives a struct's literal the name of its variant, if `path` may be one.
+    pub fn named(self, path: &Path) -> Self {
+        match (variant_name(path), &self.tree) {
+            (Some(name), tree) => Self::new(self.shadow, quote!(Named(#name, &#tree))),
+            (None, _) => self,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, ExprPath, Ident, Index, Lit, 
 use super::body::{Body, Translated};
 use super::expression::unwrapped;
 use super::host::portable_marker;
-use super::{is_capitalised, known, local, numbered, own_mark_name, twin_name};
+use super::{is_capitalised, known, local, numbered, own_mark_name, refuse, twin_name};
 use crate::Support;
 
 impl Body {
@@ -113,6 +113,12 @@ impl Body {
         };
         let name = &function.path.segments.last().expect("a path has a segment").ident;
         let span = name.span();
+        if owner(function).is_some_and(|owner| known::is_operator_trait(owner, name)) {
+            return refuse(
+                function,
+                "in device code, write the operator, as in `a + b` or `|a, b| a + b`",
+            );
+        }
         match call.args.len() {
             // In a mirror, these functions belong to built-in numbers, so their values never
             // change.
@@ -145,7 +151,9 @@ impl Body {
         } else {
             // The shadow writes the call with braces, which only a constructor accepts.
             let positions = (0..trees.len()).map(Index::from);
-            Ok(self.positional(quote!(#function { #(#positions: #arguments),* }), span, &trees))
+            Ok(self
+                .positional(quote!(#function { #(#positions: #arguments),* }), span, &trees)
+                .named(&function.path))
         }
     }
 

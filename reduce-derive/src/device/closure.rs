@@ -1,7 +1,7 @@
 //! Closures within device code, and functions that are passed in their place.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprClosure, Pat, Result, ReturnType, Stmt, parse_quote};
 
@@ -27,6 +27,18 @@ impl Body {
                 (Expr::Path(function), Some(arity)) if self.names_function(function) => {
                     let names = numbered("item", arity);
                     self.closure(&parse_quote!(|#(#names),*| #function(#(#names),*)), None)
+                }
+                // Only its type tells a constructor from a constant.
+                (Expr::Path(path), Some(_))
+                    if !path
+                        .path
+                        .get_ident()
+                        .is_some_and(|name| self.has_variable(name) || name == "None") =>
+                {
+                    let slot = self.slot(path.span());
+                    let fact = self
+                        .fact(quote_spanned!(path.span()=> #slot.passed_fact(&const { #path })));
+                    Ok(Translated::new(quote!(#slot.at(#path)), quote!(Constant(#fact))))
                 }
                 _ => self.expression(argument),
             }

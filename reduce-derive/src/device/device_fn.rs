@@ -4,9 +4,13 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprBlock, ExprClosure, Ident, Pat, Result, Token, bracketed, parse_quote, token};
+use syn::{
+    Expr, ExprBlock, ExprClosure, ExprPath, Ident, Pat, Result, Token, bracketed, parse_quote,
+    token,
+};
 
 use super::body::{Body, Parameter};
+use super::expression::unwrapped;
 use super::groups::Parenthesise;
 use super::{allow_lints, host, local, options, refuse};
 use crate::Support;
@@ -22,12 +26,25 @@ impl Parse for DeviceFn {
         if input.peek(token::Bracket) {
             let list;
             bracketed!(list in input);
-            captures.extend(list.parse_terminated(Ident::parse, Token![,])?);
+            captures.extend(list.parse_terminated(capture, Token![,])?);
         }
         let mut closure = input.parse()?;
         Parenthesise.visit_expr_closure_mut(&mut closure);
         input.parse::<Option<Token![,]>>()?;
         Ok(Self { captures, closure })
+    }
+}
+
+fn capture(input: ParseStream) -> Result<Ident> {
+    let written: Expr = input.parse()?;
+    match unwrapped(&written) {
+        Expr::Path(ExprPath { path, .. }) if path.segments.len() == 1 && !path.is_ident("self") => {
+            path.require_ident().cloned()
+        }
+        _ => refuse(
+            &written,
+            "a capture is a variable: bind this first, as in `let limit = self.limit;` or `let this = *self;`",
+        ),
     }
 }
 

@@ -180,7 +180,7 @@ impl Body {
         let path = &literal.path;
         let (shadow, ty) =
             self.typed(quote!(#path { #(#members: #shadows,)* #rest }), literal.span());
-        Ok(Translated::new(shadow, quote!(Build(#ty, &[#((#names, #trees)),*], #base))))
+        Ok(Translated::new(shadow, quote!(Build(#ty, &[#((#names, #trees)),*], #base))).named(path))
     }
 
     fn cast(&mut self, cast: &ExprCast) -> Result<Translated> {

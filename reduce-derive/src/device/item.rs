@@ -95,9 +95,12 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
     }
     let concrete = outranking::concrete(&block.self_ty, &block.generics);
     let (mut members, mut beside, mut probe) = (vec![], quote!(), None);
-    match implemented_trait(&block).map(|segment| &segment.ident) {
+    match implemented_trait(&block)
+        .map(|segment| &segment.ident)
+        .map(|name| (name, marker(name), known::instead_of_trait(name)))
+    {
         None => members = inherent_members(&block, &quote!(Self))?,
-        Some(name) if let Some(marker) = marker(name) => {
+        Some((name, Some(marker), _)) => {
             beside = overload(&block, &marker)?;
             if name == "Ord" && has_arguments(&block.self_ty) {
                 beside.extend(order_of_generic_type(&block)?);
@@ -105,8 +108,8 @@ fn impl_block(mut block: ItemImpl) -> Result<TokenStream> {
             // Clippy does not recognise `Some(self.cmp(other))` in the host copy.
             block.attrs.push(parse_quote!(#[allow(clippy::non_canonical_partial_ord_impl)]));
         }
-        Some(name) if known::needs_no_twin(name) => {}
-        Some(name) if let Some(instead) = known::instead_of_trait(name) => {
+        Some((name, ..)) if known::needs_no_twin(name) => {}
+        Some((name, _, Some(instead))) => {
             return refuse(name, &format!("device code cannot use `{name}`: {instead}"));
         }
         Some(_) => (members, probe) = trait_members(&block, concrete.as_ref())?,

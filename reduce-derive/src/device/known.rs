@@ -77,13 +77,28 @@ pub fn is_of_some_iterators(name: &Ident) -> bool {
 
 /// Returns whether `mirrors::free` has a function of this name.
 pub fn is_standard_function(name: &Ident) -> bool {
-    is_among(name, "min max swap replace take from_fn")
+    is_among(name, "min max swap replace take from_fn cast")
 }
 
-/// Returns whether `name` is a module of the standard library that has a function of
-/// `mirrors::free`.
+/// Returns whether `name` is a module or a crate that has a function of `mirrors::free`.
 pub fn is_standard_module(name: &Ident) -> bool {
-    is_among(name, "cmp mem array")
+    is_among(name, "cmp mem array bytemuck")
+}
+
+/// Returns whether `owner` is the standard trait of an operator, and `method` one of its own.
+pub fn is_operator_trait(owner: &Ident, method: &Ident) -> bool {
+    let (trait_name, method_name) = (owner.to_string(), method.to_string().replace('_', ""));
+    let plain = trait_name.strip_suffix("Assign").unwrap_or(&trait_name);
+    let is_operator = "Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr"
+        .split(' ')
+        .any(|known| known == plain);
+    is_operator && trait_name.eq_ignore_ascii_case(&method_name)
+        || is_among(owner, "PartialEq PartialOrd") && is_among(method, "eq ne lt le gt ge")
+}
+
+/// Returns whether `name` is a standard trait of iterators.
+pub fn is_iterator_trait(name: &Ident) -> bool {
+    is_among(name, "Iterator IntoIterator DoubleEndedIterator ExactSizeIterator")
 }
 
 /// Returns the trait in `mirrors` with the twins of a foreign trait's methods.

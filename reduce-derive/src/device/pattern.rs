@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
@@ -24,6 +25,21 @@ type Bound = HashMap<Ident, usize>;
 fn is_of_option(path: &Path, variant: &str) -> bool {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
     names.next().is_some_and(|name| name == variant) && names.next().is_none_or(|ty| ty == "Option")
+}
+
+/// Returns the last name in `path` if a type stands before it, so that it may be a variant's own.
+pub fn variant_name(path: &Path) -> Option<String> {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    let name = names.next()?;
+    names.next().is_some_and(is_capitalised).then(|| name.unraw().to_string())
+}
+
+/// Gives a pattern of fields the name of its variant, if `path` may be one.
+fn named(path: &Path, pattern: TokenStream) -> TokenStream {
+    match variant_name(path) {
+        Some(name) => quote!(Named(#name, &#Support::Pattern::#pattern)),
+        None => pattern,
+    }
 }
 
 impl Body {
@@ -74,13 +90,13 @@ impl Body {
                     _ => quote!(Some(&#Support::Pattern::Any)),
                 }
             }
-            Pat::TupleStruct(tuple) => self.sequence(&tuple.elems, earlier)?,
+            Pat::TupleStruct(tuple) => named(&tuple.path, self.sequence(&tuple.elems, earlier)?),
             Pat::Tuple(tuple) => self.sequence(&tuple.elems, earlier)?,
             Pat::Slice(array) => self.sequence(&array.elems, earlier)?,
             Pat::Struct(structure) => {
                 let names = structure.fields.iter().map(|field| member_name(&field.member));
                 let fields = self.subpatterns(structure.fields.iter().map(|f| &*f.pat), earlier)?;
-                quote!(Fields(&[#((#names, #fields)),*]))
+                named(&structure.path, quote!(Fields(&[#((#names, #fields)),*])))
             }
             Pat::Or(PatOr { cases, .. }) => {
                 let mut bound = Bound::new();

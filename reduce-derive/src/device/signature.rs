@@ -53,6 +53,12 @@ impl<'a> Function<'a> {
                 _ => {}
             }
         }
+        if !is_mirror && let Some(bound) = iterator_bound(&signature.generics) {
+            return refuse(
+                bound,
+                "a device function takes no iterator: pass the slice, the array or the bounds, and iterate here",
+            );
+        }
         let explicit = original.generics.params.iter().filter_map(|parameter| match parameter {
             GenericParam::Type(TypeParam { ident, .. })
             | GenericParam::Const(ConstParam { ident, .. }) => Some(quote!(#ident)),
@@ -309,4 +315,26 @@ pub fn result_type(signature: &Signature) -> Type {
         ReturnType::Default => parse_quote!(()),
         ReturnType::Type(_, ty) => (**ty).clone(),
     }
+}
+
+/// Returns the first bound that makes a type an iterator.
+fn iterator_bound(generics: &Generics) -> Option<&syn::TraitBound> {
+    struct Finder<'a>(Option<&'a syn::TraitBound>);
+
+    impl<'a> syn::visit::Visit<'a> for Finder<'a> {
+        fn visit_trait_bound(&mut self, bound: &'a syn::TraitBound) {
+            if bound
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| super::known::is_iterator_trait(&last.ident))
+            {
+                self.0.get_or_insert(bound);
+            }
+        }
+    }
+
+    let mut finder = Finder(None);
+    syn::visit::Visit::visit_generics(&mut finder, generics);
+    finder.0
 }

@@ -15,8 +15,20 @@ struct Twice(
 struct OnTheStruct(f32);
 
 #[derive(Clone, Copy, Reducible)]
-enum WithFields {
-    Circle(f32),
+#[repr(u8)]
+enum Numbered {
+    Circle(f32) = 4,
+}
+
+#[derive(Clone, Copy, Reducible)]
+struct Timed {
+    plain: std::time::Duration,
+}
+
+#[derive(Clone, Copy, Reducible)]
+struct NoPod {
+    #[reducible(as = [u64; 2])]
+    time: std::time::Duration,
 }
 
 #[derive(Clone, Copy, Reducible)]

@@ -42,7 +42,7 @@ pub struct Program {
     /// The calls that the host has made for its constants. A backend checks them before each launch.
     pub evaluated: Vec<Evaluated>,
     /// `Reducer::NEEDS_ITEMS`.
-    pub needs_items: bool,
+    pub may_need_items: bool,
     /// Whether `push` has any use for its index.
     pub reads_index: bool,
     /// Where `push` stands among the functions. If there are tallies, it first takes one more state,
@@ -50,6 +50,8 @@ pub struct Program {
     pub push: usize,
     /// Where `finish` stands among the functions.
     pub finish: usize,
+    /// Where the test stands whether the reducer needs items, as a member that is `None` does not.
+    pub needs_items: usize,
     /// Where the test stands whether a filter has left a member without the items that it needs.
     pub lacks_items: usize,
     /// Where the test stands whether a member's result does not fit its type.
@@ -65,6 +67,9 @@ pub struct Member {
     pub reducer: Place,
     /// Where its state lies in the whole state, taken as local 0.
     pub state: Place,
+    /// Where the flags of the `Option`s around it lie in the whole reducer. Unless all are set, its state is zero and
+    /// none of its functions may run.
+    pub guards: Vec<Place>,
     /// Who may hold a state of it.
     pub sharing: Sharing,
     /// How its state merges field by field.
@@ -90,14 +95,14 @@ pub enum Sharing {
 
 /// The functions of a reducer that a backend calls, before they are lowered, and the types around them.
 pub(crate) struct Entries {
-    /// `push`, `finish`, `__lacks_items` and `__overflows`.
-    twins: [Twin; 4],
+    /// `push`, `finish`, `__needs_items`, `__lacks_items` and `__overflows`.
+    twins: [Twin; 5],
     is_masked: Option<Twin>,
     list: fn(List),
     places: fn(Place, &mut Vec<Place>, &mut Vec<Place>),
     /// The types of the row, the reducer, the state and the output.
     types: [Type; 4],
-    needs_items: bool,
+    may_need_items: bool,
 }
 
 impl Entries {
@@ -109,6 +114,7 @@ impl Entries {
                     r.push_on_device(state, item, 0)
                 }),
                 twin_of(|(r, state): (&R, R::State)| r.finish_on_device(state)),
+                twin_of(|r: &R| r.__needs_items_on_device()),
                 twin_of(|(r, state): (&R, &R::State)| r.__lacks_items_on_device(state)),
                 twin_of(|(r, state): (&R, &R::State)| r.__overflows_on_device(state)),
             ],
@@ -120,7 +126,7 @@ impl Entries {
             list: R::__list,
             places: L::places,
             types: [L::Row::TYPE, R::TYPE, R::State::TYPE, R::Output::TYPE],
-            needs_items: R::NEEDS_ITEMS,
+            may_need_items: R::NEEDS_ITEMS,
         }
     }
 }
@@ -133,12 +139,12 @@ impl Program {
 
     /// Lowers a reducer for threads that share no state.
     pub(crate) fn lower(entries: Entries) -> Result<Self, Error> {
-        let Entries { twins, is_masked, list, places, types, needs_items } = entries;
+        let Entries { twins, is_masked, list, places, types, may_need_items } = entries;
         let ([item, reducer, state, output], mut builder) = (types, Builder::default());
-        let [push, finish, lacks_items, overflows] = builder.entries(twins)?;
+        let [push, finish, needs_items, lacks_items, overflows] = builder.entries(twins)?;
         let is_masked = is_masked.map(|twin| builder.entries([twin])).transpose()?;
         let mut members = Vec::new();
-        for Listed { reducer, state, any_order, fieldwise, twins } in
+        for Listed { reducer, state, guards, any_order, fieldwise, twins } in
             List::collect(list, reducer, state)
         {
             let [identity, merge] = builder.entries(twins)?;
@@ -146,6 +152,7 @@ impl Program {
             members.push(Member {
                 reducer,
                 state,
+                guards,
                 sharing,
                 fieldwise,
                 checked: None,
@@ -159,6 +166,7 @@ impl Program {
         Ok(Self {
             reads_index: usage::reads(&functions, push, functions[push].parameters - 1),
             is_masked: is_masked.map(|[function]| function),
+            may_need_items,
             needs_items,
             functions,
             item,

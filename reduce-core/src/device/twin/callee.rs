@@ -37,6 +37,8 @@ pub enum Target {
     Constant(Vec<u128>),
     /// Gives the length of a slice.
     Length,
+    /// Gives the one field of a struct.
+    Content,
     /// Compares its last argument with itself, field by field, which only a NaN fails.
     EqualsItself,
 }

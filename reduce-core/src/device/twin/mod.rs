@@ -19,6 +19,8 @@ mod site;
 mod slot;
 mod tree;
 
+#[cfg(feature = "nalgebra-0_35")]
+pub(crate) use self::{lower::matrix::MATRIX, slot::Indexable};
 pub(crate) use builder::Builder;
 pub use callee::{Callee, Emitted, Target, host_only, number};
 pub use derived::{Derivable, Variants};

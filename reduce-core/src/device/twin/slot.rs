@@ -44,6 +44,26 @@ impl<T> Indexable for [T] {}
 impl<T: Indexable + ?Sized> Indexable for &T {}
 impl<T: Indexable + ?Sized> Indexable for &mut T {}
 
+/// A type that device code may use as an index.
+#[diagnostic::on_unimplemented(
+    message = "an index in device code is a `usize`, and not `{Self}`",
+    note = "write a range out in the brackets, as in `a[range.start..range.end]`"
+)]
+pub trait Position {}
+
+#[diagnostic::do_not_recommend]
+impl Position for usize {}
+
+/// A constant that stands where a standard method takes a closure.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot pass `{Self}` by its name",
+    note = "call a constructor in a closure, as in `.map(|x| Metres(x))`"
+)]
+pub trait Passed: Reducible {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Reducible> Passed for T {}
+
 /// A type that device code may dereference.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be dereferenced in device code",
@@ -66,8 +86,8 @@ pub fn dereferenced<T: Reference>(_: &T) -> &mut T {
     dead()
 }
 
-pub fn position(index: usize) -> usize {
-    index
+pub fn position(_: impl Position) -> usize {
+    dead()
 }
 
 /// These methods are called within a shadow.
@@ -124,6 +144,13 @@ impl<T> Slot<T> {
         T: Reducible,
     {
         Fact::Constant(T::TYPE, words(value))
+    }
+
+    pub fn passed_fact(self, value: &T) -> Fact
+    where
+        T: Passed,
+    {
+        self.constant_fact(value)
     }
 
     pub fn evaluated_fact(self, text: &'static str, call: impl Fn() -> T + Copy) -> Fact

@@ -76,6 +76,8 @@ pub enum Node {
     Invoke(Child, &'static [Node]),
     /// A struct, tuple or array: its type, its members, and where the other members come from.
     Build(FactId, &'static [(&'static str, Node)], Option<Child>),
+    /// A `Build` whose path is `Type::Name`, with that name. It may be a variant's.
+    Named(&'static str, Child),
     Repeat(FactId, Child),
     Some(FactId, Child),
     None(FactId),
@@ -158,6 +160,8 @@ pub enum Pattern {
     Fields(&'static [(&'static str, Pattern)]),
     /// A pattern of members by position, with those before any `..` and those after it.
     Sequence(&'static [Pattern], Option<&'static [Pattern]>),
+    /// `Fields` or a `Sequence` whose path is `Type::Name`, with that name. It may be a variant's.
+    Named(&'static str, &'static Pattern),
     Some(&'static Pattern),
     None,
     /// A literal, a constant or a range, as comparisons that must all hold.

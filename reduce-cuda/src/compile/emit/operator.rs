@@ -37,10 +37,9 @@ pub fn print_with(program: &Program, inlines_push: bool, mut types: Types) -> St
         _ => op.part("Unshared", &Part::node(program)),
     };
     op.tallies();
-    let (needs_items, lacks_items) =
-        (program.needs_items, function::name(program, program.lacks_items));
-
-    let overflows = function::name(program, program.overflows);
+    let [needs_items, lacks_items, overflows] =
+        [program.needs_items, program.lacks_items, program.overflows]
+            .map(|number| function::name(program, number));
 
     // A state made of stand-ins might keep a loop from ending in a thread that knows of no fault.
     // And after a fault, a method that is not inlined leaves the state unset.
@@ -68,7 +67,7 @@ struct Op : rs::Parts<{state}> {{
     DEVICE Op(Reducer* reducer) : reducer(reducer) {{}}
 {methods}    DEVICE bool is_empty(State& state, bool has_rows) {{
         if ({overflows}(fault, reducer, &state)) rs::record(fault, rs::SUM_OVERFLOW);
-        return {needs_items} && !fault && (!has_rows || {lacks_items}(fault, reducer, &state));
+        return {needs_items}(fault, reducer) && !fault && (!has_rows || {lacks_items}(fault, reducer, &state));
     }}
     template <class Part> DEVICE void drop_after_fault(Part& part) {{
         if ({drops} && fault) Op(reducer).identity(part);
@@ -151,7 +150,8 @@ impl Printer<'_> {
             identities.push(self.identity(member, &state));
             let (merge, reducer) =
                 (function::name(self.program, member.merge), self.reducer(member));
-            merges.push(format!("{merge}(fault, {reducer}, &{state}, &{next});"));
+            let guard = self.guard(member).unwrap_or_default();
+            merges.push(format!("{guard}{merge}(fault, {reducer}, &{state}, &{next});"));
         }
         let [first, second] = [1, 2].map(|local| format!("{name}& v{local}"));
         self.method("identity", &[&first], &identities, part.fits_registers());
@@ -181,16 +181,31 @@ impl Printer<'_> {
     fn identity(&mut self, member: &Member, state: &str) -> String {
         let (identity, reducer) =
             (function::name(self.program, member.identity), self.reducer(member));
-        match member.state.ty {
+        let statement = match member.state.ty {
             ty if is_empty(ty) => format!("{identity}(fault, {reducer});"),
             ty if is_bulky(ty) => format!("RS_BUILD({state}, {identity}(fault, {reducer}));"),
             _ => format!("{state} = {identity}(fault, {reducer});"),
+        };
+        match self.guard(member) {
+            None => statement,
+            Some(guard) if is_empty(member.state.ty) => guard + &statement,
+            Some(guard) => format!("{guard}{statement} else memset(&{state}, 0, sizeof {state});"),
         }
+    }
+
+    /// The `if` before each call of a member that lies in an `Option`.
+    fn guard(&mut self, member: &Member) -> Option<String> {
+        let flags: Vec<_> = member.guards.iter().map(|flag| self.in_reducer(flag)).collect();
+        (!flags.is_empty()).then(|| format!("if ({}) ", flags.join(" && ")))
     }
 
     /// A pointer to a member within the reducer.
     fn reducer(&mut self, member: &Member) -> String {
-        format!("&{}", self.place(&member.reducer, 0).replacen("v0", "(*reducer)", 1))
+        format!("&{}", self.in_reducer(&member.reducer))
+    }
+
+    fn in_reducer(&mut self, place: &Place) -> String {
+        self.place(place, 0).replacen("v0", "(*reducer)", 1)
     }
 
     /// Prints `place` as if it lay within another local.

@@ -82,7 +82,7 @@ impl Profile {
             kept_fits: Part::kept(program).fits_registers(),
             state_fits: Part::node(program).fits_registers(),
             fields: Fields::of(program),
-            needs_items: program.needs_items,
+            needs_items: program.may_need_items,
             reads_index: program.reads_index,
             reads_place: program.reads_index || !program.positions.is_empty(),
             push_instructions: estimates[program.push].max(1),

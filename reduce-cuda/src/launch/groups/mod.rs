@@ -158,36 +158,34 @@ impl GroupKernels {
         let segments = |offset, reorders| {
             cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
         };
-        let route = match job.groups {
-            _ if let Stage::Select(selection) = job.stage => {
+        let route = match (job.stage, job.groups) {
+            (Stage::Select(selection), _) => {
                 Route::Select(SelectKernels::load(cuda, job, profile, selection)?)
             }
-            _ if !matches!(job.stage, Stage::Finished) => {
+            (stage, _) if !matches!(stage, Stage::Finished) => {
                 Route::PerRow(PerRowKernels::load(cuda, job, profile, output)?)
             }
-            Groups::Whole => unreachable!("a whole input has a kernel of its own"),
-            Groups::Axes(axes) if axes.groups().count() == 0 => Route::Nothing,
-            Groups::Axes(axes) if suit(reducer, profile, tuning, axes) => {
+            (_, Groups::Whole) => unreachable!("a whole input has a kernel of its own"),
+            (_, Groups::Axes(axes)) if axes.groups().count() == 0 => Route::Nothing,
+            (_, Groups::Axes(axes)) if suit(reducer, profile, tuning, axes) => {
                 Route::Contiguous(grids::contiguous_kernel(cuda, job, axes)?)
             }
-            Groups::Axes(axes) => {
+            (_, Groups::Axes(axes)) => {
                 Route::Axes(cache.axes(reducer, AxesPlan::new(profile, tuning, axes))?)
             }
-            Groups::Segments(offsets) => Route::Segments(segments(integer_kind(&offsets), false)?),
-            Groups::Keys(keys, count)
-                if let Some(plan) = KeysPlan::new(
-                    (profile, &reducer.descriptor),
-                    tuning,
-                    (integer_kind(&keys), count, job.may_lack_keys),
-                    job.len,
-                ) =>
-            {
-                Route::Keys(cache.keys(reducer, plan)?)
+            (_, Groups::Segments(offsets)) => {
+                Route::Segments(segments(integer_kind(&offsets), false)?)
             }
-            Groups::Keys(keys, _) => Route::Partition(
-                Sorter::load(cuda, job, &keys)?,
-                segments(position, !profile.moves_rows())?,
-            ),
+            (_, Groups::Keys(keys, count)) => {
+                let of_keys = (integer_kind(&keys), count, job.may_lack_keys);
+                match KeysPlan::new((profile, &reducer.descriptor), tuning, of_keys, job.len) {
+                    Some(plan) => Route::Keys(cache.keys(reducer, plan)?),
+                    None => Route::Partition(
+                        Sorter::load(cuda, job, &keys)?,
+                        segments(position, !profile.moves_rows())?,
+                    ),
+                }
+            }
         };
         Ok(Self { profile, route })
     }
@@ -270,7 +268,10 @@ impl GroupKernels {
                     kernels.start(launch, common)?
                 }
                 (Route::PerRow(_), _) => {}
-                (Route::Select(kernels), _) if let Stage::Select(selection) = job.stage => {
+                (Route::Select(kernels), _) => {
+                    let Stage::Select(selection) = job.stage else {
+                        unreachable!("it is a selection's route")
+                    };
                     kernels.start(
                         launch,
                         common,

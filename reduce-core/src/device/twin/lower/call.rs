@@ -78,6 +78,7 @@ impl Lowering<'_> {
             Target::Convert => self.convert(arguments.remove(0).peeled(), result),
             Target::Constant(words) => Ok(self.compute(result, Operation::Constant(words))),
             Target::Length => Ok(self.length(&arguments.remove(0).peeled())),
+            Target::Content => Ok(self.snapshot(self.nth(arguments.remove(0), 0))),
             Target::EqualsItself => {
                 let value = arguments.pop().expect("it has an argument");
                 self.by_fields(Primitive::Eq, value.clone(), value)

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::matrix::is_matrix;
 use super::{Flow, Lowering};
 use crate::data::{Shape, Type, Value};
 use crate::device::ir::{Operation, Place, Primitive};
@@ -89,6 +90,10 @@ impl Lowering<'_> {
 
     /// Returns the `#[device]` impl that compares `a` with `b`, or `None` if the derived one does.
     fn own_impl(&self, by: Derivable, a: Type, b: Type) -> Flow<Option<(Twin, Callee)>> {
+        if is_matrix(a) && by != Derivable::PartialEq {
+            return self
+                .refuse("nalgebra's matrices are ordered only in part: compare their elements");
+        }
         if a.origin().is_none_or(|origin| !origin.is_derived) {
             return Ok(None);
         }
@@ -128,6 +133,23 @@ impl Lowering<'_> {
             (Shape::Scalar(_), Shape::Scalar(_)) => {
                 let differs = self.test(Primitive::Ne, &a, &b)?;
                 self.when(differs, |l| l.test(relation, &a, &b).and_then(|v| l.break_out(exit, v)))
+            }
+            (Shape::Struct { .. }, _) if a.ty == b.ty && !a.ty.variants().is_empty() => {
+                let at = |l: &mut Self, n| {
+                    l.leave_at_difference(
+                        comparison,
+                        l.nth(a.clone(), n),
+                        l.nth(b.clone(), n),
+                        exit,
+                    )
+                };
+                at(self, 0)?;
+                a.ty.variants().iter().try_for_each(|variant| {
+                    let is_present = self.is_variant(&a, variant)?;
+                    self.when(is_present, |l| {
+                        a.ty.fields_of(variant).try_for_each(|(n, _)| at(l, n))
+                    })
+                })
             }
             (Shape::Struct { fields, .. }, _) if a.ty == b.ty => {
                 (0..fields.len()).try_for_each(|n| {

@@ -84,6 +84,12 @@ impl Lowering<'_> {
             }
             Node::Invoke(callee, arguments) => self.invoke(callee, arguments),
             Node::Build(fact, members, base) => self.build(self.type_fact(fact), members, base),
+            Node::Named(name, &Node::Build(fact, members, _))
+                if !self.type_fact(fact).variants().is_empty() =>
+            {
+                self.build_variant(self.type_fact(fact), name, members)
+            }
+            Node::Named(_, inner) => self.expression(inner),
             Node::Repeat(fact, element) => {
                 let ty = self.type_fact(fact);
                 let Shape::Array(inner, _) = *ty.shape else { unreachable!("it is an array") };
@@ -193,7 +199,7 @@ impl Lowering<'_> {
     }
 
     fn build(&mut self, ty: Type, members: &[(&str, Node)], base: Option<&Node>) -> Flow<Place> {
-        self.refuse_braced_variant(ty)?;
+        self.refuse_unnamed_variant(ty)?;
         let built = self.declare(ty);
         let mut written = Vec::new();
         for (name, node) in members {
@@ -209,15 +215,5 @@ impl Lowering<'_> {
             }
         }
         Ok(built)
-    }
-
-    /// Refuses an enum variant that is written with braces. `Side::Buy {}` looks like a struct, and
-    /// would lose its variant.
-    pub(super) fn refuse_braced_variant(&self, ty: Type) -> Flow<()> {
-        if matches!(ty.shape, Shape::Option(_)) || ty.origin().is_some_and(|origin| origin.is_enum)
-        {
-            return self.refuse(format!("a variant of `{ty}` is written with braces: drop them"));
-        }
-        Ok(())
     }
 }

@@ -8,10 +8,12 @@ mod call;
 mod compare;
 mod control;
 mod expression;
+pub(super) mod matrix;
 mod operator;
 mod pattern;
 mod place;
 mod shortcut;
+mod variant;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;

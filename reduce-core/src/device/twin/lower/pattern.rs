@@ -68,13 +68,29 @@ impl Lowering<'_> {
                 self.destructure(inner, self.deref(place)?, Mode { by_reference: false, ..mode })
             }
             Pattern::Fields(fields) => {
-                self.refuse_braced_variant(place.ty)?;
+                self.refuse_unnamed_variant(place.ty)?;
                 fields.iter().try_fold(None, |test, (name, inner)| {
                     let member = self.member(place.clone(), name)?;
                     self.and_then(test, |lowering| lowering.destructure(inner, member, below))
                 })
             }
-            Pattern::Sequence(first, last) => self.sequence(first, last, place.peeled(), below),
+            Pattern::Sequence(first, last) => {
+                self.refuse_unnamed_variant(place.ty)?;
+                self.sequence(first, last, place.peeled(), below)
+            }
+            Pattern::Named(_, inner) if place.ty.variants().is_empty() => {
+                self.destructure(inner, place, mode)
+            }
+            Pattern::Named(variant, inner) => {
+                let test =
+                    (!mode.is_certain).then(|| self.is_variant(&place, variant)).transpose()?;
+                self.variant_fields(&place, variant, inner)?.into_iter().try_fold(
+                    test,
+                    |test, (inner, field)| {
+                        self.and_then(test, |lowering| lowering.destructure(inner, field, below))
+                    },
+                )
+            }
             Pattern::Some(inner) => {
                 let (flag, value) = self.option(place)?;
                 let test = (!mode.is_certain).then(|| self.snapshot(flag));

@@ -1,7 +1,8 @@
 //! Lowers fields and elements, and the references that rustc adds and removes implicitly.
 
+use super::matrix::is_matrix;
 use super::{Flow, Lowering};
-use crate::data::{Shape, Type, Value};
+use crate::data::{Field, Shape, Type, Value};
 use crate::device::ir::{Operation, Place, Step};
 
 /// The limit on a chain of `Deref` impls, which may form a cycle. rustc follows no more than this.
@@ -52,6 +53,9 @@ impl Lowering<'_> {
     /// Returns the place `base.name`. Where a field is private, rustc looks for the name through
     /// `Deref`.
     pub(super) fn field(&self, base: Place, name: &str) -> Flow<Place> {
+        if let Some(component) = self.component(&base, name) {
+            return Ok(component);
+        }
         let target = |ty: &Type| Some(ty.origin()?.overloads.target?());
         let has_it = |ty: Type| matches!(ty.shape, Shape::Struct { fields, .. } if fields.iter().any(|field| field.name == name));
         let owner = Type::of(base.ty.shape);
@@ -85,6 +89,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn element(&mut self, array: Place, index: Place) -> Flow<Place> {
+        // Only a column vector can be indexed.
+        let array = if is_matrix(array.ty) { self.column(array, 0) } else { array };
         let (Shape::Array(element, _) | Shape::Slice(element)) = *array.ty.shape else {
             return self.refuse(format!("`{}` is indexed, but is no array", array.ty));
         };
@@ -140,6 +146,9 @@ impl Lowering<'_> {
         };
         match place.ty == ty {
             true => Ok(place),
+            false if matches!(ty.shape, Shape::Struct { fields: [Field { name: "as", .. }], .. }) => {
+                self.refuse("`bytemuck::cast` only gives a field with `#[reducible(as = ..)]` as that very type")
+            }
             false => self.refuse(format!("`{}` is used as `{ty}`: convert it by hand", place.ty)),
         }
     }

@@ -95,3 +95,17 @@ impl<T> [T] {
     fn sort_unstable_by<U, F: FnMut(&T, &T) -> U>(&mut self, function: F) {}
     fn sort_by_key<U, F: FnMut(&T) -> U>(&mut self, function: F) {}
 }
+
+#[forwarders(of_refused_equals)]
+impl<T: PartialEq> T {
+    fn eq(&self, other: &Self) -> bool {}
+    fn ne(&self, other: &Self) -> bool {}
+}
+
+#[forwarders(of_refused_ordered)]
+impl<T: PartialOrd> T {
+    fn lt(&self, other: &Self) -> bool {}
+    fn le(&self, other: &Self) -> bool {}
+    fn gt(&self, other: &Self) -> bool {}
+    fn ge(&self, other: &Self) -> bool {}
+}

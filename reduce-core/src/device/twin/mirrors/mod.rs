@@ -1,4 +1,4 @@
-//! Twins for the methods and operators of `core`, `half`, `num_complex` and `num_traits`.
+//! Twins for the methods and operators of `core`, `half`, `num_complex`, `num_traits`, glam and nalgebra.
 //!
 //! Each is restated in device code under `#[mirror]`, which keeps only the twins. A body of
 //! `target!(..)` stands for something that lowering supplies, and one of `portable!()` for the function
@@ -51,8 +51,12 @@ mod complex;
 mod float;
 mod forwarders;
 pub mod free;
+#[cfg(feature = "glam-0_34")]
+mod glam;
 mod integer;
 mod iterator;
+#[cfg(feature = "nalgebra-0_35")]
+mod nalgebra;
 mod option;
 mod originals;
 mod range;
@@ -97,15 +101,22 @@ pub mod methods {
         HalfMethods as _, HiddenOfFloats as _, SignedByBound as _, StdFloatMethods as _,
         ToPrimitiveMethods as _, ZeroMethods as _,
     };
+    #[cfg(feature = "glam-0_34")]
+    pub use super::glam::methods::*;
     pub use super::integer::{
         Bytes as _, IntegerMethods as _, IntegersFirst as _, SignedFirst as _, SignedMethods as _,
         SignedPairs as _, Signs as _, StdIntegerMethods as _, StdIntegersFirst as _,
         UnsignedMethods as _,
     };
     pub use super::iterator::{IntoIter as _, Iter as _};
+    #[cfg(feature = "nalgebra-0_35")]
+    pub use super::nalgebra::methods::*;
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionOfReference as _};
     pub use super::range::RangeMethods as _;
-    pub use super::refused::{OnHeap as _, RefusedOfIterators as _, RefusedOfSlices as _};
+    pub use super::refused::{
+        OnHeap as _, RefusedOfEquals as _, RefusedOfIterators as _, RefusedOfOrdered as _,
+        RefusedOfSlices as _,
+    };
     pub use super::slice::{ArrayMethods as _, SliceMethods as _};
     pub use super::try_from::{TriedMethods as _, TryMethods as _};
     pub use crate::device::twin::identity::conversions::*;
@@ -125,14 +136,19 @@ pub mod host_methods {
     };
     pub use super::forwarders::{
         of_double_ended::*, of_exact_size::*, of_inclusive_ranges::*, of_into_iterators::*,
-        of_open_ranges::*, of_ranges::*, of_refused_iterators::*, of_refused_slices::*,
-        of_results::*, of_signed_by_bound::*, of_to_primitive::*, of_tried_integers::*,
+        of_open_ranges::*, of_ranges::*, of_refused_equals::*, of_refused_iterators::*,
+        of_refused_ordered::*, of_refused_slices::*, of_results::*, of_signed_by_bound::*,
+        of_to_primitive::*, of_tried_integers::*,
     };
+    #[cfg(feature = "glam-0_34")]
+    pub use super::glam::host_methods::*;
     pub use super::integer::{
         of_bytes::*, of_integers::*, of_signed::*, of_signed_pairs::*, of_signs::*,
         of_std_integers::*, of_unsigned::*,
     };
     pub use super::iterator::of_iterators::*;
+    #[cfg(feature = "nalgebra-0_35")]
+    pub use super::nalgebra::host_methods::*;
     pub use super::option::{of_bools::*, of_optional_references::*, of_options::*};
     pub use super::slice::{of_arrays::*, of_slices::*};
     pub use crate::device::twin::outranking::{AbsentMarks as _, OfComposite as _, OfOthers as _};

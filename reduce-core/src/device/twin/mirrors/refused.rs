@@ -5,7 +5,7 @@ use super::Iter;
 use crate::Error;
 use crate::device::twin::{Call, Callee, dead};
 
-type Never<R> = Call<R, fn() -> Result<Callee, Error>>;
+pub(super) type Never<R> = Call<R, fn() -> Result<Callee, Error>>;
 
 #[diagnostic::on_unimplemented(
     message = "device code has no heap",
@@ -25,6 +25,12 @@ pub trait Sorting {}
 )]
 pub trait Adaptor {}
 
+#[diagnostic::on_unimplemented(
+    message = "device code does not call a comparison by its name",
+    note = "write the operator, as in `a < b`"
+)]
+pub trait Operator {}
+
 /// Declares twins whose bound on `Self` nothing meets.
 macro_rules! refuse {
     ($($twin:ident($($parameters:tt)*): $reason:ident;)+) => {$(
@@ -36,6 +42,9 @@ macro_rules! refuse {
         }
     )+};
 }
+
+#[cfg(feature = "glam-0_34")]
+pub(super) use refuse;
 
 pub trait OnHeap {
     refuse! {
@@ -73,3 +82,23 @@ pub trait RefusedOfIterators: Sized {
 }
 
 impl<I: Iter> RefusedOfIterators for I {}
+
+pub trait RefusedOfEquals {
+    refuse! {
+        eq_on_device(&self, _: impl Sized): Operator;
+        ne_on_device(&self, _: impl Sized): Operator;
+    }
+}
+
+impl<T: PartialEq + ?Sized> RefusedOfEquals for T {}
+
+pub trait RefusedOfOrdered {
+    refuse! {
+        lt_on_device(&self, _: impl Sized): Operator;
+        le_on_device(&self, _: impl Sized): Operator;
+        gt_on_device(&self, _: impl Sized): Operator;
+        ge_on_device(&self, _: impl Sized): Operator;
+    }
+}
+
+impl<T: PartialOrd + ?Sized> RefusedOfOrdered for T {}
