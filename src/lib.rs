@@ -162,6 +162,10 @@ struct Readme;
 struct Reducers;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/own-types.md")]
+struct OwnTypes;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/groups.md")]
 struct Groups;
 

@@ -28,9 +28,6 @@ fn row<R: Reducer<f32>>(sheet: &mut Sheet, name: &str, items: &Buffer<f32>) -> F
         },
         &mut || assert_eq!(over(items).mean(), Ok(expected)),
     ]);
-    sheet.row(
-        name,
-        [Number(with * 1e3, 3), Number(alone * 1e3, 3), Ratio(alone / with, Some(0.91))],
-    );
+    sheet.row(name, [Number(with, 3), Number(alone, 3), Ratio(alone / with, Some(0.91))]);
     Ok(())
 }
