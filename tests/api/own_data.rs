@@ -250,3 +250,18 @@ fn an_option_may_hold_a_plain_closure() {
         assert_eq!(over(0..2).reduce((Count, member)), Ok((2, wanted.then_some(8))));
     }
 }
+
+#[test]
+fn all_variants_count_towards_a_limit() {
+    #[derive(Clone, Copy, Debug, Reducible)]
+    enum Table {
+        Narrow([u8; 5000]),
+        Wide([u16; 2500]),
+    }
+
+    let refusal = over(0..1).map(|n: u8| Table::Narrow([n; 5000])).count();
+    assert!(
+        matches!(refusal, Err(Error::TooLarge { role: "item", bytes: 10_001, .. })),
+        "{refusal:?}"
+    );
+}

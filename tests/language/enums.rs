@@ -33,6 +33,12 @@ enum Either<L, R> {
 }
 
 #[derive(Clone, Copy, Debug, Reducible)]
+enum Namesakes {
+    Some(f32),
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Reducible)]
 enum Only {
     One { value: u64 },
 }
@@ -110,6 +116,15 @@ cases! {
             let inner = if x < 0.0 { Either::Left(x) } else { Either::<f32, ()>::Right(()) };
             let outer = if value % 2 == 0 { Either::Left(inner) } else { Either::Right(Shape::of((x, n))) };
             (outer, if let Either::Left(Either::Left(x)) = outer { x } else { 1.0 })
+        }));
+    }
+
+    fn variants_may_have_the_names_of_options(target) {
+        same_function(target, &inputs(), device_fn!(|(x, _): (f32, u64)| {
+            match if x < 0.0 { Namesakes::Some(x) } else { Namesakes::None } {
+                Namesakes::Some(x) => Option::Some(x),
+                Namesakes::None => None,
+            }
         }));
     }
 

@@ -125,6 +125,15 @@ cases! {
 }
 
 #[test]
+fn an_operator_without_a_mirror_is_refused() {
+    let cells = over(&[IVec3::ONE]).map(device_fn!(|cell: IVec3| cell + cell));
+    let rests = over(&[Vec3::ONE]).map(device_fn!(|point: Vec3| point % point));
+    for refusal in [check::cuda_source(cells, Sum), check::cuda_source(rests, Sum)] {
+        assert!(matches!(refusal, Err(reducible::Error::HostOnly(_))), "{refusal:?}");
+    }
+}
+
+#[test]
 fn the_partial_order_of_matrices_is_refused() {
     let is_less = device_fn!(|(a, b): (Vector2<f32>, Vector2<f32>)| (a, 0) < (b, 0));
     let refusal =

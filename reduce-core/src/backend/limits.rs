@@ -24,19 +24,25 @@ pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<
         let borrows = R::State::TYPE.borrows() || R::Output::TYPE.borrows();
         assert!(!borrows, "a state or an output cannot hold a slice: keep an index instead");
     }
-    if const { size_of::<L::Row>() > ITEM_LIMIT } {
+    if const { bytes_of::<L::Row>() > ITEM_LIMIT } {
         too_large::<L::Row>("item", ITEM_LIMIT)
-    } else if const { size_of::<Mapped>() > ITEM_LIMIT } {
+    } else if const { bytes_of::<Mapped>() > ITEM_LIMIT } {
         too_large::<Mapped>("item", ITEM_LIMIT)
-    } else if const { size_of::<R::State>() > STATE_LIMIT } {
+    } else if const { bytes_of::<R::State>() > STATE_LIMIT } {
         too_large::<R::State>("state", STATE_LIMIT)
-    } else if const { size_of::<R::Output>() > OUTPUT_LIMIT } {
+    } else if const { bytes_of::<R::Output>() > OUTPUT_LIMIT } {
         too_large::<R::Output>("output", OUTPUT_LIMIT)
     } else {
         Ok(())
     }
 }
 
-fn too_large<T>(role: &'static str, limit: usize) -> Result<(), Error> {
-    Err(Error::TooLarge { role, name: type_name::<T>(), bytes: size_of::<T>(), limit })
+/// The size of a `T`. A GPU keeps all variants of an enum side by side, and that counts if it is more.
+const fn bytes_of<T: Reducible>() -> usize {
+    let variants = T::TYPE.variant_bytes();
+    if variants > size_of::<T>() { variants } else { size_of::<T>() }
+}
+
+fn too_large<T: Reducible>(role: &'static str, limit: usize) -> Result<(), Error> {
+    Err(Error::TooLarge { role, name: type_name::<T>(), bytes: bytes_of::<T>(), limit })
 }

@@ -203,6 +203,17 @@ impl Type {
         }
     }
 
+    /// Returns the part of the [packed size](Self::packed_size) that lies in enums with fields.
+    pub const fn variant_bytes(self) -> usize {
+        match self.shape {
+            Shape::Struct { origin: Origin { variants: [_, ..], .. }, .. } => self.packed_size(),
+            Shape::Struct { fields, .. } => total!(fields, variant_bytes),
+            Shape::Array(element, len) => element.variant_bytes() * *len,
+            Shape::Option(value) => value.variant_bytes(),
+            _ => 0,
+        }
+    }
+
     /// Returns whether a value has an array anywhere in it.
     pub const fn holds_array(self) -> bool {
         self.arrays() > 0

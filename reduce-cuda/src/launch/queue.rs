@@ -150,7 +150,10 @@ impl QueueState {
 impl Drop for StreamQueue {
     fn drop(&mut self) {
         // A wait would end a capture. Either call fails only in a context that is already lost.
-        if self.cuda.bind().is_ok() && !is_capturing(&self.cuda.stream) {
+        if self.cuda.bind().is_ok()
+            && !is_capturing(&self.cuda.stream)
+            && (!self.state.is_per_thread || check_per_thread(&self.cuda).is_ok())
+        {
             let _ = driver::synchronize(&self.cuda.stream);
             self.cuda.context.pool.free_released();
         } else if !is_forked() {

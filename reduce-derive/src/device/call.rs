@@ -147,7 +147,7 @@ impl Body {
         let (arguments, trees) = self.expressions(&call.args)?;
         if let ("Some", [tree]) = (name.to_string().as_str(), &trees[..]) {
             let (shadow, ty) = self.typed(quote!(#function(#(#arguments)*)), span);
-            Ok(Translated::new(shadow, quote!(Some(#ty, &#tree))))
+            Ok(Translated::new(shadow, quote!(Some(#ty, &#tree))).named(&function.path))
         } else {
             // The shadow writes the call with braces, which only a constructor accepts.
             let positions = (0..trees.len()).map(Index::from);

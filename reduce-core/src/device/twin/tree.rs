@@ -76,7 +76,7 @@ pub enum Node {
     Invoke(Child, &'static [Node]),
     /// A struct, tuple or array: its type, its members, and where the other members come from.
     Build(FactId, &'static [(&'static str, Node)], Option<Child>),
-    /// A `Build` whose path is `Type::Name`, with that name. It may be a variant's.
+    /// A `Build` or a `Some` whose path is `Type::Name`, with that name. It may be a variant's.
     Named(&'static str, Child),
     Repeat(FactId, Child),
     Some(FactId, Child),

@@ -87,7 +87,16 @@ impl Lowering<'_> {
             Node::Named(name, &Node::Build(fact, members, _))
                 if !self.type_fact(fact).variants().is_empty() =>
             {
-                self.build_variant(self.type_fact(fact), name, members)
+                self.build_variant(
+                    self.type_fact(fact),
+                    name,
+                    members.iter().map(|(name, node)| (*name, node)),
+                )
+            }
+            Node::Named(name, &Node::Some(fact, inner))
+                if !self.type_fact(fact).variants().is_empty() =>
+            {
+                self.build_variant(self.type_fact(fact), name, [("0", inner)])
             }
             Node::Named(_, inner) => self.expression(inner),
             Node::Repeat(fact, element) => {
@@ -199,7 +208,7 @@ impl Lowering<'_> {
     }
 
     fn build(&mut self, ty: Type, members: &[(&str, Node)], base: Option<&Node>) -> Flow<Place> {
-        self.refuse_unnamed_variant(ty)?;
+        self.refuse_braced_variant(ty)?;
         let built = self.declare(ty);
         let mut written = Vec::new();
         for (name, node) in members {

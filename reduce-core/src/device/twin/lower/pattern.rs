@@ -68,7 +68,7 @@ impl Lowering<'_> {
                 self.destructure(inner, self.deref(place)?, Mode { by_reference: false, ..mode })
             }
             Pattern::Fields(fields) => {
-                self.refuse_unnamed_variant(place.ty)?;
+                self.refuse_braced_variant(place.ty)?;
                 fields.iter().try_fold(None, |test, (name, inner)| {
                     let member = self.member(place.clone(), name)?;
                     self.and_then(test, |lowering| lowering.destructure(inner, member, below))

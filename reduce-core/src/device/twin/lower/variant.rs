@@ -6,11 +6,11 @@ use crate::device::ir::{Operation, Place, Primitive};
 use crate::device::twin::{Node, Pattern};
 
 impl Lowering<'_> {
-    pub(super) fn build_variant(
+    pub(super) fn build_variant<'a>(
         &mut self,
         ty: Type,
         variant: &str,
-        members: &[(&str, Node)],
+        members: impl IntoIterator<Item = (&'a str, &'a Node)>,
     ) -> Flow<Place> {
         let number = self.discriminant(ty, variant)?;
         let built = self.compute(ty, Operation::Zero);
@@ -62,20 +62,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// Refuses a variant that is written as a struct is, which does not tell it from the others. An import may have
-    /// renamed it.
+    /// Refuses a variant with fields whose type does not stand before it, as an import may have renamed it.
     pub(super) fn refuse_unnamed_variant(&self, ty: Type) -> Flow<()> {
-        if let [first, ..] = ty.variants() {
-            let ty = Type::of(ty.shape);
-            self.refuse(format!(
-                "a variant of `{ty}` is written without its type: write it as `{ty}::{first}` is"
-            ))
-        } else if matches!(ty.shape, Shape::Option(_))
-            || ty.origin().is_some_and(|origin| origin.is_enum)
+        let (Some(first), ty) = (ty.variants().first(), Type::of(ty.shape)) else { return Ok(()) };
+        self.refuse(format!(
+            "a variant of `{ty}` is written without its type: write it as `{ty}::{first}` is"
+        ))
+    }
+
+    /// Refuses a variant that is written as a struct is. `Side::Buy {}` would lose its variant.
+    pub(super) fn refuse_braced_variant(&self, ty: Type) -> Flow<()> {
+        self.refuse_unnamed_variant(ty)?;
+        if matches!(ty.shape, Shape::Option(_)) || ty.origin().is_some_and(|origin| origin.is_enum)
         {
-            self.refuse(format!("a variant of `{ty}` is written with braces: drop them"))
-        } else {
-            Ok(())
+            return self.refuse(format!("a variant of `{ty}` is written with braces: drop them"));
         }
+        Ok(())
     }
 }
