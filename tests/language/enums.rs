@@ -128,6 +128,14 @@ cases! {
         }));
     }
 
+    fn a_function_of_the_users_may_be_called_cast(target) {
+        #[device]
+        fn cast(x: f32) -> i8 {
+            x as i8
+        }
+        same_function(target, &inputs(), device_fn!(|(x, _): (f32, u64)| cast(x)));
+    }
+
     fn a_foreign_field_is_copied_and_cast(target) {
         let tagged = |(_, n): (f32, u64)| Tagged { tag: n as u8, outside: bytemuck::cast((n >> 8) as u32) };
         same_function(target, &Vec::from_iter(inputs().into_iter().map(tagged)), device_fn!(|item: Tagged| {

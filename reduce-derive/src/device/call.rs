@@ -251,6 +251,8 @@ fn free_twin(function: &ExprPath, arguments: &[TokenStream]) -> TokenStream {
         _ if !known::is_standard_function(&name) => own,
         Some(module) if !known::is_standard_module(module) => own,
         Some(_) => quote!(#Support::mirrors::free::#name::on_device #turbofish),
+        // Only its crate's name tells bytemuck's function from a user's.
+        None if name == "cast" => own,
         // The inner import lets a device function of the user's own come first.
         None => quote_spanned!(name.span()=> ({
             use #Support::mirrors::free::#name;
