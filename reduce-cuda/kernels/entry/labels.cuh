@@ -7,10 +7,12 @@
 #pragma once
 
 #include "collective/grid.cuh"
+#include "collective/sums.cuh"
 #include "entry/parameters.cuh"
 #include "entry/pick.cuh"
 #include "entry/results.cuh"
 #include "find/table.cuh"
+#include "load/slots.cuh"
 
 #include "generated.cuh"
 
@@ -23,18 +25,6 @@ constexpr bool IS_SMALL = SMALL_SLOTS > 0;
 typedef Plan::Label Label;
 
 typedef decltype(Label() + 0u) Slot;
-
-struct alignas(16) Pair {
-    KeyWord words[2];
-};
-
-// Returns what an even slot and the next hold, or held earlier, with one request for each 16 bytes.
-DEVICE Pair pair_at(const HashTable& table, u64 slot) {
-    Pair pair;
-#pragma unroll
-    for (u32 half = 0; half < Plan::HALVES; half++) ((uint4*)&pair)[half] = __ldcg((const uint4*)(table.slots + slot) + half);
-    return pair;
-}
 
 // Sets `slot` to that of a masked word and returns true, if the copy of the table has it.
 DEVICE bool look_up(const Pair* copy, const KeyWord& word, Slot& slot) {
@@ -70,11 +60,14 @@ insert_keys(Reducer reducer, Op::Input input, FIELDS_OF(InsertKeysParameters)) {
     for (u64 tile = start; tile < end; tile += THREADS * HELD) {
         const u64 first = tile + threadIdx.x;
         KeyWord words[HELD];
+        if (const u64 later = tile + (THREADS + threadIdx.x) * HELD; later < end) prefetch_row(input, later);
+        const bool has_no_room = !IS_SMALL && is_full(distinct);
         const u32 kept = Picker<Op::Input>::read(op, input, words, first, THREADS, end);
+        if (!IS_SMALL && __any_sync(ALL_LANES, has_no_room)) break;
 
         // The copy is made again after any thread has missed a key in it.
-        if (is_stale) {
-            for (u32 slot = threadIdx.x; slot < SMALL_SLOTS; slot += THREADS) copy[slot / 2].words[slot % 2] = table.at(slot);
+        if (IS_SMALL && is_stale) {
+            for (u32 slot = 2 * threadIdx.x; slot < SMALL_SLOTS; slot += 2 * THREADS) copy[slot / 2] = table.pair_at(slot);
             if (__syncthreads_or(threadIdx.x == 0 && is_full(distinct))) break;
         }
 
@@ -84,7 +77,7 @@ insert_keys(Reducer reducer, Op::Input input, FIELDS_OF(InsertKeysParameters)) {
         for (u32 i = 0; i < HELD; i++) {
             words[i] = table.masked(words[i]);
             const Slot home = table.home(words[i]);
-            const Pair pair = IS_SMALL ? copy[home / 2] : pair_at(table, home);
+            const Pair pair = IS_SMALL ? copy[home / 2] : table.pair_at(home);
             const bool is_second = pair.words[1] == words[i], is_kept = kept >> i & 1;
             const bool is_found = ((pair.words[0] == words[i]) | is_second) & !HashTable::has_zero(words[i]);
             if (first + i * THREADS < end) labels[first + i * THREADS] = is_kept ? home + is_second : table.size();
@@ -93,20 +86,40 @@ insert_keys(Reducer reducer, Op::Input input, FIELDS_OF(InsertKeysParameters)) {
 
         // Search for the others. The lanes take theirs side by side, whichever rows those are.
         bool has_inserted = false;
+        u32 added = 0;
 #pragma unroll 1
         for (; missed; missed &= missed - 1) {
             const u32 next = __ffs(missed) - 1;
-            KeyWord word = words[0];
+            // A choice among whole words would put them in local memory.
+            KeyWord word = {};
 #pragma unroll
-            for (u32 i = 1; i < HELD; i++) word = i == next ? words[i] : word;
+            for (u32 i = 0; i < HELD * Plan::HALVES; i++) {
+                word.halves[i % Plan::HALVES] |= words[i / Plan::HALVES].halves[i % Plan::HALVES] & -u64(i / Plan::HALVES == next);
+            }
             Slot slot = table.home(word);
             if (!look_up(copy, word, slot)) {
-                slot = insert(table, distinct, word, table.home(word), first + next * THREADS);
+                // A small table fills up within a tile, so its keys are counted at once.
+                slot = insert(table, distinct, word, [&](u64 slot) {
+                    if (IS_SMALL) list(distinct, atomicAdd(distinct.count, 1ull), table.masked(word), slot, first + next * THREADS);
+                    else added |= 1 << next;
+                });
                 has_inserted = true;
             }
             labels[first + next * THREADS] = slot;
         }
-        is_stale = __syncthreads_or(has_inserted);
+        if constexpr (IS_SMALL) {
+            is_stale = __syncthreads_or(has_inserted);
+        } else if (__any_sync(ALL_LANES, added)) {
+            // The warp takes the places of all its new keys together.
+            const u32 through = sum_through_lane(u32(__popc(added)));
+            u64 place = lane_id() == WARP - 1 ? atomicAdd(distinct.count, u64(through)) : 0;
+            place = __shfl_sync(ALL_LANES, place, WARP - 1) + through - __popc(added);
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) {
+                const u64 row = first + i * THREADS;
+                if (added >> i & 1) list(distinct, place++, table.masked(words[i]), labels[row], row);
+            }
+        }
     }
     Results<Op>{nullptr, status}.close(op);
 }

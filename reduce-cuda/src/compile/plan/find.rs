@@ -22,6 +22,10 @@ const SMALL_TABLE_BYTES: usize = 32 << 10;
 /// A table that has filled up gives way to one with so many times its slots.
 const GROWTH: usize = 8;
 
+/// So many tiles go first into a small table, if the rows are this many times as many. If they fill it, the others are not read.
+const SAMPLED_TILES: usize = 4;
+const ROWS_TO_SAMPLE: usize = 256;
+
 /// The most blocks that mark runs. Each of those that list them adds up the counts of all before it.
 const MAX_BLOCKS: usize = 4096;
 
@@ -116,6 +120,13 @@ impl FindPlan {
             if self.small_slots > 0 && !self.pick.is_sliced { resident } else { MAX_BLOCKS };
         let each = len.div_ceil(blocks).max(1).next_multiple_of(THREADS * self.held);
         (each, len.div_ceil(each).max(1))
+    }
+
+    /// The rows of each block and the number of blocks of the grid that goes before that for `len` rows, if any does.
+    pub fn sample(&self, len: usize) -> Option<(usize, usize)> {
+        let tile = THREADS * self.held;
+        (self.small_slots > 0 && len >= ROWS_TO_SAMPLE * SAMPLED_TILES * tile)
+            .then_some((tile, SAMPLED_TILES))
     }
 
     /// The members of the C++ `Plan`.

@@ -160,26 +160,24 @@ unsafe fn fill(
     // With its top bit, the mask cannot cancel the word of a key of fewer than 8 bytes.
     let [mask, multipliers @ ..] = [0, 1, 2].map(|number| random.hash_one(number) | 1 << 63 | 1);
     let table = HashTable { slots: table, bits: slots.ilog2(), mask, multipliers };
-    let (each, blocks) =
-        plan.grid(job.len, kernels.insert.resident * cuda.context.gpu.multiprocessors);
-    let parameters = &mut InsertKeysParameters {
-        status,
-        table,
-        distinct,
-        labels: labels[0],
-        len: job.len as u64,
-        each: each as u64,
-        slice: GridSlice::default(),
-    };
+    let grid = plan.grid(job.len, kernels.insert.resident * cuda.context.gpu.multiprocessors);
     // SAFETY: passed on from the caller. The parts follow each other, and all ranks of a small table are read.
     unsafe {
         launch.clear(count, ([ranks, halves][is_small] - count) as usize)?;
-        launch.run_grid(
-            &kernels.insert,
-            Work { blocks, steps: job.len, reducer: &profile.reducer },
-            operands,
-            parameters,
-        )?;
+        for (each, blocks) in plan.sample(job.len).into_iter().chain([grid]) {
+            let len = job.len.min(each * blocks);
+            let parameters = &mut InsertKeysParameters {
+                status,
+                table,
+                distinct,
+                labels: labels[0],
+                len: len as u64,
+                each: each as u64,
+                slice: GridSlice::default(),
+            };
+            let work = Work { blocks, steps: len, reducer: &profile.reducer };
+            launch.run_grid(&kernels.insert, work, operands, parameters)?;
+        }
         let count = transfer::read_integer(&cuda.stream, count, WORD)? as usize;
         check_fault(launch.scratch.fault())?;
         Ok((count <= capacity).then(|| Filled {
