@@ -32,7 +32,9 @@
 
 use std::mem::MaybeUninit;
 
-use reduce_core::backend::{Backend, Job, Output, RawArray, ReducerType, Values, check_sizes};
+use reduce_core::backend::{
+    Backend, Chain, Groups, Job, Output, RawArray, ReducerType, Values, check_sizes,
+};
 use reduce_core::data::{bits, show};
 use reduce_core::host::in_default_mode;
 use reduce_core::reducers::Required;
@@ -72,21 +74,30 @@ pub fn laws<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 ) -> Result<(), Error> {
     check_sizes::<S::Table, P::Item, R>()?;
     let (latest, mut items) = (fuse(&query, Latest), Vec::new());
-    on_host(&query.request::<{ LoopKind::NONE }, S::Table, _>(&latest, Cut::Whole), &mut |job| {
-        let item = |row| {
-            let mut item = None::<P::Item>;
-            // SAFETY: the job is valid and on the host, and the reducer's state is such an item.
-            unsafe {
-                job.reducer.host.push(
-                    (&raw mut item).cast(),
-                    &job.host_rows(0..job.len, 0),
-                    row..row + 1,
-                )
+    on_host(
+        &query.request::<{ LoopKind::NONE }, S::Table, _>(&latest, all_of::<S>()),
+        &mut |job| {
+            let item = |index| {
+                let (mut item, row) = match job.groups {
+                    Groups::Axes(all) => (
+                        None::<P::Item>,
+                        all.groups().offset().wrapping_add(all.items().position(index)),
+                    ),
+                    _ => (None, index),
+                };
+                // SAFETY: the job is valid and on the host, and the reducer's state is such an item.
+                unsafe {
+                    job.reducer.host.push(
+                        (&raw mut item).cast(),
+                        &job.host_rows(row..row + 1, index),
+                        0..1,
+                    )
+                };
+                item
             };
-            item
-        };
-        items.extend((0..job.len).filter_map(item).take(SAMPLED_ITEMS));
-    })?;
+            items.extend((0..job.pushed_rows()).filter_map(item).take(SAMPLED_ITEMS));
+        },
+    )?;
     check_on_host(&reducer)?;
     in_default_mode(|| match const { R::__DESCRIPTOR.may_lack_items } {
         true => reduce_core::algebra::laws::check(&Optional(reducer), &items, tolerance),
@@ -109,7 +120,10 @@ pub fn backends_agree<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
 ) -> Result<Vec<String>, Error> {
     check_sizes::<S::Table, P::Item, R>()?;
     let reducer = fuse(&query, Optional(reducer));
-    let request = query.request::<{ LoopKind::WHOLE }, S::Table, _>(&reducer, Cut::Whole);
+    let request = match const { S::HAS_SHAPE } {
+        true => query.request::<{ LoopKind::AXES }, S::Table, _>(&reducer, all_of::<S>()),
+        false => query.request::<{ LoopKind::WHOLE }, S::Table, _>(&reducer, all_of::<S>()),
+    };
     let mut outputs = Vec::new();
     on_each_backend(&request, &mut |backend, job| {
         let mut output = MaybeUninit::<[Option<R::Output>; 1]>::uninit();
@@ -165,6 +179,11 @@ pub fn compile_cuda<S: Source, P: Pipeline<S::Item>, R: Reducer<P::Item>>(
     cuda::compile(&cuda_source(query, reducer)?, architecture)
 }
 
+/// The cut that makes one group of all items.
+fn all_of<S: Source>() -> Cut<'static> {
+    if S::HAS_SHAPE { Cut::Axes { shape: None, axes: None } } else { Cut::Whole }
+}
+
 fn type_of<L: Table, R: Reducer<L::Row>>(_: &R) -> &'static ReducerType {
     ReducerType::of::<L, R>()
 }
@@ -192,8 +211,12 @@ fn on_each_backend(
         Place::OfEngine(backend) if backend.as_device().is_some() => Some(backend),
         _ => first_gpu().ok().map(|gpu| &**gpu),
     };
-    gpu.inspect(|gpu| in_default_mode(|| work(*gpu, &call.job())));
-    Ok(())
+    gpu.map_or(Ok(()), |gpu| {
+        call.with_job(gpu, false, |job| {
+            in_default_mode(|| work(gpu, job));
+            Ok(())
+        })
+    })
 }
 
 /// Calls `work` with the request's job in host memory, to which resident arrays are copied first.
@@ -201,15 +224,28 @@ fn on_host(request: &Request, work: &mut dyn FnMut(&Job)) -> Result<(), Error> {
     let mut call = Call::new(request, Purpose::Host);
     call.validate()?;
     call.inputs.check_no_captures()?;
-    let mut copies = Vec::new();
-    for array in &mut call.inputs.arrays {
-        let Some(device) = array.device else { continue };
-        let copy = Values::new(array.item, array.len)?;
-        // SAFETY: the copy has the type and the length of the source's array.
-        unsafe { device.copy(*array, copy.array()) }?;
+    let (job, mut copies) = (call.job(), Vec::new());
+    let mut arrays = job.arrays.to_vec();
+    for (number, array) in arrays.iter_mut().enumerate() {
+        let parts = job.chain(number).map_or(&job.arrays[number..=number], Chain::parts);
+        if parts.len() == 1 && array.device.is_none() {
+            continue;
+        }
+        let (copy, mut end) = (Values::new(array.item, array.len)?, 0);
+        for part in parts {
+            let to = copy.array().part(end..end + part.len);
+            // SAFETY: that part of the copy has the type and the length of the source's.
+            unsafe {
+                match part.device {
+                    Some(device) => device.copy(*part, to)?,
+                    None => to.address.copy_from_nonoverlapping(part.address, part.bytes()),
+                }
+            }
+            end += part.len;
+        }
         *array = copy.array();
         copies.push(copy);
     }
-    in_default_mode(|| work(&call.job()));
+    in_default_mode(|| work(&Job { arrays: &arrays, chains: &[], ..job }));
     Ok(())
 }

@@ -14,6 +14,7 @@
 //! | For | See |
 //! |---|---|
 //! | Inputs, adaptors, groups and terminals | [`over`], [`Source`], [`Query`], [`Query::group_by`] |
+//! | Broadcasts, all pairs and many arrays | [`broadcast`], [`strided`], [`pairs`], [`chain`] |
 //! | Scans, rolling statistics and ranks | [`Query::prefixes`], [`Query::windows`], [`Query::top_k`], [`Query::quantiles`] |
 //! | The built-in reducers | [`prelude`] |
 //! | Your own types, operators and reducers | [`Reducible`](trait@Reducible), [`Monoid`](trait@Monoid), [`Reducer`], [`device`], [`device_fn!`], [`check`] |
@@ -93,7 +94,7 @@ pub use reduce_derive::device;
 /// are copied to a GPU for each call, and items on a GPU make the reduction run there.
 ///
 pub use reduce_derive::device_fn;
-pub use source::{Bitmap, Buffer, Destination, Integers, Source};
+pub use source::{Bitmap, Buffer, Destination, Integers, Source, broadcast, chain, pairs, strided};
 pub use {half, num_complex, num_traits};
 
 /// The types within a [`Query`], for code that stores or returns one.
@@ -126,7 +127,7 @@ pub mod types {
     pub use crate::query::{
         Along, Columns, Computed, GroupBy, Keyed, Prefixes, Segments, Whole, Windows,
     };
-    pub use crate::source::{BeforeKeys, Masked};
+    pub use crate::source::{BeforeKeys, Chain, Masked, Pairs, Strided};
 }
 
 /// Elementary functions with the same bits on every backend, for device code and for any other.
@@ -168,6 +169,10 @@ struct OwnTypes;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/groups.md")]
 struct Groups;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/layouts.md")]
+struct Layouts;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/sequences.md")]

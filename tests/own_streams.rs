@@ -273,6 +273,8 @@ fn a_graph_replays_prefixes_windows_and_selections_on_the_gpu() {
             assert!(matches!(refused, Err(Error::NotQueued(_))));
             let refused = queue.push(over(&xs).runs(&elsewhere).prefixes(), Sum, &mut totals);
             assert!(matches!(refused, Err(Error::NotQueued(_))));
+            let refused = queue.push(over(reducible::chain(&[&xs, &xs])), Sum, &mut totals);
+            assert!(matches!(refused, Err(Error::NotQueued(_))));
             queue.push(over(&xs).prefixes(), Sum, &mut totals)?;
             queue.push(over(&totals).windows(2), Mean, &mut rolling)?;
             queue.push_selection(

@@ -8,10 +8,10 @@ struct Operator : rs::Parts<S> {
     typedef Ordered Leaf;
     typedef Unordered Kept;
 
-    Parameters* reducer;
+    const Parameters* reducer;
     u32 fault = rs::NO_FAULT;
 
-    DEVICE Operator(Parameters* reducer) : reducer(reducer) {}
+    DEVICE Operator(const Parameters* reducer) : reducer(reducer) {}
     DEVICE void finish(Output& output, const State& state) { output = state; }
     DEVICE bool is_empty(State&, bool) { return false; }
     template <class Part> DEVICE void drop_after_fault(Part&) {}

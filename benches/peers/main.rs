@@ -20,6 +20,7 @@ mod group_by;
 mod groups;
 mod host;
 mod keys;
+mod layouts;
 mod operators;
 mod options;
 mod plot;
@@ -50,11 +51,21 @@ const PARTS: [&[&str]; 2] = [
         "group-by",
         "scans",
         "selection",
+        "layouts",
         "options",
         "host",
         "calls",
     ],
-    &["sizes", "cpu", "cpu-axes", "cpu-keys", "cpu-ordered", "cpu-options", "cpu-torch"],
+    &[
+        "sizes",
+        "cpu",
+        "cpu-axes",
+        "cpu-keys",
+        "cpu-ordered",
+        "cpu-layouts",
+        "cpu-options",
+        "cpu-torch",
+    ],
 ];
 
 fn main() -> Fallible<()> {
@@ -102,6 +113,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
         if has("selection") {
             selection::tables(cuda, &noise)?;
         }
+        if has("layouts") {
+            layouts::on_gpu(cuda, &noise)?;
+        }
         if has("options") {
             options::table(&events::engine(cuda), &noise)?;
         }
@@ -126,6 +140,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
     }
     if has("cpu-ordered") {
         cpu_ordered::table(&noise)?;
+    }
+    if has("cpu-layouts") {
+        layouts::on_cpu(&noise)?;
     }
     if has("cpu-options") {
         options::table(&reducible::Engine::cpu(), &noise)?;

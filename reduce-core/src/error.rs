@@ -101,7 +101,7 @@ pub enum Error {
     /// A type is over one of the documented size limits.
     #[error("the {role} type `{name}` takes {bytes} bytes, and the limit is {limit}")]
     TooLarge {
-        /// What the type is used as: "item", "state", "output" or "reducer".
+        /// What the type is used as, such as "item", "state", "output" or "reducer".
         #[cfg_attr(feature = "__serde", serde(deserialize_with = "deserialize_name"))]
         role: Name,
         /// The type's name.

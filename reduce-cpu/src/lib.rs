@@ -1,11 +1,12 @@
 //! The CPU backend of `reducible`: threads over nodes of the tree, and vector lanes over leaves.
 //!
-//! `schedule` cuts an input into tasks, and `groups` does so for a job with many results. `sequences` has
+//! `schedule` cuts an input into tasks, `chains` reads one that lies in parts, and `groups` shares out a job with many results. `sequences` has
 //! prefixes and windows, and `selection` the best items and quantiles. `find` makes groups of any keys.
 //! Each task takes a
 //! `strategy`, whose inner loops are in `simd`. Those loops are compiled for each reducer, and reach the
 //! backend as its [`Loops`].
 
+mod chains;
 mod find;
 mod groups;
 mod loops;
@@ -73,7 +74,14 @@ impl Backend for Cpu {
         let walker = Walker { level: self.0, reducer: job.reducer.host, node: loops.node };
         // SAFETY: the job is valid, and each result has its place in the output.
         unsafe {
+            let is_node = matches!(
+                (job.groups, job.stage),
+                (Groups::Whole, Stage::Finished | Stage::States { .. })
+            );
             match job.stage {
+                _ if !is_node && !job.chains.is_empty() => {
+                    job.with_joined(|job| self.run(job, output))
+                }
                 Stage::Select(wanted) => selection::run(walker, &loops.groups, job, wanted, output),
                 Stage::Prefixes(_) | Stage::Windows(_) => {
                     sequences::run(walker, &loops.groups, job, output)
@@ -82,9 +90,9 @@ impl Backend for Cpu {
                     groups::run(walker, &loops.groups, job, output)
                 }
                 Stage::Finished => {
-                    let (result, rows) = (output.reserve(1)?.address, job.host_rows(0..job.len, 0));
+                    let result = output.reserve(1)?.address;
                     with_state(walker.reducer, |state| {
-                        schedule::node(walker, &rows, state)?;
+                        schedule::node_of_job(walker, job, 0..job.len, 0, state)?;
                         walker.reducer.finish(state, job.len > 0, result).check(None).map(|()| 1)
                     })
                 }
@@ -92,11 +100,7 @@ impl Backend for Cpu {
                     let states = output.reserve(nodes.len())?;
                     for (number, node) in nodes.iter().enumerate() {
                         let range = node.start - first_index..node.end - first_index;
-                        schedule::node(
-                            walker,
-                            &job.host_rows(range, node.start),
-                            states.at(number),
-                        )?;
+                        schedule::node_of_job(walker, job, range, node.start, states.at(number))?;
                     }
                     Ok(nodes.len())
                 }
@@ -106,14 +110,16 @@ impl Backend for Cpu {
 
     unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
         // SAFETY: passed on from the caller. The loops were made for the picker.
-        unsafe { find::run(self.0, &loops_of(&job.reducer).groups, job, grouped) }
+        unsafe {
+            job.with_joined(|job| find::run(self.0, &loops_of(&job.reducer).groups, job, grouped))
+        }
     }
 
     unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
         let loops = loops_of(&job.reducer);
         let walker = Walker { level: self.0, reducer: job.reducer.host, node: loops.node };
         // SAFETY: passed on from the caller.
-        unsafe { groups::cover(walker, &loops.groups, job, continued) }
+        unsafe { job.with_joined(|job| groups::cover(walker, &loops.groups, job, continued)) }
     }
 }
 

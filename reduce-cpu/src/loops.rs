@@ -32,6 +32,17 @@ impl Loops {
         const { &Self { node: node_fn::<L, R>(), groups: GroupLoops::Axes(AxesLoops::of::<L, R>()) } }
     }
 
+    /// The loops for axes, and those that make arrays with layouts of their own fast.
+    #[inline(always)]
+    pub const fn mixed_axes<L: Table, R: Reducer<L::Row>>() -> &'static Self {
+        const {
+            &Self {
+                node: node_fn::<L, R>(),
+                groups: GroupLoops::Axes(AxesLoops::of_mixed::<L, R>()),
+            }
+        }
+    }
+
     /// The loops for segments.
     #[inline(always)]
     pub const fn segments<L: Table, R: Reducer<L::Row>>() -> &'static Self {

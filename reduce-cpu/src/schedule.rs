@@ -1,51 +1,84 @@
 //! Shares the rows of one node among threads, cut only at nodes of the tree.
 
+use std::ops::Range;
+
 use reduce_core::Error;
-use reduce_core::backend::Values;
-use reduce_core::host::{run_tasks, task_len};
+use reduce_core::backend::{Job, Values};
+use reduce_core::host::{map_tasks, task_len};
 use reduce_core::shape::table::RawRows;
 
-use crate::strategy::Walker;
+use crate::chains;
+use crate::strategy::{Walker, with_state};
+
+/// Sets a state to that of a range of rows, which make up one node of the tree.
+type Reduce<'a> = dyn Fn(Range<usize>, *mut u8) -> Result<(), Error> + Sync + 'a;
 
 /// Sets `state` to that of `rows`, which make up one node of the tree.
 ///
 /// # Safety
 ///
 /// The rows are those of the walker's table, and `state` has room for a state.
-#[inline]
 pub unsafe fn node(walker: Walker, rows: &RawRows, state: *mut u8) -> Result<(), Error> {
-    let task = task_len(rows.count(), walker.reducer.row_bytes());
-    // SAFETY: passed on from the caller.
+    // SAFETY: passed on from the caller. Each task is a node within the rows.
     unsafe {
-        if task >= rows.count() {
-            walker.node(rows, 0..rows.count(), state);
-            return Ok(());
-        }
-        in_tasks(walker, rows, task, state)
+        share(walker, rows.count(), state, &|task, state| {
+            walker.node(rows, task, state);
+            Ok(())
+        })
     }
 }
 
+/// Sets `state` to that of some `rows` of a whole input, which make up one node of the tree and start at `index`.
+///
 /// # Safety
 ///
-/// As for [`node`].
-unsafe fn in_tasks(
+/// The job is a valid one on the host, the walker is that of its reducer, and `state` has room for a state.
+pub unsafe fn node_of_job(
     walker: Walker,
-    rows: &RawRows,
-    task: usize,
+    job: &Job,
+    rows: Range<usize>,
+    index: usize,
     state: *mut u8,
 ) -> Result<(), Error> {
-    let (len, ty) = (rows.count(), walker.reducer.state_type());
+    // SAFETY: passed on from the caller. Each task is a node within the rows.
+    unsafe {
+        if job.chains.is_empty() {
+            return node(walker, &job.host_rows(rows, index), state);
+        }
+        share(walker, rows.len(), state, &|task, state| {
+            chains::node(
+                walker,
+                job,
+                rows.start + task.start..rows.start + task.end,
+                index + task.start,
+                state,
+            )
+        })
+    }
+}
+
+/// Sets `state` to that of a node of `len` rows.
+///
+/// # Safety
+///
+/// `reduce` sets states of the walker's reducer, and `state` has room for one.
+unsafe fn share(walker: Walker, len: usize, state: *mut u8, reduce: &Reduce) -> Result<(), Error> {
+    let ty = walker.reducer.state_type();
+    let task = task_len(len, walker.reducer.row_bytes());
+    if task >= len {
+        return reduce(0..len, state);
+    }
     let nodes = Values::new(ty, len.div_ceil(task))?;
-    run_tasks(len.div_ceil(task), &|number| {
+    let outcomes = map_tasks(len, task, &|own| {
         // The node is built on the stack, because the neighbouring ones share its cache line.
-        crate::strategy::with_state(walker.reducer, |own| {
-            // SAFETY: passed on from the caller. No other task has this node.
-            unsafe {
-                walker.node(rows, number * task..len.min((number + 1) * task), own);
-                nodes.at(number).copy_from_nonoverlapping(own, ty.size());
-            }
-        });
+        with_state(walker.reducer, |state| {
+            // SAFETY: the state is set, and no other task has this node.
+            reduce(own.clone(), state).map(|()| unsafe {
+                nodes.at(own.start / task).copy_from_nonoverlapping(state, ty.size())
+            })
+        })
     });
+    outcomes.into_iter().collect::<Result<(), _>>()?;
     // SAFETY: every task has set its node.
     unsafe {
         walker.reducer.merge_nodes(nodes.array());

@@ -31,6 +31,9 @@ impl Reading {
     pub const OTHERS_WITH_AVX2: Self = Self { sieve_ahead: Some(512), ..Self::OTHERS };
 }
 
+/// A chip's prefetcher finds no stream as short as this, so each asks for its part of the rows that follow all four.
+pub const SHORT_STREAM_BYTES: usize = 4 << 10;
+
 // Vector lanes
 
 /// The most leaves in a tile. The last merges of a tile fill no vector, so it should be large.
@@ -47,6 +50,9 @@ pub const MAX_TABLE_BYTES_IN_LEAVES: usize = 64;
 
 /// Members that go in turn take this much of the input at a time, which stays in the second-level cache.
 pub const BLOCK_BYTES: usize = 128 << 10;
+
+/// So many members are faster in turn than together with one that is `None`, whose state the vector lanes still carry.
+pub const FEW_MEMBERS: usize = 3;
 
 // The sieve
 
@@ -110,6 +116,16 @@ pub const SHARED_PART: usize = 8192;
 
 /// The rows that are brought together at once stay in the first-level cache.
 pub const GATHERED_BYTES: usize = 16 << 10;
+
+/// A node of so many bytes is copied if it straddles the parts of a chain. A longer one is halved.
+pub const JOINED_BYTES: usize = 4 << 10;
+
+/// So many rows of a mixed view are taken together. They share the transposition of an array that all of them repeat, and what
+/// each repeats along itself stays in the first-level cache.
+pub const SHARING_GROUPS: usize = 64;
+
+/// How many columns ahead the rows of a mixed view are asked for.
+pub const COLUMNS_AHEAD: usize = 64;
 
 /// A segment costs as much as this many rows more.
 pub const SEGMENT_WEIGHT: usize = 4;

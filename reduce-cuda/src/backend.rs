@@ -10,7 +10,7 @@ use reduce_core::backend::{
 use crate::driver::{is_capturing, keeping_context};
 use crate::launch::cuda::{Cuda, UserStream, stream_of};
 use crate::launch::queue::StreamQueue;
-use crate::launch::{find, groups, job, zip};
+use crate::launch::{chains, find, groups, job, zip};
 use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
 
@@ -30,12 +30,14 @@ impl Backend for Cuda {
 
     unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
         // SAFETY: passed on from the caller.
-        unsafe { find::run(self, job, grouped) }
+        unsafe { chains::with_joined(self, job, |job| find::run(self, job, grouped)) }
     }
 
     unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
         // SAFETY: passed on from the caller.
-        let cover = || unsafe { groups::cover::run(self, job, continued) };
+        let cover = || unsafe {
+            chains::with_joined(self, job, |job| groups::cover::run(self, job, continued))
+        };
         if is_unasked(job) { keeping_context(cover) } else { cover() }
     }
 

@@ -21,8 +21,8 @@ pub use compile::nvrtc::{Compiler, Nvrtc};
 pub use compile::plan::walk::Sequences;
 pub use compile::slicing::Slicing;
 pub use compile::source::{
-    GroupLayout, find_sources, group_sources, node_source, per_row_sources, report_source,
-    scalar_source, selection_sources, source,
+    GroupLayout, chain_sources, find_sources, group_sources, node_source, per_row_sources,
+    report_source, scalar_source, selection_sources, source,
 };
 pub use compile::templates::without_int128;
 pub use compile::tuning::Tuning;

@@ -47,6 +47,8 @@ impl LoopKind {
     pub const PREFIXES: u8 = 5;
     /// The windows of any groups.
     pub const WINDOWS: u8 = 6;
+    /// Axes of arrays that may each have a layout of their own.
+    pub const MIXED_AXES: u8 = 7;
 }
 
 /// Hides the type of `reducer`, for jobs of one [`LoopKind`].
@@ -58,6 +60,7 @@ pub(crate) fn erase<const KIND: u8, L: Table, R: Reducer<L::Row>>(
         match KIND {
             LoopKind::WHOLE => Loops::whole::<L, R>(),
             LoopKind::AXES => Loops::axes::<L, R>(),
+            LoopKind::MIXED_AXES => Loops::mixed_axes::<L, R>(),
             LoopKind::SEGMENTS => Loops::segments::<L, R>(),
             LoopKind::KEYS => Loops::keys::<L, R>(),
             LoopKind::PREFIXES => Loops::prefixes::<L, R>(),

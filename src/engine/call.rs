@@ -1,7 +1,7 @@
 //! A request whose arrays have been found and checked, and the place where it has to run.
 
 use reduce_core::backend::{
-    Backend, Device, Field, Groups, Job, RawArray, Selection, Stage, Values, Wanted,
+    Backend, Device, Field, Groups, Job, RawArray, Selection, Stage, Wanted,
 };
 use reduce_core::shape::{Axes, MAX_ITEMS, View};
 
@@ -148,6 +148,7 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn has_device_arrays(&self) -> bool {
         !self.inputs.captured.is_empty()
+            || self.inputs.apart.is_some()
             || self.inputs.arrays.iter().chain(&self.integers).any(|array| array.device.is_some())
     }
 
@@ -174,6 +175,9 @@ impl<'a> Call<'a> {
         queue: Option<&'b dyn Device>,
         output: Option<&'b dyn Device>,
     ) -> Result<Place<'b>, Error> {
+        if let Some(apart) = &self.inputs.apart {
+            return Err((**apart).clone());
+        }
         // The source and the captured arrays have to lie together, even if some of them are on the host.
         let rows = self.inputs.arrays.iter().chain(&self.inputs.captured).map(|array| array.device);
         let rows = together(
@@ -210,16 +214,26 @@ impl<'a> Call<'a> {
             Cut::Nodes { first_index, nodes, .. } => Stage::States { first_index, nodes },
             _ => *self.request.stage,
         };
-        let Inputs { arrays, captured, .. } = &self.inputs;
+        let Inputs { arrays, chains, captured, .. } = &self.inputs;
         let (reducer, len) = (self.request.reducer, self.inputs.len());
         let may_lack_keys = matches!(self.request.cut, Cut::Keys { may_lack_keys: true, .. });
-        Job { reducer, arrays, len, captured, groups, may_lack_keys, stage, is_automatic: false }
+        Job {
+            reducer,
+            arrays,
+            chains,
+            len,
+            captured,
+            groups,
+            may_lack_keys,
+            stage,
+            is_automatic: false,
+        }
     }
 
     /// Calls `work` with the call as a job for `backend`.
     ///
-    /// A device copies whole arrays. So if the source's view has gaps, which must not be read, its items are
-    /// first brought together.
+    /// A device copies whole arrays from the host. So the items of one whose view has gaps are first brought together, if those
+    /// must not be read or if that leaves less to copy.
     pub fn with_job<O>(
         &self,
         backend: &dyn Backend,
@@ -227,20 +241,39 @@ impl<'a> Call<'a> {
         work: impl FnOnce(&Job) -> Result<O, Error>,
     ) -> Result<O, Error> {
         let job = Job { is_automatic, ..self.job() };
-        let Some(view) = self
-            .inputs
-            .view
-            .as_deref()
-            .filter(|view| backend.as_device().is_some() && view.has_gaps())
+        let is_copied = || {
+            backend.as_device().is_some() && job.arrays.iter().all(|array| array.device.is_none())
+        };
+        let Some(view) = self.inputs.view.as_deref().filter(|view| view.count() > 0 && is_copied())
         else {
             return work(&job);
         };
-        let [distinct, packed] = view.packed();
-        let copies = job.arrays.iter().map(|array| gather(*array, &distinct));
-        let copies = copies.collect::<Result<Vec<_>, _>>()?;
-        let (arrays, axes) =
-            (Vec::from_iter(copies.iter().map(Values::array)), self.axes_of(&packed)?);
-        work(&Job { arrays: &arrays, len: distinct.count(), groups: Groups::Axes(&axes), ..job })
+        let (mut arrays, mut chains, mut copies) =
+            (job.arrays.to_vec(), job.chains.to_vec(), Vec::new());
+        let mut views = Vec::from_iter(
+            (0..arrays.len()).map(|array| view.layouts().get(array).unwrap_or(view).clone()),
+        );
+        for (number, (array, own)) in arrays.iter_mut().zip(&mut views).enumerate() {
+            let [distinct, packed] = own.packed();
+            if !own.has_gaps() || !self.inputs.has_foreign_gaps && distinct.count() >= array.len {
+                continue;
+            }
+            // SAFETY: the job is valid, so the array has an item at each position of its view.
+            let copy = unsafe {
+                let joined = job.chain(number).map(|chain| chain.joined()).transpose()?;
+                joined.as_ref().map_or(*array, |joined| joined.array()).gather(&distinct)
+            }?;
+            (*array, *own) = (copy.array(), packed);
+            chains.retain(|chain| chain.array != number);
+            copies.push(copy);
+        }
+        if copies.is_empty() {
+            return work(&job);
+        }
+        let packed =
+            if view.layouts().is_empty() { views.swap_remove(0) } else { View::mixed(views) };
+        let groups = Groups::Axes(&self.axes_of(&packed)?);
+        work(&Job { arrays: &arrays, chains: &chains, len: packed.span().end, groups, ..job })
     }
 }
 
@@ -253,20 +286,4 @@ fn together<'a>(
         Some(other) => Err(apart(first, other)),
         None => Ok(first),
     }
-}
-
-/// The items of a source's `array` on the host at the positions of `view`, in their order.
-fn gather(array: RawArray, view: &View) -> Result<Values, Error> {
-    let (copy, size, step) =
-        (Values::new(array.item, view.count())?, array.item.size(), view.inner());
-    for strip in view.strips(0..view.count()) {
-        let (first, together) =
-            (view.position(strip.start), if step.stride == 1 { strip.len() } else { 1 });
-        for n in (0..strip.len()).step_by(together) {
-            let (from, to) = (array.at(step.advance(first, n)), copy.at(strip.start + n));
-            // SAFETY: the source has an item at each position of its view, and the copy has room for all.
-            unsafe { to.copy_from_nonoverlapping(from, together * size) };
-        }
-    }
-    Ok(copy)
 }

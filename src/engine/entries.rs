@@ -1,6 +1,6 @@
 //! Puts the key of each group beside its result.
 
-use reduce_core::backend::{ItemType, RawArray, Values};
+use reduce_core::backend::{ItemType, RawArray, Values, copy_each};
 use reduce_core::host::{map_tasks, task_len};
 
 use super::driver::is_failure_of_device;
@@ -89,19 +89,10 @@ unsafe fn zip([keys, results]: [RawArray; 2], to: RawArray) -> Result<usize, Err
             (None, None) => drop(map_tasks(to.len, task_len(to.len, to.item.size()), &|pairs| {
                 for (from, offset) in [keys, results].into_iter().zip(to.item.pair_offsets()) {
                     let (from, first) = (from.part(pairs.clone()), to.at(pairs.start).add(offset));
-                    let copy = |size: usize| {
-                        (0..from.len).for_each(|n| {
-                            first
-                                .add(n * to.item.size())
-                                .copy_from_nonoverlapping(from.address.add(n * size), size)
-                        });
-                    };
-                    // With a constant size, a copy is one instruction.
-                    match from.item.size() {
-                        4 => copy(4),
-                        8 => copy(8),
-                        size => copy(size),
-                    }
+                    let size = from.item.size();
+                    copy_each(from.len, size, |n| {
+                        (from.address.add(n * size), first.add(n * to.item.size()))
+                    });
                 }
             })),
         }

@@ -106,7 +106,7 @@ impl Queue {
     /// that is [`Error::NotQueued`].
     ///
     /// The graph owns the working memory of such a call, and may outlive the queue. The errors of each
-    /// replay go to [`wait`](Self::wait). A call that copies from the host or has `group_by` or `runs` cannot be captured.
+    /// replay go to [`wait`](Self::wait). A call that copies from the host or has `group_by`, `runs` or a chain cannot be captured.
     ///
     /// # Safety
     ///

@@ -1,8 +1,8 @@
 //! ndarray's arrays and views as sources, and its arrays as results, with the feature `ndarray-0_17`.
 //!
 //! An array brings its own shape, and is read in place in any layout. Arrays in one tuple or mask need
-//! the same shape and strides. To go with a slice, a range, offsets or keys, or to get another shape,
-//! an array has to be in standard layout. Otherwise the call gives [`Error::BadShape`].
+//! the same shape, but each may have strides of its own, so a broadcast is never copied. To go with offsets or keys,
+//! or to get another shape, an array has to be in standard layout. Otherwise the call gives [`Error::BadShape`].
 //!
 //! ```
 //! use reducible::ndarray_0_17::{ReduceArray, ndarray::array};
@@ -36,7 +36,8 @@ fn locate<'a, T: Reducible, D: Dimension>(
     const { assert_readable::<T>() };
     // The view has the array's own items, from the one with the least address on.
     let span = std::ptr::slice_from_raw_parts(array.as_ptr().wrapping_sub(offset), view.span().end);
-    inputs.add_view(RawArray::on_host(span), view)
+    inputs.add_view(RawArray::on_host(span), view);
+    Ok(())
 }
 
 macro_rules! sources {

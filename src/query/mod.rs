@@ -140,7 +140,7 @@ impl<S: Source, P: Pipeline<S::Item>, G: Grouping> Query<S, P, G> {
 
     /// Skips each item whose place in `mask` is false, as [`filter`](Self::filter) does.
     ///
-    /// The mask is as long as the source, lies where that lies, and is addressed as that is. Wherever
+    /// The mask is as long as the source and lies where that lies. Unless it has a shape of its own, it is addressed as the source is. Wherever
     /// it stands among the adaptors, none of them is run for an item that it skips, except to find that item's key.
     ///
     /// ```

@@ -11,7 +11,7 @@ impl Queue {
     /// arrays can be changed or dropped at once.
     ///
     /// A warm call waits for nothing. One does that compiles its kernel, needs more working memory than
-    /// any before, copies anything from the host, or has [`group_by`](Query::group_by) or [`runs`](Query::runs). With [`Engine::auto`](crate::Engine::auto), so
+    /// any before, copies anything from the host, [joins a chain](crate::chain), or has [`group_by`](Query::group_by) or [`runs`](Query::runs). With [`Engine::auto`](crate::Engine::auto), so
     /// does one whose kernels may find an error, because the CPU would report that here.
     ///
     /// # Errors

@@ -259,7 +259,10 @@ macro_rules! many {
 
 many!([] Along, O, |query, reducer, goal| {
     let cut = Cut::Axes { shape: query.grouping.0.as_ref(), axes: Some(&query.grouping.1) };
-    submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal)
+    match const { S::HAS_SHAPE && S::Table::ARRAYS + S::Table::HOLDS_POSITION as usize > 1 } {
+        true => submit::<{ LoopKind::MIXED_AXES }, S, P, _, R>(query, reducer, cut, goal),
+        false => submit::<{ LoopKind::AXES }, S, P, _, R>(query, reducer, cut, goal),
+    }
 });
 
 many!([I: Integers] Segments<I>, O, |query, reducer, goal| {

@@ -1,7 +1,9 @@
 //! Where a query's arrays lie, and that they belong together.
 
+use std::ops::Range;
+
 use arrayvec::ArrayVec;
-use reduce_core::backend::{Device, RawArray};
+use reduce_core::backend::{Chain, Device, RawArray};
 use reduce_core::shape::View;
 use reduce_core::shape::table::MAX_ARRAYS;
 
@@ -43,12 +45,18 @@ pub struct Inputs<'a> {
     pub(crate) owner: Option<&'a Owner>,
     /// Whether the user has put any array on a device, where it then has to be reduced.
     pub(crate) is_pinned: bool,
-    /// The view of the arrays which have a shape of their own. Their length is that of its span.
+    /// The parts of those arrays that lie in several.
+    pub(crate) chains: Vec<Chain<'a>>,
+    /// The error of a chain whose parts do not lie together. It waits until the call is placed, so that the CPU may take over.
+    pub(crate) apart: Option<Box<Error>>,
+    /// Whether the gaps in a view may belong to someone else, and so must not be read.
+    pub(crate) has_foreign_gaps: bool,
+    /// The view of all arrays, if any part of the source has a shape of its own. Their length is that of its span.
     pub(crate) view: Option<Box<View>>,
+    /// While the source is added: the view of each part that has one, with the number of its array if it has any.
+    own_views: Vec<(Option<usize>, View)>,
     /// The destination, if it is the source's first array too.
     pub(crate) overwritten: Option<RawArray<'a>>,
-    /// Whether any part has no shape of its own.
-    has_sequence: bool,
 }
 
 impl<'a> Inputs<'a> {
@@ -61,9 +69,12 @@ impl<'a> Inputs<'a> {
             captured: Vec::new(),
             owner: None,
             is_pinned: false,
+            chains: Vec::new(),
+            apart: None,
+            has_foreign_gaps: false,
             view: None,
+            own_views: Vec::new(),
             overwritten: None,
-            has_sequence: false,
         }
     }
 
@@ -103,12 +114,46 @@ impl<'a> Inputs<'a> {
     /// call a copy.
     #[inline]
     pub(crate) fn add_source(&mut self, source: &'a dyn Locate) -> Result<(), Error> {
-        let outcome = source.locate(self);
-        // An error about the length of a view's span would only confuse.
-        if self.view.is_some() && self.has_sequence {
-            self.check_sequence()?;
+        source.locate(self)?;
+        if self.own_views.is_empty() { Ok(()) } else { self.settle_views() }
+    }
+
+    /// Sets the view of all arrays. A part with no shape takes that of the others, in row-major order.
+    fn settle_views(&mut self) -> Result<(), Error> {
+        let own = std::mem::take(&mut self.own_views);
+        let (first, shape) = (&own[0].1, own[0].1.shape());
+        if let Some((_, other)) = own.iter().find(|(_, other)| other.shape() != shape) {
+            return Err(Error::BadShape(format!(
+                "one source has the shape {shape:?} and another {:?}: broadcast them to one shape",
+                other.shape()
+            )));
         }
-        outcome
+        self.len.map_or(Ok(()), |len| check_lengths(first.count(), len))?;
+        let are_alike = own.iter().all(|(_, other)| other.lies_as(first))
+            && (self.len.is_none() || first.is_contiguous());
+        let view = match are_alike {
+            true => first.clone(),
+            false => {
+                let dense = View::dense(&shape, first.count())?;
+                let of = |array| {
+                    own.iter()
+                        .find(|(number, _)| *number == Some(array))
+                        .map_or(&dense, |(_, view)| view)
+                };
+                View::mixed((0..self.arrays.len()).map(|array| of(array).clone()).collect())
+            }
+        };
+        (self.len, self.view) = (Some(view.span().end), Some(Box::new(view)));
+        Ok(())
+    }
+
+    /// Returns the array of a source that is one plain array, and notes only to whom it belongs. `self` has no array.
+    #[inline]
+    pub(crate) fn take_only(&mut self, source: &'a dyn Locate) -> Result<RawArray<'a>, Error> {
+        self.add_source(source)?;
+        self.check_sequence()?;
+        (self.len, self.view) = (None, None);
+        Ok(self.arrays.pop().expect("the source is one array"))
     }
 
     /// Adds an array that the reducer borrows, if it lies on a device.
@@ -133,7 +178,6 @@ impl<'a> Inputs<'a> {
     /// Adds a part of the source that has no array, as a range has none.
     #[inline]
     pub(crate) fn add_length(&mut self, len: usize) -> Result<(), Error> {
-        self.has_sequence = true;
         check_lengths(*self.len.get_or_insert(len), len)
     }
 
@@ -150,16 +194,67 @@ impl<'a> Inputs<'a> {
         self.add(array)
     }
 
-    /// Adds an array on the host that has an item at each position of `view`, whose span it covers.
-    pub(crate) fn add_view(&mut self, array: RawArray<'a>, view: View) -> Result<(), Error> {
-        let first = self.view.get_or_insert_with(|| Box::new(view.clone()));
-        if !first.lies_as(&view) {
-            return Err(Error::BadShape(format!(
-                "one array has {first} and another {view}: give both one shape, and call `as_standard_layout`"
-            )));
+    /// Adds an array that lies in these parts, which have one type and lie in one memory.
+    pub(crate) fn add_parts(&mut self, parts: Vec<RawArray<'a>>, if_empty: RawArray<'a>) {
+        let chain = Chain::new(self.arrays.len(), parts);
+        match *chain.parts() {
+            [] => self.arrays.push(if_empty),
+            [only] => self.arrays.push(only),
+            _ => {
+                self.arrays.push(chain.whole());
+                self.chains.push(chain);
+            }
         }
+    }
+
+    /// Adds some `rows` of one array of `other`, but not their length.
+    fn add_rows_of(&mut self, other: &Self, array: usize, rows: Range<usize>) {
+        match other.chains.iter().find(|chain| chain.array == array) {
+            Some(chain) => self.add_parts(
+                chain.pieces(rows).map(|(_, piece)| piece).collect(),
+                chain.parts()[0].part(0..0),
+            ),
+            None => self.arrays.push(other.arrays[array].part(rows)),
+        }
+    }
+
+    /// Notes to whom the arrays of `other` belong.
+    pub(crate) fn add_owner_of(&mut self, other: &Self) {
+        self.owner = self.owner.or(other.owner);
+        self.is_pinned |= other.is_pinned;
+        self.has_foreign_gaps |= other.has_foreign_gaps;
+        self.apart = self.apart.take().or_else(|| other.apart.clone());
+    }
+
+    /// Adds some `rows` of another source, which has to be a plain sequence.
+    pub(crate) fn add_part_of(&mut self, other: &Self, rows: Range<usize>) -> Result<(), Error> {
+        other.check_sequence()?;
+        self.add_owner_of(other);
+        (0..other.arrays.len()).for_each(|array| self.add_rows_of(other, array, rows.clone()));
+        self.add_length(rows.len())
+    }
+
+    /// Adds the arrays of another source, each with the view of it that `view_of` gives for its number.
+    pub(crate) fn add_views_of(&mut self, other: &Self, view_of: impl Fn(usize) -> View) {
+        self.add_owner_of(other);
+        for array in 0..other.arrays.len() {
+            let (span, view) = view_of(array).narrowed();
+            self.own_views.push((Some(self.arrays.len()), view));
+            self.add_rows_of(other, array, span);
+        }
+    }
+
+    /// Adds a part with no array, whose rows' positions have to be their row-major numbers in the shape of `view`.
+    pub(crate) fn add_numbers(&mut self, view: &View) -> Result<(), Error> {
+        View::dense(&view.shape(), view.count()).map(|dense| self.own_views.push((None, dense)))
+    }
+
+    /// Adds an array on the host that has an item at each position of `view`, whose span it covers.
+    #[cfg(feature = "ndarray-0_17")]
+    pub(crate) fn add_view(&mut self, array: RawArray<'a>, view: View) {
+        self.has_foreign_gaps |= view.has_gaps();
+        self.own_views.push((Some(self.arrays.len()), view));
         self.arrays.push(array);
-        check_lengths(*self.len.get_or_insert(array.len), array.len)
     }
 
     /// Refuses arrays whose items do not lie in their order, as those of a slice do.
@@ -167,9 +262,11 @@ impl<'a> Inputs<'a> {
     pub(crate) fn check_sequence(&self) -> Result<(), Error> {
         #[cold]
         fn check(view: &View) -> Result<(), Error> {
+            let own = view.layouts().iter().find(|own| !own.is_contiguous()).unwrap_or(view);
             view.is_contiguous().then_some(()).ok_or_else(|| {
                 Error::BadShape(format!(
-                    "an array with {view} is used as a plain sequence: call `as_standard_layout`"
+                    "a source with {own} is used as a plain sequence: it goes with `axes`, also in `RunningGroups`, and \
+                     anything else needs a copy in row-major order, such as ndarray's `as_standard_layout` makes"
                 ))
             })
         }

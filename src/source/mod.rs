@@ -3,12 +3,14 @@
 mod bitmap;
 mod borrowed;
 mod buffer;
+mod chain;
 mod destination;
 mod found;
 mod host_copy;
 mod in_place;
 mod inputs;
 mod part;
+mod strided;
 
 use std::ops::{Deref, Range, RangeInclusive};
 use std::sync::Arc;
@@ -26,6 +28,7 @@ pub use self::borrowed::CapturesByBorrow;
 pub(crate) use self::borrowed::check_on_host;
 pub use self::buffer::Buffer;
 pub(crate) use self::buffer::{DeviceBuffer, Owner, Storage};
+pub use self::chain::{Chain, chain};
 pub use self::destination::Destination;
 pub(crate) use self::destination::Room;
 pub(crate) use self::found::FoundGroups;
@@ -33,6 +36,7 @@ use self::host_copy::HostCopy;
 pub(crate) use self::in_place::InPlace;
 pub(crate) use self::inputs::{Inputs, Locate, Purpose, apart, check_lengths};
 pub(crate) use self::part::{Beside, Part};
+pub use self::strided::{Pairs, Strided, broadcast, pairs, strided};
 use crate::{Error, Reducer, Reducible};
 
 /// The most items in a range. A GPU's grid has room for no more.
@@ -49,7 +53,9 @@ pub(crate) type Row<S> = <<S as Source>::Table as Table>::Row;
 /// - A range of integers, `a..b` or `a..=b`, which takes no memory.
 /// - With the feature `ndarray-0_17`, an array or a view of ndarray's, in row-major order.
 /// - With the feature `arrow-60`, a buffer of Arrow's values, booleans or nulls.
-/// - A tuple of up to six equally long sources, whose items are tuples.
+/// - What [`chain`](fn@chain), [`pairs`], [`broadcast`] and [`strided`](fn@strided) make of other sources.
+/// - A tuple of up to six equally long sources, whose items are tuples. Those that have a shape have the same one, each in any
+///   layout, and the others take it in row-major order.
 /// - A reference, `Box` or `Arc` to any of those.
 ///
 /// This trait is sealed.

@@ -20,15 +20,15 @@ impl Locate for Part<'_> {
     fn locate<'a>(&'a self, inputs: &mut Inputs<'a>) -> Result<(), Error> {
         let Some(rows) = &self.rows else { return self.source.locate(inputs) };
         let whole = inputs.of_other(self.source, inputs.purpose)?;
-        (inputs.owner, inputs.is_pinned) =
-            (inputs.owner.or(whole.owner), inputs.is_pinned | whole.is_pinned);
-        let mut parts = whole.arrays.iter().map(|array| array.part(rows.clone()));
         match self.view {
-            Some(view) => parts.try_for_each(|part| inputs.add_view(part, view.clone())),
-            None => {
-                whole.check_sequence()?;
-                inputs.arrays.extend(parts);
-                inputs.add_length(rows.len())
+            None => inputs.add_part_of(&whole, rows.clone()),
+            Some(view) if view.layouts().is_empty() => {
+                inputs.add_views_of(&whole, |_| view.moved_by(rows.start));
+                if whole.arrays.is_empty() { inputs.add_numbers(view) } else { Ok(()) }
+            }
+            Some(view) => {
+                inputs.add_views_of(&whole, |array| view.layouts()[array].clone());
+                inputs.add_numbers(view)
             }
         }
     }
@@ -48,11 +48,11 @@ impl Locate for Beside<'_> {
             |(side, is_read)| {
                 let side = inputs
                     .of_other(side, if is_read { inputs.purpose } else { Purpose::AnyBackend })?;
-                side.check_sequence()?;
-                (inputs.owner, inputs.is_pinned) =
-                    (inputs.owner.or(side.owner), inputs.is_pinned | (is_read && side.is_pinned));
-                inputs.arrays.extend(side.arrays.iter().copied().filter(|_| is_read));
-                inputs.add_length(side.len())
+                if is_read {
+                    return inputs.add_part_of(&side, 0..side.len());
+                }
+                inputs.owner = inputs.owner.or(side.owner);
+                side.check_sequence().and_then(|()| inputs.add_length(side.len()))
             },
         )
     }

@@ -57,18 +57,24 @@ fn an_array_in_standard_layout_is_a_sequence_too() -> Result<(), Error> {
 }
 
 #[test]
+fn a_sequence_takes_the_shape_of_an_array_in_any_layout() -> Result<(), Error> {
+    let matrix = array![[1, 5], [4, 2]];
+    assert_eq!(
+        over((0..4, matrix.t(), &[6, 7, 8, 9], &matrix)).axes(&[1]).reduce(Last)?,
+        [(1, 4, 7, 5), (3, 2, 9, 2)]
+    );
+    check::laws(over(matrix.t()), ArgMax, 0.0)
+}
+
+#[test]
 fn any_other_is_refused_where_a_sequence_is_needed() {
     let (matrix, keys) = (array![[1, 5], [4, 2]], array![1_u8, 0, 0, 1, 1, 1, 0, 0]);
     let (turned, spread) = (matrix.t(), keys.slice_axis(Axis(0), Slice::new(0, None, 2)));
     for error in [
-        over((&matrix, turned)).count().err(),
-        over((turned, &[0; 4])).count().err(),
-        over((0..4, spread)).count().err(),
         over(turned).shape(&[4]).count().err(),
         over(turned).segments(&[0, 4]).count().err(),
         over(&matrix).runs(spread).count().err(),
         over(0..2).map(device_fn!([spread] |at: usize| spread[at])).max().err(),
-        check::laws(over(spread), Max, 0.0).err(),
     ] {
         assert!(
             matches!(&error, Some(Error::BadShape(text)) if text.contains("as_standard_layout")),

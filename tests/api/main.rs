@@ -28,6 +28,7 @@ mod inputs;
 mod interop;
 mod kernels;
 mod keyed;
+mod layouts;
 mod mistakes;
 mod own_data;
 mod pieces;

@@ -18,6 +18,7 @@ mod find;
 mod groups;
 mod harness;
 mod inputs;
+mod layouts;
 mod members;
 mod ordered;
 mod ranks;

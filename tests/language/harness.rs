@@ -79,6 +79,7 @@ fn same_outcomes<'a>(
     };
     let (groups, stage) = (Groups::Whole, Stage::Finished);
     let job = &Job {
+        chains: &[],
         reducer,
         arrays: &[],
         len: 1,

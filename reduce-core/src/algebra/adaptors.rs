@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use reduce_derive::{Reducible, device};
 
-use crate::algebra::decode::{Decode, Index, Left, Numbered, Reindex, Shift};
+use crate::algebra::decode::{Counter, Decode, Index, Left, Numbered, Reindex, Shift};
 use crate::algebra::descriptor::{Descriptor, Shared, Skips};
 use crate::algebra::function::{Callable, Function, IsSome, Unwrap};
 use crate::algebra::members::{List, LongRanking, Visitor};
@@ -288,7 +288,7 @@ pub fn shifted<L: Table, R: Reducer<L::Row>>(
     first: usize,
     first_index: usize,
 ) -> impl Reducer<L::Row, State = R::State, Output = R::Output> {
-    Reindexed { function: Shift(L::from_position(first), first_index), inner: reducer }
+    Reindexed { function: Shift(L::repositioned(Counter(first)), first_index), inner: reducer }
 }
 
 /// What kind of code the user's function `F` is.

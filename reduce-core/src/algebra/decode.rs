@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use reduce_derive::{Reducible, device};
 
 use crate::Reducible;
+use crate::shape::{MAX_DIMENSIONS, View};
 
 /// Makes an item of a row and its index.
 #[device]
@@ -73,6 +74,60 @@ impl<I: Step> Decode for Counter<I> {
 
     fn item(&self, position: usize, _index: usize) -> I {
         self.0.advanced(position)
+    }
+}
+
+/// The position in a view of the item with each number.
+#[derive(Clone, Copy, Reducible)]
+pub struct Unravel {
+    offset: usize,
+    /// The length and the stride of each of so many dimensions, from the innermost on.
+    dimensions: [(usize, usize); MAX_DIMENSIONS],
+    count: usize,
+}
+
+impl Unravel {
+    /// Without a view, every position is 0.
+    pub fn new(view: Option<&View>) -> Self {
+        let mut unravel =
+            Self { offset: view.map_or(0, View::offset), dimensions: [(1, 0); _], count: 0 };
+        for own in
+            view.iter().flat_map(|view| view.dimensions().iter().rev()).filter(|own| own.len > 1)
+        {
+            unravel.dimensions[unravel.count] = (own.len, own.stride.cast_unsigned());
+            unravel.count += 1;
+        }
+        unravel
+    }
+}
+
+#[device]
+impl Decode for Unravel {
+    type Row = usize;
+    type Item = usize;
+
+    fn item(&self, number: usize, _index: usize) -> usize {
+        let (mut position, mut rest) = (self.offset, number);
+        for axis in 0..self.count {
+            let (len, stride) = self.dimensions[axis];
+            position = position.wrapping_add((rest % len).wrapping_mul(stride));
+            rest /= len;
+        }
+        position
+    }
+}
+
+/// What the second makes of the only member of a row, after the first.
+#[derive(Clone, Copy, Reducible)]
+pub struct Within<A, B>(pub A, pub B);
+
+#[device]
+impl<A: Decode, B: Decode<Row = A::Item>> Decode for Within<A, B> {
+    type Row = (A::Row,);
+    type Item = B::Item;
+
+    fn item(&self, row: (A::Row,), index: usize) -> B::Item {
+        self.1.item(self.0.item(row.0, index), index)
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Descriptor {
     pub selects: bool,
     /// Whether every member says `ANY_ORDER` or `SELECTS`, so that any grouping gives the same result.
     pub regroups: bool,
+    /// Whether any member lies in an `Option`.
+    pub has_option: bool,
     /// Whether any member is a `BinCount`.
     pub counts: bool,
     /// Whether any member is a `TopK` or a `BottomK` that is too long for a GPU's registers.
@@ -67,6 +69,7 @@ impl Descriptor {
         table_bytes: 0,
         selects: false,
         regroups: true,
+        has_option: false,
         counts: false,
         has_long_ranking: false,
         is_long_ranking: false,
@@ -100,6 +103,7 @@ impl Descriptor {
             regroups: self.regroups && other.regroups,
             has_long_ranking: self.has_long_ranking || other.has_long_ranking,
             members_borrow: self.members_borrow || other.members_borrow,
+            has_option: self.has_option || other.has_option,
             counts: self.counts || other.counts,
             shared: self.shared.or(other.shared),
             may_lack_items: self.may_lack_items || other.may_lack_items,

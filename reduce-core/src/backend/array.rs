@@ -3,9 +3,10 @@
 use std::alloc::Layout;
 use std::ops::Range;
 
-use super::Device;
-use crate::Reducible;
+use super::{Device, Values};
 use crate::data::{Shape, Type};
+use crate::shape::{Dimension, View};
+use crate::{Error, Reducible};
 
 /// The type of an array's items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,4 +93,68 @@ impl RawArray<'_> {
         assert!(range.start <= range.end && range.end <= self.len);
         Self { address: self.at(range.start), len: range.len(), ..self }
     }
+
+    /// Copies the items of a strip from the position `first` on, in their order.
+    ///
+    /// # Safety
+    ///
+    /// The array lies on the host and has those items. `to` has room for them.
+    #[inline]
+    pub unsafe fn gather_strip(&self, first: usize, strip: Dimension, to: *mut u8) {
+        assert!(first.max(strip.advance(first, strip.len - 1)) < self.len);
+        // SAFETY: each position lies between the strip's ends, and the rest is passed on from the caller.
+        unsafe {
+            match self.item.size() {
+                size if strip.stride == 1 => {
+                    to.copy_from_nonoverlapping(self.at(first), strip.len * size)
+                }
+                size => copy_each(strip.len, size, |n| {
+                    (
+                        self.address.add(strip.advance(first, n) * size).cast_const(),
+                        to.add(n * size),
+                    )
+                }),
+            }
+        }
+    }
+
+    /// A copy of the items at the positions of `view`, in their order.
+    ///
+    /// # Safety
+    ///
+    /// The array lies on the host and has those items.
+    pub unsafe fn gather(&self, view: &View) -> Result<Values, Error> {
+        let copy = Values::new(self.item, view.count())?;
+        for strip in view.strips(0..view.count()) {
+            let step = Dimension { len: strip.len(), ..view.inner() };
+            // SAFETY: passed on from the caller. The copy has room for all.
+            unsafe { self.gather_strip(view.position(strip.start), step, copy.at(strip.start)) };
+        }
+        Ok(copy)
+    }
+}
+
+/// Copies `count` items of one `size`, each between the two addresses that `places` gives for its number.
+///
+/// # Safety
+///
+/// The first address has such an item, and the second has room for it.
+#[inline(always)]
+pub unsafe fn copy_each(count: usize, size: usize, places: impl Fn(usize) -> (*const u8, *mut u8)) {
+    // With a constant size, a copy is a few instructions.
+    macro_rules! of_sizes {
+        ($($constant:literal)+) => {
+            match size {
+                $($constant => of_sizes!(@ $constant),)+
+                _ => of_sizes!(@ size),
+            }
+        };
+        (@ $size:expr) => {
+            for (from, to) in (0..count).map(&places) {
+                // SAFETY: passed on from the caller.
+                unsafe { to.copy_from_nonoverlapping(from, $size) }
+            }
+        };
+    }
+    of_sizes!(1 2 4 8 16 64 128)
 }

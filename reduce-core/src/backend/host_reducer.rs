@@ -28,6 +28,7 @@ struct Methods {
     state: &'static ItemType,
     output: &'static ItemType,
     row_bytes: usize,
+    holds_position: bool,
     needs_items: unsafe fn(*const ()) -> bool,
     identity: unsafe fn(*const (), *mut u8),
     push: unsafe fn(*const (), *mut u8, &RawRows, Range<usize>),
@@ -92,6 +93,7 @@ impl<'a> HostReducer<'a> {
                 state: ItemType::of::<R::State>(),
                 output: ItemType::of::<R::Output>(),
                 row_bytes: L::COST,
+                holds_position: L::HOLDS_POSITION,
                 needs_items: typed::needs_items::<L::Row, R>,
                 identity: typed::identity::<L::Row, R>,
                 push: typed::push::<L, R>,
@@ -133,6 +135,11 @@ impl<'a> HostReducer<'a> {
     #[inline]
     pub fn row_bytes(self) -> usize {
         self.methods.row_bytes
+    }
+
+    /// Whether a row holds its position, as that of a range does.
+    pub fn holds_position(self) -> bool {
+        self.methods.holds_position
     }
 
     /// Whether there is no result without an item.

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{ErasedReducer, ItemType, RawArray, Selection};
+use super::{Chain, ErasedReducer, ItemType, RawArray, Selection, Values};
 use crate::Error;
 use crate::shape::table::RawRows;
-use crate::shape::{Axes, window_count};
+use crate::shape::{Axes, Placement, window_count};
 
 /// A reducer, the rows that it reads, and the results that are wanted.
 ///
@@ -17,7 +17,9 @@ pub struct Job<'a> {
     pub reducer: ErasedReducer<'a>,
     /// The arrays of the reducer's table, in its order. Either all lie on the host or none does.
     pub arrays: &'a [RawArray<'a>],
-    /// The number of rows, which is the length of each array.
+    /// The parts of those arrays that lie in several.
+    pub chains: &'a [Chain<'a>],
+    /// The number of rows, which is the length of each array unless those have [placements](Self::placements).
     pub len: usize,
     /// For a device, the array behind each [`Field::Opaque`](super::Field::Opaque) of the reducer, in
     /// order. There are none if `arrays` lie on the host.
@@ -155,15 +157,55 @@ impl<'a> Job<'a> {
         self.may_lack_keys || unsafe { self.reducer.host.is_masked(rows, number) }
     }
 
+    /// Where the item of each array lies for each row, or none if it lies at the row's position.
+    #[inline]
+    pub fn placements(&self) -> &'a [Placement] {
+        if let Groups::Axes(axes) = self.groups { axes.placements() } else { &[] }
+    }
+
+    /// The parts of the array with this number, if it lies in several.
+    pub fn chain(&self, array: usize) -> Option<&'a Chain<'a>> {
+        self.chains.iter().find(|chain| chain.array == array)
+    }
+
+    /// Calls `work` with the same job, in which a copy stands for each chain.
+    ///
+    /// # Safety
+    ///
+    /// The job is valid, and its chains lie on the host.
+    pub unsafe fn with_joined<O>(
+        &self,
+        work: impl FnOnce(&Job) -> Result<O, Error>,
+    ) -> Result<O, Error> {
+        // SAFETY: passed on from the caller.
+        let copies = self.chains.iter().map(|chain| unsafe { chain.joined() });
+        let (copies, mut arrays) =
+            (copies.collect::<Result<Vec<Values>, _>>()?, self.arrays.to_vec());
+        self.chains
+            .iter()
+            .zip(&copies)
+            .for_each(|(chain, copy)| arrays[chain.array] = copy.array());
+        work(&Job { arrays: &arrays, chains: &[], ..*self })
+    }
+
     /// The rows in `range`, of which `push` gets the first with `index`.
     ///
     /// # Safety
     ///
-    /// The job is valid, and its arrays lie on the host.
+    /// The job is valid, has no chains, and its arrays lie on the host. With placements, the items of each array are
+    /// consecutive in that range, or none but the first row is read.
     #[inline]
     pub unsafe fn host_rows(&self, range: Range<usize>, index: usize) -> RawRows<'a> {
-        assert!(range.start <= range.end && range.end <= self.len);
-        let addresses = self.arrays.iter().map(|array| array.at(range.start).cast_const());
+        assert!(range.start <= range.end && range.end <= self.len && self.chains.is_empty());
+        let placements = if range.is_empty() { &[] } else { self.placements() };
+        let first = |number: usize| {
+            placements.get(number).map_or(range.start, |own| own.view.position(range.start))
+        };
+        let addresses = self
+            .arrays
+            .iter()
+            .enumerate()
+            .map(|(number, array)| array.at(first(number)).cast_const());
         // SAFETY: passed on from the caller.
         unsafe { RawRows::new(addresses, range.len(), range.start, index) }
     }

@@ -24,7 +24,8 @@ pub fn check_sizes<L: Table, Mapped: Reducible, R: Reducer<Mapped>>() -> Result<
         let borrows = R::State::TYPE.borrows() || R::Output::TYPE.borrows();
         assert!(!borrows, "a state or an output cannot hold a slice: keep an index instead");
     }
-    if const { bytes_of::<L::Row>() > ITEM_LIMIT } {
+    // A row may have masks and a position beside a full-sized item.
+    if const { bytes_of::<L::Row>() > OUTPUT_LIMIT } {
         too_large::<L::Row>("item", ITEM_LIMIT)
     } else if const { bytes_of::<Mapped>() > ITEM_LIMIT } {
         too_large::<Mapped>("item", ITEM_LIMIT)

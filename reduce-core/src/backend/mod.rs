@@ -5,6 +5,7 @@
 
 mod array;
 mod carry;
+mod chain;
 mod host_reducer;
 mod job;
 mod keys;
@@ -19,8 +20,9 @@ use std::any::Any;
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-pub use self::array::{ItemType, RawArray};
+pub use self::array::{ItemType, RawArray, copy_each};
 pub use self::carry::Carry;
+pub use self::chain::Chain;
 pub use self::host_reducer::{Finished, HostReducer, finish};
 pub use self::job::{Earlier, Groups, Job, Output, Prefixes, Stage};
 pub use self::keys::{Continued, Covered, Found, Grouped, Stored};
@@ -63,7 +65,7 @@ pub trait Backend: Any + fmt::Display + Send + Sync + RefUnwindSafe {
     /// of such keys.
     unsafe fn find(&self, job: &Job, grouped: Grouped) -> Result<Found, Error> {
         // SAFETY: passed on from the caller.
-        unsafe { oracle::find(job, grouped) }
+        unsafe { job.with_joined(|job| oracle::find(job, grouped)) }
     }
 
     /// Checks the job's keys, and reduces the nodes that cover each one's rows. By default, it does that as the [`Oracle`]
@@ -74,7 +76,7 @@ pub trait Backend: Any + fmt::Display + Send + Sync + RefUnwindSafe {
     /// The job is a valid one for the outputs of as many keys as `continued` has. Its reducer never fails to finish.
     unsafe fn cover(&self, job: &Job, continued: Continued) -> Result<Covered, Error> {
         // SAFETY: passed on from the caller.
-        unsafe { oracle::cover(job, continued) }
+        unsafe { job.with_joined(|job| oracle::cover(job, continued)) }
     }
 
     /// The backend as a device, if it has memory of its own. Any other reads only the host's.

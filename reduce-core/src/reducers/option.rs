@@ -23,7 +23,8 @@ impl<T: Reducible, R: Reducer<T>> Reducer<T> for Option<R> {
     const ANY_ORDER: bool = R::ANY_ORDER;
     const NEEDS_ITEMS: bool = R::NEEDS_ITEMS;
     const SELECTS: bool = R::SELECTS;
-    const __DESCRIPTOR: Descriptor = Descriptor::NO_MEMBERS.beside(R::__DESCRIPTOR);
+    const __DESCRIPTOR: Descriptor =
+        Descriptor { has_option: true, ..Descriptor::NO_MEMBERS.beside(R::__DESCRIPTOR) };
 
     fn identity(&self) -> R::State {
         if let Some(reducer) = self { reducer.identity() } else { <R::State>::all_zeros() }

@@ -10,6 +10,7 @@ use crate::Error;
 ///
 /// Item `i` of group `g` lies at `groups().position(g) + items().position(i)`, which wraps. The
 /// groups are numbered in the order of memory, and `results` gives their row-major number.
+/// In a [mixed](View::mixed) view, a [`Placement`] leads from that position to the item of each array.
 #[derive(Clone, Debug)]
 pub struct Axes {
     groups: View,
@@ -18,12 +19,24 @@ pub struct Axes {
     result_items: View,
     shape: Vec<usize>,
     span: Range<usize>,
+    placements: Vec<Placement>,
+}
+
+/// Where the items of one array of a [mixed](View::mixed) view lie.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    /// Its item with the number `p` is the array's at the position `p`.
+    pub view: View,
+    /// The array's strides along the innermost dimensions of the groups and of the items.
+    pub group_step: isize,
+    /// See `group_step`.
+    pub item_step: isize,
 }
 
 impl Axes {
     /// The groups of `view` that each run along all of `axes`, which may come in any order.
     pub fn new(view: &View, axes: &[usize]) -> Result<Self, Error> {
-        check_axes(view, axes)?;
+        view.check_axes(axes)?;
         let kept = (0..view.dimensions.len()).filter(|axis| !axes.contains(axis));
         let shape = kept.map(|axis| view.dimensions[axis].len).collect();
         Ok(Self::with_results(view, axes, shape, false))
@@ -37,7 +50,7 @@ impl Axes {
     /// The groups along `axes`, or all of `view` as one, with a result where each item stands.
     pub fn of_prefixes(view: &View, axes: Option<&[usize]>) -> Result<Self, Error> {
         let axes = axes.map_or_else(|| each_axis(view), <[_]>::to_vec);
-        check_axes(view, &axes).map(|()| Self::with_results(view, &axes, view.shape(), true))
+        view.check_axes(&axes).map(|()| Self::with_results(view, &axes, view.shape(), true))
     }
 
     /// The groups along one axis, or all of `view` as one, with a result for each window of `width` items.
@@ -46,7 +59,7 @@ impl Axes {
             let shape = vec![window_count(view.count(), width)];
             return Ok(Self { result_items: View::row_major(&shape), shape, ..Self::all(view) });
         };
-        check_axes(view, axes)?;
+        view.check_axes(axes)?;
         let &[axis] = axes else {
             return Err(Error::BadShape(format!(
                 "windows slide along one axis, and not along {axes:?}"
@@ -68,22 +81,43 @@ impl Axes {
             let is_kept = !axes.contains(&axis);
             let stride = if is_kept || has_each_axis { strides.next() } else { None };
             let both = [dimension, Dimension { stride: stride.unwrap_or(0), ..dimension }];
-            if is_kept { &mut kept } else { &mut reduced }.push(both);
+            if is_kept { &mut kept } else { &mut reduced }.push((axis, both));
         }
 
-        // Groups may be taken in any order, so let them ascend through memory.
-        let mut offsets = [view.offset, 0];
-        for both in kept.iter_mut().filter(|[kept, _]| kept.stride < 0 && kept.len > 1) {
+        // Groups may be taken in any order, so let them ascend through memory: that of the longest array, if they differ.
+        let (mut offsets, layouts) = ([view.offset, 0], view.layouts());
+        for (_, both) in kept.iter_mut().filter(|(_, [kept, _])| kept.stride < 0 && kept.len > 1) {
             for (offset, dimension) in offsets.iter_mut().zip(both) {
                 *offset = dimension.advance(*offset, dimension.len - 1);
                 dimension.stride = -dimension.stride;
             }
         }
-        kept.sort_by_key(|[kept, _]| Reverse(kept.stride));
+        let longest = layouts.iter().max_by_key(|own| own.span().len()).filter(|_| !has_each_axis);
+        kept.sort_by_key(|&(axis, _)| {
+            Reverse(longest.unwrap_or(view).dimensions[axis].stride.unsigned_abs())
+        });
 
-        let [groups, results] = simplified(offsets, kept);
-        let [items, result_items] = simplified([0; 2], reduced);
-        Self { groups, results, items, result_items, shape, span: view.span() }
+        let ([groups, results], group_axis) = simplified(offsets, kept, layouts);
+        let ([items, result_items], item_axis) = simplified([0; 2], reduced, layouts);
+        let place = |own: &View| {
+            let ([view], _) =
+                simplified([own.offset], own.dimensions.iter().map(|&d| [d]).enumerate(), &[]);
+            let step = |axis: Option<usize>| axis.map_or(0, |axis| own.dimensions[axis].stride);
+            Placement { view, group_step: step(group_axis), item_step: step(item_axis) }
+        };
+        let placements = layouts.iter().map(place).collect();
+        Self { groups, results, items, result_items, shape, span: view.span(), placements }
+    }
+
+    /// The same groups, in arrays whose items lie at their positions.
+    pub fn without_placements(&self) -> Self {
+        Self { placements: Vec::new(), ..self.clone() }
+    }
+
+    /// The placement of each array if the view is [mixed](View::mixed), and else none.
+    #[inline]
+    pub fn placements(&self) -> &[Placement] {
+        &self.placements
     }
 
     /// The same groups with only the items that have these `numbers`, for a result each.
@@ -138,15 +172,31 @@ impl Axes {
     }
 
     /// Whether neighbouring groups lie closer together than the neighbouring items of one.
+    ///
+    /// Of several placements, the longest that [varies](Placement::varies) decides. If none does, neighbouring groups share
+    /// their items. But prefixes and windows go by their results.
     pub fn are_columns(&self) -> bool {
         let (groups, items) = (self.groups.inner(), self.items.inner());
-        groups.len > 1
-            && (items.len <= 1 || groups.stride.unsigned_abs() < items.stride.unsigned_abs())
+        let is_closer = |group: isize, item: isize| group.unsigned_abs() < item.unsigned_abs();
+        let are_closer = match self.placements.is_empty() || self.result_items.inner().stride != 0 {
+            true => is_closer(groups.stride, items.stride),
+            false => (self.placements.iter().filter(|own| own.varies()))
+                .max_by_key(|own| own.view.span().len())
+                .is_none_or(|own| is_closer(own.group_step, own.item_step)),
+        };
+        groups.len > 1 && (items.len <= 1 || are_closer)
     }
 
     /// Whether the items of each group lie one after the other.
     pub fn are_rows(&self) -> bool {
         self.items.dimensions.len() == 1 && self.items.inner().stride == 1
+    }
+}
+
+impl Placement {
+    /// Whether neither neighbouring groups nor neighbouring items have the same item of the array.
+    pub fn varies(&self) -> bool {
+        self.group_step != 0 && self.item_step != 0
     }
 }
 
@@ -160,37 +210,31 @@ fn each_axis(view: &View) -> Vec<usize> {
     (0..view.dimensions.len()).collect()
 }
 
-fn check_axes(view: &View, axes: &[usize]) -> Result<(), Error> {
-    let dimensions = view.dimensions.len();
-    for (place, &axis) in axes.iter().enumerate() {
-        if axis >= dimensions {
-            return Err(Error::NoSuchAxis { axis, dimensions });
-        } else if axes[..place].contains(&axis) {
-            return Err(Error::RepeatedAxis(axis));
-        }
-    }
-    Ok(())
-}
-
-/// Views of one shape, without the dimensions of length 1, and with those joined that all can join.
+/// Views of one shape, without the dimensions of length 1, and with those joined that they and all `layouts` can join.
+/// Each dimension comes with its axis in the layouts. The last axis that is left is returned too.
 fn simplified<const N: usize>(
     offsets: [usize; N],
-    dimensions: impl IntoIterator<Item = [Dimension; N]>,
-) -> [View; N] {
-    let mut joined: Vec<[Dimension; N]> = Vec::new();
-    for inner in dimensions.into_iter().filter(|inner| inner[0].len != 1) {
-        match joined.last_mut() {
+    dimensions: impl IntoIterator<Item = (usize, [Dimension; N])>,
+    layouts: &[View],
+) -> ([View; N], Option<usize>) {
+    let (mut joined, mut last) = (Vec::<[Dimension; N]>::new(), None);
+    for (axis, inner) in dimensions.into_iter().filter(|(_, inner)| inner[0].len != 1) {
+        let joins = |outer: usize| {
+            layouts.iter().all(|own| own.dimensions[outer].continues(own.dimensions[axis]))
+        };
+        match joined.last_mut().filter(|_| last.is_some_and(joins)) {
             Some(outer) if outer.iter().zip(inner).all(|(outer, inner)| outer.continues(inner)) => {
                 *outer = inner.map(|inner| Dimension { len: outer[0].len * inner.len, ..inner });
             }
             _ => joined.push(inner),
         }
+        last = Some(axis);
     }
     let len = joined.iter().map(|all| all[0].len).product();
     if len <= 1 {
         joined = vec![[Dimension { len, stride: 1 }; N]];
     }
-    std::array::from_fn(|n| View::new(offsets[n], joined.iter().map(|all| all[n])))
+    (std::array::from_fn(|n| View::new(offsets[n], joined.iter().map(|all| all[n]))), last)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::Reducible;
-use crate::algebra::decode::{Counter, Decode, Stored};
+use crate::algebra::decode::{Decode, Stored};
 use crate::data::Value;
 use crate::device::ir::{Place, Step};
 
@@ -48,9 +48,14 @@ pub unsafe trait Table {
     /// Lists the part of `row` that each array fills, and the parts that its position fills.
     fn places(row: Place, arrays: &mut Vec<Place>, positions: &mut Vec<Place>);
 
-    /// Makes the rows of the source out of those of a part of it, which starts at the position `first`.
-    fn from_position(first: usize) -> impl Decode<Row = Self::Row, Item = Self::Row>;
+    /// Replaces each position in a row with what `map` makes of it.
+    fn repositioned(map: impl Reposition) -> impl Decode<Row = Self::Row, Item = Self::Row>;
 }
+
+/// Makes one position of another.
+pub trait Reposition: Decode<Row = usize, Item = usize> {}
+
+impl<D: Decode<Row = usize, Item = usize>> Reposition for D {}
 
 /// Supplies a row's values.
 pub trait Cells {
@@ -92,7 +97,7 @@ unsafe impl<T: Reducible> Table for Array<T> {
         arrays.push(row);
     }
 
-    fn from_position(_: usize) -> impl Decode<Row = T, Item = T> {
+    fn repositioned(_: impl Reposition) -> impl Decode<Row = T, Item = T> {
         Stored(PhantomData)
     }
 }
@@ -120,8 +125,8 @@ unsafe impl Table for Positions {
         positions.push(row);
     }
 
-    fn from_position(first: usize) -> impl Decode<Row = usize, Item = usize> {
-        Counter(first)
+    fn repositioned(map: impl Reposition) -> impl Decode<Row = usize, Item = usize> {
+        map
     }
 }
 
@@ -150,8 +155,8 @@ macro_rules! tuple {
                 $parameter::places(member, arrays, positions);)*
             }
 
-            fn from_position(first: usize) -> impl Decode<Row = Self::Row, Item = Self::Row> {
-                ($($parameter::from_position(first),)*)
+            fn repositioned(map: impl Reposition) -> impl Decode<Row = Self::Row, Item = Self::Row> {
+                ($($parameter::repositioned(map),)*)
             }
         }
     };

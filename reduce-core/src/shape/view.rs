@@ -44,11 +44,30 @@ pub struct View {
     pub(super) dimensions: Vec<Dimension>,
     /// How many items it leaves out at the start and at the end. Only [the items of a part](super::Axes::part) have any.
     pub(super) trimmed: [usize; 2],
+    /// The view of each array, if this one is [mixed](Self::mixed).
+    layouts: Vec<View>,
 }
 
 impl View {
     pub(super) fn new(offset: usize, dimensions: impl IntoIterator<Item = Dimension>) -> Self {
-        Self { offset, dimensions: dimensions.into_iter().collect(), trimmed: [0; 2] }
+        Self {
+            offset,
+            dimensions: dimensions.into_iter().collect(),
+            trimmed: [0; 2],
+            layouts: Vec::new(),
+        }
+    }
+
+    /// The view of arrays that have one shape, and each a layout of its own. Its positions are the items' row-major numbers.
+    pub fn mixed(layouts: Vec<Self>) -> Self {
+        let numbers = Self::row_major(&layouts[0].shape());
+        Self { layouts, ..numbers }
+    }
+
+    /// The view of each array if this one is [mixed](Self::mixed), and else none.
+    #[inline]
+    pub fn layouts(&self) -> &[Self] {
+        &self.layouts
     }
 
     /// All of `len` items, in row-major order.
@@ -84,6 +103,37 @@ impl View {
             )),
             None => Ok(view),
         }
+    }
+
+    /// All of `len` items in row-major order along some `axes` of a shape, and repeated along the others.
+    pub fn broadcast(shape: &[usize], axes: &[usize], len: usize) -> Result<Self, Error> {
+        let mut view = Self::strided(0, shape, &vec![0; shape.len()], 1)?;
+        view.check_axes(axes)?;
+        let own = Self::row_major(&Vec::from_iter(axes.iter().map(|&axis| shape[axis])));
+        if own.count() != len {
+            let places = own.count();
+            return Err(bad(
+                shape,
+                format_args!(
+                    "has {places} places along the axes {axes:?}, but the source has {len} items"
+                ),
+            ));
+        }
+        axes.iter().zip(own.dimensions).for_each(|(&axis, own)| view.dimensions[axis] = own);
+        Ok(view)
+    }
+
+    /// Refuses an axis that the view lacks, or that is named twice.
+    pub(super) fn check_axes(&self, axes: &[usize]) -> Result<(), Error> {
+        let dimensions = self.dimensions.len();
+        for (place, &axis) in axes.iter().enumerate() {
+            if axis >= dimensions {
+                return Err(Error::NoSuchAxis { axis, dimensions });
+            } else if axes[..place].contains(&axis) {
+                return Err(Error::RepeatedAxis(axis));
+            }
+        }
+        Ok(())
     }
 
     /// The shape must have passed [`count`].
@@ -146,14 +196,27 @@ impl View {
         self.trimmed == [0; 2]
     }
 
-    /// Some places along the first axis: the positions that they span, and their view of only those.
+    /// The positions that the items span, and their view of only those.
+    pub fn narrowed(mut self) -> (Range<usize>, Self) {
+        let span = self.span();
+        self.offset = if span.is_empty() { 0 } else { self.offset - span.start };
+        (span, self)
+    }
+
+    /// The same view, with so much added to each position.
+    pub fn moved_by(&self, distance: usize) -> Self {
+        Self { offset: self.offset + distance, ..self.clone() }
+    }
+
+    /// Some places along the first axis, [narrowed](Self::narrowed). Any layouts stay those within their whole arrays.
     pub fn slab(&self, places: Range<usize>) -> (Range<usize>, Self) {
-        let mut slab = self.clone();
-        (slab.offset, slab.dimensions[0].len) =
-            (self.dimensions[0].advance(self.offset, places.start), places.len());
-        let span = slab.span();
-        slab.offset = if span.is_empty() { 0 } else { slab.offset - span.start };
-        (span, slab)
+        let cut = |view: &Self| {
+            let mut slab = view.clone();
+            (slab.offset, slab.dimensions[0].len) =
+                (view.dimensions[0].advance(view.offset, places.start), places.len());
+            slab
+        };
+        Self { layouts: self.layouts.iter().map(cut).collect(), ..cut(self) }.narrowed()
     }
 
     /// The position of the item `number`, which is below the count.
@@ -182,6 +245,13 @@ impl View {
         })
     }
 
+    /// Whether `numbers` are no more than one of those strips.
+    #[inline]
+    pub fn is_strip(&self, numbers: &Range<usize>) -> bool {
+        let len = self.inner().len;
+        self.dimensions.len() == 1 || (self.skipped() + numbers.start) % len + numbers.len() <= len
+    }
+
     /// Whether the view's span has a position that is no item's.
     pub fn has_gaps(&self) -> bool {
         let mut dimensions: Vec<_> = self.dimensions.iter().filter(|d| d.len > 1).collect();
@@ -199,7 +269,7 @@ impl View {
             len: if d.stride == 0 { d.len.min(1) } else { d.len },
             ..*d
         };
-        let distinct = Self { dimensions: self.dimensions.iter().map(once).collect(), ..*self };
+        let distinct = Self::new(self.offset, self.dimensions.iter().map(once));
         let mut copy = Self::row_major(&distinct.shape());
         for (copied, own) in copy.dimensions.iter_mut().zip(&self.dimensions) {
             *copied = if own.stride == 0 { *own } else { *copied };
@@ -209,8 +279,8 @@ impl View {
 
     /// Whether the items lie one after the other.
     pub fn is_contiguous(&self) -> bool {
-        self.count() == 0
-            || self.lies_as(&Self { offset: self.offset, ..Self::row_major(&self.shape()) })
+        let dense = || Self { offset: self.offset, ..Self::row_major(&self.shape()) };
+        self.layouts.is_empty() && (self.count() == 0 || self.lies_as(&dense()))
     }
 
     /// Whether both have one shape, and each item at the same position.

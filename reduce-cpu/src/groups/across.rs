@@ -5,24 +5,25 @@ use std::ops::Range;
 
 use reduce_core::algebra::order::LEAF;
 use reduce_core::shape::table::{Rows, Table};
-use reduce_core::shape::{Axes, Dimension};
+use reduce_core::shape::{Axes, Dimension, Placement};
 use reduce_core::{Reducer, Reducible};
 
 use super::Context;
+use super::mixed::Mixed;
 use crate::Level;
 use crate::simd::batch::{Batches, CHUNK_LEAVES, LANES, prefetch_rows};
 use crate::simd::columns::Columns;
 use crate::simd::lanes::{self, for_each_position};
 use crate::simd::level::on_level;
 use crate::simd::transpose::{Transposed, Vector};
-use crate::tuning::{ACROSS_BYTES, MAX_ACROSS, MAX_DENSE_BYTES, SHORT_COLUMNS};
+use crate::tuning::{ACROSS_BYTES, MAX_ACROSS, MAX_DENSE_BYTES, SHARING_GROUPS, SHORT_COLUMNS};
 
 /// A node of each of the groups that are taken together.
-type Nodes<S> = Columns<S, MAX_ACROSS>;
+pub type Nodes<S> = Columns<S, MAX_ACROSS>;
 
 /// The unit in which room for [`Nodes`] of any state is reserved.
 #[repr(align(64))]
-struct Line(#[expect(dead_code)] MaybeUninit<[u8; 64]>);
+pub struct Line(#[expect(dead_code)] MaybeUninit<[u8; 64]>);
 
 /// The loops for going across groups, of one reducer. Each pointer is to the [`Nodes`] of its state.
 pub struct AcrossLoops {
@@ -66,14 +67,16 @@ pub struct Across<'a> {
     axes: &'a Axes,
     /// Room for the nodes that wait for their right neighbours.
     waiting: Vec<Line>,
+    /// Pushes the leaves if the view is mixed.
+    mixed: Option<Mixed<'a>>,
 }
 
 /// The leaf at one index in each of `groups.len` groups.
-struct Leaves {
-    groups: Dimension,
+pub struct Leaves {
+    pub groups: Dimension,
     /// Where the first group's items lie.
-    positions: [usize; LEAF],
-    indices: Range<usize>,
+    pub positions: [usize; LEAF],
+    pub indices: Range<usize>,
     /// Whether those items lie one after the other.
     is_contiguous: bool,
     /// Whether the groups do so too, and are short and read whole.
@@ -83,9 +86,22 @@ struct Leaves {
 impl<'a> Across<'a> {
     /// # Safety
     ///
-    /// The loops were made for the context's reducer, and the axes lie in its rows.
-    pub unsafe fn new(context: &'a Context<'a>, loops: &'a AcrossLoops, axes: &'a Axes) -> Self {
-        Self { context, loops, axes, waiting: Vec::new() }
+    /// The loops were made for the context's reducer, and the axes lie in its rows. If they have placements, `mixed` is theirs.
+    pub unsafe fn new(
+        context: &'a Context<'a>,
+        loops: &'a AcrossLoops,
+        axes: &'a Axes,
+        mixed: Option<Mixed<'a>>,
+    ) -> Self {
+        Self { context, loops, axes, waiting: Vec::new(), mixed }
+    }
+
+    /// How many groups are taken together, if they are columns.
+    pub fn columns(axes: &Axes) -> usize {
+        match axes.placements() {
+            placements @ [_, ..] if !placements.iter().any(Placement::varies) => SHARING_GROUPS,
+            _ => MAX_ACROSS,
+        }
     }
 
     /// Gives `target` the state of `indices`, which make up a node, in each of `count` groups.
@@ -102,12 +118,12 @@ impl<'a> Across<'a> {
     ) {
         let step = self.axes.groups().inner();
         let width = match self.axes.are_columns() {
-            true => MAX_ACROSS,
+            true => Self::columns(self.axes),
             false => {
                 (ACROSS_BYTES / (indices.len() * self.loops.bytes.max(1))).next_multiple_of(LANES)
             }
         }
-        .clamp(LANES, MAX_ACROSS);
+        .clamp(if self.mixed.is_some() { SHARING_GROUPS } else { LANES }, MAX_ACROSS);
         for first in (0..count).step_by(width) {
             let groups = Dimension { len: width.min(count - first), ..step };
             // SAFETY: passed on from the caller. A root is set for each group.
@@ -145,7 +161,12 @@ impl<'a> Across<'a> {
             }
             let leaves = Leaves { groups, positions, indices, is_contiguous, is_dense };
             // SAFETY: passed on from the caller. There is room for each level that waits.
-            unsafe { (loops.push)(context, &leaves, level(waiting)) };
+            unsafe {
+                match &mut self.mixed {
+                    Some(mixed) => mixed.push(&leaves, level(waiting)),
+                    None => (loops.push)(context, &leaves, level(waiting)),
+                }
+            }
 
             // Each trailing one of a leaf's number stands for a node that it completes.
             let merges = if leaf + 1 == count { waiting } else { leaf.trailing_ones() as usize };

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use reduce_core::algebra::order::LEAF;
-use reduce_core::backend::{HostReducer, ItemType, Values};
+use reduce_core::backend::{HostReducer, ItemType, RawArray, Values};
 use reduce_core::shape::table::{Array, RawRows, Table};
 use reduce_core::shape::{Axes, Dimension};
 use reduce_core::{Error, Reducer, Reducible};
 
 use super::Context;
+use super::placed::Gatherer;
 use crate::Level;
 use crate::strategy::tree::middle;
 use crate::strategy::{NodeFn, Walker, node_fn, with_state};
@@ -40,14 +41,22 @@ pub struct Along<'a> {
     axes: &'a Axes,
     /// Room for the rows that are brought together, once any are.
     gathered: Option<Values>,
+    /// What reads the rows, if the view is mixed.
+    gatherer: Option<Gatherer<'a>>,
 }
 
 impl<'a> Along<'a> {
     /// # Safety
     ///
-    /// The loops were made for the context's reducer, and the axes lie in its rows.
-    pub unsafe fn new(context: &'a Context<'a>, loops: &'a AlongLoops, axes: &'a Axes) -> Self {
-        Self { context, loops, axes, gathered: None }
+    /// The loops were made for the context's reducer, and the axes lie in its rows, whose arrays these are.
+    pub unsafe fn new(
+        context: &'a Context<'a>,
+        loops: &'a AlongLoops,
+        arrays: &'a [RawArray<'a>],
+        axes: &'a Axes,
+    ) -> Self {
+        let gatherer = (!axes.placements().is_empty()).then(|| Gatherer::new(arrays, axes));
+        Self { context, loops, axes, gathered: None, gatherer }
     }
 
     /// Sets `state` to that of `indices`, which make up a node of the group that begins at `start`.
@@ -69,10 +78,12 @@ impl<'a> Along<'a> {
         unsafe {
             if len == 0 {
                 walker.reducer.identity(state);
-            } else if step.stride == 1
-                && (axes.are_rows()
-                    || (items.skipped() + indices.start) % step.len + len <= step.len)
+            } else if let Some(gatherer) = &mut self.gatherer
+                && (len <= most || gatherer.are_in_place(&indices))
+                && gatherer.go_together(walker.reducer, &indices)
             {
+                walker.node(&gatherer.rows(start, indices), 0..len, state);
+            } else if self.gatherer.is_none() && step.stride == 1 && items.is_strip(&indices) {
                 let first = position(indices.start);
                 (loops.part)(rows, first..first + len, indices.start, &mut |part| {
                     walker.node(part, 0..len, state)
@@ -89,14 +100,25 @@ impl<'a> Along<'a> {
                     Some(gathered) => gathered,
                     None => self.gathered.insert(Values::new(loops.row, most.min(items.count()))?),
                 };
-                for strip in items.strips(indices.clone()) {
-                    let to = gathered.at(strip.start - indices.start);
-                    (loops.gather)(
-                        rows,
-                        position(strip.start),
-                        Dimension { len: strip.len(), ..step },
-                        to,
-                    );
+                if let Some(gatherer) = &mut self.gatherer {
+                    for (number, index) in indices.clone().enumerate() {
+                        (loops.gather)(
+                            &gatherer.rows(start, index..index + 1),
+                            0,
+                            Dimension { len: 1, ..step },
+                            gathered.at(number),
+                        );
+                    }
+                } else {
+                    for strip in items.strips(indices.clone()) {
+                        let to = gathered.at(strip.start - indices.start);
+                        (loops.gather)(
+                            rows,
+                            position(strip.start),
+                            Dimension { len: strip.len(), ..step },
+                            to,
+                        );
+                    }
                 }
                 let gathered = RawRows::new([gathered.at(0).cast_const()], len, 0, indices.start);
                 Walker { node: loops.node, ..walker }.node(&gathered, 0..len, state);

@@ -12,9 +12,10 @@ use reduce_core::{Error, Reducer};
 use super::Context;
 use super::across::{Across, AcrossLoops, Target};
 use super::along::{Along, AlongLoops};
+use super::mixed::{Mixed, MixedLoops};
 use crate::simd::batch::{BATCH, LANES};
 use crate::strategy::with_state;
-use crate::tuning::{MAX_ACROSS, SHARED_PART, SHORT_ROW_BATCHES};
+use crate::tuning::{SHARED_PART, SHORT_ROW_BATCHES};
 
 /// A part's rows take this many times the bytes of its state, at least.
 const PART_TO_STATE: usize = 64;
@@ -26,18 +27,32 @@ const MAX_NODE_BYTES: usize = 64 << 20;
 pub struct AxesLoops {
     along: AlongLoops,
     across: Option<AcrossLoops>,
+    mixed: Option<MixedLoops>,
 }
 
 impl AxesLoops {
     pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
-        Self { along: AlongLoops::of::<L, R>(), across: AcrossLoops::of::<L, R>() }
+        Self { along: AlongLoops::of::<L, R>(), across: AcrossLoops::of::<L, R>(), mixed: None }
+    }
+
+    /// The same, with the loops that go across the groups of a mixed view.
+    pub const fn of_mixed<L: Table, R: Reducer<L::Row>>() -> Self {
+        let plain = Self::of::<L, R>();
+        Self {
+            mixed: if plain.across.is_some() { Some(MixedLoops::of::<L, R>()) } else { None },
+            ..plain
+        }
     }
 }
 
 /// # Safety
 ///
-/// The loops were made for the context's reducer, and the context has a result for each group.
-pub unsafe fn reduce(context: &Context, loops: &AxesLoops, axes: &Axes) -> Result<(), Error> {
+/// The loops were made for the context's reducer, and the context has a result for each group. The arrays are those of its rows.
+pub unsafe fn reduce(
+    context: &Context,
+    loops: &AxesLoops,
+    (arrays, axes): (&[RawArray], &Axes),
+) -> Result<(), Error> {
     assert!(axes.span().end <= context.rows.count());
     let (groups, len) = (axes.groups().count(), axes.items().count());
     let reducer = context.walker.reducer;
@@ -45,12 +60,16 @@ pub unsafe fn reduce(context: &Context, loops: &AxesLoops, axes: &Axes) -> Resul
     let is_wide = axes.groups().inner().len >= LANES;
     let suits_across =
         is_wide && len > 0 && (axes.are_columns() || len < SHORT_ROW_BATCHES * BATCH);
-    let across = loops.across.as_ref().filter(|_| suits_across);
+    let mixed = loops.mixed.as_ref().filter(|_| !axes.placements().is_empty());
+    let across = loops
+        .across
+        .as_ref()
+        .filter(|_| suits_across && (mixed.is_some() || axes.placements().is_empty()));
     let goes_across = across.is_some();
 
     // The groups that a task takes together, and how much of each.
     let width = match axes.are_columns() {
-        true if goes_across => MAX_ACROSS,
+        true if goes_across => Across::columns(axes),
         true => LANES,
         false if goes_across => LANES,
         false => 1,
@@ -71,7 +90,16 @@ pub unsafe fn reduce(context: &Context, loops: &AxesLoops, axes: &Axes) -> Resul
         let indices = number * part..len.min((number + 1) * part);
         let nodes = (parts > 1).then(|| (nodes.array().part(number..groups.end * parts), parts));
         // SAFETY: passed on from the caller. No other task has this part of these groups.
-        unsafe { reduce_block(context, (&loops.along, across), axes, groups, indices, nodes) }
+        unsafe {
+            reduce_block(
+                context,
+                (&loops.along, across, mixed),
+                (arrays, axes),
+                groups,
+                indices,
+                nodes,
+            )
+        }
     });
     outcomes.into_iter().collect::<Result<(), _>>()?;
     if parts > 1 {
@@ -102,8 +130,8 @@ pub unsafe fn reduce(context: &Context, loops: &AxesLoops, axes: &Axes) -> Resul
 /// As for [`reduce`], and no other thread has those places or results.
 unsafe fn reduce_block(
     context: &Context,
-    (along, across): (&AlongLoops, Option<&AcrossLoops>),
-    axes: &Axes,
+    (along, across, mixed): (&AlongLoops, Option<&AcrossLoops>, Option<&MixedLoops>),
+    (arrays, axes): (&[RawArray], &Axes),
     groups: Range<usize>,
     indices: Range<usize>,
     nodes: Option<(RawArray, usize)>,
@@ -111,8 +139,9 @@ unsafe fn reduce_block(
     let (reducer, has_rows) = (context.walker.reducer, !indices.is_empty());
     // SAFETY: passed on from the caller. Each strip is of groups of `axes`, which lie in the rows.
     unsafe {
-        let mut across = across.map(|loops| Across::new(context, loops, axes));
-        let mut along = Along::new(context, along, axes);
+        let mixed = mixed.map(|loops| Mixed::new(context, loops, arrays, axes));
+        let mut across = across.map(|loops| Across::new(context, loops, axes, mixed));
+        let mut along = Along::new(context, along, arrays, axes);
         for strip in axes.groups().strips(groups) {
             let start = axes.groups().position(strip.start);
             let target = match nodes {

@@ -1,7 +1,7 @@
 //! Jobs with many groups.
 //!
 //! `axes` cuts equally long groups into tasks. Each task goes `across` them, with a group in each vector
-//! lane, or `along` one after the other. `segments` goes along, and `keys` keeps tables or open
+//! lane, or `along` one after the other. If each array has a layout of its own, `mixed` and `placed` read them. `segments` goes along, and `keys` keeps tables or open
 //! `leaves`, or else makes segments.
 
 mod across;
@@ -9,7 +9,9 @@ mod along;
 mod axes;
 mod keys;
 mod leaves;
+mod mixed;
 pub mod partition;
+pub mod placed;
 pub mod results;
 pub mod segments;
 
@@ -70,7 +72,9 @@ pub unsafe fn run(
     // SAFETY: passed on from the caller. There is a result for each group.
     unsafe {
         match (job.groups, loops, integers) {
-            (Groups::Axes(axes), GroupLoops::Axes(loops), _) => axes::reduce(context, loops, axes),
+            (Groups::Axes(axes), GroupLoops::Axes(loops), _) => {
+                axes::reduce(context, loops, (job.arrays, axes))
+            }
             (Groups::Segments(_), &GroupLoops::Segments(each), Some(offsets)) => {
                 segments::reduce(context, each, offsets)
             }

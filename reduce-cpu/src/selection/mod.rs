@@ -8,17 +8,19 @@ mod ranks;
 mod search;
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
-use reduce_core::backend::{Groups, Job, Output, Picks, Selection, Wanted};
+use reduce_core::backend::{Groups, Job, Output, Picks, RawArray, Selection, Wanted};
 use reduce_core::host::task_len;
 use reduce_core::reducers::SortKey;
-use reduce_core::shape::Integers;
+use reduce_core::shape::{Axes, Integers};
 use reduce_core::{Error, with_sort_key};
 
 use self::keys::Block;
 pub use self::keys::{KeysFn, read_keys};
 use self::search::{Group, Numbers, Word};
 use crate::groups::partition::Keyed;
+use crate::groups::placed::Gatherer;
 use crate::groups::results::Results;
 use crate::groups::{Context, GroupLoops, segments};
 use crate::sequences::track::{Items, Sequence, Strip};
@@ -51,6 +53,10 @@ pub unsafe fn run(
             keys,
             selection,
             picks: Picks::new(walker.reducer, selection.wanted, outputs),
+            mixed: match job.groups {
+                Groups::Axes(axes) if !axes.placements().is_empty() => Some((job.arrays, axes)),
+                _ => None,
+            },
         };
         with_sort_key!(selection, K => select.groups::<K>(job, integers)).map(|()| outputs.len)
     }
@@ -62,6 +68,8 @@ struct Select<'a> {
     keys: KeysFn,
     selection: &'a Selection<'a>,
     picks: Picks<'a>,
+    /// The arrays and their axes, if the view is mixed.
+    mixed: Option<(&'a [RawArray<'a>], &'a Axes)>,
 }
 
 impl Select<'_> {
@@ -124,6 +132,71 @@ impl Select<'_> {
         }
     }
 
+    /// Sets the keys of up to a block of a sequence's rows. It gets `room` for their positions.
+    ///
+    /// # Safety
+    ///
+    /// The sequence lies in the context's rows and has those, and the reducer's keys are `K`s.
+    unsafe fn read<K: SortKey>(
+        &self,
+        sequence: &Sequence,
+        numbers: Numbers,
+        room: &mut Vec<usize>,
+        block: &mut Block<K>,
+    ) {
+        let (mut gatherer, listed) =
+            (self.mixed.map(|(arrays, axes)| Gatherer::new(arrays, axes)), &mut Vec::new());
+        let numbers = match (numbers, &gatherer) {
+            (Numbers::Consecutive(numbers), Some(gatherer))
+                if !gatherer.go_together(self.context.walker.reducer, &numbers) =>
+            {
+                listed.extend(numbers);
+                Numbers::Listed(listed)
+            }
+            (numbers, _) => numbers,
+        };
+        let mut read = |numbers: Range<usize>, block: &mut Block<K>| {
+            let (first_index, len, block) = (
+                (!sequence.is_keyed).then_some(numbers.start),
+                numbers.len(),
+                (&raw mut *block).cast(),
+            );
+            // SAFETY: passed on from the caller.
+            unsafe {
+                let Some(gatherer) = &mut gatherer else {
+                    let positions = match len {
+                        1 => Strip { first: sequence.rows.at(numbers.start), step: 0, list: None },
+                        _ => sequence.rows.strip(numbers, room),
+                    };
+                    return (self.keys)(
+                        self.context,
+                        &Items { positions, first_index, len },
+                        block,
+                    );
+                };
+                let (rows, positions) = (
+                    &gatherer.rows(sequence.rows.at(0), numbers),
+                    Strip { first: 0, step: 1, list: None },
+                );
+                (self.keys)(
+                    &Context { rows, ..*self.context },
+                    &Items { positions, first_index, len },
+                    block,
+                );
+            }
+        };
+        match numbers {
+            Numbers::Consecutive(numbers) => read(numbers, block),
+            // Each row is read to the start of the block, so the first goes last.
+            Numbers::Listed(numbers) => {
+                for (place, &number) in numbers.iter().enumerate().rev() {
+                    read(number..number + 1, block);
+                    (block.keys[place], block.is_kept[place]) = (block.keys[0], block.is_kept[0]);
+                }
+            }
+        }
+    }
+
     /// Writes the results of one group from the place `start` on. Threads share it if it is longer than `longest`.
     ///
     /// # Safety
@@ -137,39 +210,9 @@ impl Select<'_> {
         words: &mut Vec<Word<K>>,
     ) -> Result<(), Error> {
         let (context, len) = (self.context, sequence.len);
-        let read = |numbers: Numbers, room: &mut Vec<usize>, block: &mut Block<K>| {
-            let first_index = |number| (!sequence.is_keyed).then_some(number);
-            // SAFETY: passed on from the caller. Each number is below the sequence's length.
-            unsafe {
-                match numbers {
-                    Numbers::Consecutive(numbers) => {
-                        let (first_index, len) = (first_index(numbers.start), numbers.len());
-                        (self.keys)(
-                            context,
-                            &Items {
-                                positions: sequence.rows.strip(numbers, room),
-                                first_index,
-                                len,
-                            },
-                            (&raw mut *block).cast(),
-                        );
-                    }
-                    Numbers::Listed(numbers) => {
-                        // Each row is read to the start of the block, so the first goes last.
-                        for (place, &number) in numbers.iter().enumerate().rev() {
-                            let positions =
-                                Strip { first: sequence.rows.at(number), step: 0, list: None };
-                            (self.keys)(
-                                context,
-                                &Items { positions, first_index: first_index(number), len: 1 },
-                                (&raw mut *block).cast(),
-                            );
-                            (block.keys[place], block.is_kept[place]) =
-                                (block.keys[0], block.is_kept[0]);
-                        }
-                    }
-                }
-            }
+        // SAFETY: passed on from the caller. Each number is below the sequence's length.
+        let read = |numbers: Numbers, room: &mut Vec<usize>, block: &mut Block<K>| unsafe {
+            self.read(sequence, numbers, room, block)
         };
         let task = if len > longest {
             task_len(len, context.walker.reducer.row_bytes())

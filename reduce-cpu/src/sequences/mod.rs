@@ -19,12 +19,13 @@ use reduce_core::shape::{Axes, Integers, window_count};
 
 pub use self::block::PrefixLoops;
 use self::prefixes::{Scan, Scanner};
-use self::track::Sequence;
+use self::track::{Sequence, Track};
 pub use self::windows::WindowLoops;
 use self::windows::{Slide, Slider};
 use crate::groups::partition::Keyed;
+use crate::groups::placed::Gatherer;
 use crate::groups::results::Results;
-use crate::groups::{Context, GroupLoops, segments};
+use crate::groups::{Context, GroupLoops, placed, segments};
 use crate::simd::batch::LANES;
 use crate::strategy::{Walker, with_state};
 use crate::tuning::SCANNED_COLUMN_BYTES;
@@ -40,6 +41,13 @@ pub unsafe fn run(
     job: &Job,
     output: Output,
 ) -> Result<usize, Error> {
+    if let (Groups::Axes(axes), [_, ..], Some(1..)) =
+        (job.groups, job.placements(), job.result_count())
+        && !slides_group_by_group(job, axes)
+    {
+        // SAFETY: passed on from the caller.
+        return unsafe { placed::with_dense(job, axes, |job| run(walker, loops, job, output)) };
+    }
     // SAFETY: the job is valid, and its arrays lie on the host.
     let (rows, integers) =
         unsafe { (job.host_rows(0..job.len, 0), job.integers().map(|array| Integers::new(array))) };
@@ -64,13 +72,19 @@ pub unsafe fn run(
             }
             (Stage::Windows(_), _) if count == 0 => {}
             (Stage::Windows(width), GroupLoops::Windows(loops)) => {
-                slide_groups(Slide { context, loops, width }, job.groups, integers, &starts)?;
+                slide_groups(Slide { context, loops, width }, job, integers, &starts)?;
                 results.check()?;
             }
             _ => panic!("the job has the loops for another kind of groups"),
         }
     }
     Ok(count)
+}
+
+/// Whether each group of a mixed view is brought together by itself. Wide windows have far fewer results than the view has items.
+fn slides_group_by_group(job: &Job, axes: &Axes) -> bool {
+    matches!(job.stage, Stage::Windows(_))
+        && Gatherer::new(job.arrays, axes).go_together(job.reducer.host, &(0..axes.items().count()))
 }
 
 /// Calls `task` with ranges of `step` numbers below `len`, on many threads, up to the first error.
@@ -229,10 +243,10 @@ fn first_windows(offsets: Integers, len: usize, width: usize) -> Result<Vec<usiz
 ///
 /// # Safety
 ///
-/// The width, the groups and their valid offsets are those of the context's job.
+/// The job is the context's, and the width and the valid offsets are its own.
 unsafe fn slide_groups(
     slide: Slide,
-    groups: Groups,
+    job: &Job,
     offsets: Option<Integers>,
     starts: &[usize],
 ) -> Result<(), Error> {
@@ -241,6 +255,7 @@ unsafe fn slide_groups(
         (slide.context.rows.count(), slide.context.walker.reducer.row_bytes() * 4);
     // SAFETY: passed on from the caller. No two tasks have the same windows.
     let windows = |slider: &mut Slider, sequence: &Sequence, lanes: usize, longest: usize| unsafe {
+        let slide = slider.slide;
         let count = window_count(sequence.len, slide.width);
         if count * lanes <= longest {
             return slider.windows(sequence, lanes, 0..count);
@@ -250,7 +265,27 @@ unsafe fn slide_groups(
             .next_multiple_of(slide.tile_len(lanes));
         try_tasks(count, task, &|numbers| Slider::new(slide).windows(sequence, lanes, numbers))
     };
-    match (groups, offsets) {
+    match (job.groups, offsets) {
+        (Groups::Axes(axes), _) if !axes.placements().is_empty() => {
+            let (groups, len) = (axes.groups().count(), axes.items().count());
+            let task = task_len(groups * len, row_bytes);
+            try_tasks(groups, (task / len).max(1), &|mut groups| {
+                let mut gatherer = Gatherer::new(job.arrays, axes);
+                gatherer.reserve(len)?;
+                groups.try_for_each(|group| {
+                    // SAFETY: passed on from the caller. A group with a window has rows.
+                    let rows = &unsafe { gatherer.rows(axes.groups().position(group), 0..len) };
+                    let context = &Context { rows, ..*slide.context };
+                    let slider = &mut Slider::new(Slide { context, ..slide });
+                    windows(
+                        slider,
+                        &Sequence { rows: Track::from(0), ..Sequence::of_axes(axes, group) },
+                        1,
+                        2 * task,
+                    )
+                })
+            })
+        }
         (Groups::Axes(axes), _) => {
             let (groups, len) = (axes.groups().count(), axes.items().count());
             let task = task_len(groups * len, row_bytes);

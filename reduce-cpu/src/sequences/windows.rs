@@ -88,7 +88,7 @@ impl Slide<'_> {
 
 /// Finds the windows of one task.
 pub struct Slider<'a> {
-    slide: Slide<'a>,
+    pub slide: Slide<'a>,
     /// Rows of states that are not in use.
     spare: Vec<Values>,
     list: Vec<usize>,

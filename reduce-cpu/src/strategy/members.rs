@@ -3,6 +3,7 @@
 //! A member that says `ANY_ORDER` or `SELECTS` keeps one state for all the rows. Only the others follow the
 //! tree.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use reduce_core::algebra::descriptor::{Descriptor, Shared};
@@ -14,8 +15,8 @@ use reduce_core::shape::table::{RawRows, Rows, Table};
 use reduce_core::{Reducer, Reducible};
 
 use super::tree::{self, middle};
-use super::{counters, sieve};
-use crate::tuning::{BLOCK_BYTES, MAX_TABLE_BYTES_IN_LEAVES};
+use super::{counters, for_all_members, sieve};
+use crate::tuning::{BLOCK_BYTES, FEW_MEMBERS, MAX_TABLE_BYTES_IN_LEAVES};
 use crate::{Level, simd};
 
 /// Whether each member takes a block of rows by itself, with its own strategy.
@@ -36,6 +37,51 @@ pub const fn go_in_turn<L: Table, R: Reducer<L::Row>>() -> bool {
 /// Whether the members are pushed together, but a large table is not started and merged for each leaf.
 pub const fn keep_tables<L: Table, R: Reducer<L::Row>>() -> bool {
     R::__DESCRIPTOR.table_bytes > MAX_TABLE_BYTES_IN_LEAVES && !R::ANY_ORDER
+}
+
+/// The [`NodeFn`](super::NodeFn) for members of which some may be `None`. If only one is left, it runs as it would
+/// alone, and a few go in turn.
+///
+/// # Safety
+///
+/// As that type describes.
+pub unsafe fn with_options<L: Table, R: Reducer<L::Row>>(
+    level: Level,
+    erased: HostReducer,
+    rows: &RawRows,
+    range: Range<usize>,
+    state: *mut u8,
+) {
+    #[derive(Clone, Copy)]
+    struct Counter<'a>(&'a Cell<usize>);
+
+    impl<T: Reducible> Visitor<T> for Counter<'_> {
+        #[inline(always)]
+        fn member<R: Reducer<T>>(self, _: &R, _: &mut R::State, _: &mut R::State) {
+            self.0.update(|count| count + 1);
+        }
+    }
+
+    // SAFETY: passed on from the caller. The state is set before it is borrowed.
+    unsafe {
+        erased.identity(state);
+        let (reducer, own, count) =
+            (erased.typed::<R>(), &mut *state.cast::<R::State>(), Cell::new(0));
+        let other = &mut reducer.identity();
+        reducer.__visit(own, other, Counter(&count));
+        let Descriptor { members, counts, shared, .. } = R::__DESCRIPTOR;
+        match count.get() {
+            ..=1 if !counts || range.len() <= counters::MAX_ROWS => reducer.__visit(
+                own,
+                other,
+                Block::<L> { level, rows: rows.typed(), start: range.start, end: range.end },
+            ),
+            left @ ..=FEW_MEMBERS if left < members && matches!(shared, Shared::Nothing) => {
+                blocks::<L, R>(level, reducer, rows.typed(), range, own)
+            }
+            _ => (const { for_all_members::<L, R>() })(level, erased, rows, range, state),
+        }
+    }
 }
 
 /// The [`NodeFn`](super::NodeFn) for members that [go in turn](go_in_turn).

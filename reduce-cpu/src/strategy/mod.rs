@@ -16,7 +16,7 @@ use reduce_core::backend::{HostReducer, STATE_LIMIT};
 use reduce_core::shape::table::{RawRows, Table};
 
 pub use self::tree::plain_node;
-use crate::Level;
+use crate::{Level, simd};
 
 /// Sets a state to that of the rows in a range, which make up one node of the tree.
 ///
@@ -25,6 +25,15 @@ pub type NodeFn = unsafe fn(Level, HostReducer, &RawRows, Range<usize>, *mut u8)
 
 /// The fastest strategy for `R`. No other is compiled.
 pub const fn node_fn<L: Table, R: Reducer<L::Row>>() -> NodeFn {
+    if R::__DESCRIPTOR.has_option && simd::IS_AVAILABLE {
+        members::with_options::<L, R>
+    } else {
+        for_all_members::<L, R>()
+    }
+}
+
+/// The fastest strategy for `R` if none of its members is `None`.
+const fn for_all_members<L: Table, R: Reducer<L::Row>>() -> NodeFn {
     if sieve::suits::<L, R>() {
         sieve::node::<L, R>
     } else if members::go_in_turn::<L, R>() {

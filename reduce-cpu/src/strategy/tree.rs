@@ -14,7 +14,7 @@ use super::with_state;
 use crate::Level;
 use crate::simd::batch::{BATCH, LANES, STREAMS};
 use crate::simd::lanes::{self, StreamStates, Tile, TileFn};
-use crate::tuning::{MAX_LANE_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES};
+use crate::tuning::{MAX_LANE_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES, SHORT_STREAM_BYTES};
 
 /// Writes the state of some rows through the pointer.
 type LeavesFn = unsafe fn(HostReducer, &RawRows, Range<usize>, *mut u8);
@@ -137,7 +137,9 @@ impl Descent<'_> {
                 (Some(tile), _) if len >= BATCH => {
                     let (reading, quarter) = (level.reading(), len / STREAMS);
                     if len.is_power_of_two() && quarter * shape.bytes <= reading.apart {
-                        let (start, ahead) = (range.start, reading.lanes_ahead);
+                        let bytes = quarter * shape.bytes;
+                        let least = if bytes <= SHORT_STREAM_BYTES { bytes } else { 0 };
+                        let (start, ahead) = (range.start, reading.lanes_ahead.max(least));
                         let quarters = Tile { start, stride: quarter, len: quarter, ahead };
                         return self.in_quarters(tile, quarters, state);
                     }

@@ -10,18 +10,18 @@
 
 namespace rs {
 
-// The `Origin` of a sequence that is the whole input.
+// The `Locate` of a sequence that is the whole input.
 struct AtStart {
-    DEVICE u64 operator()(u64) const { return 0; }
+    template <class... Columns> DEVICE InputAt<Columns...> operator()(const Input<Columns...>& input, u64) const { return {input, 0}; }
 };
 
 // Each thread of each of `blocks` blocks calls this. One warp calls `finish`, with the sequence's state in
 // lane 0 unless that has a fault, and with a `Spare` in shared memory.
 //
 // Each warp takes `run` items, in whole tiles. If any member is ordered, those are a power of two,
-// and at most 32. They are consecutive, and `origin` of their first index is what their positions add to it.
-template <class Plan, class Spare, class Op, class Origin, class Finish>
-DEVICE void reduce_sequence(Op& op, const typename Op::Input& input, Origin origin, u64 len, u32 run,
+// and at most 32. They are consecutive, and `locate` gives their arrays from the input and their first index.
+template <class Plan, class Spare, class Op, class Locate, class Finish>
+DEVICE void reduce_sequence(Op& op, const typename Op::Input& input, Locate locate, u64 len, u32 run,
                        u32 block, u32 blocks, GridScratch<typename Op::Node> scratch, u32* fault,
                        Finish finish) {
     typedef Run<Op, Plan, typename Op::Input> Run;
@@ -45,7 +45,7 @@ DEVICE void reduce_sequence(Op& op, const typename Op::Input& input, Origin orig
 
     // Each warp reduces its run, while the block counts its tallies.
     if constexpr (Tallies::EXIST) Tallies::start(op, tallies);
-    Run::reduce(op, node, {input, origin(first)}, first, share(len, first, run), shared.warps.stages[warp]);
+    Run::reduce(op, node, locate(input, first), first, share(len, first, run), shared.warps.stages[warp]);
     if constexpr (Tallies::EXIST) Tallies::flush(op, tallies, scratch.totals);
     report_fault(op, fault);
 

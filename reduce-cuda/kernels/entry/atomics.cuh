@@ -123,7 +123,7 @@ struct FillWordsParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-fill_words(Reducer reducer, Op::Input input, FIELDS_OF(FillWordsParameters)) {
+fill_words(OPERANDS, FIELDS_OF(FillWordsParameters)) {
     using namespace rs;
     const BlockTable block{{shared_as<BlockTable::Storage, Plan::SHARED_BYTES>().words}, table, count, copies};
     Op op(&reducer);
@@ -155,7 +155,7 @@ struct FinishWordsParameters {
 };
 
 // Each thread finishes one key.
-extern "C" __global__ void finish_words(Reducer reducer, Op::Input input, FIELDS_OF(FinishWordsParameters)) {
+extern "C" __global__ void finish_words(OPERANDS, FIELDS_OF(FinishWordsParameters)) {
     using namespace rs;
     const u32 key = blockIdx.x * blockDim.x + threadIdx.x;
     if (key >= count || results.status.has_bad_integers()) return;

@@ -113,7 +113,7 @@ struct AxesParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
-reduce_axes(Reducer reducer, Op::Input input, FIELDS_OF(AxesParameters)) {
+reduce_axes(OPERANDS, FIELDS_OF(AxesParameters)) {
     Op op(&reducer);
     rs::reduce_axes(op, input, results, shape, {groups, items, rs::Number(shape.skipped)}, outputs, scratch, slice.block<Plan>());
     results.close(op);

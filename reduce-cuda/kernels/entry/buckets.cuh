@@ -81,7 +81,7 @@ struct SortTilesParameters {
 
 // Sorts each tile by bucket. It drops the rows whose keys are not valid.
 extern "C" __global__ void __launch_bounds__(rs::THREADS, Plan::RESIDENT)
-sort_tiles(Reducer reducer, Op::Input input, FIELDS_OF(SortTilesParameters)) {
+sort_tiles(OPERANDS, FIELDS_OF(SortTilesParameters)) {
     using namespace rs;
     auto& tile = shared_as<SortedTile<Plan::KEY_BITS, true, Tag>, Plan::SORT_SHARED_BYTES>();
     if (blockIdx.x == 0 && threadIdx.x == 0) *spans.taken = {};

@@ -19,7 +19,7 @@ struct CheckKeysParameters {
     rs::Status status;
 };
 
-extern "C" __global__ void check_keys(Reducer reducer, Op::Input input, FIELDS_OF(CheckKeysParameters)) {
+extern "C" __global__ void check_keys(OPERANDS, FIELDS_OF(CheckKeysParameters)) {
     Op op(&reducer);
     const u64 threads = u64(gridDim.x) * blockDim.x;
     u64 first_bad = len;

@@ -22,21 +22,23 @@ struct ContiguousParameters {
     rs::GridSlice slice;
     // The views give where each group starts, where its items lie from there, and where its output goes.
     alignas(rs::VIEW_SLOT) rs::View<u64, Plan::GROUP_DIMENSIONS, false> groups;
-    alignas(rs::VIEW_SLOT) rs::View<u64, Plan::ITEM_DIMENSIONS, true> items;
+    alignas(rs::VIEW_SLOT) rs::View<u64, Plan::ITEM_DIMENSIONS, !rs::IS_MIXED> items;
     alignas(rs::VIEW_SLOT) rs::View<u64, Plan::GROUP_DIMENSIONS, false> outputs;
 };
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
-reduce_contiguous(Reducer reducer, Op::Input input, FIELDS_OF(ContiguousParameters)) {
+reduce_contiguous(OPERANDS, FIELDS_OF(ContiguousParameters)) {
     const u32 block = slice.block<Plan>(), group = block / blocks;
     scratch.nodes += group * group_nodes;
     scratch.tickets += group * group_tickets;
     scratch.totals += group * group_totals;
     Op op(&reducer);
-    const auto origin = [&](u64 first) { return groups.at(group) + items.at(first) - first; };
+    const auto locate = [&](const Op::Input& input, u64 first) {
+        return rs::InputAt(input, groups.at(group) + items.at(first) - first, first);
+    };
     const auto finish = [&](Op::State& state, rs::Nothing&) {
         if (rs::lane_id() == 0) results.finish(op, state, outputs.at(group), len > 0);
     };
-    rs::reduce_sequence<Plan, rs::Nothing>(op, input, origin, len, run, block % blocks, blocks,
+    rs::reduce_sequence<Plan, rs::Nothing>(op, input, locate, len, run, block % blocks, blocks,
                                            scratch, results.status.fault, finish);
 }

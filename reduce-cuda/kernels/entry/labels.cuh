@@ -50,7 +50,7 @@ struct InsertKeysParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS, 4)
-insert_keys(Reducer reducer, Op::Input input, FIELDS_OF(InsertKeysParameters)) {
+insert_keys(OPERANDS, FIELDS_OF(InsertKeysParameters)) {
     using namespace rs;
     __shared__ Pair copy[IS_SMALL ? SMALL_SLOTS / 2 : 1];
     Op op(&reducer);

@@ -243,7 +243,7 @@ struct FoldSpansParameters {
 // Each block takes its span tile by tile. A thread keeps the open leaves of a few keys. Whole leaves go to all threads, so
 // a frequent key costs no more than a rare one.
 extern "C" __global__ void __launch_bounds__(rs::THREADS, Plan::RESIDENT)
-fold_spans(Reducer reducer, Op::Input input, FIELDS_OF(FoldSpansParameters)) {
+fold_spans(OPERANDS, FIELDS_OF(FoldSpansParameters)) {
     using namespace rs;
     constexpr u32 OWNED = ceil_div(KEYS, THREADS);
     if (!spans.has_block()) return;
@@ -296,7 +296,7 @@ struct MendLeavesParameters {
 
 // Each thread pushes the rows of one sequel, if that has a leaf.
 extern "C" __global__ void __launch_bounds__(Plan::HELPER_THREADS)
-mend_leaves(Reducer reducer, Op::Input input, FIELDS_OF(MendLeavesParameters)) {
+mend_leaves(OPERANDS, FIELDS_OF(MendLeavesParameters)) {
     using namespace rs;
     const u32 sequel = blockIdx.x * Plan::HELPER_THREADS + threadIdx.x;
     if (!spans.has_border(sequel / KEYS)) return;
@@ -327,7 +327,7 @@ struct MergeLeavesParameters {
 
 // Merges the leaves of each key, and finishes it.
 extern "C" __global__ void __launch_bounds__(Plan::HELPER_THREADS)
-merge_leaves(Reducer reducer, Op::Input input, FIELDS_OF(MergeLeavesParameters)) {
+merge_leaves(OPERANDS, FIELDS_OF(MergeLeavesParameters)) {
     using namespace rs;
     if (results.status.has_bad_integers()) return;
     const u32 threads = gridDim.x * Plan::HELPER_THREADS, thread = blockIdx.x * Plan::HELPER_THREADS + threadIdx.x;

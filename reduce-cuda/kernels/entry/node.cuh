@@ -12,7 +12,7 @@
 struct Shifted : Op {
     u64 first_index, first_position;
 
-    DEVICE Shifted(Reducer* reducer, u64 index, u64 position)
+    DEVICE Shifted(const Reducer* reducer, u64 index, u64 position)
         : Op(reducer), first_index(index), first_position(position) {}
 
     template <class... Cells>
@@ -33,7 +33,7 @@ struct NodeParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
-reduce_node(Reducer reducer, Op::Input input, FIELDS_OF(NodeParameters)) {
+reduce_node(OPERANDS, FIELDS_OF(NodeParameters)) {
     typedef rs::OutputBuffer<Op::State> OutputBuffer;
     Shifted op(&reducer, first_index, first_position);
     const auto finish = [&](Op::State& state, OutputBuffer& buffer) {

@@ -7,3 +7,7 @@
 #pragma once
 
 #define FIELDS_OF(Struct) Struct##_FIELDS
+
+// What a reducer's kernel takes before those. Without the qualifier, each thread would copy the reducer to local memory if any
+// call that is not inlined gets its address.
+#define OPERANDS const __grid_constant__ Reducer reducer, Op::Input input

@@ -36,7 +36,7 @@ struct PickRowsParameters {
     rs::GridSlice slice;
 };
 
-extern "C" __global__ void pick_rows(Reducer reducer, Op::Input input, FIELDS_OF(PickRowsParameters)) {
+extern "C" __global__ void pick_rows(OPERANDS, FIELDS_OF(PickRowsParameters)) {
     using namespace rs;
     typedef WordOf<alignof(Op::Output) < 8 ? alignof(Op::Output) : 8>::Word Word;
     constexpr u32 WORDS = Plan::PICKED_BYTES / sizeof(Word);

@@ -83,7 +83,7 @@ struct PrefixesParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS, Plan::BLOCKS)
-reduce_prefixes(Reducer reducer, Op::Input input, FIELDS_OF(PrefixesParameters)) {
+reduce_prefixes(OPERANDS, FIELDS_OF(PrefixesParameters)) {
     using namespace rs;
     __shared__ TileStage<Plan::STAGED, Op> stage;
     __shared__ struct alignas(Nodes) { u8 bytes[Plan::SHARED_NODES ? sizeof(Nodes) : 1]; } shared_nodes;

@@ -40,7 +40,7 @@ struct MarkRunsParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-mark_runs(Reducer reducer, Op::Input input, FIELDS_OF(MarkRunsParameters)) {
+mark_runs(OPERANDS, FIELDS_OF(MarkRunsParameters)) {
     using namespace rs;
     __shared__ u64 sums[WARPS];
     Op op(&reducer);

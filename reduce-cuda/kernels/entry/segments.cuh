@@ -189,7 +189,7 @@ struct SegmentsParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-reduce_segments(Reducer reducer, Op::Input input, FIELDS_OF(SegmentsParameters)) {
+reduce_segments(OPERANDS, FIELDS_OF(SegmentsParameters)) {
     Op op(&reducer);
     rs::reduce_segments(op, input, results, offsets, order, starts, scratch, slice.block<Plan>());
     results.close(op);

@@ -49,7 +49,7 @@ struct SelectParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS, Plan::RESIDENT)
-select_items(Reducer reducer, Op::Input input, FIELDS_OF(SelectParameters)) {
+select_items(OPERANDS, FIELDS_OF(SelectParameters)) {
     using namespace rs;
     if (Plan::SEGMENTS && results.status.has_bad_integers()) return;
     __shared__ Storage storage;

@@ -114,7 +114,7 @@ struct FillTablesParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-fill_tables(Reducer reducer, Op::Input input, FIELDS_OF(FillTablesParameters)) {
+fill_tables(OPERANDS, FIELDS_OF(FillTablesParameters)) {
     using namespace rs;
     __shared__ Table tables[WARPS];
     Table& table = tables[warp_id()];
@@ -163,7 +163,7 @@ struct FinishTablesParameters {
 
 // Each warp merges and finishes one key.
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-finish_tables(Reducer reducer, Op::Input input, FIELDS_OF(FinishTablesParameters)) {
+finish_tables(OPERANDS, FIELDS_OF(FinishTablesParameters)) {
     using namespace rs;
     const u32 key = blockIdx.x * WARPS + warp_id();
     if (key >= partials.count || results.status.has_bad_integers()) return;

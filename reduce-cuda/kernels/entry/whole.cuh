@@ -5,6 +5,7 @@
 #include "collective/output_buffer.cuh"
 #include "collective/sequence.cuh"
 #include "entry/parameters.cuh"
+#include "load/chain.cuh"
 
 #include "generated.cuh"
 
@@ -18,11 +19,13 @@ struct WholeParameters {
     u64* host_result;
     Op::Output* output;
     u32* fault;
+    // Where the arrays lie, if `Plan::CHAINED`.
+    rs::Stretches stretches;
     rs::GridSlice slice;
 };
 
 extern "C" __global__ void __launch_bounds__(Plan::WARPS * rs::WARP)
-reduce(Reducer reducer, Op::Input input, FIELDS_OF(WholeParameters)) {
+reduce(OPERANDS, FIELDS_OF(WholeParameters)) {
     typedef rs::OutputBuffer<Op::Output> OutputBuffer;
     Op op(&reducer);
     const auto finish = [&](Op::State& state, OutputBuffer& buffer) {
@@ -36,6 +39,10 @@ reduce(Reducer reducer, Op::Input input, FIELDS_OF(WholeParameters)) {
         if (host_result) buffer.store_host_result(host_result);
         else buffer.store(output);
     };
-    rs::reduce_sequence<Plan, OutputBuffer>(op, input, rs::AtStart{}, len, run, slice.block<Plan>(),
+    const auto locate = [&](const Op::Input& input, u64 first) {
+        if constexpr (Plan::CHAINED) return stretches(input, first);
+        else return rs::AtStart{}(input, first);
+    };
+    rs::reduce_sequence<Plan, OutputBuffer>(op, input, locate, len, run, slice.block<Plan>(),
                                             slice.blocks<Plan>(), scratch, fault, finish);
 }

@@ -41,7 +41,7 @@ struct WideWindowsParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-reduce_wide_windows(Reducer reducer, Op::Input input, FIELDS_OF(WideWindowsParameters)) {
+reduce_wide_windows(OPERANDS, FIELDS_OF(WideWindowsParameters)) {
     using namespace rs;
     const u64 slot = u64(slice.first_block + blockIdx.x) * THREADS + threadIdx.x, size = level.size;
     const u64 place = level.first + (level.phases == LEAF ? slot : slot * LEAF + level.phase);

@@ -159,7 +159,7 @@ struct WindowsParameters {
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
-reduce_windows(Reducer reducer, Op::Input input, FIELDS_OF(WindowsParameters)) {
+reduce_windows(OPERANDS, FIELDS_OF(WindowsParameters)) {
     using namespace rs;
     __shared__ WindowStage stage;
 

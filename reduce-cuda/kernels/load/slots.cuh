@@ -3,7 +3,7 @@
 #pragma once
 
 #include "load/copy.cuh"
-#include "scalar/data.cuh"
+#include "load/input.cuh"
 
 namespace rs {
 
@@ -48,7 +48,7 @@ template <class Input> struct Row;
 
 template <class... Columns> struct Row<Input<Columns...>> : CellOf<Columns>... {
     template <bool WIDE> DEVICE void fetch(const Input<Columns...>& input, u64 position) {
-        (CellOf<Columns>::cell.template fetch<WIDE>(input.Columns::items + position), ...);
+        (CellOf<Columns>::cell.template fetch<WIDE>(item_at<Columns>(input, position)), ...);
     }
 
     template <class Op> DEVICE void push(Op& op, typename Op::State& state, u64 index, u64 position) const {
@@ -56,15 +56,9 @@ template <class... Columns> struct Row<Input<Columns...>> : CellOf<Columns>... {
     }
 };
 
-// Pushes a row straight from global memory.
-template <class Op, class... Columns>
-DEVICE void push_row(Op& op, typename Op::State& state, const Input<Columns...>& input, u64 index, u64 position) {
-    op.push(state, index, position, input.Columns::items[position]...);
-}
-
 // Asks the second-level cache for the line of each array at a position.
 template <class... Columns> DEVICE void prefetch_row(const Input<Columns...>& input, u64 position) {
-    (prefetch_line(input.Columns::items + position), ...);
+    (prefetch_line(item_at<Columns>(input, position)), ...);
 }
 
 }  // namespace rs

@@ -92,7 +92,7 @@ template <class... Columns> struct Tiles<Input<Columns...>> {
         // A span is aligned, and `|` shows the compiler that the high word stays.
         const u64 number = (first_index + tile_index + index(lane)) / Plan::SPAN * Plan::SPAN | i;
         if constexpr (Plan::UNROLLS) held[turn * Plan::SPAN + i].push(op, state, number, at);
-        else op.push(state, number, at, input.Columns::items[at]...);
+        else push_row(op, state, input, number, at);
     }
 
 private:
@@ -108,11 +108,12 @@ private:
             if (i == 0 || Plan::GROUP_DIMENSIONS + Plan::ITEM_DIMENSIONS > 2) {
                 shifted = {input, position(lane, step)};
             } else {
-                shifted = {shifted, i32(step.group - last.group) * views.groups.stride(0) +
-                                i32(index(step) - index(last)) * views.items.stride(0)};
+                const i32 groups = step.group - last.group, items = index(step) - index(last);
+                shifted.step(input, groups, items, groups * views.groups.stride(0) + items * views.items.stride(0));
             }
             const bool has_index = HAS_EACH_INDEX || i32(index(step)) < indices_left;
-            held[i].template load<IS_LONG, Plan::DENSE>((i32(step.group) < groups_left) & has_index, shifted);
+            // In a mixed view, many lanes and warps may read the same item.
+            held[i].template load<IS_LONG && !IS_MIXED, Plan::DENSE>((i32(step.group) < groups_left) & has_index, shifted);
             last = step;
         }
     }

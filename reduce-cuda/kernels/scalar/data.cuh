@@ -81,7 +81,14 @@ template <u32 NUMBER, class T> struct Column {
     const T* __restrict__ items;
 };
 
+#ifdef ARRAY_DIMENSIONS
+// Each array has a layout of its own. `load/input.cuh` defines this.
+template <class Column> struct Placement;
+
+template <class... Columns> struct Input : Columns..., Placement<Columns>... {};
+#else
 template <class... Columns> struct Input : Columns... {};
+#endif
 
 struct InPlace {
     void* address;

@@ -39,7 +39,7 @@ template <class... Columns> struct RowsOf<Input<Columns...>> {
 
     DEVICE SortWord word(Number number) const {
         const u64 at = position(number);
-        return word_of(number, [&](Op::State& state) { op.push(state, index(number), at, input.Columns::items[at]...); });
+        return word_of(number, [&](Op::State& state) { push_row(op, state, input, index(number), at); });
     }
 
     // Reads the rows with these numbers, all at once. Only the first `count` exist. Returns how many have an item.

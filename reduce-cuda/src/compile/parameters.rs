@@ -95,6 +95,7 @@ kernels! { Alone, "":
     relabel(RelabelParameters),
     list_runs(ListRunsParameters),
     spread(SpreadParameters),
+    join_parts(JoinParameters),
     make_directory(DirectoryParameters),
     number_windows(NumberWindowsParameters),
 }
@@ -111,6 +112,7 @@ mirrors! {
         host_result: Address,
         output: Address,
         fault: Address,
+        stretches: Stretches,
         slice: GridSlice,
     }
 
@@ -241,6 +243,7 @@ mirrors! {
     struct MarkRunsParameters { status: Status, marks: Marks, slice: GridSlice }
     struct ListRunsParameters { marks: Marks, offsets: Address }
     struct SpreadParameters { from: Address, to: Address, len: u64, bytes: u32, words: u32, pitch: u32 }
+    struct JoinParameters { copies: Address }
 
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
     struct NumberWindowsParameters {
@@ -268,6 +271,10 @@ mirrors! {
     struct GridScratch { nodes: Address, tickets: Address, totals: Address }
     #[derive(Default)]
     struct GridSlice { first_block: u32, grid_blocks: u32 }
+
+    // The next struct is defined in `load/chain.cuh`.
+    #[derive(Default)]
+    struct Stretches { words: Address, count: u64 }
 
     // The next structs are defined in `entry/status.cuh` and `entry/results.cuh`.
     struct Status { first_errors: Address, fault: Address, has_errors: Address }
@@ -407,9 +414,29 @@ const fn view_bytes(dimensions: usize) -> usize {
     offset_of!(View, dimensions) + dimensions * size_of::<Dimension>()
 }
 
-/// The numbers of dimensions of the groups and of the items. The outputs have as many as the groups.
-pub fn dimensions_of(axes: &Axes) -> [usize; 2] {
-    [axes.groups(), axes.items()].map(|view| view.dimensions().len())
+/// The numbers of dimensions of the groups, of the items, and of any placements. The outputs have as many as the groups.
+pub type Dimensions = [usize; 3];
+
+pub fn dimensions_of(axes: &Axes) -> Dimensions {
+    let placed = axes.placements().iter().map(|own| own.view.dimensions().len()).max();
+    [axes.groups().dimensions().len(), axes.items().dimensions().len(), placed.unwrap_or(0)]
+}
+
+/// The `Placement` of `load/input.cuh` for each array, which follow the addresses in an `Input`.
+pub fn placements_of(axes: &Axes) -> Vec<u64> {
+    let (mut words, [.., count]) = (Vec::new(), dimensions_of(axes));
+    for own in axes.placements() {
+        // The dimensions that an array lacks have the stride 0.
+        let View { offset, dimensions } = View::new(&own.view);
+        words.push(offset);
+        words.extend(
+            dimensions[..count]
+                .iter()
+                .flat_map(|Dimension { len, stride }| [len.value, len.inverse, *stride]),
+        );
+        words.extend([own.group_step as u64, own.item_step as u64]);
+    }
+    words
 }
 
 impl View {
@@ -435,7 +462,7 @@ impl Mirror for View {
         checks.field::<u64>(&format!("{path}.offset"), offset + offset_of!(Self, offset));
         let first = offset + offset_of!(Self, dimensions);
         checks.field::<Dimension>(&format!("{path}.dimensions[0]"), first);
-        let [groups, items] = checks.dimensions;
+        let [groups, items, _] = checks.dimensions;
         view_bytes(if path.ends_with("items") { items } else { groups })
     }
 }

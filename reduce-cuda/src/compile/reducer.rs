@@ -11,19 +11,21 @@ use super::parameters::MAX_REDUCER_BYTES;
 
 /// Lowers `reducer` for a kernel whose threads share tallies.
 pub fn lower(reducer: &ReducerType) -> Result<Program, Error> {
-    check_size(reducer).and_then(|()| reducer.program())
+    check_size(reducer, 0).and_then(|()| reducer.program())
 }
 
 /// Lowers `reducer` for a kernel whose threads share no state.
 pub fn lower_without_tallies(reducer: &ReducerType) -> Result<Program, Error> {
-    check_size(reducer).and_then(|()| reducer.program_without_tallies())
+    check_size(reducer, 0).and_then(|()| reducer.program_without_tallies())
 }
 
-/// Refuses a reducer that is too large for a kernel's parameter.
-fn check_size(reducer: &ReducerType) -> Result<(), Error> {
+/// Refuses a reducer that is too large for a kernel's parameters, of which placements take so many bytes.
+pub fn check_size(reducer: &ReducerType, placements: usize) -> Result<(), Error> {
     let (bytes, limit) = (Layout::of(reducer.value).size, MAX_REDUCER_BYTES);
+    let role = if placements > 0 { "reducer with the layouts of its arrays" } else { "reducer" };
+    let bytes = bytes + placements;
     if bytes > limit {
-        return Err(Error::TooLarge { role: "reducer", name: (reducer.name)(), bytes, limit });
+        return Err(Error::TooLarge { role, name: (reducer.name)(), bytes, limit });
     }
     Ok(())
 }

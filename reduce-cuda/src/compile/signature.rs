@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::parameters::Dimensions;
+
 /// The struct of one kernel's parameters.
 pub trait Parameters: Fields {
     /// The kernel's name.
@@ -28,8 +30,8 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// Adds the kernel of `P`. `dimensions` are those of the groups and of the items, if `P` has views.
-    pub fn with<P: Parameters>(mut self, dimensions: [usize; 2]) -> Self {
+    /// Adds the kernel of `P`. `dimensions` are those of its views, if it has any.
+    pub fn with<P: Parameters>(mut self, dimensions: Dimensions) -> Self {
         let (kernel, name, leading) = (P::KERNEL, P::NAME, P::LEADING);
         let declare =
             |field: &Field| format!("{}decltype({name}::{1}) {1}", field.qualifiers, field.name);
@@ -37,13 +39,16 @@ impl Signature {
         let types = P::FIELDS.iter().map(|field| format!("decltype({name}::{})", field.name));
         let types = types.collect::<Vec<_>>().join(", ");
         self.definitions += &format!("#define {name}_FIELDS {fields}\n");
+        if let [.., placed @ 1..=usize::MAX] = dimensions {
+            self.definitions += &format!("#define ARRAY_DIMENSIONS {placed}\n");
+        }
         self.assertions +=
             &format!("static_assert(rs::is_same<decltype({kernel}), void({leading}{types})>);\n");
         self.with_struct::<P>(name, dimensions)
     }
 
     /// Asserts that the C++ struct `name` has the size of `T`, and each field where `T` has it.
-    pub fn with_struct<T: Mirror>(mut self, name: &str, dimensions: [usize; 2]) -> Self {
+    pub fn with_struct<T: Mirror>(mut self, name: &str, dimensions: Dimensions) -> Self {
         let mut checks = Checks { name, dimensions, text: &mut self.assertions };
         let size = T::check(&mut checks, "", 0);
         self.assertions += &format!("static_assert(sizeof({name}) == {size});\n");
@@ -78,8 +83,8 @@ pub trait Mirror: Sized {
 /// Collects the assertions for the fields of the C++ struct `name`.
 pub struct Checks<'a> {
     name: &'a str,
-    /// The dimensions of the groups and of the items, if the struct has views.
-    pub dimensions: [usize; 2],
+    /// The dimensions of the struct's views, if it has any.
+    pub dimensions: Dimensions,
     text: &'a mut String,
 }
 

@@ -10,15 +10,16 @@ use super::emit::operator;
 use super::fields::Fields;
 use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    CountSpansParameters, CutBucketsParameters, DirectoryParameters, FillTablesParameters,
-    FillWordsParameters, FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters,
-    FoldSpansParameters, GatherSpansParameters, InsertKeysParameters, LeafPiece,
-    ListRunsParameters, MAX_MOVES, MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters,
-    NodeParameters, NumberWindowsParameters, OrderKeysParameters, PickRowsParameters,
-    PlaceSpansParameters, PrefixesParameters, RankSlotsParameters, RelabelParameters, Report,
-    ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters,
-    SortTilesParameters, SpreadParameters, Start, SurveyParameters, Taken, WholeParameters,
-    WideWindowsParameters, WindowsParameters, dimensions_of,
+    CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
+    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishTablesParameters,
+    FinishWordsParameters, FoldSpansParameters, GatherSpansParameters, InsertKeysParameters,
+    JoinParameters, LeafPiece, ListRunsParameters, MAX_MOVES, MarkRunsParameters,
+    MendLeavesParameters, MergeLeavesParameters, NodeParameters, NumberWindowsParameters,
+    OrderKeysParameters, PickRowsParameters, PlaceSpansParameters, PrefixesParameters,
+    RankSlotsParameters, RelabelParameters, Report, ReportParameters, ScanParameters,
+    ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters,
+    Start, SurveyParameters, Taken, WholeParameters, WideWindowsParameters, WindowsParameters,
+    dimensions_of,
 };
 use super::plan::axes::AxesPlan;
 use super::plan::find::{FindPlan, PickPlan};
@@ -39,7 +40,7 @@ use super::templates::{Expander, HARDWARE, RUNTIME, without_int128};
 use super::tuning::Tuning;
 
 /// The dimensions of a kernel that has no views.
-pub const NO_VIEWS: [usize; 2] = [0; 2];
+pub const NO_VIEWS: Dimensions = [0; _];
 
 /// The source of the kernel for a whole input. An input that is not aligned to 128 bytes is `skewed`.
 pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
@@ -51,6 +52,12 @@ pub fn source(program: &Program, tuning: Tuning, skewed: bool) -> String {
 pub fn node_source(program: &Program, tuning: Tuning, skewed: bool) -> String {
     let plan = SequencePlan::new(program, tuning, skewed);
     sequence::<NodeParameters>(program, &plan, NO_VIEWS, None)
+}
+
+/// The sources of the kernels for a whole input that lies in parts.
+pub fn chain_sources(program: &Program, tuning: Tuning) -> [String; 2] {
+    let plan = SequencePlan::new(program, tuning, true).chained(true);
+    [join(), sequence::<WholeParameters>(program, &plan, NO_VIEWS, None)]
 }
 
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
@@ -199,14 +206,14 @@ impl SequenceEntry for ContiguousParameters {
 pub fn sequence<P: SequenceEntry>(
     program: &Program,
     plan: &SequencePlan,
-    dimensions: [usize; 2],
+    dimensions: Dimensions,
     hand_written: Option<&str>,
 ) -> String {
     let operator =
         hand_written.map_or_else(|| operator::print(program, plan.inlines_push), String::from);
     let mut members = plan.members();
     if dimensions != NO_VIEWS {
-        let [groups, items] = dimensions;
+        let [groups, items, _] = dimensions;
         members += &format!(
             "\n    static constexpr u32 GROUP_DIMENSIONS = {groups}, ITEM_DIMENSIONS = {items};"
         );
@@ -315,6 +322,17 @@ pub fn zip() -> String {
         "entry/zip.cuh",
         "",
         &Signature::default().with::<SpreadParameters>(NO_VIEWS),
+        false,
+        false,
+    )
+}
+
+/// The source of the kernel that copies the parts of arrays together.
+pub fn join() -> String {
+    assemble(
+        "entry/join.cuh",
+        "",
+        &Signature::default().with::<JoinParameters>(NO_VIEWS),
         false,
         false,
     )

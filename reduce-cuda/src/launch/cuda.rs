@@ -10,6 +10,7 @@ use reduce_core::backend::{Job, RawArray};
 
 use super::context::Context;
 use super::kernel_cache::Variant;
+use crate::compile::parameters::Dimensions;
 use crate::compile::tuning::Tuning;
 use crate::driver::fork::{self, ParentOwned};
 use crate::driver::{self, failed};
@@ -75,8 +76,14 @@ impl Cuda {
 
     /// The variant of a kernel for sequences that this handle launches.
     #[inline]
-    pub(super) fn variant(&self, skewed: bool, dimensions: [usize; 2]) -> Variant {
-        Variant { tuning: *self.tuning, operator: self.operator, skewed, dimensions }
+    pub(super) fn variant(&self, skewed: bool, dimensions: Dimensions) -> Variant {
+        Variant {
+            tuning: *self.tuning,
+            operator: self.operator,
+            skewed,
+            chained: false,
+            dimensions,
+        }
     }
 
     /// Makes the context current. This comes before any other call of the driver.
@@ -163,5 +170,17 @@ pub fn streams_of<'a>(
     output: &RawArray<'a>,
 ) -> impl Iterator<Item = &'a CudaStream> + Clone + use<'a> {
     let (integers, output) = (job.integers().as_ref().and_then(stream_of), stream_of(output));
-    job.arrays.iter().chain(job.captured).filter_map(stream_of).chain(integers).chain(output)
+    arrays_streams(job).chain(integers).chain(output)
+}
+
+/// The stream of each array of a job's rows and reducer that lies on a GPU. Neighbouring parts of a chain give theirs once.
+#[inline]
+pub fn arrays_streams<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a CudaStream> + Clone + use<'a> {
+    let owner = |part: &RawArray| part.device.map(|device| std::ptr::from_ref(device).addr());
+    let handle = |part: &RawArray| stream_of(part).map(CudaStream::cu_stream);
+    let neighbours = job.chains.iter().flat_map(|chain| chain.parts().array_windows());
+    let parts = neighbours
+        .filter(move |[first, next]| owner(first) != owner(next) && handle(first) != handle(next))
+        .map(|[_, next]| next);
+    job.arrays.iter().chain(job.captured).chain(parts).filter_map(stream_of)
 }

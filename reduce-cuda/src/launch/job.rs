@@ -8,7 +8,7 @@ use super::groups::{self, GroupKernels};
 use super::local_memory::Limit;
 use super::queue::QueueState;
 use super::uploads::Uploads;
-use super::{nodes, rankings, whole};
+use super::{chains, nodes, rankings, whole};
 use crate::memory::transfer;
 
 /// A longer whole input on the host streams through the ring. The driver copies a shorter one before
@@ -25,7 +25,9 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
     let limit = Limit::of(job);
     // SAFETY: passed on from the caller. `with_resident` keeps the job valid.
     unsafe {
-        if rankings::has_any(job) {
+        if !job.chains.is_empty() && !reads_parts(job) && !streams_parts(job) {
+            chains::with_joined(cuda, job, |job| run(cuda, job, output))
+        } else if rankings::has_any(job) {
             run_rankings(cuda, job, limit, output)
         } else if let Stage::States { first_index, nodes } = job.stage {
             let states = output.reserve(nodes.len())?;
@@ -107,6 +109,10 @@ pub unsafe fn push(
     let limit = Limit::of(job);
     // SAFETY: passed on from the caller. The queue makes any freeing of the arrays follow the kernels.
     unsafe {
+        chains::check_not_captured(cuda, job)?;
+        if !job.chains.is_empty() && !reads_parts(job) {
+            return chains::with_joined(cuda, job, |job| push(cuda, queue, job, output));
+        }
         // The host has to put the members beside a long ranking together, which a graph cannot hold.
         if rankings::has_any(job) && !rankings::is_direct(job) && !queue.allows_capture {
             return queue
@@ -130,6 +136,10 @@ pub unsafe fn push(
 /// Compiles each kernel that [`run`] would launch, and refuses what `run` would refuse.
 pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
     let limit = Limit::of(job);
+    if chains::are_resident(job) {
+        cuda.context.kernels.join()?;
+    }
+    let job = &Job { chains: if reads_parts(job) { job.chains } else { &[] }, ..*job };
     match (job.stage, job.groups) {
         (Stage::States { nodes: [], .. }, _) => Ok(()),
         _ if rankings::is_direct(job) => {
@@ -149,6 +159,20 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
         (Stage::Finished, Groups::Whole) => whole::kernel(cuda, job, limit).map(drop),
         _ => GroupKernels::load(cuda, job, None)?.admit(limit),
     }
+}
+
+/// Whether a kernel reads the job's chains where they lie.
+fn reads_parts(job: &Job) -> bool {
+    matches!((job.groups, job.stage), (Groups::Whole, Stage::Finished))
+        && chains::are_resident(job)
+        && !rankings::has_any(job)
+}
+
+/// Whether the job's chains go from the host through the ring.
+fn streams_parts(job: &Job) -> bool {
+    matches!(job.stage, Stage::Finished | Stage::States { .. })
+        && is_streamed(job)
+        && !rankings::has_any(job)
 }
 
 fn rows_are_on_host(job: &Job) -> bool {

@@ -13,7 +13,7 @@ use reduce_core::backend::ReducerType;
 
 use super::argument::Argument;
 use super::local_memory::Reservation;
-use crate::compile::parameters::Input;
+use crate::compile::parameters::Address;
 use crate::compile::plan::narrow;
 use crate::compile::signature::{AfterReducer, Alone, Parameters};
 use crate::driver::{DEFAULT_SHARED_BYTES, Gpu, failed, keeping_deferred_error};
@@ -49,7 +49,8 @@ pub struct ReducerKernel<P> {
 #[derive(Clone, Copy)]
 pub struct Operands<'a> {
     pub reducer: &'a Argument,
-    pub input: &'a Input,
+    /// The address of each array, and then any placements.
+    pub input: &'a [Address],
 }
 
 impl<'a> Module<'a> {
@@ -169,6 +170,6 @@ impl<P: Parameters> Kernel<P> {
     }
 }
 
-fn untyped<T>(value: &T) -> *mut c_void {
+fn untyped<T: ?Sized>(value: &T) -> *mut c_void {
     std::ptr::from_ref(value).cast_mut().cast()
 }

@@ -13,14 +13,15 @@ use crate::compile::codec::Codec;
 use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    CountSpansParameters, CutBucketsParameters, DirectoryParameters, FillTablesParameters,
-    FillWordsParameters, FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters,
-    FoldSpansParameters, GatherSpansParameters, InsertKeysParameters, ListRunsParameters,
-    MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters, NodeParameters,
-    NumberWindowsParameters, OrderKeysParameters, PickRowsParameters, PlaceSpansParameters,
-    PrefixesParameters, RankSlotsParameters, RelabelParameters, ReportParameters, ScanParameters,
-    ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters,
-    SurveyParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
+    CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
+    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishTablesParameters,
+    FinishWordsParameters, FoldSpansParameters, GatherSpansParameters, InsertKeysParameters,
+    JoinParameters, ListRunsParameters, MarkRunsParameters, MendLeavesParameters,
+    MergeLeavesParameters, NodeParameters, NumberWindowsParameters, OrderKeysParameters,
+    PickRowsParameters, PlaceSpansParameters, PrefixesParameters, RankSlotsParameters,
+    RelabelParameters, ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters,
+    SelectParameters, SortTilesParameters, SpreadParameters, SurveyParameters, WholeParameters,
+    WideWindowsParameters, WindowsParameters,
 };
 use crate::compile::plan::WARP;
 use crate::compile::plan::atomics::{AtomicsPlan, FILL_THREADS, FINISH_THREADS};
@@ -47,6 +48,9 @@ use crate::driver::Gpu;
 /// The threads in a block of the kernel that checks keys.
 pub const CHECK_KEYS_THREADS: usize = 256;
 
+/// The threads in a block of the kernel that copies parts together.
+const JOIN_THREADS: usize = 256;
+
 pub struct KernelCache {
     gpu: Gpu,
     compiler: Compiler,
@@ -64,6 +68,7 @@ pub struct KernelCache {
     runs: Cache<(TypeId, FindPlan), RunsKernels>,
     picks: Cache<(TypeId, PickPlan), ReducerKernel<PickRowsParameters>>,
     spread: Cache<(), Kernel<SpreadParameters>>,
+    join: Cache<(), Kernel<JoinParameters>>,
     directories: Cache<Kind, DirectoryKernels>,
     partitions: Cache<PartitionPlan, PartitionKernels>,
     report: Cache<(), Kernel<ReportParameters>>,
@@ -76,8 +81,8 @@ pub struct Variant {
     /// The source that stands in for the generated operator.
     pub operator: Option<&'static str>,
     pub skewed: bool,
-    /// The dimensions of the groups and of the items, if the kernel has views.
-    pub dimensions: [usize; 2],
+    pub chained: bool,
+    pub dimensions: Dimensions,
 }
 
 #[derive(PartialEq, Eq)]
@@ -208,6 +213,7 @@ impl KernelCache {
             runs: Cache::default(),
             picks: Cache::default(),
             spread: Cache::default(),
+            join: Cache::default(),
             directories: Cache::default(),
             partitions: Cache::default(),
             report: Cache::default(),
@@ -229,6 +235,7 @@ impl KernelCache {
             + self.runs.count()
             + self.picks.count()
             + self.spread.count()
+            + self.join.count()
     }
 
     #[inline]
@@ -264,7 +271,8 @@ impl KernelCache {
     ) -> Cached<SequenceKernel<P>> {
         cache.get(SequenceKey((reducer.id)(), variant), &|| {
             let program = lower(reducer)?;
-            let plan = SequencePlan::new(&program, variant.tuning, variant.skewed);
+            let plan = SequencePlan::new(&program, variant.tuning, variant.skewed)
+                .chained(variant.chained);
             let source =
                 source::sequence::<P>(&program, &plan, variant.dimensions, variant.operator);
             Ok(SequenceKernel {
@@ -408,6 +416,10 @@ impl KernelCache {
 
     pub fn spread(&self) -> Cached<Kernel<SpreadParameters>> {
         self.spread.get((), &|| self.load(&source::zip())?.kernel(find::THREADS))
+    }
+
+    pub fn join(&self) -> Cached<Kernel<JoinParameters>> {
+        self.join.get((), &|| self.load(&source::join())?.kernel(JOIN_THREADS))
     }
 
     pub fn directory(&self, offset: Kind) -> Cached<DirectoryKernels> {

@@ -1,10 +1,11 @@
 //! Runs jobs on compiled kernels.
 //!
-//! `job` hands each job to `whole`, `nodes`, `groups` or `rankings`. They get their kernels from the `kernel_cache` of a
+//! `job` hands each job to `whole`, `nodes`, `groups` or `rankings`, once `chains` has joined what they cannot read in parts. They get their kernels from the `kernel_cache` of a
 //! `context`, and queue them through `in_flight`. Only `kernel` asks the driver for a launch.
 
 mod argument;
 mod cache;
+pub mod chains;
 pub mod context;
 pub mod cuda;
 pub mod find;

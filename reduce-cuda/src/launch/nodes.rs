@@ -73,8 +73,8 @@ pub unsafe fn states(
     cuda.bind()?;
     let kernel = kernel(cuda, job, limit, first_index, nodes)?;
 
-    let on_host = || job.arrays.iter().filter(|array| array.device.is_none());
-    let row_bytes = on_host().map(|array| array.item.size()).sum();
+    let on_host = job.arrays.iter().filter(|array| array.device.is_none());
+    let row_bytes = on_host.map(|array| array.item.size()).sum();
     let chunk_len =
         power_within(cuda.tuning.chunk_bytes.checked_div(row_bytes).unwrap_or(usize::MAX))
             .max(LEAF);
@@ -85,7 +85,7 @@ pub unsafe fn states(
     let chunks: Vec<_> = nodes.iter().flat_map(cut).collect();
     let chunk_states = Values::new(states.item, chunks.len())?;
     // SAFETY: the arrays of a valid job can be read, and do not change while it runs.
-    let on_host: Vec<_> = on_host().map(|array| unsafe { HostArray::new(*array) }).collect();
+    let on_host = unsafe { HostArray::all_of(job) };
     let chunks = Chunks { job, kernel, on_host: &on_host, first_index, chunks: &chunks };
 
     let mut launch = Launch::after(cuda, streams_of(job, &states))?;

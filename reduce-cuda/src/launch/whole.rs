@@ -4,14 +4,15 @@ use reduce_core::Error;
 use reduce_core::backend::{Job, RawArray};
 
 use super::argument::Argument;
+use super::chains;
 use super::cuda::{Cuda, streams_of};
 use super::in_flight::{Launch, Work};
 use super::input::{input_of, is_skewed};
 use super::kernel::Operands;
-use super::kernel_cache::{Cached, SequenceKernel};
+use super::kernel_cache::{Cached, SequenceKernel, Variant};
 use super::local_memory::Limit;
 use super::report::check_fault;
-use crate::compile::parameters::{Address, GridSlice, WholeParameters};
+use crate::compile::parameters::{Address, GridSlice, Stretches, WholeParameters};
 use crate::compile::plan::narrow;
 use crate::compile::plan::sequence::Extent;
 use crate::compile::source::NO_VIEWS;
@@ -22,8 +23,12 @@ type WholeKernel = SequenceKernel<WholeParameters>;
 /// Finds or compiles the kernel for `job`, and checks that `limit` allows it.
 #[inline]
 pub fn kernel(cuda: &Cuda, job: &Job, limit: Limit) -> Cached<WholeKernel> {
-    let skewed = job.arrays.iter().any(|array| is_skewed(array, 0));
-    let kernel = cuda.context.kernels.whole(job.reducer.ty, cuda.variant(skewed, NO_VIEWS))?;
+    let chained = chains::are_resident(job);
+    let skewed = chained || job.arrays.iter().any(|array| is_skewed(array, 0));
+    let kernel = cuda
+        .context
+        .kernels
+        .whole(job.reducer.ty, Variant { chained, ..cuda.variant(skewed, NO_VIEWS) })?;
     kernel.reduce.reservation.admit(limit).map(|()| kernel)
 }
 
@@ -106,6 +111,11 @@ unsafe fn start(
         Target::Host(address) => (address, 0),
         Target::Gpu(address) => (0, address),
     };
+    let stretches = match job.chains {
+        [] => Stretches::default(),
+        // SAFETY: passed on from the caller.
+        _ => unsafe { chains::stretches(launch, job, grid.run) }?,
+    };
     let parameters = &mut WholeParameters {
         len: job.len as u64,
         run: narrow(grid.run),
@@ -113,6 +123,7 @@ unsafe fn start(
         host_result,
         output,
         fault,
+        stretches,
         slice: GridSlice::default(),
     };
     let operands = Operands { reducer: &argument, input: &input_of(job.arrays, 0) };

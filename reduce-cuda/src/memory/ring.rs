@@ -7,7 +7,7 @@ use cudarc::driver::sys::{self, CUdeviceptr, CUevent_flags, CUevent_wait_flags};
 use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 use cudarc::driver::{CudaEvent, CudaStream, DriverError, result};
 use reduce_core::Error;
-use reduce_core::backend::RawArray;
+use reduce_core::backend::{Chain, Job, RawArray};
 
 use super::region::Region;
 use super::staging;
@@ -23,26 +23,41 @@ const ALIGNMENT: usize = 256;
 /// An array in host memory, with any padding of its items.
 pub struct HostArray<'a> {
     array: RawArray<'a>,
-    /// Whether the array lies in pageable memory, and so is first copied to pinned memory.
+    chain: Option<&'a Chain<'a>>,
+    /// Whether the array lies in pageable memory or in parts, and so is first copied to pinned memory.
     is_staged: bool,
 }
 
 impl<'a> HostArray<'a> {
-    /// Asks the driver whether `array` is pinned. The context must be current.
+    /// The arrays of `job` if they lie on the host, and else none. It asks the driver whether they are pinned, so the context
+    /// must be current.
     ///
     /// # Safety
     ///
-    /// The array has items, which lie on the host. None changes until it has been copied.
-    pub unsafe fn new(array: RawArray<'a>) -> Self {
-        // SAFETY: passed on from the caller.
-        let bytes = unsafe { std::slice::from_raw_parts(array.address.cast(), array.bytes()) };
-        let is_pinned = [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(is_pinned));
-        Self { array, is_staged: !is_pinned }
+    /// The job is valid, and has rows. None changes until it has been copied.
+    pub unsafe fn all_of(job: &Job<'a>) -> Vec<Self> {
+        let on_host = job.arrays.iter().enumerate().filter(|(_, array)| array.device.is_none());
+        Vec::from_iter(on_host.map(|(number, &array)| {
+            let chain = job.chain(number);
+            // SAFETY: passed on from the caller.
+            let bytes = if chain.is_some() { &[] } else { unsafe { bytes_of(array) } };
+            let is_pinned =
+                [bytes.first(), bytes.last()].iter().all(|end| end.is_some_and(is_pinned));
+            Self { array, chain, is_staged: !is_pinned }
+        }))
     }
 
     fn room_for(&self, items: usize) -> usize {
         (items * self.array.item.size()).next_multiple_of(ALIGNMENT)
     }
+}
+
+/// # Safety
+///
+/// The items lie on the host, and do not change for `'a`.
+unsafe fn bytes_of<'a>(array: RawArray) -> &'a [MaybeUninit<u8>] {
+    // SAFETY: passed on from the caller.
+    unsafe { std::slice::from_raw_parts(array.address.cast(), array.bytes()) }
 }
 
 fn is_pinned(byte: &MaybeUninit<u8>) -> bool {
@@ -104,19 +119,30 @@ impl Ring {
         let (mut input, mut offset, copies) =
             ([0; _], slot * self.slot_bytes, self.copies.handle());
         for (array, address) in arrays.iter().zip(&mut input) {
-            let part = array.array.part(rows.clone());
-            // SAFETY: the maker of the array has vouched for its items.
-            let mut bytes: &[MaybeUninit<u8>] =
-                unsafe { std::slice::from_raw_parts(part.address.cast(), part.bytes()) };
-            if array.is_staged {
-                let start = self.pinned.on_host_at(offset).cast();
-                // SAFETY: this part of the slot is the array's.
-                let pinned = unsafe { std::slice::from_raw_parts_mut(start, bytes.len()) };
-                staging::copy(pinned, bytes);
-                bytes = pinned;
-                // While this thread waited for the others, it may have run a task in another context.
-                driver::make_current(stream)?;
-            }
+            let (part, size) = (array.array.part(rows.clone()), array.array.item.size());
+            // SAFETY: the maker of the array has vouched for its items. This part of the slot is the array's.
+            let bytes = unsafe {
+                if array.is_staged {
+                    let pinned = std::slice::from_raw_parts_mut(
+                        self.pinned.on_host_at(offset).cast(),
+                        part.bytes(),
+                    );
+                    match array.chain {
+                        None => staging::copy(pinned, bytes_of(part)),
+                        Some(chain) => chain.pieces(rows.clone()).for_each(|(position, piece)| {
+                            staging::copy(
+                                &mut pinned[(position - rows.start) * size..][..piece.bytes()],
+                                bytes_of(piece),
+                            )
+                        }),
+                    }
+                    // While this thread waited for the others, it may have run a task in another context.
+                    driver::make_current(stream)?;
+                    pinned
+                } else {
+                    bytes_of(part)
+                }
+            };
             *address = self.device.address() + offset as CUdeviceptr;
             // SAFETY: this part of the slot is the array's, and the bytes stay until the copy has ended.
             unsafe { result::memcpy_htod_async(*address, bytes, copies) }

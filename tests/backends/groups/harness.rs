@@ -16,7 +16,7 @@ use crate::suite::{Outcome, QUICK, Target, compare, compile};
 
 /// The second reaches with short inputs what the first reaches only with long ones: many pieces and
 /// levels of tickets, the kernel for rows, slices, and numbers of 64 bits. The third has long pieces.
-const TUNINGS: [Tuning; 3] = [
+pub const TUNINGS: [Tuning; 3] = [
     Tuning::DEFAULT,
     Tuning {
         warps: 2,

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each has a `main`")]
 
+#[path = "../../../examples/n_body.rs"]
+mod n_body;
 #[path = "../../../examples/point_cloud.rs"]
 mod point_cloud;
 #[path = "../../../examples/price_bars.rs"]
@@ -42,6 +44,24 @@ cases! {
                 assert_close(cloud.covariance()[i][j], sum / kept.len() as f64, 1e-9);
             }
         }
+    }
+
+    fn stars_under_gravity(target) {
+        let Some(engine) = engine(target) else { return };
+        let (start, mut ends) = (n_body::Cluster::new(150), Vec::new());
+        for (star, found) in start.stars.iter().zip(n_body::accelerations(&engine, &start.stars).unwrap()) {
+            let plain: glam::Vec3 = start.stars.iter().map(|&other| n_body::pull(*star, other)).sum();
+            assert!(found.distance(plain) < 1e-4 * plain.length());
+        }
+        for engine in [engine, crate::engines::oracle()] {
+            let mut cluster = start.clone();
+            (0..10).try_for_each(|_| cluster.step(&engine)).unwrap();
+            ends.push((cluster.totals(&engine).unwrap(), cluster));
+        }
+        assert_eq!(ends[0], ends[1]);
+        let (before, after) = (start.totals(&Engine::cpu()).unwrap(), ends[0].0);
+        assert!(ends[0].1 != start && before.momentum.distance(after.momentum) < 1e-6);
+        assert_close(after.energy.into(), before.energy.into(), 1e-4);
     }
 
     fn the_likeliest_tokens(target) {

@@ -1,4 +1,4 @@
-//! Arbitrary shapes, strides, axes, offsets, keys and bitmaps, against a model in wide integers.
+//! Arbitrary shapes, strides, axes, chains, widths, offsets, keys and bitmaps, against a model in wide integers.
 
 use arbitrary::Error::IncorrectFormat;
 use arbitrary::{Result, Unstructured};
@@ -38,7 +38,8 @@ impl Monoid for Polynomial {
 pub fn check(bytes: &[u8]) -> Result<bool> {
     let u = &mut Unstructured::new(bytes);
     let len = u.int_in_range(0..=300)?;
-    let (found, model) = u.choose(&[dense, strided, segments, keys, bitmap])?(u, len)?;
+    let (found, model) =
+        u.choose(&[dense, strided, mixed, broadcast, segments, keys, bitmap, windows])?(u, len)?;
     let fold = |group: &Vec<u32>| {
         group.iter().copied().map(Polynomial::of).fold(Polynomial::identity(), Polynomial::combine)
     };
@@ -73,6 +74,53 @@ fn strided(u: &mut Unstructured, len: usize) -> Result<Case> {
     let model =
         count.filter(|_| !too_many).and_then(|_| along(offset, &shape, &strides, &axes, len));
     Ok((positions!(len).strided(offset, &shape, &strides).axes(&axes).combine(), model))
+}
+
+/// A strided chain beside a range in the same shape.
+fn mixed(u: &mut Unstructured, len: usize) -> Result<Case> {
+    let ((shape, axes, count), items) = (shape_and_axes(u)?, Vec::from_iter(0..len as u32));
+    let (offset, cut) = (number(u, 200)? as usize, u.int_in_range(0..=len)?);
+    let strides =
+        shape.iter().map(|_| Ok((number(u, 40)? - 15) as isize)).collect::<Result<Vec<_>>>()?;
+    let model = count.and_then(|_| along(offset, &shape, &strides, &axes, len));
+    let parts = [&items[..cut], &[], &items[cut..]];
+    let source = (
+        0..count.unwrap_or(0),
+        reducible::strided(reducible::chain(&parts), offset, &shape, &strides),
+    );
+    Ok((
+        over(source).on(&Engine::cpu()).axes(&axes).map(|(_, item)| Polynomial::of(item)).combine(),
+        model,
+    ))
+}
+
+fn broadcast(u: &mut Unstructured, len: usize) -> Result<Case> {
+    let (shape, own, count) = shape_and_axes(u)?;
+    let lens = own
+        .iter()
+        .map(|&axis| shape.get(axis).copied())
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| count.is_some());
+    let needed =
+        lens.as_ref().map(|lens| lens.iter().fold(1_usize, |all, &len| all.saturating_mul(len)));
+    let len = needed.filter(|&needed| len > 40 && needed < MAX_RUN).unwrap_or(len);
+    let model = lens.filter(|_| needed == Some(len)).and_then(|lens| {
+        let stride = |axis| {
+            own.iter()
+                .position(|&own| own == axis)
+                .map_or(0, |place| lens[place + 1..].iter().product::<usize>() as isize)
+        };
+        along(0, &shape, &Vec::from_iter((0..shape.len()).map(stride)), &own, len)
+    });
+    let source = reducible::broadcast(0..len as u32, &shape, &own);
+    Ok((over(source).on(&Engine::cpu()).axes(&own).map(Polynomial::of).combine(), model))
+}
+
+fn windows(u: &mut Unstructured, len: usize) -> Result<Case> {
+    let width = number(u, 40)? as usize;
+    let model = (width > 0)
+        .then(|| Vec::from_iter(0..len as u32).windows(width).map(<[_]>::to_vec).collect());
+    Ok((positions!(len).windows(width).combine(), model))
 }
 
 /// With the number of items, if the shape is within the limits.

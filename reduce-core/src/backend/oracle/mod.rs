@@ -41,6 +41,10 @@ struct Results<'a> {
 
 impl Backend for Oracle {
     unsafe fn run(&self, job: &Job, output: Output) -> Result<usize, Error> {
+        if !job.chains.is_empty() {
+            // SAFETY: passed on from the caller.
+            return unsafe { job.with_joined(|job| self.run(job, output)) };
+        }
         let mut count = job.result_count().unwrap_or(0);
         if let (None, Stage::Windows(width)) = (job.result_count(), job.stage) {
             let mut add = |group: &Group| {

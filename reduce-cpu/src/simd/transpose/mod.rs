@@ -103,7 +103,7 @@ impl<L: Table> Transposed<L> {
 
 /// A batch, with word `w` of leaf `lane` at word `w * LANES + lane`.
 #[repr(align(64))]
-struct Turned<T>(MaybeUninit<[T; BATCH]>);
+pub struct Turned<T>(MaybeUninit<[T; BATCH]>);
 
 impl<T: Reducible> Turned<T> {
     /// Words are as wide as the widest field can be, so that none has to be put together.
@@ -115,7 +115,7 @@ impl<T: Reducible> Turned<T> {
     ///
     /// The chip has the instruction set of `V`, and the batch lies in an array.
     #[inline(always)]
-    unsafe fn turn<V: Vector>(batch: &Batch<T>, room: &mut MaybeUninit<Self>) {
+    pub unsafe fn turn<V: Vector>(batch: &Batch<T>, room: &mut MaybeUninit<Self>) {
         // SAFETY: only the portable vector sees padding.
         unsafe {
             if const { Self::PADDED } {
@@ -195,7 +195,7 @@ impl<T: Reducible> Turned<T> {
     ///
     /// The position is below `LEAF`, and the lane below `LANES`.
     #[inline(always)]
-    unsafe fn item(&self, position: usize, lane: usize) -> T {
+    pub unsafe fn item(&self, position: usize, lane: usize) -> T {
         // SAFETY: passed on from the caller.
         unsafe {
             if const { Self::WIDE } {

@@ -64,7 +64,8 @@ struct Op : rs::Parts<{state}> {{
     State* tallies = nullptr;
     u32 fault = rs::NO_FAULT;
 
-    DEVICE Op(Reducer* reducer) : reducer(reducer) {{}}
+    // The generated code has no `const`, but never writes to the reducer.
+    DEVICE Op(const Reducer* reducer) : reducer(const_cast<Reducer*>(reducer)) {{}}
 {methods}    DEVICE bool is_empty(State& state, bool has_rows) {{
         if ({overflows}(fault, reducer, &state)) rs::record(fault, rs::SUM_OVERFLOW);
         return {needs_items}(fault, reducer) && !fault && (!has_rows || {lacks_items}(fault, reducer, &state));

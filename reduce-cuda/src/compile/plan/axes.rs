@@ -5,7 +5,7 @@ use reduce_core::shape::Axes;
 
 use super::profile::{PiecePlan, Profile};
 use super::{SHARED_BYTES, WARP, narrow, position_for, power_within};
-use crate::compile::parameters::{AxesShape, Divisor};
+use crate::compile::parameters::{AxesShape, Dimensions, Divisor, dimensions_of};
 use crate::compile::tuning::{FEW_PIECES, LONG_COLUMN, MIN_DEPTH, Tuning};
 
 /// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
@@ -24,6 +24,8 @@ pub struct AxesPlan {
     number: Kind,
     /// Holds, for the groups and for the items, their dimensions and whether the innermost stride is 1.
     views: [(usize, bool); 2],
+    /// The dimensions of the arrays' placements, or 0.
+    placed: usize,
 }
 
 impl AxesPlan {
@@ -68,6 +70,7 @@ impl AxesPlan {
             trimmed: axes.items().skipped() > 0,
             number: position_for((axes.items().skipped() + len).max(axes.groups().count()), tuning),
             views: [view(axes.groups()), view(axes.items())],
+            placed: dimensions_of(axes)[2],
         }
     }
 
@@ -100,9 +103,8 @@ impl AxesPlan {
         )
     }
 
-    /// The numbers of dimensions of the groups and of the items.
-    pub fn dimensions(&self) -> [usize; 2] {
-        self.views.map(|(dimensions, _)| dimensions)
+    pub fn dimensions(&self) -> Dimensions {
+        [self.views[0].0, self.views[1].0, self.placed]
     }
 
     /// Returns how the warps share out the groups, and the number of blocks.

@@ -21,7 +21,14 @@ pub fn suit(reducer: &ReducerType, profile: &Profile, tuning: Tuning, axes: &Axe
     // A warp takes a power of two of items within one stretch, which has to be worth its state.
     let run = SequencePlan::longest_tile(profile.row_bytes(), tuning).max(profile.min_piece());
     let items = axes.items();
-    items.inner().stride == 1
+    let is_consecutive = match axes.placements() {
+        [] => items.inner().stride == 1,
+        placements => {
+            placements.iter().all(|own| own.item_step == 1)
+                && (items.inner().stride == 1 || !profile.reads_position)
+        }
+    };
+    is_consecutive
         && items.is_whole()
         && items.count() * profile.row_bytes() >= least.max(1)
         && stretch(axes).is_none_or(|stretch| stretch.is_multiple_of(run))

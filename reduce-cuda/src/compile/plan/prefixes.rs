@@ -103,7 +103,7 @@ impl PrefixesPlan {
         let registers =
             (if walk.is_single { 28 } else { 32 } + held * state_bytes / 8 + state_bytes)
                 .next_multiple_of(8)
-                + if walk.dimensions == [1, 1] { 0 } else { 16 };
+                + if walk.dimensions == [1, 1, 0] { 0 } else { 16 };
         let is_aligned = match sequences {
             Sequences::Whole => true,
             Sequences::Axes(axes) => {

@@ -44,6 +44,7 @@ pub struct Profile {
     pub fields: Option<Fields>,
     pub needs_items: bool,
     pub reads_index: bool,
+    pub reads_position: bool,
     /// Whether `push` has to know where a row came from.
     pub reads_place: bool,
     pub push_instructions: usize,
@@ -84,6 +85,7 @@ impl Profile {
             fields: Fields::of(program),
             needs_items: program.may_need_items,
             reads_index: program.reads_index,
+            reads_position: !program.positions.is_empty(),
             reads_place: program.reads_index || !program.positions.is_empty(),
             push_instructions: estimates[program.push].max(1),
             merge_instructions: merges.fold(1, usize::saturating_add),

@@ -42,6 +42,8 @@ pub struct SequencePlan {
     pub tally_copies: usize,
     pub staged: bool,
     pub skewed: bool,
+    /// Whether the arrays of a whole input lie in parts.
+    chained: bool,
     /// Whether `push` is inlined into the templates.
     pub inlines_push: bool,
     /// The size of a whole state if it has tallies, and else 0.
@@ -150,6 +152,7 @@ impl SequencePlan {
             tally_copies,
             staged,
             skewed,
+            chained: false,
             inlines_push,
             total_bytes,
             blocks,
@@ -160,6 +163,11 @@ impl SequencePlan {
             node_bytes,
             tuning,
         }
+    }
+
+    /// The same plan, for arrays that lie in parts if it is `chained`.
+    pub fn chained(self, chained: bool) -> Self {
+        Self { chained, ..self }
     }
 
     /// The items of a tile for the lightest reducer. Any other reducer's tile divides that.
@@ -175,12 +183,23 @@ impl SequencePlan {
 
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
-        let Self { warps, leaves, step_items, batch, fan, tally_copies, staged, skewed, .. } = self;
+        let Self {
+            warps,
+            leaves,
+            step_items,
+            batch,
+            fan,
+            tally_copies,
+            staged,
+            skewed,
+            chained,
+            ..
+        } = self;
         let is_sliced = self.tuning.slicing != Slicing::Off;
         format!(
             "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
     static constexpr u32 STEP_ITEMS = {step_items}, BATCH = {batch}, TALLY_COPIES = {tally_copies};
-    static constexpr bool STAGED = {staged}, SKEWED = {skewed}, SLICED = {is_sliced};"
+    static constexpr bool STAGED = {staged}, SKEWED = {skewed}, CHAINED = {chained}, SLICED = {is_sliced};"
         )
     }
 

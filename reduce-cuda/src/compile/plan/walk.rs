@@ -5,7 +5,7 @@ use reduce_core::shape::{Axes, View};
 
 use super::profile::Profile;
 use super::{WARP, power_within};
-use crate::compile::parameters::dimensions_of;
+use crate::compile::parameters::{Dimensions, dimensions_of};
 use crate::compile::tuning::{MAX_INLINED_INSTRUCTIONS, Tuning};
 
 /// The threads in a block of the kernels in `entry/directory.cuh`.
@@ -33,8 +33,7 @@ pub enum Sequences<'a> {
 pub struct WalkPlan {
     pub threads: usize,
     pub columns: usize,
-    /// The numbers of dimensions of the groups and of the items.
-    pub dimensions: [usize; 2],
+    pub dimensions: Dimensions,
     pub offset: Option<Kind>,
     pub is_keyed: bool,
     pub is_single: bool,
@@ -55,7 +54,7 @@ impl WalkPlan {
             dimensions: if let Sequences::Axes(axes) = sequences {
                 dimensions_of(axes)
             } else {
-                [1, 1]
+                [1, 1, 0]
             },
             offset: sequences.offset(),
             is_keyed: matches!(sequences, Sequences::Keys(_)),
@@ -78,7 +77,7 @@ impl WalkPlan {
         let Self {
             threads,
             columns,
-            dimensions: [groups, items],
+            dimensions: [groups, items, _],
             is_keyed,
             is_single,
             is_packed,

@@ -3,7 +3,7 @@
 use reduce_core::Error;
 use reduce_core::backend::{Job, RawArray};
 use reduce_core::data::Kind;
-use reduce_core::shape::Axes;
+use reduce_core::shape::{self, Axes};
 
 use crate::compile::parameters::{
     Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridSlice,
@@ -40,11 +40,31 @@ pub fn contiguous_kernel(
     job: &Job,
     axes: &Axes,
 ) -> Cached<SequenceKernel<ContiguousParameters>> {
-    let outer = axes.items().dimensions().iter().rev().skip(1);
-    let strides = axes.groups().dimensions().iter().chain(outer).filter(|d| d.len > 1);
-    let strides = strides.map(|dimension| dimension.stride.unsigned_abs());
-    let steps = strides.fold(axes.groups().offset(), |all, stride| all | stride);
-    let skewed = job.arrays.iter().any(|array| is_skewed(array, steps));
+    let strides = |view: &shape::View| {
+        Vec::from_iter(
+            view.dimensions().iter().filter(|d| d.len > 1).map(|d| d.stride.unsigned_abs()),
+        )
+    };
+    // Each stretch starts at the offset, plus multiples of the strides but for the 1 of its own items.
+    let steps = |offset: usize, mut strides: Vec<usize>| {
+        strides.iter().position(|&stride| stride == 1).map(|own| strides.swap_remove(own));
+        strides.iter().fold(offset, |all, stride| all | stride)
+    };
+    let skewed = job.arrays.iter().enumerate().any(|(number, array)| {
+        is_skewed(
+            array,
+            match axes.placements().get(number) {
+                None => steps(
+                    axes.groups().offset(),
+                    [strides(axes.groups()), strides(axes.items())].concat(),
+                ),
+                // The array's view may have joined other dimensions to that of the stretch.
+                Some(own) => {
+                    steps(own.view.offset(), strides(&own.view)) | axes.items().inner().len
+                }
+            },
+        )
+    });
     cuda.context.kernels.contiguous(job.reducer.ty, cuda.variant(skewed, dimensions_of(axes)))
 }
 

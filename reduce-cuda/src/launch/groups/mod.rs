@@ -34,13 +34,14 @@ use super::input::{input_of, integer_kind};
 use super::kernel::Operands;
 use super::kernel_cache::{AxesKernel, KeysKernels, SegmentsKernels, SequenceKernel};
 use super::local_memory::Limit;
-use crate::compile::parameters::{ContiguousParameters, Results};
+use crate::compile::parameters::{ContiguousParameters, Results, placements_of};
 use crate::compile::plan::axes::AxesPlan;
 use crate::compile::plan::contiguous::suit;
 use crate::compile::plan::keys::KeysPlan;
 use crate::compile::plan::position_for;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::SegmentsPlan;
+use crate::compile::reducer::check_size;
 use crate::compile::tuning::Tuning;
 use crate::memory::transfer;
 
@@ -155,6 +156,9 @@ impl GroupKernels {
             ..tuning
         };
         let (profile, position) = (cache.profile(reducer)?, position_for(job.len, tuning));
+        if let (Groups::Axes(axes), [_, ..]) = (job.groups, job.placements()) {
+            check_size(reducer, size_of_val(&placements_of(axes)[..]))?;
+        }
         let segments = |offset, reorders| {
             cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
         };
@@ -234,10 +238,16 @@ impl GroupKernels {
         launch.uploads = unsafe { argument.set(job, &profile.reducer, &launch.cuda.stream) }?;
         launch.may_fail = profile.reducer.can_fault;
         let input = input_of(job.arrays, origin.position.wrapping_neg());
+        let placed = match job.groups {
+            Groups::Axes(axes) if !axes.placements().is_empty() => {
+                Some([&input[..job.arrays.len()], &placements_of(axes)].concat())
+            }
+            _ => None,
+        };
         let common = &Common {
             job,
             profile,
-            operands: Operands { reducer: &argument, input: &input },
+            operands: Operands { reducer: &argument, input: placed.as_deref().unwrap_or(&input) },
             results,
         };
 

@@ -13,7 +13,7 @@ use crate::compile::plan::partition::{DIGIT_BITS, PartitionPlan, THREADS, TILE};
 use crate::compile::plan::{narrow, position_for};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::Launch;
-use crate::launch::input::integer_kind;
+use crate::launch::input::{input_of, integer_kind};
 use crate::launch::kernel::Kernel;
 use crate::launch::kernel_cache::PartitionKernels;
 use crate::memory::transfer;
@@ -135,7 +135,7 @@ impl Sorter {
 /// As for [`Sorter::start`], and the keys are as many as the job's rows.
 unsafe fn sort(
     launch: &mut Launch,
-    Common { job, profile, results, operands }: &Common,
+    Common { job, profile, results, .. }: &Common,
     kernels: &PartitionKernels,
     (keys, count): (&RawArray, usize),
     moves_rows: bool,
@@ -182,7 +182,7 @@ unsafe fn sort(
     // SAFETY: the offsets have room.
     unsafe { launch.run(&kernels.find_offsets, count / THREADS + 1, parameters) }?;
 
-    let mut input = *operands.input;
+    let mut input = input_of(job.arrays, 0);
     if moves_rows {
         let arrays = input[..job.arrays.len()].iter_mut();
         arrays.zip(&moved).for_each(|(array, (address, _))| *array = *address);

@@ -139,11 +139,10 @@ impl Stream<'_> {
     unsafe fn run(&self, launch: &mut Launch, ring: &mut Ring) -> Result<Address, Error> {
         let (&Self { job, profile, output, overlap, .. }, cuda) = (self, launch.cuda);
         let mut argument = Argument::EMPTY;
-        let on_host = job.arrays.iter().filter(|array| array.device.is_none());
         // SAFETY: the job is valid, so its arrays can be read. A chunk's results replace only rows that have been copied.
-        let on_host: Vec<_> = unsafe {
+        let on_host = unsafe {
             launch.uploads = argument.set(job, &profile.reducer, &cuda.stream)?;
-            on_host.map(|array| HostArray::new(*array)).collect()
+            HostArray::all_of(job)
         };
         let (chunks, size) = (self.chunks(), profile.output.size);
         let longest = chunks.iter().map(|(_, places)| places.len()).max().unwrap_or(0);
@@ -187,7 +186,7 @@ impl Stream<'_> {
             let before =
                 |address: Address, size: usize| address.wrapping_sub((places.start * size) as u64);
             let (rows, mut input, mut results) =
-                (places.start..places.end + overlap, *operands.input, common.results);
+                (places.start..places.end + overlap, input_of(job.arrays, 0), common.results);
             if !on_host.is_empty() {
                 // SAFETY: the slot's last kernel has ended.
                 input = unsafe { ring.fill(&cuda.stream, slot, &on_host, &rows) }?;

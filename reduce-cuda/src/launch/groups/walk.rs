@@ -16,7 +16,7 @@ use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::walk::{DIRECTORY_STEP, DIRECTORY_THREADS, NUMBERED_TOGETHER, Sequences};
 use crate::launch::cuda::{Cuda, stream_of};
 use crate::launch::in_flight::Launch;
-use crate::launch::input::integer_kind;
+use crate::launch::input::{input_of, integer_kind};
 use crate::launch::kernel_cache::DirectoryKernels;
 use crate::memory::transfer;
 
@@ -62,7 +62,7 @@ impl Surveyor {
         unsafe {
             let segments = match (job.groups, &self.sorter) {
                 (Groups::Segments(offsets), _) => {
-                    Some(Segments::of(*common.operands.input, &offsets))
+                    Some(Segments::of(input_of(job.arrays, 0), &offsets))
                 }
                 (Groups::Keys(keys, count), Some(sorter)) => {
                     Some(sorter.start(launch, common, (&keys, count), false)?)
