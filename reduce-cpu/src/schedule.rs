@@ -1,14 +1,16 @@
 //! Shares the rows of one node among threads, cut only at nodes of the tree.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use reduce_core::Error;
 use reduce_core::backend::{Job, Values};
-use reduce_core::host::{map_tasks, task_len};
+use reduce_core::host::{is_short, map_tasks, task_len};
 use reduce_core::shape::table::RawRows;
 
 use crate::chains;
 use crate::strategy::{Walker, with_state};
+use crate::tuning::FIRST_SEARCHED_ROWS;
 
 /// Sets a state to that of a range of rows, which make up one node of the tree.
 type Reduce<'a> = dyn Fn(Range<usize>, *mut u8) -> Result<(), Error> + Sync + 'a;
@@ -40,21 +42,48 @@ pub unsafe fn node_of_job(
     index: usize,
     state: *mut u8,
 ) -> Result<(), Error> {
-    // SAFETY: passed on from the caller. Each task is a node within the rows.
-    unsafe {
+    // SAFETY: passed on from the caller. Each part, and each of its tasks, is a node within the rows.
+    let reduce = |part: Range<usize>, state: *mut u8| unsafe {
+        let (own, index) = (rows.start + part.start..rows.start + part.end, index + part.start);
         if job.chains.is_empty() {
-            return node(walker, &job.host_rows(rows, index), state);
+            return node(walker, &job.host_rows(own, index), state);
         }
-        share(walker, rows.len(), state, &|task, state| {
+        share(walker, own.len(), state, &|task, state| {
             chains::node(
                 walker,
                 job,
-                rows.start + task.start..rows.start + task.end,
+                own.start + task.start..own.start + task.end,
                 index + task.start,
                 state,
             )
         })
+    };
+    if !job.reducer.ty.descriptor.settles {
+        return reduce(0..rows.len(), state);
     }
+
+    // The rows so far are the left child of a node with twice as many. A search stops if no later row could matter.
+    let mut done = rows.len().min(FIRST_SEARCHED_ROWS);
+    let may_stop = LazyCell::new(|| {
+        job.reducer.ty.program_without_tallies().is_ok_and(|program| !program.push_can_fault())
+    });
+    reduce(0..done, state)?;
+    while done < rows.len() {
+        // SAFETY: the state is set.
+        if !is_short(rows.len() - done, walker.reducer.row_bytes())
+            && unsafe { walker.reducer.is_settled(state) }
+            && *may_stop
+        {
+            break;
+        }
+        let next = done..rows.len().min(2 * done);
+        done = next.end;
+        // SAFETY: both states are set.
+        with_state(walker.reducer, |right| {
+            reduce(next, right).map(|()| unsafe { walker.reducer.merge(state, right) })
+        })?;
+    }
+    Ok(())
 }
 
 /// Sets `state` to that of a node of `len` rows.

@@ -46,6 +46,14 @@ pub const MAX_LANE_STATE_BYTES: usize = 192;
 /// A larger table, such as a top-k list, costs more to start and merge than vector lanes save.
 pub const MAX_TABLE_BYTES_IN_LEAVES: usize = 64;
 
+/// How far ahead rows that take no lanes are asked for. The merges between their leaves would else leave memory idle.
+pub const WIDE_AHEAD_BYTES: usize = 2 << 10;
+
+// Searches
+
+/// A reducer that may stop early first takes so many rows, and then twice as many each time.
+pub const FIRST_SEARCHED_ROWS: usize = 1 << 16;
+
 // Tuples
 
 /// Members that go in turn take this much of the input at a time, which stays in the second-level cache.
@@ -116,6 +124,17 @@ pub const SHARED_PART: usize = 8192;
 
 /// The rows that are brought together at once stay in the first-level cache.
 pub const GATHERED_BYTES: usize = 16 << 10;
+
+/// Strips that share cache lines are brought together at once, if they take no more than this. The first is for neighbouring
+/// groups, which stay in the second-level cache. The second is for the strips of one group, which have to be whole.
+pub const GATHERED_GROUPS_BYTES: usize = 512 << 10;
+pub const GATHERED_STRIPS_BYTES: usize = 16 << 20;
+
+/// So many rows of each such strip are copied in turn. Their lines fit one set of the first-level cache.
+pub const GATHERED_TOGETHER: usize = 8;
+
+/// How many rows ahead in the strips memory is asked for.
+pub const GATHERED_AHEAD: usize = 16;
 
 /// A node of so many bytes is copied if it straddles the parts of a chain. A longer one is halved.
 pub const JOINED_BYTES: usize = 4 << 10;

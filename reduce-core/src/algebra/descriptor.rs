@@ -15,6 +15,8 @@ pub struct Descriptor {
     pub selects: bool,
     /// Whether every member says `ANY_ORDER` or `SELECTS`, so that any grouping gives the same result.
     pub regroups: bool,
+    /// Whether every member *settles*: once its state is not the identity, no later item changes it.
+    pub settles: bool,
     /// Whether any member lies in an `Option`.
     pub has_option: bool,
     /// Whether any member is a `BinCount`.
@@ -69,6 +71,7 @@ impl Descriptor {
         table_bytes: 0,
         selects: false,
         regroups: true,
+        settles: true,
         has_option: false,
         counts: false,
         has_long_ranking: false,
@@ -90,8 +93,14 @@ impl Descriptor {
             table_bytes,
             selects,
             regroups: any_order || selects,
+            settles: false,
             ..Self::NO_MEMBERS
         }
+    }
+
+    /// Describes one member that settles.
+    pub(crate) const fn settling<State: Reducible>(any_order: bool) -> Self {
+        Self { settles: true, ..Self::member::<State>(any_order, false) }
     }
 
     /// Describes these members beside those of `other`.
@@ -103,6 +112,7 @@ impl Descriptor {
             regroups: self.regroups && other.regroups,
             has_long_ranking: self.has_long_ranking || other.has_long_ranking,
             members_borrow: self.members_borrow || other.members_borrow,
+            settles: self.settles && other.settles,
             has_option: self.has_option || other.has_option,
             counts: self.counts || other.counts,
             shared: self.shared.or(other.shared),

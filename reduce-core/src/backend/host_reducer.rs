@@ -1,10 +1,13 @@
 //! The methods of a reducer whose type is known only at run time, for calls on the host.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{ItemType, RawArray};
+use crate::algebra::members::Visitor;
 use crate::algebra::order::merge_in_pairs;
+use crate::data::bits;
 use crate::shape::table::{RawRows, Rows, Table};
 use crate::{Error, Reducer, Reducible};
 
@@ -35,6 +38,7 @@ struct Methods {
     merge: unsafe fn(*const (), *mut u8, *const u8),
     finish: unsafe fn(*const (), *const u8, bool, *mut u8) -> Finished,
     is_masked: Option<unsafe fn(*const (), &RawRows, usize) -> bool>,
+    is_settled: Option<unsafe fn(*const (), *mut u8) -> bool>,
 }
 
 /// How the attempt to finish a state has ended.
@@ -102,6 +106,11 @@ impl<'a> HostReducer<'a> {
                 is_masked: match R::__DESCRIPTOR.masks {
                     true => Some(typed::is_masked::<L, R>),
                     false => None,
+                },
+                is_settled: if R::__DESCRIPTOR.settles {
+                    Some(typed::is_settled::<L::Row, R>)
+                } else {
+                    None
                 },
             }
         };
@@ -205,6 +214,16 @@ impl<'a> HostReducer<'a> {
         unsafe { (self.methods.finish)(self.value, state, has_rows, output) }
     }
 
+    /// Whether the reducer [settles](crate::algebra::descriptor::Descriptor::settles), and no later item can change `state`.
+    ///
+    /// # Safety
+    ///
+    /// The pointer is as the type describes.
+    pub unsafe fn is_settled(self, state: *mut u8) -> bool {
+        // SAFETY: passed on from the caller.
+        self.methods.is_settled.is_some_and(|test| unsafe { test(self.value, state) })
+    }
+
     /// Whether a mask skips the row with this number.
     ///
     /// # Safety
@@ -274,6 +293,24 @@ mod typed {
         output: *mut u8,
     ) -> Finished {
         super::finish::<T, R>(&*reducer.cast(), &*state.cast(), has_rows, output.cast())
+    }
+
+    pub unsafe fn is_settled<T: Reducible, R: Reducer<T>>(
+        reducer: *const (),
+        state: *mut u8,
+    ) -> bool {
+        #[derive(Clone, Copy)]
+        struct Differs<'a>(&'a Cell<bool>);
+
+        impl<T: Reducible> Visitor<T> for Differs<'_> {
+            fn member<R: Reducer<T>>(self, _: &R, state: &mut R::State, identity: &mut R::State) {
+                self.0.update(|all| all && bits(state) != bits(identity));
+            }
+        }
+
+        let (reducer, all) = (&*reducer.cast::<R>(), Cell::new(true));
+        reducer.__visit(&mut *state.cast(), &mut reducer.identity(), Differs(&all));
+        all.get()
     }
 
     pub unsafe fn is_masked<L: Table, R: Reducer<L::Row>>(

@@ -2,10 +2,11 @@
 
 use reduce_derive::{Reducible, device};
 
+use crate::algebra::descriptor::Descriptor;
 use crate::algebra::monoid::Merge;
 use crate::{Reducer, Reducible};
 
-/// The first item that no filter left out. No items give `Error::Empty`. It reads them all.
+/// The first item that no filter left out. No items give `Error::Empty`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reducible)]
 pub struct First;
 
@@ -14,12 +15,13 @@ pub struct First;
 pub struct Last;
 
 macro_rules! ends {
-    ($($name:ident),+) => {$(
+    ($($name:ident: $settles:literal),+) => {$(
         #[device]
         impl<T: Reducible> Reducer<T> for $name {
             type State = Option<T>;
             type Output = T;
             const NEEDS_ITEMS: bool = true;
+            const __DESCRIPTOR: Descriptor = Descriptor { settles: $settles, ..Descriptor::member::<Self::State>(false, false) };
 
             fn identity(&self) -> Option<T> {
                 None
@@ -40,4 +42,4 @@ macro_rules! ends {
     )+};
 }
 
-ends!(First, Last);
+ends!(First: true, Last: false);

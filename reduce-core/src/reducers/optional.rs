@@ -111,7 +111,7 @@ macro_rules! flagged {
 
 /// Describes the `inner` members beside the flag, which is one more.
 const fn with_flag(inner: Descriptor, may_lack_items: bool) -> Descriptor {
-    Descriptor { may_lack_items, ..inner.beside(Descriptor::member::<bool>(true, false)) }
+    Descriptor { may_lack_items, ..inner.beside(Descriptor::settling::<bool>(true)) }
 }
 
 /// The flag as a member by itself: whether anything was pushed.

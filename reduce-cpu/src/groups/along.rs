@@ -9,11 +9,13 @@ use reduce_core::shape::{Axes, Dimension};
 use reduce_core::{Error, Reducer, Reducible};
 
 use super::Context;
+use super::gather::{GatherFn, Strips, gather};
 use super::placed::Gatherer;
 use crate::Level;
+use crate::simd::batch::CACHE_LINE;
 use crate::strategy::tree::middle;
 use crate::strategy::{NodeFn, Walker, node_fn, with_state};
-use crate::tuning::GATHERED_BYTES;
+use crate::tuning::{GATHERED_BYTES, GATHERED_GROUPS_BYTES, GATHERED_STRIPS_BYTES};
 
 /// [`part`] with its types erased.
 type PartFn = unsafe fn(&RawRows, Range<usize>, usize, &mut dyn FnMut(&RawRows));
@@ -22,7 +24,7 @@ type PartFn = unsafe fn(&RawRows, Range<usize>, usize, &mut dyn FnMut(&RawRows))
 pub struct AlongLoops {
     row: &'static ItemType,
     part: PartFn,
-    gather: unsafe fn(&RawRows, usize, Dimension, *mut u8),
+    gather: GatherFn,
     /// The strategy for rows that were gathered into one array.
     node: NodeFn,
 }
@@ -32,6 +34,24 @@ impl AlongLoops {
         let row = ItemType::of::<L::Row>();
         Self { row, part: part::<L>, gather: gather::<L>, node: gathered_node::<L::Row, R> }
     }
+
+    /// The most rows of a group that are brought together at once. Those of a transposed view are enough to use whole cache lines.
+    pub fn most(&self, axes: &Axes) -> usize {
+        let size = self.row.size();
+        let strips = match (axes.items().dimensions(), axes.placements()) {
+            ([.., outer, inner], [])
+                if outer.stride.unsigned_abs() < inner.stride.unsigned_abs() =>
+            {
+                let sharing =
+                    (CACHE_LINE / size / outer.stride.unsigned_abs().max(1)).min(outer.len);
+                let rows =
+                    (sharing * inner.len).next_power_of_two().min(GATHERED_STRIPS_BYTES / size);
+                if rows >= 2 * inner.len { rows } else { 0 }
+            }
+            _ => 0,
+        };
+        strips.max(LEAF).max(GATHERED_BYTES / size)
+    }
 }
 
 /// Goes along the groups of one task.
@@ -39,6 +59,7 @@ pub struct Along<'a> {
     context: &'a Context<'a>,
     loops: &'a AlongLoops,
     axes: &'a Axes,
+    most: usize,
     /// Room for the rows that are brought together, once any are.
     gathered: Option<Values>,
     /// What reads the rows, if the view is mixed.
@@ -56,7 +77,7 @@ impl<'a> Along<'a> {
         axes: &'a Axes,
     ) -> Self {
         let gatherer = (!axes.placements().is_empty()).then(|| Gatherer::new(arrays, axes));
-        Self { context, loops, axes, gathered: None, gatherer }
+        Self { context, loops, axes, most: loops.most(axes), gathered: None, gatherer }
     }
 
     /// Sets `state` to that of `indices`, which make up a node of the group that begins at `start`.
@@ -73,7 +94,7 @@ impl<'a> Along<'a> {
         let (&Context { walker, rows, .. }, loops, axes) = (self.context, self.loops, self.axes);
         let (items, len) = (axes.items(), indices.len());
         let (step, position) = (items.inner(), |index| start.wrapping_add(items.position(index)));
-        let most = LEAF.max(GATHERED_BYTES / loops.row.size());
+        let most = self.most;
         // SAFETY: passed on from the caller. Each position is that of an item of the group.
         unsafe {
             if len == 0 {
@@ -96,35 +117,148 @@ impl<'a> Along<'a> {
                         .map(|()| walker.reducer.merge(state, right))
                 })?;
             } else {
-                let gathered = match &self.gathered {
-                    Some(gathered) => gathered,
-                    None => self.gathered.insert(Values::new(loops.row, most.min(items.count()))?),
-                };
+                let gathered = self.room(len)?;
                 if let Some(gatherer) = &mut self.gatherer {
                     for (number, index) in indices.clone().enumerate() {
-                        (loops.gather)(
+                        let (row, strip) = (
                             &gatherer.rows(start, index..index + 1),
-                            0,
-                            Dimension { len: 1, ..step },
-                            gathered.at(number),
+                            &Strips::one(0, Dimension { len: 1, ..step }),
                         );
+                        (loops.gather)(walker.level, row, strip, gathered.at(number));
                     }
                 } else {
-                    for strip in items.strips(indices.clone()) {
-                        let to = gathered.at(strip.start - indices.start);
-                        (loops.gather)(
-                            rows,
-                            position(strip.start),
-                            Dimension { len: strip.len(), ..step },
-                            to,
-                        );
-                    }
+                    self.gather(start, indices.clone(), gathered);
                 }
-                let gathered = RawRows::new([gathered.at(0).cast_const()], len, 0, indices.start);
-                Walker { node: loops.node, ..walker }.node(&gathered, 0..len, state);
+                self.of_gathered(gathered, indices, state);
             }
         }
         Ok(())
+    }
+
+    /// Calls `each` with the number and the state of each of some neighbouring `groups`, of which the first begins at `start`.
+    /// The state is that of `indices`, which make up a node.
+    ///
+    /// # Safety
+    ///
+    /// Those groups are a strip of the axes'.
+    pub unsafe fn nodes(
+        &mut self,
+        start: usize,
+        groups: Dimension,
+        indices: Range<usize>,
+        each: &mut dyn FnMut(usize, *mut u8),
+    ) -> Result<(), Error> {
+        let (&Context { walker, rows, .. }, loops, items, len) =
+            (self.context, self.loops, self.axes.items(), indices.len());
+        let sharing = match self.axes.are_columns() && self.gatherer.is_none() && len > 0 {
+            true => {
+                (CACHE_LINE / loops.row.size()).min(GATHERED_GROUPS_BYTES / loops.row.size() / len)
+            }
+            false => 0,
+        };
+        // SAFETY: passed on from the caller. The room has the rows of all groups that are taken together.
+        with_state(walker.reducer, |state| unsafe {
+            for first in (0..groups.len).step_by(sharing.max(1)) {
+                let (start, across) = (
+                    groups.advance(start, first),
+                    Dimension { len: sharing.min(groups.len - first), ..groups },
+                );
+                if across.len < 2 {
+                    self.node(start, indices.clone(), state)?;
+                    each(first, state);
+                    continue;
+                }
+                // The gap keeps the groups out of each other's sets of the cache.
+                let pitch = len + CACHE_LINE / loops.row.size();
+                let gathered = self.room(across.len * pitch)?;
+                for strip in items.strips(indices.clone()) {
+                    let (first, along) = (
+                        start.wrapping_add(items.position(strip.start)),
+                        Dimension { len: strip.len(), ..items.inner() },
+                    );
+                    (loops.gather)(
+                        walker.level,
+                        rows,
+                        &Strips { first, along, across, pitch },
+                        gathered.at(strip.start - indices.start),
+                    );
+                }
+                for number in 0..across.len {
+                    self.of_gathered(
+                        gathered.part(number * pitch..number * pitch + len),
+                        indices.clone(),
+                        state,
+                    );
+                    each(first + number, state);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Room for so many rows, until it is next asked for.
+    fn room(&mut self, len: usize) -> Result<RawArray<'static>, Error> {
+        let room = match self.gathered.take().filter(|room| room.array().len >= len) {
+            Some(room) => room,
+            None => Values::new(self.loops.row, len)?,
+        };
+        Ok(self.gathered.insert(room).array().part(0..len))
+    }
+
+    /// Brings together the rows with these `indices`, of the group that begins at `start`.
+    ///
+    /// # Safety
+    ///
+    /// The group has those rows, and `to` has room for them.
+    unsafe fn gather(&self, start: usize, indices: Range<usize>, to: RawArray) {
+        let (&Context { walker, rows, .. }, items) = (self.context, self.axes.items());
+        let outer = items
+            .dimensions()
+            .iter()
+            .nth_back(1)
+            .filter(|outer| outer.stride.unsigned_abs() < items.inner().stride.unsigned_abs());
+        let mut all = items
+            .strips(indices.clone())
+            .map(|strip| (start.wrapping_add(items.position(strip.start)), strip))
+            .peekable();
+        while let Some((first, strip)) = all.next() {
+            let mut strips = Strips {
+                pitch: strip.len(),
+                ..Strips::one(first, Dimension { len: strip.len(), ..items.inner() })
+            };
+            while let Some(&outer) = outer
+                && strips.across.len * to.item.size() < CACHE_LINE
+                && all
+                    .next_if(|(next, own)| {
+                        own.len() == strip.len() && *next == outer.advance(first, strips.across.len)
+                    })
+                    .is_some()
+            {
+                strips.across = Dimension { len: strips.across.len + 1, ..outer };
+            }
+            // SAFETY: passed on from the caller.
+            unsafe {
+                (self.loops.gather)(walker.level, rows, &strips, to.at(strip.start - indices.start))
+            };
+        }
+    }
+
+    /// Sets `state` to that of the rows with these `indices`, which have been `gathered`.
+    ///
+    /// # Safety
+    ///
+    /// Those rows are set and make up a node, and `state` has room for a state.
+    unsafe fn of_gathered(&self, gathered: RawArray, indices: Range<usize>, state: *mut u8) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let rows =
+                RawRows::new([gathered.address.cast_const()], indices.len(), 0, indices.start);
+            Walker { node: self.loops.node, ..self.context.walker }.node(
+                &rows,
+                0..indices.len(),
+                state,
+            );
+        }
     }
 }
 
@@ -141,19 +275,6 @@ unsafe fn part<L: Table>(
 ) {
     // SAFETY: passed on from the caller.
     work(unsafe { rows.typed::<L>() }.part(range, index).raw());
-}
-
-/// Copies the rows of a strip from the position `first` on.
-///
-/// # Safety
-///
-/// The rows are those of `L`, and `to` has room for those of the strip.
-unsafe fn gather<L: Table>(rows: &RawRows, first: usize, strip: Dimension, to: *mut u8) {
-    assert!(first.max(strip.advance(first, strip.len - 1)) < rows.count());
-    for n in 0..strip.len {
-        // SAFETY: the position lies between the strip's ends, and the rest is passed on from the caller.
-        unsafe { to.cast::<L::Row>().add(n).write(rows.typed::<L>().get(strip.advance(first, n))) };
-    }
 }
 
 /// The [`NodeFn`] for rows in one array. For a table of one array, its loops are those of a whole input.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::{RawArray, Values};
-use reduce_core::host::{map_tasks, run_tasks, task_len};
-use reduce_core::shape::Axes;
+use reduce_core::host::{map_tasks, run_tasks, task_len, thread_count};
 use reduce_core::shape::table::Table;
+use reduce_core::shape::{Axes, Dimension};
 use reduce_core::{Error, Reducer};
 
 use super::Context;
@@ -14,7 +14,6 @@ use super::across::{Across, AcrossLoops, Target};
 use super::along::{Along, AlongLoops};
 use super::mixed::{Mixed, MixedLoops};
 use crate::simd::batch::{BATCH, LANES};
-use crate::strategy::with_state;
 use crate::tuning::{SHARED_PART, SHORT_ROW_BATCHES};
 
 /// A part's rows take this many times the bytes of its state, at least.
@@ -79,6 +78,9 @@ pub unsafe fn reduce(
     let most = if axes.are_columns() && !goes_across { SHARED_PART } else { usize::MAX };
     let least = LEAF.max(PART_TO_STATE * state_bytes / row_bytes);
     let least = least.max(groups * len / (MAX_NODE_BYTES / state_bytes.max(1)));
+    // The strips of a transposed view stay together, as far as each thread has work.
+    let strips = if axes.are_columns() { 0 } else { loops.along.most(axes) };
+    let least = least.max(strips.min(groups * len / thread_count()));
     let part = (task / width).min(most).max(least).next_power_of_two();
     let block = (task / width / part.min(len).max(1)).max(1) * width;
     let (blocks, parts) = (groups.div_ceil(block), len.div_ceil(part).max(1));
@@ -156,25 +158,22 @@ unsafe fn reduce_block(
                 continue;
             }
             let size = reducer.state_type().size();
-            with_state(reducer, |state| {
-                (0..strip.len()).try_for_each(|n| {
-                    along.node(axes.groups().inner().advance(start, n), indices.clone(), state)?;
-                    match target {
-                        Target::Nodes { first, step } => {
-                            first.add(n * step * size).copy_from(state, size)
-                        }
-                        Target::Results { first, step } => {
-                            context.results.finish_erased(
-                                reducer,
-                                step.advance(first, n),
-                                state,
-                                has_rows,
-                            );
-                        }
+            along.nodes(
+                start,
+                Dimension { len: strip.len(), ..axes.groups().inner() },
+                indices.clone(),
+                &mut |n, state| match target {
+                    Target::Nodes { first, step } => {
+                        first.add(n * step * size).copy_from(state, size)
                     }
-                    Ok(())
-                })
-            })?;
+                    Target::Results { first, step } => context.results.finish_erased(
+                        reducer,
+                        step.advance(first, n),
+                        state,
+                        has_rows,
+                    ),
+                },
+            )?;
         }
     }
     Ok(())

@@ -30,9 +30,9 @@ type ScatterFn = unsafe fn(&Keyed, Range<usize>, &mut [usize], &Partition) -> Re
 /// The loops for keys, of one reducer.
 pub struct KeyLoops {
     row: &'static ItemType,
-    /// Only a reducer that says `ANY_ORDER` has tables.
+    /// Only a reducer that may be regrouped has tables.
     fill_table: Option<FillTableFn>,
-    /// Any other has open leaves.
+    /// Any that has an order has open leaves.
     leaves: Option<LeafLoops>,
     /// The type of an [`Entry`].
     entry: &'static ItemType,
@@ -45,7 +45,7 @@ impl KeyLoops {
     pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
         Self {
             row: ItemType::of::<L::Row>(),
-            fill_table: if R::ANY_ORDER { Some(fill_table::<L, R>) } else { None },
+            fill_table: if R::__DESCRIPTOR.regroups { Some(fill_table::<L, R>) } else { None },
             leaves: if R::ANY_ORDER { None } else { Some(LeafLoops::of::<L, R>()) },
             entry: const {
                 &ItemType { ty: <(R::State, bool)>::TYPE, layout: Layout::new::<Entry<R::State>>() }

@@ -7,6 +7,7 @@
 mod across;
 mod along;
 mod axes;
+mod gather;
 mod keys;
 mod leaves;
 mod mixed;

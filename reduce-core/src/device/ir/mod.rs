@@ -195,6 +195,12 @@ impl Program {
     pub fn can_fault(&self) -> bool {
         self.functions.iter().any(|function| usage::can_fault(&function.body))
     }
+
+    /// Whether `push` may be a fault for any item.
+    pub fn push_can_fault(&self) -> bool {
+        usage::reached_from(&self.functions, self.push)
+            .any(|function| usage::can_fault(&function.body))
+    }
 }
 
 /// One instantiation of a device function.

@@ -1,4 +1,4 @@
-//! Finds out whether a function has any use for a parameter.
+//! Finds out what a function uses: a parameter, other functions, or an operation that may fail.
 
 use super::{Function, Operation, Place, Statement, Step};
 use crate::data::Kind;
@@ -55,6 +55,31 @@ impl Search<'_> {
             Statement::Panic | Statement::Break(_) | Statement::Continue(_) => false,
         })
     }
+}
+
+/// Returns the function `number` and all that it calls, directly or not.
+pub(super) fn reached_from(
+    functions: &[Function],
+    number: usize,
+) -> impl Iterator<Item = &Function> {
+    fn mark(statements: &[Statement], is_reached: &mut [bool]) {
+        for statement in statements {
+            match statement {
+                Statement::Assign(_, Operation::Call(callee, _)) => is_reached[*callee] = true,
+                Statement::If(_, then, otherwise) => {
+                    [then, otherwise].into_iter().for_each(|list| mark(list, is_reached))
+                }
+                Statement::Loop(_, body) | Statement::Block(_, body) => mark(body, is_reached),
+                _ => {}
+            }
+        }
+    }
+
+    // Each function stands after those that it calls.
+    let mut is_reached = Vec::from_iter((0..=number).map(|other| other == number));
+    functions[..=number].iter().enumerate().rev().filter_map(move |(number, function)| {
+        is_reached[number].then(|| mark(&function.body, &mut is_reached)).map(|()| function)
+    })
 }
 
 /// Returns whether any of the statements may be a fault, apart from the functions that they call.
