@@ -159,6 +159,10 @@ pub mod math {
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/reducers.md")]
 struct Reducers;
 

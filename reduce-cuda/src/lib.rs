@@ -18,11 +18,12 @@ mod memory;
 pub use compile::codec::Codec;
 pub use compile::header;
 pub use compile::nvrtc::{Compiler, Nvrtc};
+pub use compile::plan::groups::GroupLayout;
 pub use compile::plan::walk::Sequences;
 pub use compile::slicing::Slicing;
 pub use compile::source::{
-    GroupLayout, chain_sources, find_sources, group_sources, node_source, per_row_sources,
-    report_source, scalar_source, selection_sources, source,
+    chain_sources, find_sources, group_sources, node_source, per_row_sources, report_source,
+    scalar_source, selection_sources, source,
 };
 pub use compile::templates::without_int128;
 pub use compile::tuning::Tuning;

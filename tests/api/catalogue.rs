@@ -52,6 +52,37 @@ on_each_engine! {
         assert_eq!(over(&zs).on(engine).reduce(CountNonFinite)?, 2);
     }
 
+    fn a_search_finds_an_item_anywhere(engine) {
+        const LEN: usize = 1_500_000;
+        for place in [0, 65_535, 65_536, 131_072, 700_001, LEN - 1, LEN] {
+            let is_late = device_fn!([place] |row: usize| row >= place);
+            let is_there = device_fn!([place] |row: usize| row == place);
+            let found = over(0..LEN).on(engine).reduce((mapped(is_there, Any), Optional(filtered(is_late, First))))?;
+            assert_eq!(found, (place < LEN, Some(place).filter(|&place| place < LEN)));
+            let flags = Vec::from_iter((0..LEN).map(|row| row != place));
+            assert_eq!(over(&flags).on(engine).reduce((Any, All))?, (true, place == LEN));
+        }
+    }
+
+    fn each_element_of_a_wide_array_has_the_bits_of_its_column(engine) {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let rows = Vec::from_iter((0..3001).map(|_| [(); 300].map(|()| rng.f32() - 0.5)));
+        let columns = || over(rows.as_flattened()).on(&Engine::cpu()).shape(&[rows.len(), 300]).axes(&[0]);
+        let (resident, parts) = (engine.upload(&rows)?, [engine.upload(&rows[..77])?, engine.upload(&rows[77..])?]);
+        assert_eq!(over(&rows).on(engine).sum()?[..], columns().sum()?);
+        assert_eq!(over(reducible::chain(&parts)).sum()?[..], columns().sum()?);
+        assert_eq!(over(&resident).mean()?[..], columns().mean()?);
+        assert_eq!(over(&rows[..0]).on(engine).sum()?, [0.0; 300]);
+
+        let (mut queue, mut sum) = (engine.queue()?, engine.upload(&[[0.0; 300]])?);
+        queue.push(over(&resident), Sum, &mut sum)?;
+        queue.wait()?;
+        assert_eq!(sum.to_vec()?[0][..], columns().sum()?);
+
+        let last_overflows = engine.upload(&[std::array::from_fn::<_, 24, _>(|i| u128::from(i == 23) << 127); 2])?;
+        assert_eq!(over(&last_overflows).sum(), Err(Error::Overflow));
+    }
+
     fn each_member_has_its_own_adaptors(engine) {
         let of = |limit: i32| {
             let large = filtered(device_fn!([limit] |x: i32| x > limit), (Count, ArgMin));
@@ -118,5 +149,29 @@ fn every_built_in_keeps_the_laws() -> Result<(), Error> {
     lawful!(&words, 0.0: BitAnd, BitOr, BitXor, WrappingSum, Mean, NormL1, SumOfSquares);
     lawful!(&words, 0.0: (Sum, filtered(device_fn!(|x: i16| x > 0), Min)));
     lawful!(&flags, 0.0: Any, All);
+    Ok(())
+}
+
+#[test]
+fn a_search_reads_every_item_that_a_closure_may_see_or_fail_on() -> Result<(), Error> {
+    const LEN: usize = 1_500_000;
+    let (calls, cpu) = (std::sync::atomic::AtomicUsize::new(0), Engine::cpu());
+    let counted = |_: usize| calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < LEN;
+    assert!(over(0..LEN).on(&cpu).map(counted).reduce(Any)?);
+    assert_eq!(calls.into_inner(), LEN);
+
+    let fails_last = device_fn!(|row: usize| LEN / (LEN - 1 - row) > 0);
+    let outcome =
+        std::panic::catch_unwind(|| over(0..LEN).on(&Engine::cpu()).map(fails_last).reduce(Any));
+    assert!(outcome.is_err());
+    Ok(())
+}
+
+/// Reading them all would take hours.
+#[test]
+fn a_search_of_a_huge_range_stops_early() -> Result<(), Error> {
+    let late =
+        over(0..1_usize << 44).on(&Engine::cpu()).filter(device_fn!(|row: usize| row > 300_000));
+    assert_eq!(late.reduce(First)?, 300_001);
     Ok(())
 }

@@ -103,8 +103,12 @@ impl<T: Reducible, R: Reducer<T>> Reducer<T> for Watched<R> {
     type State = Seen<R::State>;
     type Output = Seen<R::State>;
     const ANY_ORDER: bool = R::ANY_ORDER;
-    const __DESCRIPTOR: Descriptor =
-        Descriptor { has_long_ranking: false, is_long_ranking: false, ..R::__DESCRIPTOR };
+    const __DESCRIPTOR: Descriptor = Descriptor {
+        has_long_ranking: false,
+        is_long_ranking: false,
+        settles: false,
+        ..R::__DESCRIPTOR
+    };
 
     fn identity(&self) -> Self::State {
         Seen(self.0.identity(), false)

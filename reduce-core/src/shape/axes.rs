@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Dimension, View};
+use super::{Dimension, MAX_DIMENSIONS, MAX_ITEMS, View};
 use crate::Error;
 
 /// Equally long groups, each view in as few dimensions as it can have, and at least one.
@@ -130,6 +130,91 @@ impl Axes {
             _ => self.items.trimmed = [numbers.start, self.items.count() - numbers.end],
         }
         self
+    }
+
+    /// The same groups, each with its items in the order of memory, for a result each. Returns none if they have that order, or
+    /// if only their own can be had.
+    pub fn in_memory_order(&self) -> Option<Self> {
+        // An axis that repeats its items goes outermost.
+        let distance = |d: &Dimension| Reverse(d.stride.unsigned_abs().wrapping_sub(1));
+        let dimensions = &self.items.dimensions;
+        let is_ordered =
+            dimensions.is_sorted_by_key(distance) && dimensions.iter().all(|d| d.stride >= 0);
+        if is_ordered
+            || !self.placements.is_empty()
+            || !self.items.is_whole()
+            || self.span.is_empty()
+        {
+            return None;
+        }
+        let (mut groups, mut dimensions) = (self.groups.clone(), dimensions.clone());
+        for dimension in dimensions.iter_mut().filter(|d| d.stride < 0) {
+            groups.offset = dimension.advance(groups.offset, dimension.len - 1);
+            dimension.stride = -dimension.stride;
+        }
+        dimensions.sort_by_key(distance);
+        let ([items], _) = simplified([0], dimensions.into_iter().map(|d| [d]).enumerate(), &[]);
+        Some(Self { groups, items, ..self.clone() })
+    }
+
+    /// A group for each *strip* of these, which runs along the innermost dimension of the items. The strips of one group follow
+    /// each other, and all have its result. Returns none unless neighbouring strips lie closer together than the items of one, and
+    /// than neighbouring groups.
+    pub fn of_strips(&self) -> Option<Self> {
+        let (inner, outer @ [.., next]) = self.items.dimensions.split_last()? else { return None };
+        let is_closer = |other: Dimension| {
+            other.len == 1 || next.stride.unsigned_abs() < other.stride.unsigned_abs()
+        };
+        let is_plain = self.placements.is_empty() && self.items.is_whole() && !self.span.is_empty();
+        // The results take as many dimensions as the groups.
+        let fits = self.groups.dimensions.len() + self.items.dimensions.len() <= MAX_DIMENSIONS;
+        (is_plain && fits && is_closer(*inner) && is_closer(self.groups.inner())).then(|| {
+            let own =
+                self.groups.dimensions.iter().zip(&self.results.dimensions).map(|(&a, &b)| [a, b]);
+            let kept =
+                own.chain(outer.iter().map(|&d| [d, Dimension { stride: 0, ..d }])).enumerate();
+            let ([groups, results], _) =
+                simplified([self.groups.offset, self.results.offset], kept, &[]);
+            Self { groups, results, items: View::new(0, [*inner]), ..self.clone() }
+        })
+    }
+
+    /// A group for each element of each of these, if their items and results are arrays of `count` elements. Returns none if
+    /// that would pass a limit of shapes, or if the view is [mixed](View::mixed).
+    pub fn of_elements(&self, count: usize) -> Option<Self> {
+        let elements = self
+            .groups
+            .count()
+            .max(1)
+            .checked_mul(self.items.count().max(1))?
+            .checked_mul(count)?;
+        let dimensions = self.groups.dimensions.len() + self.items.dimensions.len();
+        if elements > MAX_ITEMS || dimensions >= MAX_DIMENSIONS || !self.placements.is_empty() {
+            return None;
+        }
+        let scaled =
+            |d: &Dimension| Dimension { stride: d.stride.wrapping_mul(count.cast_signed()), ..*d };
+        let outer = self
+            .groups
+            .dimensions
+            .iter()
+            .zip(&self.results.dimensions)
+            .map(|(a, b)| [a, b].map(scaled));
+        let kept = outer.chain([[Dimension { len: count, stride: 1 }; 2]]).enumerate();
+        let offsets =
+            [self.groups.offset, self.results.offset].map(|offset| offset.wrapping_mul(count));
+        let ([groups, results], _) = simplified(offsets, kept, &[]);
+        let mut items = self.items.clone();
+        items.dimensions.iter_mut().for_each(|dimension| *dimension = scaled(dimension));
+        let span = self.span.start * count..self.span.end * count;
+        Some(Self {
+            groups,
+            results,
+            items,
+            span,
+            shape: [&self.shape[..], &[count]].concat(),
+            ..self.clone()
+        })
     }
 
     /// Where each group's first item lies.

@@ -11,6 +11,19 @@
 
 namespace rs {
 
+template <bool CHECKED, class Counter> DEVICE Counter plus(u32& fault, Counter a, Counter b) {
+    if constexpr (CHECKED) return checked_add(fault, a, b);
+    else return a + b;
+}
+
+// Adds to a counter in global memory. That adds 64 bits at once, so nothing waits for a carry.
+template <bool CHECKED, class Counter> DEVICE void add_to_total(u32& fault, Counter* total, Counter sum) {
+    if (sum == 0) return;
+    if constexpr (CHECKED) checked_accumulate(fault, total, sum);
+    else if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
+    else accumulate(total, sum);
+}
+
 template <class Op, class Plan, class List = typename Op::Tallied> struct Tallies;
 
 template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<Members...>> {
@@ -57,11 +70,6 @@ template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<
     }
 
 private:
-    template <bool CHECKED, class Counter> static DEVICE Counter plus(u32& fault, Counter a, Counter b) {
-        if constexpr (CHECKED) return checked_add(fault, a, b);
-        else return a + b;
-    }
-
     template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
     static DEVICE void flush(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, const Storage& storage,
                              u32* totals) {
@@ -77,12 +85,7 @@ private:
                 for (u32 word = 0; word < WORDS; word++) count += Wrapping<Counter>(words[word]) << 32 * word;
                 sum = plus<CHECKED>(fault, sum, Counter(count));
             }
-            // Global memory adds 64 bits at once, so nothing waits for a carry.
-            Counter* total = (Counter*)(totals + FIRST) + i;
-            if (sum == 0) continue;
-            if constexpr (CHECKED) checked_accumulate(fault, total, sum);
-            else if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
-            else accumulate(total, sum);
+            add_to_total<CHECKED>(fault, (Counter*)(totals + FIRST) + i, sum);
         }
     }
 

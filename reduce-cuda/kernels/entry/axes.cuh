@@ -1,7 +1,7 @@
 // The kernel for equally long groups in any layout.
 //
 // Each warp takes consecutive tiles of a few groups. They are a piece, or `Plan::STACKED` warps make
-// up one together.
+// up one together. If `Plan::IN_STRIPS`, the groups here are the strips of a transposed view's, and all their pieces are whole.
 
 #pragma once
 
@@ -26,6 +26,8 @@ struct AxesShape {
     // If `COLUMNS`, so many neighbours in the grid take the same piece of different groups. Otherwise so
     // many take different pieces of the same groups.
     Divisor neighbours;
+    // If `IN_STRIPS`, so many consecutive strips make up a group.
+    u64 strips;
 };
 
 typedef View<Number, Plan::GROUP_DIMENSIONS, false> OutputView;
@@ -90,9 +92,11 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
         if (!has_group || warp % Plan::STACKED > 0) continue;
 
         // Merge the pieces of the group, and finish it.
-        const u64 first = Plan::COLUMNS ? group : group * axes.pieces;
-        if (!IS_LONG || merge_pieces<Plan::FAN>(op, state, piece, axes.pieces, scratch.nodes + first,
-                                         scratch.tickets + first, Plan::COLUMNS ? axes.groups : 1)) {
+        const u64 strip = Plan::IN_STRIPS ? group % axes.strips : 0, pieces = (Plan::IN_STRIPS ? axes.strips : 1) * axes.pieces;
+        constexpr bool INTERLEAVES = Plan::COLUMNS && !Plan::IN_STRIPS;
+        const u64 first = INTERLEAVES ? group : (group - strip) * axes.pieces;
+        if (!IS_LONG || merge_pieces<Plan::FAN>(op, state, strip * axes.pieces + piece, pieces, scratch.nodes + first,
+                                         scratch.tickets + first, INTERLEAVES ? axes.groups : 1)) {
             const u64 number = outputs.at(first_group + Slot::of_lane().group, turn * TEAMS);
             results.finish(op, state, number, axes.len > 0);
         }

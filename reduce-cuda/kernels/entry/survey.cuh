@@ -1,4 +1,4 @@
-// The kernel that runs before the kernel for segments. It checks the offsets, and shares out the work.
+// The kernel that runs before each kernel for segments. It checks the offsets, and shares out the work.
 //
 // Each segment is cut into pieces of `PIECE` items, and an empty one has one piece. A piece's *cost*
 // is the position of its first item, plus `SEGMENT_COST` for each segment before it. Block `b` gets the
@@ -15,13 +15,15 @@
 
 namespace rs {
 
-constexpr u32 PIECE = WARP * Plan::SPAN << Plan::DEPTH;
+constexpr u32 PIECE = Plan::PIECE;
 
 typedef OffsetsOf<Plan::Offset> Offsets;
 
 // The first piece of a block.
 struct Start {
     u64 segment, position;
+
+    DEVICE bool is_before(Start other) const { return segment < other.segment || position < other.position; }
 };
 
 // Finds the first piece whose cost is at least `cost`. On bad offsets it gives any result.

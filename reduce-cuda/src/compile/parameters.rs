@@ -32,6 +32,7 @@ const _: () = {
     let room = (4 << 10) - MAX_REDUCER_BYTES - size_of::<Input>() - views;
     assert!(offset_of!(AxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(ContiguousParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(TallyAxesParameters, scratch) + size_of::<GridScratch>() <= room);
     assert!(offset_of!(SelectParameters, slice) + size_of::<GridSlice>() <= room);
     // A walk also has a view of the items' results.
     let room = room - view_bytes(1);
@@ -61,6 +62,10 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_contiguous(ContiguousParameters),
     reduce_axes(AxesParameters),
     reduce_segments(SegmentsParameters),
+    reduce_elements(ElementsParameters),
+    tally_axes(TallyAxesParameters),
+    tally_segments(TallySegmentsParameters),
+    tally_keys(TallyKeysParameters),
     check_keys(CheckKeysParameters),
     reduce_prefixes(PrefixesParameters),
     reduce_windows(WindowsParameters),
@@ -102,7 +107,7 @@ kernels! { Alone, "":
 
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
 sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters, SelectParameters);
-sliced!(InsertKeysParameters, MarkRunsParameters, PickRowsParameters);
+sliced!(ElementsParameters, InsertKeysParameters, MarkRunsParameters, PickRowsParameters);
 
 mirrors! {
     struct WholeParameters {
@@ -160,6 +165,29 @@ mirrors! {
         scratch: GridScratch,
         slice: GridSlice,
     }
+
+    struct ElementsParameters {
+        results: Results,
+        offsets: Offsets,
+        order: Address,
+        starts: Address,
+        shares: u64,
+        width: Divisor,
+        scratch: GridScratch,
+        slice: GridSlice,
+    }
+
+    struct TallyAxesParameters { results: Results, shape: TallyShape, scratch: GridScratch, groups: View, items: View, outputs: View }
+    struct TallySegmentsParameters {
+        results: Results,
+        offsets: Offsets,
+        order: Address,
+        starts: Address,
+        shares: u64,
+        scratch: GridScratch,
+        usual_copies: u32,
+    }
+    struct TallyKeysParameters { results: Results, keys: Address, len: u64, each: u64, scratch: GridScratch, count: u32, copies: u32 }
 
     struct PrefixesParameters {
         results: Results,
@@ -281,7 +309,8 @@ mirrors! {
     struct Results { outputs: Address, status: Status }
 
     // The next structs are defined in `entry/axes.cuh` and `load/view.cuh`.
-    struct AxesShape { groups: u64, len: u64, skipped: u64, taken: u32, tiles: u32, pieces: u64, neighbours: Divisor }
+    struct TallyShape { groups: u64, len: u64, skipped: u64, sets: Divisor, parts: u32, part_len: u32, taken: u32, copies: u32, width: u32 }
+    struct AxesShape { groups: u64, len: u64, skipped: u64, taken: u32, tiles: u32, pieces: u64, neighbours: Divisor, strips: u64 }
     #[derive(Default)]
     struct Divisor { value: u64, inverse: u64 }
     #[derive(Default)]

@@ -4,25 +4,27 @@ use reduce_core::Error;
 use reduce_core::backend::{Grouped, ReducerType, Selection, Stage};
 use reduce_core::data::{Kind, Type};
 use reduce_core::device::ir::Program;
-use reduce_core::shape::Axes;
 
 use super::emit::operator;
 use super::fields::Fields;
 use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
-    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishTablesParameters,
-    FinishWordsParameters, FoldSpansParameters, GatherSpansParameters, InsertKeysParameters,
-    JoinParameters, LeafPiece, ListRunsParameters, MAX_MOVES, MarkRunsParameters,
-    MendLeavesParameters, MergeLeavesParameters, NodeParameters, NumberWindowsParameters,
-    OrderKeysParameters, PickRowsParameters, PlaceSpansParameters, PrefixesParameters,
-    RankSlotsParameters, RelabelParameters, Report, ReportParameters, ScanParameters,
-    ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters,
-    Start, SurveyParameters, Taken, WholeParameters, WideWindowsParameters, WindowsParameters,
+    ElementsParameters, FillTablesParameters, FillWordsParameters, FindOffsetsParameters,
+    FinishTablesParameters, FinishWordsParameters, FoldSpansParameters, GatherSpansParameters,
+    InsertKeysParameters, JoinParameters, LeafPiece, ListRunsParameters, MAX_MOVES,
+    MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters, NodeParameters,
+    NumberWindowsParameters, OrderKeysParameters, PickRowsParameters, PlaceSpansParameters,
+    PrefixesParameters, RankSlotsParameters, RelabelParameters, Report, ReportParameters,
+    ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters,
+    SpreadParameters, Start, SurveyParameters, Taken, TallyAxesParameters, TallyKeysParameters,
+    TallySegmentsParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
     dimensions_of,
 };
 use super::plan::axes::AxesPlan;
+use super::plan::elements::ElementsPlan;
 use super::plan::find::{FindPlan, PickPlan};
+use super::plan::groups::{GroupLayout, GroupsPlan, Task};
 use super::plan::keys::{KeysPlan, RowsPlan};
 use super::plan::partition::PartitionPlan;
 use super::plan::per_row::PerRowPlan;
@@ -31,9 +33,9 @@ use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
 use super::plan::select::{Population, SelectPlan};
 use super::plan::sequence::SequencePlan;
+use super::plan::tallies::{TalliedCut, TalliesPlan};
 use super::plan::walk::{Sequences, WalkPlan};
 use super::plan::windows::WindowsPlan;
-use super::plan::{contiguous, position_for};
 use super::reducer::{lower, lower_without_tallies};
 use super::signature::{Parameters, Signature};
 use super::templates::{Expander, HARDWARE, RUNTIME, without_int128};
@@ -76,17 +78,6 @@ pub fn report_source() -> String {
     assemble("entry/report.cuh", "", &signature, false, false)
 }
 
-/// All that the kernels for groups depend on, beside the reducer and the number of rows.
-#[derive(Clone, Copy)]
-pub enum GroupLayout<'a> {
-    /// Equally long groups.
-    Axes(&'a Axes),
-    /// Segments, whose offsets have this type.
-    Segments(Kind),
-    /// So many keys of this type.
-    Keys(Kind, usize),
-}
-
 /// The sources of the kernels that reduce `groups` of `len` rows.
 pub fn group_sources(
     reducer: &ReducerType,
@@ -94,32 +85,26 @@ pub fn group_sources(
     len: usize,
     tuning: Tuning,
 ) -> Result<Vec<String>, Error> {
-    let program = lower_without_tallies(reducer)?;
-    let profile = Profile::of(&program);
-    Ok(match groups {
-        GroupLayout::Axes(layout) if contiguous::suit(reducer, &profile, tuning, layout) => {
-            let (program, dimensions) = (lower(reducer)?, dimensions_of(layout));
+    let mut task = Task::new(reducer, groups);
+    let plan = task.plan(&Profile::of_reducer(task.reducer)?, tuning, len, false);
+    let program = lower_without_tallies(task.reducer)?;
+    let mut sources = vec![match &plan {
+        GroupsPlan::Contiguous => {
+            let (program, axes) = (lower(reducer)?, task.axes.expect("only axes are contiguous"));
             let plan = SequencePlan::new(&program, tuning, true);
-            vec![sequence::<ContiguousParameters>(&program, &plan, dimensions, None)]
+            sequence::<ContiguousParameters>(&program, &plan, dimensions_of(&axes), None)
         }
-        GroupLayout::Axes(layout) => vec![axes(&program, &AxesPlan::new(&profile, tuning, layout))],
-        GroupLayout::Segments(offset) => {
-            vec![segments(&program, &SegmentsPlan::new(&profile, tuning, offset, false))]
-        }
-        GroupLayout::Keys(key, count) => {
-            if let Some(plan) =
-                KeysPlan::new((&profile, &reducer.descriptor), tuning, (key, count, false), len)
-            {
-                return Ok(vec![keys(&program, &plan)]);
-            }
-            let position = position_for(len, tuning);
-            let plan = SegmentsPlan::new(&profile, tuning, position, !profile.moves_rows());
-            let mut sources =
-                vec![partition(PartitionPlan { key, position }), segments(&program, &plan)];
-            sources.extend(reducer.descriptor.masks.then(|| check_keys(&program, key)));
-            sources
-        }
-    })
+        GroupsPlan::Axes(plan, _) => axes(&program, plan),
+        GroupsPlan::Segments(plan) => segments(&program, plan),
+        GroupsPlan::Elements(plan) => elements(&program, plan),
+        GroupsPlan::Keys(plan) => keys(&program, plan),
+        GroupsPlan::Tallies(plan) => tallies(&lower(reducer)?, plan),
+    }];
+    if let (GroupLayout::Keys(key, _), Some(survey)) = (groups, plan.survey()) {
+        sources.push(partition(PartitionPlan { key, position: survey.offset }));
+        sources.extend(reducer.descriptor.masks.then(|| check_keys(&program, key)));
+    }
+    Ok(sources)
 }
 
 /// The sources of the kernels that take `sequences` to a `stage` of prefixes or windows, but for a partition.
@@ -231,11 +216,39 @@ pub fn axes(program: &Program, plan: &AxesPlan) -> String {
 
 /// The source of the kernel for segments, and of the survey that runs before it.
 pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
-    let signature = Signature::default()
-        .with::<SurveyParameters>(NO_VIEWS)
-        .with::<SegmentsParameters>(NO_VIEWS)
-        .with_struct::<Start>("rs::Start", NO_VIEWS);
+    let signature = after_survey::<SegmentsParameters>();
     of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the kernel that reduces each element of segments, and of the survey that runs before it.
+pub fn elements(program: &Program, plan: &ElementsPlan) -> String {
+    let signature = after_survey::<ElementsParameters>();
+    of_pieces("entry/elements.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the kernel for groups whose members are all tallies, and of any survey that runs before it.
+pub fn tallies(program: &Program, plan: &TalliesPlan) -> String {
+    let (entry, signature) = match plan.cut {
+        TalliedCut::Axes(dimensions, _) => {
+            ("entry/tally_axes.cuh", Signature::default().with::<TallyAxesParameters>(dimensions))
+        }
+        TalliedCut::Segments(_) => {
+            ("entry/tally_segments.cuh", after_survey::<TallySegmentsParameters>())
+        }
+        TalliedCut::Keys(_) => {
+            ("entry/tally_keys.cuh", Signature::default().with::<TallyKeysParameters>(NO_VIEWS))
+        }
+    };
+    let generated = with_plan(&operator::print(program, true), &plan.members());
+    assemble(entry, &generated, &signature, plan.table.only_sm_75, plan.table.no_int128)
+}
+
+/// The signature of the survey and of the kernel of `P`.
+fn after_survey<P: Parameters>() -> Signature {
+    Signature::default()
+        .with::<SurveyParameters>(NO_VIEWS)
+        .with::<P>(NO_VIEWS)
+        .with_struct::<Start>("rs::Start", NO_VIEWS)
 }
 
 /// The source of the kernels that reduce by keys with no partition.

@@ -33,6 +33,7 @@ const FILES: &[(&str, &str)] = files![
     "entry/check_keys.cuh",
     "entry/contiguous.cuh",
     "entry/directory.cuh",
+    "entry/elements.cuh",
     "entry/header.cuh",
     "entry/join.cuh",
     "entry/labels.cuh",
@@ -50,6 +51,9 @@ const FILES: &[(&str, &str)] = files![
     "entry/status.cuh",
     "entry/survey.cuh",
     "entry/tables.cuh",
+    "entry/tally_axes.cuh",
+    "entry/tally_keys.cuh",
+    "entry/tally_segments.cuh",
     "entry/whole.cuh",
     "entry/wide_windows.cuh",
     "entry/windows.cuh",
@@ -92,6 +96,7 @@ const FILES: &[(&str, &str)] = files![
     "select/sort.cuh",
     "select/word.cuh",
     "select/words.cuh",
+    "tallies/table.cuh",
 ];
 
 /// A template includes the code that was generated for its kernel by this name.

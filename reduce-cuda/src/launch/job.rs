@@ -9,6 +9,7 @@ use super::local_memory::Limit;
 use super::queue::QueueState;
 use super::uploads::Uploads;
 use super::{chains, nodes, rankings, whole};
+use crate::compile::plan::elements;
 use crate::memory::transfer;
 
 /// A longer whole input on the host streams through the ring. The driver copies a shorter one before
@@ -51,13 +52,13 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
             by_way_of_host(cuda, output, &|output| nodes::finish(cuda, job, limit, output))?;
             Ok(1)
         } else {
-            with_resident(cuda, job, limit, output, |job, output| match job.groups {
+            with_resident(cuda, job, limit, output, |job, output| match is_one_sequence(job) {
                 // After a fault an output may hold a stand-in, which need not be a valid enum.
-                Groups::Whole if output.device.is_some() && output.item.ty.holds_enum() => {
+                true if output.device.is_some() && output.item.ty.holds_enum() => {
                     by_way_of_host(cuda, output, &|output| whole::run(cuda, job, limit, output))
                 }
-                Groups::Whole => whole::run(cuda, job, limit, output),
-                _ => groups::run(cuda, job, limit, output),
+                true => whole::run(cuda, job, limit, output),
+                false => groups::run(cuda, job, limit, output),
             })
         }
     }
@@ -121,12 +122,14 @@ pub unsafe fn push(
         }
         with_resident(cuda, job, limit, Output::Array(output), |job, output| {
             queue.submit(cuda, streams_of(job, &output), output.item.ty, |launch| {
-                match (job.groups, job.stage) {
-                    _ if rankings::is_direct(job) => rankings::with_selection(job, &mut |job| {
+                if rankings::is_direct(job) {
+                    rankings::with_selection(job, &mut |job| {
                         groups::enqueue(launch, job, limit, output)
-                    }),
-                    (Groups::Whole, Stage::Finished) => whole::enqueue(launch, job, limit, output),
-                    _ => groups::enqueue(launch, job, limit, output),
+                    })
+                } else if is_one_sequence(job) {
+                    whole::enqueue(launch, job, limit, output)
+                } else {
+                    groups::enqueue(launch, job, limit, output)
                 }
             })
         })
@@ -140,6 +143,10 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
         cuda.context.kernels.join()?;
     }
     let job = &Job { chains: if reads_parts(job) { job.chains } else { &[] }, ..*job };
+    let resident = || match is_one_sequence(job) {
+        true => whole::kernel(cuda, job, limit).map(drop),
+        false => GroupKernels::load(cuda, job, None)?.admit(limit),
+    };
     match (job.stage, job.groups) {
         (Stage::States { nodes: [], .. }, _) => Ok(()),
         _ if rankings::is_direct(job) => {
@@ -152,20 +159,23 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
             nodes::kernel(cuda, job, limit, first_index, nodes).map(drop)
         }
         (Stage::Finished, Groups::Whole) if rows_are_on_host(job) => {
-            side_by_side(&|| whole::kernel(cuda, job, limit).map(drop), &|| {
-                nodes::kernel(cuda, job, limit, 0, &[]).map(drop)
-            })
+            side_by_side(&resident, &|| nodes::kernel(cuda, job, limit, 0, &[]).map(drop))
         }
-        (Stage::Finished, Groups::Whole) => whole::kernel(cuda, job, limit).map(drop),
-        _ => GroupKernels::load(cuda, job, None)?.admit(limit),
+        _ => resident(),
     }
+}
+
+/// Whether the job is for the kernel of a whole input. The elements of wide arrays are groups instead, unless those lie in
+/// a chain, which only that kernel reads in place.
+#[inline]
+fn is_one_sequence(job: &Job) -> bool {
+    matches!((job.groups, job.stage), (Groups::Whole, Stage::Finished))
+        && (elements::of(job.reducer.ty).is_none() || chains::are_resident(job))
 }
 
 /// Whether a kernel reads the job's chains where they lie.
 fn reads_parts(job: &Job) -> bool {
-    matches!((job.groups, job.stage), (Groups::Whole, Stage::Finished))
-        && chains::are_resident(job)
-        && !rankings::has_any(job)
+    is_one_sequence(job) && chains::are_resident(job) && !rankings::has_any(job)
 }
 
 /// Whether the job's chains go from the host through the ring.

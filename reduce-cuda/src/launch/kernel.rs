@@ -85,7 +85,8 @@ impl<'a> Module<'a> {
         let kernel = Kernel { shared_bytes: narrow(shared_bytes), ..self.kernel(threads)? };
         let Kernel { function, threads, .. } = &kernel;
         let query = || {
-            if shared_bytes > DEFAULT_SHARED_BYTES {
+            // What the kernel declares itself counts towards the default too.
+            if shared_bytes > DEFAULT_SHARED_BYTES / 2 {
                 let bytes = kernel.shared_bytes.cast_signed();
                 function.set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes)?;
             }

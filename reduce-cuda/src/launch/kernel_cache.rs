@@ -14,18 +14,20 @@ use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
-    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishTablesParameters,
-    FinishWordsParameters, FoldSpansParameters, GatherSpansParameters, InsertKeysParameters,
-    JoinParameters, ListRunsParameters, MarkRunsParameters, MendLeavesParameters,
-    MergeLeavesParameters, NodeParameters, NumberWindowsParameters, OrderKeysParameters,
-    PickRowsParameters, PlaceSpansParameters, PrefixesParameters, RankSlotsParameters,
-    RelabelParameters, ReportParameters, ScanParameters, ScatterParameters, SegmentsParameters,
-    SelectParameters, SortTilesParameters, SpreadParameters, SurveyParameters, WholeParameters,
+    ElementsParameters, FillTablesParameters, FillWordsParameters, FindOffsetsParameters,
+    FinishTablesParameters, FinishWordsParameters, FoldSpansParameters, GatherSpansParameters,
+    InsertKeysParameters, JoinParameters, ListRunsParameters, MarkRunsParameters,
+    MendLeavesParameters, MergeLeavesParameters, NodeParameters, NumberWindowsParameters,
+    OrderKeysParameters, PickRowsParameters, PlaceSpansParameters, PrefixesParameters,
+    RankSlotsParameters, RelabelParameters, ReportParameters, ScanParameters, ScatterParameters,
+    SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters, SurveyParameters,
+    TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, WholeParameters,
     WideWindowsParameters, WindowsParameters,
 };
 use crate::compile::plan::WARP;
 use crate::compile::plan::atomics::{AtomicsPlan, FILL_THREADS, FINISH_THREADS};
 use crate::compile::plan::axes::AxesPlan;
+use crate::compile::plan::elements::{self, ElementsPlan};
 use crate::compile::plan::find::{self, FindPlan, PickPlan};
 use crate::compile::plan::keys::KeysPlan;
 use crate::compile::plan::leaves::{COUNT_THREADS, GATHER_THREADS, HELPER_THREADS, LeavesPlan};
@@ -33,10 +35,12 @@ use crate::compile::plan::partition::{self, PartitionPlan};
 use crate::compile::plan::per_row::PerRowPlan;
 use crate::compile::plan::prefixes::PrefixesPlan;
 use crate::compile::plan::profile::Profile;
-use crate::compile::plan::segments::{SURVEY_THREADS, SegmentsPlan};
+use crate::compile::plan::segments::SegmentsPlan;
 use crate::compile::plan::select::SelectPlan;
 use crate::compile::plan::sequence::SequencePlan;
+use crate::compile::plan::survey::{SURVEY_THREADS, SurveyPlan};
 use crate::compile::plan::tables::TablesPlan;
+use crate::compile::plan::tallies::{TablePlan, TalliedCut, TalliesPlan};
 use crate::compile::plan::walk::DIRECTORY_THREADS;
 use crate::compile::plan::windows::WindowsPlan;
 use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
@@ -60,6 +64,8 @@ pub struct KernelCache {
     profiles: Cache<TypeId, Profile>,
     axes: Cache<(TypeId, AxesPlan), AxesKernel>,
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
+    elements: Cache<(TypeId, ElementsPlan), Surveyed<ElementsParameters>>,
+    tallies: Cache<(TypeId, TalliesPlan), (TablePlan, TalliesKernel)>,
     keys: Cache<(TypeId, KeysPlan), KeysKernels>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
     per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
@@ -109,10 +115,19 @@ pub struct AxesKernel {
     pub reduce: ReducerKernel<AxesParameters>,
 }
 
-pub struct SegmentsKernels {
-    pub plan: SegmentsPlan,
+/// A kernel for segments, and the survey that runs before it.
+pub struct Surveyed<P> {
+    pub plan: SurveyPlan,
     pub survey: Kernel<SurveyParameters>,
-    pub reduce: ReducerKernel<SegmentsParameters>,
+    pub reduce: ReducerKernel<P>,
+}
+
+pub type SegmentsKernels = Surveyed<SegmentsParameters>;
+
+pub enum TalliesKernel {
+    Axes(ReducerKernel<TallyAxesParameters>),
+    Segments(Surveyed<TallySegmentsParameters>),
+    Keys(ReducerKernel<TallyKeysParameters>),
 }
 
 #[expect(
@@ -205,6 +220,8 @@ impl KernelCache {
             profiles: Cache::default(),
             axes: Cache::default(),
             segments: Cache::default(),
+            elements: Cache::default(),
+            tallies: Cache::default(),
             keys: Cache::default(),
             key_checks: Cache::default(),
             per_row: Cache::default(),
@@ -227,6 +244,8 @@ impl KernelCache {
         sequences
             + self.axes.count()
             + self.segments.count()
+            + self.elements.count()
+            + self.tallies.count()
             + keys
             + self.per_row.count()
             + self.selections.count()
@@ -286,7 +305,7 @@ impl KernelCache {
 
     /// What the plans for groups need to know of `reducer`.
     pub fn profile(&self, reducer: &ReducerType) -> Cached<Profile> {
-        self.profiles.get((reducer.id)(), &|| Ok(Profile::of(&lower_without_tallies(reducer)?)))
+        self.profiles.get((reducer.id)(), &|| Profile::of_reducer(reducer))
     }
 
     pub fn axes(&self, reducer: &ReducerType, plan: AxesPlan) -> Cached<AxesKernel> {
@@ -300,7 +319,44 @@ impl KernelCache {
         self.segments.get(((reducer.id)(), plan), &|| {
             let module = self.load(&source::segments(&lower_without_tallies(reducer)?, &plan))?;
             let reduce = module.reducer_kernel(plan.threads(), reducer)?;
-            Ok(SegmentsKernels { plan, survey: module.kernel(SURVEY_THREADS)?, reduce })
+            Ok(Surveyed { plan: plan.survey(), survey: module.kernel(SURVEY_THREADS)?, reduce })
+        })
+    }
+
+    pub fn elements(
+        &self,
+        reducer: &ReducerType,
+        plan: ElementsPlan,
+    ) -> Cached<Surveyed<ElementsParameters>> {
+        self.elements.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::elements(&lower_without_tallies(reducer)?, &plan))?;
+            let reduce = module.reducer_kernel(elements::THREADS, reducer)?;
+            Ok(Surveyed { plan: plan.survey, survey: module.kernel(SURVEY_THREADS)?, reduce })
+        })
+    }
+
+    pub fn tallies(
+        &self,
+        reducer: &ReducerType,
+        plan: TalliesPlan,
+    ) -> Cached<(TablePlan, TalliesKernel)> {
+        self.tallies.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::tallies(&lower(reducer)?, &plan))?;
+            let (threads, bytes) = (plan.table.threads, plan.table.shared_bytes());
+            let kernel = match plan.cut {
+                TalliedCut::Axes(..) => {
+                    TalliesKernel::Axes(module.reducer_kernel_sharing(threads, bytes, reducer)?)
+                }
+                TalliedCut::Keys(_) => {
+                    TalliesKernel::Keys(module.reducer_kernel_sharing(threads, bytes, reducer)?)
+                }
+                TalliedCut::Segments(plan) => TalliesKernel::Segments(Surveyed {
+                    plan,
+                    survey: module.kernel(SURVEY_THREADS)?,
+                    reduce: module.reducer_kernel_sharing(threads, bytes, reducer)?,
+                }),
+            };
+            Ok((plan.table, kernel))
         })
     }
 

@@ -64,6 +64,17 @@ pub fn stretches() -> Vec<Layout> {
     ]
 }
 
+/// Transposed and permuted views. The strips of all but the last have a length with a large power of two in it.
+pub fn transposed() -> Vec<Layout> {
+    vec![
+        view(0, &[37, 1024], &[1, 37], &[0, 1]),
+        view(2, &[3, 3 << 12], &[-1, 3], &[0, 1]),
+        view(0, &[2, 2, 5, 1536], &[7680, 15_360, 1, 5], &[1, 2, 3]),
+        view(0, &[70, 3, 512], &[1, 35_840, 70], &[0, 2]),
+        view(0, &[37, 1000], &[1, 37], &[0, 1]),
+    ]
+}
+
 /// A number up to `most`, with each order of magnitude as likely, and often next to a power of two.
 fn length(rng: &mut Rng, most: usize) -> usize {
     let power = 1 << rng.u32(..=most.max(1).ilog2());

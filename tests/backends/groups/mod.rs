@@ -1,6 +1,7 @@
 //! Axes, segments and keys.
 
 pub mod harness;
+mod large_states;
 pub mod layouts;
 
 use fastrand::Rng;
@@ -15,7 +16,7 @@ use reducible::prelude::*;
 
 use self::harness::{KEY_TUNINGS, agree_in, failures, failures_in};
 use self::layouts::{
-    Layout, dense, each_kind, key_spreads, keys, segments, spreads, stretches, strided,
+    Layout, dense, each_kind, key_spreads, keys, segments, spreads, stretches, strided, transposed,
 };
 use crate::arrays::Arrays;
 use crate::engines::gpus;
@@ -174,6 +175,10 @@ cases! {
         let query = over((of(), 5..9)).map(device_fn!(|(item, place): (u32, u64)| mix(item.into(), place)));
         agree_in(target, &stretches(), |rng, len| (array(rng, len), ()), fuse(&query, Trace));
         agree_in(target, &stretches()[1..3], array::<f32>, (Histogram::<9>::new(-3.0..=3.0).unwrap(), Max));
+    }
+
+    fn transposed_views(target) {
+        agree_in(target, &transposed(), array::<u64>, Unplaced);
     }
 
     fn segments_of_any_spread(target) {

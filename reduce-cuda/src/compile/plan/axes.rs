@@ -21,6 +21,7 @@ pub struct AxesPlan {
     staged: bool,
     dense: bool,
     trimmed: bool,
+    in_strips: bool,
     number: Kind,
     /// Holds, for the groups and for the items, their dimensions and whether the innermost stride is 1.
     views: [(usize, bool); 2],
@@ -68,10 +69,19 @@ impl AxesPlan {
             dense: piece.depth > 0
                 && axes.span().len() / 2 <= len.saturating_mul(axes.groups().count()),
             trimmed: axes.items().skipped() > 0,
+            in_strips: false,
             number: position_for((axes.items().skipped() + len).max(axes.groups().count()), tuning),
             views: [view(axes.groups()), view(axes.items())],
             placed: dimensions_of(axes)[2],
         }
+    }
+
+    /// The plan for the [strips](Axes::of_strips) of a transposed view, if those can be cut into nodes that are worth handing on.
+    pub fn of_strips(profile: &Profile, tuning: Tuning, strips: &Axes) -> Option<Self> {
+        let plan = Self { in_strips: true, ..Self::new(profile, tuning, strips) };
+        let least = (plan.stacked * plan.lanes * plan.piece.span).max(profile.min_piece());
+        (plan.columns && plan.piece.depth > 0 && strips.items().count().is_multiple_of(least))
+            .then_some(plan)
     }
 
     pub fn threads(&self) -> usize {
@@ -89,6 +99,7 @@ impl AxesPlan {
             staged,
             dense,
             trimmed,
+            in_strips,
             number,
             views,
             ..
@@ -99,7 +110,7 @@ impl AxesPlan {
     static constexpr u32 WARPS = {warps}, LANES = {lanes}, TURNS = {turns}, STACKED = {stacked};
     static constexpr u32 GROUP_DIMENSIONS = {group_dimensions}, ITEM_DIMENSIONS = {item_dimensions};
     static constexpr bool UNIT_GROUPS = {unit_groups}, UNIT_ITEMS = {unit_items};
-    static constexpr bool COLUMNS = {columns}, STAGED = {staged}, DENSE = {dense}, TRIMMED = {trimmed};"
+    static constexpr bool COLUMNS = {columns}, STAGED = {staged}, DENSE = {dense}, TRIMMED = {trimmed}, IN_STRIPS = {in_strips};"
         )
     }
 
@@ -107,12 +118,12 @@ impl AxesPlan {
         [self.views[0].0, self.views[1].0, self.placed]
     }
 
-    /// Returns how the warps share out the groups, and the number of blocks.
+    /// Returns how the warps share out the groups, and the number of blocks. So many `strips` of the axes make up a group.
     pub fn grid(
         &self,
         profile: &Profile,
         tuning: Tuning,
-        axes: &Axes,
+        (axes, strips): (&Axes, usize),
         multiprocessors: usize,
     ) -> (AxesShape, usize) {
         let (groups, len) = (axes.groups().count(), axes.items().count());
@@ -134,6 +145,11 @@ impl AxesPlan {
         let tiles = if all < FEW_PIECES * usual { all.next_power_of_two() } else { usual }
             .max(profile.min_piece() / indices / self.stacked)
             .min(1 << self.piece.depth);
+        let tiles = if self.in_strips {
+            tiles.min((1 << len.trailing_zeros()) / (self.stacked * indices))
+        } else {
+            tiles
+        };
         let pieces = len.div_ceil(self.stacked * tiles * indices).max(1);
         let neighbours = Divisor::new(if self.columns { blocks } else { pieces });
         let (groups, len, taken, tiles) = (groups as u64, len as u64, narrow(taken), narrow(tiles));
@@ -146,6 +162,7 @@ impl AxesPlan {
                 tiles,
                 pieces: pieces as u64,
                 neighbours,
+                strips: strips as u64,
             },
             (blocks * pieces * self.stacked).div_ceil(self.warps),
         )

@@ -12,7 +12,7 @@ const GROUP_TO_STATE: usize = 16;
 
 /// Whether the kernel for contiguous groups suits `axes`.
 ///
-/// Among the kernels for groups, only that one has tallies and reads narrow items many at a time. So it
+/// Among the kernels for groups, only that one has tallies beside other members, and reads narrow items many at a time. So it
 /// takes shorter groups if the items are narrow, or if the reducer has a table.
 pub fn suit(reducer: &ReducerType, profile: &Profile, tuning: Tuning, axes: &Axes) -> bool {
     let is_favoured = reducer.descriptor.table_bytes > 0 || profile.row_bytes() < size_of::<u32>();

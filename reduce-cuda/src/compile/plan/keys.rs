@@ -29,13 +29,13 @@ pub struct RowsPlan {
 }
 
 impl KeysPlan {
-    /// The plan for `len` rows with `count` keys of a type, unless they need a partition. If rows `may_lack_keys`, no key is bad.
+    /// The plan for `len` rows with `count` keys, unless they need a partition.
     ///
     /// In all these kernels a block stays for many rows, so a GPU with a watchdog gets none of them.
     pub fn new(
         (profile, descriptor): (&Profile, &Descriptor),
         tuning: Tuning,
-        (key, count, may_lack_keys): (Kind, usize, bool),
+        (rows, count): (RowsPlan, usize),
         len: usize,
     ) -> Option<Self> {
         if !profile.state_fits
@@ -44,8 +44,6 @@ impl KeysPlan {
         {
             return None;
         }
-        let Tuning { only_sm_75, no_int128, .. } = tuning;
-        let rows = RowsPlan { key, masks: descriptor.masks, may_lack_keys, only_sm_75, no_int128 };
         // Atomics and open leaves number the rows in 32 bits.
         let is_short = position_for(len, tuning).size() == size_of::<u32>();
         let leaves = LeavesPlan::new(profile, tuning, rows, count).filter(|_| is_short);
@@ -59,6 +57,12 @@ impl KeysPlan {
 }
 
 impl RowsPlan {
+    /// The plan for keys of a type. If rows `may_lack_keys`, no key is bad.
+    pub fn new(descriptor: &Descriptor, tuning: Tuning, key: Kind, may_lack_keys: bool) -> Self {
+        let Tuning { only_sm_75, no_int128, .. } = tuning;
+        Self { key, masks: descriptor.masks, may_lack_keys, only_sm_75, no_int128 }
+    }
+
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
         format!(

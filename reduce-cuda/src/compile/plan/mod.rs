@@ -3,7 +3,9 @@
 pub mod atomics;
 pub mod axes;
 pub mod contiguous;
+pub mod elements;
 pub mod find;
+pub mod groups;
 pub mod keys;
 pub mod leaves;
 pub mod partition;
@@ -14,7 +16,9 @@ pub mod scratch_size;
 pub mod segments;
 pub mod select;
 pub mod sequence;
+pub mod survey;
 pub mod tables;
+pub mod tallies;
 pub mod walk;
 pub mod windows;
 

@@ -1,6 +1,8 @@
 //! What the kernels for groups need to know of a reducer, and what follows for a lane.
 
+use reduce_core::Error;
 use reduce_core::algebra::order::LEAF;
+use reduce_core::backend::ReducerType;
 use reduce_core::device::ir::Program;
 
 use super::{WARP, power_within};
@@ -9,7 +11,7 @@ use crate::compile::fields::Fields;
 use crate::compile::instruction_estimate;
 use crate::compile::layout::Layout;
 use crate::compile::parts::Part;
-use crate::compile::reducer::ReducerInfo;
+use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
 use crate::compile::slicing::Slicing;
 use crate::compile::tuning::{
     GROUP_WAITING_BYTES, LIGHT_MERGE_INSTRUCTIONS, MAX_INLINED_INSTRUCTIONS, MAX_SPAN_INSTRUCTIONS,
@@ -34,6 +36,7 @@ pub struct Profile {
     /// The size of each array's items.
     pub sizes: Vec<usize>,
     pub state_bytes: usize,
+    pub state_alignment: usize,
     /// The size of the ordered members, if there are any.
     pub leaf_bytes: Option<usize>,
     pub leaf_fits: bool,
@@ -42,6 +45,8 @@ pub struct Profile {
     pub state_fits: bool,
     /// The fields of the state, if all merge by atomics.
     pub fields: Option<Fields>,
+    /// Whether all members are tallies where threads share them. Only [`Self::of_reducer`] finds that out.
+    pub is_all_tallies: bool,
     pub needs_items: bool,
     pub reads_index: bool,
     pub reads_position: bool,
@@ -68,6 +73,12 @@ pub struct PiecePlan {
 }
 
 impl Profile {
+    pub fn of_reducer(reducer: &ReducerType) -> Result<Self, Error> {
+        let is_all_tallies =
+            reducer.descriptor.table_bytes > 0 && Part::tallies(&lower(reducer)?).is_whole;
+        Ok(Self { is_all_tallies, ..Self::of(&lower_without_tallies(reducer)?) })
+    }
+
     pub fn of(program: &Program) -> Self {
         let (leaf, estimates) = (Part::leaf(program), instruction_estimate::of_functions(program));
         let merges = program.members.iter().map(|member| estimates[member.merge]);
@@ -78,11 +89,13 @@ impl Profile {
             outputs_enum: program.output.holds_enum(),
             sizes: program.arrays.iter().map(|array| Layout::of(array.ty).size).collect(),
             state_bytes: Part::node(program).bytes,
+            state_alignment: Layout::of(program.state).align,
             leaf_bytes: (!leaf.is_empty()).then_some(leaf.bytes),
             leaf_fits: leaf.fits_registers(),
             kept_fits: Part::kept(program).fits_registers(),
             state_fits: Part::node(program).fits_registers(),
             fields: Fields::of(program),
+            is_all_tallies: false,
             needs_items: program.may_need_items,
             reads_index: program.reads_index,
             reads_position: !program.positions.is_empty(),

@@ -4,6 +4,7 @@ use reduce_core::algebra::order::LEAF;
 use reduce_core::data::Kind;
 
 use super::profile::{PiecePlan, Profile};
+use super::survey::SurveyPlan;
 use super::{SHARED_BYTES, WARP, power_within};
 use crate::compile::tuning::Tuning;
 
@@ -12,12 +13,6 @@ const MAX_WARPS: usize = 8;
 
 /// The shared memory of the lists in `segments.cuh`.
 const LIST_BYTES: usize = 3 << 10;
-
-/// The threads in a block of the survey.
-pub const SURVEY_THREADS: usize = 256;
-
-/// The offsets that each thread of the survey checks.
-pub const SURVEY_CHECKED: usize = 8;
 
 /// The `Plan` of `survey.cuh` and `segments.cuh`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,26 +48,11 @@ impl SegmentsPlan {
         }
     }
 
-    fn piece_len(&self) -> usize {
-        (WARP * self.piece.span) << self.piece.depth
-    }
-
-    fn share(&self) -> usize {
-        self.warps * WARP * self.piece.span - if self.staged { self.piece_len() } else { 0 }
-    }
-
-    fn segment_cost(&self) -> usize {
-        (self.piece.span / LEAF / 2).max(1)
-    }
-
-    /// The blocks for so many `segments` of `len` rows in all.
-    pub fn blocks(&self, len: usize, segments: usize) -> usize {
-        (len + segments * self.segment_cost()) / self.share() + 1
-    }
-
-    /// The places for nodes that the segments of `len` rows may need.
-    pub fn nodes(&self, len: usize) -> usize {
-        if len > self.piece_len() { 2 * len.div_ceil(self.piece_len()) } else { 0 }
+    pub fn survey(&self) -> SurveyPlan {
+        let (span, piece) = (self.piece.span, (WARP * self.piece.span) << self.piece.depth);
+        let share = self.threads() * span - if self.staged { piece } else { 0 };
+        let segment_cost = (span / LEAF / 2).max(1);
+        SurveyPlan { offset: self.offset, piece, share, segment_cost, reorders: self.reorders }
     }
 
     pub fn threads(&self) -> usize {
@@ -81,12 +61,11 @@ impl SegmentsPlan {
 
     /// The members of the C++ `Plan`, beside those of the piece.
     pub fn members(&self) -> String {
-        let Self { warps, staged, reorders, offset, .. } = self;
-        let (share, segment_cost, checked) = (self.share(), self.segment_cost(), SURVEY_CHECKED);
+        let (Self { warps, staged, .. }, survey) = (self, self.survey().members());
         format!(
-            "typedef {offset} Offset;
-    static constexpr u32 WARPS = {warps}, SHARE = {share}, SEGMENT_COST = {segment_cost}, CHECKED = {checked};
-    static constexpr bool STAGED = {staged}, REORDERS = {reorders};"
+            "{survey}
+    static constexpr u32 WARPS = {warps};
+    static constexpr bool STAGED = {staged};"
         )
     }
 }

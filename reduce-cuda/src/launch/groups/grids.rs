@@ -6,22 +6,22 @@ use reduce_core::data::Kind;
 use reduce_core::shape::{self, Axes};
 
 use crate::compile::parameters::{
-    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridSlice,
-    Input, Offsets, ReportParameters, Results, SegmentsParameters, Start, Status, SurveyParameters,
-    View, dimensions_of,
+    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, Divisor,
+    ElementsParameters, ErrorContext, GridSlice, Input, Offsets, ReportParameters, Results,
+    SegmentsParameters, Start, Status, SurveyParameters, View, dimensions_of,
 };
 use crate::compile::plan::contiguous::stretch;
-use crate::compile::plan::narrow;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::scratch_size::ScratchSize;
-use crate::compile::plan::segments::{SURVEY_CHECKED, SURVEY_THREADS};
 use crate::compile::plan::sequence::Extent;
+use crate::compile::plan::survey::{SURVEY_CHECKED, SURVEY_THREADS};
+use crate::compile::plan::{elements, narrow};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::{Launch, Work};
 use crate::launch::input::{integer_kind, is_skewed};
 use crate::launch::kernel::{Kernel, Operands};
 use crate::launch::kernel_cache::{
-    AxesKernel, CHECK_KEYS_THREADS, Cached, SegmentsKernels, SequenceKernel,
+    AxesKernel, CHECK_KEYS_THREADS, Cached, SegmentsKernels, SequenceKernel, Surveyed,
 };
 use crate::memory::transfer;
 
@@ -101,7 +101,7 @@ pub unsafe fn contiguous(
     unsafe { launch.run_grid(reduce, work, common.operands, parameters) }
 }
 
-/// Queues the kernel for equally long groups in any layout.
+/// Queues the kernel for equally long groups in any layout. So many `strips` of the axes make up a group.
 ///
 /// # Safety
 ///
@@ -110,12 +110,13 @@ pub unsafe fn axes(
     launch: &mut Launch,
     common: &Common,
     kernel: &AxesKernel,
-    axes: &Axes,
+    (axes, strips): (&Axes, usize),
 ) -> Result<(), Error> {
     let (cuda, profile) = (launch.cuda, common.profile);
     let (shape, blocks) =
-        kernel.plan.grid(profile, cuda.tuning(), axes, cuda.context.gpu.multiprocessors);
-    let nodes = if shape.pieces > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
+        kernel.plan.grid(profile, cuda.tuning(), (axes, strips), cuda.context.gpu.multiprocessors);
+    let nodes =
+        if shape.pieces * shape.strips > 1 { (shape.groups * shape.pieces) as usize } else { 0 };
     let parameters = &mut AxesParameters {
         results: common.results,
         shape,
@@ -148,6 +149,35 @@ impl Segments {
     }
 }
 
+impl<P> Surveyed<P> {
+    /// Queues the survey of the offsets. Returns the number of shares, and the address of their starts.
+    ///
+    /// # Safety
+    ///
+    /// The offsets are those of the job's rows.
+    pub unsafe fn start_survey(
+        &self,
+        launch: &mut Launch,
+        common: &Common,
+        offsets: Offsets,
+    ) -> Result<(usize, Address), Error> {
+        let (len, count) = (common.job.len, offsets.segments as usize);
+        let shares = self.plan.shares(len, count);
+        let starts = launch.scratch.starts.reserve((shares + 1) * size_of::<Start>())?;
+        let threads = (shares + 1).max((count + 1).div_ceil(SURVEY_CHECKED));
+        let parameters = &SurveyParameters {
+            offsets,
+            len: len as u64,
+            starts,
+            blocks: shares as u64,
+            status: common.results.status,
+        };
+        // SAFETY: there is room for a start for each share and one more.
+        unsafe { launch.run(&self.survey, threads.div_ceil(SURVEY_THREADS), parameters) }?;
+        Ok((shares, starts))
+    }
+}
+
 /// Queues the survey of the offsets, and then the kernel that reduces the segments.
 ///
 /// # Safety
@@ -156,40 +186,70 @@ impl Segments {
 pub unsafe fn segments(
     launch: &mut Launch,
     common: &Common,
-    SegmentsKernels { plan, survey, reduce }: &SegmentsKernels,
-    Segments { input, offsets, order }: &Segments,
+    kernels: &SegmentsKernels,
+    &Segments { ref input, offsets, order }: &Segments,
 ) -> Result<(), Error> {
-    let (len, count) = (common.job.len, offsets.segments as usize);
-    let blocks = plan.blocks(len, count);
-    let starts = launch.scratch.starts.reserve((blocks + 1) * size_of::<Start>())?;
+    let Common { job, profile, operands, results } = *common;
     let scratch = launch
         .scratch
-        .for_grid(ScratchSize::of_pieces(plan.nodes(len), common.profile.state_bytes))?;
-
-    let (results, offsets, order) = (common.results, *offsets, *order);
-    let threads = (blocks + 1).max((count + 1).div_ceil(SURVEY_CHECKED));
-    let parameters = &SurveyParameters {
-        offsets,
-        len: len as u64,
-        starts,
-        blocks: blocks as u64,
-        status: results.status,
-    };
-    // SAFETY: there is room for a start for each block and one more.
-    unsafe { launch.run(survey, threads.div_ceil(SURVEY_THREADS), parameters) }?;
-
-    let work = Work { blocks, steps: len + count, reducer: &common.profile.reducer };
-    let parameters = &mut SegmentsParameters {
-        results,
-        offsets,
-        order,
-        starts,
-        scratch,
-        slice: GridSlice::default(),
-    };
+        .for_grid(ScratchSize::of_pieces(kernels.plan.nodes(job.len), profile.state_bytes))?;
     // SAFETY: the scratch has room, and the kernel reads no row unless the survey has found every offset
     // within the rows.
-    unsafe { launch.run_grid(reduce, work, Operands { input, ..common.operands }, parameters) }
+    unsafe {
+        let (blocks, starts) = kernels.start_survey(launch, common, offsets)?;
+        let work =
+            Work { blocks, steps: job.len + offsets.segments as usize, reducer: &profile.reducer };
+        let parameters = &mut SegmentsParameters {
+            results,
+            offsets,
+            order,
+            starts,
+            scratch,
+            slice: GridSlice::default(),
+        };
+        launch.run_grid(&kernels.reduce, work, Operands { input, ..operands }, parameters)
+    }
+}
+
+/// Queues the survey of the offsets, and then the kernel that reduces each of `width` elements of the segments.
+///
+/// # Safety
+///
+/// As for [`segments`], but the kernels and the profile are those of one element.
+pub unsafe fn elements(
+    launch: &mut Launch,
+    common: &Common,
+    (kernels, width): (&Surveyed<ElementsParameters>, usize),
+    &Segments { offsets, order, .. }: &Segments,
+) -> Result<(), Error> {
+    let Common { job, profile, operands, results } = *common;
+    let size = ScratchSize::of_pieces(kernels.plan.nodes(job.len), profile.state_bytes);
+    let scratch = launch.scratch.for_grid(size.times(width))?;
+    // SAFETY: as in `segments`.
+    unsafe {
+        let (shares, starts) = kernels.start_survey(launch, common, offsets)?;
+        let (blocks, steps) = (
+            (shares * width).div_ceil(elements::THREADS),
+            (job.len + offsets.segments as usize) * width,
+        );
+        let (shares, width, slice) = (shares as u64, Divisor::new(width), GridSlice::default());
+        let parameters = &mut ElementsParameters {
+            results,
+            offsets,
+            order,
+            starts,
+            shares,
+            width,
+            scratch,
+            slice,
+        };
+        launch.run_grid(
+            &kernels.reduce,
+            Work { blocks, steps, reducer: &profile.reducer },
+            operands,
+            parameters,
+        )
+    }
 }
 
 /// The blocks for each multiprocessor when keys are checked, which are enough to fill it.

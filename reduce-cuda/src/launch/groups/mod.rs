@@ -1,12 +1,10 @@
 //! Runs jobs that have many groups.
 //!
-//! Equally long groups go to the kernel for contiguous groups if they have long stretches of consecutive
-//! items, and else to the kernel for axes. `keys` and `leaves` have the kernels that need no partition. The
-//! kernel for segments takes the rest, once `partition` has made segments of keys. `per_row` has the
-//! kernels for prefixes and windows, which take a `walk`, and `streamed` brings a long one to them in chunks.
-//! `select` takes a walk too.
+//! `finished` has the kernels that give one result for each group. `per_row` has those for prefixes and windows, which
+//! take a `walk`, and `streamed` brings a long one to them in chunks. `select` takes a walk too.
 
 pub mod cover;
+mod finished;
 mod grids;
 mod keys;
 mod leaves;
@@ -15,13 +13,14 @@ mod partition;
 mod per_row;
 mod select;
 mod streamed;
+mod tallies;
 mod walk;
 
 use reduce_core::Error;
 use reduce_core::backend::{Groups, Job, RawArray, Stage};
 
-use self::grids::{Common, Segments};
-use self::partition::Sorter;
+use self::finished::FinishedKernels;
+use self::grids::Common;
 pub use self::partition::order_words;
 use self::per_row::PerRowKernels;
 use self::select::SelectKernels;
@@ -30,17 +29,11 @@ pub use self::walk::count_windows;
 use super::argument::Argument;
 use super::cuda::{Cuda, streams_of};
 use super::in_flight::Launch;
-use super::input::{input_of, integer_kind};
+use super::input::input_of;
 use super::kernel::Operands;
-use super::kernel_cache::{AxesKernel, KeysKernels, SegmentsKernels, SequenceKernel};
 use super::local_memory::Limit;
-use crate::compile::parameters::{ContiguousParameters, Results, placements_of};
-use crate::compile::plan::axes::AxesPlan;
-use crate::compile::plan::contiguous::suit;
-use crate::compile::plan::keys::KeysPlan;
-use crate::compile::plan::position_for;
+use crate::compile::parameters::{Results, placements_of};
 use crate::compile::plan::profile::Profile;
-use crate::compile::plan::segments::SegmentsPlan;
 use crate::compile::reducer::check_size;
 use crate::compile::tuning::Tuning;
 use crate::memory::transfer;
@@ -49,7 +42,7 @@ use crate::memory::transfer;
 ///
 /// # Safety
 ///
-/// The job is valid, has many results, and lies on the GPU. `output` has an item for each result.
+/// The job is valid, lies on the GPU, and is none for the kernel of a whole input. `output` has an item for each result.
 pub unsafe fn run(cuda: &Cuda, job: &Job, limit: Limit, output: RawArray) -> Result<(), Error> {
     // SAFETY: passed on from the caller.
     unsafe { run_from(cuda, job, limit, Origin::default(), output) }
@@ -134,14 +127,11 @@ pub struct GroupKernels {
 }
 
 /// The kernels that reduce one layout of groups.
+#[expect(clippy::large_enum_variant, reason = "a route lives on the stack for one call")]
 enum Route {
     /// The axes have no group, so nothing is launched.
     Nothing,
-    Contiguous(&'static SequenceKernel<ContiguousParameters>),
-    Axes(&'static AxesKernel),
-    Segments(&'static SegmentsKernels),
-    Keys(&'static KeysKernels),
-    Partition(Sorter, &'static SegmentsKernels),
+    Finished(FinishedKernels),
     PerRow(PerRowKernels),
     Select(SelectKernels),
 }
@@ -155,13 +145,10 @@ impl GroupKernels {
             shared_bytes: tuning.shared_bytes.min(cuda.context.gpu.shared_bytes),
             ..tuning
         };
-        let (profile, position) = (cache.profile(reducer)?, position_for(job.len, tuning));
+        let profile = cache.profile(reducer)?;
         if let (Groups::Axes(axes), [_, ..]) = (job.groups, job.placements()) {
             check_size(reducer, size_of_val(&placements_of(axes)[..]))?;
         }
-        let segments = |offset, reorders| {
-            cache.segments(reducer, SegmentsPlan::new(profile, tuning, offset, reorders))
-        };
         let route = match (job.stage, job.groups) {
             (Stage::Select(selection), _) => {
                 Route::Select(SelectKernels::load(cuda, job, profile, selection)?)
@@ -169,27 +156,8 @@ impl GroupKernels {
             (stage, _) if !matches!(stage, Stage::Finished) => {
                 Route::PerRow(PerRowKernels::load(cuda, job, profile, output)?)
             }
-            (_, Groups::Whole) => unreachable!("a whole input has a kernel of its own"),
             (_, Groups::Axes(axes)) if axes.groups().count() == 0 => Route::Nothing,
-            (_, Groups::Axes(axes)) if suit(reducer, profile, tuning, axes) => {
-                Route::Contiguous(grids::contiguous_kernel(cuda, job, axes)?)
-            }
-            (_, Groups::Axes(axes)) => {
-                Route::Axes(cache.axes(reducer, AxesPlan::new(profile, tuning, axes))?)
-            }
-            (_, Groups::Segments(offsets)) => {
-                Route::Segments(segments(integer_kind(&offsets), false)?)
-            }
-            (_, Groups::Keys(keys, count)) => {
-                let of_keys = (integer_kind(&keys), count, job.may_lack_keys);
-                match KeysPlan::new((profile, &reducer.descriptor), tuning, of_keys, job.len) {
-                    Some(plan) => Route::Keys(cache.keys(reducer, plan)?),
-                    None => Route::Partition(
-                        Sorter::load(cuda, job, &keys)?,
-                        segments(position, !profile.moves_rows())?,
-                    ),
-                }
-            }
+            _ => Route::Finished(FinishedKernels::load(cuda, job, tuning)?),
         };
         Ok(Self { profile, route })
     }
@@ -200,12 +168,7 @@ impl GroupKernels {
             Route::Nothing => Ok(()),
             Route::PerRow(kernels) => kernels.admit(limit),
             Route::Select(kernels) => kernels.admit(limit),
-            Route::Contiguous(kernel) => kernel.reduce.reservation.admit(limit),
-            Route::Keys(kernels) => kernels.admit(limit),
-            Route::Axes(kernel) => kernel.reduce.reservation.admit(limit),
-            Route::Segments(segments) | Route::Partition(_, segments) => {
-                segments.reduce.reservation.admit(limit)
-            }
+            Route::Finished(kernels) => kernels.admit(limit),
         }
     }
 
@@ -253,43 +216,16 @@ impl GroupKernels {
 
         // SAFETY: passed on from the caller. The outputs have room for each group.
         unsafe {
-            match (&self.route, job.groups) {
-                (Route::Nothing, _) => {}
-                (Route::Contiguous(kernel), Groups::Axes(axes)) => {
-                    assert!(axes.span().end <= job.len);
-                    grids::contiguous(launch, common, kernel, axes)?;
-                }
-                (Route::Axes(kernel), Groups::Axes(axes)) => {
-                    assert!(axes.span().end <= job.len);
-                    grids::axes(launch, common, kernel, axes)?;
-                }
-                (Route::Segments(kernels), Groups::Segments(offsets)) => {
-                    grids::segments(launch, common, kernels, &Segments::of(input, &offsets))?;
-                }
-                (Route::Keys(kernels), Groups::Keys(keys, count)) => {
-                    kernels.start(launch, common, &keys, count)?;
-                }
-                (Route::Partition(sorter, segments), Groups::Keys(keys, count)) => {
-                    let sorted =
-                        sorter.start(launch, common, (&keys, count), profile.moves_rows())?;
-                    grids::segments(launch, common, segments, &sorted)?;
-                }
+            match (&self.route, job.stage) {
+                (Route::Finished(kernels), _) => kernels.start(launch, common)?,
                 (Route::PerRow(kernels), _) if output.len > 0 || job.integers().is_some() => {
                     kernels.start(launch, common)?
                 }
-                (Route::PerRow(_), _) => {}
-                (Route::Select(kernels), _) => {
-                    let Stage::Select(selection) = job.stage else {
-                        unreachable!("it is a selection's route")
-                    };
-                    kernels.start(
-                        launch,
-                        common,
-                        (selection, origin),
-                        (output.item, output.len),
-                    )?;
+                (Route::Select(kernels), Stage::Select(selection)) => {
+                    kernels.start(launch, common, (selection, origin), (output.item, output.len))?
                 }
-                _ => unreachable!("the kernels were loaded for these groups"),
+                (Route::Select(_), _) => unreachable!("it is a selection's route"),
+                (Route::Nothing | Route::PerRow(_), _) => {}
             }
         }
         Ok(outputs)

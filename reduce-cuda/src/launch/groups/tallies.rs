@@ -1,0 +1,134 @@
+//! Sets up the parameters and the grids of the kernels for groups whose members are all tallies.
+
+use reduce_core::Error;
+use reduce_core::backend::RawArray;
+use reduce_core::shape::Axes;
+
+use super::grids::{Common, Segments};
+use crate::compile::parameters::{
+    GridScratch, TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, View,
+};
+use crate::compile::plan::narrow;
+use crate::compile::plan::scratch_size::ScratchSize;
+use crate::compile::plan::tallies::TablePlan;
+use crate::launch::in_flight::Launch;
+use crate::launch::kernel::{Operands, ReducerKernel};
+use crate::launch::kernel_cache::Surveyed;
+use crate::memory::transfer;
+
+/// The blocks of `kernel` that the GPU holds at once.
+fn resident<P>(launch: &Launch, kernel: &ReducerKernel<P>) -> usize {
+    kernel.resident * launch.cuda.context.gpu.multiprocessors
+}
+
+/// Makes room for so many totals and tickets. Beside each ticket lies a flag for faults.
+fn scratch_for(
+    launch: &mut Launch,
+    common: &Common,
+    totals: usize,
+    tickets: usize,
+) -> Result<GridScratch, Error> {
+    let total_bytes = totals * common.profile.state_bytes;
+    launch.scratch.for_grid(ScratchSize {
+        nodes: 0,
+        node_bytes: 0,
+        tickets: 2 * tickets,
+        total_bytes,
+    })
+}
+
+/// Queues the kernel for axes.
+///
+/// # Safety
+///
+/// The kernel and `common` are those of the job, and the axes lie in its arrays.
+pub unsafe fn axes(
+    launch: &mut Launch,
+    common: &Common,
+    (plan, kernel): (&TablePlan, &ReducerKernel<TallyAxesParameters>),
+    axes: &Axes,
+) -> Result<(), Error> {
+    let resident = resident(launch, kernel);
+    let shape = plan.of_axes(axes, resident);
+    let (sets, is_split) = (shape.sets.value as usize, usize::from(shape.parts > 1));
+    let parameters = &TallyAxesParameters {
+        results: common.results,
+        shape,
+        scratch: scratch_for(launch, common, is_split * axes.groups().count(), is_split * sets)?,
+        groups: View::new(axes.groups()),
+        items: View::new(axes.items()),
+        outputs: View::new(axes.results()),
+    };
+    // SAFETY: split groups have a total each and a ticket for each set. The rest is passed on from the caller.
+    unsafe {
+        launch.run_on(
+            &kernel.kernel,
+            resident.min(sets * shape.parts as usize),
+            common.operands,
+            parameters,
+        )
+    }
+}
+
+/// Queues the survey of the offsets, and then the kernel for segments.
+///
+/// # Safety
+///
+/// The kernels and `common` are those of the job, and `segments` has its rows.
+pub unsafe fn segments(
+    launch: &mut Launch,
+    common: &Common,
+    (plan, kernels): (&TablePlan, &Surveyed<TallySegmentsParameters>),
+    &Segments { ref input, offsets, order }: &Segments,
+) -> Result<(), Error> {
+    // SAFETY: each share has a total and a ticket, and the kernel reads no row unless the survey has found every offset within the rows.
+    unsafe {
+        let (shares, starts) = kernels.start_survey(launch, common, offsets)?;
+        let parameters = &TallySegmentsParameters {
+            results: common.results,
+            offsets,
+            order,
+            starts,
+            shares: shares as u64,
+            scratch: scratch_for(launch, common, shares, shares)?,
+            usual_copies: narrow(
+                plan.copies_for(common.job.len / (offsets.segments as usize).max(1)),
+            ),
+        };
+        let blocks = resident(launch, &kernels.reduce).min(shares);
+        launch.run_on(
+            &kernels.reduce.kernel,
+            blocks,
+            Operands { input, ..common.operands },
+            parameters,
+        )
+    }
+}
+
+/// Queues the kernel for `count` keys.
+///
+/// # Safety
+///
+/// The kernel and `common` are those of the job.
+pub unsafe fn keys(
+    launch: &mut Launch,
+    common: &Common,
+    (plan, kernel): (&TablePlan, &ReducerKernel<TallyKeysParameters>),
+    (keys, count): (&RawArray, usize),
+) -> Result<(), Error> {
+    assert!(keys.len == common.job.len);
+    let (copies, each) = plan.of_keys(keys.len, count, resident(launch, kernel));
+    let parameters = &TallyKeysParameters {
+        results: common.results,
+        keys: transfer::address(keys),
+        len: keys.len as u64,
+        each: each as u64,
+        scratch: scratch_for(launch, common, count, 1)?,
+        count: narrow(count),
+        copies: narrow(copies),
+    };
+    // SAFETY: each key has a total and an entry for each copy. The rest is passed on from the caller.
+    unsafe {
+        launch.run_on(&kernel.kernel, keys.len.div_ceil(each).max(1), common.operands, parameters)
+    }
+}
