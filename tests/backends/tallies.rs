@@ -19,7 +19,10 @@ fn add(counter: &mut u64, amount: u64) {
 
 /// A reducer of `u32`s to 16 counters that are merged by `$merge`.
 macro_rules! counters {
-    ($ty:ty, $merge:ident, |$state:ident, $item:ident| $push:expr) => {{
+    ($ty:ty, $merge:ident, |$state:ident, $item:ident| $push:expr) => {
+        counters!($ty, 0, |a, b| a.$merge(b), |$state, $item| $push)
+    };
+    ($ty:ty, $start:expr, |$a:ident, $b:ident| $merge:expr, |$state:ident, $item:ident| $push:expr) => {{
         #[derive(Clone, Copy, Reducible)]
         struct Counters;
 
@@ -30,7 +33,7 @@ macro_rules! counters {
             const ANY_ORDER: bool = true;
 
             fn identity(&self) -> [$ty; 16] {
-                [0; 16]
+                [$start; 16]
             }
 
             fn push(&self, $state: &mut [$ty; 16], $item: u32, _index: usize) {
@@ -40,7 +43,8 @@ macro_rules! counters {
 
             fn merge(&self, state: &mut [$ty; 16], next: &[$ty; 16]) {
                 for i in 0..16 {
-                    state[i] = state[i].$merge(next[i]);
+                    let ($a, $b) = (state[i], next[i]);
+                    state[i] = $merge;
                 }
             }
 
@@ -92,6 +96,23 @@ cases! {
         check(target, Sharing::Tally, rounded_up);
     }
 
+    /// The values spread over many sizes, so that the extremes go on changing.
+    fn extremes_and_bits(target) {
+        let ranks = counters!(u8, max, |ranks, x| {
+            let rank = &mut ranks[x % 16];
+            *rank = (*rank).max((x >> 4).leading_zeros() as u8 * 3);
+        });
+        check(target, Sharing::Tally, ranks);
+        let least = counters!(i16, i16::MAX, |a, b| a.min(b), |least, x| least[x % 16] = std::cmp::min((x >> 16) as i16, least[x % 16]));
+        check(target, Sharing::Tally, least);
+        let greatest = counters!(i32, -5, |a, b| a.max(b), |most, x| most[x % 16] = most[x % 16].max(x as i32));
+        check(target, Sharing::Tally, greatest);
+        let seen = counters!(u64, 0, |a, b| a | b, |seen, x| seen[x % 16] |= 1 << ((x >> 4).trailing_zeros() * 5 % 64));
+        check(target, Sharing::Tally, seen);
+        let unseen = counters!(u8, !0, |a, b| a & b, |unseen, x| unseen[x % 16] &= !(1 << ((x >> 4).trailing_zeros() / 2 % 8)));
+        check(target, Sharing::Tally, unseen);
+    }
+
     fn a_state_that_is_read_is_kept(target) {
         let greatest = counters!(u64, max, |most, x| if most[x % 16] < x as u64 {
             most[x % 16] += x as u64 - most[x % 16];
@@ -127,4 +148,41 @@ fn only_additions_by_item_make_a_tally() {
     ];
     assert_eq!(kept, [Sharing::AnyOrder; 5]);
     assert_eq!(sharing(&Histogram::<4>::new(0.0..=1.0).unwrap()), Sharing::Tally);
+}
+
+#[device]
+fn second(_: u32, b: u32) -> u32 {
+    b
+}
+
+#[test]
+fn only_one_rule_on_one_cell_makes_a_tally() {
+    let kept = [
+        sharing(&counters!(u32, max, |most, x| most[x % 16] = most[x % 15].max(x as u32))),
+        sharing(&counters!(u32, max, |most, x| most[x % 16] = most[x % 16].max(most[0]))),
+        sharing(&counters!(u32, max, |most, x| most[x % 16] = second(most[x % 16], x as u32))),
+        sharing(&counters!(u64, max, |most, x| most[x % 16] = most[x % 16].max(x as u64))),
+        sharing(&counters!(u32, max, |most, x| {
+            let mut place = x % 8;
+            let greater = most[place].max(x as u32);
+            place += 1;
+            most[place] = greater;
+        })),
+        sharing(&counters!(u32, max, |most, x| {
+            let old = most[x % 16];
+            most[x % 16] = old.max(x as u32);
+            assert!(old < 9);
+        })),
+        sharing(&counters!(u32, max, |most, x| {
+            let greater = most[x % 16].max(x as u32);
+            let half = greater / 2;
+            most[x % 16] = greater;
+            assert!(half < 9);
+        })),
+        sharing(&counters!(u32, max, |most, x| {
+            most[x % 16] = most[x % 16].max(x as u32);
+            most[x % 7] |= 1;
+        })),
+    ];
+    assert_eq!(kept, [Sharing::AnyOrder; 8]);
 }

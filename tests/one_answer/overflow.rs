@@ -67,7 +67,7 @@ fn the_kernel_checks_exactly_if_the_build_does() -> Result<(), Error> {
     let source = check::cuda_source(over(0..9_u32).map(device_fn!(|n: u32| n * n)), Max)?;
     assert_eq!(source.contains("= rs::checked_mul(fault, v"), is_checked());
     let source = check::cuda_source(over(&[(1, 1)]), Narrow)?;
-    assert!(source.contains(&format!("rs::Tally<u32, 0, 4, {}>", is_checked())));
+    assert!(source.contains(&format!("rs::Tally<u32, 0, 4, rs::Adds<{}>>", is_checked())));
     Ok(())
 }
 

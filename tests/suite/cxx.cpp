@@ -28,6 +28,8 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 }
 
 inline unsigned atomicAdd(unsigned* to, unsigned x) { return __atomic_fetch_add(to, x, 0); }
+inline unsigned long long atomicAdd(unsigned long long* to, unsigned long long x) { return __atomic_fetch_add(to, x, 0); }
+inline unsigned atomicCAS(unsigned* to, unsigned old, unsigned x) { return __sync_val_compare_and_swap(to, old, x); }
 inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
 inline int saturate_signed(double x) { return fmin(fmax(x, -0x1p31), 0x1p31 - 1); }
 inline unsigned saturate_unsigned(double x) { return fmin(fmax(x, 0), 0x1p32 - 1); }
@@ -55,23 +57,25 @@ void node(Op& op, Op::Leaf& leaf, Op::State& state, const rs::Input<Columns...>&
     op.merge(leaf, right);
 }
 
-template <class Op, class... Counter, u32... FIRST, u32... COUNT, bool... CHECKED>
-void collect(Op& op, typename Op::State& state, rs::List<rs::Tally<Counter, FIRST, COUNT, CHECKED>...>) {
-    auto add = [&](auto* to, auto* from, u32 count, bool is_checked) {
+template <class Op, class... Counter, u32... FIRST, u32... COUNT, class... Rule>
+void collect(Op& op, typename Op::State& state, rs::List<rs::Tally<Counter, FIRST, COUNT, Rule>...>) {
+    auto add = [&](auto rule, auto* to, auto* from, u32 count) {
         for (u32 i = 0; i < count; i++) {
-            if (is_checked) rs::checked_accumulate(op.fault, to + i, from[i]);
-            else rs::accumulate(to + i, from[i]);
+            auto total = to[i];
+            total = 0;
+            rule.publish(op.fault, &total, from[i]);
+            to[i] = rule.onto(op.fault, to[i], total);
         }
     };
     if constexpr (sizeof...(Counter) > 0) op.start_tallies(state);
-    (add((Counter*)((u32*)&state + FIRST), (Counter*)((u32*)op.tallies + FIRST), COUNT, CHECKED), ...);
+    (add(Rule{}, (Counter*)((u32*)&state + FIRST), (Counter*)((u32*)op.tallies + FIRST), COUNT), ...);
 }
 
 extern "C" u32 reduce(const u8* argument, const Op::Input* input, u64 len, u8* result) {
     Reducer reducer;
     memcpy(&reducer, argument, sizeof reducer);
     Op op(&reducer);
-    Op::State state, tallies;
+    alignas(Op::State) alignas(4) Op::State state, tallies;
     memset((void*)&tallies, 0, sizeof tallies);
     op.tallies = &tallies;
 

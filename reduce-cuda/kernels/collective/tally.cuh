@@ -1,28 +1,15 @@
-// Tallies are the members that threads add to together, first in a block's shared memory, then in `totals`.
+// Tallies are the members that threads update together, first in a block's shared memory, then in `totals`.
 //
 // Both have the layout of a `State`, of which only the tallies are used. `totals` is zero between
 // grids.
 
 #pragma once
 
-#include "scalar/checked.cuh"
 #include "scalar/indices.cuh"
 #include "scalar/parts.cuh"
+#include "scalar/rules.cuh"
 
 namespace rs {
-
-template <bool CHECKED, class Counter> DEVICE Counter plus(u32& fault, Counter a, Counter b) {
-    if constexpr (CHECKED) return checked_add(fault, a, b);
-    else return a + b;
-}
-
-// Adds to a counter in global memory. That adds 64 bits at once, so nothing waits for a carry.
-template <bool CHECKED, class Counter> DEVICE void add_to_total(u32& fault, Counter* total, Counter sum) {
-    if (sum == 0) return;
-    if constexpr (CHECKED) checked_accumulate(fault, total, sum);
-    else if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
-    else accumulate(total, sum);
-}
 
 template <class Op, class Plan, class List = typename Op::Tallied> struct Tallies;
 
@@ -70,8 +57,8 @@ template <class Op, class Plan, class... Members> struct Tallies<Op, Plan, List<
     }
 
 private:
-    template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
-    static DEVICE void flush(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, const Storage& storage,
+    template <class Counter, u32 FIRST, u32 COUNT, class Rule>
+    static DEVICE void flush(Tally<Counter, FIRST, COUNT, Rule>, u32& fault, const Storage& storage,
                              u32* totals) {
         constexpr u32 WORDS = sizeof(Counter) / 4;
 #pragma unroll 1
@@ -83,17 +70,17 @@ private:
                 Wrapping<Counter> count = 0;
 #pragma unroll
                 for (u32 word = 0; word < WORDS; word++) count += Wrapping<Counter>(words[word]) << 32 * word;
-                sum = plus<CHECKED>(fault, sum, Counter(count));
+                sum = Rule::merge(fault, sum, Counter(count));
             }
-            add_to_total<CHECKED>(fault, (Counter*)(totals + FIRST) + i, sum);
+            Rule::publish(fault, (Counter*)(totals + FIRST) + i, sum);
         }
     }
 
-    template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
-    static DEVICE void drain(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, u32* totals, Storage& storage) {
+    template <class Counter, u32 FIRST, u32 COUNT, class Rule>
+    static DEVICE void drain(Tally<Counter, FIRST, COUNT, Rule>, u32& fault, u32* totals, Storage& storage) {
         Counter *from = (Counter*)(totals + FIRST), *to = (Counter*)(storage.words + FIRST);
 #pragma unroll 8
-        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] = plus<CHECKED>(fault, to[i], from[i]);
+        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] = Rule::onto(fault, to[i], from[i]);
         for (u32 i = lane_id(); i < COUNT; i += WARP) from[i] = 0;
     }
 };

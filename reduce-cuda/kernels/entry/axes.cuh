@@ -78,11 +78,12 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
 #pragma unroll
     for (u32 turn = 0; turn < Plan::TURNS; turn++) {
         const u32 team = turn * TEAMS + Slot::of_lane().group;
-        const u64 group = first_group + team;
+        const u64 group = first_group + team, strip = Plan::IN_STRIPS ? group % axes.strips : 0;
 
         // Each team reduces its group's piece, and stacked warps merge theirs.
         Op::State state;
         tiles.turn = turn;
+        tiles.earlier = strip * axes.len;
         Piece<Op, Plan>::reduce(op, state, tiles, Plan::LANES, count, team < groups ? indices : 0);
         const bool has_group = team < groups && lane_id() % Plan::LANES == 0;
         if constexpr (Plan::STACKED > 1) {
@@ -92,7 +93,7 @@ DEVICE void reduce_axes(Op& op, const Op::Input& input, const Results<Op>& resul
         if (!has_group || warp % Plan::STACKED > 0) continue;
 
         // Merge the pieces of the group, and finish it.
-        const u64 strip = Plan::IN_STRIPS ? group % axes.strips : 0, pieces = (Plan::IN_STRIPS ? axes.strips : 1) * axes.pieces;
+        const u64 pieces = (Plan::IN_STRIPS ? axes.strips : 1) * axes.pieces;
         constexpr bool INTERLEAVES = Plan::COLUMNS && !Plan::IN_STRIPS;
         const u64 first = INTERLEAVES ? group : (group - strip) * axes.pieces;
         if (!IS_LONG || merge_pieces<Plan::FAN>(op, state, strip * axes.pieces + piece, pieces, scratch.nodes + first,

@@ -39,7 +39,7 @@ tally_segments(OPERANDS, FIELDS_OF(TallySegmentsParameters)) {
             // Find the turn's segments and rows.
             const u64 first = offsets[at.segment], len = offsets[at.segment + 1] - first;
             const bool is_split = at.position > first || at.segment == end.segment;
-            const u32 copies = is_split ? min(Plan::ENTRIES, WARP) : usual_copies;
+            const u32 copies = is_split ? Plan::MAX_COPIES : usual_copies;
             const u32 count = is_split ? 1 : share(end.segment, at.segment, Plan::ENTRIES / copies);
             const u64 last = offsets[at.segment + count];
             const u32 rows = min(last, end.position) - at.position;

@@ -3,21 +3,22 @@
 #pragma once
 
 #include "entry/parameters.cuh"
-#include "scalar/hardware.cuh"
-#include "scalar/types.cuh"
+#include "load/view.cuh"
 
 struct SpreadParameters {
     const void* from;
     void* to;
     // An item is so many words of `bytes`, which are 1 or 4. Each goes `pitch` words after the one before.
     u64 len;
-    u32 bytes, words, pitch;
+    rs::Divisor words;
+    u32 bytes, pitch;
 };
 
 extern "C" __global__ void spread(FIELDS_OF(SpreadParameters)) {
-    const u64 item = u64(blockIdx.x) * blockDim.x + threadIdx.x;
-    for (u32 word = 0; item < len && word < words; word++) {
-        if (bytes == 4) ((u32*)to)[item * pitch + word] = ((const u32*)from)[item * words + word];
-        else ((u8*)to)[item * pitch + word] = ((const u8*)from)[item * words + word];
-    }
+    const u64 word = u64(blockIdx.x) * blockDim.x + threadIdx.x;
+    u64 item = word;
+    const u64 within = words.divide(item), place = item * pitch + within;
+    if (item >= len) return;
+    if (bytes == 4) ((u32*)to)[place] = ((const u32*)from)[word];
+    else ((u8*)to)[place] = ((const u8*)from)[word];
 }

@@ -6,7 +6,7 @@
 
 #include "collective/warp.cuh"
 #include "keys/fields.cuh"
-#include "scalar/parts.cuh"
+#include "scalar/rules.cuh"
 
 namespace rs {
 

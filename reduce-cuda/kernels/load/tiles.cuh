@@ -66,6 +66,8 @@ template <class... Columns> struct Tiles<Input<Columns...>> {
     u32 pitch;
 
     u32 turn, tile_index;
+    // If `Plan::IN_STRIPS`, the items of the strips before this lane's.
+    u64 earlier;
 
     DEVICE void fetch(u32 tile) {
         tile_index = tile * (Plan::SPREADS ? Plan::SPAN : INDICES);
@@ -90,7 +92,7 @@ template <class... Columns> struct Tiles<Input<Columns...>> {
         const Slot lane = Slot::of_lane(), step = Slot::held(turn * Plan::SPAN + i);
         const u64 at = position(lane, step);
         // A span is aligned, and `|` shows the compiler that the high word stays.
-        const u64 number = (first_index + tile_index + index(lane)) / Plan::SPAN * Plan::SPAN | i;
+        const u64 number = (Plan::IN_STRIPS ? earlier : 0) + (first_index + tile_index + index(lane)) / Plan::SPAN * Plan::SPAN | i;
         if constexpr (Plan::UNROLLS) held[turn * Plan::SPAN + i].push(op, state, number, at);
         else push_row(op, state, input, number, at);
     }

@@ -8,3 +8,4 @@
 #include "scalar/divide.cuh"
 #include "scalar/parts.cuh"
 #include "scalar/primitives.cuh"
+#include "scalar/rules.cuh"

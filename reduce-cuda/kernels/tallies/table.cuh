@@ -6,7 +6,6 @@
 #pragma once
 
 #include "collective/grid.cuh"
-#include "collective/tally.cuh"
 #include "entry/results.cuh"
 #include "load/cells.cuh"
 #include "load/input.cuh"
@@ -42,7 +41,8 @@ struct TallyTable {
     typedef Op::State State;
 
     // An odd multiple of the alignment spreads one counter of all entries over the banks.
-    static constexpr u32 STRIDE = (sizeof(State) / alignof(State) | 1) * alignof(State) / 4;
+    static constexpr u32 ALIGNMENT = alignof(State) > 4 ? alignof(State) : 4;
+    static constexpr u32 STRIDE = (sizeof(State) / ALIGNMENT | 1) * ALIGNMENT / 4;
 
     // The identity follows the entries.
     alignas(16) u32 words[(Plan::ENTRIES + 1) * STRIDE];
@@ -100,8 +100,8 @@ private:
     }
 
     // Adds the copies of each group to its total, or to the identity in its first copy.
-    template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
-    DEVICE void fold(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, u32 groups, u32 copies, Split split) {
+    template <class Counter, u32 FIRST, u32 COUNT, class Rule>
+    DEVICE void fold(Tally<Counter, FIRST, COUNT, Rule>, u32& fault, u32 groups, u32 copies, Split split) {
 #pragma unroll 1
         for (u32 n = threadIdx.x; n < groups * COUNT; n += THREADS) {
             const u32 group = n / COUNT, i = n % COUNT;
@@ -109,10 +109,10 @@ private:
             Counter sum = first;
 #pragma unroll 2
             for (u32 copy = 1; copy < copies; copy++) {
-                sum = plus<CHECKED>(fault, sum, counter<Counter, FIRST>(at(group * copies + copy), i));
+                sum = Rule::merge(fault, sum, counter<Counter, FIRST>(at(group * copies + copy), i));
             }
-            if (split.parts > 1) add_to_total<CHECKED>(fault, &counter<Counter, FIRST>(split.totals[group], i), sum);
-            else first = plus<CHECKED>(fault, counter<Counter, FIRST>(at(Plan::ENTRIES), i), sum);
+            if (split.parts > 1) Rule::publish(fault, &counter<Counter, FIRST>(split.totals[group], i), sum);
+            else first = Rule::onto(fault, counter<Counter, FIRST>(at(Plan::ENTRIES), i), sum);
         }
     }
 
@@ -121,14 +121,14 @@ private:
     }
 
     // Adds the total of each group to the identity in its first copy, and clears that total.
-    template <class Counter, u32 FIRST, u32 COUNT, bool CHECKED>
-    DEVICE void drain(Tally<Counter, FIRST, COUNT, CHECKED>, u32& fault, u32 groups, u32 copies, State* totals) {
+    template <class Counter, u32 FIRST, u32 COUNT, class Rule>
+    DEVICE void drain(Tally<Counter, FIRST, COUNT, Rule>, u32& fault, u32 groups, u32 copies, State* totals) {
 #pragma unroll 4
         for (u32 n = threadIdx.x; n < groups * COUNT; n += THREADS) {
             const u32 group = n / COUNT, i = n % COUNT;
             const Counter total = counter<Counter, FIRST>(totals[group], i);
             counter<Counter, FIRST>(at(group * copies), i) =
-                plus<CHECKED>(fault, counter<Counter, FIRST>(at(Plan::ENTRIES), i), total);
+                Rule::onto(fault, counter<Counter, FIRST>(at(Plan::ENTRIES), i), total);
         }
         for (u32 n = threadIdx.x; n < groups * COUNT; n += THREADS) counter<Counter, FIRST>(totals[n / COUNT], n % COUNT) = 0;
     }

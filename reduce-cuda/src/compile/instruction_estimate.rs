@@ -112,6 +112,7 @@ fn of_list(statements: &[Statement], functions: &[usize]) -> usize {
             Layout::of(counter.ty).size
         }
         Statement::Increment(_) => 2,
+        Statement::Update(..) => 16,
         // The compiler drops the other branch of a constant condition.
         Statement::If(condition, then, otherwise) => {
             match constant_after(&statements[..position], condition) {

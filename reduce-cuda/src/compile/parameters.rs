@@ -270,7 +270,7 @@ mirrors! {
     struct RelabelParameters { labels: Address, len: u64, ranks: Address, slots: u64, count: u64, bytes: Address }
     struct MarkRunsParameters { status: Status, marks: Marks, slice: GridSlice }
     struct ListRunsParameters { marks: Marks, offsets: Address }
-    struct SpreadParameters { from: Address, to: Address, len: u64, bytes: u32, words: u32, pitch: u32 }
+    struct SpreadParameters { from: Address, to: Address, len: u64, words: Divisor, bytes: u32, pitch: u32 }
     struct JoinParameters { copies: Address }
 
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }

@@ -1,8 +1,9 @@
 //! The parts of a fused reducer's state, as `parts.cuh` describes them.
 
-use reduce_core::device::ir::{Member, Program, Sharing};
+use reduce_core::device::ir::{Member, Program, Rule, Sharing};
 
 use super::layout::{Layout, scalar_count};
+use super::plan::WARP;
 
 /// A larger state lies in local memory, where unrolled code only takes long to compile.
 pub const MAX_REGISTER_BYTES: usize = 256;
@@ -51,6 +52,20 @@ impl<'a> Part<'a> {
     /// Estimates the instructions of all members' merges, given the estimate for each function.
     pub fn merge_instructions(&self, estimates: &[usize]) -> usize {
         self.members.iter().fold(0, |sum, (_, member)| estimates[member.merge].saturating_add(sum))
+    }
+
+    /// The most copies of these tallies that are of use. Only additions wait for each other, and any other rule has the less to
+    /// write the more it has seen.
+    pub fn max_copies(&self) -> usize {
+        if self
+            .members
+            .iter()
+            .any(|(_, member)| matches!(member.rule, Rule::Add | Rule::CheckedAdd(_)))
+        {
+            WARP
+        } else {
+            1
+        }
     }
 
     pub fn fits_registers(&self) -> bool {

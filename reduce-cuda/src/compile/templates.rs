@@ -85,6 +85,7 @@ const FILES: &[(&str, &str)] = files![
     "scalar/int128.cuh",
     "scalar/parts.cuh",
     "scalar/primitives.cuh",
+    "scalar/rules.cuh",
     "scalar/runtime.cuh",
     "scalar/shared.cuh",
     "scalar/types.cuh",

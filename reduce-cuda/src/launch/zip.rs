@@ -6,7 +6,7 @@ use reduce_core::backend::RawArray;
 use super::cuda::{Cuda, stream_of};
 use super::in_flight::Launch;
 use super::uploads::Uploads;
-use crate::compile::parameters::SpreadParameters;
+use crate::compile::parameters::{Divisor, SpreadParameters};
 use crate::compile::plan::find::THREADS;
 use crate::compile::plan::narrow;
 use crate::memory::transfer;
@@ -21,18 +21,23 @@ pub unsafe fn run(cuda: &Cuda, members: [RawArray; 2], to: RawArray) -> Result<(
     unsafe {
         let members = uploads.all_on_gpu(&members)?;
         let mut launch = Launch::after(cuda, members.iter().chain([&to]).filter_map(stream_of))?;
-        for (from, offset) in members.iter().zip(to.item.pair_offsets()).filter(|_| to.len > 0) {
+        for (from, offset) in members
+            .iter()
+            .zip(to.item.pair_offsets())
+            .filter(|(from, _)| to.len > 0 && from.item.size() > 0)
+        {
             let bytes =
                 if from.item.layout.align() < size_of::<u32>() { 1 } else { size_of::<u32>() };
+            let words = from.item.size() / bytes;
             let parameters = &SpreadParameters {
                 from: transfer::address(from),
                 to: transfer::address(&to) + offset as u64,
                 len: to.len as u64,
                 bytes: narrow(bytes),
-                words: narrow(from.item.size() / bytes),
+                words: Divisor::new(words),
                 pitch: narrow(to.item.size() / bytes),
             };
-            launch.run(kernel, to.len.div_ceil(THREADS), parameters)?;
+            launch.run(kernel, (to.len * words).div_ceil(THREADS), parameters)?;
         }
         launch.wait()
     }

@@ -81,6 +81,36 @@ impl Reducer<u8> for CountsAligned {
     }
 }
 
+/// The registers of a HyperLogLog sketch.
+#[derive(Clone, Copy, Reducible)]
+struct Sketch;
+
+#[device]
+impl Reducer<u32> for Sketch {
+    type State = [u8; 100];
+    type Output = [u8; 100];
+    const ANY_ORDER: bool = true;
+
+    fn identity(&self) -> [u8; 100] {
+        [0; 100]
+    }
+
+    fn push(&self, ranks: &mut [u8; 100], item: u32, _index: usize) {
+        let register = item as usize % 100;
+        ranks[register] = ranks[register].max(item.leading_zeros() as u8 + 1);
+    }
+
+    fn merge(&self, ranks: &mut [u8; 100], next: &[u8; 100]) {
+        for register in 0..100 {
+            ranks[register] = ranks[register].max(next[register]);
+        }
+    }
+
+    fn finish(&self, ranks: [u8; 100]) -> [u8; 100] {
+        ranks
+    }
+}
+
 /// Each kind of layout, with groups that several blocks share and with more keys than shared memory has room for.
 fn shared_layouts() -> Vec<Layout> {
     let (rng, len) = (&mut Rng::with_seed(4), most().max(70_000));
@@ -114,6 +144,14 @@ cases! {
         let masked = over(of::<f32>()).mask(of::<bool>());
         let both = (ExactSum, Histogram::<200>::new(-3.0..=3.0).unwrap());
         agree_in(target, &layouts, |rng, len| (array::<f32>(rng, len), array::<bool>(rng, len)), fuse(&masked, both));
+    }
+
+    fn tallies_of_maxima(target) {
+        let layouts = shared_layouts();
+        agree_in(target, &layouts[2..7], array::<u32>, Sketch);
+        // The first tuple's state ends in no whole word, and the second has a member that is no tally.
+        agree_in(target, &layouts[2..3], array::<u32>, (Optional(Sketch), Sketch));
+        agree_in(target, &layouts[2..3], array::<u32>, (Sketch, Count));
     }
 
     fn tallies_with_a_large_alignment(target) {

@@ -178,7 +178,8 @@ cases! {
     }
 
     fn transposed_views(target) {
-        agree_in(target, &transposed(), array::<u64>, Unplaced);
+        agree_in(target, &transposed(), array::<u32>, traced());
+        agree_in(target, &transposed()[..2], array::<f32>, TopK::<3>);
     }
 
     fn segments_of_any_spread(target) {

@@ -5,6 +5,7 @@
 
 mod primitive;
 mod tally;
+mod update;
 mod usage;
 
 pub use primitive::Primitive;
@@ -74,8 +75,8 @@ pub struct Member {
     pub sharing: Sharing,
     /// How its state merges field by field.
     pub fieldwise: Fieldwise,
-    /// For a tally whose additions are checked for overflow, the type of its counters.
-    pub checked: Option<Kind>,
+    /// For a tally, how `push` changes its counters.
+    pub rule: Rule,
     /// Where its `identity` stands among the functions.
     pub identity: usize,
     /// Where its `merge` stands among the functions.
@@ -89,8 +90,25 @@ pub enum Sharing {
     Ordered,
     /// A thread may keep one for all its items.
     AnyOrder,
-    /// Threads may add to one together. It starts at zero, and is added to the identity in the end.
+    /// Threads may update one together by its [`Rule`]. It starts at zero, and is merged with the identity in the end.
     Tally,
+}
+
+/// The one operation by which `push` changes the counters of a tally.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    /// An addition that wraps.
+    Add,
+    /// An addition to counters of this type, with an overflow as a fault.
+    CheckedAdd(Kind),
+    /// The greater of two integers of this type, which has up to 32 bits.
+    Max(Kind),
+    /// The lesser of two such integers.
+    Min(Kind),
+    /// The bitwise or.
+    Or,
+    /// The bitwise and.
+    And,
 }
 
 /// The functions of a reducer that a backend calls, before they are lowered, and the types around them.
@@ -155,7 +173,7 @@ impl Program {
                 guards,
                 sharing,
                 fieldwise,
-                checked: None,
+                rule: Rule::Add,
                 identity,
                 merge,
             });
@@ -230,6 +248,8 @@ pub enum Statement {
     /// Adds one, outside any loop, to a shared tally that nothing else is added to. So no
     /// counter outgrows the number of items by much.
     Increment(Place),
+    /// Changes a shared counter by a rule that is no addition, with the second integer.
+    Update(Rule, Place, Place),
     /// Runs the first list if the `bool` is true, and else the second.
     If(Place, Vec<Statement>, Vec<Statement>),
     /// Repeats its body until a `Break` with its label. The stand-in for a failed operation may

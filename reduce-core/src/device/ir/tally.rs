@@ -1,11 +1,15 @@
 //! Finds the members that many threads can share, and rewrites `push` for them.
 //!
 //! A *tally* says `ANY_ORDER`, is made of integers of one size, and is touched by `push` only with
-//! `+=`, at some index that the item decides. Its state after any items is therefore its identity
+//! one [`Rule`] such as `+=`, at some index that the item decides. Its state after any items is therefore its identity
 //! plus what they added, whichever thread added it. A histogram is one.
 
-use super::{Function, Member, Operation, Place, Primitive, Sharing, Statement, Step};
+use super::update::{self, Update};
+use super::{Function, Member, Operation, Place, Primitive, Rule, Sharing, Statement, Step};
 use crate::data::{Kind, Shape, Type};
+
+/// The bytes that a GPU's atomics change at least.
+const WORD: usize = 4;
 
 /// What the pass knows about the value of a local.
 #[derive(Clone, PartialEq)]
@@ -20,12 +24,12 @@ enum Fact {
     Enclosing(Vec<usize>),
     /// The local points into the member with this number.
     Within(usize),
-    /// The local holds the sum of a `+=` on the member with this number, and must not be read
+    /// The local belongs to an update of the member with this number, and must not be read
     /// again.
-    Sum(usize),
+    Spent(usize),
 }
 
-/// The number of a member that is not a tally, because `push` does more than add to it.
+/// The number of a member that is not a tally, because `push` does more to it than one rule allows.
 struct NoTally(usize);
 
 /// Marks the tallies among `members`, if there are any, and returns the number of a new `push`.
@@ -39,32 +43,33 @@ pub(super) fn share(
     members: &mut [Member],
 ) -> Option<usize> {
     let qualifies = |member: &Member| {
-        member.sharing == Sharing::AnyOrder && counter_of(member.state.ty).is_some()
+        member.sharing == Sharing::AnyOrder
+            && counter_of(member.state.ty)
+                .is_some_and(|counter| counter.size() >= WORD || fills_words(&member.state, state))
     };
     let mut candidates: Vec<_> = members.iter().map(qualifies).collect();
     let (known, mut counts) = (functions.len(), candidates.clone());
     while candidates.contains(&true) {
         let (by_item, assumed) = (vec![false; members.len()], counts.clone());
         let (counts, loops) = (&mut counts, 0);
-        let (candidates_now, checked) = (&candidates, vec![None; members.len()]);
+        let (candidates_now, rules) = (&candidates, vec![None; members.len()]);
         let mut pass = Pass {
             functions,
             state,
             members,
             candidates: candidates_now,
             by_item,
-            checked,
+            rules,
             counts,
             loops,
         };
         let facts = [Fact::Plain, Fact::Enclosing(Vec::new()), Fact::FromItem, Fact::FromItem];
         match pass.function(push, &facts) {
             Ok(number) if pass.by_item == candidates && *pass.counts == assumed => {
-                let found = pass.checked.into_iter().zip(candidates);
-                for (member, (checked, _)) in
-                    members.iter_mut().zip(found).filter(|(_, (_, is))| *is)
+                let found = pass.rules.into_iter().zip(candidates);
+                for (member, (rule, _)) in members.iter_mut().zip(found).filter(|(_, (_, is))| *is)
                 {
-                    (member.sharing, member.checked) = (Sharing::Tally, checked.flatten());
+                    (member.sharing, member.rule) = (Sharing::Tally, rule.unwrap_or(Rule::Add));
                 }
                 return Some(number);
             }
@@ -78,7 +83,7 @@ pub(super) fn share(
 }
 
 /// Returns the unsigned counter type of `ty`, if `ty` consists of unpadded integers that all have
-/// one size of 32 bits or more. Their signs may differ.
+/// one size. Their signs may differ.
 pub fn counter_of(ty: Type) -> Option<Kind> {
     let size = ty.find(&|part| part.scalar().is_some())?.scalar()?.size();
     let is_other = |part: Type| match *part.shape {
@@ -87,7 +92,20 @@ pub fn counter_of(ty: Type) -> Option<Kind> {
         Shape::Struct { size, .. } => size != part.packed_size(),
         _ => true,
     };
-    (size >= 4 && ty.find(&is_other).is_none()).then_some(Kind::Unsigned(size))
+    ty.find(&is_other).is_none().then_some(Kind::Unsigned(size))
+}
+
+/// Whether both a member and the whole `state` start and end with a word.
+fn fills_words(member: &Place, state: Type) -> bool {
+    let is_aligned = |&(from, step): &(Type, Step)| match (from.shape, step) {
+        (Shape::Struct { fields, size, .. }, Step::Member(field)) => {
+            (fields[field].offset | size).is_multiple_of(WORD)
+        }
+        _ => false,
+    };
+    state.is_plain()
+        && member.path.iter().all(is_aligned)
+        && member.ty.packed_size().is_multiple_of(WORD)
 }
 
 /// One attempt to rewrite `push`, which assumes that the candidate members are tallies.
@@ -98,8 +116,8 @@ struct Pass<'a> {
     candidates: &'a [bool],
     /// Whether each member is indexed by the item.
     by_item: Vec<bool>,
-    /// For each member that is added to, the type of its counters if those additions are checked.
-    checked: Vec<Option<Option<Kind>>>,
+    /// The rule of each member that is changed.
+    rules: Vec<Option<Rule>>,
     /// Whether each member is only incremented, as far as any attempt has seen.
     counts: &'a mut [bool],
     /// The number of loops around the current statement, in its function and in the callers.
@@ -138,12 +156,17 @@ impl Pass<'_> {
             Fact::Enclosing(start) => {
                 self.paths().find(|(_, path)| path.starts_with(start)).map(|(n, _)| n)
             }
-            Fact::Within(member) | Fact::Sum(member) => Some(*member),
+            Fact::Within(member) | Fact::Spent(member) => Some(*member),
         }
     }
 
     fn require_unexposed(&self, fact: &Fact) -> Result<(), NoTally> {
         self.exposed(fact).map_or(Ok(()), |member| Err(NoTally(member)))
+    }
+
+    /// Fails unless this is the only rule of a member. Copies of a tally are merged member by member.
+    fn require_rule(&mut self, member: usize, rule: Rule) -> Result<(), NoTally> {
+        if *self.rules[member].get_or_insert(rule) == rule { Ok(()) } else { Err(NoTally(member)) }
     }
 
     /// Returns the parameter that points to the shared state.
@@ -159,8 +182,17 @@ fn fields(path: &[(Type, Step)]) -> impl Iterator<Item = usize> {
 
 impl Body<'_, '_> {
     fn list(&mut self, mut statements: &[Statement]) -> Result<Vec<Statement>, NoTally> {
-        let mut rewritten = Vec::new();
+        let (all, mut rewritten) = (statements, Vec::new());
+        let updates = update::find(self.pass.functions, all);
         while let Some(statement) = statements.split_off_first() {
+            if let Some(update) =
+                updates.iter().find(|update| update.read + statements.len() + 1 == all.len())
+                && let (_, Fact::Within(member)) = self.locate(update.cell)
+            {
+                rewritten.extend(self.update(all, update, member)?);
+                statements = &all[update.store + 1..];
+                continue;
+            }
             if let Some(addition) = self.addition(statement, statements.first())? {
                 rewritten.push(addition);
                 statements = &statements[1..];
@@ -181,6 +213,7 @@ impl Body<'_, '_> {
                 Statement::Return(place) => Statement::Return(self.value(place)?.0),
                 Statement::Accumulate(..)
                 | Statement::CheckedAccumulate(..)
+                | Statement::Update(..)
                 | Statement::Increment(_) => {
                     unreachable!("no function is rewritten twice")
                 }
@@ -207,22 +240,57 @@ impl Body<'_, '_> {
             && self.facts[sum.local].is_none()
             && let (counter, Fact::Within(member)) = self.locate(target)
         {
-            // Totals are checked member by member, so the additions to a member must be all checked
-            // or all unchecked.
-            let checked = counter.ty.scalar().filter(|_| *primitive == Primitive::CheckedAdd);
-            if *self.pass.checked[member].get_or_insert(checked) != checked {
-                return Err(NoTally(member));
-            }
-            self.facts[sum.local] = Some(Fact::Sum(member));
+            let kind =
+                counter.ty.scalar().filter(|kind| kind.size() >= WORD).ok_or(NoTally(member))?;
+            let is_checked = *primitive == Primitive::CheckedAdd;
+            self.pass.require_rule(
+                member,
+                if is_checked { Rule::CheckedAdd(kind) } else { Rule::Add },
+            )?;
+            self.facts[sum.local] = Some(Fact::Spent(member));
             let (amount, fact) = self.value(&operands[1])?;
             self.pass.counts[member] &= fact == Fact::One && self.pass.loops == 0;
             return Ok(Some(match self.pass.counts[member] {
                 true => Statement::Increment(counter),
-                false if checked.is_some() => Statement::CheckedAccumulate(counter, amount),
+                false if is_checked => Statement::CheckedAccumulate(counter, amount),
                 false => Statement::Accumulate(counter, amount),
             }));
         }
         Ok(None)
+    }
+
+    /// Returns the statements that replace those of an update of a candidate, from its read to its store.
+    fn update(
+        &mut self,
+        all: &[Statement],
+        update: &Update,
+        member: usize,
+    ) -> Result<Vec<Statement>, NoTally> {
+        self.pass.require_rule(member, update.rule)?;
+        let mut rewritten = Vec::new();
+        for (position, statement) in all.iter().enumerate().take(update.store + 1).skip(update.read)
+        {
+            let Statement::Assign(target, operation) = statement else {
+                unreachable!("an update has only assignments")
+            };
+            if let (true, Operation::Copy(result)) = (position == update.store, operation) {
+                let (counter, Fact::Within(_)) = self.locate(target) else {
+                    return Err(NoTally(member));
+                };
+                rewritten.push(Statement::Update(update.rule, counter, self.locate(result).0));
+            } else if position != update.read && position != update.combine {
+                rewritten.push(self.assign(target, operation)?);
+            } else if self.facts[target.local].is_some() {
+                return Err(NoTally(member));
+            } else {
+                // The local for the result holds the other operand instead, and that for the cell is never set.
+                if position == update.combine {
+                    rewritten.push(self.assign(target, &Operation::Copy(update.operand.clone()))?);
+                }
+                self.facts[target.local] = Some(Fact::Spent(member));
+            }
+        }
+        Ok(rewritten)
     }
 
     fn assign(&mut self, target: &Place, operation: &Operation) -> Result<Statement, NoTally> {
@@ -299,7 +367,7 @@ impl Body<'_, '_> {
     /// Locates a place that is copied or passed to a call, which may be a pointer to a candidate.
     fn passed(&mut self, place: &Place) -> Result<(Place, Fact), NoTally> {
         let (moved, fact) = self.locate(place);
-        if !place.path.is_empty() || matches!(fact, Fact::Sum(_)) {
+        if !place.path.is_empty() || matches!(fact, Fact::Spent(_)) {
             self.pass.require_unexposed(&fact)?;
         }
         Ok((moved, fact))

@@ -42,6 +42,7 @@ impl Search<'_> {
                 operation.clone().operands_mut().into_iter().any(|place| touches(place))
             }
             Statement::Accumulate(counter, amount)
+            | Statement::Update(_, counter, amount)
             | Statement::CheckedAccumulate(counter, amount) => touches(counter) || touches(amount),
             Statement::Increment(place) | Statement::Return(place) => touches(place),
             Statement::If(condition, then, otherwise) => {

@@ -1,7 +1,7 @@
 //! Prints C++ functions, statement for statement.
 
 use reduce_core::data::{Kind, Shape, Type};
-use reduce_core::device::ir::{Operation, Place, Primitive, Program, Statement, Step};
+use reduce_core::device::ir::{Operation, Place, Primitive, Program, Rule, Statement, Step};
 
 use super::identifier;
 use super::types::{Types, is_bulky, is_empty};
@@ -13,6 +13,23 @@ pub const LOOP: &str = "for (u32 turn = 0;; turn++) {";
 /// The C++ name of the function with this number.
 pub fn name(program: &Program, number: usize) -> String {
     identifier(program.functions[number].name, format_args!("fn{number}"))
+}
+
+/// The C++ type of a tally's rule, which `rules.cuh` explains.
+pub fn rule_name(rule: Rule) -> String {
+    let (bits, flipped) = match rule {
+        Rule::Add => return "rs::Adds<false>".into(),
+        Rule::CheckedAdd(_) => return "rs::Adds<true>".into(),
+        Rule::Or => (1, 0),
+        Rule::And => (1, u32::MAX),
+        Rule::Max(kind) | Rule::Min(kind) => {
+            let bits = 8 * kind.size();
+            let signs: u32 = (bits - 1..32).step_by(bits).map(|bit| 1 << bit).sum();
+            let ascending = if matches!(kind, Kind::Signed(_)) { signs } else { 0 };
+            (bits, if rule == Rule::Max(kind) { ascending } else { !ascending })
+        }
+    };
+    format!("rs::Raises<{bits}, {flipped:#x}u>")
 }
 
 /// The definition of the function with this number. Its first parameter records any fault.
@@ -55,9 +72,10 @@ fn only_reads(program: &Program, statements: &[Statement], parameter: Option<usi
         }
         Statement::If(_, then, otherwise) => all(then) && all(otherwise),
         Statement::Loop(_, body) | Statement::Block(_, body) => all(body),
-        Statement::Accumulate(..) | Statement::CheckedAccumulate(..) | Statement::Increment(_) => {
-            false
-        }
+        Statement::Accumulate(..)
+        | Statement::CheckedAccumulate(..)
+        | Statement::Increment(_)
+        | Statement::Update(..) => false,
         Statement::Panic | Statement::Break(_) | Statement::Continue(_) | Statement::Return(_) => {
             true
         }
@@ -107,6 +125,10 @@ impl Printer<'_> {
             Statement::CheckedAccumulate(counter, amount) => {
                 let (counter, amount) = (self.place(counter), self.place(amount));
                 self.line(format!("rs::checked_accumulate(fault, &{counter}, {amount});"));
+            }
+            Statement::Update(rule, counter, value) => {
+                let (counter, value) = (self.place(counter), self.place(value));
+                self.line(format!("{}::update(&{counter}, {value});", rule_name(*rule)));
             }
             Statement::Increment(counter) => {
                 let counter = self.place(counter);

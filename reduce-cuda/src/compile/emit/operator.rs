@@ -1,6 +1,7 @@
 //! The `Op` through which the kernel templates reach a reducer's functions.
 
-use reduce_core::device::ir::{Member, Place, Program, counter_of};
+use reduce_core::data::Kind;
+use reduce_core::device::ir::{Member, Place, Program, Rule, counter_of};
 
 use super::function;
 use super::types::{Types, is_bulky, is_empty};
@@ -165,12 +166,17 @@ impl Printer<'_> {
         for (_, member) in &tallies.members {
             let state = self.place(&member.state, 1);
             identities.push(self.identity(member, &state));
-            let counter = member.checked.or(counter_of(member.state.ty));
-            let (counter, is_checked) =
-                (counter.expect("a tally is made of counters"), member.checked.is_some());
+            let counter = match member.rule {
+                Rule::Add => counter_of(member.state.ty).expect("a tally is made of counters"),
+                Rule::CheckedAdd(counter) => counter,
+                _ => Kind::Unsigned(size_of::<u32>()),
+            };
             let (word, bytes) = (offset_of(&member.state) / 4, Layout::of(member.state.ty).size);
             let count = bytes / counter.size();
-            listed.push(format!("rs::Tally<{counter}, {word}, {count}, {is_checked}>"));
+            listed.push(format!(
+                "rs::Tally<{counter}, {word}, {count}, {}>",
+                function::rule_name(member.rule)
+            ));
         }
         if !tallies.is_empty() {
             self.method("start_tallies", &["State& v1"], &identities, true);

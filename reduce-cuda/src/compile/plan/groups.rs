@@ -67,8 +67,8 @@ impl<'a> Task<'a> {
 
     /// Chooses the kernel for `len` rows, given the profile of [`Self::reducer`]. If rows `may_lack_keys`, no key is bad.
     ///
-    /// If nothing shows the order of a group's items, this puts those of the axes into the order of memory. If only
-    /// their indices do not show, it may cut a transposed view into strips.
+    /// If nothing shows the order of a group's items, this puts those of the axes into the order of memory. Otherwise
+    /// it may cut a transposed view into strips.
     pub fn plan(
         &mut self,
         profile: &Profile,
@@ -81,8 +81,7 @@ impl<'a> Task<'a> {
             if let Some(ordered) = is_free.then(|| axes.in_memory_order()).flatten() {
                 *axes = Cow::Owned(ordered);
             }
-            if !profile.reads_index
-                && let Some(strips) = axes.of_strips()
+            if let Some(strips) = axes.of_strips()
                 && let Some(plan) = AxesPlan::of_strips(profile, tuning, &strips)
             {
                 let count = axes.items().count() / strips.items().count();

@@ -45,8 +45,8 @@ pub struct Profile {
     pub state_fits: bool,
     /// The fields of the state, if all merge by atomics.
     pub fields: Option<Fields>,
-    /// Whether all members are tallies where threads share them. Only [`Self::of_reducer`] finds that out.
-    pub is_all_tallies: bool,
+    /// The most copies that are of use, if all members are tallies where threads share them. Only [`Self::of_reducer`] finds that out.
+    pub tally_copies: Option<usize>,
     pub needs_items: bool,
     pub reads_index: bool,
     pub reads_position: bool,
@@ -74,9 +74,10 @@ pub struct PiecePlan {
 
 impl Profile {
     pub fn of_reducer(reducer: &ReducerType) -> Result<Self, Error> {
-        let is_all_tallies =
-            reducer.descriptor.table_bytes > 0 && Part::tallies(&lower(reducer)?).is_whole;
-        Ok(Self { is_all_tallies, ..Self::of(&lower_without_tallies(reducer)?) })
+        let shared = (reducer.descriptor.table_bytes > 0).then(|| lower(reducer)).transpose()?;
+        let tallies = shared.as_ref().map(Part::tallies).filter(|tallies| tallies.is_whole);
+        let tally_copies = tallies.map(|tallies| tallies.max_copies());
+        Ok(Self { tally_copies, ..Self::of(&lower_without_tallies(reducer)?) })
     }
 
     pub fn of(program: &Program) -> Self {
@@ -95,7 +96,7 @@ impl Profile {
             kept_fits: Part::kept(program).fits_registers(),
             state_fits: Part::node(program).fits_registers(),
             fields: Fields::of(program),
-            is_all_tallies: false,
+            tally_copies: None,
             needs_items: program.may_need_items,
             reads_index: program.reads_index,
             reads_position: !program.positions.is_empty(),

@@ -119,7 +119,8 @@ impl SequencePlan {
             .min(if inlines_push { LEAF } else { 1 });
 
         let total_bytes = if has_tallies { Layout::of(program.state).size } else { 0 };
-        let tally_copies = power_within(TALLY_BYTES / total_bytes.max(1)).min(WARP);
+        let tally_copies =
+            power_within(TALLY_BYTES / total_bytes.max(1)).min(Part::tallies(program).max_copies());
         let tally_bytes = tally_copies * (total_bytes + 4) * usize::from(has_tallies);
 
         let staged = leaf.fits_registers() && step_items * row_bytes <= MAX_STEP_BYTES;

@@ -57,6 +57,7 @@ pub enum TalliedCut {
 pub struct TablePlan {
     pub threads: usize,
     entries: usize,
+    max_copies: usize,
     held: usize,
     state_bytes: usize,
     row_bytes: usize,
@@ -74,8 +75,8 @@ impl TablePlan {
             (state_bytes + GAP_BYTES, tuning.shared_bytes.saturating_sub(OTHER_BYTES));
         let fitting = (room / stride).saturating_sub(1);
         let usual = power_within((TABLE_BYTES / stride).min(fitting).min(THREADS));
-        let suits = profile.is_all_tallies
-            && !profile.needs_items
+        let max_copies = profile.tally_copies?;
+        let suits = !profile.needs_items
             && state_bytes >= MIN_STATE_BYTES
             && profile.state_alignment <= GAP_BYTES
             && row_bytes <= MAX_HELD_ROW_BYTES
@@ -88,6 +89,7 @@ impl TablePlan {
                 threads: (THREADS * (entries * stride).div_ceil(TABLE_BYTES).next_power_of_two())
                     .min(MAX_THREADS),
                 entries,
+                max_copies: max_copies.min(power_within(entries)),
                 held: power_within(held.min(MAX_HELD)),
                 state_bytes,
                 row_bytes,
@@ -104,7 +106,7 @@ impl TablePlan {
     /// The copies that are worth clearing and adding up for a group of `len` rows.
     pub fn copies_for(&self, len: usize) -> usize {
         power_within(
-            (len.saturating_mul(2 * self.row_bytes) / self.state_bytes).min(WARP).min(self.entries),
+            (len.saturating_mul(2 * self.row_bytes) / self.state_bytes).min(self.max_copies),
         )
     }
 
@@ -119,7 +121,10 @@ impl TablePlan {
 
     /// The copies of each of `count` keys, and the rows of each block, on a GPU that holds so many blocks at once.
     pub fn of_keys(&self, len: usize, count: usize, resident: usize) -> (usize, usize) {
-        (power_within((self.entries / count).min(WARP)), self.part_len(len, count, resident))
+        (
+            power_within((self.entries / count).min(self.max_copies)),
+            self.part_len(len, count, resident),
+        )
     }
 
     /// The turns of `axes`, on a GPU that holds so many blocks at once.
@@ -140,7 +145,7 @@ impl TablePlan {
             parts: narrow(len.div_ceil(part_len).max(1)),
             part_len: narrow(part_len),
             taken: narrow(taken),
-            copies: narrow((self.entries / taken).min(WARP)),
+            copies: narrow((self.entries / taken).min(self.max_copies)),
             width: narrow(width),
         }
     }
@@ -179,7 +184,7 @@ impl TalliesPlan {
 
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
-        let (TablePlan { threads, entries, held, .. }, bytes) =
+        let (TablePlan { threads, entries, max_copies, held, .. }, bytes) =
             (self.table, self.table.shared_bytes());
         let own = match self.cut {
             TalliedCut::Axes([groups, items, _], number) => format!(
@@ -189,7 +194,7 @@ impl TalliesPlan {
             TalliedCut::Keys(rows) => rows.members(),
         };
         format!(
-            "{own}\n    static constexpr u32 THREADS = {threads}, ENTRIES = {entries}, HELD = {held}, TABLE_BYTES = {bytes};"
+            "{own}\n    static constexpr u32 THREADS = {threads}, ENTRIES = {entries}, MAX_COPIES = {max_copies};\n    static constexpr u32 HELD = {held}, TABLE_BYTES = {bytes};"
         )
     }
 }
