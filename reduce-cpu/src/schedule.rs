@@ -69,17 +69,15 @@ pub unsafe fn node_of_job(
     });
     reduce(0..done, state)?;
     while done < rows.len() {
+        let is_long = !is_short(rows.len() - done, walker.reducer.row_bytes());
         // SAFETY: the state is set.
-        if !is_short(rows.len() - done, walker.reducer.row_bytes())
-            && unsafe { walker.reducer.is_settled(state) }
-            && *may_stop
-        {
+        if is_long && unsafe { walker.reducer.is_settled(state) } && *may_stop {
             break;
         }
         let next = done..rows.len().min(2 * done);
         done = next.end;
-        // SAFETY: both states are set.
         with_state(walker.reducer, |right| {
+            // SAFETY: both states are set.
             reduce(next, right).map(|()| unsafe { walker.reducer.merge(state, right) })
         })?;
     }

@@ -2,7 +2,7 @@
 //!
 //! A *tally* says `ANY_ORDER`, is made of integers of one size, and is touched by `push` only with
 //! one [`Rule`] such as `+=`, at some index that the item decides. Its state after any items is therefore its identity
-//! plus what they added, whichever thread added it. A histogram is one.
+//! merged with what they brought, whichever thread brought it. A histogram is one.
 
 use super::update::{self, Update};
 use super::{Function, Member, Operation, Place, Primitive, Rule, Sharing, Statement, Step};
@@ -66,10 +66,11 @@ pub(super) fn share(
         let facts = [Fact::Plain, Fact::Enclosing(Vec::new()), Fact::FromItem, Fact::FromItem];
         match pass.function(push, &facts) {
             Ok(number) if pass.by_item == candidates && *pass.counts == assumed => {
+                // A member that is never changed gets the rule that suits integers of any size.
                 let found = pass.rules.into_iter().zip(candidates);
                 for (member, (rule, _)) in members.iter_mut().zip(found).filter(|(_, (_, is))| *is)
                 {
-                    (member.sharing, member.rule) = (Sharing::Tally, rule.unwrap_or(Rule::Add));
+                    (member.sharing, member.rule) = (Sharing::Tally, rule.unwrap_or(Rule::Or));
                 }
                 return Some(number);
             }

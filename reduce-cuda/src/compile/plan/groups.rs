@@ -81,7 +81,9 @@ impl<'a> Task<'a> {
             if let Some(ordered) = is_free.then(|| axes.in_memory_order()).flatten() {
                 *axes = Cow::Owned(ordered);
             }
-            if let Some(strips) = axes.of_strips()
+            let tallies = TalliesPlan::of_axes(profile, tuning, axes);
+            if tallies.is_none()
+                && let Some(strips) = axes.of_strips()
                 && let Some(plan) = AxesPlan::of_strips(profile, tuning, &strips)
             {
                 let count = axes.items().count() / strips.items().count();
@@ -91,7 +93,7 @@ impl<'a> Task<'a> {
             let is_contiguous = contiguous::suit(self.reducer, profile, tuning, axes);
             let is_alone =
                 is_contiguous && axes.items().count() * profile.row_bytes() >= LONE_TALLY_BYTES;
-            return match TalliesPlan::of_axes(profile, tuning, axes).filter(|_| !is_alone) {
+            return match tallies.filter(|_| !is_alone) {
                 Some(plan) => GroupsPlan::Tallies(plan),
                 None if is_contiguous => GroupsPlan::Contiguous,
                 None => GroupsPlan::Axes(AxesPlan::new(profile, tuning, axes), 1),
