@@ -89,13 +89,13 @@ fn a_bitmap_that_does_not_fit_is_refused() {
 }
 
 #[test]
-fn an_array_beside_a_bitmap_has_to_lie_in_its_order() {
+fn a_bitmap_beside_an_array_follows_its_row_major_order() {
     let matrix = Array2::from_shape_fn((2, 3), |(row, column)| 3 * row + column);
     let bitmap = |len| Bitmap::new(&[0b10_1011], 0, len);
     assert_eq!(over(&matrix).mask(bitmap(6)).axes(&[1]).count(), Ok(vec![2, 2]));
-    assert!(matches!(over(matrix.t()).mask(bitmap(6)).count(), Err(Error::BadShape(_))));
+    assert_eq!(over(matrix.t()).mask(bitmap(6)).axes(&[1]).sum(), Ok(vec![3, 4, 5]));
     let with_gaps = matrix.index_axis(Axis(1), 0);
-    assert!(matches!(over(with_gaps).mask(bitmap(2)).count(), Err(Error::BadShape(_))));
+    assert_eq!(over(with_gaps).mask(Bitmap::new(&[0b10], 0, 2)).sum(), Ok(3));
 }
 
 #[test]

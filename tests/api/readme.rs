@@ -1,7 +1,7 @@
 //! The calls in the README's table of other libraries.
 
-use reducible::Error;
 use reducible::prelude::*;
+use reducible::{Error, broadcast, chain, pairs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Reducible, Monoid)]
 struct Least(#[monoid(min)] f32);
@@ -24,6 +24,9 @@ fn the_table_has_these_calls() -> Result<(), Error> {
     let ids = [900, 900, -5, -5, -5, 900];
     let (w, k, shares) = (4, 2, [0.5, 1.0]);
     let (f, r) = (device_fn!(|x: f32| Least(-x)), Last);
+    let (matrix, vector, shape) = (xs, [1.0_f32, 0.0, 1.0], [2, 3]);
+    let (a, b, g) = ([1, 2], [3, 4], device_fn!(|(a, b): (i32, i32)| a * b));
+    let arrays = [a.to_vec(), b.to_vec()];
     let calls = calls! {
         over(&xs).sum() => 18.0,
         over(&xs).min() => 1.0,
@@ -42,6 +45,9 @@ fn the_table_has_these_calls() -> Result<(), Error> {
         over(&xs).prefixes().sum() => [1.0, 3.0, 6.0, 13.0, 14.0, 18.0],
         over(&xs).windows(w).mean() => [3.25, 3.25, 3.75],
         over(&xs).top_k(k) => [(3, 7.0), (5, 4.0)],
+        over((&matrix, broadcast(&vector, &shape, &[1]))).axes(&[1]).reduce(Dot) => [4.0, 11.0],
+        over(pairs(&a, &b)).map(g).axes(&[1]).sum() => [7, 14],
+        over(chain(&arrays)).sum() => 10,
         over(&xs).quantiles(&shares) => [2.5, 7.0],
     };
     let rows = include_str!("../../README.md").lines().filter(|line| line.starts_with('|'));

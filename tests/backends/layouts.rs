@@ -16,7 +16,9 @@ use crate::ordered::{Trace, mix};
 use crate::suite::{Outcome, Target, compare, compile};
 
 /// A shape, the axes that are reduced, and the strides of two arrays.
-const MIXED: [([usize; 2], &[usize], [[isize; 2]; 2]); 5] = [
+type Mixed = ([usize; 2], &'static [usize], [[isize; 2]; 2]);
+
+const MIXED: [Mixed; 5] = [
     ([3, 12_288], &[1], [[12_288, 1], [0, 1]]),
     ([70, 333], &[1], [[333, 1], [0, 1]]),
     ([333, 70], &[0], [[70, 1], [1, 0]]),

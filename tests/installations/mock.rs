@@ -122,6 +122,7 @@ export! {
     }
     cuModuleGetFunction(function: &mut usize) { *function = 8 }
     cuModuleUnload() {}
+    cuFuncSetAttribute() {}
     cuFuncGetAttribute(value: &mut i32) { *value = setting("MOCK_LOCAL_BYTES") }
     cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks: &mut i32) { *blocks = 2 }
     cuLaunchKernel(_function: usize, blocks: u32) {
