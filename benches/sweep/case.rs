@@ -96,7 +96,7 @@ pub fn cases<T: Reducible + Pod, R: Reducer<T> + 'static>(
 }
 
 /// The median microseconds of a call, or 0 for no rounds.
-fn time(rounds: usize, mut call: impl FnMut()) -> f64 {
+pub fn time(rounds: usize, mut call: impl FnMut()) -> f64 {
     let times = Vec::from_iter((0..rounds).map(|_| {
         let start = Instant::now();
         call();

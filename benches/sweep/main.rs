@@ -18,10 +18,14 @@ mod report;
 #[allow(dead_code, reason = "it has the types of other benchmarks")]
 mod workloads;
 
+mod calls;
 mod case;
+mod chart;
 mod layout;
 mod plain;
 mod users;
+
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 use reducible::half::f16;
@@ -84,7 +88,13 @@ fn main() -> Fallible<()> {
     let noise = workloads::noise(BYTES);
     if has("gpu") {
         match reduce_cuda::Cuda::new(0) {
-            Ok(cuda) => on_gpu(&cuda, &cases, &noise)?,
+            Ok(cuda) => {
+                if filters.is_empty() {
+                    calls::small_matrices(&cuda, workloads::items(&noise, BYTES))?;
+                    calls::searches(&cuda)?;
+                }
+                on_gpu(&cuda, &cases, &noise)?
+            }
             Err(error) => println!("The GPU is not measured. {error}"),
         }
     }
@@ -125,6 +135,13 @@ fn on_gpu(cuda: &reduce_cuda::Cuda, cases: &[Case], noise: &[u64]) -> Fallible<(
         ));
     }
     let title = format!("{}, {version}, a bare read of {:.0} GB/s", cuda.name(), read / 1e3);
+    let folder = std::env::var_os("PEERS_OUT").map_or("target/peers".into(), PathBuf::from);
+    std::fs::create_dir_all(&folder)?;
+    chart::draw(
+        &folder.join("sweep.svg"),
+        cuda.name(),
+        &Vec::from_iter(rows.iter().map(|row| (&row.1[..], row.0))),
+    )?;
     worst_first(
         &title,
         &["Case", "Ours, µs", "Of a bare read", "PyTorch, µs", "Of PyTorch"],

@@ -65,7 +65,7 @@ pub unsafe fn node_of_job(
     // The rows so far are the left child of a node with twice as many. A search stops if no later row could matter.
     let mut done = rows.len().min(FIRST_SEARCHED_ROWS);
     let may_stop = LazyCell::new(|| {
-        job.reducer.ty.program_without_tallies().is_ok_and(|program| !program.push_can_fault())
+        job.reducer.ty.program_without_tallies().is_ok_and(|program| program.may_stop())
     });
     reduce(0..done, state)?;
     while done < rows.len() {

@@ -23,7 +23,7 @@ pub use compile::plan::walk::Sequences;
 pub use compile::slicing::Slicing;
 pub use compile::source::{
     chain_sources, find_sources, group_sources, node_source, per_row_sources, report_source,
-    scalar_source, selection_sources, source,
+    scalar_source, selection_sources, source, strand_sources,
 };
 pub use compile::templates::without_int128;
 pub use compile::tuning::Tuning;

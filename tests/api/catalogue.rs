@@ -175,3 +175,24 @@ fn a_search_of_a_huge_range_stops_early() -> Result<(), Error> {
     assert_eq!(late.reduce(First)?, 300_001);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_search_on_a_gpu_finds_the_first_hit_and_every_fault() -> Result<(), Error> {
+    const LEN: u32 = 20 << 20;
+    let (gpu, items) = (Engine::cuda(0)?, Vec::from_iter(0..LEN));
+    let resident = gpu.upload(&items)?;
+    for first in [0, 70_000, LEN / 2 + 1, LEN - 1, LEN] {
+        let (is_hit, expected) =
+            (device_fn!([first] |x: u32| x >= first), (first < LEN).then_some(first));
+        assert_eq!(over(&resident).filter(is_hit).reduce(Optional(First))?, expected);
+        assert_eq!(over(&items).on(&gpu).filter(is_hit).reduce(Optional(First))?, expected);
+        let halves =
+            over(&resident).shape(&[2, items.len() / 2]).axes(&[1]).map(is_hit).reduce(Any)?;
+        assert_eq!(halves, [first < LEN / 2, first < LEN]);
+    }
+    let fails_last = device_fn!(|x: u32| LEN / (LEN - 1 - x) > 0);
+    assert_eq!(over(&resident).map(fails_last).reduce(Any), Err(Error::BadDivision));
+    assert_eq!(over(&items).on(&gpu).map(fails_last).reduce(Any), Err(Error::BadDivision));
+    Ok(())
+}

@@ -53,6 +53,13 @@ cases! {
         agree(target, any, fuse(&query, (Optional(Max), Count)));
     }
 
+    /// A GPU leaves out the items after the first hits.
+    fn searches(target) {
+        let rare = over([0_u16; 0]).filter(device_fn!(|x: u16| x < 9));
+        let tests = mapped(device_fn!(|x: u16| x.is_multiple_of(2)), (Any, Some(All), None::<Any>));
+        agree(target, any, fuse(&rare, (Optional(First), tests)));
+    }
+
     fn nested_tuples(target) {
         agree(target, f32::any, (Sum, (Min, (ArgMax,)), Count, Max, ArgMin, Sum, Optional(Min), Count));
     }

@@ -29,6 +29,8 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 
 inline unsigned atomicAdd(unsigned* to, unsigned x) { return __atomic_fetch_add(to, x, 0); }
 inline unsigned long long atomicAdd(unsigned long long* to, unsigned long long x) { return __atomic_fetch_add(to, x, 0); }
+inline void atomicOr(unsigned* to, unsigned x) { *to |= x; }
+inline void atomicMax(unsigned* to, unsigned x) { *to = *to < x ? x : *to; }
 inline unsigned atomicCAS(unsigned* to, unsigned old, unsigned x) { return __sync_val_compare_and_swap(to, old, x); }
 inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
 inline int saturate_signed(double x) { return fmin(fmax(x, -0x1p31), 0x1p31 - 1); }
@@ -61,10 +63,9 @@ template <class Op, class... Counter, u32... FIRST, u32... COUNT, class... Rule>
 void collect(Op& op, typename Op::State& state, rs::List<rs::Tally<Counter, FIRST, COUNT, Rule>...>) {
     auto add = [&](auto rule, auto* to, auto* from, u32 count) {
         for (u32 i = 0; i < count; i++) {
-            auto total = to[i];
-            total = 0;
-            rule.publish(op.fault, &total, from[i]);
-            to[i] = rule.onto(op.fault, to[i], total);
+            decltype(rule.read(*from)) total[rule.PLANES] = {};
+            rule.publish(op.fault, total, 1, rule.read(from[i]));
+            to[i] = rule.onto(op.fault, to[i], rs::read_total<decltype(rule)>(total, 1));
         }
     };
     if constexpr (sizeof...(Counter) > 0) op.start_tallies(state);

@@ -129,6 +129,7 @@ on_each_engine! {
         check_integers!(engine, 10, u64);
         check_integers!(engine, 10, i32);
         check_integers!(engine, 255, u8);
+        check_integers!(engine, 1000, i8);
     }
 
     fn reported_inputs_give_their_counts(engine) {
@@ -140,4 +141,26 @@ on_each_engine! {
         assert_eq!(counts(engine, &tenths, Histogram::<10>::new(0.0..=1.0)?)?, [1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 0, 0]);
         assert_eq!(counts(engine, &[0.1_f32], Histogram::<2>::new(0.0..=0.1)?)?, [0, 1, 0, 0]);
     }
+}
+
+#[test]
+fn bytes_have_the_bins_of_wider_integers() -> Result<(), Error> {
+    let (rng, all) = (&mut Rng::with_seed(8), Vec::from_iter(i16::from(i8::MIN)..=u8::MAX.into()));
+    let (signed, unsigned) = (Vec::from_iter(i8::MIN..0), Vec::from_iter(0..=u8::MAX));
+    for turn in 0..3000 {
+        // Ends in tenths put many bytes right beside an edge.
+        let low = f64::from(rng.i32(-3000..3000)) * 0.1;
+        let (low, high) = if turn % 3 == 0 {
+            range(rng, 80)
+        } else {
+            (low, low + f64::from(rng.i32(1..80)) * 12.8)
+        };
+        let (histogram, cpu) = (Histogram::<1024>::new(low..=high)?, &Engine::cpu());
+        let parts =
+            [over(&signed).on(cpu).reduce(histogram)?, over(&unsigned).on(cpu).reduce(histogram)?]
+                .map(listed);
+        let together = Vec::from_iter(parts[0].iter().zip(&parts[1]).map(|(a, b)| a + b));
+        assert_eq!(together, listed(over(&all).on(cpu).reduce(histogram)?), "{low:e}..={high:e}");
+    }
+    Ok(())
 }

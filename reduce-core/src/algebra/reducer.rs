@@ -6,7 +6,6 @@ use crate::Reducible;
 use crate::algebra::descriptor::Descriptor;
 use crate::algebra::fieldwise::Fieldwise;
 use crate::algebra::members::{List, Visitor};
-use crate::backend::Elements;
 
 /// Turns items of type `T` into a state, and the state into an output.
 ///
@@ -128,10 +127,6 @@ pub trait Reducer<T: Reducible>: Reducible {
     /// How the state of a reducer that is one member merges field by field.
     #[doc(hidden)]
     const __FIELDWISE: Fieldwise = Fieldwise::Opaque;
-
-    /// What the reducer does to each element of an array, if it goes element by element.
-    #[doc(hidden)]
-    const __ELEMENTS: Option<Elements> = None;
 
     /// [`NEEDS_ITEMS`](Self::NEEDS_ITEMS) for this value, in which a member may be `None`.
     #[doc(hidden)]

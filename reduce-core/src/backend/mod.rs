@@ -30,7 +30,7 @@ pub(crate) use self::limits::OUTPUT_LIMIT;
 pub use self::limits::{STATE_LIMIT, check_sizes};
 pub use self::members::{Member, MemberKind};
 pub use self::oracle::Oracle;
-pub use self::reducer::{Elements, ErasedReducer, Field, ReducerType};
+pub use self::reducer::{ErasedReducer, Field, ReducerType};
 pub use self::selection::{Picks, Quantile, Selection, Wanted};
 pub use self::values::Values;
 use crate::Error;

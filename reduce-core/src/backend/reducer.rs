@@ -10,7 +10,7 @@ use super::{HostReducer, Member, RawArray};
 use crate::algebra::descriptor::Descriptor;
 use crate::data::{Feed, Opaque, Scalar, Sink, Slice, Type, Value};
 use crate::device::ir::{Entries, Program};
-use crate::shape::table::{Array, Table, assert_readable};
+use crate::shape::table::{Table, assert_readable};
 use crate::{Error, Reducer, Reducible};
 
 /// A reducer of the rows of some table, for any backend.
@@ -73,35 +73,12 @@ pub struct ReducerType {
     pub borrows: bool,
     /// What the reducer is made of.
     pub descriptor: Descriptor,
-    /// What it does to each element, if its rows are arrays and it goes element by element.
-    pub elements: Option<Elements>,
     entries: fn() -> Entries,
     for_each_field: ForEachField,
     for_each_member: Option<ForEachMember>,
     scatter_state: Option<ForEachField>,
     gather_state: Option<Gather>,
     gather_output: Option<Gather>,
-}
-
-/// Describes a reducer of arrays whose output is an array of those that another gives for each element alone.
-///
-/// Neither reducer holds any data, needs items, or has a use for an index.
-#[derive(Clone, Copy)]
-pub struct Elements {
-    /// The number of elements, with those of any inner arrays.
-    pub count: usize,
-    /// The reducer of one element.
-    pub reducer: &'static ReducerType,
-}
-
-impl Elements {
-    /// Describes `R` as a reducer of arrays of `len` items of the type `T`.
-    pub(crate) const fn of<T: Reducible, R: Reducer<T>>(len: usize) -> Self {
-        match R::__ELEMENTS {
-            Some(inner) => Self { count: len * inner.count, ..inner },
-            None => Self { count: len, reducer: ReducerType::of::<Array<T>, R>() },
-        }
-    }
 }
 
 /// Calls a function with the scalars and slices of a value.
@@ -121,7 +98,6 @@ impl ReducerType {
                 value: R::TYPE,
                 borrows: R::TYPE.borrows(),
                 descriptor: R::__DESCRIPTOR,
-                elements: R::__ELEMENTS,
                 entries: Entries::of::<L, R>,
                 for_each_field: for_each_field::<R>,
                 for_each_member: if R::__DESCRIPTOR.has_long_ranking {

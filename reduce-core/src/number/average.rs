@@ -9,8 +9,7 @@ use super::total::CarrySum;
 use super::{Addend, Real, Widen};
 use crate::Reducible;
 use crate::algebra::monoid::Merge;
-use crate::backend::Elements;
-use crate::reducers::{Mean, Sum};
+use crate::reducers::Sum;
 
 /// An item of a mean.
 #[device]
@@ -19,9 +18,6 @@ pub trait Average: Reducible {
     type Pool: Merge<Sum>;
 
     type Mean: Reducible;
-
-    /// The mean of each element, if the type is an array.
-    const AVERAGED_ELEMENTS: Option<Elements> = None;
 
     fn add_to_pool(self, pool: &mut Self::Pool);
 
@@ -117,7 +113,6 @@ impl<T: Real> Average for Complex<T> {
 impl<T: Average, const N: usize> Average for [T; N] {
     type Pool = [T::Pool; N];
     type Mean = [T::Mean; N];
-    const AVERAGED_ELEMENTS: Option<Elements> = Some(Elements::of::<T, Mean>(N));
 
     fn add_to_pool(self, pools: &mut Self::Pool) {
         for i in 0..N {

@@ -52,7 +52,7 @@ impl<T: Total, const N: usize> Total for [T; N] {
     const CAN_OVERFLOW: bool = T::CAN_OVERFLOW;
 
     fn overflows(&self) -> bool {
-        self.iter().any(|total| total.overflows())
+        self.iter().fold(false, |any, total| any | total.overflows())
     }
 
     fn value(self) -> Self::Value {

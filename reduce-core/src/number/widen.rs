@@ -9,7 +9,6 @@ use super::{Factor, Real};
 use crate::Reducible;
 use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::algebra::monoid::Merge;
-use crate::backend::Elements;
 use crate::reducers::Sum;
 
 /// A term of a sum.
@@ -23,9 +22,6 @@ pub trait Addend: Reducible {
 
     /// How a total of such terms merges field by field.
     const TOTAL_FIELDWISE: Fieldwise = <Self::Total as Merge<Sum>>::FIELDWISE;
-
-    /// The sum of each element, if the type is an array.
-    const SUMMED_ELEMENTS: Option<Elements> = None;
 
     fn add_to_total(self, total: &mut Self::Total);
 }
@@ -53,7 +49,6 @@ impl<T: Addend, const N: usize> Addend for [T; N] {
     type Sum = [T::Sum; N];
     type Total = [T::Total; N];
     const TOTAL_FIELDWISE: Fieldwise = T::TOTAL_FIELDWISE;
-    const SUMMED_ELEMENTS: Option<Elements> = Some(Elements::of::<T, Sum>(N));
 
     fn add_to_total(self, totals: &mut Self::Total) {
         for i in 0..N {

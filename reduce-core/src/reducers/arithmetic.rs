@@ -6,7 +6,6 @@ use reduce_derive::{Reducible, device};
 use crate::Reducer;
 use crate::algebra::descriptor::Descriptor;
 use crate::algebra::monoid::Merge;
-use crate::backend::Elements;
 use crate::number::{Addend, Factor, Widen};
 
 /// The sum, or +0 for no items. That of integers is exact, or else `Error::Overflow`.
@@ -44,7 +43,6 @@ pub struct WrappingSum;
 of_addends!([T: Addend] Sum: |item: T| -> T { item }
     const __DESCRIPTOR: Descriptor =
         Descriptor { adds: true, ..Descriptor::member::<Self::State>(<Self as Reducer<T>>::ANY_ORDER, false) };
-    const __ELEMENTS: Option<Elements> = T::SUMMED_ELEMENTS;
 );
 of_terms!([T: PrimInt + Merge<Sum>] WrappingSum: |item: T| -> T { item } by Sum);
 

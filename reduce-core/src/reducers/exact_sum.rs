@@ -76,21 +76,21 @@ macro_rules! binned {
                 type Bins = [i128; FINITE_BINS + SPECIAL_BINS];
 
                 fn add_to_bins(self, bins: &mut Self::Bins) {
-                    let (bin, amount) = if self.is_finite() {
+                    if self.is_finite() {
                         let bits = self.abs().to_bits();
                         // Taking this from the exponent leaves a normal number its leading one.
                         let shift = ((bits >> FRACTION) as u32).max(1) - 1;
                         let digits = bits as $signed - ((shift as $signed) << FRACTION);
                         let signed = if self.to_bits().cast_signed() < 0 { -digits } else { digits };
-                        ((shift / $width) as usize, ((signed as $shifted) << (shift % $width)) as i128)
+                        // The remainder changes nothing, but saves the check of the index.
+                        bins[(shift % EXPONENTS / $width) as usize] += ((signed as $shifted) << (shift % $width)) as i128;
                     } else {
-                        (FINITE_BINS + if self.is_nan() { 2 } else { usize::from(self < 0.0) }, 1)
-                    };
-                    bins[bin] += amount;
+                        bins[FINITE_BINS + if self.is_nan() { 2 } else { usize::from(self < 0.0) }] += 1;
+                    }
                 }
 
                 fn rounded(mut bins: Self::Bins) -> $ty {
-                    let [.., plus, minus, nan] = bins;
+                    let (plus, minus, nan) = (bins[FINITE_BINS], bins[FINITE_BINS + 1], bins[FINITE_BINS + 2]);
                     match (plus > 0, minus > 0, nan > 0) {
                         (false, false, false) => {}
                         (true, false, false) => return $ty::INFINITY,

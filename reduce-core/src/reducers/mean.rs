@@ -6,7 +6,6 @@ use super::Sum;
 use crate::Reducer;
 use crate::algebra::fieldwise::{Fieldwise, Operator};
 use crate::algebra::monoid::Merge;
-use crate::backend::Elements;
 use crate::number::Average;
 
 /// The sum divided by the count, or NaN for no items. It is finite if the items are.
@@ -32,7 +31,6 @@ impl<T: Average> Reducer<T> for Mean {
         <T::Pool as Merge<Sum>>::FIELDWISE,
         Fieldwise::Scalar(Operator::WrappingSum),
     ]);
-    const __ELEMENTS: Option<Elements> = T::AVERAGED_ELEMENTS;
 
     fn identity(&self) -> Self::State {
         (<T::Pool as Merge<Sum>>::neutral(), 0)

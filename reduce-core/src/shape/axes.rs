@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Dimension, MAX_DIMENSIONS, MAX_ITEMS, View};
+use super::{Dimension, MAX_DIMENSIONS, View};
 use crate::Error;
 
 /// Equally long groups, each view in as few dimensions as it can have, and at least one.
@@ -176,44 +176,6 @@ impl Axes {
             let ([groups, results], _) =
                 simplified([self.groups.offset, self.results.offset], kept, &[]);
             Self { groups, results, items: View::new(0, [*inner]), ..self.clone() }
-        })
-    }
-
-    /// A group for each element of each of these, if their items and results are arrays of `count` elements. Returns none if
-    /// that would pass a limit of shapes, or if the view is [mixed](View::mixed).
-    pub fn of_elements(&self, count: usize) -> Option<Self> {
-        let elements = self
-            .groups
-            .count()
-            .max(1)
-            .checked_mul(self.items.count().max(1))?
-            .checked_mul(count)?;
-        let dimensions = self.groups.dimensions.len() + self.items.dimensions.len();
-        if elements > MAX_ITEMS || dimensions >= MAX_DIMENSIONS || !self.placements.is_empty() {
-            return None;
-        }
-        let scaled =
-            |d: &Dimension| Dimension { stride: d.stride.wrapping_mul(count.cast_signed()), ..*d };
-        let outer = self
-            .groups
-            .dimensions
-            .iter()
-            .zip(&self.results.dimensions)
-            .map(|(a, b)| [a, b].map(scaled));
-        let kept = outer.chain([[Dimension { len: count, stride: 1 }; 2]]).enumerate();
-        let offsets =
-            [self.groups.offset, self.results.offset].map(|offset| offset.wrapping_mul(count));
-        let ([groups, results], _) = simplified(offsets, kept, &[]);
-        let mut items = self.items.clone();
-        items.dimensions.iter_mut().for_each(|dimension| *dimension = scaled(dimension));
-        let span = self.span.start * count..self.span.end * count;
-        Some(Self {
-            groups,
-            results,
-            items,
-            span,
-            shape: [&self.shape[..], &[count]].concat(),
-            ..self.clone()
         })
     }
 

@@ -42,7 +42,7 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
             for (; tile < count / TILE; tile++) {
                 Leaves leaves;
                 push_staged(op, state, leaves, stage, input.origin,
-                            first + tile * TILE + lane_id() * SPAN);
+                            first / SPAN * SPAN + tile * TILE + lane_id() * SPAN);
                 close_tile(op, tiles, leaves, tile, Plan::LEAVES, WARP);
             }
             if constexpr (Staging::STEPS == 1) {

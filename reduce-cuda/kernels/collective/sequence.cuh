@@ -15,6 +15,26 @@ struct AtStart {
     template <class... Columns> DEVICE InputAt<Columns...> operator()(const Input<Columns...>& input, u64) const { return {input, 0}; }
 };
 
+// If `Plan::STOPS`, no item after a settled state changes the result, or can be a fault. A warp then need not read its own.
+struct Search {
+    // The complement of the number of the first warp that is known to have settled, or zero.
+    u32* first;
+    u32 own;
+
+    // All lanes call this.
+    DEVICE bool is_over() const { return __any_sync(ALL_LANES, *(volatile u32*)first > own); }
+
+    DEVICE void report(bool has_settled) const {
+        if (has_settled) atomicMax(first, own);
+    }
+
+    // Once the host has its result, a kernel on another stream may use the word.
+    DEVICE void clear() const {
+        if (lane_id() == 0) *first = 0;
+        __threadfence();
+    }
+};
+
 // Each thread of each of `blocks` blocks calls this. One warp calls `finish`, with the sequence's state in
 // lane 0 unless that has a fault, and with a `Spare` in shared memory.
 //
@@ -45,7 +65,10 @@ DEVICE void reduce_sequence(Op& op, const typename Op::Input& input, Locate loca
 
     // Each warp reduces its run, while the block counts its tallies.
     if constexpr (Tallies::EXIST) Tallies::start(op, tallies);
-    Run::reduce(op, node, locate(input, first), first, share(len, first, run), shared.warps.stages[warp]);
+    const Search search{scratch.totals, ~(block * Plan::WARPS + warp)};
+    const u32 count = Plan::STOPS && search.is_over() ? 0 : share(len, first, run);
+    Run::reduce(op, node, locate(input, first), first, count, shared.warps.stages[warp]);
+    if constexpr (Plan::STOPS) search.report(lane_id() == 0 && op.is_settled(node));
     if constexpr (Tallies::EXIST) Tallies::flush(op, tallies, scratch.totals);
     report_fault(op, fault);
 
@@ -56,6 +79,7 @@ DEVICE void reduce_sequence(Op& op, const typename Op::Input& input, Locate loca
     if (warp > 0 || !grid_reduce<Plan::FAN>(op, node, block, blocks, scratch, fault)) return;
 
     // The root's warp collects the tallies and finishes.
+    if constexpr (Plan::STOPS) search.clear();
     typename Op::State* state;
     if constexpr (Tallies::EXIST) state = &Tallies::collect(op, tallies, scratch.totals, node);
     else state = &node;

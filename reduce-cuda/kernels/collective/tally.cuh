@@ -1,7 +1,6 @@
 // Tallies are the members that threads update together, first in a block's shared memory, then in `totals`.
 //
-// Both have the layout of a `State`, of which only the tallies are used. `totals` is zero between
-// grids.
+// A copy and each plane of the totals have the layout of a `State`, of which only the tallies are used. `totals` is zero between grids.
 
 #pragma once
 
@@ -70,9 +69,9 @@ private:
                 Wrapping<Counter> count = 0;
 #pragma unroll
                 for (u32 word = 0; word < WORDS; word++) count += Wrapping<Counter>(words[word]) << 32 * word;
-                sum = Rule::merge(fault, sum, Counter(count));
+                sum = Rule::merge(fault, sum, Rule::read(Counter(count)));
             }
-            Rule::publish(fault, (Counter*)(totals + FIRST) + i, sum);
+            Rule::publish(fault, (Counter*)(totals + FIRST) + i, sizeof(State) / 4, sum);
         }
     }
 
@@ -80,8 +79,8 @@ private:
     static DEVICE void drain(Tally<Counter, FIRST, COUNT, Rule>, u32& fault, u32* totals, Storage& storage) {
         Counter *from = (Counter*)(totals + FIRST), *to = (Counter*)(storage.words + FIRST);
 #pragma unroll 8
-        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] = Rule::onto(fault, to[i], from[i]);
-        for (u32 i = lane_id(); i < COUNT; i += WARP) from[i] = 0;
+        for (u32 i = lane_id(); i < COUNT; i += WARP) to[i] = Rule::onto(fault, to[i], read_total<Rule>(from + i, sizeof(State) / 4));
+        for (u32 i = lane_id(); i < COUNT; i += WARP) clear_total<Rule>(from + i, sizeof(State) / 4);
     }
 };
 

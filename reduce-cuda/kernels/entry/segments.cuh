@@ -11,8 +11,8 @@
 #include "entry/parameters.cuh"
 #include "entry/results.cuh"
 #include "entry/survey.cuh"
-#include "load/cells.cuh"
 #include "load/input.cuh"
+#include "load/spans.cuh"
 
 #include "generated.cuh"
 
@@ -45,11 +45,14 @@ struct Lists {
     }
 };
 
+template <bool STAGED, class... Columns> struct StageOf { typedef SpanColumns<THREADS> Stage; };
+template <class... Columns> struct StageOf<true, Columns...> { typedef SpanColumns<THREADS, Columns...> Stage; };
+
 template <class Input> struct Spans;
 
 template <class... Columns> struct Spans<Input<Columns...>> {
-    typedef SharedColumns<Plan::STAGED ? THREADS * Plan::SPAN : 0, Plan::SPAN, Columns...> Storage;
-    typedef Cells<Columns...> Held[Plan::STAGED ? Plan::SPAN : 1];
+    typedef typename StageOf<Plan::STAGED, Columns...>::Stage Stage;
+    typedef typename Stage::Storage Storage;
 
     const Input<Columns...>& input;
     // Holds the position of each row, if the segments come from a partition that has moved no row. One with all bits
@@ -61,23 +64,10 @@ template <class... Columns> struct Spans<Input<Columns...>> {
     // This lane's span has `first_index` in the first tile, and starts `first` rows after `origin`.
     u64 first_index;
     u32 first, tile_first;
+    Stage stage;
 
-    DEVICE void load(Held& held, u32 count) const {
-        if constexpr (Plan::STAGED) {
-            const InputAt<Columns...> shifted(input, origin + threadIdx.x);
-#pragma unroll
-            for (u32 i = 0; i < Plan::SPAN; i++) {
-                const bool exists = i32(i * THREADS) < i32(count - threadIdx.x);
-                held[i].template load<true>(exists, InputAt<Columns...>(shifted, i * THREADS));
-            }
-        }
-    }
-
-    DEVICE void store(const Held& held) {
-        if constexpr (Plan::STAGED) {
-#pragma unroll
-            for (u32 i = 0; i < Plan::SPAN; i++) storage.put(threadIdx.x, i * THREADS, held[i]);
-        }
+    DEVICE void load(u32 count) {
+        if constexpr (Plan::STAGED) stage.load(input, origin, count);
     }
 
     DEVICE void fetch(u32 tile) { tile_first = tile * WARP * Plan::SPAN; }
@@ -86,9 +76,7 @@ template <class... Columns> struct Spans<Input<Columns...>> {
         const u32 at = first + tile_first + i;
         const u64 index = (first_index + tile_first) / Plan::SPAN * Plan::SPAN | i;
         if constexpr (Plan::STAGED) {
-            Cells<Columns...> cells;
-            storage.take(at, 0, cells);
-            cells.push(op, state, index, origin + at);
+            stage.push(op, state, storage, first + tile_first, i, index, origin + first + tile_first + i);
         } else {
             const u64 position = Plan::REORDERS ? u64(order[origin + at]) : origin + at;
             if (Plan::REORDERS && Plan::Offset(position) == Plan::Offset(~0ull)) return;
@@ -114,9 +102,8 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
 
     // Start to read the block's rows.
     Spans spans{input, order, storage, start.position};
-    Spans::Held held;
     const u32 items = end.position - start.position, segments = end.segment - start.segment;
-    spans.load(held, items);
+    spans.load(items);
 
     // List the pieces of long segments. The next block's first segment may have pieces here too.
     const u32 touched = segments + (end.segment < offsets.segments);
@@ -127,7 +114,7 @@ DEVICE void reduce_segments(Op& op, const Op::Input& input, const Results<Op>& r
         if (last - first <= i32(Plan::SPAN)) continue;
         lists.add(segment, max(u64(first), start.position), last, end.position);
     }
-    spans.store(held);
+    spans.stage.store(storage);
     __syncthreads();
 
     // Reduce each short segment in one lane.

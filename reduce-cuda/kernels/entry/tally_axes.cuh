@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS)
 tally_axes(OPERANDS, FIELDS_OF(TallyAxesParameters)) {
     using namespace rs;
     Op op(&reducer);
-    TallyTable& table = TallyTable::start(op);
+    TallyTable table(op);
     const u32 lanes = THREADS / shape.taken, member = threadIdx.x / shape.width % lanes;
     const u32 own = threadIdx.x / shape.width / lanes * shape.width + threadIdx.x % shape.width;
     const u32 entry = own * shape.copies + member % shape.copies;
@@ -50,7 +50,11 @@ tally_axes(OPERANDS, FIELDS_OF(TallyAxesParameters)) {
             const u64 origin = groups.at(first_group + own);
             for_each_row(
                 input, member, share(shape.len, first_index, shape.part_len), lanes,
-                [&](u32 number) { return origin + items.at(shape.skipped + first_index, number); },
+                [&](u32 number, u32 steps, bool) {
+                    const u64 first = shape.skipped + first_index + number;
+                    if constexpr (Plan::ITEM_DIMENSIONS == 1) return origin + items.at(first) + steps * (lanes * items.stride(0));
+                    else return origin + items.at(first, steps * lanes);
+                },
                 [&](const Row& row, u32 number, u64 position) { table.push(op, entry, row, first_index + number, position); });
         }
         const Split split(shape.parts, scratch, first_group, set);

@@ -20,7 +20,7 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS)
 tally_keys(OPERANDS, FIELDS_OF(TallyKeysParameters)) {
     using namespace rs;
     Op op(&reducer);
-    TallyTable& table = TallyTable::start(op);
+    TallyTable table(op);
     table.clear(count * copies);
     const u64 start = blockIdx.x * each, end = min(start + each, len);
 #pragma unroll 1

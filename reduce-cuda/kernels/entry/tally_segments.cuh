@@ -30,7 +30,7 @@ tally_segments(OPERANDS, FIELDS_OF(TallySegmentsParameters)) {
     __shared__ u32 bounds[Plan::ENTRIES + 1];
     if (results.status.has_bad_integers()) return;
     Op op(&reducer);
-    TallyTable& table = TallyTable::start(op);
+    TallyTable table(op);
 #pragma unroll 1
     for (u64 block = blockIdx.x; block < shares; block += gridDim.x) {
         const Start end = starts[block + 1];
@@ -53,7 +53,10 @@ tally_segments(OPERANDS, FIELDS_OF(TallySegmentsParameters)) {
             u32 own = last_that<2>(0u, count - 1, [&](u32 i) { return bounds[i] <= start; }), own_end = bounds[own + 1];
             for_each_row(
                 input, start + lane_id(), min(start + each, rows), WARP,
-                [&](u32 number) { return Plan::REORDERS ? u64(order[at.position + number]) : at.position + number; },
+                [&](u32 number, u32 steps, bool exists) {
+                    const u64 row = at.position + number + steps * WARP;
+                    return Plan::REORDERS ? u64(loaded_if(exists, order + row)) : row;
+                },
                 [&](const Row& row, u32 number, u64 position) {
                     while (number >= own_end) own_end = bounds[++own + 1];
                     const u64 index = Plan::REORDERS ? position : at.position - first + (number - bounds[own]);

@@ -30,14 +30,15 @@ reduce(OPERANDS, FIELDS_OF(WholeParameters)) {
     Op op(&reducer);
     const auto finish = [&](Op::State& state, OutputBuffer& buffer) {
         bool is_empty = false;
-        if (rs::lane_id() == 0 && op.fault == rs::NO_FAULT) {
+        if (!Op::FINISH_COPIES && rs::lane_id() == 0 && op.fault == rs::NO_FAULT) {
             is_empty = op.is_empty(state, true);
             if (is_empty) rs::publish_fault(rs::EMPTY, fault);
             if (!is_empty) op.finish(buffer.value(), state);
         }
         if (__any_sync(rs::ALL_LANES, is_empty || op.fault != rs::NO_FAULT)) return;
-        if (host_result) buffer.store_host_result(host_result);
-        else buffer.store(output);
+        const OutputBuffer& finished = Op::FINISH_COPIES ? (const OutputBuffer&)state : buffer;
+        if (host_result) finished.store_host_result(host_result);
+        else finished.store(output);
     };
     const auto locate = [&](const Op::Input& input, u64 first) {
         if constexpr (Plan::CHAINED) return stretches(input, first);

@@ -40,6 +40,12 @@ DEVICE void load_if(bool exists, T& to, const T* from) {
 #undef LOAD
 }
 
+template <class T> DEVICE T loaded_if(bool exists, const T* from) {
+    T value;
+    load_if(exists, value, from);
+    return value;
+}
+
 template <class Column> struct Cell {
     typename Column::Item item;
 };

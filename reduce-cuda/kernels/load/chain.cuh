@@ -6,6 +6,7 @@
 #pragma once
 
 #include "load/input.cuh"
+#include "load/offsets.cuh"
 #include "scalar/indices.cuh"
 
 namespace rs {
@@ -26,8 +27,20 @@ struct Stretches {
             low += passed;
             span = min(step, span - passed);
         }
+        return arrays_of(input, low);
+    }
+
+    // One thread searches alone, and also gets the `end` of the stretch.
+    template <class... Columns> DEVICE InputAt<Columns...> of_thread(const Input<Columns...>& input, u64 first, u64& end) const {
+        const u32 own = last_that<8>(0u, u32(count - 1), [&](u32 stretch) { return __ldg(words + stretch) <= first; });
+        end = own + 1 < count ? __ldg(words + own + 1) : ~0ull;
+        return arrays_of(input, own);
+    }
+
+private:
+    template <class... Columns> DEVICE InputAt<Columns...> arrays_of(const Input<Columns...>& input, u32 stretch) const {
         InputAt<Columns...> arrays(input, 0);
-        const u64* addresses = words + count + u64(low) * sizeof...(Columns);
+        const u64* addresses = words + count + u64(stretch) * sizeof...(Columns);
         ((arrays.Columns::items = (const typename Columns::Item*)__ldg(addresses++)), ...);
         return arrays;
     }

@@ -4,18 +4,12 @@
 
 #include "load/copy.cuh"
 #include "load/input.cuh"
+#include "load/words.cuh"
 
 namespace rs {
 
 // The widest word, of up to 16 bytes, of which a `T` has a whole number.
 template <class T> constexpr u32 widest = sizeof(T) % 16 ? sizeof(T) & -sizeof(T) : 16;
-
-template <u32 BYTES> struct WordOf;
-template <> struct WordOf<1> { typedef u8 Word; };
-template <> struct WordOf<2> { typedef u16 Word; };
-template <> struct WordOf<4> { typedef u32 Word; };
-template <> struct WordOf<8> { typedef uint2 Word; };
-template <> struct WordOf<16> { typedef uint4 Word; };
 
 // The word in which a `T` moves. An array that is `WIDE` is aligned to the widest.
 template <class T, bool WIDE> using WordFor = typename WordOf<WIDE ? widest<T> : alignof(T)>::Word;

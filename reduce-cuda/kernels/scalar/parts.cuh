@@ -33,6 +33,10 @@ template <class...> struct List {};
 // The base of every `Op`. An `Op` with a single member needs only this beside its own functions.
 template <class State> struct Parts {
     typedef List<> Tallied;
+    // The most planes of any tally's rule.
+    static constexpr u32 PLANES = 1;
+    // Whether the state is all tallies, and its bytes are those of the output.
+    static constexpr bool FINISH_COPIES = false;
 
     DEVICE void identity(Nothing&) {}
     DEVICE void merge(Nothing&, Nothing&) {}

@@ -1,6 +1,9 @@
 // The rules by which threads change the counters that they share.
 //
-// A shared counter starts at zero. A rule's `merge` joins two such counters, and `onto` joins one with a counter of an ordinary state.
+// A shared counter starts at zero, and is `read` once no thread changes it. A rule's `merge` joins two values that were read, and `onto`
+// joins one with a counter of an ordinary state. If the rule `is_plain`, a shared counter is the same as an ordinary one that starts at zero.
+//
+// Blocks `publish` their values to a *total* in global memory. That has `PLANES` words, which lie so many words apart.
 
 #pragma once
 
@@ -23,7 +26,20 @@ template <u32 STRIDE, class T> DEVICE void accumulate_words(u32* counter, T amou
     }
 }
 
-template <class T> DEVICE void accumulate(T* counter, T amount) { accumulate_words<1>((u32*)counter, amount); }
+// The low half of a shared counter of 128 bits is signed. A sum that changes its sign then has no carry into the high half.
+template <class T> DEVICE void accumulate(T* counter, T amount) {
+    u32* words = (u32*)counter;
+    if constexpr (sizeof(T) < 16) {
+        accumulate_words<1>(words, amount);
+    } else {
+        const i64 low = i64(amount);
+        const u32 first = u32(low), carry = atomicAdd(words, first) + first < first, second = u32(low >> 32) + carry;
+        const u32 before = atomicAdd(words + 1, second), after = before + second, sign = u32(low >> 32);
+        const bool overflows = i32((after ^ before) & (after ^ sign)) < 0;
+        const u64 high = u64(amount >> 64) - u64(low >> 63);
+        if (overflows || high != 0) accumulate_words<1>(words + 2, high + (overflows ? u64(low >> 63 | 1) : 0));
+    }
+}
 
 // Adds to a shared counter as `accumulate` does, and records an overflow as a fault.
 // Only the top word can show one.
@@ -47,6 +63,15 @@ template <class T> DEVICE void increment(T* counter) { atomicAdd((u32*)counter, 
 
 // The counters are added to. If they are `CHECKED`, an overflow is a fault.
 template <bool CHECKED> struct Adds {
+    static constexpr u32 PLANES = 1;
+
+    template <class Counter> static DEVICE bool is_plain(Counter) { return CHECKED || sizeof(Counter) < 16; }
+
+    template <class Counter> static DEVICE Counter read(Counter shared) {
+        if constexpr (CHECKED || sizeof(Counter) < 16) return shared;
+        else return shared - (Counter(u64(shared) >> 63) << 64);
+    }
+
     template <class Counter> static DEVICE Counter merge(u32& fault, Counter a, Counter b) {
         if constexpr (CHECKED) return checked_add(fault, a, b);
         else return a + b;
@@ -54,12 +79,12 @@ template <bool CHECKED> struct Adds {
 
     template <class Counter> static DEVICE Counter onto(u32& fault, Counter own, Counter shared) { return merge(fault, own, shared); }
 
-    // Merges a counter into one in global memory. That adds 64 bits at once, so nothing waits for a carry.
-    template <class Counter> static DEVICE void publish(u32& fault, Counter* total, Counter sum) {
+    // Global memory adds 64 bits at once, so nothing waits for a carry.
+    template <class Counter> static DEVICE void publish(u32& fault, Counter* total, u32, Counter sum) {
         if (sum == 0) return;
         if constexpr (CHECKED) checked_accumulate(fault, total, sum);
         else if constexpr (sizeof sum == sizeof(u64)) atomicAdd((u64*)total, u64(sum));
-        else accumulate(total, sum);
+        else accumulate_words<1>((u32*)total, sum);
     }
 };
 
@@ -68,17 +93,37 @@ template <bool CHECKED> struct Adds {
 // A shared word has the bits in `FLIPPED` inverted. That makes a maximum of a signed one or of a minimum, and with fields of one bit
 // it makes an or of an and.
 template <u32 BITS, u32 FLIPPED> struct Raises {
+    // No atomic compares a part of a word, and blocks that swapped whole words would all wait for each other. So each field of a total
+    // has a word of its own.
+    static constexpr u32 PLANES = BITS == 1 ? 1 : 32 / BITS, FIELD = ~0u >> (32 - 32 / PLANES);
+
+    static DEVICE bool is_plain(u32) { return FLIPPED == 0; }
+    static DEVICE u32 read(u32 shared) { return shared; }
     static DEVICE u32 merge(u32&, u32 a, u32 b) { return greater(a, b); }
     static DEVICE u32 onto(u32&, u32 own, u32 shared) { return greater(own ^ FLIPPED, shared) ^ FLIPPED; }
-    static DEVICE void publish(u32&, u32* total, u32 word) { raise(total, word); }
 
+    static DEVICE void publish(u32&, u32* total, u32 apart, u32 word) {
+#pragma unroll
+        for (u32 plane = 0; plane < PLANES; plane++) {
+            if (const u32 field = word & FIELD << plane * BITS) raise(total + plane * apart, field);
+        }
+    }
+
+    // Most values change nothing, and those cost only a read.
     template <class T> static DEVICE void update(T* cell, T value) {
         if constexpr (sizeof(T) < 4) {
-            const u32 before = u64(cell) & 3, bits = (u32(value) ^ FLIPPED) & ((1 << 8 * sizeof(T)) - 1);
-            raise((u32*)((u8*)cell - before), bits << 8 * before);
+            constexpr u32 OWN = (1 << 8 * sizeof(T)) - 1;
+            const u32 bits = (u32(value) ^ FLIPPED) & OWN;
+            if (is_news(bits, sizeof(T) == 1 ? *(volatile u8*)cell : *(volatile u16*)cell)) {
+                const u32 before = u64(cell) & 3;
+                raise_field((u32*)((u8*)cell - before), bits << 8 * before, OWN << 8 * before);
+            }
         } else {
 #pragma unroll
-            for (u32 word = 0; word < sizeof(T) / 4; word++) raise((u32*)cell + word, u32(value >> 32 * word) ^ FLIPPED);
+            for (u32 word = 0; word < sizeof(T) / 4; word++) {
+                const u32 bits = u32(value >> 32 * word) ^ FLIPPED;
+                if (is_news(bits, ((volatile u32*)cell)[word])) raise((u32*)cell + word, bits);
+            }
         }
     }
 
@@ -87,20 +132,41 @@ private:
         if constexpr (BITS == 1) return a | b;
         u32 fields = 0;
 #pragma unroll
-        for (u32 first = 0; first < 32; first += BITS) {
-            const u32 field = ~0u >> (32 - BITS) << first;
-            fields |= (a & field) > (b & field) ? a & field : b & field;
-        }
+        for (u32 plane = 0; plane < PLANES; plane++) fields |= max(a & FIELD << plane * BITS, b & FIELD << plane * BITS);
         return fields;
     }
 
-    // Most values change nothing, and those cost only a read.
+    static DEVICE bool is_news(u32 bits, u32 seen) { return BITS == 1 ? (bits & ~seen) != 0 : bits > seen; }
+
+    // Raises a word that has no other field.
     static DEVICE void raise(u32* word, u32 bits) {
-        for (u32 seen = *(volatile u32*)word, wanted; (wanted = greater(seen, bits)) != seen;) {
-            const u32 found = atomicCAS(word, seen, wanted);
-            seen = found == seen ? wanted : found;
+        if constexpr (BITS == 1) atomicOr(word, bits);
+        else atomicMax(word, bits);
+    }
+
+    static DEVICE void raise_field(u32* word, u32 bits, u32 field) {
+        if constexpr (BITS == 1) return raise(word, bits);
+        for (u32 seen = *(volatile u32*)word; bits > (seen & field);) {
+            const u32 found = atomicCAS(word, seen, (seen & ~field) | bits);
+            if (found == seen) return;
+            seen = found;
         }
     }
 };
+
+// Returns the value of a total whose planes lie so many words `apart`.
+template <class Rule, class Counter> DEVICE Counter read_total(const Counter* total, u32 apart) {
+    Counter value = *total;
+    if constexpr (Rule::PLANES > 1) {
+#pragma unroll
+        for (u32 plane = 1; plane < Rule::PLANES; plane++) value |= total[plane * apart];
+    }
+    return value;
+}
+
+template <class Rule, class Counter> DEVICE void clear_total(Counter* total, u32 apart) {
+#pragma unroll
+    for (u32 plane = 0; plane < Rule::PLANES; plane++) total[plane * apart] = 0;
+}
 
 }  // namespace rs

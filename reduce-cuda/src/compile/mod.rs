@@ -18,5 +18,6 @@ pub mod reducer;
 pub mod signature;
 pub mod slicing;
 pub mod source;
+pub mod strands;
 pub mod templates;
 pub mod tuning;

@@ -32,6 +32,8 @@ const _: () = {
     let room = (4 << 10) - MAX_REDUCER_BYTES - size_of::<Input>() - views;
     assert!(offset_of!(AxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(ContiguousParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(StripsParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(StrandAxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(TallyAxesParameters, scratch) + size_of::<GridScratch>() <= room);
     assert!(offset_of!(SelectParameters, slice) + size_of::<GridSlice>() <= room);
     // A walk also has a view of the items' results.
@@ -62,7 +64,9 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_contiguous(ContiguousParameters),
     reduce_axes(AxesParameters),
     reduce_segments(SegmentsParameters),
-    reduce_elements(ElementsParameters),
+    reduce_strips(StripsParameters),
+    strand_axes(StrandAxesParameters),
+    strand_segments(StrandSegmentsParameters),
     tally_axes(TallyAxesParameters),
     tally_segments(TallySegmentsParameters),
     tally_keys(TallyKeysParameters),
@@ -107,7 +111,8 @@ kernels! { Alone, "":
 
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
 sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters, SelectParameters);
-sliced!(ElementsParameters, InsertKeysParameters, MarkRunsParameters, PickRowsParameters);
+sliced!(StripsParameters, StrandAxesParameters, StrandSegmentsParameters);
+sliced!(InsertKeysParameters, MarkRunsParameters, PickRowsParameters);
 
 mirrors! {
     struct WholeParameters {
@@ -166,14 +171,25 @@ mirrors! {
         slice: GridSlice,
     }
 
-    struct ElementsParameters {
+    struct StripsParameters { results: Results, shape: StripsShape, scratch: GridScratch, slice: GridSlice, groups: View, items: View, outputs: View }
+
+    struct StrandAxesParameters {
+        results: Results,
+        shape: StrandShape,
+        scratch: StrandScratch,
+        stretches: Stretches,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+    }
+    struct StrandSegmentsParameters {
         results: Results,
         offsets: Offsets,
         order: Address,
         starts: Address,
         shares: u64,
-        width: Divisor,
-        scratch: GridScratch,
+        scratch: StrandScratch,
         slice: GridSlice,
     }
 
@@ -307,6 +323,11 @@ mirrors! {
     // The next structs are defined in `entry/status.cuh` and `entry/results.cuh`.
     struct Status { first_errors: Address, fault: Address, has_errors: Address }
     struct Results { outputs: Address, status: Status }
+
+    // The next structs are defined in `strands/piece.cuh`, `entry/strand_axes.cuh` and `entry/strips.cuh`.
+    struct StrandScratch { scratch: GridScratch, places: u64 }
+    struct StrandShape { groups: Divisor, len: u64, skipped: u64, pieces: u64, first_index: u64, first_position: u64, piece: u32, is_whole: bool }
+    struct StripsShape { len: u64, strip: u64, ranges: Divisor, bands: Divisor }
 
     // The next structs are defined in `entry/axes.cuh` and `load/view.cuh`.
     struct TallyShape { groups: u64, len: u64, skipped: u64, sets: Divisor, parts: u32, part_len: u32, taken: u32, copies: u32, width: u32 }

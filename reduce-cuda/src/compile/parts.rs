@@ -17,6 +17,14 @@ pub struct Part<'a> {
     pub bytes: usize,
 }
 
+#[derive(Clone, Copy)]
+pub struct TallySharing {
+    /// The most copies that are of use. Only additions wait for each other, and any other rule has the less to write the more it has seen.
+    pub max_copies: usize,
+    /// The planes of a total, which `rules.cuh` explains.
+    pub planes: usize,
+}
+
 impl<'a> Part<'a> {
     pub fn leaf(program: &'a Program) -> Self {
         Self::of(program, &[Sharing::Ordered])
@@ -54,17 +62,20 @@ impl<'a> Part<'a> {
         self.members.iter().fold(0, |sum, (_, member)| estimates[member.merge].saturating_add(sum))
     }
 
-    /// The most copies of these tallies that are of use. Only additions wait for each other, and any other rule has the less to
-    /// write the more it has seen.
-    pub fn max_copies(&self) -> usize {
-        if self
-            .members
-            .iter()
-            .any(|(_, member)| matches!(member.rule, Rule::Add | Rule::CheckedAdd(_)))
-        {
-            WARP
-        } else {
-            1
+    /// How threads share these tallies.
+    pub fn sharing(&self) -> TallySharing {
+        let rules = || self.members.iter().map(|(_, member)| member.rule);
+        let adds = rules().any(|rule| matches!(rule, Rule::Add | Rule::CheckedAdd(_)));
+        let planes = |rule| {
+            if let Rule::Max(kind) | Rule::Min(kind) = rule {
+                size_of::<u32>() / kind.size()
+            } else {
+                1
+            }
+        };
+        TallySharing {
+            max_copies: if adds { WARP } else { 1 },
+            planes: rules().map(planes).fold(1, usize::max),
         }
     }
 

@@ -38,6 +38,8 @@ pub struct ReducerInfo {
     pub evaluated: Vec<Evaluated>,
     /// Whether the code may record a fault.
     pub can_fault: bool,
+    /// Whether the rows after a state that has settled can be left out.
+    pub may_stop: bool,
     /// An estimate of the instructions for a row or a group, unless the code has a loop.
     pub step_instructions: Option<usize>,
 }
@@ -48,6 +50,7 @@ impl ReducerInfo {
             codec: Codec::of(program.reducer),
             evaluated: program.evaluated.clone(),
             can_fault: program.can_fault(),
+            may_stop: program.may_stop(),
             step_instructions: instruction_estimate::of_step(program),
         }
     }

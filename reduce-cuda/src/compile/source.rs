@@ -10,21 +10,20 @@ use super::fields::Fields;
 use super::parameters::{
     AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
     CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
-    ElementsParameters, FillTablesParameters, FillWordsParameters, FindOffsetsParameters,
-    FinishTablesParameters, FinishWordsParameters, FoldSpansParameters, GatherSpansParameters,
-    InsertKeysParameters, JoinParameters, LeafPiece, ListRunsParameters, MAX_MOVES,
-    MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters, NodeParameters,
-    NumberWindowsParameters, OrderKeysParameters, PickRowsParameters, PlaceSpansParameters,
-    PrefixesParameters, RankSlotsParameters, RelabelParameters, Report, ReportParameters,
-    ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters,
-    SpreadParameters, Start, SurveyParameters, Taken, TallyAxesParameters, TallyKeysParameters,
-    TallySegmentsParameters, WholeParameters, WideWindowsParameters, WindowsParameters,
-    dimensions_of,
+    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishTablesParameters,
+    FinishWordsParameters, FoldSpansParameters, GatherSpansParameters, InsertKeysParameters,
+    JoinParameters, LeafPiece, ListRunsParameters, MAX_MOVES, MarkRunsParameters,
+    MendLeavesParameters, MergeLeavesParameters, NodeParameters, NumberWindowsParameters,
+    OrderKeysParameters, PickRowsParameters, PlaceSpansParameters, PrefixesParameters,
+    RankSlotsParameters, RelabelParameters, Report, ReportParameters, ScanParameters,
+    ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters,
+    Start, StrandAxesParameters, StrandSegmentsParameters, StripsParameters, SurveyParameters,
+    Taken, TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, WholeParameters,
+    WideWindowsParameters, WindowsParameters, dimensions_of,
 };
 use super::plan::axes::AxesPlan;
-use super::plan::elements::ElementsPlan;
 use super::plan::find::{FindPlan, PickPlan};
-use super::plan::groups::{GroupLayout, GroupsPlan, Task};
+use super::plan::groups::{GroupLayout, GroupsPlan, Subject};
 use super::plan::keys::{KeysPlan, RowsPlan};
 use super::plan::partition::PartitionPlan;
 use super::plan::per_row::PerRowPlan;
@@ -33,11 +32,14 @@ use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
 use super::plan::select::{Population, SelectPlan};
 use super::plan::sequence::SequencePlan;
+use super::plan::strands::{StrandsCut, StrandsPlan};
+use super::plan::strips::StripsPlan;
 use super::plan::tallies::{TalliedCut, TalliesPlan};
 use super::plan::walk::{Sequences, WalkPlan};
 use super::plan::windows::WindowsPlan;
 use super::reducer::{lower, lower_without_tallies};
 use super::signature::{Parameters, Signature};
+use super::strands::{Strands, Written};
 use super::templates::{Expander, HARDWARE, RUNTIME, without_int128};
 use super::tuning::Tuning;
 
@@ -60,6 +62,17 @@ pub fn node_source(program: &Program, tuning: Tuning, skewed: bool) -> String {
 pub fn chain_sources(program: &Program, tuning: Tuning) -> [String; 2] {
     let plan = SequencePlan::new(program, tuning, true).chained(true);
     [join(), sequence::<WholeParameters>(program, &plan, NO_VIEWS, None)]
+}
+
+/// The sources of the kernels for a node and for a chain, if the state of `reducer` is split into strands.
+pub fn strand_sources(reducer: &ReducerType, tuning: Tuning) -> Result<Vec<String>, Error> {
+    let source = |written, chained| {
+        let plan = StrandsPlan::of_sequence(written, tuning, chained);
+        Strands::of(reducer, written)
+            .map(|split| split.map(|split| strands(&split, &plan)))
+            .transpose()
+    };
+    [source(Written::States, false), source(Written::Outputs, true)].into_iter().flatten().collect()
 }
 
 /// The part of [`source`] that any C++ compiler takes, given what `hardware.cuh` defines.
@@ -85,20 +98,24 @@ pub fn group_sources(
     len: usize,
     tuning: Tuning,
 ) -> Result<Vec<String>, Error> {
-    let mut task = Task::new(reducer, groups);
-    let plan = task.plan(&Profile::of_reducer(task.reducer)?, tuning, len, false);
-    let program = lower_without_tallies(task.reducer)?;
-    let mut sources = vec![match &plan {
-        GroupsPlan::Contiguous => {
-            let (program, axes) = (lower(reducer)?, task.axes.expect("only axes are contiguous"));
+    let (profile, split) =
+        (&Profile::of_reducer(reducer)?, Strands::of(reducer, Written::Outputs)?);
+    let subject = Subject { reducer, profile, strands: split.as_ref(), may_lack_keys: false };
+    let ((plan, own_axes), program) =
+        (subject.plan(groups, len, tuning), lower_without_tallies(reducer)?);
+    let mut sources = vec![match (&plan, groups) {
+        (GroupsPlan::Contiguous, GroupLayout::Axes(axes)) => {
+            let (program, axes) = (lower(reducer)?, own_axes.as_ref().unwrap_or(axes));
             let plan = SequencePlan::new(&program, tuning, true);
-            sequence::<ContiguousParameters>(&program, &plan, dimensions_of(&axes), None)
+            sequence::<ContiguousParameters>(&program, &plan, dimensions_of(axes), None)
         }
-        GroupsPlan::Axes(plan, _) => axes(&program, plan),
-        GroupsPlan::Segments(plan) => segments(&program, plan),
-        GroupsPlan::Elements(plan) => elements(&program, plan),
-        GroupsPlan::Keys(plan) => keys(&program, plan),
-        GroupsPlan::Tallies(plan) => tallies(&lower(reducer)?, plan),
+        (GroupsPlan::Contiguous, _) => unreachable!("only axes are contiguous"),
+        (GroupsPlan::Axes(plan, _), _) => axes(&program, plan),
+        (GroupsPlan::Strips(plan), _) => strips(&program, plan),
+        (GroupsPlan::Segments(plan), _) => segments(&program, plan),
+        (GroupsPlan::Strands(split, plan), _) => strands(split, plan),
+        (GroupsPlan::Keys(plan), _) => keys(&program, plan),
+        (GroupsPlan::Tallies(plan), _) => tallies(&lower(reducer)?, plan),
     }];
     if let (GroupLayout::Keys(key, _), Some(survey)) = (groups, plan.survey()) {
         sources.push(partition(PartitionPlan { key, position: survey.offset }));
@@ -220,10 +237,29 @@ pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
     of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
 }
 
-/// The source of the kernel that reduces each element of segments, and of the survey that runs before it.
-pub fn elements(program: &Program, plan: &ElementsPlan) -> String {
-    let signature = after_survey::<ElementsParameters>();
-    of_pieces("entry/elements.cuh", program, &plan.piece, &plan.members(), &signature)
+/// The source of the kernel for transposed views whose strips cannot be cut into nodes.
+pub fn strips(program: &Program, plan: &StripsPlan) -> String {
+    let signature = Signature::default().with::<StripsParameters>(plan.dimensions);
+    of_pieces("entry/strips.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of a kernel for strands, and of any survey that runs before it.
+pub fn strands(strands: &Strands, plan: &StrandsPlan) -> String {
+    let (entry, signature) = match plan.cut {
+        StrandsCut::Axes { dimensions, .. } => {
+            ("entry/strand_axes.cuh", Signature::default().with::<StrandAxesParameters>(dimensions))
+        }
+        StrandsCut::Segments(_) => {
+            ("entry/strand_segments.cuh", after_survey::<StrandSegmentsParameters>())
+        }
+    };
+    assemble(
+        entry,
+        &with_plan(&strands.source, &plan.members()),
+        &signature,
+        plan.only_sm_75,
+        plan.no_int128,
+    )
 }
 
 /// The source of the kernel for groups whose members are all tallies, and of any survey that runs before it.

@@ -39,6 +39,9 @@ pub struct Tuning {
     /// The bytes of a piece of long, equal groups, at most. Each piece takes a ticket. With longer
     /// pieces, more of the GPU waits for the last.
     pub piece_bytes: usize,
+    /// The bytes up to which axes take one of a few kernels that suit many shapes. A better one would save a few microseconds, and
+    /// take a third of a second to compile.
+    pub small_bytes: usize,
     /// The most bytes of a warp's table of keys. With larger ones, a multiprocessor has too few warps to keep memory
     /// busy. A table takes at most half of that unless the keys need more.
     pub table_bytes: usize,
@@ -115,6 +118,7 @@ impl Tuning {
         held_bytes: 128,
         column_bytes: 256,
         piece_bytes: 48 << 10,
+        small_bytes: 4 << 20,
         table_bytes: 24_000,
         shared_bytes: 227 << 10,
         atomic_table_bytes: 64 << 10,
@@ -189,6 +193,9 @@ pub const TALLY_BLOCK_BYTES: usize = 256 << 10;
 /// Even before the GPU is full, a block with tallies reads this many times the bytes of its state, if each
 /// multiprocessor still gets a block. All blocks add to the same totals, and wait for each other there.
 pub const TALLY_BLOCK_STATES: usize = 64;
+
+/// The input bytes of a block that may leave out its items. It still has to start and to take its ticket, so fewer blocks end sooner.
+pub const STOPPING_BLOCK_BYTES: usize = 128 << 10;
 
 /// The most instructions of a light merge.
 ///

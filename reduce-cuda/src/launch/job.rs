@@ -9,7 +9,7 @@ use super::local_memory::Limit;
 use super::queue::QueueState;
 use super::uploads::Uploads;
 use super::{chains, nodes, rankings, whole};
-use crate::compile::plan::elements;
+use crate::compile::strands::Written;
 use crate::memory::transfer;
 
 /// A longer whole input on the host streams through the ring. The driver copies a shorter one before
@@ -52,13 +52,15 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, output: Output) -> Result<usize, Error
             by_way_of_host(cuda, output, &|output| nodes::finish(cuda, job, limit, output))?;
             Ok(1)
         } else {
-            with_resident(cuda, job, limit, output, |job, output| match is_one_sequence(job) {
-                // After a fault an output may hold a stand-in, which need not be a valid enum.
-                true if output.device.is_some() && output.item.ty.holds_enum() => {
-                    by_way_of_host(cuda, output, &|output| whole::run(cuda, job, limit, output))
+            with_resident(cuda, job, limit, output, |job, output| {
+                match is_one_sequence(cuda, job)? {
+                    // After a fault an output may hold a stand-in, which need not be a valid enum.
+                    true if output.device.is_some() && output.item.ty.holds_enum() => {
+                        by_way_of_host(cuda, output, &|output| whole::run(cuda, job, limit, output))
+                    }
+                    true => whole::run(cuda, job, limit, output),
+                    false => groups::run(cuda, job, limit, output),
                 }
-                true => whole::run(cuda, job, limit, output),
-                false => groups::run(cuda, job, limit, output),
             })
         }
     }
@@ -126,7 +128,7 @@ pub unsafe fn push(
                     rankings::with_selection(job, &mut |job| {
                         groups::enqueue(launch, job, limit, output)
                     })
-                } else if is_one_sequence(job) {
+                } else if is_one_sequence(cuda, job)? {
                     whole::enqueue(launch, job, limit, output)
                 } else {
                     groups::enqueue(launch, job, limit, output)
@@ -143,7 +145,7 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
         cuda.context.kernels.join()?;
     }
     let job = &Job { chains: if reads_parts(job) { job.chains } else { &[] }, ..*job };
-    let resident = || match is_one_sequence(job) {
+    let resident = || match is_one_sequence(cuda, job)? {
         true => whole::kernel(cuda, job, limit).map(drop),
         false => GroupKernels::load(cuda, job, None)?.admit(limit),
     };
@@ -165,17 +167,20 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
     }
 }
 
-/// Whether the job is for the kernel of a whole input. The elements of wide arrays are groups instead, unless those lie in
-/// a chain, which only that kernel reads in place.
+/// Whether the job is for the kernel of a whole input. The kernels for groups take one whose state is split into strands.
 #[inline]
-fn is_one_sequence(job: &Job) -> bool {
+fn is_one_sequence(cuda: &Cuda, job: &Job) -> Result<bool, Error> {
+    Ok(is_whole(job) && cuda.context.kernels.split(job.reducer, Written::Outputs)?.is_none())
+}
+
+#[inline]
+fn is_whole(job: &Job) -> bool {
     matches!((job.groups, job.stage), (Groups::Whole, Stage::Finished))
-        && (elements::of(job.reducer.ty).is_none() || chains::are_resident(job))
 }
 
 /// Whether a kernel reads the job's chains where they lie.
 fn reads_parts(job: &Job) -> bool {
-    is_one_sequence(job) && chains::are_resident(job) && !rankings::has_any(job)
+    is_whole(job) && chains::are_resident(job) && !rankings::has_any(job)
 }
 
 /// Whether the job's chains go from the host through the ring.

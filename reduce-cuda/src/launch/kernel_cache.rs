@@ -4,48 +4,43 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
 use reduce_core::Error;
-use reduce_core::backend::ReducerType;
+use reduce_core::backend::{ErasedReducer, ReducerType};
 use reduce_core::data::Kind;
 
 use super::cache::Cache;
 use super::kernel::{Kernel, Module, ReducerKernel};
+use super::kernel_sets::{
+    AtomicsKernels, AxesKernel, BucketsKernels, DirectoryKernels, KeysKernels, LabelsKernels,
+    LeavesKernels, PartitionKernels, PerRowKernel, RunsKernels, SegmentsKernels, SelectKernel,
+    SequenceKernel, StrandsKernel, Surveyed, TablesKernels, TalliesKernel,
+};
 use crate::compile::codec::Codec;
 use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
-    AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
-    ElementsParameters, FillTablesParameters, FillWordsParameters, FindOffsetsParameters,
-    FinishTablesParameters, FinishWordsParameters, FoldSpansParameters, GatherSpansParameters,
-    InsertKeysParameters, JoinParameters, ListRunsParameters, MarkRunsParameters,
-    MendLeavesParameters, MergeLeavesParameters, NodeParameters, NumberWindowsParameters,
-    OrderKeysParameters, PickRowsParameters, PlaceSpansParameters, PrefixesParameters,
-    RankSlotsParameters, RelabelParameters, ReportParameters, ScanParameters, ScatterParameters,
-    SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters, SurveyParameters,
-    TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, WholeParameters,
-    WideWindowsParameters, WindowsParameters,
+    CheckKeysParameters, ContiguousParameters, Dimensions, JoinParameters, NodeParameters,
+    PickRowsParameters, ReportParameters, SpreadParameters, StripsParameters, WholeParameters,
 };
 use crate::compile::plan::WARP;
-use crate::compile::plan::atomics::{AtomicsPlan, FILL_THREADS, FINISH_THREADS};
+use crate::compile::plan::atomics::{FILL_THREADS, FINISH_THREADS};
 use crate::compile::plan::axes::AxesPlan;
-use crate::compile::plan::elements::{self, ElementsPlan};
 use crate::compile::plan::find::{self, FindPlan, PickPlan};
 use crate::compile::plan::keys::KeysPlan;
-use crate::compile::plan::leaves::{COUNT_THREADS, GATHER_THREADS, HELPER_THREADS, LeavesPlan};
+use crate::compile::plan::leaves::{COUNT_THREADS, GATHER_THREADS, HELPER_THREADS};
 use crate::compile::plan::partition::{self, PartitionPlan};
 use crate::compile::plan::per_row::PerRowPlan;
-use crate::compile::plan::prefixes::PrefixesPlan;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::segments::SegmentsPlan;
 use crate::compile::plan::select::SelectPlan;
 use crate::compile::plan::sequence::SequencePlan;
-use crate::compile::plan::survey::{SURVEY_THREADS, SurveyPlan};
-use crate::compile::plan::tables::TablesPlan;
+use crate::compile::plan::strands::{self, StrandsCut, StrandsPlan};
+use crate::compile::plan::strips::StripsPlan;
+use crate::compile::plan::survey::SURVEY_THREADS;
 use crate::compile::plan::tallies::{TablePlan, TalliedCut, TalliesPlan};
 use crate::compile::plan::walk::DIRECTORY_THREADS;
-use crate::compile::plan::windows::WindowsPlan;
 use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
 use crate::compile::signature::AfterReducer;
 use crate::compile::source::{self, SequenceEntry};
+use crate::compile::strands::{Strands, Written};
 use crate::compile::tuning::Tuning;
 use crate::driver::Gpu;
 
@@ -64,7 +59,9 @@ pub struct KernelCache {
     profiles: Cache<TypeId, Profile>,
     axes: Cache<(TypeId, AxesPlan), AxesKernel>,
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
-    elements: Cache<(TypeId, ElementsPlan), Surveyed<ElementsParameters>>,
+    strips: Cache<(TypeId, StripsPlan), ReducerKernel<StripsParameters>>,
+    splits: Cache<(TypeId, Written), Option<Strands>>,
+    strands: Cache<(TypeId, StrandsPlan), StrandsKernel>,
     tallies: Cache<(TypeId, TalliesPlan), (TablePlan, TalliesKernel)>,
     keys: Cache<(TypeId, KeysPlan), KeysKernels>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
@@ -101,111 +98,6 @@ impl Hash for SequenceKey {
     }
 }
 
-/// A kernel that is built on `collective/sequence.cuh`.
-pub struct SequenceKernel<P> {
-    pub reduce: ReducerKernel<P>,
-    pub plan: SequencePlan,
-    pub reducer: ReducerInfo,
-    /// The codec of what the kernel writes: a state for a node, and else an output.
-    pub result: Codec,
-}
-
-pub struct AxesKernel {
-    pub plan: AxesPlan,
-    pub reduce: ReducerKernel<AxesParameters>,
-}
-
-/// A kernel for segments, and the survey that runs before it.
-pub struct Surveyed<P> {
-    pub plan: SurveyPlan,
-    pub survey: Kernel<SurveyParameters>,
-    pub reduce: ReducerKernel<P>,
-}
-
-pub type SegmentsKernels = Surveyed<SegmentsParameters>;
-
-pub enum TalliesKernel {
-    Axes(ReducerKernel<TallyAxesParameters>),
-    Segments(Surveyed<TallySegmentsParameters>),
-    Keys(ReducerKernel<TallyKeysParameters>),
-}
-
-#[expect(
-    clippy::large_enum_variant,
-    reason = "the cache holds each value in place, and never moves it"
-)]
-pub enum KeysKernels {
-    Atomics(AtomicsKernels),
-    Tables(TablesKernels),
-    Leaves(LeavesKernels),
-}
-
-pub struct AtomicsKernels {
-    pub plan: AtomicsPlan,
-    pub fill: ReducerKernel<FillWordsParameters>,
-    pub finish: ReducerKernel<FinishWordsParameters>,
-}
-
-pub struct LeavesKernels {
-    pub plan: LeavesPlan,
-    pub count: Kernel<CountSpansParameters>,
-    pub buckets: Option<BucketsKernels>,
-    pub place: Kernel<PlaceSpansParameters>,
-    pub fold: ReducerKernel<FoldSpansParameters>,
-    pub mend: ReducerKernel<MendLeavesParameters>,
-    pub merge: ReducerKernel<MergeLeavesParameters>,
-}
-
-pub struct BucketsKernels {
-    pub sort: ReducerKernel<SortTilesParameters>,
-    pub cut: Kernel<CutBucketsParameters>,
-    pub gather: Kernel<GatherSpansParameters>,
-}
-
-pub struct TablesKernels {
-    pub plan: TablesPlan,
-    pub fill: ReducerKernel<FillTablesParameters>,
-    pub finish: ReducerKernel<FinishTablesParameters>,
-}
-
-pub enum PerRowKernel {
-    Prefixes(PrefixesPlan, ReducerKernel<PrefixesParameters>),
-    Windows(WindowsPlan, ReducerKernel<WindowsParameters>),
-    WideWindows(ReducerKernel<WideWindowsParameters>),
-}
-
-pub struct SelectKernel {
-    pub plan: SelectPlan,
-    pub select: ReducerKernel<SelectParameters>,
-}
-
-pub struct LabelsKernels {
-    pub insert: ReducerKernel<InsertKeysParameters>,
-    pub order: Kernel<OrderKeysParameters>,
-    pub rank: Kernel<RankSlotsParameters>,
-    pub relabel: Kernel<RelabelParameters>,
-    pub pick: ReducerKernel<PickRowsParameters>,
-}
-
-pub struct RunsKernels {
-    pub mark: ReducerKernel<MarkRunsParameters>,
-    pub list: Kernel<ListRunsParameters>,
-    pub pick: ReducerKernel<PickRowsParameters>,
-}
-
-pub struct DirectoryKernels {
-    pub make_directory: Kernel<DirectoryParameters>,
-    pub number_windows: Kernel<NumberWindowsParameters>,
-}
-
-pub struct PartitionKernels {
-    pub plan: PartitionPlan,
-    pub count: Kernel<CountParameters>,
-    pub scan: Kernel<ScanParameters>,
-    pub scatter: Kernel<ScatterParameters>,
-    pub find_offsets: Kernel<FindOffsetsParameters>,
-}
-
 /// What the cache gives. Its values are never freed.
 pub type Cached<T> = Result<&'static T, Error>;
 
@@ -220,7 +112,9 @@ impl KernelCache {
             profiles: Cache::default(),
             axes: Cache::default(),
             segments: Cache::default(),
-            elements: Cache::default(),
+            strips: Cache::default(),
+            splits: Cache::default(),
+            strands: Cache::default(),
             tallies: Cache::default(),
             keys: Cache::default(),
             key_checks: Cache::default(),
@@ -244,7 +138,8 @@ impl KernelCache {
         sequences
             + self.axes.count()
             + self.segments.count()
-            + self.elements.count()
+            + self.strips.count()
+            + self.strands.count()
             + self.tallies.count()
             + keys
             + self.per_row.count()
@@ -323,15 +218,48 @@ impl KernelCache {
         })
     }
 
-    pub fn elements(
+    pub fn strips(
         &self,
         reducer: &ReducerType,
-        plan: ElementsPlan,
-    ) -> Cached<Surveyed<ElementsParameters>> {
-        self.elements.get(((reducer.id)(), plan), &|| {
-            let module = self.load(&source::elements(&lower_without_tallies(reducer)?, &plan))?;
-            let reduce = module.reducer_kernel(elements::THREADS, reducer)?;
-            Ok(Surveyed { plan: plan.survey, survey: module.kernel(SURVEY_THREADS)?, reduce })
+        plan: StripsPlan,
+    ) -> Cached<ReducerKernel<StripsParameters>> {
+        self.strips.get(((reducer.id)(), plan), &|| {
+            self.load(&source::strips(&lower_without_tallies(reducer)?, &plan))?
+                .reducer_kernel(plan.threads(), reducer)
+        })
+    }
+
+    /// The strands of `reducer`, if its state is split into any.
+    #[inline]
+    pub fn split(
+        &self,
+        ErasedReducer { ty, host, .. }: ErasedReducer,
+        written: Written,
+    ) -> Result<Option<&'static Strands>, Error> {
+        if !Strands::may_suit(host.state_type().ty) {
+            return Ok(None);
+        }
+        self.splits.get(((ty.id)(), written), &|| Strands::of(ty, written)).map(Option::as_ref)
+    }
+
+    pub fn strands(
+        &self,
+        reducer: &ReducerType,
+        split: &Strands,
+        plan: StrandsPlan,
+    ) -> Cached<StrandsKernel> {
+        self.strands.get(((reducer.id)(), plan), &|| {
+            let module = self.load(&source::strands(split, &plan))?;
+            Ok(match plan.cut {
+                StrandsCut::Axes { .. } => {
+                    StrandsKernel::Axes(module.reducer_kernel(strands::THREADS, reducer)?)
+                }
+                StrandsCut::Segments(plan) => StrandsKernel::Segments(Surveyed {
+                    plan,
+                    survey: module.kernel(SURVEY_THREADS)?,
+                    reduce: module.reducer_kernel(strands::THREADS, reducer)?,
+                }),
+            })
         })
     }
 

@@ -13,15 +13,27 @@ use super::cuda::{Cuda, streams_of};
 use super::in_flight::{Launch, Work};
 use super::input::{input_of, is_skewed};
 use super::kernel::Operands;
-use super::kernel_cache::{Cached, SequenceKernel};
+use super::kernel_sets::SequenceKernel;
 use super::local_memory::Limit;
 use super::report::check_fault;
-use crate::compile::parameters::{GridSlice, NodeParameters};
+use super::strands::{Extent, StrandAxes};
+use crate::compile::codec::Codec;
+use crate::compile::parameters::{
+    Address, GridScratch, GridSlice, NodeParameters, Results, Status, Stretches,
+};
 use crate::compile::plan::scratch_size::ScratchSize;
-use crate::compile::plan::sequence::Extent;
 use crate::compile::plan::{narrow, power_within};
+use crate::compile::reducer::ReducerInfo;
 use crate::compile::source::NO_VIEWS;
+use crate::compile::strands::Written;
 use crate::memory::ring::{HostArray, Ring, SLOTS};
+
+/// A kernel that gives the state of a node.
+#[derive(Clone, Copy)]
+pub enum NodeKernel {
+    Whole(&'static SequenceKernel<NodeParameters>),
+    Split(StrandAxes),
+}
 
 /// Finds or compiles the kernel for these `nodes` of `job`, and checks that `limit` allows it.
 pub fn kernel(
@@ -30,12 +42,81 @@ pub fn kernel(
     limit: Limit,
     first_index: usize,
     nodes: &[Range<usize>],
-) -> Cached<SequenceKernel<NodeParameters>> {
+) -> Result<NodeKernel, Error> {
+    if let Some(split) = StrandAxes::of_sequence(cuda, job, Written::States)? {
+        return split.kernel.reservation.admit(limit).map(|()| NodeKernel::Split(split));
+    }
     let skewed = job.arrays.iter().filter(|array| array.device.is_some()).any(|array| {
         nodes.iter().any(|node| is_skewed(&array.part(node.start - first_index..array.len), 0))
     });
     let kernel = cuda.context.kernels.node(job.reducer.ty, cuda.variant(skewed, NO_VIEWS))?;
-    kernel.reduce.reservation.admit(limit).map(|()| kernel)
+    kernel.reduce.reservation.admit(limit).map(|()| NodeKernel::Whole(kernel))
+}
+
+impl NodeKernel {
+    /// What a launch has to know of the reducer, and the codec of its state.
+    fn reducer(self) -> (&'static ReducerInfo, &'static Codec) {
+        match self {
+            Self::Whole(kernel) => (&kernel.reducer, &kernel.result),
+            Self::Split(StrandAxes { strands, .. }) => (&strands.reducer, &strands.result),
+        }
+    }
+
+    fn scratch_size(self, cuda: &Cuda, len: usize) -> ScratchSize {
+        match self {
+            Self::Whole(kernel) => kernel.grid(cuda, len).scratch,
+            Self::Split(kernel) => kernel
+                .scratch_size(cuda, Extent::Sequence { len, first_index: 0, first_position: 0 }),
+        }
+    }
+
+    /// Queues the grid for the rows with these `indices`, of which the first has a position.
+    ///
+    /// # Safety
+    ///
+    /// The kernel was compiled for the operands, which have those rows. The scratch has the size for them, and the output has room.
+    unsafe fn start(
+        self,
+        launch: &mut Launch,
+        operands: Operands,
+        (indices, first_position): (&Range<usize>, usize),
+        scratch: GridScratch,
+        [output, fault]: [Address; 2],
+    ) -> Result<(), Error> {
+        let (len, first_index) = (indices.len(), indices.start);
+        // SAFETY: passed on from the caller. A state is never empty, so nothing but a fault is reported.
+        unsafe {
+            match self {
+                Self::Whole(kernel) => {
+                    let grid = kernel.grid(launch.cuda, len);
+                    let parameters = &mut NodeParameters {
+                        len: len as u64,
+                        run: narrow(grid.run),
+                        scratch,
+                        output,
+                        fault,
+                        first_index: first_index as u64,
+                        first_position: first_position as u64,
+                        slice: GridSlice::default(),
+                    };
+                    launch.run_grid(
+                        &kernel.reduce,
+                        Work { blocks: grid.blocks, steps: len, reducer: &kernel.reducer },
+                        operands,
+                        parameters,
+                    )
+                }
+                Self::Split(kernel) => {
+                    let results = Results {
+                        outputs: output,
+                        status: Status { first_errors: 0, fault, has_errors: 0 },
+                    };
+                    let extent = Extent::Sequence { len, first_index, first_position };
+                    kernel.start(launch, operands, extent, (scratch, Stretches::default()), results)
+                }
+            }
+        }
+    }
 }
 
 /// Reduces all rows as one node, and finishes its state on the host.
@@ -86,19 +167,21 @@ pub unsafe fn states(
     let chunk_states = Values::new(states.item, chunks.len())?;
     // SAFETY: the arrays of a valid job can be read, and do not change while it runs.
     let on_host = unsafe { HostArray::all_of(job) };
-    let chunks = Chunks { job, kernel, on_host: &on_host, first_index, chunks: &chunks };
+    let may_stop = nodes.len() == 1 && kernel.reducer().0.may_stop;
+    let chunks = Chunks { job, kernel, on_host: &on_host, first_index, chunks: &chunks, may_stop };
 
     let mut launch = Launch::after(cuda, streams_of(job, &states))?;
     // After a failure the ring is dropped, which ends its copies while the rows are borrowed.
     let mut ring = launch.scratch.ring.take().map_or_else(|| Ring::new(&cuda.stream), Ok)?;
     // SAFETY: the kernel is the one for the job, and the chunks lie in its rows.
     let outcome = unsafe { chunks.run(&mut launch, &mut ring, chunk_states.array()) };
-    launch.wait().and(outcome).map(|()| launch.scratch.ring = Some(ring))?;
+    let done = launch.wait().and(outcome).inspect(|_| launch.scratch.ring = Some(ring))?;
     drop(launch);
 
     let mut first = 0;
     for (number, node) in nodes.iter().enumerate() {
-        let own = chunk_states.array().part(first..first + node.len().div_ceil(chunk_len));
+        let own =
+            chunk_states.array().part(first..done.min(first + node.len().div_ceil(chunk_len)));
         // SAFETY: these are the states of the node's chunks, all but the last of which have one size.
         unsafe {
             job.reducer.host.merge_nodes(own);
@@ -112,15 +195,17 @@ pub unsafe fn states(
 /// The ranges of a job's indices that each get one grid.
 struct Chunks<'a> {
     job: &'a Job<'a>,
-    kernel: &'a SequenceKernel<NodeParameters>,
+    kernel: NodeKernel,
     /// The job's arrays if they lie on the host, and else none.
     on_host: &'a [HostArray<'a>],
     first_index: usize,
     chunks: &'a [Range<usize>],
+    /// Whether no chunk matters after one whose state has settled.
+    may_stop: bool,
 }
 
 impl Chunks<'_> {
-    /// Writes the state of each chunk to `states`.
+    /// Writes the state of each chunk that matters to `states`, and returns their number.
     ///
     /// # Safety
     ///
@@ -131,21 +216,25 @@ impl Chunks<'_> {
         launch: &mut Launch,
         ring: &mut Ring,
         states: RawArray,
-    ) -> Result<(), Error> {
-        let (cuda, SequenceKernel { reduce, plan, reducer, result }) = (launch.cuda, self.kernel);
+    ) -> Result<usize, Error> {
+        let (cuda, (reducer, result)) = (launch.cuda, self.kernel.reducer());
         let mut argument = Argument::EMPTY;
         // SAFETY: the job is valid.
         launch.uploads = unsafe { argument.set(self.job, reducer, &cuda.stream) }?;
-        let grid =
-            |len| plan.grid(Extent::whole(len), cuda.context.gpu.multiprocessors, reduce.resident);
         let lens = || self.chunks.iter().map(Range::len);
-        let size =
-            lens().map(|len| grid(len).scratch).reduce(ScratchSize::or).expect("there is a chunk");
+        let size = lens()
+            .map(|len| self.kernel.scratch_size(cuda, len))
+            .reduce(ScratchSize::or)
+            .expect("there is a chunk");
         let scratch = launch.scratch.for_grid(size)?;
         let (fault, slots) = launch.scratch.mailbox(SLOTS * result.size)?;
         ring.reserve(self.on_host, lens().max().unwrap_or(0))?;
 
-        for turn in 0..self.chunks.len() + SLOTS {
+        let mut count = self.chunks.len();
+        for turn in 0.. {
+            if turn == count + SLOTS {
+                break;
+            }
             let slot = turn % SLOTS;
             let place = slot * result.size;
             if let Some(earlier) = turn.checked_sub(SLOTS) {
@@ -156,32 +245,26 @@ impl Chunks<'_> {
                 unsafe {
                     let state = launch.scratch.output(place..place + result.size);
                     result.decode_state(self.job.reducer.ty, state, states.at(earlier));
+                    if self.may_stop && self.job.reducer.host.is_settled(states.at(earlier)) {
+                        count = count.min(turn);
+                    }
                 }
             }
-            let Some(chunk) = self.chunks.get(turn) else { continue };
+            let Some(chunk) = self.chunks[..count].get(turn) else { continue };
             let rows = chunk.start - self.first_index..chunk.end - self.first_index;
             let input = match self.on_host {
                 [] => input_of(self.job.arrays, rows.start),
                 // SAFETY: the slot's last kernel has ended.
                 arrays => unsafe { ring.fill(&cuda.stream, slot, arrays, &rows) }?,
             };
-            let grid = grid(rows.len());
-            let parameters = &mut NodeParameters {
-                len: rows.len() as u64,
-                run: narrow(grid.run),
-                scratch,
-                output: slots + place as u64,
-                fault,
-                first_index: chunk.start as u64,
-                first_position: rows.start as u64,
-                slice: GridSlice::default(),
-            };
-            let operands = Operands { reducer: &argument, input: &input };
-            let work = Work { blocks: grid.blocks, steps: rows.len(), reducer };
+            let (operands, addresses) =
+                (Operands { reducer: &argument, input: &input }, [slots + place as u64, fault]);
             // SAFETY: the scratch has room for any chunk's grid, and the mailbox for the slot's state.
-            unsafe { launch.run_grid(reduce, work, operands, parameters) }?;
+            unsafe {
+                self.kernel.start(launch, operands, (chunk, rows.start), scratch, addresses)
+            }?;
             ring.occupy(&cuda.stream, slot)?;
         }
-        Ok(())
+        Ok(count)
     }
 }

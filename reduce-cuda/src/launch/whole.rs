@@ -9,12 +9,12 @@ use super::cuda::{Cuda, streams_of};
 use super::in_flight::{Launch, Work};
 use super::input::{input_of, is_skewed};
 use super::kernel::Operands;
-use super::kernel_cache::{Cached, SequenceKernel, Variant};
+use super::kernel_cache::{Cached, Variant};
+use super::kernel_sets::SequenceKernel;
 use super::local_memory::Limit;
 use super::report::check_fault;
 use crate::compile::parameters::{Address, GridSlice, Stretches, WholeParameters};
 use crate::compile::plan::narrow;
-use crate::compile::plan::sequence::Extent;
 use crate::compile::source::NO_VIEWS;
 use crate::memory::transfer;
 
@@ -97,7 +97,7 @@ enum Target {
 /// The kernel is the one for `job`. The job's arrays, the target and `fault` stay until it has ended.
 unsafe fn start(
     launch: &mut Launch,
-    SequenceKernel { reduce, plan, reducer, .. }: &WholeKernel,
+    kernel @ SequenceKernel { reduce, reducer, .. }: &WholeKernel,
     job: &Job,
     target: Target,
     fault: Address,
@@ -105,8 +105,7 @@ unsafe fn start(
     let mut argument = Argument::EMPTY;
     // SAFETY: the job is valid.
     launch.uploads = unsafe { argument.set(job, reducer, &launch.cuda.stream) }?;
-    let grid =
-        plan.grid(Extent::whole(job.len), launch.cuda.context.gpu.multiprocessors, reduce.resident);
+    let grid = kernel.grid(launch.cuda, job.len);
     let (host_result, output) = match target {
         Target::Host(address) => (address, 0),
         Target::Gpu(address) => (0, address),

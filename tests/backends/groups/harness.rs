@@ -14,11 +14,13 @@ use crate::arrays::Arrays;
 use crate::engines::{cpu_levels, gpus, oracle, reducer_of};
 use crate::suite::{Outcome, QUICK, Target, compare, compile};
 
-/// The second reaches with short inputs what the first reaches only with long ones: many pieces and
-/// levels of tickets, the kernel for rows, slices, and numbers of 64 bits. The third has long pieces.
-pub const TUNINGS: [Tuning; 3] = [
-    Tuning::DEFAULT,
+/// The first has the kernels of a long input. The second reaches with short inputs what the first reaches only with long ones: many
+/// pieces and levels of tickets, the kernel for rows, slices, and numbers of 64 bits. The third has long pieces, and the last the
+/// kernels for small axes.
+pub const TUNINGS: [Tuning; 4] = [
+    Tuning { small_bytes: 0, ..Tuning::DEFAULT },
     Tuning {
+        small_bytes: 0,
         warps: 2,
         group_warps: 2,
         fan: 1,
@@ -38,8 +40,10 @@ pub const TUNINGS: [Tuning; 3] = [
         group_warps: 8,
         blocks_per_multiprocessor: 0,
         piece_bytes: 1 << 30,
+        small_bytes: 0,
         ..Tuning::DEFAULT
     },
+    Tuning::DEFAULT,
 ];
 
 /// These are for keys alone. The first reaches caches, buckets and many spans with few keys and rows. The second is

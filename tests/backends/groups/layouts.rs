@@ -64,7 +64,7 @@ pub fn stretches() -> Vec<Layout> {
     ]
 }
 
-/// Transposed and permuted views. The strips of all but the last have a length with a large power of two in it.
+/// Transposed and permuted views. The strips of the first four have a length with a large power of two in it.
 pub fn transposed() -> Vec<Layout> {
     vec![
         view(0, &[37, 1024], &[1, 37], &[0, 1]),
@@ -72,6 +72,9 @@ pub fn transposed() -> Vec<Layout> {
         view(0, &[2, 2, 5, 1536], &[7680, 15_360, 1, 5], &[1, 2, 3]),
         view(0, &[70, 3, 512], &[1, 35_840, 70], &[0, 2]),
         view(0, &[37, 1000], &[1, 37], &[0, 1]),
+        view(2, &[3, 7001], &[-1, 3], &[0, 1]),
+        view(0, &[2, 3, 17, 515], &[8755, 17_510, 1, 17], &[1, 2, 3]),
+        view(0, &[70, 99], &[1, 70], &[0, 1]),
     ]
 }
 

@@ -1,14 +1,17 @@
 //! Axes, segments and keys.
 
 pub mod harness;
-mod large_states;
 pub mod layouts;
+mod strands;
+mod tallies;
+
+use std::collections::HashSet;
 
 use fastrand::Rng;
 use reduce_core::data::bits;
 use reduce_core::reducers::Required;
 use reduce_core::shape::Integral;
-use reduce_cuda::Tuning;
+use reduce_cuda::{GroupLayout, Tuning};
 use reducible::__private::fuse;
 use reducible::Error;
 use reducible::half::f16;
@@ -19,7 +22,7 @@ use self::layouts::{
     Layout, dense, each_kind, key_spreads, keys, segments, spreads, stretches, strided, transposed,
 };
 use crate::arrays::Arrays;
-use crate::engines::gpus;
+use crate::engines::{gpus, reducer_of};
 use crate::inputs::{array, of};
 use crate::ordered::{Trace, mix};
 use crate::suite::{QUICK, Target};
@@ -179,7 +182,9 @@ cases! {
 
     fn transposed_views(target) {
         agree_in(target, &transposed(), array::<u32>, traced());
-        agree_in(target, &transposed()[..2], array::<f32>, TopK::<3>);
+        agree_in(target, &transposed()[1..2], array::<f32>, TopK::<3>);
+        let query = over((of(), 5..9)).map(device_fn!(|(item, place): ([u16; 3], u64)| item.into_iter().fold(place, |hash, part| mix(hash, part.into()))));
+        agree_in(target, &transposed()[5..7], |rng, len| (array(rng, len), ()), fuse(&query, Trace));
     }
 
     fn segments_of_any_spread(target) {
@@ -297,6 +302,8 @@ cases! {
 
     fn narrow_items(target) {
         agree_in(target, &each_kind(4 * most()), array::<u8>, (Sum, ArgMax));
+        let query = over((of(), of())).map(device_fn!(|(a, b): (u8, u8)| u64::from(a) << 8 | u64::from(b)));
+        agree_in(target, &some(spreads(&mut Rng::with_seed(2), most()), 2)[..], |rng, len| (array(rng, len), array(rng, len)), fuse(&query, Unplaced));
     }
 
     fn masked_halves(target) {
@@ -341,6 +348,30 @@ cases! {
         let layouts = [dense(&[count, 3], &[1]), dense(&[2, count], &[0]), segments(0, 3 * count, |n| n % 4), keys(rng, 2 * count, count)];
         agree_in(target, &layouts, array::<u32>, traced());
     }
+}
+
+#[test]
+fn small_matrices_share_a_few_kernels() {
+    let (reducer, sides) = (
+        reducer_of(&|engine| _ = over(&[0_f32]).on(engine).sum()),
+        [1, 2, 3, 7, 16, 33, 100, 257, 1000],
+    );
+    let shapes = sides
+        .into_iter()
+        .flat_map(|rows| sides.map(|columns| [rows, columns]))
+        .chain([[3, 50_000], [50_000, 3]]);
+    let sources =
+        shapes.flat_map(|shape| [dense(&shape, &[0]), dense(&shape, &[1])]).flat_map(|layout| {
+            reduce_cuda::group_sources(
+                reducer,
+                GroupLayout::Axes(&layout.axes().unwrap()),
+                layout.rows(),
+                Tuning::DEFAULT,
+            )
+            .unwrap()
+        });
+    let count = HashSet::<String>::from_iter(sources).len();
+    assert!(count <= 8, "{count}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! Rust's evaluation order, auto-ref, patterns and overloading are already resolved here, so a
 //! backend prints each statement as it stands.
 
+mod moves;
 mod primitive;
 mod tally;
 mod update;
@@ -44,6 +45,8 @@ pub struct Program {
     pub evaluated: Vec<Evaluated>,
     /// `Reducer::NEEDS_ITEMS`.
     pub may_need_items: bool,
+    /// Whether every member [settles](crate::algebra::descriptor::Descriptor::settles).
+    pub settles: bool,
     /// Whether `push` has any use for its index.
     pub reads_index: bool,
     /// Where `push` stands among the functions. If there are tallies, it first takes one more state,
@@ -121,6 +124,7 @@ pub(crate) struct Entries {
     /// The types of the row, the reducer, the state and the output.
     types: [Type; 4],
     may_need_items: bool,
+    settles: bool,
 }
 
 impl Entries {
@@ -145,6 +149,7 @@ impl Entries {
             places: L::places,
             types: [L::Row::TYPE, R::TYPE, R::State::TYPE, R::Output::TYPE],
             may_need_items: R::NEEDS_ITEMS,
+            settles: R::__DESCRIPTOR.settles,
         }
     }
 }
@@ -157,7 +162,7 @@ impl Program {
 
     /// Lowers a reducer for threads that share no state.
     pub(crate) fn lower(entries: Entries) -> Result<Self, Error> {
-        let Entries { twins, is_masked, list, places, types, may_need_items } = entries;
+        let Entries { twins, is_masked, list, places, types, may_need_items, settles } = entries;
         let ([item, reducer, state, output], mut builder) = (types, Builder::default());
         let [push, finish, needs_items, lacks_items, overflows] = builder.entries(twins)?;
         let is_masked = is_masked.map(|twin| builder.entries([twin])).transpose()?;
@@ -178,13 +183,15 @@ impl Program {
                 merge,
             });
         }
-        let (functions, evaluated) = builder.finish();
+        let (mut functions, evaluated) = builder.finish();
+        functions.iter_mut().for_each(moves::build_in_place);
         let (mut arrays, mut positions) = (Vec::new(), Vec::new());
         places(Place::whole(item), &mut arrays, &mut positions);
         Ok(Self {
             reads_index: usage::reads(&functions, push, functions[push].parameters - 1),
             is_masked: is_masked.map(|[function]| function),
             may_need_items,
+            settles,
             needs_items,
             functions,
             item,
@@ -202,10 +209,13 @@ impl Program {
         })
     }
 
-    /// Points each addition that threads may share at a shared state.
-    pub(crate) fn with_tallies(mut self) -> Self {
-        let Self { functions, push, state, members, .. } = &mut self;
-        *push = tally::share(functions, *push, *state, members).unwrap_or(*push);
+    /// Points each addition that threads may share at a shared state. If there is any, `finish` may use up the state that it gets.
+    pub fn with_tallies(mut self) -> Self {
+        let Self { functions, push, finish, state, members, .. } = &mut self;
+        if let Some(shared) = tally::share(functions, *push, *state, members) {
+            *push = shared;
+            moves::move_state(functions, *finish);
+        }
         self
     }
 
@@ -214,10 +224,22 @@ impl Program {
         self.functions.iter().any(|function| usage::can_fault(&function.body))
     }
 
-    /// Whether `push` may be a fault for any item.
-    pub fn push_can_fault(&self) -> bool {
-        usage::reached_from(&self.functions, self.push)
-            .any(|function| usage::can_fault(&function.body))
+    /// Whether each function may be a fault, or any that it calls.
+    pub fn can_each_fault(&self) -> Vec<bool> {
+        let mut each = Vec::new();
+        for Function { body, .. } in &self.functions {
+            let mut can_fault = usage::can_fault(body);
+            usage::for_each_statement(body, &mut |statement| {
+                can_fault |= matches!(statement, Statement::Assign(_, Operation::Call(callee, _)) if each[*callee]);
+            });
+            each.push(can_fault);
+        }
+        each
+    }
+
+    /// Whether the items after a state that has settled can be left out, as none of them could be a fault.
+    pub fn may_stop(&self) -> bool {
+        self.settles && !self.can_each_fault()[self.push]
     }
 }
 
@@ -230,6 +252,8 @@ pub struct Function {
     pub locals: Vec<Type>,
     /// How many of the first locals are parameters.
     pub parameters: usize,
+    /// The parameters whose arguments no caller uses again, so that it needs no copies of them.
+    pub moved: Vec<usize>,
     /// The type of its result, which holds no reference.
     pub result: Type,
     /// Its statements.

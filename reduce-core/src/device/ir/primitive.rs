@@ -1,5 +1,7 @@
 //! The operations on scalars that a backend must supply.
 
+use std::cmp::Ordering;
+
 /// An operation on scalars, with the meaning of the Rust operator or method of its name.
 ///
 /// Unless it is checked, integers wrap and shift counts are masked. A division that would
@@ -83,6 +85,19 @@ impl Primitive {
 
     /// Returns whether this is one of the six comparison operators.
     pub fn compares(self) -> bool {
-        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+        self.holds_for(Ordering::Equal).is_some()
+    }
+
+    /// Returns the result of a comparison operator, for operands in this `order`.
+    pub fn holds_for(self, order: Ordering) -> Option<bool> {
+        Some(match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Lt => order.is_lt(),
+            Self::Le => order.is_le(),
+            Self::Gt => order.is_gt(),
+            Self::Ge => order.is_ge(),
+            _ => return None,
+        })
     }
 }

@@ -1,6 +1,5 @@
 //! Finds the statements that make up `cell = cell.max(x)`, or the same with `min`, `|` or `&`.
 
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::{Function, Operation, Place, Primitive, Rule, Statement, Step};
@@ -236,7 +235,7 @@ fn result_of(functions: &[Function], number: usize, arguments: &[Known]) -> Opti
                             else {
                                 return None;
                             };
-                            Known::Truth(holds(*primitive, a.cmp(&b)))
+                            Known::Truth(primitive.holds_for(a.cmp(&b))?)
                         }
                         _ => return None,
                     };
@@ -259,15 +258,4 @@ fn result_of(functions: &[Function], number: usize, arguments: &[Known]) -> Opti
     let mut locals = arguments.to_vec();
     locals.resize(functions[number].locals.len(), Known::Other);
     run(functions, &functions[number].body, &mut locals)?
-}
-
-fn holds(comparison: Primitive, order: Ordering) -> bool {
-    match comparison {
-        Primitive::Eq => order.is_eq(),
-        Primitive::Ne => order.is_ne(),
-        Primitive::Lt => order.is_lt(),
-        Primitive::Le => order.is_le(),
-        Primitive::Gt => order.is_gt(),
-        _ => order.is_ge(),
-    }
 }

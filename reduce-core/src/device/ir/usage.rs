@@ -58,29 +58,21 @@ impl Search<'_> {
     }
 }
 
-/// Returns the function `number` and all that it calls, directly or not.
-pub(super) fn reached_from(
-    functions: &[Function],
-    number: usize,
-) -> impl Iterator<Item = &Function> {
-    fn mark(statements: &[Statement], is_reached: &mut [bool]) {
-        for statement in statements {
-            match statement {
-                Statement::Assign(_, Operation::Call(callee, _)) => is_reached[*callee] = true,
-                Statement::If(_, then, otherwise) => {
-                    [then, otherwise].into_iter().for_each(|list| mark(list, is_reached))
-                }
-                Statement::Loop(_, body) | Statement::Block(_, body) => mark(body, is_reached),
-                _ => {}
+/// Calls `each` with the statements, and with all those within them.
+pub(super) fn for_each_statement<'a>(
+    statements: &'a [Statement],
+    each: &mut dyn FnMut(&'a Statement),
+) {
+    for statement in statements {
+        each(statement);
+        match statement {
+            Statement::If(_, then, otherwise) => {
+                [then, otherwise].into_iter().for_each(|list| for_each_statement(list, each))
             }
+            Statement::Loop(_, body) | Statement::Block(_, body) => for_each_statement(body, each),
+            _ => {}
         }
     }
-
-    // Each function stands after those that it calls.
-    let mut is_reached = Vec::from_iter((0..=number).map(|other| other == number));
-    functions[..=number].iter().enumerate().rev().filter_map(move |(number, function)| {
-        is_reached[number].then(|| mark(&function.body, &mut is_reached)).map(|()| function)
-    })
 }
 
 /// Returns whether any of the statements may be a fault, apart from the functions that they call.

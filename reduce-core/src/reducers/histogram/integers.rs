@@ -3,6 +3,7 @@
 use num_traits::Float;
 use reduce_derive::{Reducible, device};
 
+use super::bytes::ByteEdges;
 use super::{Binnable, Histogram, Place};
 use crate::number::{Measure, two_to};
 
@@ -85,6 +86,10 @@ impl<const BINS: usize> IntegerEdges<BINS> {
         Self { least, greatest, start, width, point, is_narrow, low, offset, scale, bounds }
     }
 
+    pub(super) fn of_bytes(&self) -> ByteEdges {
+        ByteEdges::new([self.least, self.greatest], self.scale, |x| self.place_short(x.into()).bin)
+    }
+
     fn edge(&self, number: usize) -> i128 {
         if number == BINS {
             return self.greatest;
@@ -150,7 +155,7 @@ impl<const BINS: usize> IntegerEdges<BINS> {
 }
 
 macro_rules! integers {
-    ($($ty:ty),+; |$edges:ident, $x:ident| $place:expr) => {$(
+    ($($ty:ty),+; |$histogram:ident, $x:ident| $place:expr) => {$(
         #[device]
         impl Binnable for $ty {
             type Edge = i128;
@@ -166,12 +171,13 @@ macro_rules! integers {
             }
 
             fn place<const BINS: usize>(self, histogram: &Histogram<BINS>) -> Place {
-                let ($edges, $x) = (&histogram.integers, self);
+                let ($histogram, $x) = (histogram, self);
                 $place
             }
         }
     )+};
 }
 
-integers!(bool, u8, u16, u32, i8, i16, i32; |edges, x| edges.place_short(x.double()));
-integers!(u64, usize, i64, isize; |edges, x| edges.place_long(x as i128, Self::MIN as i128));
+integers!(bool, u8, i8; |own, x| own.bytes.place(x as i32));
+integers!(u16, u32, i16, i32; |own, x| own.integers.place_short(x.double()));
+integers!(u64, usize, i64, isize; |own, x| own.integers.place_long(x as i128, Self::MIN as i128));

@@ -1,5 +1,6 @@
-//! `Histogram`. `floats` and `integers` each find the bins of their kind of item.
+//! `Histogram`. `floats`, `integers` and `bytes` each find the bins of their kind of item.
 
+mod bytes;
 mod floats;
 mod integers;
 
@@ -7,6 +8,7 @@ use std::ops::RangeInclusive;
 
 use reduce_derive::{Reducible, device};
 
+use self::bytes::ByteEdges;
 use self::floats::FloatEdges;
 use self::integers::IntegerEdges;
 use super::bin_count::{BinCount, Bins, Place};
@@ -34,6 +36,7 @@ use crate::{Error, Reducer};
 pub struct Histogram<const BINS: usize> {
     floats: FloatEdges<BINS>,
     integers: IntegerEdges<BINS>,
+    bytes: ByteEdges,
 }
 
 /// An item of a histogram.
@@ -72,7 +75,11 @@ impl<const BINS: usize> Histogram<BINS> {
                 None if scale > 0.0 && scale.is_finite() => IntegerEdges::between_floats(low, high),
                 _ => return Err(Error::BadRange(format!("{low:?}..={high:?}"))),
             };
-            Ok(Self { floats: FloatEdges::between(low, high), integers })
+            Ok(Self {
+                floats: FloatEdges::between(low, high),
+                integers,
+                bytes: integers.of_bytes(),
+            })
         })
     }
 

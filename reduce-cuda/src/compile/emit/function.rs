@@ -39,7 +39,14 @@ pub fn print(program: &Program, number: usize, types: &mut Types) -> String {
         let is_lent = local < function.parameters
             && is_bulky(ty)
             && only_reads(program, &function.body, Some(local));
-        format!("{}{} v{local}", types.name(ty), if is_lent { " const&" } else { "" })
+        let passing = if function.moved.contains(&local) {
+            "&"
+        } else if is_lent {
+            " const&"
+        } else {
+            ""
+        };
+        format!("{}{passing} v{local}", types.name(ty))
     });
     let parameters: String =
         locals.by_ref().take(function.parameters).map(|p| format!(", {p}")).collect();
@@ -212,7 +219,7 @@ impl Printer<'_> {
             Operation::Primitive(primitive, operands) => {
                 self.primitive(*primitive, operands, place.ty)
             }
-            // The place is a new local, so a large result can be built right there.
+            // The call cannot see the place, so a large result can be built right there.
             Operation::Call(number, arguments) if is_bulky(place.ty) => {
                 let call = self.call(*number, arguments);
                 return self.line(format!("RS_BUILD({target}, {call});"));
@@ -232,17 +239,7 @@ impl Printer<'_> {
 
     fn primitive(&mut self, primitive: Primitive, operands: &[Place], result: Type) -> String {
         let operands = operands.iter().map(|o| self.place(o)).collect::<Vec<_>>().join(", ");
-        let helper = match primitive {
-            Primitive::Not => "bit_not".into(),
-            _ => snake_case(&format!("{primitive:?}")),
-        };
-        match primitive {
-            _ if primitive.can_fault() => format!("rs::{helper}(fault, {operands})"),
-            Primitive::Cast | Primitive::Transmute => {
-                format!("rs::{helper}<{}>({operands})", self.types.name(result))
-            }
-            _ => format!("rs::{helper}({operands})"),
-        }
+        self::primitive(primitive, &operands, &self.types.name(result))
     }
 
     /// Stores the scalars of `ty` from the front of `words`.
@@ -308,11 +305,30 @@ pub fn place(place: &Place, types: &mut Types) -> String {
     text
 }
 
-fn literal(kind: Kind, word: u128) -> String {
-    let bits = match kind.size() {
-        16 => format!("u128({:#x}ull) << 64 | {:#x}ull", word >> 64, word as u64),
-        _ => format!("{word:#x}ull"),
+/// The call of a primitive with a list of `operands`, whose `result` has this type.
+pub fn primitive(primitive: Primitive, operands: &str, result: &str) -> String {
+    let helper = match primitive {
+        Primitive::Not => "bit_not".into(),
+        _ => snake_case(&format!("{primitive:?}")),
     };
+    match primitive {
+        _ if primitive.can_fault() => format!("rs::{helper}(fault, {operands})"),
+        Primitive::Cast | Primitive::Transmute => format!("rs::{helper}<{result}>({operands})"),
+        _ => format!("rs::{helper}({operands})"),
+    }
+}
+
+pub fn literal(kind: Kind, word: u128) -> String {
+    match kind.size() {
+        16 => {
+            of_bits(kind, format_args!("u128({:#x}ull) << 64 | {:#x}ull", word >> 64, word as u64))
+        }
+        _ => of_bits(kind, format_args!("{word:#x}ull")),
+    }
+}
+
+/// The scalar whose bits an unsigned integer has.
+pub fn of_bits(kind: Kind, bits: std::fmt::Arguments) -> String {
     match kind {
         Kind::Float(_) | Kind::BrainFloat => {
             format!("rs::transmute<{kind}>({}({bits}))", Kind::Unsigned(kind.size()))

@@ -3,7 +3,7 @@
 //! The C++ is dull on purpose: fresh names, one typed local for each operation, constants as bit
 //! patterns, and a helper with Rust's meaning for each primitive.
 
-mod function;
+pub mod function;
 pub mod names;
 pub mod operator;
 pub mod types;

@@ -1,12 +1,13 @@
 //! The `Op` through which the kernel templates reach a reducer's functions.
 
-use reduce_core::data::Kind;
-use reduce_core::device::ir::{Member, Place, Program, Rule, counter_of};
+use reduce_core::data::{Kind, Shape, Value};
+use reduce_core::device::ir::{Member, Place, Program, Rule, Step, counter_of};
 
 use super::function;
 use super::types::{Types, is_bulky, is_empty};
 use crate::compile::layout::{Layout, offset_of};
 use crate::compile::parts::Part;
+use crate::compile::strands::finish_copies;
 
 /// Prints the reducer's types and functions, and its `Op`.
 pub fn print(program: &Program, inlines_push: bool) -> String {
@@ -26,7 +27,14 @@ pub fn print_with(program: &Program, inlines_push: bool, mut types: Types) -> St
     let set = if is_bulky(program.output) { "RS_BUILD" } else { "rs::copy" };
     op.method(
         "finish",
-        &["Output& output", "const State& state"],
+        &[
+            "Output& output",
+            if program.functions[program.finish].moved.is_empty() {
+                "const State& state"
+            } else {
+                "State& state"
+            },
+        ],
         &[format!("{set}(output, {finish}(fault, reducer, state));")],
         Part::node(program).fits_registers() && Part::tallies(program).fits_registers(),
     );
@@ -38,6 +46,9 @@ pub fn print_with(program: &Program, inlines_push: bool, mut types: Types) -> St
         _ => op.part("Unshared", &Part::node(program)),
     };
     op.tallies();
+    if program.may_stop() {
+        op.is_settled();
+    }
     let [needs_items, lacks_items, overflows] =
         [program.needs_items, program.lacks_items, program.overflows]
             .map(|number| function::name(program, number));
@@ -181,7 +192,37 @@ impl Printer<'_> {
         if !tallies.is_empty() {
             self.method("start_tallies", &["State& v1"], &identities, true);
             self.text += &format!("    typedef rs::List<{}> Tallied;\n", listed.join(", "));
+            let (planes, copies) =
+                (tallies.sharing().planes, tallies.is_whole && finish_copies(self.program));
+            self.text += &format!(
+                "    static constexpr u32 PLANES = {planes};\n    static constexpr bool FINISH_COPIES = {copies};\n"
+            );
         }
+    }
+
+    /// Prints the test whether each member that is present has left its identity. Its state is a scalar or an `Option`.
+    fn is_settled(&mut self) {
+        let members = &self.program.members;
+        let test = |member: &Member| {
+            let own = match member.state.ty.shape {
+                Shape::Option(_) => {
+                    self.place(&member.state.clone().step(Step::IsSome, bool::TYPE), 1)
+                }
+                _ => {
+                    let identity = function::name(self.program, member.identity);
+                    format!(
+                        "{} != {identity}(fault, {})",
+                        self.place(&member.state, 1),
+                        self.reducer(member)
+                    )
+                }
+            };
+            format!("        {}all &= {own};\n", self.guard(member).unwrap_or_default())
+        };
+        let tests: String = members.iter().map(test).collect();
+        self.text += &format!(
+            "    DEVICE bool is_settled(const State& v1) {{\n        bool all = true;\n{tests}        return all;\n    }}\n"
+        );
     }
 
     /// The statement that sets `state` to a member's identity.

@@ -8,6 +8,9 @@ use super::{SHARED_BYTES, WARP, narrow, position_for, power_within};
 use crate::compile::parameters::{AxesShape, Dimensions, Divisor, dimensions_of};
 use crate::compile::tuning::{FEW_PIECES, LONG_COLUMN, MIN_DEPTH, Tuning};
 
+/// Small axes take the plan for the first of these lengths that their groups do not pass.
+const SMALL_LENS: [usize; 3] = [16, 256, 1 << 30];
+
 /// The `Plan` of `tiles.cuh` and `axes.cuh`. It follows from the shape's rounded lengths, so few shapes
 /// differ in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,9 +34,12 @@ pub struct AxesPlan {
 
 impl AxesPlan {
     pub fn new(profile: &Profile, tuning: Tuning, axes: &Axes) -> Self {
-        let len = axes.items().count();
+        let (count, is_small) = (axes.items().count(), profile.is_small(axes, tuning));
+        let len = SMALL_LENS.into_iter().find(|&len| is_small && count <= len).unwrap_or(count);
         // A large ordered state has no room to wait on many levels, so it needs tall tiles.
-        let columns = axes.are_columns() && profile.leaf_fits;
+        let columns = axes.are_columns()
+            && profile.leaf_fits
+            && !(is_small && axes.groups().inner().len < WARP);
         let teams = if columns { axes.groups().inner().len.next_power_of_two() } else { 1 };
         let is_alone = teams >= WARP && len >= LONG_COLUMN && !profile.merges_slowly();
         let mut piece = profile
@@ -51,8 +57,9 @@ impl AxesPlan {
         let staged = piece.unrolls && !is_read_as_needed && !profile.sizes.is_empty();
         let stage_bytes = |size: &usize| WARP * (piece.span * turns * size + 2 * size.max(&4));
         let warp_bytes = if staged { profile.sizes.iter().map(stage_bytes).sum() } else { 1 };
-        let view =
-            |view: &reduce_core::shape::View| (view.dimensions().len(), view.inner().stride == 1);
+        let view = |view: &reduce_core::shape::View| {
+            (view.dimensions().len(), view.inner().stride == 1 && !is_small)
+        };
         let warps = tuning.group_warps.min(power_within(SHARED_BYTES / warp_bytes));
         let fits = warps * (warp_bytes + WARP / lanes * profile.state_bytes) <= SHARED_BYTES;
         let stacked =
@@ -67,10 +74,14 @@ impl AxesPlan {
             columns,
             staged,
             dense: piece.depth > 0
+                && !is_small
                 && axes.span().len() / 2 <= len.saturating_mul(axes.groups().count()),
             trimmed: axes.items().skipped() > 0,
             in_strips: false,
-            number: position_for((axes.items().skipped() + len).max(axes.groups().count()), tuning),
+            number: position_for(
+                (axes.items().skipped() + count).max(axes.groups().count()),
+                tuning,
+            ),
             views: [view(axes.groups()), view(axes.items())],
             placed: dimensions_of(axes)[2],
         }

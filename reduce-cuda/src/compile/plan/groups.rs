@@ -1,19 +1,19 @@
 //! Chooses the kernels that reduce groups to a result each.
 
-use std::borrow::Cow;
-
-use reduce_core::backend::{Elements, ReducerType};
+use reduce_core::backend::ReducerType;
 use reduce_core::data::Kind;
 use reduce_core::shape::Axes;
 
 use super::axes::AxesPlan;
-use super::elements::{self, ElementsPlan};
 use super::keys::{KeysPlan, RowsPlan};
 use super::profile::Profile;
 use super::segments::SegmentsPlan;
+use super::strands::{StrandsCut, StrandsPlan};
+use super::strips::StripsPlan;
 use super::survey::SurveyPlan;
 use super::tallies::{TalliedCut, TalliesPlan};
 use super::{contiguous, position_for};
+use crate::compile::strands::Strands;
 use crate::compile::tuning::Tuning;
 
 /// A contiguous group of tallies with fewer bytes shares its block with others.
@@ -30,110 +30,111 @@ pub enum GroupLayout<'a> {
     Keys(Kind, usize),
 }
 
-/// The work that the kernels get, which has the same results as the job.
-pub struct Task<'a> {
-    /// The job's reducer, or that of one element.
+/// What the choice needs to know of a job's reducer.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
     pub reducer: &'a ReducerType,
-    /// The elements of a row, if each is reduced alone.
-    pub width: Option<usize>,
-    /// The axes that the kernels take, if the layout has any.
-    pub axes: Option<Cow<'a, Axes>>,
-    layout: GroupLayout<'a>,
+    pub profile: &'a Profile,
+    pub strands: Option<&'a Strands>,
+    /// Whether no key is bad.
+    pub may_lack_keys: bool,
 }
 
 /// The kernel that reduces. Keys need a partition before any but their own.
-pub enum GroupsPlan {
+pub enum GroupsPlan<'a> {
     Contiguous,
-    /// So many of the task's groups make up one of the job's.
+    /// So many of the kernel's groups make up one of the job's.
     Axes(AxesPlan, usize),
+    Strips(StripsPlan),
     Segments(SegmentsPlan),
-    Elements(ElementsPlan),
+    Strands(&'a Strands, StrandsPlan),
     Keys(KeysPlan),
     Tallies(TalliesPlan),
 }
 
-impl<'a> Task<'a> {
-    pub fn new(reducer: &'a ReducerType, layout: GroupLayout<'a>) -> Self {
-        let axes = if let GroupLayout::Axes(axes) = layout { Some(axes) } else { None };
-        let split = elements::of(reducer).and_then(|Elements { count, reducer }| {
-            let axes = match axes {
-                Some(axes) => Some(Cow::Owned(axes.of_elements(count)?)),
-                None => None,
-            };
-            Some(Self { reducer, width: Some(count), axes, layout })
-        });
-        split.unwrap_or(Self { reducer, width: None, axes: axes.map(Cow::Borrowed), layout })
+impl<'a> Subject<'a> {
+    /// Chooses the kernel for `len` rows. Also returns any axes that it takes in place of those of the layout.
+    pub fn plan(
+        self,
+        layout: GroupLayout,
+        len: usize,
+        tuning: Tuning,
+    ) -> (GroupsPlan<'a>, Option<Axes>) {
+        match layout {
+            GroupLayout::Axes(axes) => self.of_axes(axes, tuning),
+            GroupLayout::Segments(offset) => (self.of_segments(offset, false, tuning), None),
+            GroupLayout::Keys(key, count) => (self.of_keys(key, count, len, tuning), None),
+        }
     }
 
-    /// Chooses the kernel for `len` rows, given the profile of [`Self::reducer`]. If rows `may_lack_keys`, no key is bad.
-    ///
-    /// If nothing shows the order of a group's items, this puts those of the axes into the order of memory. Otherwise
-    /// it may cut a transposed view into strips.
-    pub fn plan(
-        &mut self,
-        profile: &Profile,
-        tuning: Tuning,
-        len: usize,
-        may_lack_keys: bool,
-    ) -> GroupsPlan {
-        if let Some(axes) = &mut self.axes {
-            let is_free = profile.leaf_bytes.is_none() && !profile.reads_index;
-            if let Some(ordered) = is_free.then(|| axes.in_memory_order()).flatten() {
-                *axes = Cow::Owned(ordered);
-            }
-            let tallies = TalliesPlan::of_axes(profile, tuning, axes);
-            if tallies.is_none()
-                && let Some(strips) = axes.of_strips()
-                && let Some(plan) = AxesPlan::of_strips(profile, tuning, &strips)
-            {
-                let count = axes.items().count() / strips.items().count();
-                *axes = Cow::Owned(strips);
-                return GroupsPlan::Axes(plan, count);
-            }
-            let is_contiguous = contiguous::suit(self.reducer, profile, tuning, axes);
-            let is_alone =
-                is_contiguous && axes.items().count() * profile.row_bytes() >= LONE_TALLY_BYTES;
-            return match tallies.filter(|_| !is_alone) {
-                Some(plan) => GroupsPlan::Tallies(plan),
-                None if is_contiguous => GroupsPlan::Contiguous,
-                None => GroupsPlan::Axes(AxesPlan::new(profile, tuning, axes), 1),
-            };
+    fn of_axes(self, axes: &Axes, tuning: Tuning) -> (GroupsPlan<'a>, Option<Axes>) {
+        let Self { reducer, profile, .. } = self;
+        if let Some(strands) = self.strands {
+            return (GroupsPlan::Strands(strands, StrandsPlan::of_axes(tuning, axes)), None);
         }
-        let (offset, reorders) = match self.layout {
-            GroupLayout::Axes(_) => unreachable!("axes have their plan"),
-            GroupLayout::Segments(offset) => (offset, false),
-            GroupLayout::Keys(..) if self.width.is_some() => (position_for(len, tuning), true),
-            GroupLayout::Keys(key, count) => {
-                let descriptor = &self.reducer.descriptor;
-                let rows = RowsPlan::new(descriptor, tuning, key, may_lack_keys);
-                let direct = (TalliesPlan::of_keys(profile, tuning, rows, count)
-                    .map(GroupsPlan::Tallies))
-                .or_else(|| {
-                    KeysPlan::new((profile, descriptor), tuning, (rows, count), len)
-                        .map(GroupsPlan::Keys)
-                });
-                match direct {
-                    Some(plan) => return plan,
-                    None => (position_for(len, tuning), !profile.moves_rows()),
-                }
+        // If nothing shows the order of a group's items, they are taken in the order of memory.
+        let is_free = profile.leaf_bytes.is_none() && !profile.reads_index;
+        let ordered = is_free.then(|| axes.in_memory_order()).flatten();
+        let axes = ordered.as_ref().unwrap_or(axes);
+        let tallies = TalliesPlan::of_axes(profile, tuning, axes);
+        if let Some(strips) =
+            axes.of_strips().filter(|_| tallies.is_none() && !profile.is_small(axes, tuning))
+        {
+            if let Some(plan) = AxesPlan::of_strips(profile, tuning, &strips) {
+                let count = axes.items().count() / strips.items().count();
+                return (GroupsPlan::Axes(plan, count), Some(strips));
             }
-        };
-        match TalliesPlan::of_segments(profile, tuning, offset, reorders) {
-            _ if self.width.is_some() => {
-                GroupsPlan::Elements(ElementsPlan::new(profile, tuning, offset, reorders))
+            if let Some(plan) = StripsPlan::new(profile, tuning, axes) {
+                return (GroupsPlan::Strips(plan), ordered);
             }
+        }
+        let is_contiguous = contiguous::suit(reducer, profile, tuning, axes);
+        let is_alone =
+            is_contiguous && axes.items().count() * profile.row_bytes() >= LONE_TALLY_BYTES;
+        let plan = match tallies.filter(|_| !is_alone) {
             Some(plan) => GroupsPlan::Tallies(plan),
-            None => GroupsPlan::Segments(SegmentsPlan::new(profile, tuning, offset, reorders)),
+            None if is_contiguous => GroupsPlan::Contiguous,
+            None => GroupsPlan::Axes(AxesPlan::new(profile, tuning, axes), 1),
+        };
+        (plan, ordered)
+    }
+
+    fn of_keys(self, key: Kind, count: usize, len: usize, tuning: Tuning) -> GroupsPlan<'a> {
+        let (profile, descriptor) = (self.profile, &self.reducer.descriptor);
+        if self.strands.is_some() {
+            return self.of_segments(position_for(len, tuning), true, tuning);
+        }
+        let rows = RowsPlan::new(descriptor, tuning, key, self.may_lack_keys);
+        (TalliesPlan::of_keys(profile, tuning, rows, count).map(GroupsPlan::Tallies))
+            .or_else(|| {
+                KeysPlan::new((profile, descriptor), tuning, (rows, count), len)
+                    .map(GroupsPlan::Keys)
+            })
+            .unwrap_or_else(|| {
+                self.of_segments(position_for(len, tuning), !profile.moves_rows(), tuning)
+            })
+    }
+
+    fn of_segments(self, offset: Kind, reorders: bool, tuning: Tuning) -> GroupsPlan<'a> {
+        if let Some(strands) = self.strands {
+            return GroupsPlan::Strands(
+                strands,
+                StrandsPlan::of_segments(strands, tuning, offset, reorders),
+            );
+        }
+        match TalliesPlan::of_segments(self.profile, tuning, offset, reorders) {
+            Some(plan) => GroupsPlan::Tallies(plan),
+            None => GroupsPlan::Segments(SegmentsPlan::new(self.profile, tuning, offset, reorders)),
         }
     }
 }
 
-impl GroupsPlan {
+impl GroupsPlan<'_> {
     /// The survey before the kernel, if that takes segments.
     pub fn survey(&self) -> Option<SurveyPlan> {
         match self {
             Self::Segments(plan) => Some(plan.survey()),
-            Self::Elements(ElementsPlan { survey, .. })
+            Self::Strands(_, StrandsPlan { cut: StrandsCut::Segments(survey), .. })
             | Self::Tallies(TalliesPlan { cut: TalliedCut::Segments(survey), .. }) => Some(*survey),
             _ => None,
         }

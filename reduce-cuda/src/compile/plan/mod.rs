@@ -3,7 +3,6 @@
 pub mod atomics;
 pub mod axes;
 pub mod contiguous;
-pub mod elements;
 pub mod find;
 pub mod groups;
 pub mod keys;
@@ -16,6 +15,8 @@ pub mod scratch_size;
 pub mod segments;
 pub mod select;
 pub mod sequence;
+pub mod strands;
+pub mod strips;
 pub mod survey;
 pub mod tables;
 pub mod tallies;

@@ -4,14 +4,15 @@ use reduce_core::Error;
 use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::ReducerType;
 use reduce_core::device::ir::Program;
+use reduce_core::shape::Axes;
 
 use super::{WARP, power_within};
 use crate::compile::codec::Codec;
 use crate::compile::fields::Fields;
 use crate::compile::instruction_estimate;
 use crate::compile::layout::Layout;
-use crate::compile::parts::Part;
-use crate::compile::reducer::{ReducerInfo, lower, lower_without_tallies};
+use crate::compile::parts::{Part, TallySharing};
+use crate::compile::reducer::{ReducerInfo, lower_without_tallies};
 use crate::compile::slicing::Slicing;
 use crate::compile::tuning::{
     GROUP_WAITING_BYTES, LIGHT_MERGE_INSTRUCTIONS, MAX_INLINED_INSTRUCTIONS, MAX_SPAN_INSTRUCTIONS,
@@ -45,8 +46,8 @@ pub struct Profile {
     pub state_fits: bool,
     /// The fields of the state, if all merge by atomics.
     pub fields: Option<Fields>,
-    /// The most copies that are of use, if all members are tallies where threads share them. Only [`Self::of_reducer`] finds that out.
-    pub tally_copies: Option<usize>,
+    /// How threads can share the state, if all members are tallies. Only [`Self::of_reducer`] finds that out.
+    pub tallies: Option<TallySharing>,
     pub needs_items: bool,
     pub reads_index: bool,
     pub reads_position: bool,
@@ -74,10 +75,12 @@ pub struct PiecePlan {
 
 impl Profile {
     pub fn of_reducer(reducer: &ReducerType) -> Result<Self, Error> {
-        let shared = (reducer.descriptor.table_bytes > 0).then(|| lower(reducer)).transpose()?;
-        let tallies = shared.as_ref().map(Part::tallies).filter(|tallies| tallies.is_whole);
-        let tally_copies = tallies.map(|tallies| tallies.max_copies());
-        Ok(Self { tally_copies, ..Self::of(&lower_without_tallies(reducer)?) })
+        let program = lower_without_tallies(reducer)?;
+        let profile = Self::of(&program);
+        let shared = program.with_tallies();
+        let tallies = Some(Part::tallies(&shared))
+            .filter(|tallies| tallies.is_whole && reducer.descriptor.table_bytes > 0);
+        Ok(Self { tallies: tallies.map(|tallies| tallies.sharing()), ..profile })
     }
 
     pub fn of(program: &Program) -> Self {
@@ -96,7 +99,7 @@ impl Profile {
             kept_fits: Part::kept(program).fits_registers(),
             state_fits: Part::node(program).fits_registers(),
             fields: Fields::of(program),
-            tally_copies: None,
+            tallies: None,
             needs_items: program.may_need_items,
             reads_index: program.reads_index,
             reads_position: !program.positions.is_empty(),
@@ -114,6 +117,12 @@ impl Profile {
 
     pub fn row_bytes(&self) -> usize {
         self.sizes.iter().sum()
+    }
+
+    /// Whether `axes` have so few bytes that the time to compile a kernel counts for more than its speed.
+    pub fn is_small(&self, axes: &Axes, tuning: Tuning) -> bool {
+        let rows = axes.groups().count().saturating_mul(axes.items().count().max(1));
+        rows.saturating_mul(self.row_bytes().max(size_of::<u32>())) <= tuning.small_bytes
     }
 
     /// Whether a partition moves the rows themselves, and not only their positions.

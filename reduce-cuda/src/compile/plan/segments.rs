@@ -26,7 +26,16 @@ pub struct SegmentsPlan {
 
 impl SegmentsPlan {
     pub fn new(profile: &Profile, tuning: Tuning, offset: Kind, reorders: bool) -> Self {
-        let mut piece = profile.piece_plan(tuning, tuning.held_bytes);
+        // Narrow items that are staged share a register.
+        let per_word = if reorders {
+            1
+        } else {
+            size_of::<u32>() / profile.row_bytes().clamp(1, size_of::<u32>())
+        };
+        let mut piece = profile.piece_plan(
+            tuning,
+            tuning.held_bytes * if profile.sizes.is_empty() { 1 } else { per_word },
+        );
         if let Some(share) = profile.min_share() {
             (piece.span, piece.unrolls) =
                 (if profile.leaf_bytes.is_none() { share } else { LEAF }, false);

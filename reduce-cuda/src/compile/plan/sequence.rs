@@ -7,13 +7,13 @@ use super::scratch_size::ScratchSize;
 use super::{SHARED_BYTES, WARP, power_within};
 use crate::compile::instruction_estimate;
 use crate::compile::layout::Layout;
-use crate::compile::parts::Part;
+use crate::compile::parts::{Part, TallySharing};
 use crate::compile::slicing::Slicing;
 use crate::compile::tuning::{
     LIGHT_MERGE_INSTRUCTIONS, MAX_INLINED_INSTRUCTIONS, MAX_KEPT_BYTES, MAX_KEPT_WARPS,
     MAX_SPAN_INSTRUCTIONS, MAX_SPAN_ITEMS, RAGGED_BYTES, RAGGED_INSTRUCTIONS, SHORT_BLOCK_TO_STATE,
-    SHORT_BLOCKS_NODE_BYTES, TALLY_BLOCK_BYTES, TALLY_BLOCK_STATES, TALLY_BYTES, Tuning,
-    WAITING_STATE_BYTES,
+    SHORT_BLOCKS_NODE_BYTES, STOPPING_BLOCK_BYTES, TALLY_BLOCK_BYTES, TALLY_BLOCK_STATES,
+    TALLY_BYTES, Tuning, WAITING_STATE_BYTES,
 };
 
 /// A thread that keeps tallies reads so much at once however heavy its code, or memory would stand idle.
@@ -46,7 +46,9 @@ pub struct SequencePlan {
     chained: bool,
     /// Whether `push` is inlined into the templates.
     pub inlines_push: bool,
-    /// The size of a whole state if it has tallies, and else 0.
+    /// Whether a warp leaves out its items once an earlier one has settled.
+    stops: bool,
+    /// The size of the totals of any tallies, or of the word that names such a warp.
     total_bytes: usize,
     blocks: Blocks,
     /// Whether one long block might outlast a watchdog.
@@ -118,10 +120,12 @@ impl SequencePlan {
             .min(RAGGED_INSTRUCTIONS / estimates[program.push].max(1))
             .min(if inlines_push { LEAF } else { 1 });
 
-        let total_bytes = if has_tallies { Layout::of(program.state).size } else { 0 };
-        let tally_copies =
-            power_within(TALLY_BYTES / total_bytes.max(1)).min(Part::tallies(program).max_copies());
-        let tally_bytes = tally_copies * (total_bytes + 4) * usize::from(has_tallies);
+        let copy_bytes = if has_tallies { Layout::of(program.state).size } else { 0 };
+        let (TallySharing { max_copies, planes }, stops) =
+            (Part::tallies(program).sharing(), program.may_stop());
+        let tally_copies = power_within(TALLY_BYTES / copy_bytes.max(1)).min(max_copies);
+        let tally_bytes = tally_copies * (copy_bytes + 4) * usize::from(has_tallies);
+        let total_bytes = if stops { size_of::<u32>() } else { planes * copy_bytes };
 
         let staged = leaf.fits_registers() && step_items * row_bytes <= MAX_STEP_BYTES;
         let skewed = skewed && staged;
@@ -142,6 +146,7 @@ impl SequencePlan {
             (true, true) => Blocks::OneWave { max_resident: max_warps / warps },
             (true, false) => Blocks::OfBytes(usize::MAX),
             (false, _) if has_tallies => Blocks::OfBytes(block_bytes.max(TALLY_BLOCK_BYTES)),
+            (false, _) if stops => Blocks::OfBytes(block_bytes.max(STOPPING_BLOCK_BYTES)),
             (false, _) => Blocks::OfBytes(block_bytes),
         };
         Self {
@@ -155,6 +160,7 @@ impl SequencePlan {
             skewed,
             chained: false,
             inlines_push,
+            stops,
             total_bytes,
             blocks,
             has_short_blocks: matches!(tuning.slicing, Slicing::Timed(_))
@@ -194,13 +200,14 @@ impl SequencePlan {
             staged,
             skewed,
             chained,
+            stops,
             ..
         } = self;
         let is_sliced = self.tuning.slicing != Slicing::Off;
         format!(
             "static constexpr u32 WARPS = {warps}, LEAVES = {leaves}, FAN = {fan};
     static constexpr u32 STEP_ITEMS = {step_items}, BATCH = {batch}, TALLY_COPIES = {tally_copies};
-    static constexpr bool STAGED = {staged}, SKEWED = {skewed}, CHAINED = {chained}, SLICED = {is_sliced};"
+    static constexpr bool STAGED = {staged}, SKEWED = {skewed}, CHAINED = {chained}, SLICED = {is_sliced}, STOPS = {stops};"
         )
     }
 

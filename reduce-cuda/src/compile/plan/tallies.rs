@@ -8,6 +8,7 @@ use super::profile::{MAX_HELD_ROW_BYTES, Profile};
 use super::survey::SurveyPlan;
 use super::{WARP, narrow, position_for, power_within};
 use crate::compile::parameters::{Dimensions, Divisor, TallyShape, dimensions_of};
+use crate::compile::parts::TallySharing;
 use crate::compile::slicing::Slicing;
 use crate::compile::tuning::{MAX_SPAN_INSTRUCTIONS, Tuning};
 
@@ -28,7 +29,7 @@ const GAP_BYTES: usize = 16;
 const OTHER_BYTES: usize = 2 << 10;
 
 /// The rows that a thread reads at once, and the most bytes that they take.
-const MAX_HELD: usize = 8;
+const MAX_HELD: usize = 16;
 const HELD_BYTES: usize = 64;
 
 /// The rows of a part take at least so many bytes, and this many times those of the states that it adds to the totals.
@@ -59,6 +60,7 @@ pub struct TablePlan {
     entries: usize,
     max_copies: usize,
     held: usize,
+    planes: usize,
     state_bytes: usize,
     row_bytes: usize,
     pub only_sm_75: bool,
@@ -75,7 +77,7 @@ impl TablePlan {
             (state_bytes + GAP_BYTES, tuning.shared_bytes.saturating_sub(OTHER_BYTES));
         let fitting = (room / stride).saturating_sub(1);
         let usual = power_within((TABLE_BYTES / stride).min(fitting).min(THREADS));
-        let max_copies = profile.tally_copies?;
+        let TallySharing { max_copies, planes } = profile.tallies?;
         let suits = !profile.needs_items
             && state_bytes >= MIN_STATE_BYTES
             && profile.state_alignment <= GAP_BYTES
@@ -91,6 +93,7 @@ impl TablePlan {
                 entries,
                 max_copies: max_copies.min(power_within(entries)),
                 held: power_within(held.min(MAX_HELD)),
+                planes,
                 state_bytes,
                 row_bytes,
                 only_sm_75: tuning.only_sm_75,
@@ -100,7 +103,12 @@ impl TablePlan {
     }
 
     pub fn shared_bytes(&self) -> usize {
-        (self.entries + 1) * (self.state_bytes + GAP_BYTES)
+        (self.entries + 1) * (self.state_bytes + GAP_BYTES) + 2 * GAP_BYTES
+    }
+
+    /// The bytes of one group's total.
+    pub fn total_bytes(&self) -> usize {
+        self.planes * self.state_bytes
     }
 
     /// The copies that are worth clearing and adding up for a group of `len` rows.
@@ -166,7 +174,7 @@ impl TalliesPlan {
     ) -> Option<Self> {
         let table = TablePlan::new(profile, tuning, 1)?;
         // Each share has a total, and those take at most a 32nd of the rows' bytes.
-        let share = table.part_len(0, 32 / PART_TO_STATES, 1);
+        let share = table.part_len(0, 32 * table.planes / PART_TO_STATES, 1);
         let segment_cost = table.state_bytes.div_ceil(table.row_bytes);
         let survey = SurveyPlan { offset, piece: share, share, segment_cost, reorders };
         Some(Self { cut: TalliedCut::Segments(survey), table })

@@ -14,7 +14,7 @@ use crate::compile::plan::WARP;
 use crate::compile::plan::find::{FindPlan, THREADS};
 use crate::launch::groups::order_words;
 use crate::launch::in_flight::{Launch, Work};
-use crate::launch::kernel_cache::LabelsKernels;
+use crate::launch::kernel_sets::LabelsKernels;
 use crate::launch::local_memory::Limit;
 use crate::launch::report::check_fault;
 use crate::memory::transfer;

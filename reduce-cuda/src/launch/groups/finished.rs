@@ -1,31 +1,34 @@
 //! Loads and queues the kernels that reduce each group to one result.
 
-use std::borrow::Cow;
-
 use reduce_core::Error;
 use reduce_core::backend::{Groups, Job};
-use reduce_core::shape::{Axes, View};
+use reduce_core::shape::Axes;
 
 use super::grids::{self, Common, Segments};
 use super::partition::Sorter;
-use super::tallies;
-use crate::compile::parameters::{ContiguousParameters, ElementsParameters};
-use crate::compile::plan::groups::{GroupLayout, GroupsPlan, Task};
+use super::{strands, tallies};
+use crate::compile::parameters::{
+    ContiguousParameters, StrandSegmentsParameters, StripsParameters,
+};
+use crate::compile::plan::groups::{GroupLayout, GroupsPlan, Subject};
 use crate::compile::plan::profile::Profile;
+use crate::compile::plan::strips::StripsPlan;
 use crate::compile::plan::tallies::TablePlan;
+use crate::compile::strands::{Strands, Written};
 use crate::compile::tuning::Tuning;
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::Launch;
 use crate::launch::input::{input_of, integer_kind};
-use crate::launch::kernel_cache::{
-    AxesKernel, KeysKernels, SegmentsKernels, SequenceKernel, Surveyed, TalliesKernel,
+use crate::launch::kernel::ReducerKernel;
+use crate::launch::kernel_sets::{
+    AxesKernel, KeysKernels, SegmentsKernels, SequenceKernel, StrandsKernel, Surveyed,
+    TalliesKernel,
 };
 use crate::launch::local_memory::Limit;
+use crate::launch::strands::StrandAxes;
 
 pub struct FinishedKernels {
-    /// The profile of the reducer that the kernel runs, which may be that of one element.
-    profile: &'static Profile,
-    /// The axes that the kernel takes in place of the job's groups.
+    /// The axes that the kernel takes in place of the job's.
     axes: Option<Axes>,
     /// The partition that makes segments of keys, and whether it moves the rows.
     sorter: Option<(Sorter, bool)>,
@@ -35,53 +38,66 @@ pub struct FinishedKernels {
 enum Reduce {
     Contiguous(&'static SequenceKernel<ContiguousParameters>),
     Axes(&'static AxesKernel, usize),
+    Strips(StripsPlan, &'static ReducerKernel<StripsParameters>),
     Segments(&'static SegmentsKernels),
-    Elements(&'static Surveyed<ElementsParameters>, usize),
+    StrandAxes(StrandAxes),
+    StrandSegments(&'static Strands, &'static Surveyed<StrandSegmentsParameters>),
     Keys(&'static KeysKernels),
     Tallies(&'static (TablePlan, TalliesKernel)),
 }
 
 impl FinishedKernels {
-    /// Finds or compiles the kernels for `job`. If that is a whole input, it has wide arrays, whose elements are the groups.
-    pub fn load(cuda: &Cuda, job: &Job, tuning: Tuning) -> Result<Self, Error> {
-        let cache = &cuda.context.kernels;
-        let whole;
+    /// Finds or compiles the kernels for `job`. If that is a whole input, its state is split into strands.
+    pub fn load(
+        cuda: &Cuda,
+        job: &Job,
+        profile: &'static Profile,
+        tuning: Tuning,
+    ) -> Result<Self, Error> {
+        let (cache, reducer) = (&cuda.context.kernels, job.reducer.ty);
         let layout = match job.groups {
             Groups::Whole => {
-                whole = Axes::all(&View::dense(&[job.len], job.len)?);
-                GroupLayout::Axes(&whole)
+                let kernel = StrandAxes::of_sequence(cuda, job, Written::Outputs)?
+                    .expect("the state is split");
+                return Ok(Self { axes: None, sorter: None, reduce: Reduce::StrandAxes(kernel) });
             }
             Groups::Axes(axes) => GroupLayout::Axes(axes),
             Groups::Segments(offsets) => GroupLayout::Segments(integer_kind(&offsets)),
             Groups::Keys(keys, count) => GroupLayout::Keys(integer_kind(&keys), count),
         };
-        let mut task = Task::new(job.reducer.ty, layout);
-        let (reducer, profile) = (task.reducer, cache.profile(task.reducer)?);
-        let plan = task.plan(profile, tuning, job.len, job.may_lack_keys);
+        let strands = cache.split(job.reducer, Written::Outputs)?;
+        let (plan, axes) = Subject { reducer, profile, strands, may_lack_keys: job.may_lack_keys }
+            .plan(layout, job.len, tuning);
         let sorter = match (job.groups, plan.survey()) {
             (Groups::Keys(keys, _), Some(survey)) => {
                 Some((Sorter::load(cuda, job, &keys)?, !survey.reorders))
             }
             _ => None,
         };
-        let reduce = match plan {
-            GroupsPlan::Contiguous => {
-                let axes = task.axes.as_deref().expect("only axes are contiguous");
-                Reduce::Contiguous(grids::contiguous_kernel(cuda, job, axes)?)
+        let reduce = match (plan, layout) {
+            (GroupsPlan::Contiguous, GroupLayout::Axes(given)) => {
+                let axes = axes.as_ref().unwrap_or(given);
+                Reduce::Contiguous(grids::contiguous_kernel(
+                    cuda,
+                    job,
+                    axes,
+                    profile.is_small(axes, tuning),
+                )?)
             }
-            GroupsPlan::Axes(plan, strips) => Reduce::Axes(cache.axes(reducer, plan)?, strips),
-            GroupsPlan::Segments(plan) => Reduce::Segments(cache.segments(reducer, plan)?),
-            GroupsPlan::Elements(plan) => Reduce::Elements(
-                cache.elements(reducer, plan)?,
-                task.width.expect("it has elements"),
-            ),
-            GroupsPlan::Keys(plan) => Reduce::Keys(cache.keys(reducer, plan)?),
-            GroupsPlan::Tallies(plan) => Reduce::Tallies(cache.tallies(reducer, plan)?),
+            (GroupsPlan::Contiguous, _) => unreachable!("only axes are contiguous"),
+            (GroupsPlan::Axes(plan, strips), _) => Reduce::Axes(cache.axes(reducer, plan)?, strips),
+            (GroupsPlan::Strips(plan), _) => Reduce::Strips(plan, cache.strips(reducer, plan)?),
+            (GroupsPlan::Segments(plan), _) => Reduce::Segments(cache.segments(reducer, plan)?),
+            (GroupsPlan::Strands(strands, plan), _) => match cache
+                .strands(reducer, strands, plan)?
+            {
+                StrandsKernel::Axes(kernel) => Reduce::StrandAxes(StrandAxes { strands, kernel }),
+                StrandsKernel::Segments(kernels) => Reduce::StrandSegments(strands, kernels),
+            },
+            (GroupsPlan::Keys(plan), _) => Reduce::Keys(cache.keys(reducer, plan)?),
+            (GroupsPlan::Tallies(plan), _) => Reduce::Tallies(cache.tallies(reducer, plan)?),
         };
-        let is_new = |axes: &Cow<Axes>| {
-            matches!((axes, job.groups), (Cow::Owned(_), _) | (_, Groups::Whole))
-        };
-        Ok(Self { profile, axes: task.axes.filter(is_new).map(Cow::into_owned), sorter, reduce })
+        Ok(Self { axes, sorter, reduce })
     }
 
     /// Fails if `limit` does not allow the kernel that reduces.
@@ -91,7 +107,9 @@ impl FinishedKernels {
             Reduce::Contiguous(kernel) => &kernel.reduce.reservation,
             Reduce::Axes(kernel, _) => &kernel.reduce.reservation,
             Reduce::Segments(kernels) => &kernels.reduce.reservation,
-            Reduce::Elements(kernels, _) => &kernels.reduce.reservation,
+            Reduce::Strips(_, kernel) => &kernel.reservation,
+            Reduce::StrandAxes(own) => &own.kernel.reservation,
+            Reduce::StrandSegments(_, kernels) => &kernels.reduce.reservation,
             Reduce::Tallies((_, TalliesKernel::Axes(kernel))) => &kernel.reservation,
             Reduce::Tallies((_, TalliesKernel::Segments(kernels))) => &kernels.reduce.reservation,
             Reduce::Tallies((_, TalliesKernel::Keys(kernel))) => &kernel.reservation,
@@ -105,7 +123,7 @@ impl FinishedKernels {
     ///
     /// The kernels and `common` are those of a job that lies on the GPU, and the outputs have room for each group.
     pub unsafe fn start(&self, launch: &mut Launch, common: &Common) -> Result<(), Error> {
-        let (job, common) = (common.job, &Common { profile: self.profile, ..*common });
+        let job = common.job;
         let given = if let Groups::Axes(axes) = job.groups { Some(axes) } else { None };
         assert!(given.is_none_or(|axes| axes.span().end <= job.len));
         // SAFETY: passed on from the caller. Any other axes than the job's have the same items.
@@ -132,8 +150,14 @@ impl FinishedKernels {
                 (Reduce::Segments(kernels), _, Some(segments), _) => {
                     grids::segments(launch, common, kernels, segments)
                 }
-                (Reduce::Elements(kernels, width), _, Some(segments), _) => {
-                    grids::elements(launch, common, (kernels, *width), segments)
+                (Reduce::Strips(plan, kernel), Some(axes), ..) => {
+                    grids::strips(launch, common, (plan, kernel), axes)
+                }
+                (Reduce::StrandAxes(kernel), axes, ..) => {
+                    strands::axes(launch, common, *kernel, axes)
+                }
+                (Reduce::StrandSegments(own, kernels), _, Some(segments), _) => {
+                    strands::segments(launch, common, (own, kernels), segments)
                 }
                 (
                     Reduce::Tallies((plan, TalliesKernel::Segments(kernels))),

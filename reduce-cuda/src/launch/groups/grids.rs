@@ -6,23 +6,23 @@ use reduce_core::data::Kind;
 use reduce_core::shape::{self, Axes};
 
 use crate::compile::parameters::{
-    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, Divisor,
-    ElementsParameters, ErrorContext, GridSlice, Input, Offsets, ReportParameters, Results,
-    SegmentsParameters, Start, Status, SurveyParameters, View, dimensions_of,
+    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridSlice,
+    Input, Offsets, ReportParameters, Results, SegmentsParameters, Start, Status, StripsParameters,
+    SurveyParameters, View, dimensions_of,
 };
 use crate::compile::plan::contiguous::stretch;
+use crate::compile::plan::narrow;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::sequence::Extent;
+use crate::compile::plan::strips::StripsPlan;
 use crate::compile::plan::survey::{SURVEY_CHECKED, SURVEY_THREADS};
-use crate::compile::plan::{elements, narrow};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::{Launch, Work};
 use crate::launch::input::{integer_kind, is_skewed};
-use crate::launch::kernel::{Kernel, Operands};
-use crate::launch::kernel_cache::{
-    AxesKernel, CHECK_KEYS_THREADS, Cached, SegmentsKernels, SequenceKernel, Surveyed,
-};
+use crate::launch::kernel::{Kernel, Operands, ReducerKernel};
+use crate::launch::kernel_cache::{CHECK_KEYS_THREADS, Cached};
+use crate::launch::kernel_sets::{AxesKernel, SegmentsKernels, SequenceKernel, Surveyed};
 use crate::memory::transfer;
 
 /// What all kernels of one job share.
@@ -34,11 +34,12 @@ pub struct Common<'a> {
     pub results: Results,
 }
 
-/// Finds or compiles the kernel for contiguous groups, for these `axes` of `job`.
+/// Finds or compiles the kernel for contiguous groups, for these `axes` of `job`. A small input gets the one that takes any start.
 pub fn contiguous_kernel(
     cuda: &Cuda,
     job: &Job,
     axes: &Axes,
+    is_small: bool,
 ) -> Cached<SequenceKernel<ContiguousParameters>> {
     let strides = |view: &shape::View| {
         Vec::from_iter(
@@ -65,7 +66,9 @@ pub fn contiguous_kernel(
             },
         )
     });
-    cuda.context.kernels.contiguous(job.reducer.ty, cuda.variant(skewed, dimensions_of(axes)))
+    cuda.context
+        .kernels
+        .contiguous(job.reducer.ty, cuda.variant(skewed || is_small, dimensions_of(axes)))
 }
 
 /// Queues the kernel for long contiguous groups, each of which is reduced as a whole array is.
@@ -130,6 +133,36 @@ pub unsafe fn axes(
     let work = Work { blocks, steps, reducer: &profile.reducer };
     // SAFETY: the scratch has a place for each piece, and the rest is passed on from the caller.
     unsafe { launch.run_grid(&kernel.reduce, work, common.operands, parameters) }
+}
+
+/// Queues the kernel for transposed views whose strips cannot be cut into nodes.
+///
+/// # Safety
+///
+/// The kernel and `common` are those of the job, and the axes lie in its arrays.
+pub unsafe fn strips(
+    launch: &mut Launch,
+    common: &Common,
+    (plan, kernel): (&StripsPlan, &ReducerKernel<StripsParameters>),
+    axes: &Axes,
+) -> Result<(), Error> {
+    let (profile, (shape, blocks, nodes)) = (common.profile, plan.grid(axes));
+    let parameters = &mut StripsParameters {
+        results: common.results,
+        shape,
+        scratch: launch.scratch.for_grid(ScratchSize::of_pieces(nodes, profile.state_bytes))?,
+        slice: GridSlice::default(),
+        groups: View::new(axes.groups()),
+        items: View::new(axes.items()),
+        outputs: View::new(axes.results()),
+    };
+    let work = Work {
+        blocks,
+        steps: axes.groups().count() * axes.items().count(),
+        reducer: &profile.reducer,
+    };
+    // SAFETY: the scratch has a place for each piece, and the rest is passed on from the caller.
+    unsafe { launch.run_grid(kernel, work, common.operands, parameters) }
 }
 
 /// Rows that lie segment by segment, or whose positions do.
@@ -208,47 +241,6 @@ pub unsafe fn segments(
             slice: GridSlice::default(),
         };
         launch.run_grid(&kernels.reduce, work, Operands { input, ..operands }, parameters)
-    }
-}
-
-/// Queues the survey of the offsets, and then the kernel that reduces each of `width` elements of the segments.
-///
-/// # Safety
-///
-/// As for [`segments`], but the kernels and the profile are those of one element.
-pub unsafe fn elements(
-    launch: &mut Launch,
-    common: &Common,
-    (kernels, width): (&Surveyed<ElementsParameters>, usize),
-    &Segments { offsets, order, .. }: &Segments,
-) -> Result<(), Error> {
-    let Common { job, profile, operands, results } = *common;
-    let size = ScratchSize::of_pieces(kernels.plan.nodes(job.len), profile.state_bytes);
-    let scratch = launch.scratch.for_grid(size.times(width))?;
-    // SAFETY: as in `segments`.
-    unsafe {
-        let (shares, starts) = kernels.start_survey(launch, common, offsets)?;
-        let (blocks, steps) = (
-            (shares * width).div_ceil(elements::THREADS),
-            (job.len + offsets.segments as usize) * width,
-        );
-        let (shares, width, slice) = (shares as u64, Divisor::new(width), GridSlice::default());
-        let parameters = &mut ElementsParameters {
-            results,
-            offsets,
-            order,
-            starts,
-            shares,
-            width,
-            scratch,
-            slice,
-        };
-        launch.run_grid(
-            &kernels.reduce,
-            Work { blocks, steps, reducer: &profile.reducer },
-            operands,
-            parameters,
-        )
     }
 }
 

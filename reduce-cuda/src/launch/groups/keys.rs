@@ -12,7 +12,7 @@ use crate::compile::parameters::{
 use crate::compile::plan::atomics::FINISH_THREADS;
 use crate::compile::plan::narrow;
 use crate::launch::in_flight::Launch;
-use crate::launch::kernel_cache::{AtomicsKernels, KeysKernels, TablesKernels};
+use crate::launch::kernel_sets::{AtomicsKernels, KeysKernels, TablesKernels};
 use crate::launch::local_memory::Limit;
 use crate::memory::transfer;
 

@@ -15,7 +15,7 @@ use crate::compile::plan::profile::Profile;
 use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::{WARP, narrow};
 use crate::launch::in_flight::Launch;
-use crate::launch::kernel_cache::{BucketsKernels, LeavesKernels};
+use crate::launch::kernel_sets::{BucketsKernels, LeavesKernels};
 use crate::memory::transfer;
 
 const WORD: usize = size_of::<u32>();

@@ -12,6 +12,7 @@ mod outcome;
 mod partition;
 mod per_row;
 mod select;
+mod strands;
 mod streamed;
 mod tallies;
 mod walk;
@@ -157,7 +158,7 @@ impl GroupKernels {
                 Route::PerRow(PerRowKernels::load(cuda, job, profile, output)?)
             }
             (_, Groups::Axes(axes)) if axes.groups().count() == 0 => Route::Nothing,
-            _ => Route::Finished(FinishedKernels::load(cuda, job, tuning)?),
+            _ => Route::Finished(FinishedKernels::load(cuda, job, profile, tuning)?),
         };
         Ok(Self { profile, route })
     }

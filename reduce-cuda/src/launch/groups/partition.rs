@@ -15,7 +15,7 @@ use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::Launch;
 use crate::launch::input::{input_of, integer_kind};
 use crate::launch::kernel::Kernel;
-use crate::launch::kernel_cache::PartitionKernels;
+use crate::launch::kernel_sets::PartitionKernels;
 use crate::memory::transfer;
 
 impl Moves {

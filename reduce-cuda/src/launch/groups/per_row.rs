@@ -19,7 +19,7 @@ use crate::compile::plan::windows::{Passes, WIDE_THREADS};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::{Launch, Work};
 use crate::launch::kernel::ReducerKernel;
-use crate::launch::kernel_cache::PerRowKernel;
+use crate::launch::kernel_sets::PerRowKernel;
 use crate::launch::local_memory::Limit;
 
 /// All kernels of a job for prefixes or windows.

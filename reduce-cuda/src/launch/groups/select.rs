@@ -13,7 +13,7 @@ use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::select::{MAX_TEAM, Population, ROWS_TO_LIST, SHORT, SelectPlan};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::{Launch, Work};
-use crate::launch::kernel_cache::SelectKernel;
+use crate::launch::kernel_sets::SelectKernel;
 use crate::launch::local_memory::Limit;
 
 /// The `Format` of `select/picks.cuh`.

@@ -13,7 +13,7 @@ use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::tallies::TablePlan;
 use crate::launch::in_flight::Launch;
 use crate::launch::kernel::{Operands, ReducerKernel};
-use crate::launch::kernel_cache::Surveyed;
+use crate::launch::kernel_sets::Surveyed;
 use crate::memory::transfer;
 
 /// The blocks of `kernel` that the GPU holds at once.
@@ -24,11 +24,11 @@ fn resident<P>(launch: &Launch, kernel: &ReducerKernel<P>) -> usize {
 /// Makes room for so many totals and tickets. Beside each ticket lies a flag for faults.
 fn scratch_for(
     launch: &mut Launch,
-    common: &Common,
+    plan: &TablePlan,
     totals: usize,
     tickets: usize,
 ) -> Result<GridScratch, Error> {
-    let total_bytes = totals * common.profile.state_bytes;
+    let total_bytes = totals * plan.total_bytes();
     launch.scratch.for_grid(ScratchSize {
         nodes: 0,
         node_bytes: 0,
@@ -54,7 +54,7 @@ pub unsafe fn axes(
     let parameters = &TallyAxesParameters {
         results: common.results,
         shape,
-        scratch: scratch_for(launch, common, is_split * axes.groups().count(), is_split * sets)?,
+        scratch: scratch_for(launch, plan, is_split * axes.groups().count(), is_split * sets)?,
         groups: View::new(axes.groups()),
         items: View::new(axes.items()),
         outputs: View::new(axes.results()),
@@ -90,7 +90,7 @@ pub unsafe fn segments(
             order,
             starts,
             shares: shares as u64,
-            scratch: scratch_for(launch, common, shares, shares)?,
+            scratch: scratch_for(launch, plan, shares, shares)?,
             usual_copies: narrow(
                 plan.copies_for(common.job.len / (offsets.segments as usize).max(1)),
             ),
@@ -123,7 +123,7 @@ pub unsafe fn keys(
         keys: transfer::address(keys),
         len: keys.len as u64,
         each: each as u64,
-        scratch: scratch_for(launch, common, count, 1)?,
+        scratch: scratch_for(launch, plan, count, 1)?,
         count: narrow(count),
         copies: narrow(copies),
     };

@@ -17,7 +17,7 @@ use crate::compile::plan::walk::{DIRECTORY_STEP, DIRECTORY_THREADS, NUMBERED_TOG
 use crate::launch::cuda::{Cuda, stream_of};
 use crate::launch::in_flight::Launch;
 use crate::launch::input::{input_of, integer_kind};
-use crate::launch::kernel_cache::DirectoryKernels;
+use crate::launch::kernel_sets::DirectoryKernels;
 use crate::memory::transfer;
 
 const WORD: usize = size_of::<u64>();

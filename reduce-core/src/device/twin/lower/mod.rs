@@ -111,7 +111,14 @@ pub(super) fn function(
         return Err(error);
     }
     let (locals, body) = (lowering.locals, shortcut::take_shortcuts(&lowering.statements));
-    Ok(Function { name: tree.name, locals, parameters: parameters.len(), result, body })
+    Ok(Function {
+        name: tree.name,
+        locals,
+        parameters: parameters.len(),
+        moved: Vec::new(),
+        result,
+        body,
+    })
 }
 
 impl Lowering<'_> {

@@ -1,4 +1,4 @@
-//! Groups whose states no single thread of a GPU keeps: tallies, and the sums of wide arrays.
+//! Groups whose states the threads of a GPU share as tallies.
 
 use fastrand::Rng;
 use reducible::__private::fuse;
@@ -162,13 +162,6 @@ cases! {
     fn views_of_reducers_without_order(target) {
         let query = over((of(), 5..9)).map(device_fn!(|(item, place): (u32, u64)| mix(item.into(), place)));
         agree_in(target, &views(24, most()), |rng, len| (array(rng, len), ()), fuse(&query, WrappingSum));
-    }
-
-    fn wide_arrays(target) {
-        let len = most() / 8;
-        let layouts = [each_kind(len), views(12, len / 4), some(spreads(&mut Rng::with_seed(2), len), 4)].concat();
-        agree_in(target, &layouts, array::<[f32; 37]>, Sum);
-        agree_in(target, &some(each_kind(len), 3), array::<[[i8; 5]; 8]>, Mean);
     }
 }
 
