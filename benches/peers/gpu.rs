@@ -76,7 +76,7 @@ fn catalogue(table: &mut Table) -> Fallible<()> {
     table.row::<f32>("logsumexp f32", beside("logsumexp").of_read(0.8), LogSumExp)?;
     table.row::<f32>("top 8", alone.of_read(0.7), TopK::<8>)?;
     table.row::<f32>("top 100", alone, TopK::<100>)?;
-    table.row::<f32>("exact sum f32", alone.of_read(0.4), ExactSum)?;
+    table.row::<f32>("exact sum f32", alone.of_read(0.8), ExactSum)?;
     table.row::<f64>("exact sum f64", alone, ExactSum)?;
     table.row::<f32>("histogram, 256 bins", beside("histogram"), histogram)?;
     table.row::<f32>("histogram and mean", beside("histogram_and_sum"), (histogram, Mean))?;

@@ -11,6 +11,7 @@ mod cpu;
 mod cpu_axes;
 mod cpu_keys;
 mod cpu_ordered;
+mod cpu_programs;
 mod cub;
 mod events;
 mod floor;
@@ -64,6 +65,7 @@ const PARTS: [&[&str]; 2] = [
         "cpu-ordered",
         "cpu-layouts",
         "cpu-options",
+        "cpu-programs",
         "cpu-torch",
     ],
 ];
@@ -143,6 +145,9 @@ fn run(has: &dyn Fn(&str) -> bool, folder: &Path) -> Fallible<()> {
     }
     if has("cpu-layouts") {
         layouts::on_cpu(&noise)?;
+    }
+    if has("cpu-programs") {
+        cpu_programs::tables(&noise)?;
     }
     if has("cpu-options") {
         options::table(&reducible::Engine::cpu(), &noise)?;

@@ -1,4 +1,5 @@
-//! Calls whose time does not follow from their bytes: searches that stop early, and small matrices that compile few kernels.
+//! Calls whose time does not follow from their bytes: searches that stop early, small matrices that compile few kernels, and pieces of
+//! odd lengths.
 
 use std::time::Instant;
 
@@ -84,6 +85,25 @@ pub fn searches(cuda: &Cuda) -> Fallible<()> {
             return Err(format!("the hit {name} was not found").into());
         }
         sheet.row(name, searches.map(|search| Number(time(ROUNDS, || drop(search())), 0)));
+    }
+    Ok(())
+}
+
+/// Pushes resident pieces of one length to a running sum.
+pub fn pieces(cuda: &Cuda, items: &[f32]) -> Fallible<()> {
+    const PUSHES: usize = 50;
+    let mut sheet =
+        Sheet::new("A push of a resident piece to a running sum, wall time", &["Items", "µs"]);
+    for len in [1 << 20, 1_000_003, 1 << 24, 16_000_003] {
+        let total = |piece: &reducible::Buffer<f32>| {
+            let mut running = Running::new(Sum);
+            (0..PUSHES).try_for_each(|_| running.push(over(piece))).and_then(|()| running.finish())
+        };
+        let resident = &events::engine(cuda).upload(&items[..len])?;
+        if total(resident)? != total(&Engine::cpu().upload(&items[..len])?)? {
+            return Err(format!("pieces of {len}: the GPU and the CPU differ").into());
+        }
+        sheet.row(len, [Number(time(ROUNDS, || drop(total(resident))) / PUSHES as f64, 1)]);
     }
     Ok(())
 }

@@ -92,6 +92,7 @@ fn main() -> Fallible<()> {
                 if filters.is_empty() {
                     calls::small_matrices(&cuda, workloads::items(&noise, BYTES))?;
                     calls::searches(&cuda)?;
+                    calls::pieces(&cuda, workloads::items(&noise, BYTES))?;
                 }
                 on_gpu(&cuda, &cases, &noise)?
             }

@@ -52,6 +52,10 @@ pub mod __private {
     pub use crate::device::twin::*;
     pub use crate::overloads_of;
 
+    pub mod unrolling {
+        pub use crate::device::unrolling::{Constant, probe};
+    }
+
     pub mod portable {
         pub use crate::device::portable::{
             Portable, binary, functions, is_half, ternary, unary, widened_half,

@@ -47,7 +47,7 @@ pub const MAX_LANE_STATE_BYTES: usize = 192;
 pub const MAX_TABLE_BYTES_IN_LEAVES: usize = 64;
 
 /// How far ahead rows that take no lanes are asked for. The merges between their leaves would else leave memory idle.
-pub const WIDE_AHEAD_BYTES: usize = 2 << 10;
+pub const SERIAL_AHEAD_BYTES: usize = 2 << 10;
 
 // Searches
 
@@ -58,6 +58,9 @@ pub const FIRST_SEARCHED_ROWS: usize = 1 << 16;
 
 /// Members that go in turn take this much of the input at a time, which stays in the second-level cache.
 pub const BLOCK_BYTES: usize = 128 << 10;
+
+/// Members with larger states are bound by arithmetic, and together they would run out of registers, or all take the narrower vectors of one.
+pub const MAX_FUSED_STATE_BYTES: usize = 24;
 
 /// So many members are faster in turn than together with one that is `None`, whose state the vector lanes still carry.
 pub const FEW_MEMBERS: usize = 3;
@@ -121,6 +124,10 @@ pub const SHORT_COLUMNS: usize = 128;
 /// The part of a group that is read at once, if others share its cache lines. They still find them
 /// in the second-level cache.
 pub const SHARED_PART: usize = 8192;
+
+/// The states of the columns that are swept together stay in the second-level cache, and memory is asked for so far ahead of them.
+pub const SWEPT_STATE_BYTES: usize = 256 << 10;
+pub const SWEPT_AHEAD_BYTES: usize = 1 << 10;
 
 /// The rows that are brought together at once stay in the first-level cache.
 pub const GATHERED_BYTES: usize = 16 << 10;

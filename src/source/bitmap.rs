@@ -169,10 +169,11 @@ impl<'a> Borrowed<'a, u8> {
 /// What a GPU runs for [`Borrowed::bit`]. All but the last line is the same for eight neighbours, and is done once for them.
 #[device]
 fn plain_bit(bytes: &&[u8], _short: u32, offset: usize, position: usize, index: usize) -> bool {
-    let place = index % 8;
-    // Where a group's items lie apart, the first of the eight may be below zero. So this counts from a byte earlier.
-    let first = (offset + 8).wrapping_add(position.wrapping_sub(place));
+    let place = index & 7;
+    // Where a group's items lie apart, the eight may reach past either end. The bits that are read in their place are not used.
+    let (first, last) =
+        (offset.wrapping_add(position.wrapping_sub(place)), bytes.len().wrapping_sub(1));
     let (low, high) =
-        (bytes[(first / 8).saturating_sub(1)], bytes[(first / 8).min(bytes.len().wrapping_sub(1))]);
-    (u32::from(low) | u32::from(high) << 8) >> (first % 8) & 1 << place != 0
+        (bytes[(first >> 3).min(last)], bytes[(first.wrapping_add(7) >> 3).min(last)]);
+    (u32::from(low) | u32::from(high) << 8).wrapping_shr(first as u32 & 7) & 1 << place != 0
 }

@@ -93,6 +93,12 @@ on_each_engine! {
         assert_eq!(running.finish(), Ok(1));
     }
 
+    fn a_piece_of_many_nodes_keeps_its_ordered_members_and_its_tallies(engine) {
+        let reducer = mapped(device_fn!(|n: u32| n as f32), (Trace(1), Histogram::<8>::new(0.0..=1e6)?));
+        let partial = |engine: &Engine| over(3..(1_u32 << 22) - 5).on(engine).partial(reducer, 3);
+        assert_eq!(partial(engine)?.to_bytes(), partial(&Engine::cpu())?.to_bytes());
+    }
+
     fn an_index_past_32_bits_reaches_the_reducer(engine) {
         let (xs, start) = (noise(3000), (1 << 40) + 5);
         let partial = |engine: &Engine| over(engine.upload(&xs)?).partial(Trace(1), start);

@@ -24,6 +24,7 @@ fn the_table_has_these_calls() -> Result<(), Error> {
     let ids = [900, 900, -5, -5, -5, 900];
     let (w, k, shares) = (4, 2, [0.5, 1.0]);
     let (f, r) = (device_fn!(|x: f32| Least(-x)), Last);
+    let (p, range) = (device_fn!(|x: f32| x > 2.0), 0.0..=5.0);
     let (matrix, vector, shape) = (xs, [1.0_f32, 0.0, 1.0], [2, 3]);
     let (a, b, g) = ([1, 2], [3, 4], device_fn!(|(a, b): (i32, i32)| a * b));
     let arrays = [a.to_vec(), b.to_vec()];
@@ -32,6 +33,15 @@ fn the_table_has_these_calls() -> Result<(), Error> {
         over(&xs).min() => 1.0,
         over(&xs).argmax() => (3, 7.0),
         over(&xs).reduce(Variance::SAMPLE) => 5.2,
+        over(&xs).mean() => 3.0,
+        over(&xs).product() => 168.0,
+        over(&xs).reduce(NormL2) => 80_f32.sqrt(),
+        over(&xs).reduce(LogSumExp) => xs.iter().map(|&x| f64::from(x).exp()).sum::<f64>().ln() as f32,
+        over(&xs).reduce(ExactSum) => 18.0,
+        over(&xs).reduce(Histogram::<2>::new(range)?) => over(&[0, 0, 1, 2, 0, 1]).reduce(BinCount::<2>)?,
+        over(&keep).reduce(Any) => true,
+        over(&xs).filter(p).reduce(First) => 3.0,
+        over(&xs).reduce((Min, Max)) => (1.0, 7.0),
         over((&xs, &ys)).reduce(Dot) => 36.0,
         over(&xs).skip_nan().sum() => 18.0,
         over(&xs).mask(&keep).sum() => 8.0,
@@ -45,6 +55,7 @@ fn the_table_has_these_calls() -> Result<(), Error> {
         over(&xs).prefixes().sum() => [1.0, 3.0, 6.0, 13.0, 14.0, 18.0],
         over(&xs).windows(w).mean() => [3.25, 3.25, 3.75],
         over(&xs).top_k(k) => [(3, 7.0), (5, 4.0)],
+        over(&xs).median() => 2.5,
         over((&matrix, broadcast(&vector, &shape, &[1]))).axes(&[1]).reduce(Dot) => [4.0, 11.0],
         over(pairs(&a, &b)).map(g).axes(&[1]).sum() => [7, 14],
         over(chain(&arrays)).sum() => 10,

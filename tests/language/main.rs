@@ -22,4 +22,5 @@ mod overflow;
 mod patterns;
 mod primitives;
 mod traits;
+mod unrolling;
 mod vectors;

@@ -5,3 +5,5 @@ pub mod ir;
 pub(crate) mod portable;
 #[doc(hidden)]
 pub(crate) mod twin;
+#[doc(hidden)]
+pub(crate) mod unrolling;

@@ -23,6 +23,9 @@ use crate::tuning::KEYS_AHEAD;
 /// The rows whose keys are read together.
 const BLOCK: usize = 256;
 
+/// The rows whose marks make up a word.
+const MARKED: usize = u64::BITS as usize;
+
 /// The keys of some rows.
 struct Block<W> {
     words: [W; BLOCK],
@@ -136,7 +139,7 @@ impl Keys<'_> {
         let (len, task) = (self.rows.count(), task_len(self.rows.count(), self.picker.row_bytes()));
         // A bit for each row says whether it starts a run, so that each key is read once.
         let marks = map_tasks(len, task, &|rows| {
-            let (mut marks, mut last) = (reserve(rows.len().div_ceil(u64::BITS as usize))?, None);
+            let (mut marks, mut last) = (reserve(rows.len().div_ceil(MARKED))?, None);
             // SAFETY: passed on from the caller.
             unsafe {
                 self.for_each_block::<W>(rows.start.saturating_sub(1)..rows.start, |_, block| {
@@ -144,15 +147,12 @@ impl Keys<'_> {
                     Ok(())
                 })?;
                 self.for_each_block::<W>(rows, |rows, block| {
-                    for words in block.words[..rows.len()].chunks(u64::BITS as usize) {
-                        let inner = words
-                            .windows(2)
-                            .rfold(0_u64, |bits, pair| (bits | u64::from(pair[0] != pair[1])) << 1);
-                        marks.push(
-                            inner
-                                | u64::from(last.replace(words[words.len() - 1]) != Some(words[0])),
-                        );
-                    }
+                    let (words, len) = (&block.words, rows.len());
+                    let own = &mut [0; _];
+                    on_level!(self.level, mark_changes::<W: Word>(words: &[W; BLOCK], own: &mut [u64; BLOCK / MARKED]));
+                    own[0] |= u64::from(last.replace(words[len - 1]) != Some(words[0]));
+                    own[(len - 1) / MARKED] &= u64::MAX >> (len.wrapping_neg() % MARKED);
+                    marks.extend_from_slice(&own[..len.div_ceil(MARKED)]);
                     Ok(())
                 })
             }
@@ -165,7 +165,7 @@ impl Keys<'_> {
         let set = |place, offset| unsafe { offsets.at(place).cast::<usize>().write(offset) };
         map_tasks(len, task, &|rows| {
             let (mut place, ref marks) = parts[rows.start / task];
-            for (mut bits, first) in marks.iter().copied().zip(rows.step_by(u64::BITS as usize)) {
+            for (mut bits, first) in marks.iter().copied().zip(rows.step_by(MARKED)) {
                 while bits != 0 {
                     set(place, first + bits.trailing_zeros() as usize);
                     (bits, place) = (bits & (bits - 1), place + 1);
@@ -174,6 +174,21 @@ impl Keys<'_> {
         });
         set(count, len);
         Ok(offsets)
+    }
+}
+
+/// Sets a bit for each of the `words` that differs from the one before.
+#[inline(always)]
+fn mark_changes<W: Word>(words: &[W; BLOCK], marks: &mut [u64; BLOCK / MARKED]) {
+    let mut differ = [0_u8; BLOCK];
+    for number in 1..BLOCK {
+        differ[number] = u8::from(words[number] != words[number - 1]);
+    }
+    // The product moves the lowest bit of each byte into the highest byte.
+    let packed =
+        |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    for (mark, bytes) in marks.iter_mut().zip(differ.as_chunks::<MARKED>().0) {
+        *mark = bytes.as_chunks().0.iter().rfold(0, |later, eight| later << 8 | packed(eight));
     }
 }
 

@@ -151,11 +151,13 @@ impl<'a> Along<'a> {
         let (&Context { walker, rows, .. }, loops, items, len) =
             (self.context, self.loops, self.axes.items(), indices.len());
         let sharing = match self.axes.are_columns() && self.gatherer.is_none() && len > 0 {
-            true => {
-                (CACHE_LINE / loops.row.size()).min(GATHERED_GROUPS_BYTES / loops.row.size() / len)
-            }
+            true => (CACHE_LINE / loops.row.size()).min(groups.len),
             false => 0,
         };
+        if sharing > 1 && sharing * len * loops.row.size() > GATHERED_GROUPS_BYTES {
+            // SAFETY: passed on from the caller.
+            return unsafe { self.in_halves(start, groups, indices, each) };
+        }
         // SAFETY: passed on from the caller. The room has the rows of all groups that are taken together.
         with_state(walker.reducer, |state| unsafe {
             for first in (0..groups.len).step_by(sharing.max(1)) {
@@ -194,6 +196,33 @@ impl<'a> Along<'a> {
             }
             Ok(())
         })
+    }
+
+    /// Does what [`Self::nodes`] does, for each child of the node in turn.
+    ///
+    /// # Safety
+    ///
+    /// As for that, and the node has more than a leaf.
+    unsafe fn in_halves(
+        &mut self,
+        start: usize,
+        groups: Dimension,
+        indices: Range<usize>,
+        each: &mut dyn FnMut(usize, *mut u8),
+    ) -> Result<(), Error> {
+        let (reducer, middle) = (self.context.walker.reducer, middle(&indices));
+        let (lefts, size) =
+            (Values::new(reducer.state_type(), groups.len)?, reducer.state_type().size());
+        // SAFETY: passed on from the caller. The first call sets the state of each group.
+        unsafe {
+            self.nodes(start, groups, indices.start..middle, &mut |number, left| {
+                lefts.at(number).copy_from(left, size)
+            })?;
+            self.nodes(start, groups, middle..indices.end, &mut |number, right| {
+                reducer.merge(lefts.at(number), right);
+                each(number, lefts.at(number));
+            })
+        }
     }
 
     /// Room for so many rows, until it is next asked for.

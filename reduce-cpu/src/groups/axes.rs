@@ -13,7 +13,8 @@ use super::Context;
 use super::across::{Across, AcrossLoops, Target};
 use super::along::{Along, AlongLoops};
 use super::mixed::{Mixed, MixedLoops};
-use crate::simd::batch::{BATCH, LANES};
+use super::swept::{Columns, SweptLoops};
+use crate::simd::batch::{BATCH, CACHE_LINE, LANES};
 use crate::tuning::{SHARED_PART, SHORT_ROW_BATCHES};
 
 /// A part's rows take this many times the bytes of its state, at least.
@@ -27,11 +28,14 @@ pub struct AxesLoops {
     along: AlongLoops,
     across: Option<AcrossLoops>,
     mixed: Option<MixedLoops>,
+    swept: Option<SweptLoops>,
 }
 
 impl AxesLoops {
     pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
-        Self { along: AlongLoops::of::<L, R>(), across: AcrossLoops::of::<L, R>(), mixed: None }
+        let across = AcrossLoops::of::<L, R>();
+        let swept = if across.is_none() { SweptLoops::of::<L, R>() } else { None };
+        Self { along: AlongLoops::of::<L, R>(), across, mixed: None, swept }
     }
 
     /// The same, with the loops that go across the groups of a mixed view.
@@ -42,6 +46,15 @@ impl AxesLoops {
             ..plain
         }
     }
+}
+
+/// The loops that suit some axes.
+struct Chosen<'a> {
+    along: &'a AlongLoops,
+    across: Option<&'a AcrossLoops>,
+    mixed: Option<&'a MixedLoops>,
+    /// Beside the loop stands how many columns it takes together.
+    swept: Option<(SweptLoops, usize)>,
 }
 
 /// # Safety
@@ -65,17 +78,22 @@ pub unsafe fn reduce(
         .as_ref()
         .filter(|_| suits_across && (mixed.is_some() || axes.placements().is_empty()));
     let goes_across = across.is_some();
+    let swept = loops.swept.and_then(|swept| Some((swept, swept.width(axes, state_bytes)?)));
 
     // The groups that a task takes together, and how much of each.
     let width = match axes.are_columns() {
         true if goes_across => Across::columns(axes),
-        true => LANES,
+        true => swept.map_or(LANES.max(CACHE_LINE / row_bytes), |(_, width)| width),
         false if goes_across => LANES,
         false => 1,
     }
     .min(groups.max(1));
     let task = task_len(groups * len.max(1), row_bytes);
-    let most = if axes.are_columns() && !goes_across { SHARED_PART } else { usize::MAX };
+    let most = if axes.are_columns() && !goes_across && swept.is_none() {
+        SHARED_PART
+    } else {
+        usize::MAX
+    };
     let least = LEAF.max(PART_TO_STATE * state_bytes / row_bytes);
     let least = least.max(groups * len / (MAX_NODE_BYTES / state_bytes.max(1)));
     // The strips of a transposed view stay together, as far as each thread has work.
@@ -95,7 +113,7 @@ pub unsafe fn reduce(
         unsafe {
             reduce_block(
                 context,
-                (&loops.along, across, mixed),
+                Chosen { along: &loops.along, across, mixed, swept },
                 (arrays, axes),
                 groups,
                 indices,
@@ -132,7 +150,7 @@ pub unsafe fn reduce(
 /// As for [`reduce`], and no other thread has those places or results.
 unsafe fn reduce_block(
     context: &Context,
-    (along, across, mixed): (&AlongLoops, Option<&AcrossLoops>, Option<&MixedLoops>),
+    Chosen { along, across, mixed, swept }: Chosen,
     (arrays, axes): (&[RawArray], &Axes),
     groups: Range<usize>,
     indices: Range<usize>,
@@ -144,6 +162,7 @@ unsafe fn reduce_block(
         let mixed = mixed.map(|loops| Mixed::new(context, loops, arrays, axes));
         let mut across = across.map(|loops| Across::new(context, loops, axes, mixed));
         let mut along = Along::new(context, along, arrays, axes);
+        let states = Values::new(reducer.state_type(), swept.map_or(0, |(_, width)| width))?;
         for strip in axes.groups().strips(groups) {
             let start = axes.groups().position(strip.start);
             let target = match nodes {
@@ -157,23 +176,32 @@ unsafe fn reduce_block(
                 across.nodes(start, strip.len(), indices.clone(), target);
                 continue;
             }
-            let size = reducer.state_type().size();
-            along.nodes(
-                start,
+            let (size, groups) = (
+                reducer.state_type().size(),
                 Dimension { len: strip.len(), ..axes.groups().inner() },
-                indices.clone(),
-                &mut |n, state| match target {
-                    Target::Nodes { first, step } => {
-                        first.add(n * step * size).copy_from(state, size)
-                    }
-                    Target::Results { first, step } => context.results.finish_erased(
-                        reducer,
-                        step.advance(first, n),
-                        state,
-                        has_rows,
-                    ),
-                },
-            )?;
+            );
+            let mut deliver = |n: usize, state: *mut u8| match target {
+                Target::Nodes { first, step } => first.add(n * step * size).copy_from(state, size),
+                Target::Results { first, step } => {
+                    context.results.finish_erased(reducer, step.advance(first, n), state, has_rows)
+                }
+            };
+            let Some((swept, width)) = swept else {
+                along.nodes(start, groups, indices.clone(), &mut deliver)?;
+                continue;
+            };
+            for first in (0..groups.len).step_by(width) {
+                let (start, groups) = (
+                    groups.advance(start, first),
+                    Dimension { len: width.min(groups.len - first), ..groups },
+                );
+                swept.run(
+                    context,
+                    &Columns { start, groups, items: axes.items(), indices: indices.clone() },
+                    &states,
+                );
+                (0..groups.len).for_each(|n| deliver(first + n, states.at(n)));
+            }
         }
     }
     Ok(())

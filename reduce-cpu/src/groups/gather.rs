@@ -3,9 +3,9 @@
 use reduce_core::shape::Dimension;
 use reduce_core::shape::table::{RawRows, Rows, Table};
 
-use crate::simd::batch::prefetch_rows;
+use crate::simd::batch::{CHUNK, prefetch_rows};
 use crate::simd::level::on_level;
-use crate::tuning::{GATHERED_AHEAD, GATHERED_TOGETHER};
+use crate::tuning::{GATHERED_AHEAD, GATHERED_TOGETHER, SERIAL_AHEAD_BYTES};
 use crate::{Level, simd};
 
 /// Some strips of rows from the position `first` on, and where they go.
@@ -79,10 +79,13 @@ unsafe fn interleaved<L: Table>(
     macro_rules! of_counts {
         ($($count:literal)+) => {
             match across.len {
-                $($count => (0..along.len).for_each(|n| {
-                    // SAFETY: passed on from the caller.
-                    (0..$count).for_each(|strip| unsafe { to.add(strip * pitch + n).write(rows.get(n * $count + strip)) })
-                }),)+
+                $($count => for start in (0..along.len).step_by(CHUNK) {
+                    prefetch_rows(&rows, start * $count + SERIAL_AHEAD_BYTES / L::COST, CHUNK * $count);
+                    for n in start..along.len.min(start + CHUNK) {
+                        // SAFETY: passed on from the caller.
+                        (0..$count).for_each(|strip| unsafe { to.add(strip * pitch + n).write(rows.get(n * $count + strip)) })
+                    }
+                },)+
                 _ => unreachable!("there are two to four strips"),
             }
         };

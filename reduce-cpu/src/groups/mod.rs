@@ -1,7 +1,7 @@
 //! Jobs with many groups.
 //!
 //! `axes` cuts equally long groups into tasks. Each task goes `across` them, with a group in each vector
-//! lane, or `along` one after the other. If each array has a layout of its own, `mixed` and `placed` read them. `segments` goes along, and `keys` keeps tables or open
+//! lane, or `along` one after the other, unless they are columns that can be `swept`. If each array has a layout of its own, `mixed` and `placed` read them. `segments` goes along, and `keys` keeps tables or open
 //! `leaves`, or else makes segments.
 
 mod across;
@@ -15,6 +15,7 @@ pub mod partition;
 pub mod placed;
 pub mod results;
 pub mod segments;
+mod swept;
 
 use reduce_core::Error;
 use reduce_core::backend::{Groups, Job, Output};

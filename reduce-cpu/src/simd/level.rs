@@ -53,7 +53,17 @@ feature_set!($, has_avx512, for_avx512:
 /// After `unsafe`, the function's first type parameter is the vector. The caller vouches for all that it
 /// needs but the chip.
 /// After `scalar`, the function is unsafe too, but takes no type of vectors.
+/// After `narrow`, the same holds, and a chip with AVX-512 runs the version for AVX2. That suits a function in which a user's nested
+/// loops are vectorised: with AVX-512, the compiler takes the outer one, and gathers and scatters at a tenth of the speed.
 macro_rules! on_level {
+    (narrow $level:expr, $($call:tt)+) => {{
+        use $crate::simd::level::Isa;
+        match $level.isa() {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 | Isa::Avx512 => on_level!(@one scalar [$crate::simd::level::for_avx2] (), $($call)+),
+            _ => on_level!(@one scalar [] (), $($call)+),
+        }
+    }};
     (@each $form:tt $level:expr, $($call:tt)+) => {{
         use $crate::simd::level::Isa;
         match $level.isa() {
@@ -118,7 +128,7 @@ impl Level {
             #[cfg(target_arch = "x86_64")]
             (Isa::Avx2, has_avx2()),
             #[cfg(target_arch = "x86_64")]
-            (Isa::Avx512, has_avx512()),
+            (Isa::Avx512, has_avx2() && has_avx512()),
         ];
         let has_wider = levels[1..].iter().any(|&(_, is_present)| is_present);
         let present = levels.into_iter().filter(|&(_, is_present)| is_present);

@@ -15,20 +15,23 @@ use reduce_core::shape::table::{RawRows, Rows, Table};
 use reduce_core::{Reducer, Reducible};
 
 use super::tree::{self, middle};
-use super::{counters, for_all_members, sieve};
-use crate::tuning::{BLOCK_BYTES, FEW_MEMBERS, MAX_TABLE_BYTES_IN_LEAVES};
+use super::{counters, for_all_members, serial, sieve};
+use crate::tuning::{BLOCK_BYTES, FEW_MEMBERS, MAX_FUSED_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES};
 use crate::{Level, simd};
 
 /// Whether each member takes a block of rows by itself, with its own strategy.
 ///
 /// The adaptors before the members then run once for each. That is worth it for a member that would
-/// keep the others from the vector lanes, and for one that selects only if no user's code is repeated.
+/// keep the others from the vector lanes, and for one that selects or a large state only if no user's code is repeated.
 pub const fn go_in_turn<L: Table, R: Reducer<L::Row>>() -> bool {
     let Descriptor { table_bytes, selects, counts, shared, members, .. } = R::__DESCRIPTOR;
     let has_table = counts || members > 1 && table_bytes > MAX_TABLE_BYTES_IN_LEAVES;
     simd::IS_AVAILABLE
         && match shared {
-            Shared::Nothing => has_table || members > 1 && selects,
+            Shared::Nothing => {
+                has_table
+                    || members > 1 && (selects || size_of::<R::State>() > MAX_FUSED_STATE_BYTES)
+            }
             Shared::DeviceCode => has_table,
             Shared::PlainClosure => false,
         }
@@ -158,9 +161,7 @@ impl<L: Table> Visitor<L::Row> for Block<'_, L> {
         if const { sieve::suits::<L, R>() } {
             sieve::extend(level, reducer, rows, range, state);
         } else if const { is_kept::<L::Row, R>() && !tree::has_lanes::<L, R>() } {
-            let erased = HostReducer::new::<L, R>(reducer);
-            // SAFETY: the state and the rows are those of the reducer.
-            unsafe { erased.push((&raw mut *state).cast(), rows.raw(), range) };
+            serial::extend(level, reducer, rows, range, state);
         } else if const { is_kept::<L::Row, R>() } {
             reducer.merge(state, &tree::state_of(level, reducer, rows, range));
         } else {

@@ -1,10 +1,11 @@
 //! The ways in which one thread reduces a node. All give the same bits.
 //!
-//! `tree` serves any reducer. `sieve` serves one that selects a few items, and `counters` one that only
+//! `tree` serves any reducer, and leaves to `serial` the rows that take no vector lanes. `sieve` serves one that selects a few items, and `counters` one that only
 //! counts. `members` gives each member of a tuple its own strategy.
 
 mod counters;
 mod members;
+mod serial;
 mod sieve;
 pub mod tree;
 

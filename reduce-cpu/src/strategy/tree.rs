@@ -10,15 +10,11 @@ use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::HostReducer;
 use reduce_core::shape::table::{RawRows, Rows, Table};
 
-use super::{NodeFn, with_state};
-use crate::simd::batch::{BATCH, LANES, STREAMS, prefetch_rows};
+use super::{NodeFn, serial, with_state};
+use crate::Level;
+use crate::simd::batch::{BATCH, LANES, STREAMS};
 use crate::simd::lanes::{self, StreamStates, Tile, TileFn};
-use crate::simd::level::on_level;
-use crate::tuning::{
-    MAX_LANE_ITEM_BYTES, MAX_LANE_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES, SHORT_STREAM_BYTES,
-    WIDE_AHEAD_BYTES,
-};
-use crate::{Level, simd};
+use crate::tuning::{MAX_LANE_STATE_BYTES, MAX_TABLE_BYTES_IN_LEAVES, SHORT_STREAM_BYTES};
 
 /// Writes the state of some rows through the pointer.
 type LeavesFn = unsafe fn(HostReducer, &RawRows, Range<usize>, *mut u8);
@@ -31,8 +27,8 @@ struct Shape {
     tile: Option<TileFn>,
     /// Reduces up to a batch, for an ordered reducer with a small state.
     leaves: Option<LeavesFn>,
-    /// Pushes rows to the identity, for a reducer whose own loops are long enough for vectors.
-    wide: Option<NodeFn>,
+    /// Pushes rows to the identity, for a reducer that takes any order, or whose own loops are long enough for vectors.
+    serial: Option<NodeFn>,
 }
 
 /// Whether the tree takes vector lanes for `R`.
@@ -56,9 +52,8 @@ pub unsafe fn node<L: Table, R: Reducer<L::Row>>(
         size_of::<R::State>() <= MAX_LANE_STATE_BYTES && !R::ANY_ORDER
     }
 
-    const fn is_wide<L: Table, R: Reducer<L::Row>>() -> bool {
-        let is_large = size_of::<L::Row>() > MAX_LANE_ITEM_BYTES || !R::ANY_ORDER;
-        simd::IS_AVAILABLE && is_large && size_of::<R::State>() > MAX_LANE_STATE_BYTES
+    const fn is_serial<L: Table, R: Reducer<L::Row>>() -> bool {
+        R::ANY_ORDER || size_of::<R::State>() > MAX_LANE_STATE_BYTES
     }
 
     let shape = const {
@@ -67,16 +62,18 @@ pub unsafe fn node<L: Table, R: Reducer<L::Row>>(
             bytes: L::BYTES,
             tile: if has_lanes::<L, R>() { Some(lanes::tile::<L, R>) } else { None },
             leaves: if has_leaves::<L, R>() { Some(leaf_by_leaf::<L, R>) } else { None },
-            wide: if is_wide::<L, R>() { Some(push_wide::<L, R>) } else { None },
+            serial: if is_serial::<L, R>() { Some(serial::node::<L, R>) } else { None },
         }
     };
     let len = range.end - range.start;
     // SAFETY: passed on from the caller.
     unsafe {
         // A short node does without the descent's large frame.
-        if len <= LEAF || R::ANY_ORDER && len < BATCH {
+        if len <= LEAF {
             reducer.identity(state);
             reducer.push(state, rows, range);
+        } else if const { R::ANY_ORDER } && len < BATCH {
+            serial::node::<L, R>(level, reducer, rows, range, state);
         } else if const { has_leaves::<L, R>() } && len < BATCH {
             leaf_by_leaf::<L, R>(reducer, rows, range, state);
         } else {
@@ -97,7 +94,7 @@ pub unsafe fn plain_node(
     range: Range<usize>,
     state: *mut u8,
 ) {
-    let shape = &Shape { any_order: false, bytes: 0, tile: None, leaves: None, wide: None };
+    let shape = &Shape { any_order: false, bytes: 0, tile: None, leaves: None, serial: None };
     // SAFETY: passed on from the caller.
     unsafe { Descent { level, reducer, rows, shape }.node(range, state) }
 }
@@ -157,7 +154,7 @@ impl Descent<'_> {
                     }
                 }
                 _ if len <= LEAF || shape.any_order => {
-                    if let Some(push) = shape.wide {
+                    if let Some(push) = shape.serial {
                         return push(level, reducer, rows, range, state);
                     }
                     reducer.identity(state);
@@ -211,45 +208,6 @@ impl Descent<'_> {
             }
         }
     }
-}
-
-/// The [`NodeFn`] for rows that are all pushed to one state, with the widest vectors.
-///
-/// # Safety
-///
-/// As that type describes.
-unsafe fn push_wide<L: Table, R: Reducer<L::Row>>(
-    level: Level,
-    erased: HostReducer,
-    rows: &RawRows,
-    range: Range<usize>,
-    state: *mut u8,
-) {
-    #[inline(always)]
-    fn push<L: Table, R: Reducer<L::Row>>(
-        reducer: &R,
-        rows: &Rows<L>,
-        range: Range<usize>,
-        state: &mut R::State,
-    ) {
-        assert!(range.end <= rows.count());
-        for number in range {
-            prefetch_rows(
-                rows,
-                number + WIDE_AHEAD_BYTES.div_ceil(L::COST),
-                usize::from(L::BYTES <= WIDE_AHEAD_BYTES),
-            );
-            // SAFETY: the number is below the count.
-            reducer.push(state, unsafe { rows.get(number) }, rows.index(number));
-        }
-    }
-
-    // SAFETY: passed on from the caller. The state is set before it is borrowed.
-    let (reducer, rows, state) = unsafe {
-        erased.identity(state);
-        (erased.typed::<R>(), rows.typed::<L>(), &mut *state.cast::<R::State>())
-    };
-    on_level!(level, push::<L: Table, R: Reducer<L::Row>>(reducer: &R, rows: &Rows<L>, range: Range<usize>, state: &mut R::State));
 }
 
 /// Reduces up to a batch. With no calls in between, the chip works on several leaves at once.

@@ -9,10 +9,10 @@ namespace rs {
 // A kernel reports this in place of a `Fault` if filters have left no item of a whole input.
 constexpr u32 EMPTY = 5;
 
-// Writes a thread's fault to the host. The overflow of a final sum or a lack of items may come from the stand-in
-// value of another thread's fault, so it does not replace one.
+// Writes a thread's fault to the host, which takes the lowest byte of the word that is set. The overflow of a final sum or a lack of
+// items may come from the stand-in value of another thread's fault, so each has a higher byte.
 DEVICE void publish_fault(u32 own, u32* fault) {
-    if (own < SUM_OVERFLOW || *(volatile u32*)fault == NO_FAULT) *(volatile u32*)fault = own;
+    ((volatile u8*)fault)[own < SUM_OVERFLOW ? 0 : own - SUM_OVERFLOW + 1] = own;
 }
 
 // Each thread calls this before it hands a node on, so the host has its fault before any host result.

@@ -44,11 +44,14 @@ template <u32 FAN, class Op>
 DEVICE bool grid_reduce(Op& op, typename Op::Node& node, u32 position, u32 count,
                         GridScratch<typename Op::Node> scratch, u32* fault) {
     constexpr u32 GROUP = WARP * FAN;
+    // If all members are tallies, there is nothing to merge, and one level of tickets is enough.
+    constexpr bool IS_EMPTY = is_same<typename Op::Node, Nothing>;
+    const u32 width = IS_EMPTY ? count : GROUP;
     typename Op::Node* nodes = scratch.nodes;
     u32* tickets = scratch.tickets;
 #pragma unroll 1
     while (count > 1) {
-        const u32 group = position / GROUP, size = share(count, group * GROUP, GROUP);
+        const u32 group = position / width, size = share(count, group * width, width);
 
         // Publish this node, and leave unless it is the last of its group to arrive.
         report_fault(op, fault);
@@ -60,6 +63,7 @@ DEVICE bool grid_reduce(Op& op, typename Op::Node& node, u32 position, u32 count
         }
         if (!__shfl_sync(ALL_LANES, is_last, 0)) return false;
         __syncwarp();
+        if constexpr (IS_EMPTY) return true;
 
         // Merge the group. A lane with too few nodes rereads the last, so that no read waits for a branch.
         typename Op::Node mine[FAN];

@@ -42,7 +42,7 @@ template <class Op, class Plan, class... Columns> struct Run<Op, Plan, Input<Col
             for (; tile < count / TILE; tile++) {
                 Leaves leaves;
                 push_staged(op, state, leaves, stage, input.origin,
-                            first / SPAN * SPAN + tile * TILE + lane_id() * SPAN);
+                            (first / SPAN + (tile * WARP + lane_id())) * SPAN);
                 close_tile(op, tiles, leaves, tile, Plan::LEAVES, WARP);
             }
             if constexpr (Staging::STEPS == 1) {
@@ -95,7 +95,7 @@ private:
                 State& target = either(leaf, state);
                 if (i % LEAF == 0) start_leaf(op, target, leaf);
                 // A span is aligned, and `|` shows the compiler that the high word stays.
-                op.push(target, first | i, origin + (first | i),
+                op.push(target, first | i, origin + first + i,
                         static_cast<typename Stage<Columns, Plan>::Step&>(taken).items[i - step]...);
                 if (i % LEAF == LEAF - 1) op.take(leaf, target);
             }

@@ -62,7 +62,7 @@ insert_keys(OPERANDS, FIELDS_OF(InsertKeysParameters)) {
         KeyWord words[HELD];
         if (const u64 later = tile + (THREADS + threadIdx.x) * HELD; later < end) prefetch_row(input, later);
         const bool has_no_room = !IS_SMALL && is_full(distinct);
-        const u32 kept = Picker<Op::Input>::read(op, input, words, first, THREADS, end);
+        const u32 kept = Picker<Op::Input>::read(op, input, words, first, THREADS, share(end, first, HELD * THREADS));
         if (!IS_SMALL && __any_sync(ALL_LANES, has_no_room)) break;
 
         // The copy is made again after any thread has missed a key in it.

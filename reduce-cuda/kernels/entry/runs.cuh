@@ -17,6 +17,9 @@ namespace rs {
 
 constexpr u32 THREADS = Plan::THREADS, WARPS = THREADS / WARP, HELD = Plan::HELD;
 
+// A lane lists the runs of its word by itself if no word of its warp has more.
+constexpr u32 FEW_STARTS = 8;
+
 struct Marks {
     // A bit for each row.
     u32* words;
@@ -27,7 +30,7 @@ struct Marks {
 };
 
 DEVICE KeyWord from_lane(KeyWord word, u32 lane) {
-    for (u64& half : word.halves) half = FromLane{lane}(half);
+    for (u64& half : word.halves) half = Plan::PICKED_BYTES <= 4 ? FromLane{lane}(u32(half)) : FromLane{lane}(half);
     return word;
 }
 
@@ -47,25 +50,31 @@ mark_runs(OPERANDS, FIELDS_OF(MarkRunsParameters)) {
     // Each warp has consecutive rows, so it reads only one key twice.
     const u64 start = slice.block<Plan>() * marks.each + warp_id() * (marks.each / WARPS), end = min(start + marks.each / WARPS, marks.len);
     KeyWord before[1];
-    Picker<Op::Input>::read(op, input, before, start - (start > 0), 1, start < end ? end : 0);
+    Picker<Op::Input>::read(op, input, before, start - (start > 0), 1, start < end);
     u64 count = 0, total;
-#pragma unroll 1
-    for (u64 tile = start; tile < end; tile += WARP * HELD) {
+    const auto mark = [&](u64 tile, bool is_full) {
         KeyWord words[HELD];
-        Picker<Op::Input>::read(op, input, words, tile + lane_id(), WARP, end);
+        const u64 first = tile + lane_id();
+        Picker<Op::Input>::read(op, input, words, first, WARP, is_full ? WARP * HELD : share(end, first, WARP * HELD));
         u32 own = 0;
 #pragma unroll
         for (u32 i = 0; i < HELD; i++) {
-            const u64 row = tile + i * WARP + lane_id();
             // The last lane hands the first its key of the step before.
             const KeyWord earlier = from_lane(lane_id() == WARP - 1 ? before[0] : words[i], lane_id() + WARP - 1 & WARP - 1);
-            const u32 starts = __ballot_sync(ALL_LANES, (row < end) & ((row == 0) | !(earlier == words[i])));
+            const u32 starts = __ballot_sync(ALL_LANES, !(earlier == words[i]));
             before[0] = words[i];
             if (lane_id() == i) own = starts;
         }
-        if (lane_id() < HELD && tile + lane_id() * WARP < end) marks.words[tile / WARP + lane_id()] = own;
+        const u32 rows = lane_id() < HELD ? share(end, tile + lane_id() * WARP, WARP) : 0;
+        if (rows == 0) return;
+        own = (own | (first == 0)) & ALL_LANES >> (WARP - rows);
+        marks.words[tile / WARP + lane_id()] = own;
         count += __popc(own);
-    }
+    };
+    u64 tile = start;
+#pragma unroll 1
+    for (; tile + WARP * HELD <= end; tile += WARP * HELD) mark(tile, true);
+    if (tile < end) mark(tile, false);
     sum_before(count, total, sums);
     if (threadIdx.x == 0) marks.counts[slice.block<Plan>()] = total;
     Results<Op>{nullptr, status}.close(op);
@@ -90,6 +99,11 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS) list_runs(FIELDS_OF(Li
         const u64 first = tile + threadIdx.x * WARP;
         const u32 own = first < end ? marks.words[first / WARP] : 0;
         const u64 place = next + sum_before(u64(__popc(own)), total, sums);
+        if (!__any_sync(ALL_LANES, __popc(own) > FEW_STARTS)) {
+            u64 at = place;
+            for (u32 bits = own; bits; bits &= bits - 1) offsets[at++] = first + __ffs(bits) - 1;
+            continue;
+        }
         // The warp takes its lanes' words in turn, so that neighbours write to neighbours.
         for (u32 lanes = __ballot_sync(ALL_LANES, own != 0); lanes; lanes &= lanes - 1) {
             const u32 lane = __ffs(lanes) - 1, bits = FromLane{lane}(own);

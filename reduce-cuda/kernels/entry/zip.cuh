@@ -15,10 +15,11 @@ struct SpreadParameters {
 };
 
 extern "C" __global__ void spread(FIELDS_OF(SpreadParameters)) {
-    const u64 word = u64(blockIdx.x) * blockDim.x + threadIdx.x;
-    u64 item = word;
-    const u64 within = words.divide(item), place = item * pitch + within;
-    if (item >= len) return;
-    if (bytes == 4) ((u32*)to)[place] = ((const u32*)from)[word];
-    else ((u8*)to)[place] = ((const u8*)from)[word];
+#pragma unroll 4
+    for (u64 word = u64(blockIdx.x) * blockDim.x + threadIdx.x; word < len * words.value; word += gridDim.x * u64(blockDim.x)) {
+        u64 item = word;
+        const u64 within = words.divide(item), place = item * pitch + within;
+        if (bytes == 4) ((u32*)to)[place] = __ldg((const u32*)from + word);
+        else ((u8*)to)[place] = __ldg((const u8*)from + word);
+    }
 }

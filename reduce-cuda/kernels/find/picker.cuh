@@ -53,10 +53,9 @@ template <class... Types, u32... OFFSETS> DEVICE KeyWord word_of(const u8* key, 
 template <class Input> struct Picker;
 
 template <class... Columns> struct Picker<Input<Columns...>> {
-    // Reads the keys of `HELD` rows, which lie `step` apart from `first` on and end before `end`. Returns a bit for each that is kept.
+    // Reads the keys of `HELD` rows, which lie `step` apart from `first` on and end `len` rows after that. Returns a bit for each that is kept.
     template <u32 HELD>
-    static DEVICE u32 read(Op& op, const Input<Columns...>& input, KeyWord (&words)[HELD], u64 first, u32 step, u64 end) {
-        const u32 len = share(end, first, HELD * step);
+    static DEVICE u32 read(Op& op, const Input<Columns...>& input, KeyWord (&words)[HELD], u64 first, u32 step, u32 len) {
         Cells<Columns...> rows[Plan::HOLDS_ROWS ? HELD : 1];
         if constexpr (Plan::HOLDS_ROWS) {
 #pragma unroll

@@ -143,9 +143,11 @@ LIBRARY(trunc, trunc)
 LIBRARY(mul_add, fma)
 
 DEVICE u64 check_index(u32& fault, u64 index, u64 len) {
-    if (index < len) return index;
-    record(fault, BAD_INDEX);
-    return 0;
+    // No fault has a lower number, so this records it in one instruction.
+    static_assert(BAD_INDEX == 1);
+    const u32 found = index >= len;
+    fault = fault > found ? fault : found;
+    return found ? 0 : index;
 }
 
 template <class T, class Count> DEVICE T shl(T x, Count count) {

@@ -146,11 +146,17 @@ private:
 
     static DEVICE void raise_field(u32* word, u32 bits, u32 field) {
         if constexpr (BITS == 1) return raise(word, bits);
-        for (u32 seen = *(volatile u32*)word; bits > (seen & field);) {
-            const u32 found = atomicCAS(word, seen, (seen & ~field) | bits);
-            if (found == seen) return;
-            seen = found;
-        }
+        u32 seen = *(volatile u32*)word;
+        const auto swap = [&] {
+            const u32 raised = (seen & ~field) | bits, found = atomicCAS(word, seen, raised);
+            seen = found == seen ? raised : found;
+        };
+        // A warp does not wait for lanes that are in a loop over an atomic, and then runs all later code in parts. So the loop is a last resort.
+        if (bits > (seen & field)) swap();
+        if (bits <= (seen & field)) return;
+        swap();
+        if (bits > (seen & field)) swap();
+        while (bits > (seen & field)) swap();
     }
 };
 

@@ -85,15 +85,7 @@ pub fn of_step(program: &Program) -> Option<usize> {
 
 /// Whether any function has a loop, so that no count bounds its time.
 pub fn has_loop(program: &Program) -> bool {
-    fn in_list(statements: &[Statement]) -> bool {
-        statements.iter().any(|statement| match statement {
-            Statement::Loop(..) => true,
-            Statement::If(_, then, otherwise) => in_list(then) || in_list(otherwise),
-            Statement::Block(_, body) => in_list(body),
-            _ => false,
-        })
-    }
-    program.functions.iter().any(|function| in_list(&function.body))
+    program.has_each_a_loop().contains(&true)
 }
 
 fn of_list(statements: &[Statement], functions: &[usize]) -> usize {

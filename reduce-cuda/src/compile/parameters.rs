@@ -22,6 +22,9 @@ pub type Input = [Address; MAX_ARRAYS];
 /// The bytes of the largest reducer, which leaves room for the other parameters.
 pub const MAX_REDUCER_BYTES: usize = 3 << 10;
 
+/// The most nodes of a longer sequence that one grid reduces.
+pub const BATCH_NODES: usize = 32;
+
 /// A partition moves the arrays and the keys.
 pub const MAX_MOVES: usize = MAX_ARRAYS + 1;
 
@@ -36,6 +39,7 @@ const _: () = {
     assert!(offset_of!(StrandAxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(TallyAxesParameters, scratch) + size_of::<GridScratch>() <= room);
     assert!(offset_of!(SelectParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(size_of::<NodeParameters>() <= room + views);
     // A walk also has a view of the items' results.
     let room = room - view_bytes(1);
     assert!(offset_of!(PrefixesParameters, slice) + size_of::<GridSlice>() <= room);
@@ -126,11 +130,17 @@ mirrors! {
         slice: GridSlice,
     }
 
+    struct Batch {
+        rows: [u64; BATCH_NODES + 1],
+        blocks: [u32; BATCH_NODES + 1],
+    }
+
     struct NodeParameters {
-        len: u64,
+        batch: Batch,
         run: u32,
         scratch: GridScratch,
-        output: Address,
+        total_words: u32,
+        outputs: Address,
         fault: Address,
         first_index: u64,
         first_position: u64,

@@ -1,6 +1,6 @@
 //! Reduces nodes of a longer sequence to their states.
 //!
-//! Rows on the host stream through the ring in chunks. Each chunk is a node too, so the host merges them.
+//! Rows on the host stream through the ring in chunks. Each chunk is a node too, so the host merges them. Short nodes share a grid.
 
 use std::ops::Range;
 
@@ -19,9 +19,10 @@ use super::report::check_fault;
 use super::strands::{Extent, StrandAxes};
 use crate::compile::codec::Codec;
 use crate::compile::parameters::{
-    Address, GridScratch, GridSlice, NodeParameters, Results, Status, Stretches,
+    Address, BATCH_NODES, Batch, GridScratch, GridSlice, NodeParameters, Results, Status, Stretches,
 };
 use crate::compile::plan::scratch_size::ScratchSize;
+use crate::compile::plan::sequence::Grid;
 use crate::compile::plan::{narrow, power_within};
 use crate::compile::reducer::ReducerInfo;
 use crate::compile::source::NO_VIEWS;
@@ -62,53 +63,62 @@ impl NodeKernel {
         }
     }
 
-    fn scratch_size(self, cuda: &Cuda, len: usize) -> ScratchSize {
+    /// The most nodes of one grid.
+    fn batch_nodes(self) -> usize {
         match self {
-            Self::Whole(kernel) => kernel.grid(cuda, len).scratch,
-            Self::Split(kernel) => kernel
-                .scratch_size(cuda, Extent::Sequence { len, first_index: 0, first_position: 0 }),
+            Self::Whole(_) => BATCH_NODES,
+            Self::Split(_) => 1,
         }
     }
 
-    /// Queues the grid for the rows with these `indices`, of which the first has a position.
+    fn scratch_size(self, cuda: &Cuda, nodes: &[Range<usize>]) -> ScratchSize {
+        match self {
+            Self::Whole(kernel) => grid_of(kernel, cuda, nodes).1.scratch,
+            Self::Split(kernel) => kernel.scratch_size(
+                cuda,
+                Extent::Sequence { len: span(nodes).len(), first_index: 0, first_position: 0 },
+            ),
+        }
+    }
+
+    /// Queues the grid for a batch of consecutive `nodes`, whose first row has a position.
     ///
     /// # Safety
     ///
-    /// The kernel was compiled for the operands, which have those rows. The scratch has the size for them, and the output has room.
+    /// The kernel was compiled for the operands, which have those rows. The scratch has the size for them, and the outputs have room.
     unsafe fn start(
         self,
         launch: &mut Launch,
         operands: Operands,
-        (indices, first_position): (&Range<usize>, usize),
+        (nodes, first_position): (&[Range<usize>], usize),
         scratch: GridScratch,
-        [output, fault]: [Address; 2],
+        [outputs, fault]: [Address; 2],
     ) -> Result<(), Error> {
-        let (len, first_index) = (indices.len(), indices.start);
+        let (len, first_index) = (span(nodes).len(), span(nodes).start);
         // SAFETY: passed on from the caller. A state is never empty, so nothing but a fault is reported.
         unsafe {
             match self {
                 Self::Whole(kernel) => {
-                    let grid = kernel.grid(launch.cuda, len);
+                    let (batch, grid) = grid_of(kernel, launch.cuda, nodes);
                     let parameters = &mut NodeParameters {
-                        len: len as u64,
+                        batch,
                         run: narrow(grid.run),
                         scratch,
-                        output,
+                        total_words: narrow(
+                            grid.scratch.total_bytes / nodes.len() / size_of::<u32>(),
+                        ),
+                        outputs,
                         fault,
                         first_index: first_index as u64,
                         first_position: first_position as u64,
                         slice: GridSlice::default(),
                     };
-                    launch.run_grid(
-                        &kernel.reduce,
-                        Work { blocks: grid.blocks, steps: len, reducer: &kernel.reducer },
-                        operands,
-                        parameters,
-                    )
+                    let work = Work { blocks: grid.blocks, steps: len, reducer: &kernel.reducer };
+                    launch.run_grid(&kernel.reduce, work, operands, parameters)
                 }
                 Self::Split(kernel) => {
                     let results = Results {
-                        outputs: output,
+                        outputs,
                         status: Status { first_errors: 0, fault, has_errors: 0 },
                     };
                     let extent = Extent::Sequence { len, first_index, first_position };
@@ -117,6 +127,45 @@ impl NodeKernel {
             }
         }
     }
+}
+
+/// The indices of consecutive nodes, of which there is at least one.
+fn span(nodes: &[Range<usize>]) -> Range<usize> {
+    nodes[0].start..nodes[nodes.len() - 1].end
+}
+
+/// The grid for a batch of `nodes`. Its warps have as many items as they would if those were one.
+fn grid_of(
+    kernel: &SequenceKernel<NodeParameters>,
+    cuda: &Cuda,
+    nodes: &[Range<usize>],
+) -> (Batch, Grid) {
+    let Grid { run, scratch, .. } = kernel.grid(cuda, span(nodes).len());
+    let mut batch = Batch { rows: [0; _], blocks: [0; _] };
+    for number in 0..BATCH_NODES {
+        let len = nodes.get(number).map_or(0, Range::len);
+        batch.rows[number + 1] = batch.rows[number] + len as u64;
+        batch.blocks[number + 1] =
+            batch.blocks[number] + narrow(len.div_ceil(kernel.plan.warps * run));
+    }
+    let blocks = batch.blocks[BATCH_NODES] as usize;
+    let scratch = ScratchSize { nodes: 2 * blocks, tickets: blocks, ..scratch.times(nodes.len()) };
+    (batch, Grid { blocks, run, scratch })
+}
+
+/// Cuts `chunks` into batches of up to so many consecutive ones, which have at most `rows` together.
+fn batches(chunks: &[Range<usize>], nodes: usize, rows: usize) -> Vec<Range<usize>> {
+    let mut batches = Vec::<Range<usize>>::new();
+    for (number, chunk) in chunks.iter().enumerate() {
+        let has_room = |own: &[Range<usize>]| {
+            own.len() < nodes && span(own).end == chunk.start && chunk.end - span(own).start <= rows
+        };
+        match batches.last_mut() {
+            Some(last) if has_room(&chunks[last.clone()]) => last.end += 1,
+            _ => batches.push(number..number + 1),
+        }
+    }
+    batches
 }
 
 /// Reduces all rows as one node, and finishes its state on the host.
@@ -168,7 +217,9 @@ pub unsafe fn states(
     // SAFETY: the arrays of a valid job can be read, and do not change while it runs.
     let on_host = unsafe { HostArray::all_of(job) };
     let may_stop = nodes.len() == 1 && kernel.reducer().0.may_stop;
-    let chunks = Chunks { job, kernel, on_host: &on_host, first_index, chunks: &chunks, may_stop };
+    let batches = &batches(&chunks, kernel.batch_nodes(), chunk_len);
+    let chunks =
+        Chunks { job, kernel, on_host: &on_host, first_index, chunks: &chunks, batches, may_stop };
 
     let mut launch = Launch::after(cuda, streams_of(job, &states))?;
     // After a failure the ring is dropped, which ends its copies while the rows are borrowed.
@@ -192,7 +243,7 @@ pub unsafe fn states(
     Ok(())
 }
 
-/// The ranges of a job's indices that each get one grid.
+/// The ranges of a job's indices that each get a state.
 struct Chunks<'a> {
     job: &'a Job<'a>,
     kernel: NodeKernel,
@@ -200,6 +251,8 @@ struct Chunks<'a> {
     on_host: &'a [HostArray<'a>],
     first_index: usize,
     chunks: &'a [Range<usize>],
+    /// The numbers of the chunks of each grid.
+    batches: &'a [Range<usize>],
     /// Whether no chunk matters after one whose state has settled.
     may_stop: bool,
 }
@@ -221,37 +274,43 @@ impl Chunks<'_> {
         let mut argument = Argument::EMPTY;
         // SAFETY: the job is valid.
         launch.uploads = unsafe { argument.set(self.job, reducer, &cuda.stream) }?;
-        let lens = || self.chunks.iter().map(Range::len);
-        let size = lens()
-            .map(|len| self.kernel.scratch_size(cuda, len))
+        let all = || self.batches.iter().map(|batch| &self.chunks[batch.clone()]);
+        let size = all()
+            .map(|own| self.kernel.scratch_size(cuda, own))
             .reduce(ScratchSize::or)
             .expect("there is a chunk");
         let scratch = launch.scratch.for_grid(size)?;
-        let (fault, slots) = launch.scratch.mailbox(SLOTS * result.size)?;
-        ring.reserve(self.on_host, lens().max().unwrap_or(0))?;
+        let slot_bytes = all().map(<[_]>::len).max().unwrap_or(0) * result.size;
+        let (fault, slots) = launch.scratch.mailbox(SLOTS * slot_bytes)?;
+        ring.reserve(self.on_host, all().map(|own| span(own).len()).max().unwrap_or(0))?;
 
-        let mut count = self.chunks.len();
+        let mut count = self.batches.len();
         for turn in 0.. {
             if turn == count + SLOTS {
                 break;
             }
             let slot = turn % SLOTS;
-            let place = slot * result.size;
+            let place = slot * slot_bytes;
             if let Some(earlier) = turn.checked_sub(SLOTS) {
                 ring.wait_for(slot)?;
                 check_fault(launch.scratch.fault())?;
-                // SAFETY: the kernel that wrote this state has ended with no fault, and no other kernel
-                // has its slot yet.
-                unsafe {
-                    let state = launch.scratch.output(place..place + result.size);
-                    result.decode_state(self.job.reducer.ty, state, states.at(earlier));
-                    if self.may_stop && self.job.reducer.host.is_settled(states.at(earlier)) {
-                        count = count.min(turn);
+                for (number, place) in
+                    self.batches[earlier].clone().zip((0..).map(|n| place + n * result.size))
+                {
+                    // SAFETY: the kernel that wrote this state has ended with no fault, and no other kernel
+                    // has its slot yet.
+                    unsafe {
+                        let state = launch.scratch.output(place..place + result.size);
+                        result.decode_state(self.job.reducer.ty, state, states.at(number));
+                        if self.may_stop && self.job.reducer.host.is_settled(states.at(number)) {
+                            count = count.min(turn);
+                        }
                     }
                 }
             }
-            let Some(chunk) = self.chunks[..count].get(turn) else { continue };
-            let rows = chunk.start - self.first_index..chunk.end - self.first_index;
+            let Some(batch) = self.batches[..count].get(turn) else { continue };
+            let nodes = &self.chunks[batch.clone()];
+            let rows = span(nodes).start - self.first_index..span(nodes).end - self.first_index;
             let input = match self.on_host {
                 [] => input_of(self.job.arrays, rows.start),
                 // SAFETY: the slot's last kernel has ended.
@@ -259,12 +318,12 @@ impl Chunks<'_> {
             };
             let (operands, addresses) =
                 (Operands { reducer: &argument, input: &input }, [slots + place as u64, fault]);
-            // SAFETY: the scratch has room for any chunk's grid, and the mailbox for the slot's state.
+            // SAFETY: the scratch has room for any batch's grid, and the mailbox for the slot's states.
             unsafe {
-                self.kernel.start(launch, operands, (chunk, rows.start), scratch, addresses)
+                self.kernel.start(launch, operands, (nodes, rows.start), scratch, addresses)
             }?;
             ring.occupy(&cuda.stream, slot)?;
         }
-        Ok(count)
+        Ok(self.batches[count - 1].end)
     }
 }

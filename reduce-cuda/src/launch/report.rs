@@ -5,9 +5,10 @@ use reduce_core::data::Kind;
 
 use crate::compile::parameters::{ErrorContext, Report};
 
-/// Gives the error that a number of `Fault` in `primitives.cuh`, or `EMPTY` in `fault.cuh`, stands for.
+/// Gives the error that a number of `Fault` in `primitives.cuh`, or `EMPTY` in `fault.cuh`, stands for. Of several, in
+/// the bytes of one word, the lowest counts.
 pub fn check_fault(fault: u32) -> Result<(), Error> {
-    match fault {
+    match fault.to_le_bytes().into_iter().find(|&byte| byte != 0).unwrap_or(0) {
         0 => Ok(()),
         1 => Err(Error::BadIndex),
         2 => Err(Error::BadDivision),

@@ -11,6 +11,9 @@ use crate::compile::plan::find::THREADS;
 use crate::compile::plan::narrow;
 use crate::memory::transfer;
 
+/// With fewer words for each thread, starting the blocks would take longer than the copy.
+const WORDS_PER_THREAD: usize = 8;
+
 /// # Safety
 ///
 /// The arguments are as `Device::zip` asks.
@@ -37,7 +40,11 @@ pub unsafe fn run(cuda: &Cuda, members: [RawArray; 2], to: RawArray) -> Result<(
                 words: Divisor::new(words),
                 pitch: narrow(to.item.size() / bytes),
             };
-            launch.run(kernel, (to.len * words).div_ceil(THREADS), parameters)?;
+            launch.run(
+                kernel,
+                (to.len * words).div_ceil(THREADS * WORDS_PER_THREAD),
+                parameters,
+            )?;
         }
         launch.wait()
     }

@@ -1,7 +1,8 @@
 //! The host copy: the body of a device function as the CPU runs it.
 //!
 //! It is the user's Rust, with each method call sent through the method's
-//! [forwarder](super::forwarder), and each function that has a portable version replaced by that.
+//! [forwarder](super::forwarder), and each function that has a portable version replaced by that. Short loops are
+//! [unrolled](super::unrolling).
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -16,6 +17,7 @@ use super::call::{is_associated, is_expect};
 use super::desugar::{Matches, macro_name};
 use super::expression::unwrapped;
 use super::groups::Parenthesise;
+use super::unrolling::unrolled;
 use super::{forwarder_name, known, local, numbered, own_mark_name};
 use crate::Support;
 
@@ -132,6 +134,13 @@ impl HostCopy<'_> {
 
 impl VisitMut for HostCopy<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        let rewrite = &mut |mut part| {
+            self.visit_expr_mut(&mut part);
+            part
+        };
+        if let Some(unrolled) = unrolled(expression, rewrite) {
+            return *expression = unrolled;
+        }
         match expression {
             // rustc evaluates constants, and both backends get its values.
             Expr::Const(_) => return,

@@ -35,6 +35,7 @@ mod originals;
 pub mod outranking;
 mod pattern;
 mod signature;
+mod unrolling;
 
 pub use device_fn::DeviceFn;
 pub use item::expand;

@@ -37,10 +37,11 @@ pub fn checks_overflow() -> TokenStream {
 /// The CPU backend vectorises a reducer only if all of it is inlined into the loop. Without
 /// optimisation that gains nothing, and each of the loop's many copies takes its own stack.
 pub fn inline() -> TokenStream {
-    match last_value(&ARGUMENTS, "opt-level") {
-        None | Some("0") => quote!(#[inline]),
-        Some(_) => quote!(#[inline(always)]),
-    }
+    if optimises() { quote!(#[inline(always)]) } else { quote!(#[inline]) }
+}
+
+pub fn optimises() -> bool {
+    !matches!(last_value(&ARGUMENTS, "opt-level"), None | Some("0"))
 }
 
 /// Returns the value of the last codegen option called `wanted`.

@@ -49,7 +49,7 @@ impl Reducer<[f32; 7]> for Correlation {
     }
 
     fn push(&self, state: &mut Welford, item: [f32; 7], _index: usize) {
-        self.merge(state, &(1.0, item.map(|x| f64::from(x)), [[0.0; 7]; 7]));
+        self.merge(state, &(1.0, item.map(|x| x as f64), [[0.0; 7]; 7]));
     }
 
     fn merge(&self, (count, means, moments): &mut Welford, next: &Welford) {
@@ -162,6 +162,50 @@ fn element_wise_states_are_split_and_others_are_not() {
         powers
     });
     assert!(!is_split(0_u8, mapped(counted, Sum)));
+    // Each test of this one would make a term for each element.
+    let sunk = device_fn!(|x: [f32; 1024]| {
+        let mut x = x;
+        for _ in 0..1024 {
+            for i in 1..1024 {
+                if x[i - 1] >= x[i] {
+                    break;
+                }
+                x.swap(i - 1, i);
+            }
+        }
+        x
+    });
+    assert!(!is_split([0_f32; 1024], mapped(sunk, Sum)));
+}
+
+/// Never ends for 0.
+#[device]
+fn trailing_zeros(mut x: u32) -> u32 {
+    let mut count = 0_u32;
+    while x & 1 == 0 {
+        (x, count) = (x >> 1, count.wrapping_add(1));
+    }
+    count
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_strands_heed_the_errors_of_others() {
+    let guarded = device_fn!(|x: [u32; 32]| {
+        let mut y = [[0; 32]; 2];
+        for i in 0..32 {
+            y[0][i] = 100 / x[i];
+            y[1][i] = trailing_zeros(x[i]);
+        }
+        y
+    });
+    let mut large = [0_u128; 32];
+    large[31] = u128::MAX;
+    for (_, gpu) in &gpus([Tuning::DEFAULT]) {
+        assert_eq!(over(&[[0; 32]; 3]).on(gpu).map(guarded).sum(), Err(Error::BadDivision));
+        let none = filtered(device_fn!(|_: [u128; 32]| false), Last);
+        assert_eq!(over(&[large; 2]).on(gpu).reduce((Sum, none)), Err(Error::Overflow));
+    }
 }
 
 fn few_layouts() -> Vec<Layout> {

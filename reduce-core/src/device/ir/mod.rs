@@ -226,13 +226,28 @@ impl Program {
 
     /// Whether each function may be a fault, or any that it calls.
     pub fn can_each_fault(&self) -> Vec<bool> {
+        self.of_each_or_a_callee(usage::can_fault)
+    }
+
+    /// Whether each function has a loop, or calls one that has.
+    pub fn has_each_a_loop(&self) -> Vec<bool> {
+        self.of_each_or_a_callee(|body| {
+            let mut has_loop = false;
+            usage::for_each_statement(body, &mut |statement| {
+                has_loop |= matches!(statement, Statement::Loop(..))
+            });
+            has_loop
+        })
+    }
+
+    fn of_each_or_a_callee(&self, test: fn(&[Statement]) -> bool) -> Vec<bool> {
         let mut each = Vec::new();
         for Function { body, .. } in &self.functions {
-            let mut can_fault = usage::can_fault(body);
+            let mut holds = test(body);
             usage::for_each_statement(body, &mut |statement| {
-                can_fault |= matches!(statement, Statement::Assign(_, Operation::Call(callee, _)) if each[*callee]);
+                holds |= matches!(statement, Statement::Assign(_, Operation::Call(callee, _)) if each[*callee]);
             });
-            each.push(can_fault);
+            each.push(holds);
         }
         each
     }

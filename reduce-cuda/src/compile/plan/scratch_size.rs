@@ -21,6 +21,7 @@ impl ScratchSize {
         Self {
             nodes: self.nodes.max(other.nodes),
             tickets: self.tickets.max(other.tickets),
+            total_bytes: self.total_bytes.max(other.total_bytes),
             ..self
         }
     }

@@ -19,6 +19,9 @@ const MIN_STATE_BYTES: usize = 64;
 const THREADS: usize = 256;
 const TABLE_BYTES: usize = 36 << 10;
 
+/// A state of up to so many bytes gets half of both. Its blocks then have fewer totals to add up.
+const SMALL_STATE_BYTES: usize = 256;
+
 /// The most threads of a block.
 const MAX_THREADS: usize = 1024;
 
@@ -76,7 +79,9 @@ impl TablePlan {
         let (stride, room) =
             (state_bytes + GAP_BYTES, tuning.shared_bytes.saturating_sub(OTHER_BYTES));
         let fitting = (room / stride).saturating_sub(1);
-        let usual = power_within((TABLE_BYTES / stride).min(fitting).min(THREADS));
+        let [threads, table_bytes] =
+            [THREADS, TABLE_BYTES].map(|whole| whole >> u8::from(state_bytes <= SMALL_STATE_BYTES));
+        let usual = power_within((table_bytes / stride).min(fitting).min(threads));
         let TallySharing { max_copies, planes } = profile.tallies?;
         let suits = !profile.needs_items
             && state_bytes >= MIN_STATE_BYTES
@@ -88,7 +93,7 @@ impl TablePlan {
             let held =
                 (HELD_BYTES / row_bytes).min(MAX_SPAN_INSTRUCTIONS / profile.push_instructions);
             Self {
-                threads: (THREADS * (entries * stride).div_ceil(TABLE_BYTES).next_power_of_two())
+                threads: (threads * (entries * stride).div_ceil(table_bytes).next_power_of_two())
                     .min(MAX_THREADS),
                 entries,
                 max_copies: max_copies.min(power_within(entries)),

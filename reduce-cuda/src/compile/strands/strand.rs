@@ -93,6 +93,11 @@ impl<'a> Cutter<'a> {
         if !tests.iter().all(|test| reached.contains(test)) {
             return Err(TooLarge);
         }
+        // A loop may end only because a check before it has failed. So if there is one, each strand makes every check.
+        let loops = program.has_each_a_loop();
+        if methods.terms.callees().any(|callee| loops[callee]) {
+            reached.clear();
+        }
         let all =
             [&methods.identity, &methods.push, &methods.merge, &methods.finish, &methods.tests];
         cutter.loose = all.map(|method| {

@@ -78,6 +78,18 @@ impl Terms {
         Term(self.definitions.len() as u32 - 1)
     }
 
+    pub fn count(&self) -> usize {
+        self.definitions.len()
+    }
+
+    /// The function of each call.
+    pub fn callees(&self) -> impl Iterator<Item = usize> {
+        self.definitions.iter().filter_map(|definition| match definition.origin {
+            Origin::Call(number) => Some(number),
+            _ => None,
+        })
+    }
+
     pub fn input(&mut self, origin: Origin, ty: Type) -> Term {
         self.add(origin, &[], ty, None)
     }

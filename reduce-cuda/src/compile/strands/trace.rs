@@ -15,6 +15,9 @@ use crate::compile::layout::{Layout, scalar_count};
 /// The statements that one method may take, which leaves about a hundred for each element of the largest state.
 const FUEL: usize = 1 << 20;
 
+/// The most terms of all methods, which take about 50 MiB. Where paths join, one statement makes a term for each cell that differs.
+const MAX_TERMS: usize = 1 << 19;
+
 /// So many cells that are copied count as one statement.
 const CELLS_AS_ONE: usize = 64;
 
@@ -86,7 +89,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn spend(&mut self, fuel: usize) -> Traced<()> {
-        self.fuel.checked_sub(fuel).map(|left| self.fuel = left).ok_or(Untraceable)
+        let left = self.fuel.checked_sub(fuel).filter(|_| self.terms.count() <= MAX_TERMS);
+        left.map(|left| self.fuel = left).ok_or(Untraceable)
     }
 
     /// Returns the path that reaches the end of the statements, if any does.
