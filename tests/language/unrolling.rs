@@ -50,6 +50,8 @@ macro_rules! loops {
             hashes[6] = (0..N).map(|place| mix(items[place], 1) >> 8).sum::<u64>();
             hashes[7] = slice.iter().fold(5, |hash, &item| mix(hash, item));
             hashes[8] = namesake.iter().fold(2, |hash, item| mix(hash, item));
+            (0..N).fold((), |(), place| hashes[8] = mix(hashes[8], place as u64));
+            hashes[8] ^= 1 + (0..N).map(|place| mix(1, place as u64)).sum::<u64>().rotate_left(3) * 2;
             let sum: f32 = items.iter().map(|&item| (mix(item, 2) as f32).recip()).sum();
             let product: f32 = items.into_iter().map(|item| 1.0 + (item as f32).recip()).product();
             for item in &mut items {

@@ -65,6 +65,11 @@ impl Unknown {
     }
 
     #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        false
+    }
+
+    #[inline(always)]
     pub fn is_short(self, _: &impl Iterator) -> bool {
         false
     }
@@ -76,6 +81,11 @@ impl Unknown {
 }
 
 impl Constant {
+    #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        true
+    }
+
     #[inline(always)]
     pub fn is_short(self, items: &impl Iterator) -> bool {
         matches!(items.size_hint(), (_, Some(..=MAX_TURNS)))

@@ -216,6 +216,8 @@ pub unsafe fn states(
     let chunk_states = Values::new(states.item, chunks.len())?;
     // SAFETY: the arrays of a valid job can be read, and do not change while it runs.
     let on_host = unsafe { HostArray::all_of(job) };
+    // The kernel takes each node in the copy of a batch to start at a whole word.
+    assert!(on_host.is_empty() || nodes.iter().all(|node| node.start.is_multiple_of(LEAF)));
     let may_stop = nodes.len() == 1 && kernel.reducer().0.may_stop;
     let batches = &batches(&chunks, kernel.batch_nodes(), chunk_len);
     let chunks =

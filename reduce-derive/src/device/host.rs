@@ -130,17 +130,14 @@ impl HostCopy<'_> {
             call.tokens = arguments.into_token_stream();
         }
     }
-}
 
-impl VisitMut for HostCopy<'_> {
-    fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        let rewrite = &mut |mut part| {
-            self.visit_expr_mut(&mut part);
-            part
-        };
-        if let Some(unrolled) = unrolled(expression, rewrite) {
-            return *expression = unrolled;
-        }
+    /// Returns the host copy of a part of a body. Only the loops within it may be unrolled.
+    fn of_part(&mut self, mut part: Expr) -> Expr {
+        self.expression(&mut part);
+        part
+    }
+
+    fn expression(&mut self, expression: &mut Expr) {
         match expression {
             // rustc evaluates constants, and both backends get its values.
             Expr::Const(_) => return,
@@ -164,6 +161,15 @@ impl VisitMut for HostCopy<'_> {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+impl VisitMut for HostCopy<'_> {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        match unrolled(expression, &mut |part| self.of_part(part)) {
+            Some(unrolled) => *expression = unrolled,
+            None => self.expression(expression),
         }
     }
 

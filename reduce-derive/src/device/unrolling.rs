@@ -77,12 +77,19 @@ fn terminal(call: &ExprMethodCall, rewrite: &mut dyn FnMut(Expr) -> Expr) -> Opt
     if !suits(&closure.body) || !closure.attrs.is_empty() {
         return None;
     }
-    let (source, mut arguments) =
-        (rewrite(unwrapped(receiver).clone()), Vec::from_iter(args.iter().cloned().map(rewrite)));
+    let (source, mut arguments) = (
+        rewrite(unwrapped(receiver).clone()),
+        Vec::from_iter(args.iter().cloned().map(&mut *rewrite)),
+    );
     let closure = arguments.pop();
-    Some(
-        parse_quote!(#length.wrap(#source).#method(#(#arguments,)* #[inline(always)] #closure) #end),
-    )
+    // Anything but an array may have methods of its own with these names, so it keeps its forwarders.
+    let as_written = rewrite(Expr::MethodCall(call.clone()));
+    Some(parse_quote! {
+        match #length.is_constant() {
+            true => #length.wrap(#source).#method(#(#arguments,)* #[inline(always)] #closure) #end,
+            false => #as_written,
+        }
+    })
 }
 
 /// Returns code that tells whether the length of an iterator is constant, if it may be.
