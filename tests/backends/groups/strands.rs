@@ -133,7 +133,8 @@ fn traces(forbidden: u64) -> impl Reducer<(u8, usize), Output = [Option<u64>; 40
 
 fn is_split<T: Reducible>(item: T, reducer: impl Reducer<T>) -> bool {
     let reducer = reducer_of(&|engine| _ = over(&[item]).on(engine).reduce(reducer));
-    !reduce_cuda::strand_sources(reducer, Tuning::DEFAULT).unwrap().is_empty()
+    // One kernel gives states, and the other one outputs.
+    reduce_cuda::strand_sources(reducer, Tuning::DEFAULT).unwrap().len() == 2
 }
 
 #[test]
@@ -152,6 +153,13 @@ fn element_wise_states_are_split_and_others_are_not() {
             && is_split([0_u128; 24], Sum)
             && is_split([0_f64; 99], Product)
     );
+    assert!(is_split([0_u8; 1024], Sum));
+    assert!(is_split([0_i32; 64], Some(Sum)));
+    assert!(is_split([0_i64; 64], Product) && is_split([0_u32; 99], reducible::BitXor));
+    assert!(is_split(
+        [0_f32; 45],
+        mapped(device_fn!(|x: [f32; 45]| x.map(|a| x.map(|b| a * b))), Sum)
+    ));
     // These have a narrow state, an index that depends on the item, and a loop that does.
     assert!(!is_split([0_f32; 16], Sum) && !is_split(0_u8, BinCount::<100>));
     let counted = device_fn!(|x: u8| {

@@ -56,8 +56,8 @@ pub struct Cutter<'a> {
     methods: &'a Methods,
     /// The effects of each method that no result depends on. Every strand evaluates them.
     loose: [Vec<Term>; 5],
-    /// The tests for an overflow, by each scalar of the state that they depend on.
-    overflows: HashMap<usize, Vec<Term>>,
+    /// The tests for an overflow and the panics of `finish`, each with its method, by each scalar of the state that they depend on.
+    checks: HashMap<usize, Vec<(usize, Term)>>,
 }
 
 struct Cut<'a> {
@@ -73,18 +73,25 @@ struct Cut<'a> {
 impl<'a> Cutter<'a> {
     pub fn new(program: &'a Program, methods: &'a Methods) -> Result<Self, TooLarge> {
         let mut cutter =
-            Self { program, methods, loose: Default::default(), overflows: HashMap::new() };
-        let (tests, mut overflows) =
+            Self { program, methods, loose: Default::default(), checks: HashMap::new() };
+        let (tests, mut checks) =
             (methods.tests.results.get(2..).unwrap_or(&[]), HashMap::<_, Vec<_>>::new());
-        for &test in tests {
+        let panics = methods
+            .finish
+            .effects
+            .iter()
+            .filter(|&&effect| methods.terms[effect].origin == Origin::Panic);
+        for (method, &term) in
+            tests.iter().map(|test| (TESTS, test)).chain(panics.map(|panic| (FINISH, panic)))
+        {
             let mut cut = Cut::new(&cutter);
-            cut.name(TESTS, test)?;
+            cut.name(method, term)?;
             cut.close()?;
             cut.scalars
                 .into_iter()
-                .for_each(|scalar| overflows.entry(scalar).or_default().push(test));
+                .for_each(|scalar| checks.entry(scalar).or_default().push((method, term)));
         }
-        cutter.overflows = overflows;
+        cutter.checks = checks;
 
         let mut reached = HashSet::new();
         for result in 0..methods.offsets.len() {
@@ -149,7 +156,7 @@ impl<'a> Cut<'a> {
 
     /// Adds what the methods do to each scalar of the strand's state, which may bring in more of those.
     fn close(&mut self) -> Result<(), TooLarge> {
-        let (Cutter { methods, overflows, .. }, mut own) = (self.cutter, 0);
+        let (Cutter { methods, checks, .. }, mut own) = (self.cutter, 0);
         while let Some(&scalar) = self.scalars.get(own) {
             for (method, traced) in
                 [(IDENTITY, &methods.identity), (PUSH, &methods.push), (MERGE, &methods.merge)]
@@ -157,9 +164,12 @@ impl<'a> Cut<'a> {
                 let name = self.name(method, traced.results[scalar])?;
                 self.ends[method] += &format!("        state.v{own} = {name};\n");
             }
-            for &test in overflows.get(&scalar).into_iter().flatten() {
-                if !self.strand.names.contains_key(&test) {
-                    let name = self.name(TESTS, test)?;
+            for &(method, check) in checks.get(&scalar).into_iter().flatten() {
+                if self.strand.names.contains_key(&check) {
+                    continue;
+                }
+                let name = self.name(method, check)?;
+                if method == TESTS {
                     self.ends[TESTS] +=
                         &format!("        if ({name}) rs::record(fault, rs::SUM_OVERFLOW);\n");
                 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
+use reduce_core::backend::STATE_LIMIT;
 use reduce_core::data::{Kind, Type, Value};
 use reduce_core::device::ir::Primitive;
 
@@ -45,6 +46,9 @@ pub enum Origin {
     Select,
     Panic,
 }
+
+/// A state has no more scalars than this. Terms that share operands could else be split into exponentially many.
+const MAX_ALTERNATIVES: usize = STATE_LIMIT;
 
 #[derive(Default)]
 pub struct Terms {
@@ -166,13 +170,29 @@ impl Terms {
     }
 
     /// Splits a `bool` into terms of which any one makes it true.
-    pub fn alternatives(&self, whole: Term) -> Vec<Term> {
-        let (mut open, mut found) = (vec![whole], Vec::new());
-        while let Some(term) = open.pop() {
+    pub fn alternatives(&mut self, whole: Term) -> Vec<Term> {
+        use Origin::Primitive as Of;
+
+        // Beside each term stands any other that has to be true too.
+        let (mut open, mut found) = (vec![(whole, None)], Vec::new());
+        while let Some((term, needed)) = open.pop() {
             match (self[term].origin, &self[term].operands[..]) {
                 (Origin::Constant(0), _) => {}
-                (Origin::Primitive(Primitive::BitOr), &[a, b]) => open.extend([b, a]),
-                _ => found.push(term),
+                (Of(Primitive::BitOr), &[a, b]) if found.len() + open.len() < MAX_ALTERNATIVES => {
+                    open.extend([(b, needed), (a, needed)])
+                }
+                (Of(Primitive::BitAnd), &[a, b]) if needed.is_none() => open.push((b, Some(a))),
+                (Origin::Select, &[test, then, otherwise])
+                    if needed.is_none() && self.integer(otherwise) == Some(0) =>
+                {
+                    open.push((then, Some(test)))
+                }
+                (Of(Primitive::Not), &[inner]) if self[inner].origin == Of(Primitive::Not) => {
+                    open.push((self[inner].operands[0], needed))
+                }
+                _ => found.push(needed.map_or(term, |needed| {
+                    self.apply(Primitive::BitAnd, &[needed, term], bool::TYPE)
+                })),
             }
         }
         found

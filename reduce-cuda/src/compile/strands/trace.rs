@@ -150,7 +150,19 @@ impl<'a> Tracer<'a> {
                 return Ok(self.gather(frame, earlier, Exit::Break(*label), end));
             }
             Statement::Panic => {
-                self.effect(Origin::Panic, &[], bool::TYPE, &path);
+                // An assertion about all elements is one about each, which a single strand can make.
+                let guards = match path.guard() {
+                    Some(guard) => {
+                        Vec::from_iter(self.terms.alternatives(guard).into_iter().map(Some))
+                    }
+                    None => vec![None],
+                };
+                self.spend(guards.len())?;
+                self.effects.extend(
+                    guards
+                        .into_iter()
+                        .map(|guard| self.terms.add(Origin::Panic, &[], bool::TYPE, guard)),
+                );
                 return Ok(None);
             }
             Statement::Break(label) => Exit::Break(*label),
