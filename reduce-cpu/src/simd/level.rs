@@ -57,6 +57,7 @@ feature_set!($, has_avx512, for_avx512:
 /// loops are vectorised: with AVX-512, the compiler takes the outer one, and gathers and scatters at a tenth of the speed.
 macro_rules! on_level {
     (narrow $level:expr, $($call:tt)+) => {{
+        #[cfg(target_arch = "x86_64")]
         use $crate::simd::level::Isa;
         match $level.isa() {
             #[cfg(target_arch = "x86_64")]
