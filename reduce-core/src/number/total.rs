@@ -52,6 +52,7 @@ impl<T: Total, const N: usize> Total for [T; N] {
     const CAN_OVERFLOW: bool = T::CAN_OVERFLOW;
 
     fn overflows(&self) -> bool {
+        // Unlike `any`, this test has no early exit, so a GPU can split it among the strands of the elements.
         self.iter().fold(false, |any, total| any | total.overflows())
     }
 
