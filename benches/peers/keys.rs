@@ -35,6 +35,26 @@ struct Extent {
     checksum: u32,
 }
 
+/// A monoid that takes any order, but says nothing of its fields.
+#[derive(Clone, Copy, Reducible)]
+struct Opaque {
+    mixed: u32,
+    count: u32,
+}
+
+#[device]
+impl Monoid for Opaque {
+    const ANY_ORDER: bool = true;
+
+    fn identity() -> Self {
+        Self { mixed: 0, count: 0 }
+    }
+
+    fn combine(self, next: Self) -> Self {
+        Self { mixed: self.mixed ^ next.mixed, count: self.count.wrapping_add(next.count) }
+    }
+}
+
 /// One set of keys, on the host and on the GPU.
 struct Keys {
     name: String,
@@ -73,6 +93,7 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
         (workloads::items::<f32>(noise, 4 * LEN), workloads::items::<f64>(noise, 8 * LEN));
     let extent =
         device_fn!(|x: f32| Extent { least: x, greatest: x, count: 1, checksum: x.to_bits() });
+    let opaque = device_fn!(|x: f32| Opaque { mixed: x.to_bits(), count: 1 });
     for (count, ordered) in COUNTS {
         for spread in ["random", "skewed", "sorted"] {
             let (table, keys) = (&mut table, &Keys::new(cuda, count, spread)?);
@@ -82,6 +103,9 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
             row(table, (ORDER_FREE[1], free), floats, keys, Min)?;
             row(table, (ORDER_FREE[2], free), floats, keys, ArgMax)?;
             row(table, (ORDER_FREE[3], free), floats, keys, mapped(extent, Combine))?;
+            if count == FEW {
+                row(table, ("opaque struct", None), floats, keys, mapped(opaque, Combine))?;
+            }
             row(table, ("f32 sum", target(ordered)), floats, keys, Sum)?;
             row(table, ("f64 sum", None), doubles, keys, Sum)?;
         }

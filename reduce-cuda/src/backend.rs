@@ -9,6 +9,7 @@ use reduce_core::backend::{
 
 use crate::driver::{is_capturing, keeping_context};
 use crate::launch::cuda::{Cuda, UserStream, stream_of};
+use crate::launch::held::Spare;
 use crate::launch::queue::StreamQueue;
 use crate::launch::{chains, find, groups, job, zip};
 use crate::memory::buffer::Buffer;
@@ -78,7 +79,7 @@ impl Device for Cuda {
     }
 
     fn allocate(&self, item: &'static ItemType, len: usize) -> Result<Box<dyn Allocation>, Error> {
-        Ok(Box::new(Buffer::zeros(&self.stream, item, len)?))
+        Ok(Box::new(Spare::zeros(self, len.max(1) * item.size().max(1))?))
     }
 
     unsafe fn zip(&self, members: [RawArray; 2], to: RawArray) -> Result<(), Error> {

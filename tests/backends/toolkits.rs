@@ -24,7 +24,11 @@ fn of_whole_inputs<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Err
 fn of_groups<T: Reducible, R: Reducer<T>>(_: R) -> Result<Vec<String>, Error> {
     let view = View::dense(&[4, 1 << 22], 1 << 24)?;
     let (columns, rows) = (Axes::new(&view, &[0])?, Axes::new(&view, &[1])?);
-    let listed = [GroupLayout::Segments(Kind::Signed(4)), GroupLayout::Keys(Kind::Unsigned(2), 16)];
+    let listed = [
+        GroupLayout::Segments(Kind::Signed(4), 1 << 20),
+        GroupLayout::Segments(Kind::Signed(4), 9),
+        GroupLayout::Keys(Kind::Unsigned(2), 16),
+    ];
     let all = [GroupLayout::Axes(&columns), GroupLayout::Axes(&rows)].into_iter().chain(listed);
     let sources = all.map(|groups| {
         group_sources(ReducerType::of::<Array<T>, R>(), groups, 1 << 24, Tuning::DEFAULT)
@@ -53,6 +57,14 @@ fn of_walks() -> Result<Vec<String>, Error> {
     let stages =
         [Stage::Prefixes(&Prefixes::default()), Stage::Windows(20), Stage::Windows(1 << 20)];
     let per_row = stages.map(|stage| per_row_sources(sum, segments, stage, Tuning::DEFAULT));
+    let wide = stages[..2].iter().map(|&stage| {
+        per_row_sources(
+            ReducerType::of::<Array<[f32; 80]>, Sum>(),
+            segments,
+            stage,
+            Tuning::DEFAULT,
+        )
+    });
     let median = &Selection { wanted: Wanted::Quantiles(&[0.5]), key_bits: 64 };
     let best = &Selection { wanted: Wanted::Padded(9), key_bits: 32 };
     let selections = [
@@ -71,7 +83,7 @@ fn of_walks() -> Result<Vec<String>, Error> {
             Tuning::DEFAULT,
         ),
     ];
-    Ok(per_row.into_iter().chain(selections).collect::<Result<Vec<_>, _>>()?.concat())
+    Ok(per_row.into_iter().chain(wide).chain(selections).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 #[test]
@@ -94,7 +106,7 @@ fn nvrtc_compiles_each_family_for_its_oldest_and_newest_gpu() -> Result<(), Erro
         of_keys::<i32, _>(Product, Kind::Signed(8))?,
         group_sources(
             ReducerType::of::<Array<u64>, Sum>(),
-            GroupLayout::Segments(Kind::Unsigned(16)),
+            GroupLayout::Segments(Kind::Unsigned(16), 9),
             99,
             Tuning::DEFAULT,
         )?,

@@ -52,6 +52,11 @@ fn built_ins_and_element_wise_states_reserve_little_of_the_gpu() -> Outcome {
         over(items).shape(&[8, 8]).axes(&[0]).reduce(reducer)?;
         over(items).segments(&[0, 9, 64]).reduce(reducer)?;
         over(items).mask(mask).by_key(&keys, 1).reduce(reducer)?;
+        over(items).prefixes().reduce(reducer)?;
+        over(items).windows(20).reduce(reducer)?;
+        let mut running = RunningGroups::new(reducer);
+        running.push(over(&parts[1]).by_key(&keys[..9], 1))?;
+        running.push(over(items).by_key(&keys, 1))?;
         let taken = before.saturating_sub(free_on_the_gpu()) >> 20;
         assert!(taken <= 256, "{} takes {taken} MiB", std::any::type_name_of_val(&reducer));
         Ok(())
@@ -68,5 +73,7 @@ fn built_ins_and_element_wise_states_reserve_little_of_the_gpu() -> Outcome {
     )?;
     in_each_grouping(gpu, 1_f64, ExactSum)?;
     in_each_grouping(gpu, 1_f32, Histogram::<1024>::new(0.0..=1.0)?)?;
+    in_each_grouping(gpu, 1_f32, (Histogram::<512>::new(0.0..=1.0)?, Mean))?;
+    in_each_grouping(gpu, 1_f32, TopK::<512>)?;
     Ok(in_each_grouping(gpu, 1_f32, TopK::<20>)?)
 }

@@ -2,6 +2,9 @@
 
 use crate::Reducible;
 
+/// Tables of up to so many bytes fit a GPU thread's registers beside other members.
+pub(crate) const SMALL_TABLE_BYTES: usize = 256;
+
 /// Describes the [members](super::members) of a reducer, and the adaptors before them.
 ///
 /// A user's reducer is one member, whose descriptor follows from its state and its public constants.
@@ -101,6 +104,11 @@ impl Descriptor {
     /// Describes one member that settles.
     pub(crate) const fn settling<State: Reducible>(any_order: bool) -> Self {
         Self { settles: true, ..Self::member::<State>(any_order, false) }
+    }
+
+    /// Whether a device may have to run the members one after the other.
+    pub const fn may_go_apart(&self) -> bool {
+        self.has_long_ranking || self.members > 1 && self.table_bytes > SMALL_TABLE_BYTES
     }
 
     /// Describes these members beside those of `other`.

@@ -127,6 +127,10 @@ impl<T: Reducible, R: Reducer<T>> Reducer<T> for Unfinished<R> {
         self.0.may_change(state, item, index)
     }
 
+    fn __is_masked(&self, item: T, index: usize) -> bool {
+        self.0.__is_masked(item, index)
+    }
+
     #[__host]
     #[inline(always)]
     fn __visit(&self, state: &mut R::State, other: &mut R::State, visitor: impl Visitor<T>) {

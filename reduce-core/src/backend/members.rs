@@ -1,13 +1,15 @@
 //! The members of a reducer whose type is hidden, each as a reducer of its own.
 //!
-//! A device runs them one after the other if any is a long ranking, which it finds by a selection instead.
+//! A device runs them one after the other if any is a long ranking, which it finds by a selection instead, or a large
+//! table, which its threads share.
 
 use std::marker::PhantomData;
 
 use reduce_derive::{Reducible, device};
 
 use super::ErasedReducer;
-use crate::algebra::descriptor::Descriptor;
+use crate::algebra::descriptor::{Descriptor, SMALL_TABLE_BYTES};
+use crate::algebra::forest::Unfinished;
 use crate::algebra::members::{List, LongRanking, Visitor};
 use crate::reducers::Any;
 use crate::shape::table::Table;
@@ -31,6 +33,8 @@ pub enum MemberKind {
     /// The reducer's state and output both start with the member's state, of so many bytes. A `bool` follows
     /// that, which says whether there was any row.
     Other(usize),
+    /// The reducer's output is the member's state, of so many bytes. It has no flag, which threads could not share.
+    Table(usize),
 }
 
 /// Calls a function with the members of a reducer.
@@ -74,7 +78,11 @@ impl<L: Table> Eraser<'_, L> {
 
 impl<L: Table> Visitor<L::Row> for Eraser<'_, L> {
     fn member<R: Reducer<L::Row>>(self, reducer: &R, state: &mut R::State, _: &mut R::State) {
-        self.show(&Watched(*reducer), MemberKind::Other(size_of::<R::State>()), state);
+        if const { R::__DESCRIPTOR.table_bytes > SMALL_TABLE_BYTES && !R::NEEDS_ITEMS } {
+            self.show(&Unfinished(*reducer), MemberKind::Table(size_of::<R::State>()), state);
+        } else {
+            self.show(&Watched(*reducer), MemberKind::Other(size_of::<R::State>()), state);
+        }
     }
 
     fn ranking<R: Reducer<L::Row>>(

@@ -107,7 +107,7 @@ pub trait Device: Backend {
     /// Nothing else uses `to` meanwhile.
     unsafe fn copy(&self, from: RawArray, to: RawArray) -> Result<(), Error>;
 
-    /// New memory for so many items, whose bytes are zero.
+    /// Memory for so many items whose bytes are zero, which the caller drops before it returns.
     fn allocate(&self, item: &'static ItemType, len: usize) -> Result<Box<dyn Allocation>, Error>;
 
     /// Sets each pair in `to` from the items of two arrays, after the work on their streams, and waits until that has ended.

@@ -38,10 +38,10 @@ impl<'a> ErasedReducer<'a> {
     ///
     /// # Panics
     ///
-    /// Unless its descriptor says that it has a long ranking.
+    /// Unless its descriptor says that they may go apart.
     pub fn for_each_member(&self, each: &dyn Fn(Member)) {
         // SAFETY: the function was made for the reducer's type.
-        unsafe { self.ty.for_each_member.expect("it has a long ranking")(self.host.value, each) }
+        unsafe { self.ty.for_each_member.expect("they may go apart")(self.host.value, each) }
     }
 
     /// Calls `each` with the reducer's scalars and slices, in the order of its type.
@@ -100,7 +100,7 @@ impl ReducerType {
                 descriptor: R::__DESCRIPTOR,
                 entries: Entries::of::<L, R>,
                 for_each_field: for_each_field::<R>,
-                for_each_member: if R::__DESCRIPTOR.has_long_ranking {
+                for_each_member: if R::__DESCRIPTOR.may_go_apart() {
                     Some(for_each_member::<L, R>)
                 } else {
                     None

@@ -1,12 +1,11 @@
 // A block finds the prefixes of a *tile*: whole sequences, or pieces of `PIECE` places from their starts.
 //
-// A prefix is the nodes before its leaf, merged from the smallest to the largest into that leaf so far. A tile is
-// cut into *cells* of a leaf's length, and a thread takes the leaves that start in its cell. At most one of
-// those is whole, and the cell keeps the largest node that ends with that one. Only nodes that some prefix has
-// are computed.
+// A tile is cut into *cells* of a leaf's length, and a thread takes the leaves that start in its cell. At most one of those is
+// whole, and the cell keeps the largest node that ends with that one. Only nodes that some prefix has are computed.
 
 #pragma once
 
+#include "collective/leaf_prefixes.cuh"
 #include "collective/look_back.cuh"
 #include "collective/thread.cuh"
 #include "entry/results.cuh"
@@ -52,6 +51,7 @@ template <class Op> struct TileStage<true, Op> {
     }
 };
 
+// The `Scan` of `leaf_prefixes.cuh`.
 template <class Op> struct Scan {
     typedef typename Op::State State;
     static constexpr u32 EACH = CELLS / THREADS, HELD = Plan::HELD;
@@ -68,10 +68,16 @@ template <class Op> struct Scan {
     TileStage<Plan::STAGED, Op>& stage;
     Nodes& nodes;
     u64* board;
-    // Holds the states before `walk.first_index`, at the places that `Carry` gives them on the host.
     State* carry;
-    // Whether more rows follow the walk, for which the carry is brought up to date.
     bool goes_on;
+
+    // Consecutive places of one sequence, within a tile and a leaf.
+    struct Leaf {
+        u64 tile, index;
+        // The place at which it starts in the tile, its number in its piece, and the rows that the earlier nodes cover.
+        u32 start, number;
+        u64 before;
+    };
 
     // Every thread of the block calls this, for the `len` places from `first` on.
     DEVICE void tile(u64 first, u32 len) {
@@ -108,13 +114,40 @@ template <class Op> struct Scan {
         }
     }
 
-private:
-    // Consecutive places of one sequence, within a tile and a leaf.
-    struct Leaf {
-        u64 tile, index;
-        u32 start;
-    };
+    DEVICE void push(State& state, const Leaf& leaf, u32 step) {
+        const u64 position = source.at(leaf.tile + leaf.start + step, column());
+        const u64 index = Plan::KEYED ? position : leaf.index + step;
+        if constexpr (Plan::STAGED) stage.at(leaf.start, step, column()).row.push(op, state, index, position);
+        else push_row(op, state, input, index, position);
+    }
 
+    DEVICE void finish(State& state, const Leaf& leaf, u32 step) {
+        const auto place = [&] { return target.at(leaf.tile + leaf.start + step, column()); };
+        const bool has_rows = !Plan::EXCLUSIVE || leaf.index + step > 0;
+        if constexpr (Plan::STAGED) {
+            auto& output = stage.at(leaf.start, step, column()).output;
+            // The bytes of a row need not be a valid output.
+            if (!results.finish_to(op, state, output.value, place, has_rows)) output.clear();
+        } else {
+            results.finish(op, state, place(), has_rows);
+        }
+    }
+
+    template <class Each> DEVICE void for_each_node(const Leaf& leaf, Each each) {
+#pragma unroll 1
+        for (u32 end = leaf.number; end != 0; end &= end - 1) {
+            each(cell(leaf.start, leaf.number - end + 1), lowest_bit(end * LEAF));
+        }
+        u64 before = leaf.before;
+#pragma unroll 1
+        for (u32 earlier = 0, count = __popcll(before); earlier < count; earlier++, before &= before - 1) {
+            each(nodes.earlier[earlier][column()], lowest_bit(before));
+        }
+    }
+
+    DEVICE State& carried(u32 place) const { return carry[place]; }
+
+private:
     static DEVICE u32 column() { return threadIdx.x % COLUMNS; }
 
     // Returns the first place of one of this thread's cells, from the start of the tile.
@@ -123,15 +156,9 @@ private:
     // Returns the node of the cell that is so many before the one of a place.
     DEVICE State& cell(u32 place, u32 back) { return nodes.cells[(place / LEAF - back) * COLUMNS + column()]; }
 
-    DEVICE Leaf leaf_at(u64 tile, u32 start, const Sequence& sequence) const {
-        return {tile, walk.first_index + tile + start - sequence.first, start};
-    }
-
-    DEVICE void push(State& state, const Leaf& leaf, u32 step) {
-        const u64 position = source.at(leaf.tile + leaf.start + step, column());
-        const u64 index = Plan::KEYED ? position : leaf.index + step;
-        if constexpr (Plan::STAGED) stage.at(leaf.start, step, column()).row.push(op, state, index, position);
-        else push_row(op, state, input, index, position);
+    DEVICE Leaf leaf_at(u64 tile, u32 start, const Sequence& sequence, u64 before) const {
+        const u64 number = tile + start - sequence.first;
+        return {tile, walk.first_index + number, start, u32(number % PIECE / LEAF), sequence.first <= tile ? before : 0};
     }
 
     // Gives each cell its node, if the leaf that ends its places is whole and another row follows that.
@@ -152,7 +179,7 @@ private:
             State state;
             op.identity(state);
 #pragma unroll Plan::UNROLLED
-            for (u32 step = 0; step < LEAF; step++) push(state, leaf_at(first, start, sequence), step);
+            for (u32 step = 0; step < LEAF; step++) push(state, leaf_at(first, start, sequence, 0), step);
             op.drop_after_fault(state);
             copy(cell(last, 0), state);
         }
@@ -210,22 +237,6 @@ private:
         return before;
     }
 
-    static DEVICE u32 lowest_bit(u64 bits) { return __ffsll(bits) - 1; }
-
-    // Calls `each(node, level)` with the nodes before a leaf, from the last to the first. The leaf has this
-    // `number` in its piece, and the earlier nodes cover so many rows `before` that.
-    template <class Each> DEVICE void for_each_node(const Leaf& leaf, u32 number, u64 before, Each each) {
-#pragma unroll 1
-        for (u32 end = number; end != 0; end &= end - 1) {
-            each(cell(leaf.start, number - end + 1), lowest_bit(end * LEAF));
-        }
-        const u32 count = __popcll(before);
-#pragma unroll 1
-        for (u32 earlier = 0; earlier < count; earlier++, before &= before - 1) {
-            each(nodes.earlier[earlier][column()], lowest_bit(before));
-        }
-    }
-
     // Finishes the leaves that start in a cell, whose first place is in `sequence`.
     DEVICE void scan_cell(u64 first, u32 len, u32 cell_start, Sequence sequence, u64 before) {
         const u32 end = min(cell_start + LEAF, len);
@@ -236,88 +247,11 @@ private:
             if (!Plan::ALIGNED) sequence = walk.locate_from(sequence, first + start);
             const u32 count = share(sequence.end, first + start, LEAF);
             if (walk.has(sequence.number, column())) {
-                const u32 number = (first + start - sequence.first) % PIECE / LEAF;
-                const bool is_last = first + start + count == sequence.end;
-                scan_leaf(leaf_at(first, start, sequence), count, is_last, number, sequence.first <= first ? before : 0);
+                scan_leaf(*this, leaf_at(first, start, sequence, before), count, first + start + count == sequence.end);
             }
             if constexpr (Plan::ALIGNED) break;
             start += count;
         }
-    }
-
-    // Finishes the `count` places of a leaf, which may be the last of its sequence.
-    DEVICE void scan_leaf(const Leaf& leaf, u32 count, bool is_last, u32 number, u64 before) {
-        State state;
-        const bool is_open = walk.first_index % LEAF != 0;
-        if (is_open) copy(state, carry[0]);
-        else op.identity(state);
-        if (is_last && goes_on) update_carry(state, leaf, count, number, before);
-        // No exclusive prefix has the last row.
-        const u32 pushed = count - (Plan::EXCLUSIVE && is_last);
-
-        // If any grouping gives the same, the rows are pushed to the state of all before them.
-        if constexpr (Plan::REGROUPS) {
-            for_each_node(leaf, number, before, [&](const State& node, u32) { merge_before(op, node, state); });
-        }
-#pragma unroll 1
-        for (u32 done = 0; done < count; done += HELD) {
-            // The places past the leaf repeat its last state, so that no merge needs a test.
-            State held[HELD];
-#pragma unroll
-            for (u32 i = 0; i < HELD; i++) {
-                if constexpr (Plan::EXCLUSIVE) copy(held[i], state);
-                if (FILLS || done + i < pushed) push(state, leaf, done + i);
-                if constexpr (!Plan::EXCLUSIVE) copy(held[i], state);
-            }
-            if constexpr (!Plan::REGROUPS) {
-                // The first exclusive prefix of a leaf has none of its rows, and so ends with the last node.
-                bool is_bare = Plan::EXCLUSIVE && done == 0 && !is_open;
-                for_each_node(leaf, number, before, [&](const State& stored, u32) {
-                    State node;
-                    copy(node, stored);
-#pragma unroll
-                    for (u32 i = 0; i < HELD; i++) {
-                        if (i == 0 && is_bare) copy(held[i], node);
-                        else merge_before(op, node, held[i]);
-                    }
-                    is_bare = false;
-                });
-            }
-#pragma unroll
-            for (u32 i = 0; i < HELD; i++) {
-                if (FILLS || done + i < count) finish(held[i], leaf, done + i);
-            }
-            if constexpr (HELD == LEAF) break;
-        }
-    }
-
-    DEVICE void finish(State& state, const Leaf& leaf, u32 step) {
-        const auto place = [&] { return target.at(leaf.tile + leaf.start + step, column()); };
-        const bool has_rows = !Plan::EXCLUSIVE || leaf.index + step > 0;
-        if constexpr (Plan::STAGED) {
-            auto& output = stage.at(leaf.start, step, column()).output;
-            // The bytes of a row need not be a valid output.
-            if (!results.finish_to(op, state, output.value, place, has_rows)) output.clear();
-        } else {
-            results.finish(op, state, place(), has_rows);
-        }
-    }
-
-    // Writes the nodes that cover all rows up to the end of the last leaf, which starts as `open`. Each goes to a
-    // place that the rows before the walk left free, so no other block reads it.
-    DEVICE void update_carry(const State& open, const Leaf& leaf, u32 count, u32 number, u64 before) {
-        State state;
-        copy(state, open);
-#pragma unroll 1
-        for (u32 step = 0; step < count; step++) push(state, leaf, step);
-        const u64 end = leaf.index + count;
-        const u32 place = end % LEAF ? 0 : lowest_bit(end);
-        for_each_node(leaf, number, before, [&](const State& node, u32 level) {
-            if (level < place) merge_before(op, node, state);
-            else if (!(walk.first_index >> level & 1)) copy(carry[level], node);
-        });
-        op.drop_after_fault(state);
-        copy(carry[place], state);
     }
 };
 

@@ -12,14 +12,6 @@
 
 namespace rs {
 
-// Replaces `state` with the merge of `earlier` and it.
-template <class Op, class Part> DEVICE void merge_before(Op& op, const Part& earlier, Part& state) {
-    Part left;
-    copy(left, earlier);
-    op.merge(left, state);
-    copy(state, left);
-}
-
 // Merges the first `count` of `N` neighbouring nodes into `nodes[0]`.
 template <class Op, class Part, u32 N>
 DEVICE void thread_reduce(Op& op, Part (&nodes)[N], u32 count) {

@@ -1,4 +1,4 @@
-// The kernel that reduces each of some rows alone: for the keys of groups, or for the items of heads.
+// The kernel that reads the key of each group, from one of its rows.
 
 #pragma once
 
@@ -11,25 +11,19 @@
 
 namespace rs {
 
-// An array of unsigned integers of 4 or 8 bytes. With no address, each is its own index.
+// An array of unsigned integers of 4 or 8 bytes.
 struct Numbers {
-    void* address;
+    const void* address;
     u64 bytes;
 
-    DEVICE u64 operator[](u64 i) const { return !address ? i : bytes == 4 ? ((const u32*)address)[i] : ((const u64*)address)[i]; }
-
-    DEVICE void strike(u64 i) const {
-        if (bytes == 4) ((u32*)address)[i] = ~0u;
-        else ((u64*)address)[i] = ~0ull;
-    }
+    DEVICE u64 operator[](u64 i) const { return bytes == 4 ? ((const u32*)address)[i] : ((const u64*)address)[i]; }
 };
 
 }  // namespace rs
 
 struct PickRowsParameters {
     rs::Status status;
-    // The positions are those at so many `places` in any `order`, from which they are then struck.
-    rs::Numbers places, order;
+    rs::Numbers positions;
     u64 count;
     // Gets the first `Plan::PICKED_BYTES` of each output.
     void* outputs;
@@ -45,12 +39,11 @@ extern "C" __global__ void pick_rows(OPERANDS, FIELDS_OF(PickRowsParameters)) {
     Op op(&reducer);
     Op::State state;
     Op::Output output;
-    const u64 position = order[places[number]];
-    if (order.address) order.strike(places[number]);
+    const u64 position = positions[number];
     op.identity(state);
     push_row(op, state, input, position, position);
     if (op.fault != NO_FAULT) return Results<Op>{nullptr, status}.close(op);
     op.finish(output, state);
-#pragma unroll(WORDS <= 16 ? WORDS : 1)
+#pragma unroll
     for (u32 i = 0; i < WORDS; i++) memcpy((Word*)outputs + number * WORDS + i, (const Word*)&output + i, sizeof(Word));
 }

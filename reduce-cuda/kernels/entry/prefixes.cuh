@@ -1,4 +1,4 @@
-// The kernel for the prefixes of any groups. It reads each row once.
+// The kernel for the prefixes of any groups, if the state is small. It reads each row once.
 
 #pragma once
 
@@ -32,34 +32,16 @@ struct Tiling {
     }
 };
 
-// Returns the first start of a piece from a covered place on.
-DEVICE u64 next_piece(const Sequence& sequence, u64 place) {
-    return min(sequence.first + ceil_div(place - sequence.first, u64(PIECE)) * PIECE, sequence.end);
-}
-
 // Finds the pieces that start in a block's `share`. If they are too long for one tile, `middle` cuts off the last.
 DEVICE Sequence pieces_in(const Walk& walk, Sequence share, u64& middle) {
     const Sequence covered = walk.covered();
     const u64 first = max(share.first, covered.first), end = min(share.end, covered.end);
     if (first >= end) return {0, 0};
     const Sequence leading = walk.locate(first), last = walk.locate(end - 1);
-    const Sequence pieces{next_piece(leading, first), next_piece(last, end)};
+    const Sequence pieces{next_piece(leading, first, PIECE), next_piece(last, end, PIECE)};
     const bool fits = pieces.end - pieces.first <= PIECE;
     middle = fits ? pieces.first : last.first + (end - 1 - last.first) / PIECE * PIECE;
     return pieces;
-}
-
-// Gives the places of a block's `share` that are in no segment the output of no rows.
-DEVICE void finish_uncovered(Op& op, const Results<Op>& results, const Positions& target, Sequence share) {
-    const Sequence covered = target.walk.covered();
-    if (covered.first <= share.first && share.end <= covered.end) return;
-#pragma unroll 1
-    for (u64 place = share.first + threadIdx.x; place < share.end; place += THREADS) {
-        if (covered.first <= place && place < covered.end) continue;
-        Op::State state;
-        op.identity(state);
-        results.finish(op, state, target.at(place, 0), false);
-    }
 }
 
 }  // namespace rs
@@ -70,8 +52,6 @@ struct PrefixesParameters {
     rs::Tiling tiling;
     // The board starts with a ticket, and then has the words of `LookBack`. It is null if no piece has to wait.
     u64* board;
-    // Unless `Plan::SHARED_NODES`, each block of a launch keeps its nodes here.
-    rs::Nodes* block_nodes;
     Op::State* carry;
     bool goes_on;
     rs::GridSlice slice;
@@ -86,7 +66,7 @@ extern "C" __global__ void __launch_bounds__(rs::THREADS, Plan::BLOCKS)
 reduce_prefixes(OPERANDS, FIELDS_OF(PrefixesParameters)) {
     using namespace rs;
     __shared__ TileStage<Plan::STAGED, Op> stage;
-    __shared__ struct alignas(Nodes) { u8 bytes[Plan::SHARED_NODES ? sizeof(Nodes) : 1]; } shared_nodes;
+    __shared__ struct alignas(Nodes) { u8 bytes[sizeof(Nodes)]; } nodes;
     __shared__ u32 ticket;
     if (Plan::SEGMENTS && results.status.has_bad_integers()) return;
 
@@ -108,13 +88,12 @@ reduce_prefixes(OPERANDS, FIELDS_OF(PrefixesParameters)) {
     Sequence own = tiling.of(walk, block);
     u64 middle = own.first;
     if constexpr (Plan::SEGMENTS) {
-        finish_uncovered(op, results, target, own);
+        finish_uncovered(op, results, target, own, threadIdx.x, THREADS);
         own = pieces_in(walk, own, middle);
     }
 
     // The later tile goes first, because other blocks may wait for it and it waits for none.
-    Nodes& nodes = Plan::SHARED_NODES ? (Nodes&)shared_nodes : block_nodes[blockIdx.x];
-    Scan<Op> scan{op, input, results, walk, source, target, stage, nodes, board + 2, carry, goes_on};
+    Scan<Op> scan{op, input, results, walk, source, target, stage, (Nodes&)nodes, board + 2, carry, goes_on};
 #pragma unroll 1
     while (own.first < own.end) {
         scan.tile(middle, own.end - middle);

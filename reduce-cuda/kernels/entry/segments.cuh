@@ -55,8 +55,7 @@ template <class... Columns> struct Spans<Input<Columns...>> {
     typedef typename Stage::Storage Storage;
 
     const Input<Columns...>& input;
-    // Holds the position of each row, if the segments come from a partition that has moved no row. One with all bits
-    // set stands for a row that is skipped.
+    // Holds the position of each row, if the segments come from a partition that has moved no row.
     const Plan::Offset* order;
     Storage& storage;
     u64 origin;
@@ -79,7 +78,6 @@ template <class... Columns> struct Spans<Input<Columns...>> {
             stage.push(op, state, storage, first + tile_first, i, index, origin + first + tile_first + i);
         } else {
             const u64 position = Plan::REORDERS ? u64(order[origin + at]) : origin + at;
-            if (Plan::REORDERS && Plan::Offset(position) == Plan::Offset(~0ull)) return;
             op.push(state, Plan::REORDERS ? position : index, position,
                     input.Columns::items[position]...);
         }

@@ -1,8 +1,8 @@
 // The kernels that reduce by few keys with no partition, if any grouping of the rows gives the same result and no
 // atomics merge the state.
 //
-// Each warp has consecutive rows, and a table in shared memory. Lanes that want the same entry take turns, in their
-// order. If the rows may come in any order, a key has several *copies* of its state where there is room, so that fewer
+// Each warp has consecutive rows, and a table in shared memory. Lanes that want the same entry merge their rows by
+// shuffles. If the rows may come in any order, a key has several *copies* of its state where there is room, so that fewer
 // lanes meet. The first kernel leaves each block's states in global memory, and the second merges them.
 
 #pragma once
@@ -17,48 +17,55 @@ namespace rs {
 
 constexpr u32 WARPS = Plan::WARPS, THREADS = WARPS * WARP, HELD = Plan::HELD, TILE = WARP * HELD;
 
-// From so many lanes that wait for one entry on, they merge their rows by shuffles.
-constexpr u32 CROWD = 4;
-
 struct Table {
     Aligned<Op::State> states[Plan::ENTRIES];
-    // Holds, for each entry, 0 until it has a row and then 1. In between, the first lane that wants it bids the most.
-    u32 bids[Plan::ENTRIES];
+    // Has, for each entry, a bit for each lane that wants it now.
+    u32 lanes[Plan::ENTRIES];
+    bool has_rows[Plan::NEEDS_ITEMS ? Plan::ENTRIES : 1];
 
     // Has the warp call `push(state)` on the `entry` of each lane that `has_row`.
     template <class Push> DEVICE void add(Op& op, u32 entry, bool has_row, bool may_meet, Push push) {
-        if (!may_meet) {
+        const u32 own = 1 << lane_id();
+        u32 peers = has_row ? own : 0;
+        if (may_meet) {
+            if (has_row) atomicOr(lanes + entry, own);
+            __syncwarp();
+            if (has_row) peers = lanes[entry];
+        }
+        const bool is_first = (peers & -peers) == own;
+        if (!may_meet || !__any_sync(ALL_LANES, peers & ~own)) {
             if (has_row) update(op, entry, push);
-            if (has_row && Plan::NEEDS_ITEMS) bids[entry] = 1;
-            return;
+        } else {
+            Op::State node;
+            op.identity(node);
+            if (has_row) push(node);
+            merge_peers(op, node, peers);
+            if (is_first) update(op, entry, [&](Op::State& state) { op.merge(state, node); });
         }
-#pragma unroll 1
-        while (true) {
-            const u32 bid = 2 * WARP - lane_id();
-            if (has_row) atomicMax(bids + entry, bid);
-            __syncwarp();
-            const bool has_turn = has_row && bids[entry] == bid;
-            __syncwarp();
-            if (has_turn) update(op, entry, push), bids[entry] = 1;
-            has_row &= !has_turn;
-            __syncwarp();
-            const u32 waiting = __ballot_sync(ALL_LANES, has_row);
-            if (waiting == 0) return;
-            if (__popc(waiting) < CROWD) continue;
-
-            const u32 wanted = __shfl_sync(ALL_LANES, entry, __ffs(waiting) - 1);
-            const bool is_in_crowd = has_row && entry == wanted;
-            if (__popc(__ballot_sync(ALL_LANES, is_in_crowd)) < CROWD) continue;
-            Op::State crowd;
-            op.identity(crowd);
-            if (is_in_crowd) push(crowd);
-            warp_reduce(op, crowd, WARP);
-            if (lane_id() == 0) update(op, wanted, [&](Op::State& state) { op.merge(state, crowd); });
-            has_row &= !is_in_crowd;
-        }
+        if (Plan::NEEDS_ITEMS && is_first) has_rows[entry] = true;
+        if (!may_meet) return;
+        __syncwarp();
+        if (is_first) lanes[entry] = 0;
+        __syncwarp();
     }
 
 private:
+    // Merges the nodes of each set of `peers` into that of its first lane, in their order. In each round, every other node takes in the next.
+    static DEVICE void merge_peers(Op& op, Op::State& node, u32 peers) {
+        u32 rank = __popc(peers & ((1u << lane_id()) - 1)), later = peers & ~1u << lane_id();
+#pragma unroll 1
+        do {
+            Op::State next;
+            op.drop_after_fault(node);
+            each(next, node, FromLane{__ffs(later) - 1u & WARP - 1});
+            if (rank % 2 == 1) later = 0;
+            if (later != 0) op.merge(node, next);
+            later &= ~__ballot_sync(ALL_LANES, rank % 2 == 1);
+            rank /= 2;
+        } while (__any_sync(ALL_LANES, later != 0));
+        op.drop_after_fault(node);
+    }
+
     template <class Change> DEVICE void update(Op& op, u32 entry, Change change) {
         Aligned<Op::State> state = states[entry];
         change(state.value);
@@ -84,7 +91,7 @@ DEVICE void add_tile(Op& op, const Op::Input& input, const Plan::Key* keys, cons
     stripes.check_keys(op, rows, held, count, status);
     const u32 own_copy = lane_id() & (copies - 1);
 
-    // Within a long run of one key, all lanes would take turns for each row. If it may, each first merges its own rows.
+    // Within a long run of one key, all lanes would meet for each row. If it may, each first merges its own rows.
     if (Plan::HAS_COPIES && copies < WARP && has_one_key(held, count)) {
         Op::State own;
         op.identity(own);
@@ -121,7 +128,8 @@ fill_tables(OPERANDS, FIELDS_OF(FillTablesParameters)) {
     Op op(&reducer);
     for (u32 entry = lane_id(); entry < partials.count * copies; entry += WARP) {
         op.identity(table.states[entry].value);
-        table.bids[entry] = 0;
+        table.lanes[entry] = 0;
+        if constexpr (Plan::NEEDS_ITEMS) table.has_rows[entry] = false;
     }
     __syncwarp();
 
@@ -146,7 +154,7 @@ fill_tables(OPERANDS, FIELDS_OF(FillTablesParameters)) {
             // Neighbouring keys start at different copies, and so in different banks.
             const u32 entry = key * copies + ((turn / WARPS + key) & (copies - 1));
             op.merge(state, tables[turn % WARPS].states[entry].value);
-            has_rows |= tables[turn % WARPS].bids[entry] != 0;
+            if constexpr (Plan::NEEDS_ITEMS) has_rows |= tables[turn % WARPS].has_rows[entry];
         }
         op.drop_after_fault(state);
         const u64 place = u64(key) * gridDim.x + blockIdx.x;

@@ -8,6 +8,7 @@
 #include "collective/grid.cuh"
 #include "collective/starts.cuh"
 #include "collective/thread.cuh"
+#include "collective/working.cuh"
 #include "entry/parameters.cuh"
 #include "entry/results.cuh"
 #include "load/slots.cuh"

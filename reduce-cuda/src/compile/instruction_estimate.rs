@@ -76,16 +76,11 @@ pub fn of_step(program: &Program) -> Option<usize> {
     /// The instructions that read a row and walk the tree.
     const OVERHEAD: usize = 8;
 
-    let estimates = (!has_loop(program)).then(|| of_functions(program))?;
+    let estimates = (!program.has_loop()).then(|| of_functions(program))?;
     let merges = program.members.iter().map(|member| member.merge);
     let functions = merges.chain([program.push, program.finish]).map(|number| estimates[number]);
     let bytes = program.arrays.iter().map(|array| Layout::of(array.ty).size);
     Some(functions.chain(bytes).fold(OVERHEAD, usize::saturating_add))
-}
-
-/// Whether any function has a loop, so that no count bounds its time.
-pub fn has_loop(program: &Program) -> bool {
-    program.has_each_a_loop().contains(&true)
 }
 
 fn of_list(statements: &[Statement], functions: &[usize]) -> usize {

@@ -43,6 +43,7 @@ const _: () = {
     // A walk also has a view of the items' results.
     let room = room - view_bytes(1);
     assert!(offset_of!(PrefixesParameters, slice) + size_of::<GridSlice>() <= room);
+    assert!(offset_of!(WidePrefixesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(WideWindowsParameters, slice) + size_of::<GridSlice>() <= room);
 };
 
@@ -68,6 +69,7 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     reduce_contiguous(ContiguousParameters),
     reduce_axes(AxesParameters),
     reduce_segments(SegmentsParameters),
+    reduce_long_segments(LongSegmentsParameters),
     reduce_strips(StripsParameters),
     strand_axes(StrandAxesParameters),
     strand_segments(StrandSegmentsParameters),
@@ -76,12 +78,15 @@ kernels! { AfterReducer, "Reducer, Op::Input, ":
     tally_keys(TallyKeysParameters),
     check_keys(CheckKeysParameters),
     reduce_prefixes(PrefixesParameters),
+    reduce_wide_prefixes(WidePrefixesParameters),
     reduce_windows(WindowsParameters),
     reduce_wide_windows(WideWindowsParameters),
     select_items(SelectParameters),
     insert_keys(InsertKeysParameters),
+    list_keys(ListKeysParameters),
     mark_runs(MarkRunsParameters),
     pick_rows(PickRowsParameters),
+    finish_states(FinishStatesParameters),
     fill_tables(FillTablesParameters),
     finish_tables(FinishTablesParameters),
     fill_words(FillWordsParameters),
@@ -106,6 +111,8 @@ kernels! { Alone, "":
     order_keys(OrderKeysParameters),
     rank_slots(RankSlotsParameters),
     relabel(RelabelParameters),
+    count_keys(CountKeysParameters),
+    rank_rows(RankRowsParameters),
     list_runs(ListRunsParameters),
     spread(SpreadParameters),
     join_parts(JoinParameters),
@@ -116,7 +123,8 @@ kernels! { Alone, "":
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
 sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters, SelectParameters);
 sliced!(StripsParameters, StrandAxesParameters, StrandSegmentsParameters);
-sliced!(InsertKeysParameters, MarkRunsParameters, PickRowsParameters);
+sliced!(LongSegmentsParameters, FinishStatesParameters, WidePrefixesParameters);
+sliced!(InsertKeysParameters, ListKeysParameters, MarkRunsParameters, PickRowsParameters);
 
 mirrors! {
     struct WholeParameters {
@@ -181,6 +189,7 @@ mirrors! {
         slice: GridSlice,
     }
 
+    struct LongSegmentsParameters { results: Results, offsets: Offsets, starts: Address, shares: u64, scratch: GridScratch, slice: GridSlice }
     struct StripsParameters { results: Results, shape: StripsShape, scratch: GridScratch, slice: GridSlice, groups: View, items: View, outputs: View }
 
     struct StrandAxesParameters {
@@ -220,9 +229,21 @@ mirrors! {
         walk: Walk,
         tiling: Tiling,
         board: Address,
-        block_nodes: Address,
         carry: Address,
         goes_on: bool,
+        slice: GridSlice,
+        groups: View,
+        items: View,
+        outputs: View,
+        output_items: View,
+    }
+    struct WidePrefixesParameters {
+        results: Results,
+        walk: Walk,
+        nodes: CellNodes,
+        carry: Address,
+        goes_on: bool,
+        builds: bool,
         slice: GridSlice,
         groups: View,
         items: View,
@@ -260,6 +281,7 @@ mirrors! {
         items: View,
         outputs: View,
     }
+    struct FinishStatesParameters { results: Results, states: Address, count: u64, has_rows: Address, pitch: u64, slice: GridSlice }
     struct FillTablesParameters { status: Status, keys: Address, len: u64, each: u64, partials: Partials, copies: u32 }
     struct FinishTablesParameters { results: Results, partials: Partials }
     struct FillWordsParameters { status: Status, keys: Address, len: u64, table: GlobalTable, count: u32, copies: u32 }
@@ -282,21 +304,16 @@ mirrors! {
         slice: GridSlice,
     }
 
-    struct PickRowsParameters {
-        status: Status,
-        places: Numbers,
-        order: Numbers,
-        count: u64,
-        outputs: Address,
-        slice: GridSlice,
-    }
-
+    struct ListKeysParameters { status: Status, list: KeyList, listed: Address, len: u64, each: u64, slice: GridSlice }
+    struct CountKeysParameters { sorted: SortedKeys }
+    struct RankRowsParameters { sorted: SortedKeys, skipped: Address, skipped_len: u64, count: u64, labels: Address, rows: Address }
+    struct PickRowsParameters { status: Status, positions: Numbers, count: u64, outputs: Address, slice: GridSlice }
     struct OrderKeysParameters { distinct: Distinct, order: Address, count: u64 }
     struct RankSlotsParameters { distinct: Distinct, order: Address, count: u64, ranks: Address, rows: Address }
     struct RelabelParameters { labels: Address, len: u64, ranks: Address, slots: u64, count: u64, bytes: Address }
     struct MarkRunsParameters { status: Status, marks: Marks, slice: GridSlice }
     struct ListRunsParameters { marks: Marks, offsets: Address }
-    struct SpreadParameters { from: Address, to: Address, len: u64, words: Divisor, bytes: u32, pitch: u32 }
+    struct SpreadParameters { from: Address, to: Address, len: u64, words: Divisor, bytes: u32, from_pitch: u32, to_pitch: u32 }
     struct JoinParameters { copies: Address }
 
     struct DirectoryParameters { offsets: Offsets, len: u64, directory: Address, status: Status }
@@ -365,10 +382,13 @@ mirrors! {
         size: u64,
         phases: u32,
         phase: u32,
-        halves: Address,
-        nodes: Address,
-        later: Address,
+        states: Address,
+        places: u64,
+        halves: u64,
+        nodes: u64,
+        later: u64,
     }
+    struct CellNodes { scratch: GridScratch, cells: u64, depth: u32 }
 
     // The next structs are defined in `select/picks.cuh` and `entry/select.cuh`.
     #[derive(Default)]
@@ -424,12 +444,12 @@ mirrors! {
     struct SortedTiles { columns: Address, tags: Address, firsts: Address, befores: Address, tiles: u32 }
     struct Leaves { states: Address, rows: Address, positions: Address }
 
-    // The next structs are defined in `find/table.cuh`, `entry/runs.cuh` and `entry/pick.cuh`.
-
+    // The next structs are defined in `find/table.cuh`, `entry/sorted_labels.cuh`, `entry/runs.cuh` and `entry/pick.cuh`.
     struct HashTable { slots: Address, bits: u32, mask: u64, multipliers: [u64; 2] }
     struct Distinct { count: Address, capacity: u64, halves: Address, slots: Address, rows: Address }
+    struct KeyList { halves: [Address; 2], rows: Address }
+    struct SortedKeys { list: KeyList, len: u64, each: u64, counts: Address }
     struct Marks { words: Address, counts: Address, len: u64, each: u64 }
-    #[derive(Default)]
     struct Numbers { address: Address, bytes: u64 }
 
     // The next structs are defined in `entry/partition.cuh`.

@@ -8,26 +8,27 @@ use reduce_core::device::ir::Program;
 use super::emit::operator;
 use super::fields::Fields;
 use super::parameters::{
-    AxesParameters, CheckKeysParameters, ContiguousParameters, CountParameters,
-    CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
-    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishTablesParameters,
-    FinishWordsParameters, FoldSpansParameters, GatherSpansParameters, InsertKeysParameters,
-    JoinParameters, LeafPiece, ListRunsParameters, MAX_MOVES, MarkRunsParameters,
-    MendLeavesParameters, MergeLeavesParameters, NodeParameters, NumberWindowsParameters,
-    OrderKeysParameters, PickRowsParameters, PlaceSpansParameters, PrefixesParameters,
+    AxesParameters, CheckKeysParameters, ContiguousParameters, CountKeysParameters,
+    CountParameters, CountSpansParameters, CutBucketsParameters, Dimensions, DirectoryParameters,
+    FillTablesParameters, FillWordsParameters, FindOffsetsParameters, FinishStatesParameters,
+    FinishTablesParameters, FinishWordsParameters, FoldSpansParameters, GatherSpansParameters,
+    InsertKeysParameters, JoinParameters, LeafPiece, ListKeysParameters, ListRunsParameters,
+    LongSegmentsParameters, MAX_MOVES, MarkRunsParameters, MendLeavesParameters,
+    MergeLeavesParameters, NodeParameters, NumberWindowsParameters, OrderKeysParameters,
+    PickRowsParameters, PlaceSpansParameters, PrefixesParameters, RankRowsParameters,
     RankSlotsParameters, RelabelParameters, Report, ReportParameters, ScanParameters,
     ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters, SpreadParameters,
     Start, StrandAxesParameters, StrandSegmentsParameters, StripsParameters, SurveyParameters,
     Taken, TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, WholeParameters,
-    WideWindowsParameters, WindowsParameters, dimensions_of,
+    WidePrefixesParameters, WideWindowsParameters, WindowsParameters, dimensions_of,
 };
 use super::plan::axes::AxesPlan;
-use super::plan::find::{FindPlan, PickPlan};
+use super::plan::find::{FindPlan, Search};
 use super::plan::groups::{GroupLayout, GroupsPlan, Subject};
 use super::plan::keys::{KeysPlan, RowsPlan};
+use super::plan::long_segments::LongSegmentsPlan;
 use super::plan::partition::PartitionPlan;
 use super::plan::per_row::PerRowPlan;
-use super::plan::prefixes::PrefixesPlan;
 use super::plan::profile::{PiecePlan, Profile};
 use super::plan::segments::SegmentsPlan;
 use super::plan::select::{Population, SelectPlan};
@@ -36,7 +37,6 @@ use super::plan::strands::{StrandsCut, StrandsPlan};
 use super::plan::strips::StripsPlan;
 use super::plan::tallies::{TalliedCut, TalliesPlan};
 use super::plan::walk::{Sequences, WalkPlan};
-use super::plan::windows::WindowsPlan;
 use super::reducer::{lower, lower_without_tallies};
 use super::signature::{Parameters, Signature};
 use super::strands::{Strands, Written};
@@ -113,6 +113,9 @@ pub fn group_sources(
         (GroupsPlan::Axes(plan, _), _) => axes(&program, plan),
         (GroupsPlan::Strips(plan), _) => strips(&program, plan),
         (GroupsPlan::Segments(plan), _) => segments(&program, plan),
+        (&GroupsPlan::LongSegments(offset), _) => {
+            long_segments(&program, &LongSegmentsPlan::new(&program, tuning, offset))
+        }
         (GroupsPlan::Strands(split, plan), _) => strands(split, plan),
         (GroupsPlan::Keys(plan), _) => keys(&program, plan),
         (GroupsPlan::Tallies(plan), _) => tallies(&lower(reducer)?, plan),
@@ -121,6 +124,7 @@ pub fn group_sources(
         sources.push(partition(PartitionPlan { key, position: survey.offset }));
         sources.extend(reducer.descriptor.masks.then(|| check_keys(&program, key)));
     }
+    sources.extend(profile.has_mixed_tallies.then(|| finish_states(program)));
     Ok(sources)
 }
 
@@ -131,13 +135,15 @@ pub fn per_row_sources(
     stage: Stage,
     tuning: Tuning,
 ) -> Result<Vec<String>, Error> {
-    let program = lower_without_tallies(reducer)?;
-    let plan = PerRowPlan::new(reducer, &Profile::of(&program), tuning, sequences, (stage, true));
-    let source = match &plan {
-        PerRowPlan::Prefixes(plan) => prefixes(&program, plan),
-        PerRowPlan::Windows(plan) => windows(&program, plan),
-        PerRowPlan::WideWindows(plan) => wide_windows(&program, plan),
-    };
+    let (program, split) =
+        (lower_without_tallies(reducer)?, Strands::of(reducer, Written::Outputs)?);
+    let plan = PerRowPlan::new(
+        (reducer, &Profile::of(&program), split.as_ref()),
+        tuning,
+        sequences,
+        (stage, true),
+    );
+    let source = per_row(program, split.as_ref(), &plan);
     Ok([source].into_iter().chain(plan.walk().offset.map(directory)).collect())
 }
 
@@ -168,13 +174,9 @@ pub fn find_sources(
 ) -> Result<Vec<String>, Error> {
     let program = lower_without_tallies(picker)?;
     let first = FindPlan::new(&Profile::of(&program), tuning, grouped, len);
-    let later = (!grouped.in_runs).then(|| first.grown(first.small_slots, tuning, len).1);
-    Ok([first]
-        .into_iter()
-        .chain(later)
-        .map(|plan| find(&program, &plan))
-        .chain([pick(&program, &first.pick), zip()])
-        .collect())
+    let table = first.grown(first.small_slots(), tuning, len).map(|(_, plan)| plan);
+    let later = table.into_iter().chain([first.sorting(tuning, len)]).filter(|_| !grouped.in_runs);
+    Ok([first].into_iter().chain(later).map(|plan| find(&program, &plan)).chain([zip()]).collect())
 }
 
 /// Marks the parameters of a kernel that is built on `collective/sequence.cuh`.
@@ -235,6 +237,14 @@ pub fn axes(program: &Program, plan: &AxesPlan) -> String {
 pub fn segments(program: &Program, plan: &SegmentsPlan) -> String {
     let signature = after_survey::<SegmentsParameters>();
     of_pieces("entry/segments.cuh", program, &plan.piece, &plan.members(), &signature)
+}
+
+/// The source of the kernel for long segments, and of the survey that runs before it.
+pub fn long_segments(program: &Program, plan: &LongSegmentsPlan) -> String {
+    let SequencePlan { inlines_push, tuning, .. } = plan.sequence;
+    let generated = with_plan(&operator::print(program, inlines_push), &plan.members());
+    let signature = after_survey::<LongSegmentsParameters>();
+    assemble("entry/long_segments.cuh", &generated, &signature, tuning.only_sm_75, tuning.no_int128)
 }
 
 /// The source of the kernel for transposed views whose strips cannot be cut into nodes.
@@ -337,12 +347,19 @@ pub fn keys(program: &Program, plan: &KeysPlan) -> String {
 /// The source of the kernels that find runs or labels, and pick the keys of the groups.
 pub fn find(program: &Program, plan: &FindPlan) -> String {
     let signature = Signature::default().with::<PickRowsParameters>(NO_VIEWS);
-    let (entry, signature) = match plan.in_runs {
-        true => (
+    let (entry, signature) = match plan.search {
+        Search::Sort => (
+            "entry/sorted_labels.cuh",
+            signature
+                .with::<ListKeysParameters>(NO_VIEWS)
+                .with::<CountKeysParameters>(NO_VIEWS)
+                .with::<RankRowsParameters>(NO_VIEWS),
+        ),
+        Search::Runs => (
             "entry/runs.cuh",
             signature.with::<MarkRunsParameters>(NO_VIEWS).with::<ListRunsParameters>(NO_VIEWS),
         ),
-        false => {
+        Search::SmallTable | Search::Table => {
             let signature = signature
                 .with::<InsertKeysParameters>(NO_VIEWS)
                 .with::<OrderKeysParameters>(NO_VIEWS);
@@ -353,19 +370,22 @@ pub fn find(program: &Program, plan: &FindPlan) -> String {
         }
     };
     let generated = with_plan(&operator::print(program, true), &plan.members());
-    assemble(entry, &generated, &signature, plan.pick.only_sm_75, plan.pick.no_int128)
+    assemble(entry, &generated, &signature, plan.only_sm_75, plan.no_int128)
 }
 
-/// The source of the kernel that reduces each of some rows alone.
-pub fn pick(program: &Program, plan: &PickPlan) -> String {
-    let (generated, signature) = (
-        with_plan(&operator::print(program, true), &plan.members()),
-        Signature::default().with::<PickRowsParameters>(NO_VIEWS),
-    );
-    assemble("entry/pick.cuh", &generated, &signature, plan.only_sm_75, plan.no_int128)
+/// The source of the kernel that finishes states in global memory.
+pub fn finish_states(program: Program) -> String {
+    let signature = Signature::default().with::<FinishStatesParameters>(NO_VIEWS);
+    assemble(
+        "entry/finish_states.cuh",
+        &operator::print(&program.with_moved_state(), false),
+        &signature,
+        false,
+        false,
+    )
 }
 
-/// The source of the kernel that makes pairs.
+/// The source of the kernel that puts items together from their members.
 pub fn zip() -> String {
     assemble(
         "entry/zip.cuh",
@@ -387,24 +407,42 @@ pub fn join() -> String {
     )
 }
 
-/// The source of the kernel for prefixes.
-pub fn prefixes(program: &Program, plan: &PrefixesPlan) -> String {
-    of_walk::<PrefixesParameters>("entry/prefixes.cuh", program, &plan.walk, &plan.members())
-}
-
-/// The source of the kernel for windows that fit a block.
-pub fn windows(program: &Program, plan: &WindowsPlan) -> String {
-    of_walk::<WindowsParameters>("entry/windows.cuh", program, &plan.walk, &plan.members())
-}
-
-/// The source of the kernel for any other windows.
-pub fn wide_windows(program: &Program, plan: &WalkPlan) -> String {
-    of_walk::<WideWindowsParameters>("entry/wide_windows.cuh", program, plan, "")
+/// The source of a kernel for prefixes or windows, of a program that may have `strands`.
+pub fn per_row(program: Program, strands: Option<&Strands>, plan: &PerRowPlan) -> String {
+    let walk = plan.walk();
+    let operator = match (plan, strands.filter(|_| plan.is_split())) {
+        (_, Some(strands)) => strands.source.clone(),
+        (PerRowPlan::Prefixes(_) | PerRowPlan::Windows(_), _) => {
+            operator::print(&program, walk.inlines_push)
+        }
+        _ => {
+            operator::print(&program.with_moved_state(), walk.inlines_push)
+                + "\ntypedef rs::List<rs::Unsplit<Op>> Classes;\nconstexpr u32 STRANDS = 1;\n"
+        }
+    };
+    match plan {
+        PerRowPlan::Prefixes(plan) => {
+            of_walk::<PrefixesParameters>("entry/prefixes.cuh", &operator, walk, &plan.members())
+        }
+        PerRowPlan::Windows(plan) => {
+            of_walk::<WindowsParameters>("entry/windows.cuh", &operator, walk, &plan.members())
+        }
+        PerRowPlan::WidePrefixes(_, leaf) => of_walk::<WidePrefixesParameters>(
+            "entry/wide_prefixes.cuh",
+            &operator,
+            walk,
+            &leaf.members(),
+        ),
+        PerRowPlan::WideWindows(_) => {
+            of_walk::<WideWindowsParameters>("entry/wide_windows.cuh", &operator, walk, "")
+        }
+    }
 }
 
 /// The source of the kernel that selects.
 pub fn select(program: &Program, plan: &SelectPlan) -> String {
-    of_walk::<SelectParameters>("entry/select.cuh", program, &plan.walk, &plan.members())
+    let operator = operator::print(program, plan.walk.inlines_push);
+    of_walk::<SelectParameters>("entry/select.cuh", &operator, &plan.walk, &plan.members())
 }
 
 /// The source of the kernels that prepare segments, whose offsets have this type, for a walk.
@@ -424,12 +462,12 @@ pub fn directory(offset: Kind) -> String {
 /// The source of a kernel that is built on `load/walk.cuh`, and whose `Plan` also has `members`.
 fn of_walk<P: Parameters>(
     entry: &'static str,
-    program: &Program,
+    operator: &str,
     walk: &WalkPlan,
     members: &str,
 ) -> String {
     let members = format!("{}\n    {members}", walk.members());
-    let generated = with_plan(&operator::print(program, walk.inlines_push), &members);
+    let generated = with_plan(operator, &members);
     assemble(
         entry,
         &generated,

@@ -28,6 +28,8 @@ pub struct Tuning {
     pub long_row_bytes: usize,
     /// The bytes up to which each of many long contiguous groups has only one block, and so takes no ticket.
     pub lone_row_bytes: usize,
+    /// The mean bytes from which segments are read as a whole array is. That has a warp for each, however short.
+    pub long_segment_bytes: usize,
     /// The warps in a block for axes or segments, which is a power of two.
     /// Fewer of them wait less for each other.
     pub group_warps: usize,
@@ -73,7 +75,7 @@ pub struct Tuning {
     pub side_by_side_bytes: usize,
     /// The most warps in a block of windows. Wider windows take more, so that less is computed twice.
     pub window_warps: usize,
-    /// The bytes of the states that prefixes or windows keep in global memory, unless a width needs more.
+    /// The bytes of the states that prefixes, windows or the members of a tuple keep in global memory, unless a width or a long input needs more.
     pub spilled_bytes: usize,
     /// The rows from which several blocks may share a group of a selection. That takes ten launches or more.
     pub split_rows: usize,
@@ -114,6 +116,7 @@ impl Tuning {
         fan: 4,
         long_row_bytes: 32 << 10,
         lone_row_bytes: 128 << 10,
+        long_segment_bytes: 8 << 10,
         group_warps: 4,
         held_bytes: 128,
         column_bytes: 256,

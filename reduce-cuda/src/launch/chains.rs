@@ -2,20 +2,17 @@
 
 use std::ops::Range;
 
-use cudarc::driver::result;
 use reduce_core::Error;
 use reduce_core::backend::{Chain, Job, RawArray};
 
+use super::copies::Copies;
 use super::cuda::{Cuda, arrays_streams};
 use super::in_flight::Launch;
-use crate::compile::parameters::{Address, JoinParameters, Stretches};
+use crate::compile::parameters::{Address, Stretches};
 use crate::compile::plan::LINE;
-use crate::driver::{failed, is_capturing};
+use crate::driver::is_capturing;
 use crate::memory::buffer::Buffer;
 use crate::memory::transfer;
-
-/// The most bytes that one block copies.
-const COPY_BYTES: usize = 64 << 10;
 
 /// Whether the job has chains on the GPU.
 #[inline]
@@ -53,7 +50,7 @@ pub unsafe fn with_joined<O>(
             continue;
         };
         let buffer = Buffer::allocate(&cuda.stream, item, len)?;
-        copies.add(chain, 0..len, buffer.address);
+        copy_rows(&mut copies, chain, 0..len, buffer.address);
         arrays[chain.array] = buffer.array(cuda);
         buffers.push(buffer);
     }
@@ -90,7 +87,7 @@ pub unsafe fn stretches(launch: &mut Launch, job: &Job, run: usize) -> Result<St
         Vec::with_capacity(most * (job.arrays.len() + 4)),
         Vec::with_capacity(most * job.arrays.len()),
     );
-    let mut copies = Copies(Vec::with_capacity(most));
+    let mut copies = Copies::with_capacity(most);
     while first < job.len {
         let (mut end, own) = (job.len, addresses.len());
         let run_end = job.len.min(first + run);
@@ -100,7 +97,7 @@ pub unsafe fn stretches(launch: &mut Launch, job: &Job, run: usize) -> Result<St
             let (part, part_end) = (&chain.parts()[*current], chain.ends()[*current]);
             let (mut address, mut row) = (transfer::address(part), part_end - part.len);
             if part_end < run_end {
-                copies.add(chain, first..run_end, spare);
+                copy_rows(&mut copies, chain, first..run_end, spare);
                 (address, row, end) = (spare, first, run_end);
                 spare += room(chain) as Address;
             } else if part_end < job.len {
@@ -117,47 +114,10 @@ pub unsafe fn stretches(launch: &mut Launch, job: &Job, run: usize) -> Result<St
     unsafe { copies.run(launch, firsts) }.map(|words| Stretches { words, count })
 }
 
-/// The words of each `Copy` of `entry/join.cuh`.
-#[derive(Default)]
-struct Copies(Vec<[u64; 3]>);
-
-impl Copies {
-    /// Adds those that bring some `rows` of a chain to an address.
-    fn add(&mut self, chain: &Chain, rows: Range<usize>, to: Address) {
-        for (position, piece) in chain.pieces(rows.clone()) {
-            let (from, to) = (
-                transfer::address(&piece),
-                to + ((position - rows.start) * piece.item.size()) as Address,
-            );
-            let blocks = (0..piece.bytes()).step_by(COPY_BYTES);
-            self.0.extend(blocks.map(|done| {
-                [from + done as u64, to + done as u64, COPY_BYTES.min(piece.bytes() - done) as u64]
-            }));
-        }
-    }
-
-    /// Queues the copies. Some other `words` go to the GPU along with their list, and it returns the address of those.
-    ///
-    /// # Safety
-    ///
-    /// Each copy is of valid items, to room that nothing else uses.
-    unsafe fn run(self, launch: &mut Launch, mut words: Vec<u64>) -> Result<Address, Error> {
-        let (cuda, before) = (launch.cuda, size_of_val(&words[..]));
-        let kernel = cuda.context.kernels.join()?;
-        words.extend(self.0.as_flattened());
-        let address = launch.scratch.starts.reserve(size_of_val(&words[..]))?;
-        // SAFETY: the scratch has room. The driver has taken the words out of pageable memory when it returns.
-        unsafe {
-            result::memcpy_htod_async(address, &words, cuda.stream.cu_stream())
-                .map_err(failed("uploading"))?;
-            if !self.0.is_empty() {
-                launch.run(
-                    kernel,
-                    self.0.len(),
-                    &JoinParameters { copies: address + before as Address },
-                )?;
-            }
-        }
-        Ok(address)
+/// Adds the copies that bring some `rows` of a chain to an address.
+fn copy_rows(copies: &mut Copies, chain: &Chain, rows: Range<usize>, to: Address) {
+    for (position, piece) in chain.pieces(rows.clone()) {
+        let to = to + ((position - rows.start) * piece.item.size()) as Address;
+        copies.add(transfer::address(&piece), to, piece.bytes());
     }
 }

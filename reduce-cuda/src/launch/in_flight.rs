@@ -149,39 +149,15 @@ impl<'a> Launch<'a> {
         operands: Operands,
         parameters: &mut P,
     ) -> Result<(), Error> {
-        // SAFETY: passed on from the caller.
-        unsafe { self.run_grid_within(usize::MAX, kernel, work, operands, parameters) }
-    }
-
-    /// Queues a grid as [`Self::run_grid`] does, in launches of at most `max_blocks`.
-    ///
-    /// # Safety
-    ///
-    /// As for that. If the grid has more blocks, the kernel takes slices whatever the tuning.
-    #[inline]
-    pub unsafe fn run_grid_within<P: Sliced>(
-        &mut self,
-        max_blocks: usize,
-        kernel: &ReducerKernel<P>,
-        work: Work,
-        operands: Operands,
-        parameters: &mut P,
-    ) -> Result<(), Error> {
         let mut run_slice = |launch: &mut Launch, first: usize, blocks: usize| {
-            (first..first + blocks).step_by(max_blocks).try_for_each(|start| {
-                *parameters.slice() =
-                    GridSlice { first_block: narrow(start), grid_blocks: narrow(work.blocks) };
-                // SAFETY: passed on from the caller. A slice is less than the grid only if the kernel takes slices.
-                unsafe {
-                    launch.run_on(
-                        &kernel.kernel,
-                        max_blocks.min(first + blocks - start),
-                        operands,
-                        parameters,
-                    )
-                }
-            })
+            *parameters.slice() =
+                GridSlice { first_block: narrow(first), grid_blocks: narrow(work.blocks) };
+            // SAFETY: passed on from the caller. A slice is less than the grid only if the kernel takes slices.
+            unsafe { launch.run_on(&kernel.kernel, blocks, operands, parameters) }
         };
+        if work.blocks == 0 {
+            return Ok(());
+        }
         match self.cuda.tuning.slicing {
             Slicing::Off => run_slice(self, 0, work.blocks),
             // Without its last blocks, a grid leaves its tickets taken.

@@ -8,7 +8,7 @@ use super::groups::{self, GroupKernels};
 use super::local_memory::Limit;
 use super::queue::QueueState;
 use super::uploads::Uploads;
-use super::{chains, nodes, rankings, whole};
+use super::{chains, members, nodes, rankings, whole};
 use crate::compile::strands::Written;
 use crate::memory::transfer;
 
@@ -155,7 +155,7 @@ pub fn prepare(cuda: &Cuda, job: &Job) -> Result<(), Error> {
             rankings::with_selection(job, &mut |job| prepare(cuda, job))
         }
         _ if rankings::has_any(job) => {
-            rankings::for_each_member(job, Wanted::Counted, &mut |_, job| prepare(cuda, job))
+            members::for_each_member(job, Wanted::Counted, &mut |_, job| prepare(cuda, job))
         }
         (Stage::States { first_index, nodes }, _) => {
             nodes::kernel(cuda, job, limit, first_index, nodes).map(drop)

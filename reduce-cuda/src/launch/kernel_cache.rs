@@ -11,21 +11,24 @@ use super::cache::Cache;
 use super::kernel::{Kernel, Module, ReducerKernel};
 use super::kernel_sets::{
     AtomicsKernels, AxesKernel, BucketsKernels, DirectoryKernels, KeysKernels, LabelsKernels,
-    LeavesKernels, PartitionKernels, PerRowKernel, RunsKernels, SegmentsKernels, SelectKernel,
-    SequenceKernel, StrandsKernel, Surveyed, TablesKernels, TalliesKernel,
+    LeavesKernels, LongSegmentsKernels, PartitionKernels, PerRowKernel, RunsKernels,
+    SegmentsKernels, SelectKernel, SequenceKernel, SortedLabelsKernels, StrandsKernel, Surveyed,
+    TablesKernels, TalliesKernel,
 };
 use crate::compile::codec::Codec;
 use crate::compile::nvrtc::Compiler;
 use crate::compile::parameters::{
-    CheckKeysParameters, ContiguousParameters, Dimensions, JoinParameters, NodeParameters,
-    PickRowsParameters, ReportParameters, SpreadParameters, StripsParameters, WholeParameters,
+    CheckKeysParameters, ContiguousParameters, Dimensions, FinishStatesParameters, JoinParameters,
+    NodeParameters, ReportParameters, SpreadParameters, StripsParameters, WholeParameters,
 };
 use crate::compile::plan::WARP;
 use crate::compile::plan::atomics::{FILL_THREADS, FINISH_THREADS};
 use crate::compile::plan::axes::AxesPlan;
-use crate::compile::plan::find::{self, FindPlan, PickPlan};
+use crate::compile::plan::find::{self, FindPlan};
+use crate::compile::plan::groups;
 use crate::compile::plan::keys::KeysPlan;
 use crate::compile::plan::leaves::{COUNT_THREADS, GATHER_THREADS, HELPER_THREADS};
+use crate::compile::plan::long_segments::LongSegmentsPlan;
 use crate::compile::plan::partition::{self, PartitionPlan};
 use crate::compile::plan::per_row::PerRowPlan;
 use crate::compile::plan::profile::Profile;
@@ -59,17 +62,19 @@ pub struct KernelCache {
     profiles: Cache<TypeId, Profile>,
     axes: Cache<(TypeId, AxesPlan), AxesKernel>,
     segments: Cache<(TypeId, SegmentsPlan), SegmentsKernels>,
+    long_segments: Cache<(TypeId, Kind, Tuning), LongSegmentsKernels>,
     strips: Cache<(TypeId, StripsPlan), ReducerKernel<StripsParameters>>,
     splits: Cache<(TypeId, Written), Option<Strands>>,
     strands: Cache<(TypeId, StrandsPlan), StrandsKernel>,
     tallies: Cache<(TypeId, TalliesPlan), (TablePlan, TalliesKernel)>,
     keys: Cache<(TypeId, KeysPlan), KeysKernels>,
+    finishes: Cache<TypeId, ReducerKernel<FinishStatesParameters>>,
     key_checks: Cache<(TypeId, Kind), Kernel<CheckKeysParameters>>,
     per_row: Cache<(TypeId, PerRowPlan), PerRowKernel>,
     selections: Cache<(TypeId, SelectPlan), SelectKernel>,
     labels: Cache<(TypeId, FindPlan), LabelsKernels>,
     runs: Cache<(TypeId, FindPlan), RunsKernels>,
-    picks: Cache<(TypeId, PickPlan), ReducerKernel<PickRowsParameters>>,
+    sorted_labels: Cache<(TypeId, FindPlan), SortedLabelsKernels>,
     spread: Cache<(), Kernel<SpreadParameters>>,
     join: Cache<(), Kernel<JoinParameters>>,
     directories: Cache<Kind, DirectoryKernels>,
@@ -112,17 +117,19 @@ impl KernelCache {
             profiles: Cache::default(),
             axes: Cache::default(),
             segments: Cache::default(),
+            long_segments: Cache::default(),
             strips: Cache::default(),
             splits: Cache::default(),
             strands: Cache::default(),
             tallies: Cache::default(),
             keys: Cache::default(),
+            finishes: Cache::default(),
             key_checks: Cache::default(),
             per_row: Cache::default(),
             selections: Cache::default(),
             labels: Cache::default(),
             runs: Cache::default(),
-            picks: Cache::default(),
+            sorted_labels: Cache::default(),
             spread: Cache::default(),
             join: Cache::default(),
             directories: Cache::default(),
@@ -138,16 +145,18 @@ impl KernelCache {
         sequences
             + self.axes.count()
             + self.segments.count()
+            + self.long_segments.count()
             + self.strips.count()
             + self.strands.count()
             + self.tallies.count()
             + keys
+            + self.finishes.count()
             + self.per_row.count()
             + self.selections.count()
             + self.directories.count()
             + self.labels.count()
             + self.runs.count()
-            + self.picks.count()
+            + self.sorted_labels.count()
             + self.spread.count()
             + self.join.count()
     }
@@ -215,6 +224,23 @@ impl KernelCache {
             let module = self.load(&source::segments(&lower_without_tallies(reducer)?, &plan))?;
             let reduce = module.reducer_kernel(plan.threads(), reducer)?;
             Ok(Surveyed { plan: plan.survey(), survey: module.kernel(SURVEY_THREADS)?, reduce })
+        })
+    }
+
+    pub fn long_segments(
+        &self,
+        reducer: &ReducerType,
+        offset: Kind,
+        tuning: Tuning,
+    ) -> Cached<LongSegmentsKernels> {
+        self.long_segments.get(((reducer.id)(), offset, tuning), &|| {
+            let program = lower_without_tallies(reducer)?;
+            let plan = LongSegmentsPlan::new(&program, tuning, offset);
+            let module = self.load(&source::long_segments(&program, &plan))?;
+            let reduce = module.reducer_kernel(plan.sequence.threads(), reducer)?;
+            let kernels =
+                Surveyed { plan: plan.survey, survey: module.kernel(SURVEY_THREADS)?, reduce };
+            Ok(LongSegmentsKernels { warps: plan.sequence.warps, kernels })
         })
     }
 
@@ -334,23 +360,40 @@ impl KernelCache {
         })
     }
 
-    pub fn per_row(&self, reducer: &ReducerType, plan: PerRowPlan) -> Cached<PerRowKernel> {
+    pub fn finish_states(
+        &self,
+        reducer: &ReducerType,
+    ) -> Cached<ReducerKernel<FinishStatesParameters>> {
+        self.finishes.get((reducer.id)(), &|| {
+            self.load(&source::finish_states(lower_without_tallies(reducer)?))?
+                .reducer_kernel(groups::FINISH_THREADS, reducer)
+        })
+    }
+
+    pub fn per_row(
+        &self,
+        reducer: &ReducerType,
+        split: Option<&Strands>,
+        plan: PerRowPlan,
+    ) -> Cached<PerRowKernel> {
         self.per_row.get(((reducer.id)(), plan), &|| {
-            let (program, threads) = (&lower_without_tallies(reducer)?, plan.walk().threads);
+            let module =
+                self.load(&source::per_row(lower_without_tallies(reducer)?, split, &plan))?;
+            let threads = plan.walk().threads;
             Ok(match plan {
-                PerRowPlan::Prefixes(plan) => PerRowKernel::Prefixes(
+                PerRowPlan::Prefixes(plan) => {
+                    PerRowKernel::Prefixes(plan, module.reducer_kernel(threads, reducer)?)
+                }
+                PerRowPlan::Windows(plan) => {
+                    PerRowKernel::Windows(plan, module.reducer_kernel(threads, reducer)?)
+                }
+                PerRowPlan::WidePrefixes(plan, _) => PerRowKernel::WidePrefixes(
                     plan,
-                    self.load(&source::prefixes(program, &plan))?
-                        .reducer_kernel(threads, reducer)?,
-                ),
-                PerRowPlan::Windows(plan) => PerRowKernel::Windows(
-                    plan,
-                    self.load(&source::windows(program, &plan))?
-                        .reducer_kernel(threads, reducer)?,
+                    module.reducer_kernel_sharing(threads, plan.shared_bytes(), reducer)?,
                 ),
                 PerRowPlan::WideWindows(plan) => PerRowKernel::WideWindows(
-                    self.load(&source::wide_windows(program, &plan))?
-                        .reducer_kernel(threads, reducer)?,
+                    plan,
+                    module.reducer_kernel_sharing(threads, plan.shared_bytes(), reducer)?,
                 ),
             })
         })
@@ -387,14 +430,19 @@ impl KernelCache {
         })
     }
 
-    pub fn pick(
+    pub fn sorted_labels(
         &self,
-        reducer: &ReducerType,
-        plan: PickPlan,
-    ) -> Cached<ReducerKernel<PickRowsParameters>> {
-        self.picks.get(((reducer.id)(), plan), &|| {
-            self.load(&source::pick(&lower_without_tallies(reducer)?, &plan))?
-                .reducer_kernel(find::THREADS, reducer)
+        picker: &ReducerType,
+        plan: FindPlan,
+    ) -> Cached<SortedLabelsKernels> {
+        self.sorted_labels.get(((picker.id)(), plan), &|| {
+            let module = self.load(&source::find(&lower_without_tallies(picker)?, &plan))?;
+            Ok(SortedLabelsKernels {
+                list: module.reducer_kernel(find::THREADS, picker)?,
+                count: module.kernel(find::THREADS)?,
+                rank: module.kernel(find::THREADS)?,
+                pick: module.reducer_kernel(find::THREADS, picker)?,
+            })
         })
     }
 

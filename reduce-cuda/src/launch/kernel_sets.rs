@@ -4,15 +4,17 @@ use super::cuda::Cuda;
 use super::kernel::{Kernel, ReducerKernel};
 use crate::compile::codec::Codec;
 use crate::compile::parameters::{
-    AxesParameters, CountParameters, CountSpansParameters, CutBucketsParameters,
-    DirectoryParameters, FillTablesParameters, FillWordsParameters, FindOffsetsParameters,
-    FinishTablesParameters, FinishWordsParameters, FoldSpansParameters, GatherSpansParameters,
-    InsertKeysParameters, ListRunsParameters, MarkRunsParameters, MendLeavesParameters,
-    MergeLeavesParameters, NumberWindowsParameters, OrderKeysParameters, PickRowsParameters,
-    PlaceSpansParameters, PrefixesParameters, RankSlotsParameters, RelabelParameters,
-    ScanParameters, ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters,
+    AxesParameters, CountKeysParameters, CountParameters, CountSpansParameters,
+    CutBucketsParameters, DirectoryParameters, FillTablesParameters, FillWordsParameters,
+    FindOffsetsParameters, FinishTablesParameters, FinishWordsParameters, FoldSpansParameters,
+    GatherSpansParameters, InsertKeysParameters, ListKeysParameters, ListRunsParameters,
+    LongSegmentsParameters, MarkRunsParameters, MendLeavesParameters, MergeLeavesParameters,
+    NumberWindowsParameters, OrderKeysParameters, PickRowsParameters, PlaceSpansParameters,
+    PrefixesParameters, RankRowsParameters, RankSlotsParameters, RelabelParameters, ScanParameters,
+    ScatterParameters, SegmentsParameters, SelectParameters, SortTilesParameters,
     StrandAxesParameters, StrandSegmentsParameters, SurveyParameters, TallyAxesParameters,
-    TallyKeysParameters, TallySegmentsParameters, WideWindowsParameters, WindowsParameters,
+    TallyKeysParameters, TallySegmentsParameters, WidePrefixesParameters, WideWindowsParameters,
+    WindowsParameters,
 };
 use crate::compile::plan::atomics::AtomicsPlan;
 use crate::compile::plan::axes::AxesPlan;
@@ -23,6 +25,7 @@ use crate::compile::plan::select::SelectPlan;
 use crate::compile::plan::sequence::{Extent, Grid, SequencePlan};
 use crate::compile::plan::survey::SurveyPlan;
 use crate::compile::plan::tables::TablesPlan;
+use crate::compile::plan::wide::WidePlan;
 use crate::compile::plan::windows::WindowsPlan;
 use crate::compile::reducer::ReducerInfo;
 
@@ -56,6 +59,12 @@ pub struct Surveyed<P> {
 }
 
 pub type SegmentsKernels = Surveyed<SegmentsParameters>;
+
+pub struct LongSegmentsKernels {
+    /// The warps of a block, each of which has a share.
+    pub warps: usize,
+    pub kernels: Surveyed<LongSegmentsParameters>,
+}
 
 pub enum StrandsKernel {
     Axes(ReducerKernel<StrandAxesParameters>),
@@ -109,7 +118,8 @@ pub struct TablesKernels {
 pub enum PerRowKernel {
     Prefixes(PrefixesPlan, ReducerKernel<PrefixesParameters>),
     Windows(WindowsPlan, ReducerKernel<WindowsParameters>),
-    WideWindows(ReducerKernel<WideWindowsParameters>),
+    WidePrefixes(WidePlan, ReducerKernel<WidePrefixesParameters>),
+    WideWindows(WidePlan, ReducerKernel<WideWindowsParameters>),
 }
 
 pub struct SelectKernel {
@@ -122,6 +132,13 @@ pub struct LabelsKernels {
     pub order: Kernel<OrderKeysParameters>,
     pub rank: Kernel<RankSlotsParameters>,
     pub relabel: Kernel<RelabelParameters>,
+    pub pick: ReducerKernel<PickRowsParameters>,
+}
+
+pub struct SortedLabelsKernels {
+    pub list: ReducerKernel<ListKeysParameters>,
+    pub count: Kernel<CountKeysParameters>,
+    pub rank: Kernel<RankRowsParameters>,
     pub pick: ReducerKernel<PickRowsParameters>,
 }
 

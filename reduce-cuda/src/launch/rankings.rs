@@ -3,20 +3,17 @@
 //! A selection finds such a ranking instead. If the reducer has more members, they run one after the other, and the
 //! host puts their states together and finishes them.
 
-use std::cell::RefCell;
 use std::ops::Range;
 
 use reduce_core::Error;
 use reduce_core::algebra::members::LongRanking;
-use reduce_core::backend::{
-    ErasedReducer, Field, Groups, Job, Member, MemberKind, RawArray, Selection, Stage, Values,
-    Wanted,
-};
+use reduce_core::backend::{Groups, Job, Member, MemberKind, RawArray, Stage, Values, Wanted};
 use reduce_core::host::{filled, map_tasks, task_len};
 
 use super::cuda::Cuda;
 use super::groups::{self, Origin};
 use super::local_memory::Limit;
+use super::members::for_each_member;
 use super::{nodes, whole};
 use crate::memory::buffer::Buffer;
 
@@ -37,44 +34,6 @@ pub fn is_direct(job: &Job) -> bool {
     job.reducer.ty.descriptor.is_long_ranking && matches!(job.stage, Stage::Finished)
 }
 
-/// Calls `each` with each member of the job's reducer and with the job for that member, which selects what is
-/// `wanted` of a ranking. It stops at the first error.
-pub fn for_each_member(
-    job: &Job,
-    wanted: fn(usize) -> Wanted<'static>,
-    each: &mut dyn FnMut(&Member, &Job) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let opaque = |reducer: &ErasedReducer| {
-        let mut identities = Vec::new();
-        reducer.for_each_field(&mut |field| {
-            if let Field::Opaque(array) = field {
-                identities.push(array.identity);
-            }
-        });
-        identities
-    };
-    let (all, state) = (opaque(&job.reducer), RefCell::new((each, Ok(()))));
-    job.reducer.for_each_member(&|member| {
-        let (each, outcome @ Ok(())) = &mut *state.borrow_mut() else { return };
-        let array = |identity| {
-            job.captured[all
-                .iter()
-                .position(|&known| known == identity)
-                .expect("a member has no slice of its own")]
-        };
-        let captured = Vec::from_iter(opaque(&member.reducer).into_iter().map(array));
-        let job = Job { reducer: member.reducer, captured: &captured, ..*job };
-        *outcome = match member.kind {
-            MemberKind::Ranking(LongRanking { k, key_bits, .. }) => each(
-                &member,
-                &Job { stage: Stage::Select(&Selection { wanted: wanted(k), key_bits }), ..job },
-            ),
-            MemberKind::Other(_) => each(&member, &job),
-        };
-    });
-    state.into_inner().1
-}
-
 /// Calls `work` with the selection that stands for a job which [`is_direct`]. The job's output takes its results.
 pub fn with_selection(
     job: &Job,
@@ -83,7 +42,7 @@ pub fn with_selection(
     for_each_member(job, Wanted::Padded, &mut |member, job| match member.kind {
         MemberKind::Ranking(_) => work(job),
         // The selection knows by itself whether a filter has kept any item.
-        MemberKind::Other(_) => Ok(()),
+        _ => Ok(()),
     })
 }
 
@@ -172,7 +131,7 @@ pub unsafe fn of_nodes(
     unsafe {
         (0..states.len).for_each(|node| job.reducer.host.identity(states.at(node)));
         for_each_member(job, Wanted::Counted, &mut |member, job| {
-            if let MemberKind::Other(_) = member.kind {
+            if !matches!(member.kind, MemberKind::Ranking(_)) {
                 let results = Values::new(job.result_type(), nodes.len())?;
                 match job.stage {
                     Stage::Finished if host_bytes == 0 && job.len > 0 => {
@@ -228,6 +187,10 @@ unsafe fn take(member: &Member, results: &mut RawArray, state: *mut u8) -> bool 
                 let result = next();
                 state.add(member.offset).copy_from_nonoverlapping(result, bytes);
                 result.add(bytes).cast::<bool>().read()
+            }
+            MemberKind::Table(bytes) => {
+                state.add(member.offset).copy_from_nonoverlapping(next(), bytes);
+                false
             }
             MemberKind::Ranking(LongRanking { index_of, offer, first_index, .. }) => {
                 let count = std::iter::repeat_with(|| index_of(next()))

@@ -22,11 +22,7 @@ pub struct Buffer {
 
 impl Buffer {
     /// Allocates `len` items whose bytes are zero. A kernel may write a byte for each, even if they have none.
-    pub fn zeros(
-        stream: &Arc<CudaStream>,
-        item: &'static ItemType,
-        len: usize,
-    ) -> Result<Self, Error> {
+    fn zeros(stream: &Arc<CudaStream>, item: &'static ItemType, len: usize) -> Result<Self, Error> {
         let bytes = len.max(1) * item.size().max(1);
         Self::new(stream, (item, len), bytes, &|| stream.alloc_zeros(bytes))
     }

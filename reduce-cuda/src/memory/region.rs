@@ -68,16 +68,15 @@ impl Region {
         &mut self,
         sizes: impl IntoIterator<Item = usize>,
     ) -> Result<Vec<CUdeviceptr>, Error> {
-        let mut end = 0_usize;
-        let place = |bytes: usize| {
-            let start = end;
-            end =
-                end.saturating_add(bytes.checked_next_multiple_of(PART_ALIGNMENT).unwrap_or(bytes));
-            start as CUdeviceptr
-        };
-        let starts: Vec<_> = sizes.into_iter().map(place).collect();
-        let address = self.reserve(end)?;
-        Ok(starts.into_iter().map(|start| address + start).collect())
+        in_parts(sizes, |bytes| self.reserve(bytes))
+    }
+
+    /// Reserves parts with these sizes as [`Self::reserve_zeros`] does, and returns their addresses.
+    pub fn reserve_zeroed_parts(
+        &mut self,
+        sizes: impl IntoIterator<Item = usize>,
+    ) -> Result<Vec<CUdeviceptr>, Error> {
+        in_parts(sizes, |bytes| self.reserve_zeros(bytes))
     }
 
     /// Returns the address of at least so many bytes on the GPU, which are zero if they are new. Clearing
@@ -128,6 +127,22 @@ impl Region {
         assert!(offset <= self.memory.bytes);
         self.memory.host.expect("it lies in host memory").as_ptr().wrapping_add(offset)
     }
+}
+
+/// The addresses of parts with these sizes, in the memory that `reserve` gives for the bytes of all.
+fn in_parts(
+    sizes: impl IntoIterator<Item = usize>,
+    reserve: impl FnOnce(usize) -> Result<CUdeviceptr, Error>,
+) -> Result<Vec<CUdeviceptr>, Error> {
+    let mut end = 0_usize;
+    let place = |bytes: usize| {
+        let start = end;
+        end = end.saturating_add(bytes.checked_next_multiple_of(PART_ALIGNMENT).unwrap_or(bytes));
+        start as CUdeviceptr
+    };
+    let starts: Vec<_> = sizes.into_iter().map(place).collect();
+    let address = reserve(end)?;
+    Ok(starts.into_iter().map(|start| address + start).collect())
 }
 
 impl Memory {

@@ -37,15 +37,17 @@ pub struct Scratch {
     pub starts: Region,
     /// The tables of a partition and the arrays that it moves, or the tables and leaves of keys that need none.
     pub partition: Region,
-    /// The states that prefixes or windows keep outside shared memory.
+    /// The lists of a selection or of a sort, or the positions of a cover.
     pub spilled: Region,
+    /// The states of the members of a tuple that go apart.
+    pub members: Region,
     pub ring: Option<Ring>,
 }
 
 impl Scratch {
     /// Makes the scratch of a queue, which waits for `stream` before it frees a region in order to grow.
     pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
-        let [nodes, counters, mailbox, first_errors, outputs, starts, partition, spilled] =
+        let [nodes, counters, mailbox, first_errors, outputs, starts, partition, spilled, members] =
             std::array::from_fn(|_| Region::queued_on(stream));
         Self {
             nodes,
@@ -56,6 +58,7 @@ impl Scratch {
             starts,
             partition,
             spilled,
+            members,
             ..Self::default()
         }
     }
@@ -75,11 +78,12 @@ impl Scratch {
             starts,
             partition,
             spilled,
+            members,
             ring,
             has_stale_counters: _,
         } = self;
-        let regions =
-            [nodes, counters, first_errors, outputs, starts, partition, spilled].into_iter();
+        let regions = [nodes, counters, first_errors, outputs, starts, partition, spilled, members]
+            .into_iter();
         regions.chain(ring.as_ref().map(|ring| &ring.device)).map(Region::bytes).sum()
     }
 

@@ -27,6 +27,7 @@ pub const TUNINGS: [Tuning; 4] = [
         block_bytes: 0,
         long_row_bytes: 8 << 10,
         lone_row_bytes: 0,
+        long_segment_bytes: 2 << 10,
         held_bytes: 0,
         column_bytes: 0,
         piece_bytes: 0,
@@ -40,6 +41,7 @@ pub const TUNINGS: [Tuning; 4] = [
         group_warps: 8,
         blocks_per_multiprocessor: 0,
         piece_bytes: 1 << 30,
+        long_segment_bytes: 256,
         small_bytes: 0,
         ..Tuning::DEFAULT
     },
@@ -128,7 +130,9 @@ fn compile_all(reducer: &ReducerType, layouts: &[Layout]) {
         let axes = layout.axes();
         let groups = match (layout, &axes) {
             (_, Some(axes)) => GroupLayout::Axes(axes),
-            (Layout::Segments(_), _) => GroupLayout::Segments(Kind::Signed(8)),
+            (Layout::Segments(offsets), _) => {
+                GroupLayout::Segments(Kind::Signed(8), offsets.len() - 1)
+            }
             (Layout::Keys(_, count), _) => GroupLayout::Keys(Kind::Unsigned(4), *count),
             _ => unreachable!("a view has axes"),
         };

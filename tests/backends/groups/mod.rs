@@ -2,7 +2,7 @@
 
 pub mod harness;
 pub mod layouts;
-mod strands;
+pub mod strands;
 mod tallies;
 
 use std::collections::HashSet;

@@ -34,7 +34,7 @@ fn products(x: [f32; 9]) -> Products {
 
 /// A correlation matrix by Welford's method, in which each element needs the count, two means and two variances.
 #[derive(Clone, Copy, Reducible)]
-struct Correlation;
+pub struct Correlation;
 
 type Welford = (f64, [f64; 7], [[f64; 7]; 7]);
 
@@ -123,7 +123,7 @@ impl Reducer<(u8, u64)> for Traces {
     }
 }
 
-fn traces(forbidden: u64) -> impl Reducer<(u8, usize), Output = [Option<u64>; 40]> {
+pub fn traces(forbidden: u64) -> impl Reducer<(u8, usize), Output = [Option<u64>; 40]> {
     let salts = std::array::from_fn(|i| (i * i % 61) as u16);
     mapped(
         device_fn!(|(item, position): (u8, usize)| (item, position as u64)),
@@ -160,6 +160,7 @@ fn element_wise_states_are_split_and_others_are_not() {
         [0_f32; 45],
         mapped(device_fn!(|x: [f32; 45]| x.map(|a| x.map(|b| a * b))), Sum)
     ));
+    assert!(is_split([0_u128; 32], (Sum, Inverses)));
     // These have a narrow state, an index that depends on the item, and a loop that does.
     assert!(!is_split([0_f32; 16], Sum) && !is_split(0_u8, BinCount::<100>));
     let counted = device_fn!(|x: u8| {
@@ -196,6 +197,34 @@ fn trailing_zeros(mut x: u32) -> u32 {
     count
 }
 
+/// Divides by the greatest low byte of each element.
+#[derive(Clone, Copy, Reducible)]
+struct Inverses;
+
+#[device]
+impl Reducer<[u128; 32]> for Inverses {
+    type State = [u8; 32];
+    type Output = [u8; 32];
+
+    fn identity(&self) -> [u8; 32] {
+        [0; 32]
+    }
+
+    fn push(&self, state: &mut [u8; 32], item: [u128; 32], _index: usize) {
+        self.merge(state, &item.map(|x| x as u8));
+    }
+
+    fn merge(&self, state: &mut [u8; 32], next: &[u8; 32]) {
+        for i in 0..32 {
+            state[i] = state[i].max(next[i]);
+        }
+    }
+
+    fn finish(&self, state: [u8; 32]) -> [u8; 32] {
+        state.map(|x| u8::MAX / x)
+    }
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_strands_heed_the_errors_of_others() {
@@ -213,6 +242,11 @@ fn gpu_strands_heed_the_errors_of_others() {
         assert_eq!(over(&[[0; 32]; 3]).on(gpu).map(guarded).sum(), Err(Error::BadDivision));
         let none = filtered(device_fn!(|_: [u128; 32]| false), Last);
         assert_eq!(over(&[large; 2]).on(gpu).reduce((Sum, none)), Err(Error::Overflow));
+        // The CPU finishes no element of a state that overflows in any.
+        let both = (Sum, Inverses);
+        assert_eq!(over(&[large; 2]).on(&Engine::cpu()).reduce(both), Err(Error::Overflow));
+        assert_eq!(over(&[large; 2]).on(gpu).reduce(both), Err(Error::Overflow));
+        assert_eq!(over(&[large]).on(gpu).reduce(both), Err(Error::BadDivision));
     }
 }
 
@@ -284,7 +318,7 @@ fn nvrtc_compiles_strands_for_nodes_and_chains() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_strands_take_chains_pieces_and_host_data() -> Result<(), Error> {
+fn gpu_strands_take_chains_pieces_batches_and_host_data() -> Result<(), Error> {
     let (rng, cpu) = (&mut Rng::with_seed(5), &Engine::cpu());
     let (rows, bytes) = (array::<[f32; 100]>(rng, 3001), array::<u8>(rng, 3001));
     let (mean, ends) = (bits(&over(&rows).on(cpu).mean()?), [0, 5, 5, 37, 1061, 1062, 3001]);
@@ -303,6 +337,14 @@ fn gpu_strands_take_chains_pieces_and_host_data() -> Result<(), Error> {
             running.finish()
         };
         assert_eq!(in_pieces(gpu)?, in_pieces(cpu)?);
+        let in_batches = |engine| {
+            let mut running = RunningGroups::new(Mean);
+            for &[start, end] in ends.array_windows() {
+                running.push(over(&rows[start..end]).on(engine).by_key(&bytes[start..end], 256))?;
+            }
+            running.finish().map(|means| bits(&&means[..]))
+        };
+        assert_eq!(in_batches(gpu)?, in_batches(cpu)?);
         assert_eq!(over((&bytes, 0..3001)).on(gpu).reduce(traces(1234)), Err(Error::Panicked));
         assert_eq!(
             over(&rows).on(gpu).filter(device_fn!(|_: [f32; 100]| false)).reduce(Last),

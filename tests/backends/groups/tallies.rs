@@ -5,9 +5,9 @@ use reducible::__private::fuse;
 use reducible::Error;
 use reducible::prelude::*;
 
-use super::harness::agree_in;
+use super::harness::{agree_in, failures_in};
 use super::layouts::{Layout, dense, each_kind, keys, segments, spreads, strided};
-use super::{most, some};
+use super::{most, some, traced};
 use crate::inputs::{array, of};
 use crate::ordered::mix;
 
@@ -154,6 +154,22 @@ cases! {
         agree_in(target, &layouts[2..3], array::<u32>, (Sketch, Count));
     }
 
+    fn large_tallies_beside_other_members(target) {
+        let (layouts, bins) = (some(shared_layouts(), 2), mapped(device_fn!(|x: u32| x % 80), BinCount::<70>));
+        agree_in(target, &layouts, array::<u32>, (traced(), bins, None::<Mean>));
+        let masked = over(of::<f64>()).mask(of::<bool>());
+        let draw = |rng: &mut Rng, len| (array::<f64>(rng, len), array::<bool>(rng, len));
+        let (rng, len) = (&mut Rng::with_seed(1), most());
+        let layouts = [keys(rng, len, 5), segments(0, len, |number| [len / 2, 0][number % 2])];
+        let failures = failures_in(target, &layouts, draw, fuse(&masked, (ExactSum, Max)));
+        assert!(failures.is_none_or(|count| count == 1), "{failures:?}");
+    }
+
+    fn tallies_of_wide_rows(target) {
+        let picked = mapped(device_fn!(|x: [u32; 25]| x[3] ^ x[24]), MARKS);
+        agree_in(target, &some(each_kind(most() / 8).into_iter().skip(1).step_by(2), 2), array, picked);
+    }
+
     fn tallies_with_a_large_alignment(target) {
         agree_in(target, &[dense(&[500, 3], &[0])], array::<u8>, CountsAligned);
     }
@@ -185,5 +201,19 @@ fn gpu_tallies_are_right_after_a_fault() -> Result<(), Error> {
             .all(|outcome| matches!(outcome, Err(Error::Panicked)))
     );
     assert_eq!(each_way(&gpu, MARKS), each_way(&Engine::cpu(), MARKS));
+
+    // These members go apart, also in a queue and in batches.
+    let apart = |is_strict| (Marks { is_strict }, BinCount::<100>, Mean);
+    let by_keys = |engine: &Engine| over(&items).on(engine).by_key(&keys, 256);
+    assert_eq!(by_keys(&gpu).reduce(apart(true)), Err(Error::Panicked));
+    let expected = by_keys(&Engine::cpu()).reduce(apart(false))?;
+    let (mut queue, mut results) = (gpu.queue()?, gpu.upload(&[expected[255]; 256])?);
+    queue.push(by_keys(&gpu), apart(false), &mut results).and_then(|_| queue.wait())?;
+    assert_eq!(results.to_vec()?, expected);
+    let mut running = RunningGroups::new(apart(false));
+    for rows in [0..777, 777..items.len()] {
+        running.push(over(&items[rows.clone()]).on(&gpu).by_key(&keys[rows], 256))?;
+    }
+    assert_eq!(running.finish()?, expected);
     Ok(())
 }

@@ -3,13 +3,16 @@
 pub mod harness;
 
 use fastrand::Rng;
+use reduce_core::data::bits;
 use reduce_core::reducers::Required;
 use reducible::__private::fuse;
+use reducible::Error;
 use reducible::half::f16;
 use reducible::prelude::*;
 
 use self::harness::{Case, Cut, Each, agree_in, failures_in};
 use crate::groups::layouts::{Layout, dense, each_kind, keys, segments, spreads, strided};
+use crate::groups::strands::{Correlation, traces};
 use crate::groups::{Unplaced, WideTrace, some, traced};
 use crate::inputs::{array, of};
 use crate::ordered::{Trace, mix};
@@ -145,9 +148,19 @@ cases! { @of_kernels
     }
 
     fn sequences_of_large_states(target) {
-        let cases = some(each_way(most() / 8).into_iter().step_by(2), 2);
+        let cases = some(each_way(most() / 8), 2);
         agree_in(target, &cases, array::<u8>, WideTrace::<40>);
-        agree_in(target, &cases, array::<f32>, (ExactSum, Optional(TopK::<3>)));
+        agree_in(target, &some(cases.into_iter().step_by(2), 2), array::<f32>, (ExactSum, Optional(TopK::<3>)));
+        agree_in(target, &[prefixes([Cut::Whole(700)]), windows([Cut::Whole(300)], &[70])].concat(), array::<i16>, TopK::<50>);
+    }
+
+    fn sequences_of_strands(target) {
+        let cases = some(each_way(most() / 16), 2);
+        let draw = |rng: &mut Rng, len| (array::<u8>(rng, len), ());
+        agree_in(target, &cases, draw, traces(u64::MAX));
+        let cases = [prefixes([Cut::Whole(most() / 16)]), vec![pieces(&[5, 700, 3, 90])], windows([Cut::Whole(300)], &[37])].concat();
+        let sample = |rng: &mut Rng, len| Vec::from_iter((0..len).map(|_| [(); 7].map(|()| rng.f32())));
+        agree_in(target, &cases, sample, Correlation);
     }
 
     fn the_first_empty_prefix_or_window_is_the_error(target) {
@@ -156,4 +169,26 @@ cases! { @of_kernels
         let failures = failures_in(target, &cases, array, fuse(&rare, Required(Max)));
         assert!(failures.is_none_or(|count| (4..cases.len()).contains(&count)), "{failures:?}");
     }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_strands_scan_in_place() -> Result<(), Error> {
+    let rows = array::<[f32; 100]>(&mut Rng::with_seed(1), 5000);
+    // Each strand of the second would read an element that another overwrites.
+    let each_way = |engine: &Engine| {
+        let (mut plain, mut turned) = (engine.upload(&rows)?, engine.upload(&rows)?);
+        over(&mut plain).prefixes().exclusive().reduce_in_place(Sum)?;
+        let turn = device_fn!(|x: [f32; 100]| {
+            let mut y = x;
+            for i in 0..100 {
+                y[i] = x[99 - i];
+            }
+            y
+        });
+        over(&mut turned).prefixes().reduce_in_place(mapped(turn, Sum))?;
+        Ok::<_, Error>(bits(&&[plain.to_vec()?, turned.to_vec()?].concat()[..]))
+    };
+    assert!(each_way(&Engine::cuda(0)?)? == each_way(&Engine::cpu())?);
+    Ok(())
 }

@@ -11,7 +11,7 @@ mod usage;
 
 pub use primitive::Primitive;
 pub use tally::counter_of;
-pub use usage::constant_after;
+pub use usage::{constant_after, for_each_statement};
 
 pub use crate::device::twin::Evaluated;
 
@@ -211,11 +211,17 @@ impl Program {
 
     /// Points each addition that threads may share at a shared state. If there is any, `finish` may use up the state that it gets.
     pub fn with_tallies(mut self) -> Self {
-        let Self { functions, push, finish, state, members, .. } = &mut self;
+        let Self { functions, push, state, members, .. } = &mut self;
         if let Some(shared) = tally::share(functions, *push, *state, members) {
             *push = shared;
-            moves::move_state(functions, *finish);
+            return self.with_moved_state();
         }
+        self
+    }
+
+    /// Lets `finish` use up the state that it gets, which saves the copies of a large one.
+    pub fn with_moved_state(mut self) -> Self {
+        moves::move_state(&mut self.functions, self.finish);
         self
     }
 
@@ -225,15 +231,20 @@ impl Program {
     }
 
     /// Whether each function may be a fault, or any that it calls.
-    pub fn can_each_fault(&self) -> Vec<bool> {
+    pub fn faulting_functions(&self) -> Vec<bool> {
         self.of_each_or_a_callee(usage::can_fault)
     }
 
+    /// Whether any function has a loop, so that no count bounds its time.
+    pub fn has_loop(&self) -> bool {
+        self.looping_functions().contains(&true)
+    }
+
     /// Whether each function has a loop, or calls one that has.
-    pub fn has_each_a_loop(&self) -> Vec<bool> {
+    pub fn looping_functions(&self) -> Vec<bool> {
         self.of_each_or_a_callee(|body| {
             let mut has_loop = false;
-            usage::for_each_statement(body, &mut |statement| {
+            for_each_statement(body, &mut |statement| {
                 has_loop |= matches!(statement, Statement::Loop(..))
             });
             has_loop
@@ -244,7 +255,7 @@ impl Program {
         let mut each = Vec::new();
         for Function { body, .. } in &self.functions {
             let mut holds = test(body);
-            usage::for_each_statement(body, &mut |statement| {
+            for_each_statement(body, &mut |statement| {
                 holds |= matches!(statement, Statement::Assign(_, Operation::Call(callee, _)) if each[*callee]);
             });
             each.push(holds);
@@ -254,7 +265,7 @@ impl Program {
 
     /// Whether the items after a state that has settled can be left out, as none of them could be a fault.
     pub fn may_stop(&self) -> bool {
-        self.settles && !self.can_each_fault()[self.push]
+        self.settles && !self.faulting_functions()[self.push]
     }
 }
 

@@ -59,10 +59,7 @@ impl Search<'_> {
 }
 
 /// Calls `each` with the statements, and with all those within them.
-pub(super) fn for_each_statement<'a>(
-    statements: &'a [Statement],
-    each: &mut dyn FnMut(&'a Statement),
-) {
+pub fn for_each_statement<'a>(statements: &'a [Statement], each: &mut dyn FnMut(&'a Statement)) {
     for statement in statements {
         each(statement);
         match statement {

@@ -1,7 +1,9 @@
 //! Prints C++ functions, statement for statement.
 
 use reduce_core::data::{Kind, Shape, Type};
-use reduce_core::device::ir::{Operation, Place, Primitive, Program, Rule, Statement, Step};
+use reduce_core::device::ir::{
+    Operation, Place, Primitive, Program, Rule, Statement, Step, for_each_statement,
+};
 
 use super::identifier;
 use super::types::{Types, is_bulky, is_empty};
@@ -54,7 +56,15 @@ pub fn print(program: &Program, number: usize, types: &mut Types) -> String {
     let (result, name) = (types.name(function.result), name(program, number));
 
     let text = format!("DEVICE {result} {name}(u32& fault{parameters}) {{\n{locals}");
-    let mut printer = Printer { program, types, text, depth: 0 };
+    // C++ builds a large result in place only if every `return` names the same local.
+    let give_up = match only_returned(&function.body).filter(|&local| local >= function.parameters)
+    {
+        Some(local) if is_bulky(function.result) => {
+            format!("{{ memset(&v{local}, 0, sizeof v{local}); return v{local}; }}")
+        }
+        _ => "return {};".into(),
+    };
+    let mut printer = Printer { program, types, text, depth: 0, give_up };
     printer.block(&function.body);
     printer.text + "}\n\n"
 }
@@ -89,6 +99,18 @@ fn only_reads(program: &Program, statements: &[Statement], parameter: Option<usi
     })
 }
 
+/// The local that each `return` among the statements gives whole, if there is just one.
+fn only_returned(statements: &[Statement]) -> Option<usize> {
+    let mut returned = Vec::new();
+    for_each_statement(statements, &mut |statement| {
+        if let Statement::Return(place) = statement {
+            returned.push(place.path.is_empty().then_some(place.local));
+        }
+    });
+    returned.dedup();
+    if let [only] = returned[..] { only } else { None }
+}
+
 fn is_same_local(a: &Place, b: &Place) -> bool {
     a.local == b.local && a.path.is_empty() && b.path.is_empty()
 }
@@ -98,6 +120,8 @@ struct Printer<'a> {
     types: &'a mut Types,
     text: String,
     depth: usize,
+    /// The statement that leaves the function after a fault.
+    give_up: String,
 }
 
 impl Printer<'_> {
@@ -156,11 +180,13 @@ impl Printer<'_> {
                 self.line(LOOP);
                 self.block(body);
                 self.line(format!("continue{label}:"));
-                self.line("    if (rs::gives_up(fault, turn)) return {};");
+                self.line(format!("    if (rs::gives_up(fault, turn)) {}", self.give_up));
                 self.line("}");
                 self.line(format!("break{label}:;"));
             }
-            Statement::Panic => self.line("rs::record(fault, rs::PANIC); return {};"),
+            Statement::Panic => {
+                self.line(format!("rs::record(fault, rs::PANIC); {}", self.give_up))
+            }
             Statement::Block(label, body) => {
                 self.block(body);
                 self.line(format!("break{label}:;"));

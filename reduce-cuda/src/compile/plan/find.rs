@@ -1,4 +1,4 @@
-//! The shapes of the kernels that find groups, and of the one that picks rows.
+//! The shapes of the kernels that find groups.
 
 use reduce_core::backend::Grouped;
 use reduce_core::data::{Kind, Shape, Type};
@@ -29,48 +29,33 @@ const ROWS_TO_SAMPLE: usize = 256;
 /// The most blocks that mark runs. Each of those that list them adds up the counts of all before it.
 const MAX_BLOCKS: usize = 4096;
 
-/// The `Plan` of `entry/pick.cuh`.
+/// Sorting takes a pass for each byte of a key. It beats a table outside the cache once that has a slot for so many bytes of keys.
+const SORTED_BYTES_TO_SLOT: usize = 16;
+
+/// How the groups are found.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct PickPlan {
-    bytes: usize,
+pub enum Search {
+    Runs,
+    /// In a hash table that has a copy in shared memory.
+    SmallTable,
+    Table,
+    Sort,
+}
+
+/// The `Plan` of `entry/labels.cuh`, `entry/sorted_labels.cuh` or `entry/runs.cuh`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FindPlan {
+    pub search: Search,
+    /// The type of a key, and its size.
+    pub key: Type,
+    key_bytes: usize,
+    /// The type of a label, or of an offset.
+    pub label: Kind,
+    held: usize,
+    holds_rows: bool,
     is_sliced: bool,
     pub only_sm_75: bool,
     pub no_int128: bool,
-}
-
-impl PickPlan {
-    /// The plan that keeps so many `bytes` of each output.
-    pub fn new(bytes: usize, tuning: Tuning) -> Self {
-        Self {
-            bytes,
-            is_sliced: tuning.slicing != Slicing::Off,
-            only_sm_75: tuning.only_sm_75,
-            no_int128: tuning.no_int128,
-        }
-    }
-
-    /// The members of the C++ `Plan`.
-    pub fn members(&self) -> String {
-        format!(
-            "static constexpr u32 PICKED_BYTES = {};\n    static constexpr bool SLICED = {};",
-            self.bytes, self.is_sliced
-        )
-    }
-}
-
-/// The `Plan` of `entry/labels.cuh` or of `entry/runs.cuh`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FindPlan {
-    pub pick: PickPlan,
-    pub in_runs: bool,
-    /// The type of a key.
-    pub key: Type,
-    /// The type of a label, or of an offset.
-    pub label: Kind,
-    /// The slots of a table that has a copy in shared memory, or 0.
-    pub small_slots: usize,
-    held: usize,
-    holds_rows: bool,
 }
 
 impl FindPlan {
@@ -81,26 +66,40 @@ impl FindPlan {
         Grouped { key, in_runs }: Grouped,
         len: usize,
     ) -> Self {
-        let (key_bytes, holds_rows) =
-            (key.ty.packed_size(), profile.row_bytes() * MAX_HELD <= HELD_BYTES);
-        let small_slots = SMALL_TABLE_BYTES / key_bytes.next_multiple_of(size_of::<u64>());
         Self {
-            pick: PickPlan::new(key.size(), tuning),
-            in_runs,
+            search: if in_runs { Search::Runs } else { Search::SmallTable },
             key: key.ty,
+            key_bytes: key.size(),
             label: if in_runs { position_for(len, tuning) } else { Kind::Unsigned(2) },
-            small_slots: if in_runs { 0 } else { small_slots },
             held: power_within(MAX_SPAN_INSTRUCTIONS / profile.push_instructions).min(MAX_HELD),
-            holds_rows,
+            holds_rows: profile.row_bytes() * MAX_HELD <= HELD_BYTES,
+            is_sliced: tuning.slicing != Slicing::Off,
+            only_sm_75: tuning.only_sm_75,
+            no_int128: tuning.no_int128,
         }
     }
 
-    /// The slots and the plan of the table that follows one with so many `slots`, for `len` rows.
-    pub fn grown(self, slots: usize, tuning: Tuning, len: usize) -> (usize, Self) {
-        let slots = (GROWTH * slots)
-            .max(tuning.table_slots)
-            .min((len + len / 2).next_power_of_two().max(2));
-        (slots, Self { label: position_for(slots, tuning), small_slots: 0, ..self })
+    /// The slots and the plan of the table that follows one with so many `slots`, for `len` rows. There is none if they are to be sorted.
+    pub fn grown(self, slots: usize, tuning: Tuning, len: usize) -> Option<(usize, Self)> {
+        let slots = (GROWTH * slots).max(tuning.table_slots);
+        if slots > tuning.table_slots
+            && slots * SORTED_BYTES_TO_SLOT >= len * self.key.packed_size()
+        {
+            return None;
+        }
+        let slots = slots.min((len + len / 2).next_power_of_two().max(2));
+        Some((slots, Self { search: Search::Table, label: position_for(slots, tuning), ..self }))
+    }
+
+    /// The plan that sorts the same keys of `len` rows.
+    pub fn sorting(self, tuning: Tuning, len: usize) -> Self {
+        Self { search: Search::Sort, label: position_for(len, tuning), ..self }
+    }
+
+    /// The slots of a table that has a copy in shared memory, or 0.
+    pub fn small_slots(&self) -> usize {
+        let slot_bytes = self.halves() * size_of::<u64>();
+        if self.search == Search::SmallTable { SMALL_TABLE_BYTES / slot_bytes } else { 0 }
     }
 
     /// The halves of a key's word.
@@ -108,16 +107,25 @@ impl FindPlan {
         self.key.packed_size().div_ceil(size_of::<u64>())
     }
 
+    /// The type of each half in a list of words.
+    pub fn half(&self) -> Kind {
+        let is_narrow = self.search == Search::Sort && self.key.packed_size() <= size_of::<u32>();
+        Kind::Unsigned(if is_narrow { size_of::<u32>() } else { size_of::<u64>() })
+    }
+
     /// The most keys in a table with so many slots. A warp waits for its longest search, which counts most in a small one.
     pub fn capacity(&self, slots: usize) -> usize {
-        if self.small_slots > 0 { slots / 8 * 5 } else { slots - slots / 4 }
+        if self.search == Search::SmallTable { slots / 8 * 5 } else { slots - slots / 4 }
     }
 
     /// The rows of each block and the number of blocks, for `len` rows on a GPU that holds so many blocks at once.
     pub fn grid(&self, len: usize, resident: usize) -> (usize, usize) {
         // Each block has to fill its copy of a small table, so few of them take long.
-        let blocks =
-            if self.small_slots > 0 && !self.pick.is_sliced { resident } else { MAX_BLOCKS };
+        let blocks = if self.search == Search::SmallTable && !self.is_sliced {
+            resident
+        } else {
+            MAX_BLOCKS
+        };
         let each = len.div_ceil(blocks).max(1).next_multiple_of(THREADS * self.held);
         (each, len.div_ceil(each).max(1))
     }
@@ -125,24 +133,23 @@ impl FindPlan {
     /// The rows of each block and the number of blocks of the grid that goes before that for `len` rows, if any does.
     pub fn sample(&self, len: usize) -> Option<(usize, usize)> {
         let tile = THREADS * self.held;
-        (self.small_slots > 0 && len >= ROWS_TO_SAMPLE * SAMPLED_TILES * tile)
+        (self.search == Search::SmallTable && len >= ROWS_TO_SAMPLE * SAMPLED_TILES * tile)
             .then_some((tile, SAMPLED_TILES))
     }
 
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
-        let (Self { key, label, small_slots, held, holds_rows, .. }, halves) =
-            (self, self.halves());
+        let Self { key, key_bytes, label, held, holds_rows, is_sliced, .. } = self;
+        let (half, halves, small_slots) = (self.half(), self.halves(), self.small_slots());
         let scalars = scalars_of(*key, 0).join(", ");
         format!(
             "typedef {label} Label;
+    typedef {half} Half;
     static constexpr u32 THREADS = {THREADS}, HELD = {held}, SMALL_SLOTS = {small_slots};
     template <class, u32> struct Scalar {{}};
     typedef rs::List<{scalars}> Scalars;
-    static constexpr u32 HALVES = {halves};
-    static constexpr bool HOLDS_ROWS = {holds_rows};
-    {}",
-            self.pick.members()
+    static constexpr u32 HALVES = {halves}, PICKED_BYTES = {key_bytes};
+    static constexpr bool HOLDS_ROWS = {holds_rows}, SLICED = {is_sliced};"
         )
     }
 }

@@ -6,6 +6,7 @@ use reduce_core::shape::Axes;
 
 use super::axes::AxesPlan;
 use super::keys::{KeysPlan, RowsPlan};
+use super::long_segments::LongSegmentsPlan;
 use super::profile::Profile;
 use super::segments::SegmentsPlan;
 use super::strands::{StrandsCut, StrandsPlan};
@@ -19,13 +20,18 @@ use crate::compile::tuning::Tuning;
 /// A contiguous group of tallies with fewer bytes shares its block with others.
 const LONE_TALLY_BYTES: usize = 64 << 10;
 
+/// The threads in a block of `entry/finish_states.cuh`.
+pub const FINISH_THREADS: usize = 64;
+
 /// All that the kernels for groups depend on, beside the reducer and the number of rows.
 #[derive(Clone, Copy)]
 pub enum GroupLayout<'a> {
     /// Equally long groups.
     Axes(&'a Axes),
-    /// Segments, whose offsets have this type.
-    Segments(Kind),
+    /// So many segments, whose offsets have this type.
+    Segments(Kind, usize),
+    /// Segments of a list of positions. Those and the offsets have this type.
+    Listed(Kind),
     /// So many keys of this type.
     Keys(Kind, usize),
 }
@@ -47,6 +53,8 @@ pub enum GroupsPlan<'a> {
     Axes(AxesPlan, usize),
     Strips(StripsPlan),
     Segments(SegmentsPlan),
+    /// Their offsets have this type.
+    LongSegments(Kind),
     Strands(&'a Strands, StrandsPlan),
     Keys(KeysPlan),
     Tallies(TalliesPlan),
@@ -62,7 +70,15 @@ impl<'a> Subject<'a> {
     ) -> (GroupsPlan<'a>, Option<Axes>) {
         match layout {
             GroupLayout::Axes(axes) => self.of_axes(axes, tuning),
-            GroupLayout::Segments(offset) => (self.of_segments(offset, false, tuning), None),
+            GroupLayout::Segments(offset, count) => match self.of_segments(offset, false, tuning) {
+                GroupsPlan::Segments(_)
+                    if LongSegmentsPlan::suits(self.profile, tuning, count, len) =>
+                {
+                    (GroupsPlan::LongSegments(offset), None)
+                }
+                plan => (plan, None),
+            },
+            GroupLayout::Listed(position) => (self.of_segments(position, true, tuning), None),
             GroupLayout::Keys(key, count) => (self.of_keys(key, count, len, tuning), None),
         }
     }
@@ -130,7 +146,7 @@ impl<'a> Subject<'a> {
 }
 
 impl GroupsPlan<'_> {
-    /// The survey before the kernel, if that takes segments.
+    /// The survey before the kernel, if that takes the segments of a partition.
     pub fn survey(&self) -> Option<SurveyPlan> {
         match self {
             Self::Segments(plan) => Some(plan.survey()),

@@ -7,6 +7,7 @@ pub mod find;
 pub mod groups;
 pub mod keys;
 pub mod leaves;
+pub mod long_segments;
 pub mod partition;
 pub mod per_row;
 pub mod prefixes;
@@ -21,6 +22,7 @@ pub mod survey;
 pub mod tables;
 pub mod tallies;
 pub mod walk;
+pub mod wide;
 pub mod windows;
 
 use reduce_core::data::Kind;

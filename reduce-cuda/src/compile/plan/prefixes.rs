@@ -1,4 +1,4 @@
-//! The shape of the kernel for prefixes, and of its grid.
+//! The shape of the kernel for the prefixes of a small state, and of its grid.
 
 use reduce_core::algebra::order::LEAF;
 use reduce_core::backend::Carry;
@@ -12,7 +12,7 @@ use crate::compile::tuning::{LIGHT_MERGE_INSTRUCTIONS, MAX_SPAN_INSTRUCTIONS, Tu
 /// A thread's own leaf of larger rows or outputs fills whole lines, so they need no shared memory.
 const MAX_SLOT_BYTES: usize = 32;
 
-/// The cells of a tile whose rows or whose nodes are not in shared memory.
+/// The cells of a tile whose rows are not in shared memory.
 const UNSTAGED_CELLS: usize = 256;
 
 /// With fewer cells, the nodes that pieces publish would not be small beside the rows.
@@ -33,6 +33,7 @@ const SPARE_SHARE: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PrefixesPlan {
     pub walk: WalkPlan,
+    leaf: LeafPlan,
     cells: usize,
     held: usize,
     unrolled: usize,
@@ -43,22 +44,36 @@ pub struct PrefixesPlan {
     line: usize,
     state_bytes: usize,
     is_staged: bool,
-    has_shared_nodes: bool,
     is_aligned: bool,
     is_guarded: bool,
-    is_exclusive: bool,
-    regroups: bool,
+}
+
+/// The part of the C++ `Plan` that `collective/leaf_prefixes.cuh` reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct LeafPlan {
+    pub is_exclusive: bool,
+    pub regroups: bool,
+}
+
+impl LeafPlan {
+    /// The members of the C++ `Plan`.
+    pub fn members(&self) -> String {
+        format!(
+            "static constexpr bool EXCLUSIVE = {}, REGROUPS = {};",
+            self.is_exclusive, self.regroups
+        )
+    }
 }
 
 impl PrefixesPlan {
-    /// The plan for a `walk` of these sequences.
+    /// The plan for a `walk` of these sequences, unless no block has room for its nodes.
     pub fn new(
         profile: &Profile,
         tuning: Tuning,
         sequences: Sequences,
         walk: WalkPlan,
-        [is_exclusive, regroups]: [bool; 2],
-    ) -> Self {
+        leaf: LeafPlan,
+    ) -> Option<Self> {
         let (slot, state_bytes) =
             (slot_bytes(profile, &[profile.output.size, size_of::<u32>()]), profile.state_bytes);
         let is_staged = slot <= MAX_SLOT_BYTES;
@@ -71,7 +86,7 @@ impl PrefixesPlan {
         } else {
             UNSTAGED_CELLS
         };
-        let columns = sequences.columns(if is_staged && profile.state_fits {
+        let columns = sequences.columns(if is_staged {
             tuning.side_by_side_bytes / slot.max(state_bytes / 2)
         } else {
             1
@@ -83,8 +98,8 @@ impl PrefixesPlan {
         let mut halved = std::iter::successors(Some(most), |&cells| {
             (cells > MIN_SHARED_CELLS).then_some(cells / 2)
         });
-        let fitting = halved.find(|&cells| shared_bytes(cells) <= SHARED_BYTES);
-        let cells = fitting.unwrap_or(most.min(UNSTAGED_CELLS));
+        let cells =
+            halved.find(|&cells| profile.suits_walk() && shared_bytes(cells) <= SHARED_BYTES)?;
 
         let per_thread = power_within(tuning.scan_thread_bytes / LEAF / slot.max(state_bytes));
         let threads = (cells / per_thread).clamp(WARP, MAX_THREADS);
@@ -95,10 +110,7 @@ impl PrefixesPlan {
             (tuning.scan_held_bytes / state_bytes).min(MAX_SPAN_INSTRUCTIONS / 4 / instructions),
         )
         .min(LEAF);
-        let is_light = is_staged
-            && fitting.is_some()
-            && profile.merge_instructions <= LIGHT_MERGE_INSTRUCTIONS
-            && profile.state_fits;
+        let is_light = is_staged && profile.merge_instructions <= LIGHT_MERGE_INSTRUCTIONS;
         // A thread holds its prefixes, a node and a merge, beside its places.
         let registers =
             (if walk.is_single { 28 } else { 32 } + held * state_bytes / 8 + state_bytes)
@@ -115,8 +127,9 @@ impl PrefixesPlan {
             Sequences::Segments(_) | Sequences::Keys(_) => false,
         };
         let registers = registers + if is_aligned { 0 } else { 8 };
-        Self {
+        Some(Self {
             walk: WalkPlan { threads, columns, ..walk },
+            leaf,
             cells,
             held,
             unrolled: if walk.inlines_push {
@@ -138,48 +151,28 @@ impl PrefixesPlan {
             line: (LINE / columns / profile.sizes.iter().copied().fold(1, usize::max)).max(1),
             state_bytes,
             is_staged,
-            has_shared_nodes: fitting.is_some(),
             is_aligned,
             is_guarded: profile.may_fail_or_loop() || profile.needs_items,
-            is_exclusive,
-            regroups,
-        }
+        })
     }
 
     /// The members of the C++ `Plan`, beside those of the walk.
     pub fn members(&self) -> String {
-        let Self {
-            cells,
-            held,
-            unrolled,
-            blocks,
-            line,
-            is_staged,
-            has_shared_nodes,
-            is_aligned,
-            is_guarded,
-            is_exclusive,
-            regroups,
-            ..
-        } = self;
+        let Self { cells, held, unrolled, blocks, line, is_staged, is_aligned, is_guarded, .. } =
+            self;
         let (earlier, radix_bits) = (earlier(self.walk.columns), self.radix.ilog2());
         format!(
             "static constexpr u32 CELLS = {cells}, EARLIER = {earlier}, HELD = {held}, UNROLLED = {unrolled};
     static constexpr u32 RADIX_BITS = {radix_bits}, BLOCKS = {blocks}, LINE = {line};
-    static constexpr bool STAGED = {is_staged}, SHARED_NODES = {has_shared_nodes}, ALIGNED = {is_aligned};
-    static constexpr bool GUARDED = {is_guarded}, EXCLUSIVE = {is_exclusive}, REGROUPS = {regroups};"
+    static constexpr bool STAGED = {is_staged}, ALIGNED = {is_aligned}, GUARDED = {is_guarded};
+    {}",
+ self.leaf.members()
         )
     }
 
     /// The places of a piece.
     fn piece(&self) -> usize {
         self.cells / self.walk.columns * LEAF
-    }
-
-    /// The bytes of global memory in which a block keeps its nodes, unless they fit shared memory.
-    pub fn block_bytes(&self) -> Option<usize> {
-        let nodes = self.cells + earlier(self.walk.columns) * self.walk.columns;
-        (!self.has_shared_nodes).then_some(nodes * self.state_bytes)
     }
 
     /// The bytes of the ticket and of the nodes that pieces publish, if any sequence may have several.

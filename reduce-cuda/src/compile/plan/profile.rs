@@ -22,6 +22,9 @@ use crate::compile::tuning::{
 /// A leaf of larger rows would not fit a lane's registers.
 pub const MAX_HELD_ROW_BYTES: usize = 32;
 
+/// With a larger state, a kernel for prefixes or windows would spill a kilobyte of registers.
+const MAX_WALKED_STATE_BYTES: usize = 176;
+
 /// The bytes that a lane may spend on nodes that wait in local memory, which the driver reserves for every
 /// thread.
 const STACK_BYTES: usize = 16 << 10;
@@ -48,6 +51,8 @@ pub struct Profile {
     pub fields: Option<Fields>,
     /// How threads can share the state, if all members are tallies. Only [`Self::of_reducer`] finds that out.
     pub tallies: Option<TallySharing>,
+    /// Whether large tallies stand beside other members, and the members' states can be put together byte for byte. Likewise.
+    pub has_mixed_tallies: bool,
     pub needs_items: bool,
     pub reads_index: bool,
     pub reads_position: bool,
@@ -78,9 +83,14 @@ impl Profile {
         let program = lower_without_tallies(reducer)?;
         let profile = Self::of(&program);
         let shared = program.with_tallies();
-        let tallies = Some(Part::tallies(&shared))
-            .filter(|tallies| tallies.is_whole && reducer.descriptor.table_bytes > 0);
-        Ok(Self { tallies: tallies.map(|tallies| tallies.sharing()), ..profile })
+        let (tallies, descriptor) = (Part::tallies(&shared), &reducer.descriptor);
+        let is_plain = shared.state.is_plain() && !shared.state.holds_enum();
+        let may_go_apart = descriptor.may_go_apart() && !descriptor.has_long_ranking && is_plain;
+        Ok(Self {
+            tallies: (tallies.is_whole && descriptor.table_bytes > 0).then(|| tallies.sharing()),
+            has_mixed_tallies: may_go_apart && !tallies.is_whole && !tallies.fits_registers(),
+            ..profile
+        })
     }
 
     pub fn of(program: &Program) -> Self {
@@ -100,6 +110,7 @@ impl Profile {
             state_fits: Part::node(program).fits_registers(),
             fields: Fields::of(program),
             tallies: None,
+            has_mixed_tallies: false,
             needs_items: program.may_need_items,
             reads_index: program.reads_index,
             reads_position: !program.positions.is_empty(),
@@ -115,6 +126,11 @@ impl Profile {
         self.reducer.can_fault || self.reducer.step_instructions.is_none()
     }
 
+    /// Whether a thread has registers for the several states that prefixes or windows take at once.
+    pub fn suits_walk(&self) -> bool {
+        self.state_fits && self.state_bytes <= MAX_WALKED_STATE_BYTES
+    }
+
     pub fn row_bytes(&self) -> usize {
         self.sizes.iter().sum()
     }
@@ -123,6 +139,15 @@ impl Profile {
     pub fn is_small(&self, axes: &Axes, tuning: Tuning) -> bool {
         let rows = axes.groups().count().saturating_mul(axes.items().count().max(1));
         rows.saturating_mul(self.row_bytes().max(size_of::<u32>())) <= tuning.small_bytes
+    }
+
+    /// Whether so many `groups` with `len` rows in all are reduced member by member. Their states then lie in global memory.
+    pub fn goes_apart(&self, tuning: Tuning, groups: usize, len: usize) -> bool {
+        let beyond_outputs =
+            groups.saturating_mul(self.state_bytes.saturating_sub(self.output.size));
+        self.has_mixed_tallies
+            && tuning.slicing == Slicing::Off
+            && beyond_outputs <= tuning.spilled_bytes.max(len.saturating_mul(self.row_bytes()))
     }
 
     /// Whether a partition moves the rows themselves, and not only their positions.

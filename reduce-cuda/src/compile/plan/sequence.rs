@@ -164,8 +164,7 @@ impl SequencePlan {
             total_bytes,
             blocks,
             has_short_blocks: matches!(tuning.slicing, Slicing::Timed(_))
-                && (instruction_estimate::has_loop(program)
-                    || matches!(blocks, Blocks::OneWave { .. })),
+                && (program.has_loop() || matches!(blocks, Blocks::OneWave { .. })),
             row_bytes,
             node_bytes,
             tuning,
@@ -209,6 +208,14 @@ impl SequencePlan {
     static constexpr u32 STEP_ITEMS = {step_items}, BATCH = {batch}, TALLY_COPIES = {tally_copies};
     static constexpr bool STAGED = {staged}, SKEWED = {skewed}, CHAINED = {chained}, SLICED = {is_sliced}, STOPS = {stops};"
         )
+    }
+
+    /// The items of a warp in a long input, if it should read about so many bytes at `least` and at `most`.
+    pub fn run_within(&self, least: usize, most: usize) -> usize {
+        let bytes =
+            if let Blocks::OfBytes(bytes) = self.blocks { bytes / self.warps } else { most };
+        let tile = WARP * self.leaves * LEAF;
+        tile * power_within(bytes.clamp(least, most) / (tile * self.row_bytes)).min(WARP)
     }
 
     /// The fewest items of a block, in a grid of so many `items`.

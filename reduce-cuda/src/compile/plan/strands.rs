@@ -21,7 +21,7 @@ const THREADS_PER_MULTIPROCESSOR: usize = 2048;
 const MIN_SEGMENT_PIECE: usize = 256;
 
 /// The places for nodes are a multiple of this, which keeps those of each class aligned.
-const PLACES_STEP: usize = 16;
+pub const PLACES_STEP: usize = 16;
 
 /// The `Plan` of `entry/strand_axes.cuh` or of `entry/strand_segments.cuh`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

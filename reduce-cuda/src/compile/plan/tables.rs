@@ -29,11 +29,11 @@ pub struct TablesPlan {
 impl TablesPlan {
     /// The plan for so many keys of a reducer that regroups, if a table has room for them.
     pub fn new(profile: &Profile, tuning: Tuning, rows: RowsPlan, count: usize) -> Option<Self> {
-        let entry_bytes = profile.state_bytes + size_of::<u32>();
+        let entry_bytes = profile.state_bytes + size_of::<u32>() + usize::from(profile.needs_items);
         let has_copies = profile.leaf_bytes.is_none();
         let least = tuning.table_bytes / if has_copies { 2 } else { 4 } / entry_bytes;
         let entries = power_within(least).max(count.next_power_of_two()).max(4);
-        // A row's code has two pushes, and the merges of a crowd.
+        // A row's code has two pushes, and the merges of lanes that meet.
         let instructions =
             profile.merge_instructions.saturating_mul(3).saturating_add(profile.push_instructions);
         let held = (HELD_BYTES / (profile.row_bytes() + rows.key.size()))

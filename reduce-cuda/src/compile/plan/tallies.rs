@@ -4,7 +4,7 @@ use reduce_core::data::Kind;
 use reduce_core::shape::Axes;
 
 use super::keys::RowsPlan;
-use super::profile::{MAX_HELD_ROW_BYTES, Profile};
+use super::profile::Profile;
 use super::survey::SurveyPlan;
 use super::{WARP, narrow, position_for, power_within};
 use crate::compile::parameters::{Dimensions, Divisor, TallyShape, dimensions_of};
@@ -34,6 +34,9 @@ const OTHER_BYTES: usize = 2 << 10;
 /// The rows that a thread reads at once, and the most bytes that they take.
 const MAX_HELD: usize = 16;
 const HELD_BYTES: usize = 64;
+
+/// A larger row would not fit a thread's registers.
+const MAX_ROW_BYTES: usize = 256;
 
 /// The rows of a part take at least so many bytes, and this many times those of the states that it adds to the totals.
 const PART_BYTES: usize = 64 << 10;
@@ -86,7 +89,7 @@ impl TablePlan {
         let suits = !profile.needs_items
             && state_bytes >= MIN_STATE_BYTES
             && profile.state_alignment <= GAP_BYTES
-            && row_bytes <= MAX_HELD_ROW_BYTES
+            && row_bytes <= MAX_ROW_BYTES
             && tuning.slicing == Slicing::Off;
         (suits && entries.max(1) <= fitting).then(|| {
             let entries = entries.next_power_of_two().min(fitting).max(usual);

@@ -33,6 +33,8 @@ pub enum Sequences<'a> {
 pub struct WalkPlan {
     pub threads: usize,
     pub columns: usize,
+    /// The distance between the states that threads keep in shared memory, or 0 if they keep none there.
+    pub state_pitch: usize,
     pub dimensions: Dimensions,
     pub offset: Option<Kind>,
     pub is_keyed: bool,
@@ -51,6 +53,7 @@ impl WalkPlan {
         Self {
             threads: WARP,
             columns: 1,
+            state_pitch: 0,
             dimensions: if let Sequences::Axes(axes) = sequences {
                 dimensions_of(axes)
             } else {
@@ -77,6 +80,7 @@ impl WalkPlan {
         let Self {
             threads,
             columns,
+            state_pitch,
             dimensions: [groups, items, _],
             is_keyed,
             is_single,
@@ -91,6 +95,7 @@ impl WalkPlan {
         format!(
             "typedef {offset} Offset;
     static constexpr u32 THREADS = {threads}, COLUMNS = {columns}, GROUP_DIMENSIONS = {groups}, ITEM_DIMENSIONS = {items};
+    static constexpr u32 STATE_PITCH = {state_pitch};
     static constexpr bool SEGMENTS = {has_segments}, KEYED = {is_keyed}, WIDE = {is_wide};
     static constexpr bool SINGLE = {is_single}, PACKED = {is_packed}, REVERSED = {is_reversed};"
         )

@@ -1,4 +1,4 @@
-//! The shapes of the two kernels for windows.
+//! The shape of the kernel for windows that fit a block.
 
 use reduce_core::algebra::order::LEAF;
 
@@ -9,9 +9,6 @@ use crate::compile::tuning::{MAX_SPAN_INSTRUCTIONS, Tuning};
 
 /// A thread keeps two states for each of its starts, and each set has about so many bytes.
 const HELD_BYTES: usize = 112;
-
-/// The threads in a block of the kernel for wide windows.
-pub const WIDE_THREADS: usize = 128;
 
 /// The `Plan` of `entry/windows.cuh`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,7 +61,7 @@ impl WindowsPlan {
                 })?;
                 let widest =
                     if columns > 1 { capacity(threads) / 2 } else { capacity(threads) / 8 * 7 };
-                (profile.state_fits && width <= widest).then_some(WalkPlan {
+                (profile.suits_walk() && width <= widest).then_some(WalkPlan {
                     threads,
                     columns,
                     ..walk
@@ -92,28 +89,5 @@ impl WindowsPlan {
     /// The blocks for windows of `width` in so many places.
     pub fn blocks(&self, places: usize, width: usize) -> usize {
         places.div_ceil(self.walk.threads / self.walk.columns * self.held - (width - 1))
-    }
-}
-
-/// How the kernel for wide windows goes through a walk.
-pub struct Passes {
-    /// The places whose windows are found together.
-    pub places: usize,
-    /// The places of each leaf that a launch takes.
-    pub phases: usize,
-}
-
-impl Passes {
-    pub fn new(profile: &Profile, tuning: Tuning, places: usize, width: usize) -> Self {
-        // Each place has two nodes and a window's end, and each place of the last window has two more nodes.
-        let room = tuning.spilled_bytes / profile.state_bytes;
-        let phases = if 5 * width <= room { LEAF } else { 1 };
-        let fitting = (room * (LEAF / phases)).saturating_sub(2 * width) / 3;
-        Self { places: fitting.max(width).min(places), phases }
-    }
-
-    /// The threads of a launch over so many places.
-    pub fn slots(&self, places: usize) -> usize {
-        places.div_ceil(LEAF / self.phases)
     }
 }

@@ -7,8 +7,10 @@
 //! `trace` turns the reducer's `methods` into `terms`, and `strand` cuts strands out of those. Strands that differ only in their
 //! offsets and constants make up a *class*, which `print` gives one struct.
 
+mod carry;
 mod memory;
 mod methods;
+mod places;
 mod print;
 mod strand;
 mod terms;
@@ -22,6 +24,7 @@ use reduce_core::backend::ReducerType;
 use reduce_core::data::{Kind, Type};
 use reduce_core::device::ir::Program;
 
+pub use self::carry::CarryLayout;
 use self::methods::Methods;
 pub use self::methods::{Written, finish_copies};
 use self::strand::{Code, Cutter, TooLarge};
@@ -66,6 +69,10 @@ pub struct Strands {
     pub reducer: ReducerInfo,
     /// The codec of what they write.
     pub result: Codec,
+    /// Where their scalars lie in a carry, if they have all those of the state.
+    pub carry: Option<CarryLayout>,
+    /// Whether no strand reads a scalar of the first array that another would overwrite in a scan in place.
+    pub may_overwrite: bool,
 }
 
 /// Strands with the same code.
@@ -76,6 +83,8 @@ struct Class {
     parameters: Vec<Vec<u64>>,
     /// The numbers of the results that they give.
     results: Vec<usize>,
+    /// The numbers in the whole state of their scalars.
+    scalars: Vec<usize>,
 }
 
 impl Strands {
@@ -117,6 +126,8 @@ impl Strands {
             depth,
             reducer: ReducerInfo::of(program),
             result: Codec::of(written),
+            carry: CarryLayout::of(program.state, &classes),
+            may_overwrite: classes.iter().all(|class| class.reads_only_own(&methods.offsets)),
         }))
     }
 }
@@ -163,6 +174,7 @@ fn classify<'a>(
             Some(known) => {
                 classes[known].parameters.push(strand.parameters);
                 classes[known].results.extend(results);
+                classes[known].scalars.extend(strand.scalars);
             }
             None if classes.len() == MAX_CLASSES => return Err(TooLarge),
             None => classes.push(Class {
@@ -170,6 +182,7 @@ fn classify<'a>(
                 types: strand.types,
                 parameters: vec![strand.parameters],
                 results: results.to_vec(),
+                scalars: strand.scalars,
             }),
         }
     }
@@ -181,8 +194,24 @@ impl Class {
         self.parameters.len()
     }
 
+    fn state_layout(&self) -> Layout {
+        Layout::in_order(self.types.iter().map(|&ty| ("", ty)))
+    }
+
     fn state_bytes(&self) -> usize {
-        Layout::in_order(self.types.iter().map(|&ty| ("", ty))).size.max(1)
+        self.state_layout().size.max(1)
+    }
+
+    /// Whether each strand reads the first array only at the offsets of its own results, which are among all `offsets`.
+    fn reads_only_own(&self, offsets: &[usize]) -> bool {
+        let results = self.results.chunks(self.results.len() / self.count());
+        self.parameters.iter().zip(results).all(|(parameters, results)| {
+            let is_own = |offset| results.iter().any(|&result| offsets[result] as u64 == offset);
+            self.code
+                .reads
+                .iter()
+                .all(|&(array, _, offset)| array > 0 || is_own(parameters[offset]))
+        })
     }
 
     /// The value of one parameter in each strand.

@@ -92,7 +92,10 @@ pub(super) fn print(program: &Program, written: Type, classes: &[Class], depth: 
     DEVICE void identity(State& state) {{\n{identity}    }}
     DEVICE void push(State& state, const Row& row, u64 index, u64 position) {{\n{push}    }}
     DEVICE void merge(State& state, const State& next) {{\n{merge}    }}
-    DEVICE void finish(Output& output, const State& state) {{\n{finish}    }}
+    DEVICE void finish(Output& output, const State& state) {{
+        if (fault) return;
+{finish}        if (fault) fault |= rs::IN_FINISH;
+    }}
     DEVICE bool is_empty(const State& state, bool has_rows) {{\n{tests}    }}
     DEVICE void drop_after_fault(rs::Nothing&) {{}}
     DEVICE void drop_after_fault(State& state) {{

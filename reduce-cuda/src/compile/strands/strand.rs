@@ -43,6 +43,8 @@ pub struct Strand {
     pub parameters: Vec<u64>,
     /// The type of each scalar of its state.
     pub types: Vec<Type>,
+    /// The number in the whole state of each of those.
+    pub scalars: Vec<usize>,
     /// The terms that it evaluates, with the name of each.
     names: HashMap<Term, String>,
 }
@@ -63,8 +65,6 @@ pub struct Cutter<'a> {
 struct Cut<'a> {
     cutter: &'a Cutter<'a>,
     strand: Strand,
-    /// The number in the whole state of each scalar of the strand's.
-    scalars: Vec<usize>,
     /// The terms of each method so far, and the lines that follow those.
     counts: [usize; 5],
     ends: [String; 5],
@@ -87,7 +87,8 @@ impl<'a> Cutter<'a> {
             let mut cut = Cut::new(&cutter);
             cut.name(method, term)?;
             cut.close()?;
-            cut.scalars
+            cut.strand
+                .scalars
                 .into_iter()
                 .for_each(|scalar| checks.entry(scalar).or_default().push((method, term)));
         }
@@ -101,7 +102,7 @@ impl<'a> Cutter<'a> {
             return Err(TooLarge);
         }
         // A loop may end only because a check before it has failed. So if there is one, each strand makes every check.
-        let loops = program.has_each_a_loop();
+        let loops = program.looping_functions();
         if methods.terms.callees().any(|callee| loops[callee]) {
             reached.clear();
         }
@@ -145,19 +146,13 @@ impl<'a> Cutter<'a> {
 
 impl<'a> Cut<'a> {
     fn new(cutter: &'a Cutter) -> Self {
-        Self {
-            cutter,
-            strand: Strand::default(),
-            scalars: Vec::new(),
-            counts: [0; _],
-            ends: Default::default(),
-        }
+        Self { cutter, strand: Strand::default(), counts: [0; _], ends: Default::default() }
     }
 
     /// Adds what the methods do to each scalar of the strand's state, which may bring in more of those.
     fn close(&mut self) -> Result<(), TooLarge> {
         let (Cutter { methods, checks, .. }, mut own) = (self.cutter, 0);
-        while let Some(&scalar) = self.scalars.get(own) {
+        while let Some(&scalar) = self.strand.scalars.get(own) {
             for (method, traced) in
                 [(IDENTITY, &methods.identity), (PUSH, &methods.push), (MERGE, &methods.merge)]
             {
@@ -186,17 +181,17 @@ impl<'a> Cut<'a> {
 
     /// The number in the strand's state of a scalar of the whole state.
     fn scalar(&mut self, number: usize) -> Result<usize, TooLarge> {
-        if let Some(own) = self.scalars.iter().position(|&known| known == number) {
+        if let Some(own) = self.strand.scalars.iter().position(|&known| known == number) {
             return Ok(own);
         }
         let (ty, kinds) = (self.cutter.methods.state[number], &mut self.strand.code.state);
         kinds.extend(ty.scalar());
         self.strand.types.push(ty);
-        self.scalars.push(number);
+        self.strand.scalars.push(number);
         if kinds.iter().map(|kind| kind.size()).sum::<usize>() > MAX_STATE_BYTES {
             Err(TooLarge)
         } else {
-            Ok(self.scalars.len() - 1)
+            Ok(self.strand.scalars.len() - 1)
         }
     }
 

@@ -1,18 +1,19 @@
-//! Labels each row with the rank of its key, by way of ever larger hash tables.
+//! Labels each row with the rank of its key, by way of ever larger hash tables. If none has room, the keys are sorted.
 
 use std::hash::{BuildHasher, RandomState};
 
 use reduce_core::Error;
 use reduce_core::data::Kind;
 
-use super::{Groups, Picker};
+use super::{Groups, Picker, sorted};
 use crate::compile::parameters::{
     Address, Distinct, GridSlice, HashTable, InsertKeysParameters, Numbers, OrderKeysParameters,
     RankSlotsParameters, RelabelParameters,
 };
 use crate::compile::plan::WARP;
-use crate::compile::plan::find::{FindPlan, THREADS};
-use crate::launch::groups::order_words;
+use crate::compile::plan::find::{FindPlan, Search, THREADS};
+use crate::compile::plan::partition::PartitionPlan;
+use crate::launch::groups::{Words, order_words};
 use crate::launch::in_flight::{Launch, Work};
 use crate::launch::kernel_sets::LabelsKernels;
 use crate::launch::local_memory::Limit;
@@ -46,7 +47,7 @@ pub(super) unsafe fn find(
     picker: &Picker,
     mut plan: FindPlan,
 ) -> Result<Groups, Error> {
-    let (len, mut slots) = (picker.job.len, plan.small_slots);
+    let (len, tuning, mut slots) = (picker.job.len, launch.cuda.tuning(), plan.small_slots());
     // SAFETY: passed on from the caller. Each part of the table has the room that its kernel needs.
     unsafe {
         let Filled {
@@ -59,29 +60,28 @@ pub(super) unsafe fn find(
             rows,
             mut order,
         } = loop {
-            match fill(launch, picker, plan, slots)? {
-                Some(filled) => break filled,
-                None => (slots, plan) = plan.grown(slots, launch.cuda.tuning(), len),
+            if let Some(filled) = fill(launch, picker, plan, slots)? {
+                break filled;
             }
+            let Some(grown) = plan.grown(slots, tuning, len) else {
+                return sorted::find(launch, picker, plan.sorting(tuning, len));
+            };
+            (slots, plan) = grown;
         };
-        if plan.small_slots > 0 {
+        if plan.search == Search::SmallTable {
             launch.run(
                 &kernels.order,
                 (count * WARP).div_ceil(THREADS).max(1),
                 &OrderKeysParameters { distinct, order, count: count as u64 },
             )?;
         } else {
-            let halves = Vec::from_iter(
-                (0..plan.halves() as u64)
-                    .map(|half| distinct.halves + half * distinct.capacity * WORD as u64),
-            );
-            order = order_words(
-                launch,
-                &halves,
-                (count, plan.key.packed_size()),
-                plan.label,
-                picker.status,
-            )?;
+            let second =
+                (plan.halves() > 1).then(|| distinct.halves + distinct.capacity * WORD as u64);
+            let words = Words { halves: [distinct.halves, second.unwrap_or(0)], positions: 0 };
+            let types = PartitionPlan { key: plan.half(), position: plan.label };
+            order =
+                order_words(launch, types, words, (count, plan.key.packed_size()), picker.status)?
+                    .positions;
         }
         launch.run(
             &kernels.rank,
@@ -89,7 +89,7 @@ pub(super) unsafe fn find(
             &RankSlotsParameters { distinct, order, count: count as u64, ranks, rows },
         )?;
 
-        let is_narrow = plan.small_slots > 0 && count <= u8::MAX.into();
+        let is_narrow = plan.search == Search::SmallTable && count <= u8::MAX.into();
         let (integers, bytes) = if is_narrow {
             ((bytes, Kind::Unsigned(1), len), bytes)
         } else {
@@ -131,7 +131,7 @@ unsafe fn fill(
     let kernels = cuda.context.kernels.labels(job.reducer.ty, plan)?;
     kernels.insert.reservation.admit(Limit::of(job))?;
     let (capacity, label, is_small) =
-        (plan.capacity(slots), plan.label.size(), usize::from(plan.small_slots > 0));
+        (plan.capacity(slots), plan.label.size(), usize::from(plan.search == Search::SmallTable));
     let labels = launch.scratch.starts.reserve_parts([job.len * label, job.len * is_small])?;
     let (words, list) = (plan.halves() * WORD, capacity * WORD);
     let sizes = [

@@ -2,6 +2,7 @@
 
 mod labels;
 mod runs;
+mod sorted;
 
 use std::rc::Rc;
 
@@ -11,6 +12,7 @@ use reduce_core::data::Kind;
 
 use super::argument::Argument;
 use super::cuda::{Cuda, stream_of};
+use super::held::Held;
 use super::in_flight::{Launch, Work};
 use super::input::input_of;
 use super::kernel::{Operands, ReducerKernel};
@@ -19,11 +21,9 @@ use super::uploads::Uploads;
 use crate::compile::parameters::{Address, GridSlice, Numbers, PickRowsParameters, Status};
 use crate::compile::plan::find::{FindPlan, THREADS};
 use crate::compile::plan::profile::Profile;
-use crate::driver::{self, fork};
-use crate::memory::scratch::Scratch;
 
-/// A larger hash table is freed once the groups are found, which leaves its memory to the reduction.
-const MAX_KEPT_TABLE_BYTES: usize = 1 << 30;
+/// A larger hash table or list is freed once the groups are found, which leaves its memory to the reduction.
+const MAX_KEPT_BYTES: usize = 1 << 30;
 
 /// What all kernels of a picker share.
 struct Picker<'a> {
@@ -67,19 +67,24 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, grouped: Grouped) -> Result<Found, Err
 
         let keys = launch.scratch.outputs.reserve_zeros(count * grouped.key.size())?;
         pick.reservation.admit(Limit::of(job))?;
-        pick_rows(
-            &mut launch,
-            pick,
-            (profile, operands, picker.status),
-            [rows, Numbers::default()],
-            count,
-            keys,
-        )?;
+        let (status, slice) = (picker.status, GridSlice::default());
+        let parameters = &mut PickRowsParameters {
+            status,
+            positions: rows,
+            count: count as u64,
+            outputs: keys,
+            slice,
+        };
+        let work =
+            Work { blocks: count.div_ceil(THREADS), steps: count, reducer: &profile.reducer };
+        launch.run_grid(pick, work, operands, parameters)?;
         let mut scratch = launch.into_scratch()?;
-        if scratch.partition.bytes() > MAX_KEPT_TABLE_BYTES {
-            scratch.partition.clear()?;
+        for region in [&mut scratch.partition, &mut scratch.spilled] {
+            if region.bytes() > MAX_KEPT_BYTES {
+                region.clear()?;
+            }
         }
-        let held = Rc::new(Held { cuda: cuda.clone(), scratch });
+        let held = Rc::new(Held::new(cuda, scratch));
         let stored =
             |address, item, len| Box::new(InScratch { held: held.clone(), address, item, len });
         Ok(Found {
@@ -89,54 +94,10 @@ pub unsafe fn run(cuda: &Cuda, job: &Job, grouped: Grouped) -> Result<Found, Err
     }
 }
 
-/// Queues the kernel that writes the outputs of the rows at so many places in any order, and strikes them from that.
-///
-/// # Safety
-///
-/// The kernel, the profile and the operands are those of one reducer, the rows lie in its input, and the outputs have room.
-pub unsafe fn pick_rows(
-    launch: &mut Launch,
-    kernel: &ReducerKernel<PickRowsParameters>,
-    (profile, operands, status): (&Profile, Operands, Status),
-    [places, order]: [Numbers; 2],
-    count: usize,
-    outputs: Address,
-) -> Result<(), Error> {
-    let parameters = &mut PickRowsParameters {
-        status,
-        places,
-        order,
-        count: count as u64,
-        outputs,
-        slice: GridSlice::default(),
-    };
-    let work =
-        Work { blocks: count.div_ceil(THREADS).max(1), steps: count, reducer: &profile.reducer };
-    // SAFETY: passed on from the caller.
-    unsafe { launch.run_grid(kernel, work, operands, parameters) }
-}
-
 /// The type of unsigned integers of a kind's size.
 fn unsigned(kind: Kind) -> &'static ItemType {
     [ItemType::of::<u8>(), ItemType::of::<u16>(), ItemType::of::<u32>(), ItemType::of::<u64>()]
         [kind.size().ilog2() as usize]
-}
-
-/// Working memory that goes back to its pool once the work on the stream has ended.
-struct Held {
-    cuda: Cuda,
-    scratch: Scratch,
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        if !fork::is_forked()
-            && self.cuda.bind().is_ok()
-            && driver::synchronize(&self.cuda.stream).is_ok()
-        {
-            self.cuda.context.pool.keep(std::mem::take(&mut self.scratch));
-        }
-    }
 }
 
 struct InScratch {

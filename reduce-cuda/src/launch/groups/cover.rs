@@ -1,20 +1,21 @@
-//! Covers groups that go on from earlier rows. A partition orders the rows' positions, the host cuts each key's into its head and
-//! its nodes, and the kernel for segments reduces those.
+//! Covers groups that go on from earlier rows. A partition orders the rows' positions, and the host cuts each key's into its head and
+//! its nodes. Each node is then a segment, and so is each row of a head.
 
 use reduce_core::Error;
-use reduce_core::backend::{Continued, Covered, Groups, Job, RawArray, Values};
+use reduce_core::backend::{Continued, Covered, Groups, Job, RawArray};
+use reduce_core::data::Kind;
 use reduce_core::host::{filled, reserve};
 
-use super::grids::{self, Common, Segments};
+use super::finished::FinishedKernels;
+use super::grids::{Common, Segments};
 use super::outcome::{check_status, download};
 use super::partition::Sorter;
-use crate::compile::parameters::{Address, Numbers, Offsets, Results};
-use crate::compile::plan::find::PickPlan;
+use crate::compile::parameters::{Address, Offsets, Results};
+use crate::compile::plan::groups::GroupLayout;
 use crate::compile::plan::position_for;
-use crate::compile::plan::segments::SegmentsPlan;
 use crate::launch::argument::Argument;
+use crate::launch::copies::Copies;
 use crate::launch::cuda::{Cuda, streams_of};
-use crate::launch::find::pick_rows;
 use crate::launch::in_flight::Launch;
 use crate::launch::input::input_of;
 use crate::launch::kernel::Operands;
@@ -27,114 +28,110 @@ use crate::memory::transfer;
 /// The arguments are as `Backend::cover` asks.
 pub unsafe fn run(cuda: &Cuda, job: &Job, continued: Continued) -> Result<Covered, Error> {
     let Groups::Keys(keys, count) = job.groups else { unreachable!("only keys have covers") };
-    let (cache, tuning, items) =
-        (&cuda.context.kernels, cuda.tuning(), Job { reducer: continued.items, ..*job });
     cuda.bind()?;
-    let (profile, items_profile, position) = (
-        cache.profile(job.reducer.ty)?,
-        cache.profile(items.reducer.ty)?,
-        position_for(job.len, tuning),
-    );
-    let (sorter, segments) = (
-        Sorter::load(cuda, job, &keys)?,
-        cache.segments(job.reducer.ty, SegmentsPlan::new(profile, tuning, position, true))?,
-    );
-    let pick = cache.pick(items.reducer.ty, PickPlan::new(items_profile.output.size, tuning))?;
-    segments
-        .reduce
-        .reservation
-        .admit(Limit::of(job))
-        .and(pick.reservation.admit(Limit::of(job)))?;
+    let (cache, position) = (&cuda.context.kernels, position_for(job.len, cuda.tuning()));
+    let load = |reducer| {
+        let job = &Job { reducer, ..*job };
+        let kernels = FinishedKernels::of_layout(
+            cuda,
+            job,
+            cache.profile(reducer.ty)?,
+            GroupLayout::Listed(position),
+        )?;
+        kernels.admit(Limit::of(job)).map(|()| kernels)
+    };
+    let (sorter, of_nodes, of_heads) =
+        (Sorter::load(cuda, job, &keys)?, load(job.reducer)?, load(continued.items)?);
 
-    let (mut uploads, mut argument, mut items_argument) =
-        (Uploads::new(cuda), Argument::EMPTY, Argument::EMPTY);
+    let mut uploads = Uploads::new(cuda);
     // SAFETY: passed on from the caller. The launch ends before the uploads are dropped. The host's places lie within the rows that
-    // the partition has ordered, and each part of the scratch has room for its outputs.
+    // the partition has ordered, and the new order has room for those.
     unsafe {
         let (arrays, keys) = (uploads.all_on_gpu(job.arrays)?, uploads.on_gpu(keys)?);
         let job = &Job { arrays: &arrays, groups: Groups::Keys(keys, count), ..*job };
-        let (mut launch, input) =
-            (Launch::after(cuda, streams_of(job, &keys))?, &input_of(&arrays, 0));
-        launch.uploads = argument.set(job, &profile.reducer, &cuda.stream)?;
-        let (operands, status) = (Operands { reducer: &argument, input }, launch.status()?);
-        let common = Common { job, profile, operands, results: Results { outputs: 0, status } };
-        let sorted = sorter.start(&mut launch, &common, (&keys, count), false)?;
+        let launch = &mut Launch::after(cuda, streams_of(job, &keys))?;
+        let sorted = run_kernels(launch, job, 0, |launch, common| {
+            sorter.start(launch, common, (&keys, count), false)
+        })?;
         let offsets = read_positions(cuda, sorted.offsets.offsets, count + 1, position.size())?;
-        check_status(&launch, job)?;
-
         let mut lens = reserve(count)?;
         lens.extend(offsets.windows(2).map(|pair| pair[1] - pair[0]));
         let covered = continued.reserve(job, lens)?;
-        // A head is one more segment, whose rows are skipped once their items have been picked.
-        let (mut heads, mut ends) =
-            (reserve(covered.heads.array().len)?, reserve(covered.nodes.array().len + count + 1)?);
-        ends.push(0);
-        for (cover, &first) in continued.covers(&covered.lens).zip(&offsets) {
-            heads.extend(first..first + cover.head.len());
-            let parts = Some(cover.head.clone())
-                .filter(|head| !head.is_empty())
-                .into_iter()
-                .chain(cover.nodes());
-            ends.extend(parts.map(|part| first + part.end - cover.head.start));
-        }
-        let parts = Values::new(job.result_type(), ends.len() - 1)?;
-        let node_bytes = (parts.array().len * profile.output.size).next_multiple_of(256);
-        let outputs = launch
-            .scratch
-            .outputs
-            .reserve_zeros(node_bytes + heads.len() * items_profile.output.size)?;
-        let head_outputs = outputs + node_bytes as u64;
+        let (heads, nodes) = (covered.heads.array(), covered.nodes.array());
 
-        if !heads.is_empty() {
-            let slices = items_argument.set(&items, &items_profile.reducer, &cuda.stream)?;
-            launch.uploads.extend(slices);
-            let places = Numbers {
-                address: upload_positions(&mut uploads, &heads, position.size())?,
-                bytes: position.size() as u64,
-            };
-            let (order, operands) = (
-                Numbers { address: sorted.order, ..places },
-                Operands { reducer: &items_argument, input },
-            );
-            pick_rows(
-                &mut launch,
-                pick,
-                (items_profile, operands, status),
-                [places, order],
-                heads.len(),
-                head_outputs,
-            )?;
-        }
-        let offsets = Offsets {
-            offsets: upload_positions(&mut uploads, &ends, position.size())?,
-            segments: parts.array().len as u64,
+        // In a new order, the rows of all heads come first, and then those of all nodes.
+        let order = launch.scratch.spilled.reserve(offsets[count] * position.size())?;
+        let (mut copies, mut head_end, mut ends) = (Copies::default(), 0, reserve(nodes.len + 1)?);
+        let mut copy = |from: usize, to: usize, len: usize| {
+            let at = |list, place| list + (place * position.size()) as Address;
+            copies.add(at(sorted.order, from), at(order, to), len * position.size());
         };
-        grids::segments(
-            &mut launch,
-            &Common { results: Results { outputs, status }, ..common },
-            segments,
-            &Segments { offsets, ..sorted },
-        )?;
+        ends.push(heads.len);
+        for (cover, &[first, end]) in continued.covers(&covered.lens).zip(offsets.array_windows()) {
+            let (head, start) = (cover.head.len(), ends[ends.len() - 1]);
+            copy(first, head_end, head);
+            copy(first + head, start, end - first - head);
+            head_end += head;
+            ends.extend(cover.nodes().map(|node| start + node.end - cover.head.end));
+        }
+        copies.run(launch, Vec::new())?;
         launch.wait()?;
-        check_status(&launch, job)?;
 
-        download(
-            cuda,
-            items.reducer.ty,
-            &items_profile.output,
-            head_outputs,
-            covered.heads.array(),
-        )?;
-        download(cuda, job.reducer.ty, &profile.output, outputs, parts.array())?;
-        continued.covers(&covered.lens).fold([0; 2], |[from, to], cover| {
-            let (from, nodes) = (from + usize::from(!cover.head.is_empty()), cover.nodes().count());
-            covered
-                .nodes
-                .at(to)
-                .copy_from_nonoverlapping(parts.at(from), nodes * job.result_type().size());
-            [from + nodes, to + nodes]
-        });
+        let offsets = upload_offsets(&mut uploads, 0..heads.len + 1, position)?;
+        let (items, rows) =
+            (&Job { reducer: continued.items, ..*job }, Segments { offsets, order, ..sorted });
+        reduce(launch, (items, &of_heads), &rows, heads)?;
+        let offsets = upload_offsets(&mut uploads, ends.into_iter(), position)?;
+        reduce(launch, (job, &of_nodes), &Segments { offsets, ..rows }, nodes)?;
         Ok(covered)
+    }
+}
+
+/// Has `start` queue kernels of the job's reducer, which write any results to `outputs`. Then it waits for them, and gives their errors.
+///
+/// # Safety
+///
+/// The job is valid and lies on the GPU.
+unsafe fn run_kernels<O>(
+    launch: &mut Launch,
+    job: &Job,
+    outputs: Address,
+    start: impl FnOnce(&mut Launch, &Common) -> Result<O, Error>,
+) -> Result<O, Error> {
+    let (profile, mut argument) =
+        (launch.cuda.context.kernels.profile(job.reducer.ty)?, Argument::EMPTY);
+    // SAFETY: passed on from the caller.
+    launch.uploads = unsafe { argument.set(job, &profile.reducer, &launch.cuda.stream) }?;
+    let operands = Operands { reducer: &argument, input: &input_of(job.arrays, 0) };
+    let results = Results { outputs, status: launch.status()? };
+    let started = start(launch, &Common { job, profile, operands, results })?;
+    launch.wait()?;
+    // SAFETY: the kernels of the job have ended.
+    unsafe { check_status(launch, job) }.map(|()| started)
+}
+
+/// Writes the result of each of the `segments` to the host.
+///
+/// # Safety
+///
+/// The job is valid and lies on the GPU. The kernels are its own, the segments have its rows, and `output` has an item for each.
+unsafe fn reduce(
+    launch: &mut Launch,
+    (job, kernels): (&Job, &FinishedKernels),
+    segments: &Segments,
+    output: RawArray,
+) -> Result<(), Error> {
+    if output.len == 0 {
+        return Ok(());
+    }
+    let codec = &launch.cuda.context.kernels.profile(job.reducer.ty)?.output;
+    let outputs = launch.scratch.outputs.reserve_zeros(output.len * codec.size.max(1))?;
+    // SAFETY: passed on from the caller. With no error, the kernels have written valid outputs.
+    unsafe {
+        run_kernels(launch, job, outputs, |launch, common| {
+            kernels.reduce(launch, common, Some(segments))
+        })?;
+        download(launch.cuda, job.reducer.ty, codec, outputs, output)
     }
 }
 
@@ -159,17 +156,20 @@ unsafe fn read_positions(
     Ok(positions)
 }
 
-/// Returns the address of a copy of the `positions`, with so many `bytes` for each.
-fn upload_positions(
+/// Copies at least one offset to the GPU, in the type of a `position`.
+fn upload_offsets(
     uploads: &mut Uploads,
-    positions: &[usize],
-    bytes: usize,
-) -> Result<Address, Error> {
-    let mut words = reserve::<u32>(positions.len() * bytes / size_of::<u32>())?;
-    words.extend(positions.iter().flat_map(|&position| {
-        [position as u32, (position >> u32::BITS) as u32].into_iter().take(bytes / size_of::<u32>())
-    }));
+    offsets: impl ExactSizeIterator<Item = usize>,
+    position: Kind,
+) -> Result<Offsets, Error> {
+    let (each, segments) = (position.size() / size_of::<u32>(), offsets.len() as u64 - 1);
+    let mut words = reserve::<u32>(offsets.len() * each)?;
+    words.extend(
+        offsets.flat_map(|offset| {
+            [offset as u32, (offset >> u32::BITS) as u32].into_iter().take(each)
+        }),
+    );
     // SAFETY: the words are valid, and lie on the host.
-    unsafe { uploads.on_gpu(RawArray::on_host(&raw const words[..])) }
-        .map(|array| transfer::address(&array))
+    let array = unsafe { uploads.on_gpu(RawArray::on_host(&raw const words[..])) }?;
+    Ok(Offsets { offsets: transfer::address(&array), segments })
 }

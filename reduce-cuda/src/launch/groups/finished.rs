@@ -4,6 +4,7 @@ use reduce_core::Error;
 use reduce_core::backend::{Groups, Job};
 use reduce_core::shape::Axes;
 
+use super::apart::ApartKernels;
 use super::grids::{self, Common, Segments};
 use super::partition::Sorter;
 use super::{strands, tallies};
@@ -21,8 +22,8 @@ use crate::launch::in_flight::Launch;
 use crate::launch::input::{input_of, integer_kind};
 use crate::launch::kernel::ReducerKernel;
 use crate::launch::kernel_sets::{
-    AxesKernel, KeysKernels, SegmentsKernels, SequenceKernel, StrandsKernel, Surveyed,
-    TalliesKernel,
+    AxesKernel, KeysKernels, LongSegmentsKernels, SegmentsKernels, SequenceKernel, StrandsKernel,
+    Surveyed, TalliesKernel,
 };
 use crate::launch::local_memory::Limit;
 use crate::launch::strands::StrandAxes;
@@ -40,21 +41,17 @@ enum Reduce {
     Axes(&'static AxesKernel, usize),
     Strips(StripsPlan, &'static ReducerKernel<StripsParameters>),
     Segments(&'static SegmentsKernels),
+    LongSegments(&'static LongSegmentsKernels),
     StrandAxes(StrandAxes),
     StrandSegments(&'static Strands, &'static Surveyed<StrandSegmentsParameters>),
+    Apart(ApartKernels),
     Keys(&'static KeysKernels),
     Tallies(&'static (TablePlan, TalliesKernel)),
 }
 
 impl FinishedKernels {
     /// Finds or compiles the kernels for `job`. If that is a whole input, its state is split into strands.
-    pub fn load(
-        cuda: &Cuda,
-        job: &Job,
-        profile: &'static Profile,
-        tuning: Tuning,
-    ) -> Result<Self, Error> {
-        let (cache, reducer) = (&cuda.context.kernels, job.reducer.ty);
+    pub fn load(cuda: &Cuda, job: &Job, profile: &'static Profile) -> Result<Self, Error> {
         let layout = match job.groups {
             Groups::Whole => {
                 let kernel = StrandAxes::of_sequence(cuda, job, Written::Outputs)?
@@ -62,14 +59,36 @@ impl FinishedKernels {
                 return Ok(Self { axes: None, sorter: None, reduce: Reduce::StrandAxes(kernel) });
             }
             Groups::Axes(axes) => GroupLayout::Axes(axes),
-            Groups::Segments(offsets) => GroupLayout::Segments(integer_kind(&offsets)),
+            Groups::Segments(offsets) => {
+                GroupLayout::Segments(integer_kind(&offsets), job.group_count())
+            }
             Groups::Keys(keys, count) => GroupLayout::Keys(integer_kind(&keys), count),
+        };
+        Self::of_layout(cuda, job, profile, layout)
+    }
+
+    /// Finds or compiles the kernels for the rows of `job` in any `layout`.
+    pub fn of_layout(
+        cuda: &Cuda,
+        job: &Job,
+        profile: &'static Profile,
+        layout: GroupLayout,
+    ) -> Result<Self, Error> {
+        let (cache, reducer, tuning) = (&cuda.context.kernels, job.reducer.ty, cuda.tuning());
+        let tuning = Tuning {
+            shared_bytes: tuning.shared_bytes.min(cuda.context.gpu.shared_bytes),
+            ..tuning
         };
         let strands = cache.split(job.reducer, Written::Outputs)?;
         let (plan, axes) = Subject { reducer, profile, strands, may_lack_keys: job.may_lack_keys }
             .plan(layout, job.len, tuning);
-        let sorter = match (job.groups, plan.survey()) {
-            (Groups::Keys(keys, _), Some(survey)) => {
+        let is_apart = !matches!(plan, GroupsPlan::Contiguous)
+            && profile.goes_apart(tuning, job.group_count(), job.len);
+        if is_apart && let Some(kernels) = ApartKernels::load(cuda, job, layout)? {
+            return Ok(Self { axes: None, sorter: None, reduce: Reduce::Apart(kernels) });
+        }
+        let sorter = match (job.groups, layout, plan.survey()) {
+            (Groups::Keys(keys, _), GroupLayout::Keys(..), Some(survey)) => {
                 Some((Sorter::load(cuda, job, &keys)?, !survey.reorders))
             }
             _ => None,
@@ -88,6 +107,9 @@ impl FinishedKernels {
             (GroupsPlan::Axes(plan, strips), _) => Reduce::Axes(cache.axes(reducer, plan)?, strips),
             (GroupsPlan::Strips(plan), _) => Reduce::Strips(plan, cache.strips(reducer, plan)?),
             (GroupsPlan::Segments(plan), _) => Reduce::Segments(cache.segments(reducer, plan)?),
+            (GroupsPlan::LongSegments(offset), _) => {
+                Reduce::LongSegments(cache.long_segments(reducer, offset, tuning)?)
+            }
             (GroupsPlan::Strands(strands, plan), _) => match cache
                 .strands(reducer, strands, plan)?
             {
@@ -103,10 +125,12 @@ impl FinishedKernels {
     /// Fails if `limit` does not allow the kernel that reduces.
     pub fn admit(&self, limit: Limit) -> Result<(), Error> {
         let reservation = match self.reduce {
+            Reduce::Apart(ref kernels) => return kernels.admit(limit),
             Reduce::Keys(kernels) => return kernels.admit(limit),
             Reduce::Contiguous(kernel) => &kernel.reduce.reservation,
             Reduce::Axes(kernel, _) => &kernel.reduce.reservation,
             Reduce::Segments(kernels) => &kernels.reduce.reservation,
+            Reduce::LongSegments(own) => &own.kernels.reduce.reservation,
             Reduce::Strips(_, kernel) => &kernel.reservation,
             Reduce::StrandAxes(own) => &own.kernel.reservation,
             Reduce::StrandSegments(_, kernels) => &kernels.reduce.reservation,
@@ -124,9 +148,7 @@ impl FinishedKernels {
     /// The kernels and `common` are those of a job that lies on the GPU, and the outputs have room for each group.
     pub unsafe fn start(&self, launch: &mut Launch, common: &Common) -> Result<(), Error> {
         let job = common.job;
-        let given = if let Groups::Axes(axes) = job.groups { Some(axes) } else { None };
-        assert!(given.is_none_or(|axes| axes.span().end <= job.len));
-        // SAFETY: passed on from the caller. Any other axes than the job's have the same items.
+        // SAFETY: passed on from the caller.
         unsafe {
             let segments = match (job.groups, &self.sorter) {
                 (Groups::Segments(offsets), _) => {
@@ -137,7 +159,28 @@ impl FinishedKernels {
                 }
                 _ => None,
             };
-            match (&self.reduce, self.axes.as_ref().or(given), &segments, job.groups) {
+            self.reduce(launch, common, segments.as_ref())
+        }
+    }
+
+    /// Queues the kernels that follow any partition.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::start`]. If the kernels take segments, those are given, and have rows of the job.
+    pub unsafe fn reduce(
+        &self,
+        launch: &mut Launch,
+        common: &Common,
+        segments: Option<&Segments>,
+    ) -> Result<(), Error> {
+        let job = common.job;
+        let given = if let Groups::Axes(axes) = job.groups { Some(axes) } else { None };
+        assert!(given.is_none_or(|axes| axes.span().end <= job.len));
+        // SAFETY: passed on from the caller. Any other axes than the job's have the same items.
+        unsafe {
+            match (&self.reduce, self.axes.as_ref().or(given), segments, job.groups) {
+                (Reduce::Apart(kernels), ..) => kernels.start(launch, common, segments),
                 (Reduce::Contiguous(kernel), Some(axes), ..) => {
                     grids::contiguous(launch, common, kernel, axes)
                 }
@@ -149,6 +192,9 @@ impl FinishedKernels {
                 }
                 (Reduce::Segments(kernels), _, Some(segments), _) => {
                     grids::segments(launch, common, kernels, segments)
+                }
+                (Reduce::LongSegments(kernels), _, Some(segments), _) => {
+                    grids::long_segments(launch, common, kernels, segments.offsets)
                 }
                 (Reduce::Strips(plan, kernel), Some(axes), ..) => {
                     grids::strips(launch, common, (plan, kernel), axes)

@@ -6,9 +6,9 @@ use reduce_core::data::Kind;
 use reduce_core::shape::{self, Axes};
 
 use crate::compile::parameters::{
-    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridSlice,
-    Input, Offsets, ReportParameters, Results, SegmentsParameters, Start, Status, StripsParameters,
-    SurveyParameters, View, dimensions_of,
+    Address, AxesParameters, CheckKeysParameters, ContiguousParameters, ErrorContext, GridScratch,
+    GridSlice, Input, LongSegmentsParameters, Offsets, ReportParameters, Results,
+    SegmentsParameters, Start, Status, StripsParameters, SurveyParameters, View, dimensions_of,
 };
 use crate::compile::plan::contiguous::stretch;
 use crate::compile::plan::narrow;
@@ -22,7 +22,9 @@ use crate::launch::in_flight::{Launch, Work};
 use crate::launch::input::{integer_kind, is_skewed};
 use crate::launch::kernel::{Kernel, Operands, ReducerKernel};
 use crate::launch::kernel_cache::{CHECK_KEYS_THREADS, Cached};
-use crate::launch::kernel_sets::{AxesKernel, SegmentsKernels, SequenceKernel, Surveyed};
+use crate::launch::kernel_sets::{
+    AxesKernel, LongSegmentsKernels, SegmentsKernels, SequenceKernel, Surveyed,
+};
 use crate::memory::transfer;
 
 /// What all kernels of one job share.
@@ -32,6 +34,13 @@ pub struct Common<'a> {
     /// The job's reducer, and its arrays as they were before any partition.
     pub operands: Operands<'a>,
     pub results: Results,
+}
+
+impl Common<'_> {
+    /// Makes room for the nodes and the tickets of so many pieces.
+    fn scratch_for(&self, launch: &mut Launch, pieces: usize) -> Result<GridScratch, Error> {
+        launch.scratch.for_grid(ScratchSize::of_pieces(pieces, self.profile.state_bytes))
+    }
 }
 
 /// Finds or compiles the kernel for contiguous groups, for these `axes` of `job`. A small input gets the one that takes any start.
@@ -123,7 +132,7 @@ pub unsafe fn axes(
     let parameters = &mut AxesParameters {
         results: common.results,
         shape,
-        scratch: launch.scratch.for_grid(ScratchSize::of_pieces(nodes, profile.state_bytes))?,
+        scratch: common.scratch_for(launch, nodes)?,
         slice: GridSlice::default(),
         groups: View::new(axes.groups()),
         items: View::new(axes.items()),
@@ -150,7 +159,7 @@ pub unsafe fn strips(
     let parameters = &mut StripsParameters {
         results: common.results,
         shape,
-        scratch: launch.scratch.for_grid(ScratchSize::of_pieces(nodes, profile.state_bytes))?,
+        scratch: common.scratch_for(launch, nodes)?,
         slice: GridSlice::default(),
         groups: View::new(axes.groups()),
         items: View::new(axes.items()),
@@ -223,9 +232,7 @@ pub unsafe fn segments(
     &Segments { ref input, offsets, order }: &Segments,
 ) -> Result<(), Error> {
     let Common { job, profile, operands, results } = *common;
-    let scratch = launch
-        .scratch
-        .for_grid(ScratchSize::of_pieces(kernels.plan.nodes(job.len), profile.state_bytes))?;
+    let scratch = common.scratch_for(launch, kernels.plan.nodes(job.len))?;
     // SAFETY: the scratch has room, and the kernel reads no row unless the survey has found every offset
     // within the rows.
     unsafe {
@@ -241,6 +248,34 @@ pub unsafe fn segments(
             slice: GridSlice::default(),
         };
         launch.run_grid(&kernels.reduce, work, Operands { input, ..operands }, parameters)
+    }
+}
+
+/// Queues the survey of the offsets, and then the kernel for long segments.
+///
+/// # Safety
+///
+/// The kernels and `common` are those of the job, and the offsets are those of its rows.
+pub unsafe fn long_segments(
+    launch: &mut Launch,
+    common: &Common,
+    LongSegmentsKernels { warps, kernels }: &LongSegmentsKernels,
+    offsets: Offsets,
+) -> Result<(), Error> {
+    let Common { job, profile, operands, results } = *common;
+    let scratch = common.scratch_for(launch, kernels.plan.nodes(job.len))?;
+    // SAFETY: the scratch has room, and the kernel reads no row unless the survey has found every offset within the rows.
+    unsafe {
+        let (shares, starts) = kernels.start_survey(launch, common, offsets)?;
+        let work = Work {
+            blocks: shares.div_ceil(*warps),
+            steps: job.len + offsets.segments as usize,
+            reducer: &profile.reducer,
+        };
+        let (shares, slice) = (shares as u64, GridSlice::default());
+        let parameters =
+            &mut LongSegmentsParameters { results, offsets, starts, shares, scratch, slice };
+        launch.run_grid(&kernels.reduce, work, operands, parameters)
     }
 }
 

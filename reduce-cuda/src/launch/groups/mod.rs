@@ -3,6 +3,7 @@
 //! `finished` has the kernels that give one result for each group. `per_row` has those for prefixes and windows, which
 //! take a `walk`, and `streamed` brings a long one to them in chunks. `select` takes a walk too.
 
+mod apart;
 pub mod cover;
 mod finished;
 mod grids;
@@ -16,13 +17,14 @@ mod strands;
 mod streamed;
 mod tallies;
 mod walk;
+mod wide;
 
 use reduce_core::Error;
 use reduce_core::backend::{Groups, Job, RawArray, Stage};
 
 use self::finished::FinishedKernels;
 use self::grids::Common;
-pub use self::partition::order_words;
+pub use self::partition::{Words, order_words};
 use self::per_row::PerRowKernels;
 use self::select::SelectKernels;
 pub use self::streamed::{is_streamed, run as run_streamed};
@@ -36,7 +38,6 @@ use super::local_memory::Limit;
 use crate::compile::parameters::{Results, placements_of};
 use crate::compile::plan::profile::Profile;
 use crate::compile::reducer::check_size;
-use crate::compile::tuning::Tuning;
 use crate::memory::transfer;
 
 /// Runs `job`, and waits for its results.
@@ -141,11 +142,7 @@ impl GroupKernels {
     /// Finds or compiles the kernels for `job`, and reads none of its items. Without an `output`, it takes
     /// that to be aligned.
     pub fn load(cuda: &Cuda, job: &Job, output: Option<&RawArray>) -> Result<Self, Error> {
-        let (reducer, tuning, cache) = (job.reducer.ty, cuda.tuning(), &cuda.context.kernels);
-        let tuning = Tuning {
-            shared_bytes: tuning.shared_bytes.min(cuda.context.gpu.shared_bytes),
-            ..tuning
-        };
+        let (reducer, cache) = (job.reducer.ty, &cuda.context.kernels);
         let profile = cache.profile(reducer)?;
         if let (Groups::Axes(axes), [_, ..]) = (job.groups, job.placements()) {
             check_size(reducer, size_of_val(&placements_of(axes)[..]))?;
@@ -158,7 +155,7 @@ impl GroupKernels {
                 Route::PerRow(PerRowKernels::load(cuda, job, profile, output)?)
             }
             (_, Groups::Axes(axes)) if axes.groups().count() == 0 => Route::Nothing,
-            _ => Route::Finished(FinishedKernels::load(cuda, job, profile, tuning)?),
+            _ => Route::Finished(FinishedKernels::load(cuda, job, profile)?),
         };
         Ok(Self { profile, route })
     }

@@ -1,4 +1,4 @@
-//! Makes segments of keys, by a stable partition. The same kernels sort the words of distinct keys.
+//! Makes segments of keys, by a stable partition. The same kernels sort the words of keys.
 
 use reduce_core::Error;
 use reduce_core::backend::{Job, RawArray};
@@ -6,8 +6,8 @@ use reduce_core::data::Kind;
 
 use super::grids::{self, Common, Segments};
 use crate::compile::parameters::{
-    CheckKeysParameters, CountParameters, FindOffsetsParameters, Keys, Move, Moves, Offsets, Pass,
-    ScanParameters, ScatterParameters, Status,
+    Address, CheckKeysParameters, CountParameters, FindOffsetsParameters, Keys, Move, Moves,
+    Offsets, Pass, ScanParameters, ScatterParameters, Status,
 };
 use crate::compile::plan::partition::{DIGIT_BITS, PartitionPlan, THREADS, TILE};
 use crate::compile::plan::{narrow, position_for};
@@ -191,45 +191,51 @@ unsafe fn sort(
     Ok(Segments { input, offsets: Offsets { offsets, segments: count as u64 }, order })
 }
 
-/// Queues the sorting of `count` words of so many `bytes`, and returns the address of their places in their order. Each word is made
-/// of one item from each of the `halves`, of which the first is the more significant.
+/// A list of words, each beside a position.
+#[derive(Clone, Copy)]
+pub struct Words {
+    /// The address of the first halves, which are the more significant, and that of any second ones.
+    pub halves: [Address; 2],
+    /// The address of the positions, or 0 if each is the place of its word.
+    pub positions: Address,
+}
+
+/// Queues the sorting of `count` words of so many `bytes`, and returns where they lie then. It overwrites the list.
 ///
 /// # Safety
 ///
-/// So many `u64`s lie at each address, and the type of a `position` holds their number.
+/// The list has so many words, whose halves and positions have the types of the `plan`.
 pub unsafe fn order_words(
     launch: &mut Launch,
-    halves: &[u64],
+    plan: PartitionPlan,
+    words: Words,
     (count, bytes): (usize, usize),
-    position: Kind,
     status: Status,
-) -> Result<u64, Error> {
-    const HALF: usize = size_of::<u64>();
-    let kernels = launch
-        .cuda
-        .context
-        .kernels
-        .partition(PartitionPlan { key: Kind::Unsigned(HALF), position })?;
-    let mut moved = Vec::from_iter(
-        [(0, position.size())].into_iter().chain(halves.iter().map(|&half| (half, HALF))),
-    );
-    let (mut pass, arrays) =
-        (Pass { bits: DIGIT_BITS, ..Pass::new(0, count, u64::MAX) }, moved.len());
-    let sets = moved.iter().chain(&moved).map(|(_, size)| count * size);
+) -> Result<Words, Error> {
+    let kernels = launch.cuda.context.kernels.partition(plan)?;
+    let halves =
+        words.halves.into_iter().filter(|&half| half != 0).map(|half| (half, plan.key.size()));
+    let mut moved =
+        Vec::from_iter([(words.positions, plan.position.size())].into_iter().chain(halves));
+    let mut pass = Pass { bits: DIGIT_BITS, ..Pass::new(0, count, u64::MAX) };
+
+    // The passes write to another list and to the given one in turn.
+    let spare = count * plan.position.size() * usize::from(words.positions == 0);
+    let sizes = pass.sizes(DIGIT_BITS, plan.position).into_iter().chain([spare]);
     let addresses = launch
         .scratch
         .spilled
-        .reserve_parts(pass.sizes(DIGIT_BITS, position).into_iter().chain(sets))?;
+        .reserve_parts(sizes.chain(moved.iter().map(|(_, size)| count * size)))?;
     (pass.totals, pass.table) = (addresses[0], addresses[1]);
-    for (shift, set) in (0..8 * bytes as u32)
-        .step_by(DIGIT_BITS as usize)
-        .zip(addresses[2..].chunks(arrays).cycle())
-    {
-        // A half that has been sorted by stays behind.
-        let last = arrays - 1 - (shift / u64::BITS) as usize;
-        (pass.keys.keys, pass.shift) = (moved[last].0, shift % u64::BITS);
+    let given =
+        Vec::from_iter(moved.iter().map(|&(own, _)| if own == 0 { addresses[2] } else { own }));
+    let sets = [&addresses[3..], &given].into_iter().cycle();
+    for (shift, set) in (0..8 * bytes as u32).step_by(DIGIT_BITS as usize).zip(sets) {
+        (pass.keys.keys, pass.shift) =
+            (moved[moved.len() - 1 - (shift / u64::BITS) as usize].0, shift % u64::BITS);
         // SAFETY: each array has a place for every word.
-        unsafe { pass.run(launch, kernels, (&mut moved[..=last], set), false, status) }?;
+        unsafe { pass.run(launch, kernels, (&mut moved, set), false, status) }?;
     }
-    Ok(moved[0].0)
+    let address = |number: usize| moved.get(number).map_or(0, |&(address, _)| address);
+    Ok(Words { halves: [1, 2].map(address), positions: address(0) })
 }

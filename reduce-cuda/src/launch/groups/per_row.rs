@@ -6,19 +6,17 @@ use reduce_core::backend::{Groups, Job, RawArray, Stage};
 
 use super::grids::Common;
 use super::walk::{Course, Surveyor};
+use super::wide;
 use crate::compile::parameters::{
-    Address, GridSlice, Level, PrefixesParameters, WideWindowsParameters, WindowsParameters,
+    Address, GridScratch, GridSlice, PrefixesParameters, WindowsParameters,
 };
-use crate::compile::plan::narrow;
 use crate::compile::plan::per_row::PerRowPlan;
-use crate::compile::plan::prefixes::PrefixesPlan;
 use crate::compile::plan::profile::Profile;
 use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::walk::widest;
-use crate::compile::plan::windows::{Passes, WIDE_THREADS};
+use crate::compile::strands::{CarryLayout, Strands, Written};
 use crate::launch::cuda::Cuda;
 use crate::launch::in_flight::{Launch, Work};
-use crate::launch::kernel::ReducerKernel;
 use crate::launch::kernel_sets::PerRowKernel;
 use crate::launch::local_memory::Limit;
 
@@ -26,6 +24,8 @@ use crate::launch::local_memory::Limit;
 pub struct PerRowKernels {
     kernel: &'static PerRowKernel,
     columns: usize,
+    /// The strands that the threads have.
+    strands: Option<&'static Strands>,
     surveyor: Surveyor,
 }
 
@@ -57,12 +57,26 @@ impl PerRowKernels {
             array.device.is_none() || array.address.addr().is_multiple_of(widest(array.item.size()))
         };
         let stage = (job.stage, job.arrays.iter().chain(output).all(is_wide));
-        let plan = PerRowPlan::new(job.reducer.ty, profile, cuda.tuning(), sequences, stage);
+        let (reducer, cache) = (job.reducer.ty, &cuda.context.kernels);
+        let strands = cache.split(job.reducer, Written::Outputs)?;
+        let plan = PerRowPlan::new((reducer, profile, strands), cuda.tuning(), sequences, stage);
         Ok(Self {
-            kernel: cuda.context.kernels.per_row(job.reducer.ty, plan)?,
+            kernel: cache.per_row(reducer, strands, plan)?,
             columns: plan.walk().columns,
+            strands: strands.filter(|_| plan.is_split()),
             surveyor,
         })
+    }
+
+    /// The bytes of each place of a carry.
+    pub fn carried_bytes(&self, profile: &Profile) -> usize {
+        self.strands.map_or(profile.state_bytes, |strands| strands.node_bytes)
+    }
+
+    /// The layout of a carry that follows earlier rows, unless its states lie whole.
+    pub fn carry_layout(&self) -> Option<&CarryLayout> {
+        self.strands
+            .map(|strands| strands.carry.as_ref().expect("the strands have the whole state"))
     }
 
     /// Fails if `limit` does not allow the kernel that reduces.
@@ -70,7 +84,8 @@ impl PerRowKernels {
         match self.kernel {
             PerRowKernel::Prefixes(_, kernel) => kernel.reservation,
             PerRowKernel::Windows(_, kernel) => kernel.reservation,
-            PerRowKernel::WideWindows(kernel) => kernel.reservation,
+            PerRowKernel::WidePrefixes(_, kernel) => kernel.reservation,
+            PerRowKernel::WideWindows(_, kernel) => kernel.reservation,
         }
         .admit(limit)
     }
@@ -93,45 +108,25 @@ impl PerRowKernels {
         Ok(())
     }
 
-    /// Reserves the working memory for a course, and so for any shorter one. Returns the addresses of the board
-    /// and of the spilled states.
+    /// Reserves the working memory for a course, and so for any shorter one.
     pub fn reserve(
         &self,
         launch: &mut Launch,
-        common: &Common,
+        job: &Job,
         course: &Course,
-    ) -> Result<[Address; 2], Error> {
+    ) -> Result<GridScratch, Error> {
         let (tuning, places) = (launch.cuda.tuning(), course.walk.places as usize);
-        let (board, spilled) = match (self.kernel, common.job.stage) {
+        let bytes = |node_bytes| ScratchSize { nodes: 1, node_bytes, tickets: 0, total_bytes: 0 };
+        launch.scratch.for_grid(match (self.kernel, job.stage) {
             (PerRowKernel::Prefixes(plan, _), _) => {
-                let blocks = plan.grid(&course.walk, 0, 0).1;
-                let spilled = plan
-                    .block_bytes()
-                    .map(|bytes| bytes * blocks.min(spilling_blocks(launch.cuda, plan)));
-                (plan.board_bytes(&course.walk), spilled.unwrap_or(0))
+                bytes(plan.board_bytes(&course.walk).unwrap_or(0))
             }
-            (PerRowKernel::WideWindows(_), Stage::Windows(width)) => {
-                let passes = Passes::new(common.profile, tuning, places, width);
-                (
-                    None,
-                    (2 * passes.slots(passes.places + width) + passes.slots(passes.places))
-                        * common.profile.state_bytes,
-                )
+            (PerRowKernel::WidePrefixes(plan, _), _) => plan.cells(tuning, places).scratch,
+            (PerRowKernel::WideWindows(plan, _), Stage::Windows(width)) => {
+                bytes(plan.passes(tuning, places, width).states * plan.node_bytes)
             }
-            _ => (None, 0),
-        };
-        let board = board.map(|node_bytes| {
-            launch.scratch.for_grid(ScratchSize {
-                nodes: 1,
-                node_bytes,
-                tickets: 0,
-                total_bytes: 0,
-            })
-        });
-        Ok([
-            board.transpose()?.map_or(0, |scratch| scratch.nodes),
-            launch.scratch.spilled.reserve(spilled)?,
-        ])
+            _ => bytes(0),
+        })
     }
 
     /// Queues the kernel that reduces, for a course with at least one place.
@@ -147,7 +142,7 @@ impl PerRowKernels {
         course: &Course,
         carry: DeviceCarry,
     ) -> Result<(), Error> {
-        let [board, spilled] = self.reserve(launch, common, course)?;
+        let scratch = self.reserve(launch, common.job, course)?;
         let (Course { walk, views: [groups, items, outputs, output_items], .. }, results) =
             (*course, common.results);
         let (places, slice) = (walk.places as usize, GridSlice::default());
@@ -164,14 +159,18 @@ impl PerRowKernels {
                     let ahead =
                         if course.is_dense { launch.cuda.tuning().scan_ahead_bytes } else { 0 };
                     let (tiling, blocks) = plan.grid(&walk, common.profile.row_bytes(), ahead);
-                    plan.board_bytes(&walk).map_or(Ok(()), |bytes| launch.clear(board, bytes))?;
-                    let (block_nodes, DeviceCarry { states: carry, goes_on }) = (spilled, carry);
+                    let board = match plan.board_bytes(&walk) {
+                        Some(bytes) => {
+                            launch.clear(scratch.nodes, bytes).map(|()| scratch.nodes)?
+                        }
+                        None => 0,
+                    };
+                    let DeviceCarry { states: carry, goes_on } = carry;
                     let parameters = &mut PrefixesParameters {
                         results,
                         walk,
                         tiling,
                         board,
-                        block_nodes,
                         carry,
                         goes_on,
                         slice,
@@ -180,13 +179,7 @@ impl PerRowKernels {
                         outputs,
                         output_items,
                     };
-                    launch.run_grid_within(
-                        spilling_blocks(launch.cuda, plan),
-                        kernel,
-                        work(blocks),
-                        common.operands,
-                        parameters,
-                    )
+                    launch.run_grid(kernel, work(blocks), common.operands, parameters)
                 }
                 (PerRowKernel::Windows(plan, kernel), Stage::Windows(width)) => {
                     let windows = course.windows(width);
@@ -207,69 +200,14 @@ impl PerRowKernels {
                         parameters,
                     )
                 }
-                (PerRowKernel::WideWindows(kernel), Stage::Windows(width)) => {
-                    wide_windows(launch, common, kernel, (course, width), spilled)
+                (PerRowKernel::WidePrefixes(plan, kernel), _) => {
+                    wide::prefixes(launch, common, (plan, kernel), (course, carry), scratch)
+                }
+                (PerRowKernel::WideWindows(plan, kernel), Stage::Windows(width)) => {
+                    wide::windows(launch, common, (plan, kernel), (course, width), scratch.nodes)
                 }
                 _ => unreachable!("the kernels were loaded for this stage"),
             }
         }
     }
-}
-
-/// The most blocks of one launch, which have room for their nodes.
-fn spilling_blocks(cuda: &Cuda, plan: &PrefixesPlan) -> usize {
-    plan.block_bytes().map_or(usize::MAX, |bytes| (cuda.tuning().spilled_bytes / bytes).max(1))
-}
-
-/// Queues a launch for each size of nodes, for one part of the windows after the other.
-///
-/// # Safety
-///
-/// As for [`PerRowKernels::walk`], which has reserved the `spilled` states.
-unsafe fn wide_windows(
-    launch: &mut Launch,
-    common: &Common,
-    kernel: &ReducerKernel<WideWindowsParameters>,
-    (course, width): (&Course, usize),
-    spilled: Address,
-) -> Result<(), Error> {
-    let Course { walk, views: [groups, items, outputs, output_items], .. } = *course;
-    let (places, windows) = (walk.places as usize, course.windows(width));
-    let passes = Passes::new(common.profile, launch.cuda.tuning(), places, width);
-    let node_bytes = passes.slots(passes.places + width) * common.profile.state_bytes;
-    let [mut halves, mut nodes, later] =
-        [0, 1, 2].map(|number| spilled + (number * node_bytes) as u64);
-    let starts = places - (width - 1);
-    for first in (0..starts).step_by(passes.places) {
-        let end = starts.min(first + passes.places);
-        for phase in (0..LEAF).step_by(passes.phases) {
-            for size in (LEAF.ilog2()..=width.max(LEAF).ilog2()).map(|level| 1 << level) {
-                let slots = passes.slots(end - first + (width / size * size).saturating_sub(size));
-                let (first, end, size, phases, phase) =
-                    (first as u64, end as u64, size as u64, narrow(passes.phases), narrow(phase));
-                let level = Level { first, end, size, phases, phase, halves, nodes, later };
-                let (results, slice) = (common.results, GridSlice::default());
-                let parameters = &mut WideWindowsParameters {
-                    results,
-                    walk,
-                    windows,
-                    level,
-                    slice,
-                    groups,
-                    items,
-                    outputs,
-                    output_items,
-                };
-                let work = Work {
-                    blocks: slots.div_ceil(WIDE_THREADS),
-                    steps: slots * 2 * LEAF,
-                    reducer: &common.profile.reducer,
-                };
-                // SAFETY: each start that a window needs has a slot, and the rest is passed on from the caller.
-                unsafe { launch.run_grid(kernel, work, common.operands, parameters) }?;
-                (halves, nodes) = (nodes, halves);
-            }
-        }
-    }
-    Ok(())
 }

@@ -109,6 +109,10 @@ struct Stream<'a> {
 }
 
 impl Stream<'_> {
+    fn carry_bytes(&self) -> usize {
+        Carry::PLACES * self.kernels.carried_bytes(self.profile)
+    }
+
     /// The index of each chunk's first row, and the places of its results. A chunk of prefixes lies within the
     /// largest node or the leaf that can follow the rows before it.
     fn chunks(&self) -> Vec<(usize, Range<usize>)> {
@@ -149,7 +153,7 @@ impl Stream<'_> {
         let slot_bytes = if output.device.is_some() { 0 } else { longest * size };
         let (fault, slots) = launch.scratch.mailbox(SLOTS * slot_bytes)?;
         let status = launch.scratch.status(fault)?;
-        let carry = launch.scratch.outputs.reserve_zeros(Carry::PLACES * profile.state_bytes)?;
+        let carry = launch.scratch.outputs.reserve_zeros(self.carry_bytes())?;
         if let Some(earlier) = self.prefixes.earlier {
             // SAFETY: the carry has room.
             unsafe { self.upload_carry(cuda, carry, earlier) }?;
@@ -162,7 +166,7 @@ impl Stream<'_> {
             operands,
             results: Results { outputs: transfer::address(&output), status },
         };
-        self.kernels.reserve(launch, &common, &Course::whole(0, longest + overlap))?;
+        self.kernels.reserve(launch, job, &Course::whole(0, longest + overlap))?;
 
         for turn in 0..chunks.len() + SLOTS {
             let (slot, place) = (turn % SLOTS, turn % SLOTS * slot_bytes);
@@ -246,15 +250,16 @@ impl Stream<'_> {
         earlier: Earlier,
     ) -> Result<(), Error> {
         let codec = &self.profile.state;
-        let mut bytes = filled(0_u8, Carry::PLACES * codec.size)?;
+        let mut bytes = filled(0_u8, self.carry_bytes())?;
+        let mut state = filled(0_u8, codec.size)?;
         // SAFETY: the earlier rows have a state at each of their places, and the rest is passed on from the caller.
         unsafe {
             for place in Carry::places(earlier.len) {
-                codec.encode_state(
-                    self.job.reducer.ty,
-                    earlier.states.at(place),
-                    &mut bytes[place * codec.size..],
-                );
+                codec.encode_state(self.job.reducer.ty, earlier.states.at(place), &mut state);
+                match self.kernels.carry_layout() {
+                    Some(layout) => layout.put(&state, &mut bytes, place),
+                    None => bytes[place * codec.size..][..codec.size].copy_from_slice(&state),
+                }
             }
             transfer::upload(&cuda.stream, RawArray::on_host(&raw const bytes[..]), carry)
         }
@@ -270,16 +275,17 @@ impl Stream<'_> {
         earlier: Earlier,
     ) -> Result<(), Error> {
         let codec = &self.profile.state;
-        let mut bytes = filled(0_u8, Carry::PLACES * codec.size)?;
+        let mut bytes = filled(0_u8, self.carry_bytes())?;
+        let mut state = filled(0_u8, codec.size)?;
         // SAFETY: passed on from the caller.
         unsafe {
             transfer::download(&cuda.stream, carry, RawArray::on_host(&raw mut bytes[..]))?;
             for place in Carry::places(earlier.len + self.job.len) {
-                codec.decode_state(
-                    self.job.reducer.ty,
-                    &bytes[place * codec.size..],
-                    earlier.states.at(place),
-                );
+                match self.kernels.carry_layout() {
+                    Some(layout) => layout.take(&mut state, &bytes, place),
+                    None => state.copy_from_slice(&bytes[place * codec.size..][..codec.size]),
+                }
+                codec.decode_state(self.job.reducer.ty, &state, earlier.states.at(place));
             }
         }
         Ok(())
