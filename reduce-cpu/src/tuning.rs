@@ -157,7 +157,7 @@ pub const COLUMNS_AHEAD: usize = 64;
 pub const SEGMENT_WEIGHT: usize = 4;
 
 /// A larger table of keys is likely to leave the second-level cache, so its entries are asked for ahead.
-pub const CACHED_TABLE_BYTES: usize = 256 << 10;
+pub const CACHED_TABLE_BYTES: usize = 1 << 20;
 
 /// How many rows ahead a loop over keys asks for those and for the rows.
 pub const KEYS_AHEAD: usize = 512;

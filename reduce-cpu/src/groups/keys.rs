@@ -45,10 +45,19 @@ impl KeyLoops {
     pub const fn of<L: Table, R: Reducer<L::Row>>() -> Self {
         Self {
             row: ItemType::of::<L::Row>(),
-            fill_table: if R::__DESCRIPTOR.regroups { Some(fill_table::<L, R>) } else { None },
+            fill_table: if R::__DESCRIPTOR.regroups {
+                Some(if R::NEEDS_ITEMS { fill_table::<L, R, 1> } else { fill_table::<L, R, 0> })
+            } else {
+                None
+            },
             leaves: if R::ANY_ORDER { None } else { Some(LeafLoops::of::<L, R>()) },
             entry: const {
-                &ItemType { ty: <(R::State, bool)>::TYPE, layout: Layout::new::<Entry<R::State>>() }
+                let [bare, flagged] =
+                    [Layout::new::<Entry<R::State, 0>>(), Layout::new::<Entry<R::State, 1>>()];
+                &ItemType {
+                    ty: <(R::State, bool)>::TYPE,
+                    layout: if R::NEEDS_ITEMS { flagged } else { bare },
+                }
             },
             scatter: scatter::<L>,
             reduce_sorted: reduce_sorted::<L::Row, R>,
@@ -56,9 +65,9 @@ impl KeyLoops {
     }
 }
 
-/// A task's state for a key, and whether it has seen the key.
+/// A task's state for a key, and a flag for whether it has seen the key if the reducer needs items.
 #[repr(C)]
-struct Entry<State>(State, bool);
+struct Entry<State, const FLAGS: usize>(State, [bool; FLAGS]);
 
 /// The rows in the order of their keys, and the index of each.
 struct Partition {
@@ -117,7 +126,7 @@ impl Keyed<'_> {
                 // SAFETY: passed on from the caller. The table has an entry for each key, and one more.
                 unsafe { fill(self, rows, &table) }.map(|()| table)
             });
-            self.finish_tables(&tables.into_iter().collect::<Result<Vec<_>, _>>()?);
+            self.finish_tables(&tables.into_iter().collect::<Result<Vec<_>, _>>()?, entry_bytes);
             return Ok(());
         }
 
@@ -147,18 +156,18 @@ impl Keyed<'_> {
     }
 
     /// Merges the states of each key, and finishes them.
-    fn finish_tables(&self, tables: &[Values]) {
+    fn finish_tables(&self, tables: &[Values], entry_bytes: usize) {
         let Context { walker: Walker { reducer, .. }, results, .. } = *self.context;
         map_tasks(self.count, task_len(self.count, reducer.row_bytes()), &|keys| {
             with_state(reducer, |state| {
                 for key in keys {
                     let (flag, mut has_rows) = (reducer.state_type().size(), false);
-                    // SAFETY: each entry is a state of the reducer and then a flag. No other task has this key.
+                    // SAFETY: each entry is a state of the reducer and then any flag. No other task has this key.
                     unsafe {
                         reducer.identity(state);
                         for entry in tables.iter().map(|table| table.at(key)) {
                             reducer.merge(state, entry);
-                            has_rows |= *entry.add(flag).cast::<bool>();
+                            has_rows |= entry_bytes == flag || *entry.add(flag).cast::<bool>();
                         }
                         results.finish_erased(reducer, key, state, has_rows);
                     }
@@ -173,16 +182,19 @@ impl Keyed<'_> {
 /// # Safety
 ///
 /// The context is that of `L` and `R`, and the table has room for an [`Entry`] for each key, and for one more.
-unsafe fn fill_table<L: Table, R: Reducer<L::Row>>(
+unsafe fn fill_table<L: Table, R: Reducer<L::Row>, const FLAGS: usize>(
     keyed: &Keyed,
     numbers: Range<usize>,
     table: &Values,
 ) -> Result<(), Error> {
     // SAFETY: passed on from the caller. Each entry is set first.
     unsafe {
-        let (reducer, entries) =
-            (*keyed.context.walker.reducer.typed::<R>(), table.at(0).cast::<Entry<R::State>>());
-        (0..=keyed.count).for_each(|key| entries.add(key).write(Entry(reducer.identity(), false)));
+        let (reducer, entries) = (
+            *keyed.context.walker.reducer.typed::<R>(),
+            table.at(0).cast::<Entry<R::State, FLAGS>>(),
+        );
+        (0..=keyed.count)
+            .for_each(|key| entries.add(key).write(Entry(reducer.identity(), [false; FLAGS])));
         keyed.for_each_entry::<L, _, _>(
             numbers,
             entries,
@@ -190,7 +202,7 @@ unsafe fn fill_table<L: Table, R: Reducer<L::Row>>(
             move |number, row, entry| {
                 let Entry(state, is_seen) = &mut *entry;
                 reducer.push(state, row, number);
-                *is_seen |= R::NEEDS_ITEMS;
+                *is_seen = [true; FLAGS];
             },
         )
     }

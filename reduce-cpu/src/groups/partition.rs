@@ -1,5 +1,6 @@
 //! A stable counting sort of rows by their keys.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
@@ -11,7 +12,7 @@ use reduce_core::shape::table::{Positions, Table};
 use reduce_core::shape::{INTEGER_BLOCK, Integers, MAX_ITEMS};
 
 use super::Context;
-use crate::simd::batch::{CACHE_LINE, prefetch, prefetch_rows};
+use crate::simd::batch::{prefetch, prefetch_rows};
 use crate::tuning::{CACHED_TABLE_BYTES, KEYS_AHEAD, KEYS_TOGETHER};
 
 /// The rows take this many times the bytes of all tasks' tables, unless there is only one table.
@@ -80,10 +81,6 @@ impl<'a> Keyed<'a> {
         let greatest = count.wrapping_sub(u32::from(!self.job.may_lack_keys));
         for first in rows.clone().step_by(INTEGER_BLOCK) {
             let block = first..rows.end.min(first + INTEGER_BLOCK);
-            block
-                .clone()
-                .step_by(CACHE_LINE / self.keys.size())
-                .for_each(|row| prefetch(self.keys.address_of(row + KEYS_AHEAD)));
             let keys = self.keys.narrow(block.clone(), &mut room);
             // The top bit of a difference compares two keys in vectors of any width.
             if keys
@@ -132,24 +129,30 @@ impl<'a> Keyed<'a> {
             // In a copy of its own, the compiler sees that no entry changes an address.
             let (rows, entries) =
                 (self.context.rows.typed::<L>().part(0..self.keys.count(), 0), entries);
-            prefetch_rows(&rows, first + KEYS_AHEAD, keys.len());
+            let (later_keys, key_bytes) =
+                (self.keys.address_of(first + KEYS_AHEAD), self.keys.size());
             if is_large {
                 keys.iter().for_each(|&key| prefetch(entries.add(key as usize).cast()));
             }
             // A chip that does not guess the addresses of stores makes each later read wait for them, so several keys are read first.
             let (batches, rest) = keys.as_chunks::<KEYS_TOGETHER>();
-            let mut number = first;
-            let mut step = |place: X| {
-                each(number, rows.get(number), place);
-                number += 1;
-            };
+            let (mut number, mut places) =
+                (first, [const { MaybeUninit::uninit() }; KEYS_TOGETHER]);
             for &batch in batches {
-                for place in batch.map(|key| locate(entries.add(key as usize))) {
-                    step(place);
+                // Requests in a burst would leave the core waiting for the first of them, with no work to do.
+                prefetch(later_keys.wrapping_add((number - first) * key_bytes));
+                prefetch_rows(&rows, number + KEYS_AHEAD, KEYS_TOGETHER);
+                // An array's `map` would not be inlined.
+                for (place, key) in places.iter_mut().zip(batch) {
+                    place.write(locate(entries.add(key as usize)));
+                }
+                for place in &places {
+                    each(number, rows.get(number), place.assume_init_read());
+                    number += 1;
                 }
             }
-            for &key in rest {
-                step(locate(entries.add(key as usize)));
+            for (number, &key) in (number..).zip(rest) {
+                each(number, rows.get(number), locate(entries.add(key as usize)));
             }
         })
     }

@@ -21,6 +21,9 @@ namespace rs {
 constexpr u32 THREADS = Plan::THREADS, HELD = Plan::HELD, SMALL_SLOTS = Plan::SMALL_SLOTS;
 constexpr bool IS_SMALL = SMALL_SLOTS > 0;
 
+// For so many tiles, a block looks after each whether its copy of a small table lacks a key.
+constexpr u32 EAGER_TURNS = 4;
+
 // A slot, or a rank. A row that is skipped has the number of slots, and then that of the keys.
 typedef Plan::Label Label;
 
@@ -55,7 +58,8 @@ insert_keys(OPERANDS, FIELDS_OF(InsertKeysParameters)) {
     __shared__ Pair copy[IS_SMALL ? SMALL_SLOTS / 2 : 1];
     Op op(&reducer);
     const u64 start = slice.block<Plan>() * each, end = min(start + each, len);
-    bool is_stale = true;
+    bool is_stale = true, has_inserted = false;
+    u32 turn = 0;
 #pragma unroll 1
     for (u64 tile = start; tile < end; tile += THREADS * HELD) {
         const u64 first = tile + threadIdx.x;
@@ -85,7 +89,6 @@ insert_keys(OPERANDS, FIELDS_OF(InsertKeysParameters)) {
         }
 
         // Search for the others. The lanes take theirs side by side, whichever rows those are.
-        bool has_inserted = false;
         u32 added = 0;
 #pragma unroll 1
         for (; missed; missed &= missed - 1) {
@@ -108,7 +111,10 @@ insert_keys(OPERANDS, FIELDS_OF(InsertKeysParameters)) {
             labels[first + next * THREADS] = slot;
         }
         if constexpr (IS_SMALL) {
-            is_stale = __syncthreads_or(has_inserted);
+            // Most keys turn up early, so later the warps wait for each other less often.
+            const bool waits = ++turn < EAGER_TURNS || turn % (2 * EAGER_TURNS) == 0;
+            is_stale = waits && __syncthreads_or(has_inserted);
+            has_inserted &= !waits;
         } else if (__any_sync(ALL_LANES, added)) {
             // The warp takes the places of all its new keys together.
             const u32 through = sum_through_lane(u32(__popc(added)));

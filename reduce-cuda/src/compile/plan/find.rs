@@ -30,7 +30,7 @@ const ROWS_TO_SAMPLE: usize = 256;
 const MAX_BLOCKS: usize = 4096;
 
 /// Sorting takes a pass for each byte of a key. It beats a table outside the cache once that has a slot for so many bytes of keys.
-const SORTED_BYTES_TO_SLOT: usize = 16;
+const SORTED_BYTES_TO_SLOT: usize = 4;
 
 /// How the groups are found.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -89,6 +89,11 @@ impl FindPlan {
         }
         let slots = slots.min((len + len / 2).next_power_of_two().max(2));
         Some((slots, Self { search: Search::Table, label: position_for(slots, tuning), ..self }))
+    }
+
+    /// The rows that show about how many keys there are, once a table with so many `slots` has filled up. The table has room for theirs.
+    pub fn surveyed_rows(&self, slots: usize) -> Option<usize> {
+        (self.search == Search::Table).then(|| self.capacity(slots))
     }
 
     /// The plan that sorts the same keys of `len` rows.
@@ -152,6 +157,12 @@ impl FindPlan {
     static constexpr bool HOLDS_ROWS = {holds_rows}, SLICED = {is_sliced};"
         )
     }
+}
+
+/// Estimates the number of all keys, if some `rows` have so many `distinct` ones, from how often a key has come again. Uneven keys make
+/// the estimate too low.
+pub fn estimate_keys(rows: usize, distinct: usize) -> usize {
+    distinct.saturating_mul(distinct) / (2 * (rows - distinct) + 1)
 }
 
 /// The C++ type and the offset of each scalar of a key, in the order in which they are compared. That need not be the one of memory.

@@ -1,6 +1,7 @@
 //! Labels each row with the rank of its key, by way of ever larger hash tables. If none has room, the keys are sorted.
 
 use std::hash::{BuildHasher, RandomState};
+use std::iter::successors;
 
 use reduce_core::Error;
 use reduce_core::data::Kind;
@@ -11,7 +12,7 @@ use crate::compile::parameters::{
     RankSlotsParameters, RelabelParameters,
 };
 use crate::compile::plan::WARP;
-use crate::compile::plan::find::{FindPlan, Search, THREADS};
+use crate::compile::plan::find::{FindPlan, Search, THREADS, estimate_keys};
 use crate::compile::plan::partition::PartitionPlan;
 use crate::launch::groups::{Words, order_words};
 use crate::launch::in_flight::{Launch, Work};
@@ -60,10 +61,20 @@ pub(super) unsafe fn find(
             rows,
             mut order,
         } = loop {
-            if let Some(filled) = fill(launch, picker, plan, slots)? {
+            if let Some(filled) = fill(launch, picker, plan, slots, len)? {
                 break filled;
             }
-            let Some(grown) = plan.grown(slots, tuning, len) else {
+            // No table is tried that the first rows show to be too small.
+            let mut keys = 0;
+            if let Some(rows) = plan.surveyed_rows(slots) {
+                keys = fill(launch, picker, plan, slots, rows.min(len))?
+                    .map_or(0, |first| estimate_keys(rows, first.count));
+            }
+            let mut larger = successors(plan.grown(slots, tuning, len), |&(slots, plan)| {
+                plan.grown(slots, tuning, len)
+            });
+            let Some(grown) = larger.find(|(slots, plan)| plan.capacity(*slots) >= keys.min(len))
+            else {
                 return sorted::find(launch, picker, plan.sorting(tuning, len));
             };
             (slots, plan) = grown;
@@ -116,16 +127,17 @@ pub(super) unsafe fn find(
     }
 }
 
-/// Puts the keys in a table with so many `slots` and waits for that, or gives `None` if it has no room for them.
+/// Puts the keys of the first `len` rows in a table with so many `slots` and waits for that, or gives `None` if it has no room for them.
 ///
 /// # Safety
 ///
-/// As for [`find`], and the plan is one for such a table.
+/// As for [`find`], and the plan is one for such a table. The job has so many rows.
 unsafe fn fill(
     launch: &mut Launch,
     picker: &Picker,
     plan: FindPlan,
     slots: usize,
+    len: usize,
 ) -> Result<Option<Filled>, Error> {
     let (&Picker { job, profile, operands, status }, cuda) = (picker, launch.cuda);
     let kernels = cuda.context.kernels.labels(job.reducer.ty, plan)?;
@@ -160,12 +172,12 @@ unsafe fn fill(
     // With its top bit, the mask cannot cancel the word of a key of fewer than 8 bytes.
     let [mask, multipliers @ ..] = [0, 1, 2].map(|number| random.hash_one(number) | 1 << 63 | 1);
     let table = HashTable { slots: table, bits: slots.ilog2(), mask, multipliers };
-    let grid = plan.grid(job.len, kernels.insert.resident * cuda.context.gpu.multiprocessors);
+    let grid = plan.grid(len, kernels.insert.resident * cuda.context.gpu.multiprocessors);
     // SAFETY: passed on from the caller. The parts follow each other, and all ranks of a small table are read.
     unsafe {
         launch.clear(count, ([ranks, halves][is_small] - count) as usize)?;
-        for (each, blocks) in plan.sample(job.len).into_iter().chain([grid]) {
-            let len = job.len.min(each * blocks);
+        for (each, blocks) in plan.sample(len).into_iter().chain([grid]) {
+            let len = len.min(each * blocks);
             let parameters = &mut InsertKeysParameters {
                 status,
                 table,
