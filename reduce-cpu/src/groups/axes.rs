@@ -13,7 +13,7 @@ use super::Context;
 use super::across::{Across, AcrossLoops, Target};
 use super::along::{Along, AlongLoops};
 use super::mixed::{Mixed, MixedLoops};
-use super::swept::{Columns, SweptLoops};
+use super::swept::{Slab, SweptLoops};
 use crate::simd::batch::{BATCH, CACHE_LINE, LANES};
 use crate::tuning::{SHARED_PART, SHORT_ROW_BATCHES};
 
@@ -197,7 +197,7 @@ unsafe fn reduce_block(
                 );
                 swept.run(
                     context,
-                    &Columns { start, groups, items: axes.items(), indices: indices.clone() },
+                    &Slab { start, groups, items: axes.items(), indices: indices.clone() },
                     &states,
                 );
                 (0..groups.len).for_each(|n| deliver(first + n, states.at(n)));

@@ -17,11 +17,11 @@ use crate::tuning::{SWEPT_AHEAD_BYTES, SWEPT_STATE_BYTES};
 pub struct SweptLoops {
     /// With fewer columns, the reducer's own strategy gains more than gathering their rows costs.
     least: usize,
-    sweep: unsafe fn(&Context, &Columns, *mut u8),
+    sweep: unsafe fn(&Context, &Slab, *mut u8),
 }
 
 /// The rows with some `indices` of neighbouring `groups`, of which the first begins at `start`.
-pub struct Columns<'a> {
+pub struct Slab<'a> {
     pub start: usize,
     pub groups: Dimension,
     pub items: &'a View,
@@ -55,12 +55,12 @@ impl SweptLoops {
     /// # Safety
     ///
     /// The loop was made for the context's reducer, the columns lie in its rows, and each has room for its state.
-    pub unsafe fn run(self, context: &Context, columns: &Columns, states: &Values) {
+    pub unsafe fn run(self, context: &Context, slab: &Slab, states: &Values) {
         // SAFETY: passed on from the caller.
         unsafe {
-            (0..columns.groups.len)
+            (0..slab.groups.len)
                 .for_each(|number| context.walker.reducer.identity(states.at(number)));
-            (self.sweep)(context, columns, states.at(0));
+            (self.sweep)(context, slab, states.at(0));
         }
     }
 }
@@ -70,7 +70,7 @@ impl SweptLoops {
 /// The context is that of `L` and `R`, the columns lie in its rows, and each has a state.
 unsafe fn sweep_on_level<L: Table, R: Reducer<L::Row>>(
     context: &Context,
-    columns: &Columns,
+    slab: &Slab,
     states: *mut u8,
 ) {
     // SAFETY: passed on from the caller.
@@ -78,12 +78,12 @@ unsafe fn sweep_on_level<L: Table, R: Reducer<L::Row>>(
         (
             context.walker.reducer.typed::<R>(),
             context.rows.typed::<L>(),
-            std::slice::from_raw_parts_mut(states.cast(), columns.groups.len),
+            std::slice::from_raw_parts_mut(states.cast(), slab.groups.len),
         )
     };
     // SAFETY: passed on from the caller.
     on_level!(narrow context.walker.level, sweep::<L: Table, R: Reducer<L::Row>>(
-        reducer: &R, rows: &Rows<L>, columns: &Columns, states: &mut [R::State]
+        reducer: &R, rows: &Rows<L>, slab: &Slab, states: &mut [R::State]
     ));
 }
 
@@ -94,10 +94,10 @@ unsafe fn sweep_on_level<L: Table, R: Reducer<L::Row>>(
 unsafe fn sweep<L: Table, R: Reducer<L::Row>>(
     reducer: &R,
     rows: &Rows<L>,
-    columns: &Columns,
+    slab: &Slab,
     states: &mut [R::State],
 ) {
-    let &Columns { start, groups, items, ref indices } = columns;
+    let &Slab { start, groups, items, ref indices } = slab;
     let (step, ahead) = (items.inner(), SWEPT_AHEAD_BYTES.div_ceil(groups.len * L::COST));
     for strip in items.strips(indices.clone()) {
         let mut first = start.wrapping_add(items.position(strip.start));

@@ -26,6 +26,7 @@ struct TallyAxesParameters {
     rs::Results<Op> results;
     rs::TallyShape shape;
     rs::GridScratch<Op::Node> scratch;
+    rs::GridSlice slice;
     // The views give where each group starts, where its items lie from there, and where its output goes.
     alignas(rs::VIEW_SLOT) rs::View<Plan::Number, Plan::GROUP_DIMENSIONS, false> groups;
     alignas(rs::VIEW_SLOT) rs::View<Plan::Number, Plan::ITEM_DIMENSIONS, false> items;
@@ -41,7 +42,7 @@ tally_axes(OPERANDS, FIELDS_OF(TallyAxesParameters)) {
     const u32 own = threadIdx.x / shape.width / lanes * shape.width + threadIdx.x % shape.width;
     const u32 entry = own * shape.copies + member % shape.copies;
 #pragma unroll 1
-    for (u64 turn = blockIdx.x; turn < shape.sets.value * shape.parts; turn += gridDim.x) {
+    for (u64 turn = slice.block<Plan>(); turn < shape.sets.value * shape.parts; turn += slice.blocks<Plan>()) {
         u64 part = turn;
         const u64 set = shape.sets.divide(part), first_group = set * shape.taken, first_index = part * shape.part_len;
         const u32 count = share(shape.groups, first_group, shape.taken);

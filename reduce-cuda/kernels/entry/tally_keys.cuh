@@ -14,6 +14,7 @@ struct TallyKeysParameters {
     // Each key has a total.
     rs::GridScratch<Op::Node> scratch;
     u32 count, copies;
+    rs::GridSlice slice;
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
@@ -22,7 +23,7 @@ tally_keys(OPERANDS, FIELDS_OF(TallyKeysParameters)) {
     Op op(&reducer);
     TallyTable table(op);
     table.clear(count * copies);
-    const u64 start = blockIdx.x * each, end = min(start + each, len);
+    const u64 start = slice.block<Plan>() * each, end = min(start + each, len);
 #pragma unroll 1
     for (u64 first = start + warp_id() * WARP * HELD; first < end; first += THREADS * HELD) {
         const Stripes<HELD> stripes(first, end);
@@ -37,6 +38,6 @@ tally_keys(OPERANDS, FIELDS_OF(TallyKeysParameters)) {
             if (held[i] < count) table.push(op, entry, rows[i], stripes.position(i), stripes.position(i));
         }
     }
-    table.finish(op, results, count, copies, Split(gridDim.x, scratch, 0, 0), [](u32 key) { return key; });
+    table.finish(op, results, count, copies, Split(slice.blocks<Plan>(), scratch, 0, 0), [](u32 key) { return key; });
     results.close(op);
 }

@@ -20,6 +20,7 @@ struct TallySegmentsParameters {
     rs::GridScratch<Op::Node> scratch;
     // The copies of each whole segment.
     u32 usual_copies;
+    rs::GridSlice slice;
 };
 
 extern "C" __global__ void __launch_bounds__(rs::THREADS)
@@ -32,7 +33,7 @@ tally_segments(OPERANDS, FIELDS_OF(TallySegmentsParameters)) {
     Op op(&reducer);
     TallyTable table(op);
 #pragma unroll 1
-    for (u64 block = blockIdx.x; block < shares; block += gridDim.x) {
+    for (u64 block = slice.block<Plan>(); block < shares; block += slice.blocks<Plan>()) {
         const Start end = starts[block + 1];
 #pragma unroll 1
         for (Start at = starts[block]; at.is_before(end);) {

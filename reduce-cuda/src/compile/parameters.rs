@@ -37,7 +37,7 @@ const _: () = {
     assert!(offset_of!(ContiguousParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(StripsParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(StrandAxesParameters, slice) + size_of::<GridSlice>() <= room);
-    assert!(offset_of!(TallyAxesParameters, scratch) + size_of::<GridScratch>() <= room);
+    assert!(offset_of!(TallyAxesParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(offset_of!(SelectParameters, slice) + size_of::<GridSlice>() <= room);
     assert!(size_of::<NodeParameters>() <= room + views);
     // A walk also has a view of the items' results.
@@ -122,6 +122,7 @@ kernels! { Alone, "":
 
 sliced!(WholeParameters, NodeParameters, ContiguousParameters, AxesParameters, SegmentsParameters);
 sliced!(PrefixesParameters, WindowsParameters, WideWindowsParameters, SelectParameters);
+sliced!(TallyAxesParameters, TallySegmentsParameters, TallyKeysParameters);
 sliced!(StripsParameters, StrandAxesParameters, StrandSegmentsParameters);
 sliced!(LongSegmentsParameters, FinishStatesParameters, WidePrefixesParameters);
 sliced!(InsertKeysParameters, ListKeysParameters, MarkRunsParameters, PickRowsParameters);
@@ -212,7 +213,7 @@ mirrors! {
         slice: GridSlice,
     }
 
-    struct TallyAxesParameters { results: Results, shape: TallyShape, scratch: GridScratch, groups: View, items: View, outputs: View }
+    struct TallyAxesParameters { results: Results, shape: TallyShape, scratch: GridScratch, slice: GridSlice, groups: View, items: View, outputs: View }
     struct TallySegmentsParameters {
         results: Results,
         offsets: Offsets,
@@ -221,8 +222,9 @@ mirrors! {
         shares: u64,
         scratch: GridScratch,
         usual_copies: u32,
+        slice: GridSlice,
     }
-    struct TallyKeysParameters { results: Results, keys: Address, len: u64, each: u64, scratch: GridScratch, count: u32, copies: u32 }
+    struct TallyKeysParameters { results: Results, keys: Address, len: u64, each: u64, scratch: GridScratch, count: u32, copies: u32, slice: GridSlice }
 
     struct PrefixesParameters {
         results: Results,

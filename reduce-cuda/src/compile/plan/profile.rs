@@ -146,7 +146,6 @@ impl Profile {
         let beyond_outputs =
             groups.saturating_mul(self.state_bytes.saturating_sub(self.output.size));
         self.has_mixed_tallies
-            && tuning.slicing == Slicing::Off
             && beyond_outputs <= tuning.spilled_bytes.max(len.saturating_mul(self.row_bytes()))
     }
 

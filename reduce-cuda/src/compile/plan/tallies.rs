@@ -69,14 +69,13 @@ pub struct TablePlan {
     planes: usize,
     state_bytes: usize,
     row_bytes: usize,
+    pub is_sliced: bool,
     pub only_sm_75: bool,
     pub no_int128: bool,
 }
 
 impl TablePlan {
     /// The plan for at least so many `entries`, if the reducer suits and shared memory has room.
-    ///
-    /// A block stays for many turns, so a GPU with a watchdog gets none.
     fn new(profile: &Profile, tuning: Tuning, entries: usize) -> Option<Self> {
         let (state_bytes, row_bytes) = (profile.state_bytes, profile.row_bytes().max(1));
         let (stride, room) =
@@ -89,8 +88,7 @@ impl TablePlan {
         let suits = !profile.needs_items
             && state_bytes >= MIN_STATE_BYTES
             && profile.state_alignment <= GAP_BYTES
-            && row_bytes <= MAX_ROW_BYTES
-            && tuning.slicing == Slicing::Off;
+            && row_bytes <= MAX_ROW_BYTES;
         (suits && entries.max(1) <= fitting).then(|| {
             let entries = entries.next_power_of_two().min(fitting).max(usual);
             let held =
@@ -104,6 +102,7 @@ impl TablePlan {
                 planes,
                 state_bytes,
                 row_bytes,
+                is_sliced: tuning.slicing != Slicing::Off,
                 only_sm_75: tuning.only_sm_75,
                 no_int128: tuning.no_int128,
             }
@@ -135,16 +134,16 @@ impl TablePlan {
             .next_multiple_of(self.threads * self.held)
     }
 
-    /// The copies of each of `count` keys, and the rows of each block, on a GPU that holds so many blocks at once.
-    pub fn of_keys(&self, len: usize, count: usize, resident: usize) -> (usize, usize) {
+    /// The copies of each of `count` keys, and the rows of each block, in a grid of at most so many `blocks`.
+    pub fn of_keys(&self, len: usize, count: usize, blocks: usize) -> (usize, usize) {
         (
             power_within((self.entries / count).min(self.max_copies)),
-            self.part_len(len, count, resident),
+            self.part_len(len, count, blocks),
         )
     }
 
-    /// The turns of `axes`, on a GPU that holds so many blocks at once.
-    pub fn of_axes(&self, axes: &Axes, resident: usize) -> TallyShape {
+    /// The turns of `axes`, in a grid of at most so many `blocks`.
+    pub fn of_axes(&self, axes: &Axes, blocks: usize) -> TallyShape {
         let (groups, len) = (axes.groups().count(), axes.items().count());
         let neighbours =
             if axes.are_columns() { axes.groups().inner().len.next_power_of_two() } else { 1 };
@@ -152,7 +151,7 @@ impl TablePlan {
         let taken =
             (self.entries / self.copies_for(len)).min(groups.next_power_of_two()).max(width);
         let sets = groups.div_ceil(taken);
-        let part_len = (self.part_len(taken * len, taken, resident / sets)).div_ceil(taken);
+        let part_len = (self.part_len(taken * len, taken, blocks / sets)).div_ceil(taken);
         TallyShape {
             groups: groups as u64,
             len: len as u64,
@@ -200,7 +199,7 @@ impl TalliesPlan {
 
     /// The members of the C++ `Plan`.
     pub fn members(&self) -> String {
-        let (TablePlan { threads, entries, max_copies, held, .. }, bytes) =
+        let (TablePlan { threads, entries, max_copies, held, is_sliced, .. }, bytes) =
             (self.table, self.table.shared_bytes());
         let own = match self.cut {
             TalliedCut::Axes([groups, items, _], number) => format!(
@@ -210,7 +209,7 @@ impl TalliesPlan {
             TalliedCut::Keys(rows) => rows.members(),
         };
         format!(
-            "{own}\n    static constexpr u32 THREADS = {threads}, ENTRIES = {entries}, MAX_COPIES = {max_copies};\n    static constexpr u32 HELD = {held}, TABLE_BYTES = {bytes};"
+            "{own}\n    static constexpr u32 THREADS = {threads}, ENTRIES = {entries}, MAX_COPIES = {max_copies};\n    static constexpr u32 HELD = {held}, TABLE_BYTES = {bytes};\n    static constexpr bool SLICED = {is_sliced};"
         )
     }
 }

@@ -6,19 +6,28 @@ use reduce_core::shape::Axes;
 
 use super::grids::{Common, Segments};
 use crate::compile::parameters::{
-    GridScratch, TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, View,
+    GridScratch, GridSlice, TallyAxesParameters, TallyKeysParameters, TallySegmentsParameters, View,
 };
 use crate::compile::plan::narrow;
 use crate::compile::plan::scratch_size::ScratchSize;
 use crate::compile::plan::tallies::TablePlan;
-use crate::launch::in_flight::Launch;
+use crate::launch::in_flight::{Launch, Work};
 use crate::launch::kernel::{Operands, ReducerKernel};
 use crate::launch::kernel_sets::Surveyed;
 use crate::memory::transfer;
 
-/// The blocks of `kernel` that the GPU holds at once.
-fn resident<P>(launch: &Launch, kernel: &ReducerKernel<P>) -> usize {
-    kernel.resident * launch.cuda.context.gpu.multiprocessors
+/// The most blocks of a grid. Those are as many as the GPU holds at once, unless a watchdog needs them to be short.
+fn most_blocks<P>(launch: &Launch, plan: &TablePlan, kernel: &ReducerKernel<P>) -> usize {
+    if plan.is_sliced {
+        usize::MAX
+    } else {
+        kernel.resident * launch.cuda.context.gpu.multiprocessors
+    }
+}
+
+/// The work of so many `blocks` on so many `rows`.
+fn work<'a>(common: &Common<'a>, blocks: usize, rows: usize) -> Work<'a> {
+    Work { blocks, steps: rows, reducer: &common.profile.reducer }
 }
 
 /// Makes room for so many totals and tickets. Beside each ticket lies a flag for faults.
@@ -48,10 +57,11 @@ pub unsafe fn axes(
     (plan, kernel): (&TablePlan, &ReducerKernel<TallyAxesParameters>),
     axes: &Axes,
 ) -> Result<(), Error> {
-    let resident = resident(launch, kernel);
-    let shape = plan.of_axes(axes, resident);
+    let most = most_blocks(launch, plan, kernel);
+    let shape = plan.of_axes(axes, most);
     let (sets, is_split) = (shape.sets.value as usize, usize::from(shape.parts > 1));
-    let parameters = &TallyAxesParameters {
+    let parameters = &mut TallyAxesParameters {
+        slice: GridSlice::default(),
         results: common.results,
         shape,
         scratch: scratch_for(launch, plan, is_split * axes.groups().count(), is_split * sets)?,
@@ -59,15 +69,13 @@ pub unsafe fn axes(
         items: View::new(axes.items()),
         outputs: View::new(axes.results()),
     };
+    let work = work(
+        common,
+        most.min(sets * shape.parts as usize),
+        axes.groups().count() * axes.items().count(),
+    );
     // SAFETY: split groups have a total each and a ticket for each set. The rest is passed on from the caller.
-    unsafe {
-        launch.run_on(
-            &kernel.kernel,
-            resident.min(sets * shape.parts as usize),
-            common.operands,
-            parameters,
-        )
-    }
+    unsafe { launch.run_grid(kernel, work, common.operands, parameters) }
 }
 
 /// Queues the survey of the offsets, and then the kernel for segments.
@@ -84,7 +92,8 @@ pub unsafe fn segments(
     // SAFETY: each share has a total and a ticket, and the kernel reads no row unless the survey has found every offset within the rows.
     unsafe {
         let (shares, starts) = kernels.start_survey(launch, common, offsets)?;
-        let parameters = &TallySegmentsParameters {
+        let parameters = &mut TallySegmentsParameters {
+            slice: GridSlice::default(),
             results: common.results,
             offsets,
             order,
@@ -95,13 +104,9 @@ pub unsafe fn segments(
                 plan.copies_for(common.job.len / (offsets.segments as usize).max(1)),
             ),
         };
-        let blocks = resident(launch, &kernels.reduce).min(shares);
-        launch.run_on(
-            &kernels.reduce.kernel,
-            blocks,
-            Operands { input, ..common.operands },
-            parameters,
-        )
+        let work =
+            work(common, most_blocks(launch, plan, &kernels.reduce).min(shares), common.job.len);
+        launch.run_grid(&kernels.reduce, work, Operands { input, ..common.operands }, parameters)
     }
 }
 
@@ -117,8 +122,9 @@ pub unsafe fn keys(
     (keys, count): (&RawArray, usize),
 ) -> Result<(), Error> {
     assert!(keys.len == common.job.len);
-    let (copies, each) = plan.of_keys(keys.len, count, resident(launch, kernel));
-    let parameters = &TallyKeysParameters {
+    let (copies, each) = plan.of_keys(keys.len, count, most_blocks(launch, plan, kernel));
+    let parameters = &mut TallyKeysParameters {
+        slice: GridSlice::default(),
         results: common.results,
         keys: transfer::address(keys),
         len: keys.len as u64,
@@ -127,8 +133,7 @@ pub unsafe fn keys(
         count: narrow(count),
         copies: narrow(copies),
     };
+    let work = work(common, keys.len.div_ceil(each).max(1), keys.len);
     // SAFETY: each key has a total and an entry for each copy. The rest is passed on from the caller.
-    unsafe {
-        launch.run_on(&kernel.kernel, keys.len.div_ceil(each).max(1), common.operands, parameters)
-    }
+    unsafe { launch.run_grid(kernel, work, common.operands, parameters) }
 }
