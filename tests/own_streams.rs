@@ -162,6 +162,37 @@ fn a_first_call_can_be_captured_and_graphs_that_are_gone_free_their_memory_on_th
 
 #[test]
 #[ignore = "needs a GPU"]
+fn a_graph_keeps_the_working_memory_of_each_member_on_the_gpu() {
+    alone(|| {
+        let (stream, items) =
+            (untracked_stream()?, Vec::from_iter((0..300_000_u32).map(|n| n % 997)));
+        let keys = Vec::from_iter(items.iter().map(|item| item % 8));
+        // The second table needs more working memory than the first.
+        let members = (BinCount::<64>, BinCount::<900>, Max);
+        let expected = over(&items).on(&Engine::cpu()).by_key(&keys, 8).reduce(members)?;
+        let engine = Engine::on_stream(&stream)?;
+        let (items, keys) = (stream.clone_htod(&items)?, stream.clone_htod(&keys)?);
+        let (mut results, mut queue) = (engine.upload(&[expected[0]; 8])?, engine.queue()?);
+        // SAFETY: the arrays outlive the graph, which runs on their stream.
+        unsafe { queue.allow_capture() };
+        let graph =
+            capture(&stream, || queue.push(over(&items).by_key(&keys, 8), members, &mut results))?;
+        let others =
+            (0..9).map(|_| stream.clone_htod(&[u8::MAX; 8192])).collect::<Result<Vec<_>, _>>()?;
+        for _ in 0..2 {
+            graph.launch()?;
+            queue.wait()?;
+            assert_eq!(results.to_vec()?, expected);
+        }
+        others.iter().try_for_each(|other| {
+            assert_eq!(stream.clone_dtoh(other)?, [u8::MAX; 8192]);
+            Ok(())
+        })
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn work_on_other_streams_goes_before_and_after_a_push_on_the_gpu() -> Outcome {
     let context = CudaContext::new(0)?;
     let [own, writer, reader] =

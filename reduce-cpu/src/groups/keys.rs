@@ -51,13 +51,16 @@ impl KeyLoops {
                 None
             },
             leaves: if R::ANY_ORDER { None } else { Some(LeafLoops::of::<L, R>()) },
-            entry: const {
-                let [bare, flagged] =
-                    [Layout::new::<Entry<R::State, 0>>(), Layout::new::<Entry<R::State, 1>>()];
-                &ItemType {
-                    ty: <(R::State, bool)>::TYPE,
-                    layout: if R::NEEDS_ITEMS { flagged } else { bare },
+            entry: match R::NEEDS_ITEMS {
+                true => {
+                    const {
+                        &ItemType {
+                            ty: <(R::State, bool)>::TYPE,
+                            layout: Layout::new::<Entry<R::State, 1>>(),
+                        }
+                    }
                 }
+                false => ItemType::of::<R::State>(),
             },
             scatter: scatter::<L>,
             reduce_sorted: reduce_sorted::<L::Row, R>,

@@ -10,6 +10,8 @@
 
 struct FinishStatesParameters {
     rs::Results<Op> results;
+    // The word in which those kernels have reported any fault.
+    const u8* fault;
     Op::State* states;
     u64 count;
     // Whether each group has rows. Those flags lie `pitch` bytes apart.
@@ -19,10 +21,10 @@ struct FinishStatesParameters {
 };
 
 extern "C" __global__ void finish_states(OPERANDS, FIELDS_OF(FinishStatesParameters)) {
-    // After an error, some states are unset.
-    if (__syncthreads_or(threadIdx.x == 0 && (results.status.has_bad_integers() || *(volatile u32*)results.status.fault))) return;
     const u64 group = u64(slice.first_block + blockIdx.x) * blockDim.x + threadIdx.x;
-    if (group >= count) return;
+    if (group < sizeof(u32) && fault[group] != 0) ((volatile u8*)results.status.fault)[group] = fault[group];
+    // After an error, some states are unset.
+    if (group >= count || *(const u32*)fault != 0 || results.status.has_bad_integers()) return;
     Op op(&reducer);
     results.finish(op, states[group], group, has_rows[group * pitch]);
     results.close(op);

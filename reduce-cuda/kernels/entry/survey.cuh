@@ -1,7 +1,7 @@
 // The kernel that runs before each kernel for segments. It checks the offsets, and shares out the work.
 //
 // Each segment is cut into pieces of `PIECE` items, and an empty one has one piece. A piece's *cost*
-// is the position of its first item, plus `SEGMENT_COST` for each segment before it. Block `b` gets the
+// is the position of its first item, plus `SEGMENT_COST` for each segment before it. The share `b` has the
 // pieces whose cost is in `b * SHARE..(b + 1) * SHARE`, so no spread of lengths gives it much more.
 
 #pragma once
@@ -19,7 +19,7 @@ constexpr u32 PIECE = Plan::PIECE;
 
 typedef OffsetsOf<Plan::Offset> Offsets;
 
-// The first piece of a block.
+// The first piece of a share.
 struct Start {
     u64 segment, position;
 
@@ -44,15 +44,15 @@ struct SurveyParameters {
     // The number of rows, which no offset may exceed.
     u64 len;
     rs::Start* starts;
-    u64 blocks;
+    u64 shares;
     rs::Status status;
 };
 
-// Sets `blocks + 1` starts. Each thread checks `Plan::CHECKED` offsets.
+// Sets `shares + 1` starts. Each thread checks `Plan::CHECKED` offsets.
 extern "C" __global__ void survey(FIELDS_OF(SurveyParameters)) {
     offsets.check<Plan::CHECKED>(len, status);
 
-    // Find where one block of the next kernel starts.
-    const u64 block = u64(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (block <= blocks) starts[block] = rs::start_at(offsets, block * Plan::SHARE);
+    // Find where one share of the next kernel starts.
+    const u64 own = u64(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (own <= shares) starts[own] = rs::start_at(offsets, own * Plan::SHARE);
 }

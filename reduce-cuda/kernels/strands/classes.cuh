@@ -12,6 +12,12 @@
 
 namespace rs {
 
+// Reads one scalar of a row, as `load_if` does. A plain read takes a row that exists, and that the kernel may overwrite.
+template <bool IS_PLAIN, bool ONCE, class T> DEVICE void load_scalar(bool exists, T& to, const T* from) {
+    if constexpr (IS_PLAIN) to = *from;
+    else load_if<ONCE, true>(exists, to, from);
+}
+
 // The only class of a reducer whose state is not split.
 template <class Op> struct Unsplit : Op {
     static constexpr u32 FIRST = 0, COUNT = 1, BYTES_BEFORE = 0, number = 0;
@@ -42,7 +48,7 @@ template <class Strand> DEVICE void push_to(Strand& op, typename Strand::State& 
         push_row(op, state, input, index, position);
     } else {
         typename Strand::Row row;
-        op.load(row, true, Arrays::At(input, position));
+        op.template load<true>(row, true, Arrays::At(input, position));
         op.push(state, row, index, position);
     }
 }

@@ -283,7 +283,7 @@ mirrors! {
         items: View,
         outputs: View,
     }
-    struct FinishStatesParameters { results: Results, states: Address, count: u64, has_rows: Address, pitch: u64, slice: GridSlice }
+    struct FinishStatesParameters { results: Results, fault: Address, states: Address, count: u64, has_rows: Address, pitch: u64, slice: GridSlice }
     struct FillTablesParameters { status: Status, keys: Address, len: u64, each: u64, partials: Partials, copies: u32 }
     struct FinishTablesParameters { results: Results, partials: Partials }
     struct FillWordsParameters { status: Status, keys: Address, len: u64, table: GlobalTable, count: u32, copies: u32 }
@@ -327,7 +327,7 @@ mirrors! {
         ticket: Address,
     }
     struct CheckKeysParameters { keys: Address, len: u64, count: u64, status: Status }
-    struct SurveyParameters { offsets: Offsets, len: u64, starts: Address, blocks: u64, status: Status }
+    struct SurveyParameters { offsets: Offsets, len: u64, starts: Address, shares: u64, status: Status }
     struct CountParameters { pass: Pass, checks: bool, status: Status }
     struct ScanParameters { pass: Pass, tiles: u32 }
     struct ScatterParameters { pass: Pass, moves: Moves }

@@ -38,7 +38,7 @@ pub struct Tuning {
     /// A lane's bytes in a tile if it has a long column to itself, and merges are light. With nothing to
     /// pass through shared memory, the lane has registers for more.
     pub column_bytes: usize,
-    /// The bytes of a piece of long, equal groups, at most. Each piece takes a ticket. With longer
+    /// The bytes of a piece of long groups, at most. Each piece takes a ticket. With longer
     /// pieces, more of the GPU waits for the last.
     pub piece_bytes: usize,
     /// The bytes up to which axes take one of a few kernels that suit many shapes. A better one would save a few microseconds, and
@@ -75,7 +75,7 @@ pub struct Tuning {
     pub side_by_side_bytes: usize,
     /// The most warps in a block of windows. Wider windows take more, so that less is computed twice.
     pub window_warps: usize,
-    /// The bytes of the states that prefixes, windows or the members of a tuple keep in global memory, unless a width or a long input needs more.
+    /// The bytes of the states that prefixes or windows keep in global memory, unless a width or a long input needs more.
     pub spilled_bytes: usize,
     /// The rows from which several blocks may share a group of a selection. That takes ten launches or more.
     pub split_rows: usize,

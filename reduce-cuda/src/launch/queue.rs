@@ -109,7 +109,7 @@ impl QueueState {
         let streams = streams.filter(|stream| capture.is_none() || is_capturing(stream));
         cuda.follow(streams.clone())?;
 
-        let mut own = Scratch::default();
+        let mut own = Scratch::of_graph();
         let scratch = if capture.is_some() { &mut own } else { &mut self.scratch };
         // Some kernels may be queued whatever fails, and `work` calls user code, which may panic.
         let launch = || {

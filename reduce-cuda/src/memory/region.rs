@@ -16,12 +16,22 @@ const PART_ALIGNMENT: usize = 256;
 /// A region belongs to its context, which must be current for every call.
 ///
 /// The driver need not wait for kernels before it frees their memory. So whoever drops a region has waited
-/// for them, and a queue's region waits by itself before it is replaced.
+/// for them. Before a queue's region is replaced it waits by itself, and a graph's keeps its old memory.
 #[derive(Default)]
 pub struct Region {
     memory: Memory,
-    /// The stream on which earlier calls may still be using the memory.
-    queue: Option<ParentOwned<Arc<CudaStream>>>,
+    user: User,
+}
+
+/// Who may still be using a region's memory when it grows.
+#[derive(Default)]
+enum User {
+    #[default]
+    Nobody,
+    /// Earlier calls on this stream.
+    Queue(ParentOwned<Arc<CudaStream>>),
+    /// Earlier kernels of a graph, for which this memory is kept.
+    Graph(Vec<Memory>),
 }
 
 #[derive(Default)]
@@ -41,20 +51,28 @@ unsafe impl Sync for Memory {}
 impl Region {
     /// An empty region for calls that are queued on `stream` and not waited for.
     pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
-        Self { memory: Memory::default(), queue: Some(ParentOwned::new(stream.clone())) }
+        Self { memory: Memory::default(), user: User::Queue(ParentOwned::new(stream.clone())) }
+    }
+
+    /// An empty region for a call that is being captured.
+    pub fn of_graph() -> Self {
+        Self { memory: Memory::default(), user: User::Graph(Vec::new()) }
     }
 
     /// The stream of a queue's region.
     pub fn queue(&self) -> Option<&CudaStream> {
-        self.queue.as_ref().map(|stream| &***stream)
+        if let User::Queue(stream) = &self.user { Some(stream) } else { None }
     }
 
-    /// Frees the memory, once no queued kernel uses it.
+    /// Gives up the memory. It is freed once no kernel of a queue or a graph uses it.
     pub fn clear(&mut self) -> Result<(), Error> {
         if let Some(stream) = self.queue().filter(|_| self.bytes() > 0) {
             driver::synchronize(stream).map_err(failed("running a kernel"))?;
         }
-        self.memory = Memory::default();
+        let memory = std::mem::take(&mut self.memory);
+        if let User::Graph(kept) = &mut self.user {
+            kept.push(memory);
+        }
         Ok(())
     }
 

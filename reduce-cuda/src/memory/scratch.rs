@@ -31,7 +31,7 @@ pub struct Scratch {
     mailbox: Region,
     /// The `FirstErrors` of `status.cuh`. All are zero unless the mailbox says otherwise.
     first_errors: Region,
-    /// The outputs of groups, on their way to the host.
+    /// The outputs of groups, on their way to the host or to other GPU memory.
     pub outputs: Region,
     /// Where each block's segments start, or the directory of segments.
     pub starts: Region,
@@ -47,8 +47,17 @@ pub struct Scratch {
 impl Scratch {
     /// Makes the scratch of a queue, which waits for `stream` before it frees a region in order to grow.
     pub fn queued_on(stream: &Arc<CudaStream>) -> Self {
+        Self::of_regions(|| Region::queued_on(stream))
+    }
+
+    /// Makes the scratch of a call that is being captured, which frees nothing before it is dropped.
+    pub fn of_graph() -> Self {
+        Self::of_regions(Region::of_graph)
+    }
+
+    fn of_regions(region: impl Fn() -> Region) -> Self {
         let [nodes, counters, mailbox, first_errors, outputs, starts, partition, spilled, members] =
-            std::array::from_fn(|_| Region::queued_on(stream));
+            std::array::from_fn(|_| region());
         Self {
             nodes,
             counters,

@@ -208,7 +208,10 @@ fn gpu_tallies_are_right_after_a_fault() -> Result<(), Error> {
     assert_eq!(by_keys(&gpu).reduce(apart(true)), Err(Error::Panicked));
     let expected = by_keys(&Engine::cpu()).reduce(apart(false))?;
     let (mut queue, mut results) = (gpu.queue()?, gpu.upload(&[expected[255]; 256])?);
-    queue.push(by_keys(&gpu), apart(false), &mut results).and_then(|_| queue.wait())?;
+    // The fault of one call leaves the next alone.
+    queue.push(by_keys(&gpu), apart(true), &mut results)?;
+    queue.push(by_keys(&gpu), apart(false), &mut results)?;
+    assert_eq!(queue.wait(), Err(Error::Panicked));
     assert_eq!(results.to_vec()?, expected);
     let mut running = RunningGroups::new(apart(false));
     for rows in [0..777, 777..items.len()] {

@@ -22,6 +22,9 @@ use crate::compile::tuning::{
 /// A leaf of larger rows would not fit a lane's registers.
 pub const MAX_HELD_ROW_BYTES: usize = 32;
 
+/// The states of so many groups take less memory than the driver would reserve for a few in each thread.
+const FEW_GROUPS: usize = 1 << 18;
+
 /// With a larger state, a kernel for prefixes or windows would spill a kilobyte of registers.
 const MAX_WALKED_STATE_BYTES: usize = 176;
 
@@ -141,12 +144,11 @@ impl Profile {
         rows.saturating_mul(self.row_bytes().max(size_of::<u32>())) <= tuning.small_bytes
     }
 
-    /// Whether so many `groups` with `len` rows in all are reduced member by member. Their states then lie in global memory.
-    pub fn goes_apart(&self, tuning: Tuning, groups: usize, len: usize) -> bool {
-        let beyond_outputs =
-            groups.saturating_mul(self.state_bytes.saturating_sub(self.output.size));
-        self.has_mixed_tallies
-            && beyond_outputs <= tuning.spilled_bytes.max(len.saturating_mul(self.row_bytes()))
+    /// Whether so many `groups` with `len` rows in all are reduced member by member. Each state then lies in global memory twice.
+    pub fn goes_apart(&self, groups: usize, len: usize) -> bool {
+        let are_long =
+            groups.saturating_mul(2 * self.state_bytes) <= len.saturating_mul(self.row_bytes());
+        self.has_mixed_tallies && (groups <= FEW_GROUPS || are_long)
     }
 
     /// Whether a partition moves the rows themselves, and not only their positions.

@@ -210,14 +210,6 @@ impl SequencePlan {
         )
     }
 
-    /// The items of a warp in a long input, if it should read about so many bytes at `least` and at `most`.
-    pub fn run_within(&self, least: usize, most: usize) -> usize {
-        let bytes =
-            if let Blocks::OfBytes(bytes) = self.blocks { bytes / self.warps } else { most };
-        let tile = WARP * self.leaves * LEAF;
-        tile * power_within(bytes.clamp(least, most) / (tile * self.row_bytes)).min(WARP)
-    }
-
     /// The fewest items of a block, in a grid of so many `items`.
     fn shortest_block(&self, items: usize) -> usize {
         let state_bytes = self.node_bytes + self.total_bytes;

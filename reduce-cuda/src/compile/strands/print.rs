@@ -1,4 +1,4 @@
-//! Prints the classes of strands for `strands/piece.cuh`, which says what each member means.
+//! Prints the classes of strands for `strands/classes.cuh` and `strands/piece.cuh`, which say what each member means.
 
 use std::collections::HashMap;
 
@@ -57,7 +57,7 @@ pub(super) fn print(program: &Program, written: Type, classes: &[Class], depth: 
             let address =
                 format!("(const u8*)static_cast<const {}&>(at).items + p{offset}", columns[array]);
             loads += &format!(
-                "        rs::load_if<{}, true>(exists, row.v{read}, (const {kind}*)({address}));\n",
+                "        rs::load_scalar<IS_PLAIN, {}>(exists, row.v{read}, (const {kind}*)({address}));\n",
                 reads_once && class.reads() == 1
             );
             words += kind.size().div_ceil(size_of::<u32>());
@@ -88,7 +88,7 @@ pub(super) fn print(program: &Program, written: Type, classes: &[Class], depth: 
     const u32 number;
 {parameters}
     DEVICE Strand{number}(const Reducer* reducer, u32 number) : Op{{reducer}}, number(number) {{}}
-    DEVICE void load(Row& row, bool exists, const Input& at) const {{\n{loads}    }}
+    template <bool IS_PLAIN = false> DEVICE void load(Row& row, bool exists, const Input& at) const {{\n{loads}    }}
     DEVICE void identity(State& state) {{\n{identity}    }}
     DEVICE void push(State& state, const Row& row, u64 index, u64 position) {{\n{push}    }}
     DEVICE void merge(State& state, const State& next) {{\n{merge}    }}

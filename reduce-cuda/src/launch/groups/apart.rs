@@ -5,7 +5,7 @@ use reduce_core::backend::{Job, MemberKind, Wanted};
 
 use super::finished::FinishedKernels;
 use super::grids::{Common, Segments};
-use crate::compile::parameters::{Address, FinishStatesParameters, GridSlice, Results};
+use crate::compile::parameters::{Address, FinishStatesParameters, GridSlice, Results, Status};
 use crate::compile::plan::groups::{FINISH_THREADS, GroupLayout};
 use crate::launch::argument::Argument;
 use crate::launch::cuda::Cuda;
@@ -62,11 +62,19 @@ impl ApartKernels {
         let Common { job, profile, operands, results } = *common;
         let count =
             segments.map_or(job.group_count(), |segments| segments.offsets.segments as usize);
-        let sizes = self.members.iter().map(|(_, size)| *size).chain([profile.state_bytes]);
-        let parts = launch.scratch.members.reserve_zeroed_parts(sizes.map(|size| size * count))?;
-        let (states, mut members) = (parts[self.members.len()], self.members.iter().zip(&parts));
+        let sizes = self.members.iter().map(|(_, size)| size * count);
+        let sizes = [size_of::<u32>(), profile.state_bytes * count].into_iter().chain(sizes);
+        let [fault, states, ref parts @ ..] =
+            launch.scratch.members.reserve_zeroed_parts(sizes)?[..]
+        else {
+            unreachable!("each part has an address")
+        };
+        // A queue's own word may have the fault of an earlier call.
+        let (status, mut members) =
+            (Status { fault, ..results.status }, self.members.iter().zip(parts));
         // SAFETY: passed on from the caller. Each part has room for each group, and a plain state lies on a GPU as on the host.
         unsafe {
+            launch.clear(fault, size_of::<u32>())?;
             // A member that is `None` has no job.
             if job.reducer.ty.descriptor.has_option {
                 launch.clear(states, count * profile.state_bytes)?;
@@ -78,12 +86,8 @@ impl ApartKernels {
                     (launch.cuda.context.kernels.profile(job.reducer.ty)?, Argument::EMPTY);
                 launch.uploads.extend(argument.set(job, &own.reducer, &launch.cuda.stream)?);
                 let operands = Operands { reducer: &argument, ..operands };
-                let common = &Common {
-                    job,
-                    profile: own,
-                    operands,
-                    results: Results { outputs, ..results },
-                };
+                let common =
+                    &Common { job, profile: own, operands, results: Results { outputs, status } };
                 match segments {
                     Some(_) => kernels.reduce(launch, common, segments),
                     None => kernels.start(launch, common),
@@ -97,12 +101,13 @@ impl ApartKernels {
                     bytes,
                     count,
                 )?;
-                // The next member may replace working memory, for which only a queue waits by itself.
+                // The next member may replace working memory, which only that of a queue or a graph allows while kernels use it.
                 if launch.is_queued() { Ok(()) } else { launch.wait() }
             })?;
             let (member, offset) = self.flag;
             let parameters = &mut FinishStatesParameters {
                 results,
+                fault,
                 states,
                 count: count as u64,
                 has_rows: parts[member] + offset as Address,
@@ -110,7 +115,7 @@ impl ApartKernels {
                 slice: GridSlice::default(),
             };
             let work = Work {
-                blocks: count.div_ceil(FINISH_THREADS),
+                blocks: count.div_ceil(FINISH_THREADS).max(1),
                 steps: count,
                 reducer: &profile.reducer,
             };

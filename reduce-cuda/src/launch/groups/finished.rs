@@ -83,7 +83,7 @@ impl FinishedKernels {
         let (plan, axes) = Subject { reducer, profile, strands, may_lack_keys: job.may_lack_keys }
             .plan(layout, job.len, tuning);
         let is_apart = !matches!(plan, GroupsPlan::Contiguous)
-            && profile.goes_apart(tuning, job.group_count(), job.len);
+            && profile.goes_apart(job.group_count(), job.len);
         if is_apart && let Some(kernels) = ApartKernels::load(cuda, job, layout)? {
             return Ok(Self { axes: None, sorter: None, reduce: Reduce::Apart(kernels) });
         }

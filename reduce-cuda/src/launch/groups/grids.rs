@@ -211,7 +211,7 @@ impl<P> Surveyed<P> {
             offsets,
             len: len as u64,
             starts,
-            blocks: shares as u64,
+            shares: shares as u64,
             status: common.results.status,
         };
         // SAFETY: there is room for a start for each share and one more.
