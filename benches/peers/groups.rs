@@ -56,13 +56,25 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<Times> {
         &[0],
         histogram,
     )?;
+    table.axes(
+        "histogram and mean of [262144, 1024] along [0]",
+        none,
+        items,
+        &[1 << 18, 1024],
+        &[0],
+        (histogram, Mean),
+    )?;
 
     let listed = &items[..LISTED];
     let resident = engine(cuda).upload(listed)?;
     let even = |len: usize| (0..=LISTED as i32).step_by(len).collect();
     let skewed = [0].into_iter().chain((LISTED as i32 / 2..=LISTED as i32).step_by(16)).collect();
-    let spreads: [(_, Vec<i32>); 3] =
-        [("8", even(8)), ("1024", even(1024)), ("16, after a huge one", skewed)];
+    let spreads: [(_, Vec<i32>); 4] = [
+        ("8", even(8)),
+        ("1024", even(1024)),
+        ("65536", even(1 << 16)),
+        ("16, after a huge one", skewed),
+    ];
     for (name, offsets) in spreads {
         let (expected, offsets) =
             (over(listed).on(cpu).segments(&offsets).sum()?, engine(cuda).upload(&offsets)?);

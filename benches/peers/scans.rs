@@ -105,7 +105,26 @@ pub fn table(cuda: &Cuda, noise: &[u64]) -> Fallible<()> {
             &|queue, outputs| queue.push(over(&xs).windows(width), Sum, outputs),
         )?;
     }
-    Ok(())
+    drop(xs);
+
+    let rows = items::<[f32; 64]>(noise, GIB / 4);
+    let (on_host, xs) = (over(rows).on(&Engine::cpu()), engine(cuda).upload(rows)?);
+    let expected = on_host.clone().prefixes().mean()?;
+    table.row(
+        "prefixes, mean of [f32; 64], 256 MiB",
+        Rivals::limit(None),
+        place(&xs),
+        &expected,
+        &|queue, outputs| queue.push(over(&xs).prefixes(), Mean, outputs),
+    )?;
+    let expected = on_host.windows(20).mean()?;
+    table.row(
+        "windows of 20, mean of [f32; 64], 256 MiB",
+        Rivals::limit(None),
+        place(&xs),
+        &expected,
+        &|queue, outputs| queue.push(over(&xs).windows(20), Mean, outputs),
+    )
 }
 
 fn whole<T: Reducible + Pod, R: Reducer<T>>(

@@ -18,13 +18,14 @@ mod memory;
 pub use compile::codec::Codec;
 pub use compile::header;
 pub use compile::nvrtc::{Compiler, Nvrtc};
+pub use compile::offline::{
+    chain_sources, find_sources, group_sources, node_source, per_row_sources, selection_sources,
+    source, strand_sources,
+};
 pub use compile::plan::groups::GroupLayout;
 pub use compile::plan::walk::Sequences;
 pub use compile::slicing::Slicing;
-pub use compile::source::{
-    chain_sources, find_sources, group_sources, node_source, per_row_sources, report_source,
-    scalar_source, selection_sources, source, strand_sources,
-};
+pub use compile::source::{report_source, scalar_source};
 pub use compile::templates::without_int128;
 pub use compile::tuning::Tuning;
 pub use driver::fork::{check as check_not_forked, is_forked};

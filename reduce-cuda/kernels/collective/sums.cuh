@@ -27,4 +27,12 @@ template <class Count, u32 WARPS> DEVICE Count sum_before(Count value, Count& to
     return __shfl_sync(ALL_LANES, through_warp - of_warp, threadIdx.x / WARP) + sum - value;
 }
 
+// Returns the sum of the `counts` of all blocks before this one. All threads call it.
+template <u32 WARPS> DEVICE u64 sum_before_block(const u64* counts, u64 (&storage)[WARPS]) {
+    u64 own = 0, total;
+    for (u32 block = threadIdx.x; block < blockIdx.x; block += WARPS * WARP) own += counts[block];
+    sum_before(own, total, storage);
+    return total;
+}
+
 }  // namespace rs

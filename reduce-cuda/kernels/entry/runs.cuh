@@ -89,9 +89,7 @@ struct ListRunsParameters {
 extern "C" __global__ void __launch_bounds__(rs::THREADS) list_runs(FIELDS_OF(ListRunsParameters)) {
     using namespace rs;
     __shared__ u64 sums[WARPS];
-    u64 earlier = 0, next;
-    for (u32 block = threadIdx.x; block < blockIdx.x; block += THREADS) earlier += marks.counts[block];
-    sum_before(earlier, next, sums);
+    u64 next = sum_before_block(marks.counts, sums);
 
     const u64 start = blockIdx.x * marks.each, end = min(start + marks.each, marks.len);
 #pragma unroll 1

@@ -115,9 +115,7 @@ struct RankRowsParameters {
 extern "C" __global__ void __launch_bounds__(rs::THREADS) rank_rows(FIELDS_OF(RankRowsParameters)) {
     using namespace rs;
     __shared__ u64 sums[WARPS];
-    u64 earlier = 0, next;
-    for (u32 block = threadIdx.x; block < blockIdx.x; block += THREADS) earlier += sorted.counts[block];
-    sum_before(earlier, next, sums);
+    u64 next = sum_before_block(sorted.counts, sums);
 
     const u64 start = blockIdx.x * sorted.each, end = min(start + sorted.each, sorted.len);
 #pragma unroll 1

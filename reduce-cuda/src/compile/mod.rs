@@ -11,6 +11,7 @@ pub mod header;
 mod instruction_estimate;
 pub mod layout;
 pub mod nvrtc;
+pub mod offline;
 pub mod parameters;
 pub mod parts;
 pub mod plan;
