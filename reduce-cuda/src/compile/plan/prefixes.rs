@@ -166,7 +166,7 @@ impl PrefixesPlan {
     static constexpr u32 RADIX_BITS = {radix_bits}, BLOCKS = {blocks}, LINE = {line};
     static constexpr bool STAGED = {is_staged}, ALIGNED = {is_aligned}, GUARDED = {is_guarded};
     {}",
- self.leaf.members()
+            self.leaf.members()
         )
     }
 
